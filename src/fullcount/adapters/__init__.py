@@ -1,0 +1,1 @@
+"""The outside world: models, encoders, downloads and the cache on disk."""

@@ -1,0 +1,100 @@
+"""The folder where converted models, fits and prompt states are kept. All of it can be rebuilt."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fullcount.core.errors import FullcountError
+from fullcount.core.fingerprint import file_fingerprint, fingerprint, short
+
+
+def root() -> Path:
+    if chosen := os.environ.get("FULLCOUNT_CACHE"):
+        return Path(chosen).expanduser()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fullcount"
+
+
+def entry(shelf: str, key: object, suffix: str = "") -> Path:
+    """Where the thing that `key` describes is kept."""
+    return root() / shelf / (short(fingerprint(key), 24) + suffix)
+
+
+def build_once(path: Path, build: Callable[[Path], object]) -> Path:
+    """Have `build` make the file or folder `path`, unless it is there.
+
+    It appears whole or not at all, and a second process waits rather than building it too.
+    """
+    if path.exists():
+        return path
+    from filelock import FileLock
+
+    partial = path.with_name(path.name + ".partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name(path.name + ".lock")):
+            if not path.exists():
+                _remove(partial)
+                try:
+                    build(partial)
+                    partial.replace(path)
+                finally:
+                    _remove(partial)
+    except OSError as error:
+        raise FullcountError(
+            f"cannot write {path}: {error.strerror or error}. "
+            "Free some space, or set FULLCOUNT_CACHE to another folder."
+        ) from error
+    return path
+
+
+def keep(path: Path, build: Callable[[Path], object], *, most_bytes: int) -> None:
+    """Store something that only saves time, and drop the oldest of its shelf past `most_bytes`."""
+    with suppress(FullcountError, OSError):
+        build_once(path, build)
+        held = 0
+        for old in sorted(path.parent.glob(f"*{path.suffix}"), key=os.path.getmtime, reverse=True):
+            held += old.stat().st_size
+            if held > most_bytes and old != path:
+                old.unlink()
+
+
+def recall(key: object) -> Any:
+    """The small JSON value noted under `key`, or None."""
+    try:
+        return json.loads(entry("notes", key, ".json").read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return None
+
+
+def note(key: object, value: object) -> None:
+    path = entry("notes", key, ".json")
+    with suppress(FullcountError, OSError):
+        path.unlink(missing_ok=True)
+        build_once(path, lambda partial: partial.write_text(json.dumps(value), encoding="utf-8"))
+
+
+def stamp(path: Path) -> list[object]:
+    """What changes when a file does, without reading it."""
+    status = path.stat()
+    return [str(path.resolve()), status.st_size, status.st_mtime_ns]
+
+
+def digest(path: Path) -> str:
+    """A file's fingerprint, worked out once: a gigabyte takes a second or more."""
+    key = ["digest", stamp(path)]
+    known = recall(key)
+    if not isinstance(known, str):
+        known = file_fingerprint(path)
+        note(key, known)
+    return known
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

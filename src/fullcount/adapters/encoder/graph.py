@@ -1,0 +1,122 @@
+"""Write an ONNX graph of transformer layers, with 8-bit weights in a file beside it."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from fullcount.core.encoder import Floats
+
+_CONTRIB = "com.microsoft"
+_PAGE = 4096
+_INLINE_BYTES = 1024
+# Seven bits: with eight, sums overflow on processors that lack VNNI.
+_WEIGHT_LEVELS = 63
+# Keeping this many channels in floats pays when it makes the scale this many times finer.
+_FLOAT_CHANNELS = 16
+_LOUD = 4
+
+
+class Graph:
+    """Each method adds nodes and returns the name of their result."""
+
+    def __init__(self, data: BinaryIO, peaks: Sequence[Floats] = ()) -> None:
+        """`peaks` has, for each linear layer in turn, how large each input channel gets."""
+        self.linear_inputs: list[str] = []
+        self._data, self._peaks = data, peaks
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def op(self, kind: str, *inputs: str, domain: str = "", **attributes: Any) -> str:
+        name = f"n{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, inputs, [name], domain=domain, **attributes))
+        return name
+
+    def constant(self, array: NDArray[Any]) -> str:
+        if array.nbytes > _INLINE_BYTES:
+            return self._stored([array], array.shape, array.dtype)
+        name = f"c{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(array, name))
+        return name
+
+    def lookup(self, chunks: Iterable[Floats], shape: tuple[int, ...], ids: str) -> str:
+        """Rows of a table. It stays on disk, and only the rows in use are ever read."""
+        half = np.dtype(np.float16)
+        table = self._stored((chunk.astype(half) for chunk in chunks), shape, half)
+        return self.op("Cast", self.op("Gather", table, ids), to=TensorProto.FLOAT)
+
+    def linear(self, x: str, weight: Floats, bias: Floats) -> str:
+        """x @ weight.T + bias, in integers but for the channels of `x` that reach huge values.
+
+        All of `x` shares one scale, which those few channels would ruin.
+        """
+        index = len(self.linear_inputs)
+        self.linear_inputs.append(x)
+        peaks = self._peaks[index] if self._peaks else np.ones(weight.shape[1], np.float32)
+        order = np.argsort(-peaks)
+        loud = np.sort(order[:_FLOAT_CHANNELS])
+        if peaks[order[0]] < _LOUD * peaks[order[_FLOAT_CHANNELS]]:
+            return self._integer_linear(x, weight, bias)
+        quiet = np.ones(len(peaks), np.float32)
+        quiet[loud] = 0
+        bulk = self._integer_linear(self.op("Mul", x, self.constant(quiet)), weight * quiet, bias)
+        picked = self.op("Gather", x, self.constant(loud), axis=2)
+        exact = self.op("MatMul", picked, self.constant(np.ascontiguousarray(weight[:, loud].T)))
+        return self.op("Add", bulk, exact)
+
+    def _integer_linear(self, x: str, weight: Floats, bias: Floats) -> str:
+        scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _WEIGHT_LEVELS
+        packed = np.ascontiguousarray(np.rint(weight / scales[:, None]).astype(np.int8).T)
+        operands = (self.constant(packed), self.constant(scales), "", self.constant(bias))
+        return self.op("DynamicQuantizeMatMul", x, *operands, domain=_CONTRIB)
+
+    def norm(self, x: str, weight: Floats, bias: Floats, epsilon: float) -> str:
+        scale, shift = self.constant(weight), self.constant(bias)
+        return self.op("LayerNormalization", x, scale, shift, epsilon=epsilon)
+
+    def gelu(self, x: str) -> str:
+        return self.op("Gelu", x, domain=_CONTRIB)
+
+    def attention(self, query: str, key: str, value: str, heads: int, bias: str = "") -> str:
+        inputs = (query, key, value, "", "", bias) if bias else (query, key, value)
+        return self.op("MultiHeadAttention", *inputs, domain=_CONTRIB, num_heads=heads)
+
+    def positions(self, ids: str) -> str:
+        """0, 1, 2, ... for each token of `ids`."""
+        zero, one = (self.constant(np.array(n, np.int64)) for n in (0, 1))
+        return self.op("Range", zero, self.op("Gather", self.op("Shape", ids), one), one)
+
+    def save(self, path: Path, results: Iterable[str]) -> None:
+        """Finish a graph from `input_ids` (texts of one length, unpadded) to `results`."""
+        graph = helper.make_graph(
+            self._nodes,
+            "encoder",
+            [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["texts", "tokens"])],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in results],
+            self._constants,
+        )
+        sets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
+        model = helper.make_model(graph, opset_imports=sets, ir_version=8)
+        path.write_bytes(model.SerializeToString())
+
+    def _stored(
+        self, chunks: Iterable[NDArray[Any]], shape: tuple[int, ...], dtype: np.dtype[Any]
+    ) -> str:
+        self._data.write(bytes(-self._data.tell() % _PAGE))
+        offset = self._data.tell()
+        for chunk in chunks:
+            self._data.write(chunk.tobytes())
+        tensor = TensorProto(
+            name=f"c{len(self._constants)}",
+            dims=shape,
+            data_type=helper.np_dtype_to_tensor_dtype(dtype),
+            data_location=TensorProto.EXTERNAL,
+        )
+        place = {"offset": offset, "length": self._data.tell() - offset}
+        for key, value in {"location": Path(self._data.name).name, **place}.items():
+            tensor.external_data.add(key=key, value=str(value))
+        self._constants.append(tensor)
+        return tensor.name

@@ -1,0 +1,1 @@
+"""Frozen types, errors, limits and fingerprints that every other layer shares."""

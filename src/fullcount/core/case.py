@@ -1,0 +1,18 @@
+"""A labelled text: an example to learn from, or a case to be judged on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    text: str
+    expected: Any
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    # The file and line that it came from, for messages.
+    where: str = field(default="", compare=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.id, "text": self.text, "expected": self.expected, "meta": self.meta}

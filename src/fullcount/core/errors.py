@@ -1,0 +1,50 @@
+"""Every error that fullcount raises on purpose."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+# More than a screenful of bad lines hides the first ones.
+_MOST_PROBLEMS_SHOWN = 50
+
+
+class FullcountError(Exception):
+    """Something that the user can mend. The message says what, where and how."""
+
+
+class InputError(FullcountError):
+    """A file, option or argument is wrong."""
+
+    @classmethod
+    def listing(cls, problems: Sequence[str]) -> "InputError":
+        """One error for all the problems, so that they are mended in one go."""
+        lines = list(problems[:_MOST_PROBLEMS_SHOWN])
+        if len(problems) > len(lines):
+            lines.append(f"... and {len(problems) - len(lines)} more")
+        return cls("\n".join(lines))
+
+
+class ModelError(FullcountError):
+    """A model could not be loaded, or refused a request. Asking again will not help."""
+
+
+class OutageError(ModelError):
+    """The model could not be reached, which says nothing about how good it is."""
+
+
+class DeadlineError(ModelError):
+    """The call ran out of time."""
+
+
+class RecordingError(FullcountError):
+    """A replayed request has no recorded reply. It stops the run; it is never a fallback."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The tail of a message about an unknown `word`: a close choice, or else the choices."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(word.strip().casefold(), by_folded, n=1, cutoff=0.7)
+    if close:
+        return f'; did you mean "{by_folded[close[0]]}"?'
+    if 0 < len(by_folded) <= 16:
+        return f"; use one of: {', '.join(by_folded.values())}"
+    return ""

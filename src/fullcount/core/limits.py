@@ -1,0 +1,24 @@
+"""The sizes past which input is refused. docs/limits.md lists them for users."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    most: int
+    unit: str
+
+    def breach(self, size: int | None = None) -> str:
+        """What to say about input that is past this limit."""
+        measured = "" if size is None else f"{size:,} {self.unit} is "
+        return f"{measured}over the {self.name} limit of {self.most:,} {self.unit}"
+
+
+TEXT = Limit("text", 100_000, "characters")
+LINE = Limit("line", 4_000_000, "characters")
+NESTING = Limit("nesting", 64, "levels")
+REPLY = Limit("reply", 4_000_000, "bytes")
+CATALOG = Limit("catalog", 20_000, "entries")
+SETTINGS = Limit("settings file", 4_000_000, "bytes")
+DOCUMENT = Limit("document", 100_000_000, "bytes")

@@ -1,0 +1,51 @@
+"""Words: how a text is cut into them and compared with another."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+# Scripts that are written without spaces, where each character counts as a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0e4e])"
+_WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,:]\d+)*|{_LETTER}+(?:['\u2019]{_LETTER}+)*|[%\u00b0&]")
+_CONTROL = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+class Word(NamedTuple):
+    """A folded word and where it stands in the text."""
+
+    text: str
+    start: int
+    end: int
+
+
+def fold(text: str) -> str:
+    """`text` without differences of letter case, width or kind of apostrophe."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+
+
+def words(text: str) -> list[Word]:
+    return [Word(fold(match.group()), *match.span()) for match in _WORD.finditer(text)]
+
+
+def plain(text: str) -> str:
+    """What is left of `text` without letter case, punctuation and extra spaces."""
+    return " ".join(_WORD.findall(fold(text))).replace("'", "")
+
+
+def visible(text: str) -> str:
+    """`text` on one line, with control characters spelt out so that they do nothing."""
+    return _CONTROL.sub(lambda match: match.group().encode("unicode_escape").decode(), text)
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def well_formed(text: str) -> str:
+    """`text` with lone surrogates replaced, which no tokenizer or UTF-8 file accepts."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()

@@ -62,6 +62,12 @@ def keep(path: Path, build: Callable[[Path], object], *, most_bytes: int) -> Non
                 old.unlink()
 
 
+def drop(path: Path) -> None:
+    """Remove a damaged entry, so that it is built again."""
+    with suppress(OSError):
+        _remove(path)
+
+
 def recall(key: object) -> Any:
     """The small JSON value noted under `key`, or None."""
     try:

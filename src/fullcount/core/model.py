@@ -37,6 +37,9 @@ class Prefix:
 
     messages: tuple[Message, ...]
     basis: str = ""
+    # Whether the turns are a list of worked examples, each a line and its short answer. An
+    # engine may then leave out the chat markup, which is half the tokens of a short text.
+    is_list: bool = False
 
     @cached_property
     def digest(self) -> str:

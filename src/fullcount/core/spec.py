@@ -41,6 +41,8 @@ class Spec:
     harmless: frozenset[str] = frozenset()
     examples: tuple[Case, ...] = ()
     has_fast_stage: bool = False
+    # What was odd about the feature's files, though not wrong.
+    notes: tuple[str, ...] = ()
 
     @property
     def fingerprint(self) -> str:

@@ -59,6 +59,7 @@ def ask(
     """Ask until `accept` takes a decoded reply. It returns the output or raises RejectedError."""
     exchanges: list[Exchange] = []
     attempts = tool_calls = 0
+    text = request.messages[-1].content
 
     def give_up(status: Status, cause: Cause, reason: str) -> Outcome:
         return Outcome(
@@ -95,7 +96,8 @@ def ask(
             exchanges.append(replace(exchange, rejection=reason))
             if attempts >= policy.attempts:
                 return give_up("fell_back", "invalid", reason)
-            follow_up = Message("user", _retry(request, reason))
+            # The text is repeated so that it stays in the last user message.
+            follow_up = Message("user", f"That reply was rejected: {reason}. Reply again to:\n{text}")
         else:
             tool_calls += 1
             ran = {"name": use.tool.name, "arguments": value["arguments"]}
@@ -108,11 +110,6 @@ def ask(
             follow_up = Message("tool", json.dumps(result, ensure_ascii=False), use.tool.name)
         said = Message("assistant", request.start + (reply.text or ""))
         request = replace(request, messages=(*request.messages, said, follow_up))
-
-
-def _retry(request: Request, reason: str) -> str:
-    # The text is repeated so that it stays in the last user message, where models look for it.
-    return f"That reply was rejected: {reason}. Reply again to this:\n{request.messages[0].content}"
 
 
 def _decode(request: Request, reply: Reply) -> tuple[Any, bool]:

@@ -43,8 +43,11 @@ class EmbeddedModel:
         return (self._loaded or self._load()).info
 
     def prepare(self, prefix: Prefix) -> None:
-        with self._lock:
-            self._load().recall(prefix, math.inf)
+        if not (self._loaded and self._loaded.prepared is prefix):
+            with self._lock:
+                loaded = self._load()
+                loaded.recall(prefix, math.inf)
+                loaded.prepared = prefix
 
     def reply(self, request: Request, call: Call) -> Reply:
         wait = min(max(call.deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
@@ -75,7 +78,8 @@ class _Loaded:
         self._vocabulary = Vocabulary(engine.model)
         template = lib.llama_model_chat_template(engine.model, None)
         self._template = ChatTemplate(template and template.decode(), self._vocabulary)
-        self._fixed_tokens = functools.lru_cache(_KEPT_GRAMMARS)(self._template.fixed_tokens)
+        self._fixed_tokens = functools.lru_cache(_KEPT_GRAMMARS)(self._template.fixed)
+        self.prepared: Prefix | None = None
         self._writers: dict[str, decoding.Writer] = {}
         self.info = ModelInfo(
             name=name,
@@ -89,7 +93,7 @@ class _Loaded:
 
     def recall(self, prefix: Prefix, deadline: float) -> None:
         """Have the prefix read: from memory, else from disk, else by reading and saving it."""
-        engine, tokens = self.engine, self._fixed_tokens(prefix.messages)
+        engine, tokens = self.engine, self._fixed_tokens(prefix)
         # The last token can merge with the text that follows, and is cheap to read again.
         if engine.shared(tokens) >= len(tokens) - 1:
             return
@@ -101,7 +105,7 @@ class _Loaded:
                 if os.access(path, os.W_OK):
                     path.touch()
                 return
-            path.unlink(missing_ok=True)
+            cache.drop(path)
         engine.rewind(engine.shared(tokens))
         starts = range(len(engine.tokens), len(tokens), engine.step)
         for start in progress.track(starts, len(starts), "Reading the fixed prompt, once"):
@@ -110,8 +114,7 @@ class _Loaded:
 
     def reply(self, request: Request, deadline: float) -> Reply:
         engine, constraint = self.engine, request.constraint
-        text = self._template.text(request.conversation) + request.start
-        prompt = self._template.tokens(text)
+        prompt = self._template.prompt(request.prefix, request.messages, request.start)
         self._check_room(len(prompt), request.max_tokens)
         self.recall(request.prefix, deadline)
         if not engine.rewind(min(engine.shared(prompt), len(prompt) - 1)):
@@ -125,17 +128,18 @@ class _Loaded:
 
         if isinstance(constraint, Choice):
             live = (option for option, prior in constraint.options.items() if prior > -math.inf)
-            spellings = {option: self._spelling(option) for option in live}
+            spellings = {option: self._spelling(option, request) for option in live}
             option, probability, steps = decoding.choose(read, spellings, constraint.options)
             return Reply(option, True, len(prompt), steps, probability=probability)
         written, finished = self._writer(constraint).write(read, request.max_tokens)
         return Reply(self._vocabulary.decode(written), finished, len(prompt), len(written))
 
-    def _spelling(self, option: str) -> list[int]:
-        """An option's tokens after a line break, so that no tokenizer adds a leading space."""
-        lead, whole = self._vocabulary.encode("\n"), self._vocabulary.encode("\n" + option)
-        tokens = whole[len(lead) :] if whole[: len(lead)] == lead else None
-        return [*(tokens or self._vocabulary.encode(option)), self._vocabulary.end]
+    def _spelling(self, option: str, request: Request) -> list[int]:
+        """An option's tokens, and the one that would follow it."""
+        if not request.prefix.is_list:
+            return [*self._vocabulary.continuing(option), self._vocabulary.end]
+        spaced = option if request.start else f" {option}"
+        return [*self._vocabulary.continuing(spaced), *self._vocabulary.continuing("\n")]
 
     def _writer(self, constraint: Json | Pattern) -> decoding.Writer:
         key = canonical(constraint.regex if isinstance(constraint, Pattern) else constraint.schema)

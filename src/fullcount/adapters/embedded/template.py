@@ -10,7 +10,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from fullcount.adapters.embedded.vocabulary import Vocabulary
 from fullcount.core.errors import ModelError
-from fullcount.core.model import Message
+from fullcount.core.model import Message, Prefix
 
 # For a file that has no template: the turns as plain lines.
 _PLAIN = (
@@ -19,7 +19,6 @@ _PLAIN = (
 # Breaks up the spelling of a control token, so that a user's text cannot end its own turn.
 _ZERO_WIDTH_SPACE = "\u200b"
 _MAY_SPELL_CONTROL = re.compile(r"[<\[]")
-_MARK = "\ue000"
 
 
 class ChatTemplate:
@@ -42,8 +41,20 @@ class ChatTemplate:
         except TemplateError as error:
             raise ModelError(f"the model's chat template does not parse: {error}") from error
 
-    def text(self, messages: Sequence[Message]) -> str:
-        """The prompt, up to where the reply begins."""
+    def prompt(self, prefix: Prefix, messages: Sequence[Message], start: str = "") -> list[int]:
+        """The tokens up to where the model goes on."""
+        if prefix.is_list:
+            text = _listed([*prefix.messages, *messages]) + (f" {start}" if start else "")
+            return self._begun(self._vocabulary.encode(text))
+        text = self._chat([*prefix.messages, *messages]) + start
+        return self._begun(self._vocabulary.encode(text, special=True))
+
+    def fixed(self, prefix: Prefix) -> list[int]:
+        """The tokens that every prompt with this prefix starts with."""
+        one, other = (self.prompt(prefix, [Message("user", text)]) for text in ("a", "7"))
+        return one[: next(at for at, token in enumerate(one) if token != other[at])]
+
+    def _chat(self, messages: Sequence[Message]) -> str:
         turns = [message.as_chat() for message in messages]
         turns = [{**turn, "content": self._defused(turn["content"])} for turn in turns]
         try:
@@ -52,19 +63,14 @@ class ChatTemplate:
             if len(turns) > 1 and turns[0]["role"] == "system":
                 # Some templates have no system turn.
                 joined = Message("user", f"{messages[0].content}\n\n{messages[1].content}")
-                return self.text([joined, *messages[2:]])
+                return self._chat([joined, *messages[2:]])
             raise ModelError(f"the model's chat template refuses the prompt: {error}") from error
 
-    def tokens(self, text: str) -> list[int]:
+    def _begun(self, tokens: list[int]) -> list[int]:
         vocabulary = self._vocabulary
-        tokens = vocabulary.encode(text, special=True)
         if vocabulary.wants_begin and tokens[:1] != [vocabulary.begin]:
             return [vocabulary.begin, *tokens]
         return tokens
-
-    def fixed_tokens(self, prefix: Sequence[Message]) -> list[int]:
-        """The tokens that every prompt with this prefix starts with."""
-        return self.tokens(self.text([*prefix, Message("user", _MARK)]).rpartition(_MARK)[0])
 
     def _defused(self, content: str) -> str:
         vocabulary = self._vocabulary
@@ -75,6 +81,16 @@ class ChatTemplate:
                     broken = spelling[:1] + _ZERO_WIDTH_SPACE + spelling[1:]
                     content = content.replace(spelling, broken)
         return content
+
+
+def _listed(messages: Sequence[Message]) -> str:
+    """One line for each text and its answer. A text cannot start a line of its own."""
+    parts = []
+    for message in messages:
+        line = " ".join(message.content.split())
+        forms = {"system": f"{message.content}\n\n", "assistant": f" {line}\n"}
+        parts.append(forms.get(message.role, f"- {line} ->"))
+    return "".join(parts)
 
 
 def _refuse(message: str) -> NoReturn:

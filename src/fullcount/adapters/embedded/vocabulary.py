@@ -32,6 +32,11 @@ class Vocabulary:
         )
         return list(held[:count])
 
+    def continuing(self, text: str) -> list[int]:
+        """The tokens of text that follows other text. Some tokenizers start a text with a space."""
+        lead, whole = self.encode("7"), self.encode(f"7{text}")
+        return whole[len(lead) :] if whole[: len(lead)] == lead else self.encode(text)
+
     def piece(self, token: int) -> bytes:
         if token < 0:
             return b""

@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -158,3 +159,13 @@ class _Encoder:
 
     def _read(self, name: str) -> Floats:
         return self._weights.read(self._root + name)
+
+
+if __name__ == "__main__":
+    try:
+        convert(Path(sys.argv[1]), Path(sys.argv[2]))
+    except (InputError, OSError) as error:
+        print(error)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(1)

@@ -1,0 +1,87 @@
+"""Replies from a file, in place of a model."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from fullcount.core.errors import InputError, RecordingError
+from fullcount.core.fingerprint import file_fingerprint
+from fullcount.core.model import Call, ModelInfo, Prefix, Reply, Request
+from fullcount.core.text import clip
+from fullcount.files.rows import json_document
+
+FORMAT = 1
+_REPLY_KEYS = {field.name for field in fields(Reply)}
+_AGAIN = "Record again with: fullcount eval FEATURE --record"
+
+
+class RecordedModel:
+    """`requests` are tied to what was asked. `replies` go by case id, whatever is asked."""
+
+    def __init__(self, name: str, path: Path) -> None:
+        self.name, self._path = name, path
+        document = json_document(path)
+        if not isinstance(document, dict) or not document.keys() & {"requests", "replies"}:
+            raise InputError(f'{path}: recordings are an object with "requests" or "replies"')
+        version = document.get("format", FORMAT)
+        if version != FORMAT:
+            raise InputError(
+                f"{path}: is in format {version}, and this fullcount reads {FORMAT}; upgrade it"
+            )
+        self.compact = document.get("compact") is True
+        self._by_case, requests = document.get("replies", {}), document.get("requests", [])
+        if not isinstance(self._by_case, dict) or not all(
+            isinstance(replies, list) for replies in self._by_case.values()
+        ):
+            raise InputError(f'{path}: "replies" must map each case id to a list of replies')
+        if not isinstance(requests, list) or not all(map(_is_recording, requests)):
+            raise InputError(f'{path}: each of "requests" must have a "key" and a "reply"')
+        self._by_key = {entry["key"]: Reply(**entry["reply"]) for entry in requests}
+        self._asked = {entry.get("text") for entry in requests if isinstance(entry.get("text"), str)}
+        self._model = document["model"] if isinstance(document.get("model"), dict) else {}
+
+    def describe(self) -> ModelInfo:
+        size = self._model.get("parameters")
+        return ModelInfo(
+            name=self.name,
+            engine="replay",
+            digest=file_fingerprint(self._path),
+            parameters=size if isinstance(size, int) else None,
+            details={"recorded_from": self._model.get("name")},
+        )
+
+    def prepare(self, prefix: Prefix) -> None:
+        """Nothing to do."""
+
+    def reply(self, request: Request, call: Call) -> Reply:
+        if self._by_key and (recorded := self._by_key.get(request.key)):
+            return recorded
+        case = f"case {call.case_id}" if call.case_id is not None else "this text"
+        if replies := self._by_case.get(call.case_id):
+            if call.turn >= len(replies):
+                raise RecordingError(
+                    f"{self._path}: the recordings for {case} ran out after {len(replies)}"
+                )
+            text = replies[call.turn]
+            return Reply(text if isinstance(text, str) else None)
+        text = request.messages[-1].content
+        if text in self._asked:
+            raise RecordingError(
+                f"{self._path}: the recording for {case} was made with another prompt, schema "
+                f"or set of examples. {_AGAIN} {self._path}"
+            )
+        again = f". {_AGAIN} {self._path}" if self._by_key else ""
+        raise RecordingError(f'{self._path}: no recording for {case} ("{clip(text, 60)}"){again}')
+
+    def close(self, *, unload: bool = False) -> None:
+        """Nothing to free."""
+
+
+def _is_recording(entry: Any) -> bool:
+    reply = entry.get("reply") if isinstance(entry, dict) else None
+    return (
+        isinstance(reply, dict)
+        and isinstance(entry.get("key"), str)
+        and isinstance(reply.get("text", 0), str | None)
+        and reply.keys() <= _REPLY_KEYS
+    )

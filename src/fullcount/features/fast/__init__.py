@@ -1,0 +1,1 @@
+"""The classifier of the fast stage, which intents and triage share."""

@@ -1,0 +1,1 @@
+"""The intent feature: from a text to an intent and its params."""

@@ -1,0 +1,218 @@
+"""The intent feature's decisions: which stage answers, and what is refused."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from fullcount.core.fingerprint import fingerprint
+from fullcount.core.model import Prefix
+from fullcount.core.outcome import Outcome
+from fullcount.core.spec import Spec
+from fullcount.features.fast.source import Workshop
+from fullcount.features.intent import clauses, fit, inference, json_form, params, short_form
+from fullcount.features.intent.catalog import Catalog, Device
+from fullcount.features.intent.guess import Guess, Guesser
+from fullcount.features.intent.utterance import MOST_CHARACTERS, Reader, Utterance
+from fullcount.features.loop import Mode, Policy, Steps, ask
+
+# What the embedded model must give a sensitive intent, besides agreeing with the fast stage.
+_SENSITIVE_PROBABILITY = 0.9
+
+
+@dataclass(frozen=True)
+class Options:
+    precision: float = 0.95
+    attempts: int = 2
+    with_schema: bool = True
+
+
+class _Home:
+    """All that depends on the devices. A call keeps the one that it started with."""
+
+    def __init__(self, catalog: Catalog, logic: "IntentLogic") -> None:
+        self.catalog, self._logic = catalog, logic
+        self.reader = Reader(catalog, frozenset(logic.knowledge.words))
+
+    @cached_property
+    def json(self) -> json_form.JsonForm:
+        logic = self._logic
+        return json_form.JsonForm(self.reader, logic.prefix(False), logic.options.with_schema)
+
+    @cached_property
+    def short(self) -> short_form.ShortForm:
+        return short_form.ShortForm(self.catalog, self._logic.prefix(True))
+
+
+class IntentLogic:
+    def __init__(self, declared: Catalog, base: Spec, options: Options, workshop: Workshop) -> None:
+        """`base` holds what the files say; the rest of the spec is filled in here."""
+        self.options, self._workshop, self._examples = options, workshop, base.examples
+        self._key = fingerprint([asdict(declared), base.parts["examples"]])
+        self.knowledge = workshop.remember(
+            ["knowledge", self._key], lambda: inference.infer(declared, base.examples)
+        )
+        catalog = self.knowledge.catalog
+        self._openers = frozenset(self.knowledge.openers)
+        self._policy = Policy(options.attempts)
+        self._prefixes = {
+            False: json_form.prefix(catalog, base.examples),
+            True: short_form.prefix(catalog, base.examples, self._key),
+        }
+        self._first_home = self._home = _Home(catalog, self)
+        self._stage: fit.FastStage | None = None
+        self._fitting = threading.Lock()
+        names = dict.fromkeys(name for intent in catalog.intents for name in catalog.params_of(intent))
+        prompts = [[m.content for m in prefix.messages] for prefix in self._prefixes.values()]
+        self.spec = replace(
+            base,
+            shape=replace(base.shape, labels=tuple(catalog.intents), params=tuple(names)),
+            parts={**base.parts, "prompt": fingerprint(prompts)},
+            otherwise=catalog.otherwise,
+            harmless=frozenset(name for name, i in catalog.intents.items() if not i.action),
+            has_fast_stage=True,
+        )
+
+    @property
+    def devices(self) -> tuple[Device, ...]:
+        return self._home.catalog.devices
+
+    def set_devices(self, devices: Iterable[Device]) -> None:
+        self._home = _Home(self.knowledge.catalog.with_devices(devices), self)
+
+    def prefix(self, compact: bool) -> Prefix:
+        return self._prefixes[compact]
+
+    def fallback(self, text: str) -> Any:
+        return None
+
+    def fit(self) -> None:
+        self._fitted()
+
+    def run(self, text: str, mode: Mode) -> Steps:
+        home = self._home
+        if not mode.fast and not mode.compact:
+            return (yield from ask(home.json.request(text), home.json.accept, _nothing, self._policy))
+        whole = home.reader.read(text)
+        if not mode.fast:
+            return (yield from self._choose(home, whole, text, None, None))
+        guesser = Guesser(self._fitted(), home.reader, self._workshop.encoder())
+        parts = clauses.split(home.reader, whole, self._openers) if text == whole.text else []
+        outcomes = []
+        for part in parts:
+            if not part.is_bare:
+                outcome = yield from self._one(home, part.utterance, part.utterance.text, guesser, mode)
+                outcomes.append(outcome)
+                if not outcome.ok:
+                    return _joined(outcomes, None)
+        if parts and (commands := _commands(home, parts, outcomes)):
+            listed = {"commands": commands} if len(commands) > 1 else {}
+            first = {key: commands[0][key] for key in ("intent", "params")}
+            return _joined(outcomes, {**first, **listed})
+        outcome = yield from self._one(home, whole, text, guesser, mode)
+        return _joined([*outcomes, outcome], outcome.output) if outcomes else outcome
+
+    def _fitted(self) -> "fit.FastStage":
+        with self._fitting:
+            if self._stage is None:
+                encoder, precision = self._workshop.encoder(), self.options.precision
+                self._stage = self._workshop.remember(
+                    ["fit", self._key, encoder.fingerprint, precision],
+                    lambda: fit.fit(self._first_home.reader, self._examples, encoder, precision),
+                )
+            return self._stage
+
+    def _one(self, home: _Home, said: Utterance, text: str, guesser: Guesser, mode: Mode) -> Steps:
+        """One command: the fast stage's answer if it is sure, or else the model's."""
+        catalog, guess = home.catalog, guesser.guess(said)
+        sure = guess.sure and len(text) <= MOST_CHARACTERS
+        if sure or not mode.model:
+            intent = guess.intent if guess.plausible else catalog.otherwise or guess.intent
+            output = _output(home, intent, guesser.params(said, intent, guess))
+            return Outcome("answered", output, "fast", min(max(guess.score, 0.0), 1.0), sure)
+        if mode.compact:
+            outcome = yield from self._choose(home, said, text, guesser, guess)
+        else:
+            outcome = yield from ask(home.json.request(text), home.json.accept, _nothing, self._policy)
+        if outcome.intent and catalog.otherwise:
+            chosen = catalog.intents[outcome.intent]
+            certain = outcome.confidence is None or outcome.confidence >= _SENSITIVE_PROBABILITY
+            if said.mood in chosen.barred:
+                reason = f"refused {outcome.intent}: the text is not a request ({said.mood})"
+            elif chosen.sensitive and not (certain and outcome.intent == guess.intent):
+                reason = f"refused {outcome.intent}: not certain enough for a sensitive intent"
+            else:
+                return outcome
+            return replace(outcome, output=_output(home, catalog.otherwise, {}), reason=reason)
+        return outcome
+
+    def _choose(
+        self, home: _Home, said: Utterance, text: str, guesser: Guesser | None, guess: Guess | None
+    ) -> Steps:
+        """Have the embedded model pick the intent, and then each param that is still missing."""
+        form, shown = home.short, said.general + text[MOST_CHARACTERS:]
+        request = form.label_request(shown, guesser.ranking(guess) if guesser and guess else None)
+        picked = yield from ask(request, form.intents.__getitem__, _nothing, self._policy)
+        if not picked.ok:
+            return picked
+        intent, outcomes = picked.output, [picked]
+        typed = home.catalog.params_of(intent)
+        found = guesser.params(said, intent, guess) if guesser and guess else None
+        found = params.said(home.reader, said, typed) if found is None else found
+        for name, param in typed.items():
+            if name not in found and short_form.is_askable(param):
+                request = form.param_request(shown, intent, name)
+                outcomes.append((yield from ask(request, str.strip, _nothing, self._policy)))
+                if not outcomes[-1].ok:
+                    return _joined(outcomes, None)
+                if outcomes[-1].output != short_form.NO_VALUE:
+                    found[name] = params.typed_value(outcomes[-1].output, param)
+        return replace(_joined(outcomes, _output(home, intent, found)), confidence=picked.confidence)
+
+
+def _nothing() -> None:
+    return None
+
+
+def _output(home: _Home, intent: str, stated: dict[str, Any]) -> dict[str, Any]:
+    typed = home.catalog.params_of(intent)
+    return {"intent": intent, "params": params.completed(home.reader, typed, stated)}
+
+
+def _joined(outcomes: Sequence[Outcome], output: Any) -> Outcome:
+    """Several steps as one call, which ends as the last of them did."""
+    confidences = [one.confidence for one in outcomes if one.confidence is not None]
+    return replace(
+        outcomes[-1],
+        output=output,
+        stage="model" if any(one.stage == "model" for one in outcomes) else "fast",
+        confidence=min(confidences, default=None),
+        sure=all(one.sure for one in outcomes),
+        attempts=max(one.attempts for one in outcomes),
+        exchanges=tuple(exchange for one in outcomes for exchange in one.exchanges),
+    )
+
+
+def _commands(
+    home: _Home, parts: Sequence[clauses.Clause], outcomes: Sequence[Outcome]
+) -> list[dict[str, Any]]:
+    """Each part's answer, with any that was not understood last; none if it is one command."""
+    answers = iter(outcomes)
+    outputs = [None if part.is_bare else next(answers).output for part in parts]
+    commands: list[dict[str, Any]] = []
+    for at, part in enumerate(parts):
+        # A part that only names things shares the command before it, or else the one after.
+        nearest = next(filter(None, [*outputs[at::-1], *outputs[at:]]))
+        intent, given = nearest["intent"], nearest["params"]
+        if part.is_bare:
+            typed = home.catalog.params_of(intent)
+            own = params.said(home.reader, part.utterance, typed)
+            kept = {n: v for n, v in given.items() if n in typed and typed[n].types[0] not in ("room", "device")}
+            given = params.completed(home.reader, typed, {**kept, **own})
+        if not any((intent, given) == (c["intent"], c["params"]) for c in commands):
+            commands.append({"intent": intent, "params": given, "text": part.utterance.text})
+    harmless = [not home.catalog.intents[command["intent"]].action for command in commands]
+    if any(harmless) and not all(part.is_joined for part in parts):
+        return []
+    return sorted(commands, key=lambda command: command["intent"] == home.catalog.otherwise)

@@ -1,0 +1,1 @@
+"""Readers of the files that users write: settings, examples and cases."""

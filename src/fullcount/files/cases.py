@@ -1,0 +1,230 @@
+"""Examples and cases, from any format, checked against what the feature can answer."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from fullcount.core import strict_json
+from fullcount.core.case import Case
+from fullcount.core.errors import InputError, suggest
+from fullcount.core.spec import Shape
+from fullcount.files import columns, rows
+from fullcount.files.columns import Layout, squeezed
+
+# Shorter labels are often one letter apart on purpose.
+_SHORTEST_SLIP = 5
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,15})(\.\d+)?", re.ASCII)
+_BOOLEANS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(
+    ("false", "no", "n", "0"), False
+)
+_LANGUAGE_KEYS = ("lang", "language", "locale")
+
+
+class _BadRowError(Exception):
+    pass
+
+
+def find(folder: Path, stem: str) -> Path | None:
+    """The folder's `cases` or `examples` file, in whichever format it is."""
+    found = sorted(
+        path
+        for path in folder.iterdir()
+        if path.stem.lower() == stem and path.suffix.lower() in rows.FORMATS
+    )
+    if len(found) > 1:
+        names = " and ".join(path.name for path in found)
+        raise InputError(f"{folder}: holds both {names}; keep one, so that it is clear which counts")
+    return found[0] if found else None
+
+
+def read(path: Path, shape: Shape, notes: list[str]) -> Iterator[Case]:
+    """Stream the file's cases. After the last, raise one error that lists every bad line."""
+    columns.check_columns(shape)
+    reader, problems = _Reader(shape, notes), []
+    for number, row in enumerate(rows.read(path, reader.is_header, notes), 1):
+        where = f"{path}[{row.sheet}]:{row.line}" if row.sheet else f"{path}:{row.line}"
+        try:
+            yield reader.case(row, number, where)
+        except _BadRowError as error:
+            problems.append(f"{where}: {error}")
+    if problems:
+        raise InputError.listing(problems)
+
+
+class _Reader:
+    def __init__(self, shape: Shape, notes: list[str]) -> None:
+        self._shape, self._notes = shape, notes
+        self._layouts: dict[tuple[str, ...], Layout] = {}
+        self._known = set(shape.labels)
+        self._spellings = {label.casefold(): label for label in shape.labels}
+        self._misspelt: dict[str, str] = {}
+        self._fields = {squeezed(name): name for name in shape.fields}
+        if shape.has_params:
+            self._fields |= {"params": "params", "commands": "commands"}
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        named = [cell.strip() for cell in cells if cell.strip()]
+        return len(named) > 1 and columns.layout(named, self._shape).text is not None
+
+    def case(self, row: rows.Row, number: int, where: str) -> Case:
+        if row.problem:
+            raise _BadRowError(row.problem)
+        value = row.value
+        if not isinstance(value, dict):
+            raise _BadRowError('must be an object with "text" and "expected"')
+        keys = tuple(value)
+        layout = self._layouts.get(keys)
+        if layout is None:
+            layout = self._layouts[keys] = columns.layout(keys, self._shape)
+        if layout.text is None:
+            raise _BadRowError(f'has no "text"{_near("text", keys)}')
+        text = _as_text(value[layout.text], layout.text)
+        given_id = value[layout.id] if layout.id else None
+        case_id = str(number) if given_id in (None, "") else _as_text(given_id, "id")
+        meta = {self._meta_key(key): value[key] for key in layout.meta if value[key] != ""}
+        return Case(case_id, text, self._expected(row, layout, where), meta, where)
+
+    def _meta_key(self, key: str) -> str:
+        named = self._shape.columns.get("lang")
+        is_language = squeezed(key) in ([squeezed(named)] if named else _LANGUAGE_KEYS)
+        return "lang" if is_language else key
+
+    def _expected(self, row: rows.Row, layout: Layout, where: str) -> Any:
+        shape, value = self._shape, row.value
+        whole = value[layout.expected] if layout.expected else {}
+        if row.is_cells and isinstance(whole, str):
+            whole = _json_cell(whole, "expected") if whole.startswith("{") else whole or {}
+        if not isinstance(whole, dict):
+            only = shape.label_field or (len(shape.fields) == 1 and next(iter(shape.fields)))
+            if not shape.fields and not layout.fields:
+                return _cell(whole, None, "expected") if row.is_cells else whole
+            if not only:
+                raise _BadRowError(f'"expected" must be an object with {", ".join(shape.fields)}')
+            whole = {only: _cell(whole, shape.fields[only], only) if row.is_cells else whole}
+        expected = {self._field(key): item for key, item in whole.items()}
+        for name, key in layout.fields:
+            if value[key] != "" and name not in expected:
+                kind = shape.fields.get(name)
+                expected[name] = _cell(value[key], kind, name) if row.is_cells else value[key]
+        if shape.has_params:
+            self._add_params(expected, row, layout)
+        label = shape.label_field
+        if label and expected.get(label) is not None:
+            expected[label] = self._label(_as_text(expected[label], label), where)
+        elif shape.has_params or not expected:
+            if layout.expected or layout.fields:
+                place = f'"{layout.expected}" ' if layout.expected and not row.is_cells else ""
+                raise _BadRowError(f'{place}has no "{label or "expected"}"')
+            wanted = label if row.is_cells and label else "expected"
+            raise _BadRowError(f'has no "{wanted}"{_near(wanted, layout.meta)}')
+        return expected
+
+    def _field(self, key: str) -> str:
+        if not self._fields:
+            return key
+        if name := self._fields.get(squeezed(key)):
+            return name
+        raise _BadRowError(f'"expected" has an unknown key "{key}"{suggest(key, self._fields.values())}')
+
+    def _add_params(self, expected: dict[str, Any], row: rows.Row, layout: Layout) -> None:
+        params = expected.pop("params", None)
+        if params is None and layout.all_params:
+            params = row.value[layout.all_params]
+        if isinstance(params, str) and row.is_cells:
+            params = _params_cell(params)
+        if params not in (None, []) and not isinstance(params, dict):
+            raise _BadRowError('"params" must be an object of names and values')
+        params = dict(params or {})
+        for name, key in layout.params:
+            if (cell := row.value[key]) not in ("", None):
+                params[name] = _cell(cell, None, name) if row.is_cells else cell
+        if params:
+            known = {squeezed(name): name for name in self._shape.params}
+            expected["params"] = {known.get(squeezed(k), k.strip()): v for k, v in params.items()}
+
+    def _label(self, label: str, where: str) -> str:
+        """The label as the feature, or else its first use in this file, spells it."""
+        if label in self._known:
+            return label
+        folded, field = label.casefold(), self._shape.label_field
+        if folded not in self._spellings and self._shape.labels:
+            if folded not in self._misspelt:
+                slips = (known for known in self._shape.labels if is_slip(label, known))
+                self._misspelt[folded] = next(slips, "")
+            if meant := self._misspelt[folded]:
+                raise _BadRowError(f'unknown {field} "{label}"; did you mean "{meant}"?')
+            self._notes.append(
+                f'{where}: the feature has no {field} "{label}", so such cases cannot be right'
+                + suggest(label, self._shape.labels).partition("; use one of")[0]
+            )
+        return self._spellings.setdefault(folded, label)
+
+
+def is_slip(label: str, known: str) -> bool:
+    """Whether `label` is `known` but for punctuation, or one letter added, lost, changed or moved.
+
+    Anything further off may be a real class that the feature lacks.
+    """
+    a, b = squeezed(label), squeezed(known)
+    if a == b or len(b) < _SHORTEST_SLIP:
+        return a == b
+    start = len(os.path.commonprefix([a, b]))
+    end = len(os.path.commonprefix([a[start:][::-1], b[start:][::-1]]))
+    a, b = a[start : len(a) - end], b[start : len(b) - end]
+    return (a + b).isalpha() and (max(len(a), len(b)) == 1 or (len(a) == 2 and a == b[::-1]))
+
+
+def _near(wanted: str, keys: Sequence[str]) -> str:
+    close = get_close_matches(wanted, [key.casefold() for key in keys], n=1, cutoff=0.7)
+    return f'; did you mean "{wanted}" for "{close[0]}"?' if close else ""
+
+
+def _as_text(value: Any, name: str) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value)
+    if value is None or (isinstance(value, str) and not value.strip()):
+        raise _BadRowError(f'"{name}" is empty')
+    if not isinstance(value, str):
+        raise _BadRowError(f'"{name}" must be text, not {json.dumps(value)[:40]}')
+    return value.strip()
+
+
+def _cell(cell: str, kind: str | None, name: str) -> Any:
+    """A cell as the JSON type `kind`; where that is unknown, as what it looks like."""
+    if kind == "string":
+        return cell
+    if kind == "boolean":
+        if cell.lower() not in _BOOLEANS:
+            raise _BadRowError(f'"{name}" must be true or false, not "{cell}"')
+        return _BOOLEANS[cell.lower()]
+    if kind in ("integer", "number"):
+        numeral = re.sub(r"^(-?\d+),(\d{1,2})$", r"\1.\2", cell)
+        if not _NUMBER.fullmatch(numeral):
+            raise _BadRowError(f'"{name}" must be a plain number, not "{cell}"')
+        return json.loads(numeral)
+    if kind in ("array", "object"):
+        return _json_cell(cell, name)
+    if _NUMBER.fullmatch(cell) or cell.lower() in ("true", "false"):
+        return json.loads(cell.lower())
+    return cell
+
+
+def _json_cell(cell: str, name: str) -> Any:
+    try:
+        return strict_json.loads(cell)
+    except ValueError as error:
+        raise _BadRowError(f'"{name}" is not valid JSON: {error}') from error
+
+
+def _params_cell(cell: str) -> Any:
+    """Params as JSON, or as `room=hall; level=5`."""
+    if cell.startswith(("{", "[")):
+        return _json_cell(cell, "params")
+    pairs = [part.partition("=") for part in re.split(r";|,(?=[^,=]+=)", cell) if part.strip()]
+    if not all(equals for _, equals, _ in pairs):
+        raise _BadRowError(f'"params" must be JSON or look like room=hall; level=5, not "{cell}"')
+    return {name.strip(): _cell(value.strip(), None, name) for name, _, value in pairs}

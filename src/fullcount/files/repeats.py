@@ -1,0 +1,50 @@
+"""Notice texts that a file holds twice, with the same label or with different ones."""
+
+from fullcount.core.case import Case
+from fullcount.core.fingerprint import canonical
+from fullcount.core.text import clip, plain
+
+_MOST_NAMED = 5
+
+
+class Repeats:
+    """Keeps a hash and a line for each text, so that a large file takes little memory."""
+
+    def __init__(self, label_field: str | None) -> None:
+        self._label_field = label_field
+        self._first: dict[int, tuple[str, int]] = {}
+        self._ids: set[int] = set()
+        self._counts = {"conflict": 0, "duplicate": 0, "id": 0}
+        self._named: list[str] = []
+
+    def add(self, case: Case) -> str:
+        """Returns the text as it is compared, which saves the caller working it out again."""
+        text, expected = plain(case.text) or case.text, case.expected
+        label = expected.get(self._label_field) if isinstance(expected, dict) else None
+        answer = hash(label if isinstance(label, str) else canonical(expected))
+        line = case.where.rpartition(":")[2]
+        if (first := self._first.get(hash(text))) is None:
+            self._first[hash(text)] = (line, answer)
+        elif first[1] == answer:
+            self._name("duplicate", case, f'"{clip(case.text, 50)}" is a duplicate of line {first[0]}')
+        else:
+            quoted = f'"{clip(case.text, 50)}"'
+            self._name("conflict", case, f"{quoted} has a conflicting label on line {first[0]}")
+        if hash(case.id) in self._ids:
+            self._name("id", case, f'the id "{clip(case.id, 50)}" is used twice')
+        self._ids.add(hash(case.id))
+        return text
+
+    def notes(self, noun: str) -> list[str]:
+        words = {"conflict": "with conflicting labels", "duplicate": "duplicated", "id": "with a used id"}
+        more = [
+            f"{count - _MOST_NAMED:,} more {noun}s {words[kind]}"
+            for kind, count in self._counts.items()
+            if count > _MOST_NAMED
+        ]
+        return self._named + more
+
+    def _name(self, kind: str, case: Case, note: str) -> None:
+        self._counts[kind] += 1
+        if self._counts[kind] <= _MOST_NAMED:
+            self._named.append(f"{case.where}: {note}")

@@ -1,0 +1,138 @@
+"""A file of records, in any format, as a stream of rows."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fullcount.core import strict_json
+from fullcount.core.errors import InputError
+from fullcount.files import decode
+
+FORMATS = (".jsonl", ".json", ".csv", ".tsv", ".yaml", ".yml", ".xlsx")
+# The keys under which a JSON or YAML document may keep its list.
+LIST_KEYS = ("cases", "examples", "data", "rows", "items", "tests")
+_BETWEEN_ITEMS = re.compile(r"\s*,?\s*")
+_LIST_START = re.compile(rf'\s*(?:\{{.*?"(?:{"|".join(LIST_KEYS)})"\s*:\s*)??\[', re.DOTALL)
+
+# Says whether these cells are a table's header.
+IsHeader = Callable[[Sequence[str]], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A record and the line that it starts on; or, with `problem`, why that line is not one."""
+
+    line: int
+    value: Any = None
+    problem: str | None = None
+    # A table's cells are all text, whatever they stand for.
+    is_cells: bool = False
+    sheet: str = ""
+
+
+def read(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
+    """`notes` gains a line for whatever is passed over, such as a title above a header."""
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder, not a file")
+    if suffix in (".csv", ".tsv", ".tab", ".xlsx", ".xlsm"):
+        from fullcount.files import tables
+
+        return tables.read(path, is_header, notes)
+    if suffix in (".yaml", ".yml"):
+        from fullcount.files import yaml_rows
+
+        return yaml_rows.read(path, notes)
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: {suffix} files cannot be read; save it as .xlsx or .csv")
+    filled = (line.strip() for line in decode.lines(path) if line.strip())
+    if suffix == ".json":
+        whole = decode.text(path)
+        return _json_lines(path) if _is_json_lines(whole) else _json_document(path, whole)
+    first = next(filled, "{")
+    if first.startswith("[") or first == "{":
+        whole = decode.text(path)
+        return _json_lines(path) if _is_json_lines(whole) else _json_document(path, whole)
+    if suffix in (".jsonl", ".ndjson") or first.startswith("{"):
+        return _json_lines(path)
+    raise InputError(f"{path}: unknown format; the name must end in one of {', '.join(FORMATS)}")
+
+
+def json_document(path: Path) -> Any:
+    """A file that holds one JSON value."""
+    return _parsed(path, decode.text(path))
+
+
+def listed(document: Any, path: Path) -> tuple[str | None, list[Any]]:
+    """The list of records in a document, and the key that it is under."""
+    if isinstance(document, list):
+        return None, document
+    if not isinstance(document, dict):
+        raise InputError(f"{path}:1: must hold a list of records")
+    keys = [key for key in LIST_KEYS if isinstance(document.get(key), list)]
+    if len(keys) > 1:
+        raise InputError(f"{path}:1: holds several lists ({', '.join(keys)}); keep one a file")
+    return (keys[0], document[keys[0]]) if keys else (None, [document])
+
+
+def _is_json_lines(whole: str) -> bool:
+    """Whether the first line is a whole value with more lines after it, or there is nothing."""
+    first, _, rest = whole.strip().partition("\n")
+    try:
+        strict_json.loads(first)
+    except ValueError:
+        return not first
+    return bool(rest)
+
+
+def _json_lines(path: Path) -> Iterator[Row]:
+    for number, line in enumerate(decode.lines(path), 1):
+        if line := line.strip().removesuffix("\x1a"):
+            try:
+                yield Row(number, strict_json.loads(line))
+            except json.JSONDecodeError as error:
+                yield Row(number, problem=f"not valid JSON: {_described(error)}")
+            except ValueError as error:
+                yield Row(number, problem=str(error))
+
+
+def _json_document(path: Path, whole: str) -> Iterator[Row]:
+    _, items = listed(_parsed(path, whole), path)
+    start = _LIST_START.match(whole)
+    at, line = (start.end(), whole.count("\n", 0, start.end()) + 1) if start else (None, 1)
+    for item in items:
+        if at is None:
+            yield Row(line, item)
+            continue
+        # The list is walked a second time, only to learn each record's line.
+        begins = _BETWEEN_ITEMS.match(whole, at).end()  # type: ignore[union-attr]
+        line += whole.count("\n", at, begins)
+        yield Row(line, item)
+        try:
+            at = strict_json.DECODER.raw_decode(whole, begins)[1]
+            line += whole.count("\n", begins, at)
+        except ValueError:
+            at = None
+
+
+def _parsed(path: Path, whole: str) -> Any:
+    try:
+        return strict_json.loads(whole)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: not valid JSON: {_described(error)}") from error
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _described(error: json.JSONDecodeError) -> str:
+    found, before = error.doc[error.pos : error.pos + 1], error.doc[: error.pos].rstrip()[-1:]
+    if found and found in "\u201c\u201d\u2018\u2019'":
+        return f'{found} at column {error.colno}; JSON takes straight double quotes (")'
+    if found and found in "#/":
+        return f"a comment at column {error.colno}; JSON has none"
+    if (before == "," and found in ("]", "}")) or error.doc[error.pos :].strip() == ",":
+        return f"a trailing comma near column {error.colno}"
+    return f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')} at column {error.colno}"

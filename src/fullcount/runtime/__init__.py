@@ -1,0 +1,1 @@
+"""Load a feature and drive it against a model."""

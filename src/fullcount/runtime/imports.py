@@ -1,0 +1,71 @@
+"""Find a user's Python object from "module:name" or "file.py:name"."""
+
+import functools
+import importlib
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fullcount.core.errors import FullcountError, InputError, suggest
+from fullcount.core.fingerprint import fingerprint, short
+
+
+def find(reference: str, folder: Path) -> Any:
+    """Modules are looked for in `folder` first."""
+    place, _, name = reference.rpartition(":")
+    if not place or not name:
+        raise InputError(f'"{reference}" must look like module:name or file.py:name')
+    try:
+        module = _module(place, folder.resolve())
+    except FullcountError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot import {place}: {describe(error)}") from error
+    try:
+        return functools.reduce(getattr, name.split("."), module)
+    except AttributeError:
+        public = [known for known in vars(module) if not known.startswith("_")]
+        raise InputError(f'{place} has no "{name}"{suggest(name, public)}') from None
+
+
+def describe(error: BaseException) -> str:
+    """An exception from a user's code on one line, with the place that raised it."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith("<")]
+    ours = str(Path(__file__).parents[1])
+    last = frames[-1] if frames else None
+    theirs = last and not last.filename.startswith(ours) and "importlib" not in last.filename
+    where = f" ({Path(last.filename).name}:{last.lineno})" if last and theirs else ""
+    return f"{type(error).__name__}: {error}{where}"
+
+
+def source_fingerprint(thing: Any) -> str:
+    """Changes when the file that defines a function or class does."""
+    module = sys.modules.get(getattr(thing, "__module__", None) or "")
+    path = Path(getattr(module, "__file__", None) or "")
+    code = path.read_bytes().decode(errors="replace") if path.is_file() else ""
+    return fingerprint([getattr(thing, "__qualname__", type(thing).__qualname__), code])
+
+
+def _module(place: str, folder: Path) -> ModuleType:
+    path = (folder / place).resolve()
+    home = path.parent if place.endswith(".py") else folder
+    if str(home) not in sys.path:
+        sys.path.insert(0, str(home))
+    if not place.endswith(".py"):
+        return importlib.import_module(place)
+    if not path.is_file():
+        raise InputError(f"{folder / place}: no such file")
+    # Named by its path and content, so that two features can each have a tools.py.
+    name = f"{path.stem}_{short(fingerprint([str(path), path.read_bytes().hex()]), 8)}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if name not in sys.modules and spec and spec.loader:
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

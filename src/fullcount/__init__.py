@@ -1,11 +1,13 @@
 """Run a feature on a small local model, and measure that same call.
 
-    feature = fullcount.load("examples/smart-home")
-    outcome = feature("hall lamp on")
+feature = fullcount.load("examples/smart-home")
+outcome = feature("hall lamp on")
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from fullcount.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from fullcount.core.errors import FullcountError
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
     from fullcount.runtime.folder import load
     from fullcount.runtime.structured_code import structured
 
-__version__ = "0.1.0"
 __all__ = ["Device", "Feature", "FullcountError", "Outcome", "assert_passes", "load", "structured"]
 
 # Each is imported when first used, so that the command starts quickly.

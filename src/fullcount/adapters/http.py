@@ -158,7 +158,9 @@ class Server:
         reader = _Reader(connection.sock, deadline)
         reader.arm()
         connection.response_class = lambda _, **how: http.client.HTTPResponse(reader, **how)  # type: ignore[assignment,arg-type]
-        connection.request("GET" if data is None else "POST", self._path + path, data, self._headers)
+        connection.request(
+            "GET" if data is None else "POST", self._path + path, data, self._headers
+        )
         with connection.getresponse() as response:
             too_long = (response.length or 0) > limits.REPLY.most
             body = b"" if too_long else response.read(response.length or limits.REPLY.most + 1)

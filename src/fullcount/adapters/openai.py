@@ -42,7 +42,7 @@ class OpenAIModel:
             hint = suggest(self._id, served)
             raise ModelError(f'{self._server.url} has no model "{self._id}"{hint}')
         # A server with one model answers to any name. Its replies then say which model it is.
-        entry = mine or next(iter(served.values()), {})
+        entry: Any = mine or next(iter(served.values()), {})
         return ModelInfo(
             name=self.name,
             engine="openai",
@@ -62,7 +62,9 @@ class OpenAIModel:
                 answer = self._server.call("/chat/completions", body, call.deadline)
                 break
             except RefusedError as error:
-                if "max_tokens" in body and "max_completion_tokens'" in str(error).replace('"', "'"):
+                if "max_tokens" in body and "max_completion_tokens'" in str(error).replace(
+                    '"', "'"
+                ):
                     self._limit_key = "max_completion_tokens"
                 elif "chat_template_kwargs" in body and "chat_template_kwargs" in str(error):
                     self._takes_template_options = False
@@ -82,7 +84,9 @@ class OpenAIModel:
 
     def _body(self, request: Request) -> dict[str, Any]:
         if not isinstance(request.constraint, Json) or request.start:
-            raise ModelError("an OpenAI-style server can hold a reply to JSON, but to no other form")
+            raise ModelError(
+                "an OpenAI-style server can hold a reply to JSON, but to no other form"
+            )
         form: dict[str, Any] = {"type": "json_object"}
         if schema := request.constraint.schema:
             strict = schema.get("type") == "object" and _is_strict(schema)

@@ -4,7 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from fullcount.core.errors import InputError, RecordingError
+from fullcount.core.errors import InputError, RecordingError, other_format
 from fullcount.core.fingerprint import file_fingerprint
 from fullcount.core.model import Call, ModelInfo, Prefix, Reply, Request
 from fullcount.core.text import clip
@@ -20,14 +20,14 @@ class RecordedModel:
 
     def __init__(self, name: str, path: Path) -> None:
         self.name, self._path = name, path
+        if not path.exists():
+            raise RecordingError(f"{path}: no such file of recordings. {_AGAIN} {path}")
         document = json_document(path)
         if not isinstance(document, dict) or not document.keys() & {"requests", "replies"}:
             raise InputError(f'{path}: recordings are an object with "requests" or "replies"')
         version = document.get("format", FORMAT)
         if version != FORMAT:
-            raise InputError(
-                f"{path}: is in format {version}, and this fullcount reads {FORMAT}; upgrade it"
-            )
+            raise InputError(f"{path}: {other_format(version, FORMAT)}")
         self.compact = document.get("compact") is True
         self._by_case, requests = document.get("replies", {}), document.get("requests", [])
         if not isinstance(self._by_case, dict) or not all(
@@ -37,7 +37,9 @@ class RecordedModel:
         if not isinstance(requests, list) or not all(map(_is_recording, requests)):
             raise InputError(f'{path}: each of "requests" must have a "key" and a "reply"')
         self._by_key = {entry["key"]: Reply(**entry["reply"]) for entry in requests}
-        self._asked = {entry.get("text") for entry in requests if isinstance(entry.get("text"), str)}
+        self._asked = {
+            entry.get("text") for entry in requests if isinstance(entry.get("text"), str)
+        }
         self._model = document["model"] if isinstance(document.get("model"), dict) else {}
 
     def describe(self) -> ModelInfo:

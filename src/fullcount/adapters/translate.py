@@ -24,7 +24,9 @@ def by_command(command: Sequence[str], folder: Path, timeout_s: float) -> Transl
                 encoding="utf-8", errors="replace", timeout=timeout_s, check=False,
             )  # fmt: skip
         except OSError as error:
-            raise InputError(f'cannot run the translator "{command[0]}": {error.strerror}') from error
+            raise InputError(
+                f'cannot run the translator "{command[0]}": {error.strerror}'
+            ) from error
         except subprocess.TimeoutExpired as error:
             raise TranslationError(f"{command[0]} did not finish in {timeout_s:g} s") from error
         if done.returncode or not done.stdout.strip():

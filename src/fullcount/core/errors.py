@@ -39,6 +39,11 @@ class RecordingError(FullcountError):
     """A replayed request has no recorded reply. It stops the run; it is never a fallback."""
 
 
+def other_format(found: object, readable: int) -> str:
+    """What to say of a stored file whose format this release does not know."""
+    return f"is in format {found}, but this fullcount reads format {readable}; upgrade fullcount"
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The tail of a message about an unknown `word`: a close choice, or else the choices."""
     by_folded = {choice.casefold(): choice for choice in choices}

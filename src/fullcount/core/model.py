@@ -75,18 +75,7 @@ class Choice:
         return fingerprint(["choice", sorted(self.options)])
 
 
-@dataclass(frozen=True)
-class Pattern:
-    """The reply matches a regular expression."""
-
-    regex: str
-
-    @cached_property
-    def digest(self) -> str:
-        return fingerprint(["pattern", self.regex])
-
-
-Constraint = Json | Choice | Pattern
+Constraint = Json | Choice
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +141,7 @@ class Model(Protocol):
     """A language model. `reply` is safe to call from several threads."""
 
     name: str
-    # Whether it enforces Choice, Pattern and `start`, which make for shorter replies.
+    # Whether it enforces Choice and `start`, which make for shorter replies.
     compact: bool
 
     def describe(self) -> ModelInfo:

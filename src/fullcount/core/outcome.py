@@ -37,7 +37,7 @@ class Outcome:
     output: Any
     stage: Stage
     confidence: float | None = None
-    # False where the fast stage gave its best guess, for want of a model to ask.
+    # False where the fast stage was unsure, whether or not a model then answered.
     sure: bool = True
     attempts: int = 0
     tool_calls: int = 0

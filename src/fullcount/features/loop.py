@@ -97,7 +97,9 @@ def ask(
             if attempts >= policy.attempts:
                 return give_up("fell_back", "invalid", reason)
             # The text is repeated so that it stays in the last user message.
-            follow_up = Message("user", f"That reply was rejected: {reason}. Reply again to:\n{text}")
+            follow_up = Message(
+                "user", f"That reply was rejected: {reason}. Reply again to:\n{text}"
+            )
         else:
             tool_calls += 1
             ran = {"name": use.tool.name, "arguments": value["arguments"]}
@@ -110,6 +112,9 @@ def ask(
             follow_up = Message("tool", json.dumps(result, ensure_ascii=False), use.tool.name)
         said = Message("assistant", request.start + (reply.text or ""))
         request = replace(request, messages=(*request.messages, said, follow_up))
+        if isinstance(request.constraint, Json) and request.constraint.wider:
+            # The fast stage's pins saw neither a tool's result nor the reason for a rejection.
+            request = replace(request, constraint=request.constraint.wider)
 
 
 def _decode(request: Request, reply: Reply) -> tuple[Any, bool]:
@@ -117,10 +122,8 @@ def _decode(request: Request, reply: Reply) -> tuple[Any, bool]:
     if reply.text is None:
         raise RejectedError("the reply holds no text")
     text, constraint = reply.text.strip(), request.constraint
-    if not isinstance(constraint, Json):
-        if not reply.finished:
-            raise RejectedError(f"the reply did not end within {request.max_tokens} tokens")
-        if isinstance(constraint, Choice) and reply.text not in constraint.options:
+    if isinstance(constraint, Choice):
+        if reply.text not in constraint.options:
             raise RejectedError(f'"{text}" is not one of the choices')
         return reply.text, True
     fence = _FENCE.fullmatch(text)

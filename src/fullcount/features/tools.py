@@ -32,6 +32,11 @@ class Parameter:
     check: Callable[[Any], Any]
     required: bool = True
 
+    @property
+    def wanted(self) -> str:
+        choices = "|".join(map(json.dumps, self.schema.get("enum", ())))
+        return choices or str(self.schema.get("type", "JSON"))
+
 
 @dataclass(frozen=True, slots=True)
 class Tool:
@@ -50,11 +55,7 @@ class Tool:
     @property
     def usage(self) -> str:
         """One line that shows a model how to call it."""
-        arguments = ", ".join(
-            f'"{name}": <{"|".join(map(json.dumps, options)) or parameter.schema.get("type", "JSON")}>'
-            for name, parameter in self.parameters.items()
-            for options in [parameter.schema.get("enum", ())]
-        )
+        arguments = ", ".join(f'"{name}": <{one.wanted}>' for name, one in self.parameters.items())
         call = f'{{"tool": "{self.name}", "arguments": {{{arguments}}}}}'
         return f"{call} - {self.description}" if self.description else call
 

@@ -1,10 +1,10 @@
 """Examples and cases, from any format, checked against what the feature can answer."""
 
 import json
-import os
 import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from os.path import commonpath
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,9 @@ def find(folder: Path, stem: str) -> Path | None:
     )
     if len(found) > 1:
         names = " and ".join(path.name for path in found)
-        raise InputError(f"{folder}: holds both {names}; keep one, so that it is clear which counts")
+        raise InputError(
+            f"{folder}: holds both {names}; keep one, so that it is clear which counts"
+        )
     return found[0] if found else None
 
 
@@ -128,7 +130,9 @@ class _Reader:
             return key
         if name := self._fields.get(squeezed(key)):
             return name
-        raise _BadRowError(f'"expected" has an unknown key "{key}"{suggest(key, self._fields.values())}')
+        raise _BadRowError(
+            f'"expected" has an unknown key "{key}"{suggest(key, self._fields.values())}'
+        )
 
     def _add_params(self, expected: dict[str, Any], row: rows.Row, layout: Layout) -> None:
         params = expected.pop("params", None)
@@ -172,8 +176,8 @@ def is_slip(label: str, known: str) -> bool:
     a, b = squeezed(label), squeezed(known)
     if a == b or len(b) < _SHORTEST_SLIP:
         return a == b
-    start = len(os.path.commonprefix([a, b]))
-    end = len(os.path.commonprefix([a[start:][::-1], b[start:][::-1]]))
+    start = len(commonpath([a, b]))
+    end = len(commonpath([a[start:][::-1], b[start:][::-1]]))
     a, b = a[start : len(a) - end], b[start : len(b) - end]
     return (a + b).isalpha() and (max(len(a), len(b)) == 1 or (len(a) == 2 and a == b[::-1]))
 

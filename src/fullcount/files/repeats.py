@@ -26,7 +26,9 @@ class Repeats:
         if (first := self._first.get(hash(text))) is None:
             self._first[hash(text)] = (line, answer)
         elif first[1] == answer:
-            self._name("duplicate", case, f'"{clip(case.text, 50)}" is a duplicate of line {first[0]}')
+            self._name(
+                "duplicate", case, f'"{clip(case.text, 50)}" is a duplicate of line {first[0]}'
+            )
         else:
             quoted = f'"{clip(case.text, 50)}"'
             self._name("conflict", case, f"{quoted} has a conflicting label on line {first[0]}")
@@ -36,7 +38,11 @@ class Repeats:
         return text
 
     def notes(self, noun: str) -> list[str]:
-        words = {"conflict": "with conflicting labels", "duplicate": "duplicated", "id": "with a used id"}
+        words = {
+            "conflict": "with conflicting labels",
+            "duplicate": "duplicated",
+            "id": "with a used id",
+        }
         more = [
             f"{count - _MOST_NAMED:,} more {noun}s {words[kind]}"
             for kind, count in self._counts.items()

@@ -16,7 +16,9 @@ Some = Annotated[list[Name], Field(min_length=1)]
 
 
 class GateTable(Table):
-    accuracy: Rate | None = Field(None, validation_alias=AliasChoices("accuracy", "intent_acc"))
+    accuracy: Rate | None = Field(
+        default=None, validation_alias=AliasChoices("accuracy", "intent_acc")
+    )
     params_acc: Rate | None = None
     json_valid: Rate | None = None
     p50_ms: Positive | None = None
@@ -48,6 +50,7 @@ class Common(Table):
     timeout_s: Annotated[float, Field(gt=0, le=86_400)] = 60.0
     attempts: Annotated[int, Field(ge=1, le=10)] = 2
     context: Annotated[int, Field(ge=256, le=1_048_576)] = 4096
+    repack: bool = False
     json_mode: Literal["schema", "json"] = "schema"
     language: Name | None = None
     translators: dict[str, TranslatorTable] = Field(default_factory=dict)

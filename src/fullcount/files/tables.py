@@ -53,12 +53,15 @@ def _separated(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Ro
 
 
 def _records(path: Path, skip: int, separator: str) -> Iterator[Cells | Row]:
-    lines = (line.removesuffix("\x1a") for line in itertools.islice(decode.lines(path), skip, None))
+    rest = itertools.islice(decode.lines(path), skip, None)
+    lines: Iterator[str] = (line.removesuffix("\x1a") for line in rest)
     if separator == "\t":
         lines = map(_with_plain_quotes_kept, lines)
     else:
         # Spaces after a closing quote are stray, like any others around a cell.
-        stray = re.compile(rf'(?<=[^"]") +(?={re.escape(separator)}"|{re.escape(separator)}[^"]*$|$)')
+        stray = re.compile(
+            rf'(?<=[^"]") +(?={re.escape(separator)}"|{re.escape(separator)}[^"]*$|$)'
+        )
         lines = (stray.sub("", line) if '" ' in line else line for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
@@ -77,10 +80,13 @@ def _with_plain_quotes_kept(line: str) -> str:
     """Tab-separated files are often written without quoting, so a cell may just start with one."""
     if '"' not in line:
         return line
-    return "\t".join(
-        '"' + cell.replace('"', '""') + '"' if re.match(r'"[^"]+"[^"]', cell.strip()) else cell
-        for cell in line.rstrip("\n").split("\t")
-    ) + "\n"
+    return (
+        "\t".join(
+            '"' + cell.replace('"', '""') + '"' if re.match(r'"[^"]+"[^"]', cell.strip()) else cell
+            for cell in line.rstrip("\n").split("\t")
+        )
+        + "\n"
+    )
 
 
 def _named(records: Iterable[Cells | Row], path: Path, sheet: str) -> Iterator[Row]:
@@ -112,7 +118,7 @@ def _workbook(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row
     found = False
     try:
         for title, records in _sheets(path):
-            above = []
+            above: list[str] = []
             for line, cells in itertools.islice(records, _HEADER_WITHIN):
                 if is_header(cells):
                     _note_title(above, path, notes)

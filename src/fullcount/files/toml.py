@@ -85,7 +85,7 @@ class Document:
                 value if isinstance(value, dict) else range(len(value))
             ):
                 keys.append(key)
-                value = value[key]  # type: ignore[index]
+                value = value[key]
         return (*keys, location[-1]) if found["type"] == "missing" else tuple(keys)
 
 

@@ -16,7 +16,9 @@ from fullcount.files.rows import Row, listed
 # YAML 1.1 would read on, no and 07:30 as true, false and 450. Only JSON's spellings count here.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?", re.ASCII)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_RASA_ENTITY = re.compile(r"\[([^\[\]]+)\](?:\(([^():]+)(?::([^()]+))?\)|(\{[^{}]*\})|\[(\{.*?\})\])")
+_RASA_ENTITY = re.compile(
+    r"\[([^\[\]]+)\](?:\(([^():]+)(?::([^()]+))?\)|(\{[^{}]*\})|\[(\{.*?\})\])"
+)
 # Aliases can make a small file stand for a huge value.
 _MOST_EXPANSION = 100
 
@@ -59,7 +61,8 @@ def _check_nesting(source: str, loader: Any, path: Path) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > limits.NESTING.most:
-            raise InputError(f"{path}:{event.start_mark.line + 1}: {limits.NESTING.breach()}")
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise InputError(f"{path}:{line}: {limits.NESTING.breach()}")
 
 
 class _Builder:
@@ -126,8 +129,8 @@ def _rasa_examples(block: _Mapping) -> Iterator[tuple[int, str | None]]:
                 yield line, text[1:].strip() if text.startswith("-") else None
     else:
         for item in examples if isinstance(examples, list) else [None]:
-            text = item.get("text") if isinstance(item, dict) else item
-            yield getattr(item, "line", block.line), None if text is None else str(text).strip()
+            said = item.get("text") if isinstance(item, dict) else item
+            yield getattr(item, "line", block.line), None if said is None else str(said).strip()
 
 
 def _rasa_row(line: int, text: str | None, intent: Any, synonyms: dict[str, Any]) -> Row:

@@ -24,7 +24,11 @@ class CallLog:
             raise InputError(f"{path}: cannot write the log: {error.strerror}") from error
 
     def add(self, text: str, lang: str | None, outcome: Outcome) -> None:
-        entry = {"format": FORMAT, "at": datetime.now(UTC).isoformat(timespec="seconds"), "text": text}
+        entry = {
+            "format": FORMAT,
+            "at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "text": text,
+        }
         entry |= {"lang": lang} if lang else {}
         try:
             self._append(json.dumps(entry | outcome.to_json()).encode() + b"\n")

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -36,6 +37,7 @@ class Declaration:
     model: str
     needs_model: bool = False
     context: int = 4096
+    repack: bool = False
     timeout_s: float = 60.0
     tool_timeout_s: float = 10.0
     # The language of texts that name none, and the translators by language.
@@ -122,7 +124,9 @@ class Driver:
 
     def __init__(self, declared: Declaration, model: str, folder: Path) -> None:
         self.declared = declared
-        self.model: Model | None = models.open_model(model, folder, declared.context)
+        self.model: Model | None = models.open_model(
+            model, folder, declared.context, declared.repack
+        )
         if self.model is None and declared.needs_model:
             raise InputError(f'{declared.name} cannot answer with the model "none"; name a model')
         compact = bool(self.model and self.model.compact)
@@ -134,16 +138,20 @@ class Driver:
         if self.model:
             self.model.prepare(self.declared.logic.prefix(self.model.compact))
 
+    def warm_up(self, text: str, patience: float) -> None:
+        """Have the model answer a first request, with `patience` times the usual time for it."""
+        request = next(self.declared.logic.run(text, self._modes[False]))
+        if self.model and isinstance(request, Request):
+            # The cases will meet any fault again, and report it.
+            with suppress(ModelError):
+                self.model.reply(
+                    request, Call(time.monotonic() + patience * self.declared.timeout_s)
+                )
+
     def run(
-        self,
-        text: str,
-        *,
-        lang: str | None = None,
-        fast: bool = True,
-        case_id: str | None = None,
-        patience: float = 1.0,
+        self, text: str, *, lang: str | None = None, fast: bool = True, case_id: str | None = None
     ) -> Outcome:
-        """One whole call, timed. `patience` multiplies the time allowed."""
+        """One whole call, timed."""
         began, declared = time.perf_counter(), self.declared
         if len(text) > limits.TEXT.most:
             return self._failed(text, "input", f"the text: {limits.TEXT.breach(len(text))}", began)
@@ -154,7 +162,7 @@ class Driver:
                 text = translated(translate, text)
             except ToolError as error:
                 return self._failed(text, "tool", str(error), began)
-        outcome = self._perform(text, fast, case_id, declared.timeout_s * patience)
+        outcome = self._perform(text, fast, case_id, declared.timeout_s)
         return replace(outcome, ms=(time.perf_counter() - began) * 1000)
 
     def _perform(self, text: str, fast: bool, case_id: str | None, seconds: float) -> Outcome:
@@ -171,7 +179,10 @@ class Driver:
                 try:
                     if isinstance(step, Request):
                         assert self.model is not None
-                        result, turn = self.model.reply(step, Call(deadline, case_id, turn)), turn + 1
+                        result, turn = (
+                            self.model.reply(step, Call(deadline, case_id, turn)),
+                            turn + 1,
+                        )
                     else:
                         left = deadline - time.monotonic()
                         result = run_tool(step, min(left, self.declared.tool_timeout_s))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fullcount.core.errors import InputError, suggest
+from fullcount.core.errors import InputError, other_format, suggest
 from fullcount.core.fingerprint import fingerprint
 from fullcount.files import settings, toml
 from fullcount.runtime import imports, models
@@ -38,7 +38,9 @@ def load(
 def declare(path: Path) -> Declaration:
     """Read and check the folder's files. No model is loaded."""
     path = path.expanduser()
-    folder = path.parent if path.is_file() and path.name in ("feature.toml", "scenario.json") else path
+    folder = (
+        path.parent if path.is_file() and path.name in ("feature.toml", "scenario.json") else path
+    )
     if not (folder / "feature.toml").exists():
         if (folder / "scenario.json").exists():
             from fullcount.runtime import scenario
@@ -56,7 +58,9 @@ def declare(path: Path) -> Declaration:
     else:
         from fullcount.runtime import structured_folder
 
-        chosen = document.checked(settings.TriageSettings if kind == "triage" else settings.StructuredSettings)
+        chosen = document.checked(
+            settings.TriageSettings if kind == "triage" else settings.StructuredSettings
+        )
         build = structured_folder.logic
     return _declaration(document, chosen, build)
 
@@ -64,11 +68,13 @@ def declare(path: Path) -> Declaration:
 def kind_of(document: toml.Document) -> str:
     version, kind = document.data.get("format", 1), document.data.get("kind")
     if isinstance(version, int) and version > settings.FORMAT:
-        newer = f"is in format {version}, and this fullcount reads {settings.FORMAT}; upgrade it"
+        newer = other_format(version, settings.FORMAT)
         raise document.error([(["format"], newer)])
     if kind is None:
         near = next((key for key in document.data if key.strip().lower() == "kind"), None)
-        hint = f'; did you mean "kind" for "{near}"?' if near else f"; use one of: {', '.join(KINDS)}"
+        hint = (
+            f'; did you mean "kind" for "{near}"?' if near else f"; use one of: {', '.join(KINDS)}"
+        )
         raise document.error([([near or "kind"], f'"kind" is missing{hint}')])
     name = str(kind).strip().lower()
     if name not in KINDS:
@@ -86,7 +92,9 @@ def _declaration(
         models.engine_of(chosen.model, folder)
     with document.blaming("encoder"):
         workshop = DiskWorkshop(settings.listed(chosen.encoder), folder)
-    behaviour = fingerprint(chosen.model_dump(mode="json", exclude=_NOT_BEHAVIOUR, exclude_defaults=True))
+    behaviour = fingerprint(
+        chosen.model_dump(mode="json", exclude=_NOT_BEHAVIOUR, exclude_defaults=True)
+    )
     logic = build(document, chosen, behaviour, workshop)
     labels = logic.spec.shape.labels
     if unknown := [label for label in chosen.gate.labels if label not in labels]:
@@ -108,6 +116,7 @@ def _declaration(
         model=chosen.model,
         needs_model=not getattr(logic, "works_alone", True),
         context=chosen.context,
+        repack=chosen.repack,
         timeout_s=chosen.timeout_s,
         tool_timeout_s=getattr(chosen, "tool_timeout_s", 10.0),
         language=chosen.language,

@@ -33,7 +33,9 @@ def find(reference: str, folder: Path) -> Any:
 
 def describe(error: BaseException) -> str:
     """An exception from a user's code on one line, with the place that raised it."""
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith("<")]
+    frames = [
+        f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith("<")
+    ]
     ours = str(Path(__file__).parents[1])
     last = frames[-1] if frames else None
     theirs = last and not last.filename.startswith(ours) and "importlib" not in last.filename

@@ -25,7 +25,10 @@ def logic(
     with document.blaming("devices"):
         catalog = _catalog(chosen)
     folder, notes = document.path.parent, list[str]()
-    params = [*catalog.param_types, *(name for i in catalog.intents for name in catalog.params_of(i))]
+    params = [
+        *catalog.param_types,
+        *(name for i in catalog.intents for name in catalog.params_of(i)),
+    ]
     shape = replace(SHAPE, columns=chosen.columns, params=tuple(dict.fromkeys(params)))
     learned = _spelt_as_declared(examples.read(folder, shape, notes), catalog, notes)
     names = {*catalog.intents, *(case.expected["intent"] for case in learned)} - {catalog.otherwise}
@@ -52,7 +55,9 @@ def _catalog(chosen: IntentSettings) -> Catalog:
             params = {key: Param(listed(types)) for key, types in table.params.items()}
         elif table.params is not None:
             params = dict.fromkeys(table.params, Param(()))
-        intents[name] = Intent(table.description, params, sensitive=table.sensitive, action=table.action)
+        intents[name] = Intent(
+            table.description, params, sensitive=table.sensitive, action=table.action
+        )
     return Catalog(
         intents=intents,
         otherwise=chosen.otherwise,
@@ -69,13 +74,19 @@ def _problems(chosen: IntentSettings) -> Iterator[tuple[Keys, str]]:
         if isinstance(table, IntentTable) and isinstance(table.params, dict):
             typed += [(["intents", name, key], types) for key, types in table.params.items()]
         if isinstance(table, IntentTable) and table.sensitive and not chosen.otherwise:
-            yield ["intents", name, "sensitive"], "a sensitive intent needs `otherwise` to refuse with"
+            yield (
+                ["intents", name, "sensitive"],
+                "a sensitive intent needs `otherwise` to refuse with",
+            )
     for keys, types in typed:
         for kind in listed(types):
             if problem := unknown_type(kind, chosen.lists):
                 yield keys, problem
     for name, device in chosen.devices.items():
-        for word, value, known in (("room", device.room, chosen.rooms), ("kind", device.kind, chosen.kinds)):
+        for word, value, known in (
+            ("room", device.room, chosen.rooms),
+            ("kind", device.kind, chosen.kinds),
+        ):
             if value and known and value not in known:
                 yield ["devices", name], f'[{word}s] has no "{value}"{suggest(value, known)}'
 

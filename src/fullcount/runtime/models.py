@@ -36,13 +36,13 @@ def place(name: str, folder: Path) -> str:
     return "none" if engine == "none" else name
 
 
-def open_model(name: str, folder: Path, context: int) -> Model | None:
+def open_model(name: str, folder: Path, context: int, repack: bool = False) -> Model | None:
     """Nothing is loaded or reached yet. `none` is None."""
     engine = engine_of(name, folder)
     if engine == "embedded":
         from fullcount.adapters.embedded.model import EmbeddedModel
 
-        return EmbeddedModel(name, context, place(name, folder))
+        return EmbeddedModel(name, place(name, folder), context, repack)
     if engine == "ollama":
         from fullcount.adapters.ollama import OllamaModel
 

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from fullcount import features
 from fullcount.adapters import cache
 from fullcount.adapters.encoder import source
 from fullcount.core.encoder import Encoder
@@ -56,7 +55,7 @@ class DiskWorkshop:
 @functools.cache
 def _code() -> str:
     """A fit holds for the code that made it, and no other."""
-    package = Path(features.__file__).parent
+    package = Path(__file__).parents[1] / "features"
     sources = sorted([*package.rglob("*.py"), *package.with_name("core").glob("*.py")])
     return fingerprint([path.read_text(encoding="utf-8") for path in sources])
 
@@ -99,6 +98,8 @@ def _unpacked(tree: Any, arrays: Any) -> Any:
     if kind != "object":
         return tuple(items) if kind == "tuple" else items
     made = getattr(sys.modules[tree[1]], tree[2], None)
-    if not (tree[1].startswith(f"{features.__name__}.") and isinstance(made, type) and is_dataclass(made)):
+    if not (
+        tree[1].startswith("fullcount.features.") and isinstance(made, type) and is_dataclass(made)
+    ):
         raise ValueError("not one of a fit's own types")
     return made(*items)

@@ -1,6 +1,7 @@
 """Turn a Llama- or Qwen-type model's safetensors into a quantised GGUF file, without PyTorch."""
 
 import json
+import math
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -47,7 +48,7 @@ def convert(source: Path, target: Path) -> None:
         for name in weights.names
         if (mapped := name_map.get_name(name, try_suffixes=(".weight", ".bias")))
     }
-    four_bits = sum(np.prod(weights.shape(name)) for name in names) >= _FOUR_BITS_FROM
+    four_bits = sum(math.prod(weights.shape(name)) for name in names) >= _FOUR_BITS_FROM
 
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     writer.add_file_type(gguf.LlamaFileType["MOSTLY_Q4_0" if four_bits else "MOSTLY_Q8_0"])
@@ -57,7 +58,7 @@ def convert(source: Path, target: Path) -> None:
     for name, mapped in names.items():
         shape = weights.shape(name)
         kinds[name] = kind = _kind(shape, four_bits and mapped not in _EMBEDDINGS)
-        size = int(np.prod(gguf.quant_shape_to_byte_shape(shape, kind)))
+        size = math.prod(gguf.quant_shape_to_byte_shape(shape, kind))
         writer.add_tensor_info(mapped, shape, np.dtype(np.float32), size, raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -91,7 +92,7 @@ def _quantised(weights: Weights, name: str, kind: Quant, pool: ThreadPoolExecuto
 
 
 def _interleaved(data: NDArray[Any], name: str, config: dict[str, Any]) -> NDArray[Any]:
-    """llama.cpp rotates a Llama's neighbouring channels, where the weights pair each head's halves."""
+    """llama.cpp rotates neighbouring channels, where a Llama's weights pair a head's halves."""
     if config["model_type"] != "llama" or not re.search(r"attn_[qk]\.", name):
         return data
     heads = config["num_attention_heads"]

@@ -12,7 +12,7 @@ import numpy as np
 from fullcount.adapters.embedded.vocabulary import Vocabulary
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import ModelError
-from fullcount.core.model import Json, Pattern
+from fullcount.core.model import Json
 
 Read = Callable[[Sequence[int]], Floats]
 
@@ -46,17 +46,14 @@ def choose(
 
 
 class Writer:
-    """Greedy decoding under a JSON Schema or a pattern."""
+    """Greedy decoding under a JSON Schema."""
 
-    def __init__(self, vocabulary: Vocabulary, constraint: Json | Pattern) -> None:
+    def __init__(self, vocabulary: Vocabulary, constraint: Json) -> None:
         from llguidance import LLMatcher
 
         try:
-            if isinstance(constraint, Pattern):
-                grammar = LLMatcher.grammar_from_regex(constraint.regex)
-            else:
-                schema = json.dumps(constraint.schema or {"type": "object"})
-                grammar = LLMatcher.grammar_from_json_schema(schema, overrides=_JSON_LAYOUT)  # type: ignore[arg-type]
+            schema = json.dumps(constraint.schema or {"type": "object"})
+            grammar = LLMatcher.grammar_from_json_schema(schema, overrides=_JSON_LAYOUT)  # type: ignore[arg-type]
         except ValueError as error:
             raise ModelError(f"the embedded engine cannot enforce this schema: {error}") from error
         self._vocabulary = vocabulary

@@ -17,13 +17,13 @@ from fullcount.core.errors import DeadlineError, ModelError
 # Tokens read in one step. The deadline and Ctrl-C are looked at between steps.
 STEP = 32
 _GPU_STEP = 512
-_NO_MAPPING = 0
+_NO_MAPPING = _NO_FLASH_ATTENTION = 0
 
 
 class Engine:
     """Not safe to share between threads."""
 
-    def __init__(self, path: Path, context: int) -> None:
+    def __init__(self, path: Path, context: int, repack: bool) -> None:
         self._lib = lib = native.library()
         self.on_gpu = bool(lib.llama_supports_gpu_offload())
         self.threads = cores.available()
@@ -31,7 +31,10 @@ class Engine:
         native.recent_errors.clear()
         wanted = lib.llama_model_default_params()
         wanted.n_gpu_layers = -1
-        wanted.use_extra_bufts = bool(int(os.environ.get("XR", 1)))
+        # Repacking reorders the weights for this processor, in a copy that takes seconds to make.
+        wanted.use_extra_bufts = repack
+        if repack:
+            wanted.load_mode = _NO_MAPPING
         self.model = lib.llama_model_load_from_file(os.fsencode(path), wanted)
         if not self.model:
             raise ModelError(f"{path}: llama.cpp cannot load it: {_cause()}")
@@ -41,7 +44,9 @@ class Engine:
         settings.n_ctx, settings.n_batch, settings.n_ubatch = self.context, self.step, self.step
         settings.n_threads = settings.n_threads_batch = self.threads
         settings.no_perf = True
-        settings.flash_attn_type = int(os.environ.get("XF", -1))
+        if not self.on_gpu:
+            # For a few tokens after a long prefix, it is three times slower than plain attention.
+            settings.flash_attn_type = _NO_FLASH_ATTENTION
         self._context = lib.llama_init_from_model(self.model, settings)
         self.close = weakref.finalize(self, _free, lib, self._context, self.model)
         # At exit another thread may still be reading, and the system frees the memory anyway.
@@ -73,7 +78,9 @@ class Engine:
                 raise DeadlineError("the model did not answer in time")
             step = tokens[start : start + self.step]
             held = _array(step)
-            if self._lib.llama_decode(self._context, self._lib.llama_batch_get_one(held, len(step))):
+            if self._lib.llama_decode(
+                self._context, self._lib.llama_batch_get_one(held, len(step))
+            ):
                 self.rewind(0)
                 raise ModelError(f"llama.cpp failed to run the model: {_cause()}")
             self.tokens += step

@@ -16,7 +16,7 @@ from fullcount.adapters.embedded.vocabulary import Vocabulary
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import DeadlineError, ModelError
 from fullcount.core.fingerprint import canonical
-from fullcount.core.model import Call, Choice, Json, ModelInfo, Pattern, Prefix, Reply, Request
+from fullcount.core.model import Call, Choice, Json, ModelInfo, Prefix, Reply, Request
 
 _SAVED_STATE_BYTES = 2_000_000_000
 _KEPT_GRAMMARS = 32
@@ -33,9 +33,9 @@ class EmbeddedModel:
 
     compact = True
 
-    def __init__(self, name: str, context: int, path: str | None = None) -> None:
+    def __init__(self, name: str, place: str, context: int, repack: bool = False) -> None:
         self.name = name
-        self._source, self._context = path or name, context
+        self._place, self._context, self._repack = place, context, repack
         self._lock = threading.RLock()
         self._loaded: _Loaded | None = None
 
@@ -67,14 +67,15 @@ class EmbeddedModel:
     def _load(self) -> "_Loaded":
         with self._lock:
             if self._loaded is None:
-                self._loaded = _Loaded(self.name, source.locate(self._source), self._context)
+                path = source.locate(self._place)
+                self._loaded = _Loaded(self.name, path, Engine(path, self._context, self._repack))
             return self._loaded
 
 
 class _Loaded:
-    def __init__(self, name: str, path: Path, context: int) -> None:
+    def __init__(self, name: str, path: Path, engine: Engine) -> None:
         lib = native.library()
-        self.engine = engine = Engine(path, context)
+        self.engine = engine
         self._vocabulary = Vocabulary(engine.model)
         template = lib.llama_model_chat_template(engine.model, None)
         self._template = ChatTemplate(template and template.decode(), self._vocabulary)
@@ -141,8 +142,8 @@ class _Loaded:
         spaced = option if request.start else f" {option}"
         return [*self._vocabulary.continuing(spaced), *self._vocabulary.continuing("\n")]
 
-    def _writer(self, constraint: Json | Pattern) -> decoding.Writer:
-        key = canonical(constraint.regex if isinstance(constraint, Pattern) else constraint.schema)
+    def _writer(self, constraint: Json) -> decoding.Writer:
+        key = canonical(constraint.schema)
         if key not in self._writers:
             if len(self._writers) >= _KEPT_GRAMMARS:
                 del self._writers[next(iter(self._writers))]

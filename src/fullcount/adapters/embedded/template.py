@@ -13,9 +13,7 @@ from fullcount.core.errors import ModelError
 from fullcount.core.model import Message, Prefix
 
 # For a file that has no template: the turns as plain lines.
-_PLAIN = (
-    "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}{{ 'assistant:\n' }}"
-)
+_PLAIN = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}{{ 'assistant:\n' }}"
 # Breaks up the spelling of a control token, so that a user's text cannot end its own turn.
 _ZERO_WIDTH_SPACE = "\u200b"
 _MAY_SPELL_CONTROL = re.compile(r"[<\[]")

@@ -35,7 +35,7 @@ class Classifier:
 
     def scores(self, wording: Floats, vector: Floats) -> Floats:
         centred = vector - self.centre
-        meaning = _product(self.anchors, centred / max(np.sqrt(centred @ centred), 1e-6))
+        meaning = _product(self.anchors, centred / max(float(centred @ centred) ** 0.5, 1e-6))
         return _product(self.weights, self.kernel(meaning, wording))
 
     def word_scores(self, wording: Floats) -> Floats:

@@ -13,7 +13,27 @@ _JOINT = re.compile(
     re.IGNORECASE,
 )
 # Words that open no command of their own, though an example may start with them.
-_NOT_VERBS = frozenset("a an the my our your his her it its i me we you that this some".split())
+_NOT_VERBS = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "my",
+        "our",
+        "your",
+        "his",
+        "her",
+        "it",
+        "its",
+        "i",
+        "me",
+        "we",
+        "you",
+        "that",
+        "this",
+        "some",
+    ]
+)
 # Words that may stand around a thing's name without adding a command.
 _PADDING = _NOT_VERBS | {"in", "on", "of", "too", "as", "well", "also", "please", "both", "all"}
 # Nobody gives more in one breath, and each costs a look by the encoder.
@@ -52,10 +72,14 @@ def split(reader: Reader, whole: Utterance, openers: Container[str]) -> list[Cla
         follows = start > 0 and len(part.tokens) > 2 and bool(named_things(whole.mentions))
         return (follows or part.opener in openers) and part.opener not in _NOT_VERBS
 
-    cuts, start = [], 0
+    cuts, start = list[re.Match[str]](), 0
     for joint, following in zip(joints, [*joints[1:], None], strict=True):
         end = following.start() if following else len(text)
-        if len(cuts) < _MOST_CLAUSES and commands(joint.end(), end) and commands(start, joint.start()):
+        if (
+            len(cuts) < _MOST_CLAUSES
+            and commands(joint.end(), end)
+            and commands(start, joint.start())
+        ):
             cuts.append(joint)
             start = joint.end()
     starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), len(text)]

@@ -65,7 +65,9 @@ def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: f
 
     unspelt = [_unspelt(catalog, case) for case in examples]
     counts = Counter((name, canonical(value)) for row in unspelt for name, value in row.items())
-    keys = {key: len(intents) + n for n, (key, _) in enumerate(counts.most_common(_MOST_VALUE_COLUMNS))}
+    keys = {
+        key: len(intents) + n for n, (key, _) in enumerate(counts.most_common(_MOST_VALUE_COLUMNS))
+    }
     values = {}
     targets = np.zeros((len(said), len(intents) + len(keys)), np.float32)
     targets[np.arange(len(said)), truth] = 1
@@ -98,7 +100,9 @@ def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: f
         sensitive_margin=max(margin, calibration.margin_for(scores, truth, _HIGH_PRECISION)),
         words_margin=max(by_words, margin) if familiar.sum() >= _FEWEST_FOR_WORDS else 9.0,
         # A catch-all that has examples wins its own texts, and needs less help from a floor.
-        floor=calibration.LOWEST_FLOOR if catalog.otherwise in index else calibration.floor_for(scores, truth),
+        floor=calibration.LOWEST_FLOOR
+        if catalog.otherwise in index
+        else calibration.floor_for(scores, truth),
     )
 
 
@@ -131,11 +135,15 @@ def _spans(
     """Where each open param's value stands among the words; None if one is not there at all."""
     text = [word.text for word in words(one.text)]
     spans: dict[str, Span | None] = dict.fromkeys(is_open)
-    wanted = {n: [w.text for w in words(str(given[n]))] for n in is_open if given.get(n) is not None}
+    wanted = {
+        n: [w.text for w in words(str(given[n]))] for n in is_open if given.get(n) is not None
+    }
     used: set[int] = set()
     for name, value in sorted(wanted.items(), key=lambda item: -len(item[1])):
         places = (range(at, at + len(value)) for at in range(len(text)) if value)
-        place = next((p for p in places if text[p.start : p.stop] == value and used.isdisjoint(p)), None)
+        place = next(
+            (p for p in places if text[p.start : p.stop] == value and used.isdisjoint(p)), None
+        )
         if place is None:
             return None
         spans[name] = (place.start, place.stop)

@@ -81,7 +81,9 @@ class Guesser:
             asks = [not catalog.intents[name].action for name in stage.intents]
             best, score, _ = lead(own * asks)
             fits = utterance.mood == "question" and asks[best] and score >= stage.floor
-            return Guess(stage.intents[best] if fits else catalog.otherwise, score, True, True, scores)
+            return Guess(
+                stage.intents[best] if fits else catalog.otherwise, score, True, True, scores
+            )
         if utterance.mood != "plain" and catalog.otherwise:
             allowed = [utterance.mood not in catalog.intents[name].barred for name in stage.intents]
             margin = lead(own * allowed)[2]

@@ -97,7 +97,7 @@ def _typed(intent: Intent, said: Sequence[Said], reader: Reader) -> Intent:
 
 
 def _types(name: str, pairs: Sequence[tuple[Utterance, Any]], reader: Reader) -> tuple[str, ...]:
-    """The type that finds the examples' values, else the tagger if they are quoted from the text."""
+    """The type that finds the examples' values, else the tagger if the text quotes them."""
     seen = seen_list(name)
     if not pairs:
         return ("text",)
@@ -127,9 +127,9 @@ def _seen_values(
     for intent, said in by_intent.items():
         for name, param in catalog.params_of(intent).items():
             if seen_list(name) in param.types:
-                given = (entry.get(name) for _, entry in said)
+                stated = (entry.get(name) for _, entry in said)
                 values[name].update(
-                    v for v in given if isinstance(v, str) and len(v.split()) <= _MOST_SEEN_WORDS
+                    v for v in stated if isinstance(v, str) and len(v.split()) <= _MOST_SEEN_WORDS
                 )
     most = _MOST_SEEN_VALUES // max(len(values) // 10, 1)
     lists = {seen_list(n): {v: () for v, _ in c.most_common(most)} for n, c in values.items()}
@@ -155,9 +155,13 @@ def _with_habits(intent: Intent, said: Sequence[Said], reader: Reader) -> Intent
     typed = dict(intent.params or {})
     stated = [params.said(reader, reader.read(one.text), typed) for one, _ in said if typed]
     for name, param in typed.items():
-        unsaid = [given.get(name) for (_, given), s in zip(said, stated, strict=True) if name not in s]
+        unsaid = [
+            given.get(name) for (_, given), s in zip(said, stated, strict=True) if name not in s
+        ]
         # With too few that leave it unsaid, a value that never varies is implied all the same.
-        unsaid = unsaid if len(unsaid) > 1 else [given.get(name) for _, given in said if len(said) > 4]
+        unsaid = (
+            unsaid if len(unsaid) > 1 else [given.get(name) for _, given in said if len(said) > 4]
+        )
         counts = Counter(map(canonical, unsaid))
         usual = max(unsaid, key=lambda value: counts[canonical(value)], default=None)
         agreed = counts[canonical(usual)] >= max(2, _AGREED * len(unsaid))
@@ -181,7 +185,8 @@ def _with_moods(
         and (
             intent.action
             if intent.action is not None
-            else intent.sensitive or moods[name]["question"] < _QUESTIONS * max(moods[name].total(), 1)
+            else intent.sensitive
+            or moods[name]["question"] < _QUESTIONS * max(moods[name].total(), 1)
         )
     }
 

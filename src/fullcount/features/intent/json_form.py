@@ -19,7 +19,12 @@ _MAX_TOKENS = 160
 _SHOTS = 8
 _MOST_VALUES_SHOWN = 30
 _TIME = re.compile(r"([01]\d|2[0-3]):[0-5]\d")
-_WANTED = {"number": "a number", "duration": "seconds", "time": '"HH:MM"', "text": "words from the text"}
+_WANTED = {
+    "number": "a number",
+    "duration": "seconds",
+    "time": '"HH:MM"',
+    "text": "words from the text",
+}
 
 
 def prefix(catalog: Catalog, examples: Sequence[Case]) -> Prefix:
@@ -38,7 +43,10 @@ def prefix(catalog: Catalog, examples: Sequence[Case]) -> Prefix:
     turns = [Message("system", "\n".join(lines))]
     for case in _shots(catalog, examples):
         reply = {"intent": case.expected["intent"], "params": case.expected.get("params", {})}
-        turns += [Message("user", case.text), Message("assistant", json.dumps(reply, ensure_ascii=False))]
+        turns += [
+            Message("user", case.text),
+            Message("assistant", json.dumps(reply, ensure_ascii=False)),
+        ]
     return Prefix(tuple(turns))
 
 
@@ -50,10 +58,14 @@ class JsonForm:
         self._home: tuple[Message, ...] = ()
         if devices := self._catalog.devices:
             listing = "; ".join(
-                d.name + (f" ({about})" if (about := ", ".join(filter(None, (d.kind, d.room)))) else "")
+                d.name
+                + (f" ({about})" if (about := ", ".join(filter(None, (d.kind, d.room)))) else "")
                 for d in devices
             )
-            self._home = (Message("user", f"The devices are: {listing}"), Message("assistant", "OK"))
+            self._home = (
+                Message("user", f"The devices are: {listing}"),
+                Message("assistant", "OK"),
+            )
 
     def request(self, text: str) -> Request:
         messages = (*self._home, Message("user", text))
@@ -91,7 +103,8 @@ class JsonForm:
                 if (listed := self._reader.gazetteer.value(value, kind)) is not None:
                     return typed_value(listed, param)
         raise RejectedError(
-            f'{json.dumps(value)} is not a value of "{name}", which is {_wanted(self._catalog, param)}'
+            f'{json.dumps(value)} is not a value of "{name}", '
+            f"which is {_wanted(self._catalog, param)}"
         )
 
     def _schema(self) -> dict[str, Any]:
@@ -140,7 +153,11 @@ def _shots(catalog: Catalog, examples: Sequence[Case]) -> list[Case]:
     for case in examples:
         # An example that names a device would outlive that device.
         params = catalog.params_of(case.expected["intent"])
-        if not any("device" in params[name].types for name in case.expected.get("params", {}) if name in params):
+        if not any(
+            "device" in params[name].types
+            for name in case.expected.get("params", {})
+            if name in params
+        ):
             firsts.setdefault(case.expected["intent"], case)
     last = [firsts.pop(catalog.otherwise)] if catalog.otherwise in firsts else []
     step = max(1, -(-len(firsts) // (_SHOTS - 1)))

@@ -13,12 +13,14 @@ from fullcount.core.spec import Spec
 from fullcount.features.fast.source import Workshop
 from fullcount.features.intent import clauses, fit, inference, json_form, params, short_form
 from fullcount.features.intent.catalog import Catalog, Device
+from fullcount.features.intent.fit import FastStage
 from fullcount.features.intent.guess import Guess, Guesser
 from fullcount.features.intent.utterance import MOST_CHARACTERS, Reader, Utterance
 from fullcount.features.loop import Mode, Policy, Steps, ask
 
-# What the embedded model must give a sensitive intent, besides agreeing with the fast stage.
-_SENSITIVE_PROBABILITY = 0.9
+# An action needs the embedded model to be this certain, or to agree with the fast stage.
+# A sensitive one needs both. A server gives no probability, and is taken as certain.
+_CERTAIN = 0.9
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,11 @@ class IntentLogic:
             True: short_form.prefix(catalog, base.examples, self._key),
         }
         self._first_home = self._home = _Home(catalog, self)
-        self._stage: fit.FastStage | None = None
+        self._stage: FastStage | None = None
         self._fitting = threading.Lock()
-        names = dict.fromkeys(name for intent in catalog.intents for name in catalog.params_of(intent))
+        names = dict.fromkeys(
+            name for intent in catalog.intents for name in catalog.params_of(intent)
+        )
         prompts = [[m.content for m in prefix.messages] for prefix in self._prefixes.values()]
         self.spec = replace(
             base,
@@ -93,7 +97,9 @@ class IntentLogic:
     def run(self, text: str, mode: Mode) -> Steps:
         home = self._home
         if not mode.fast and not mode.compact:
-            return (yield from ask(home.json.request(text), home.json.accept, _nothing, self._policy))
+            return (
+                yield from ask(home.json.request(text), home.json.accept, _nothing, self._policy)
+            )
         whole = home.reader.read(text)
         if not mode.fast:
             return (yield from self._choose(home, whole, text, None, None))
@@ -102,7 +108,9 @@ class IntentLogic:
         outcomes = []
         for part in parts:
             if not part.is_bare:
-                outcome = yield from self._one(home, part.utterance, part.utterance.text, guesser, mode)
+                outcome = yield from self._one(
+                    home, part.utterance, part.utterance.text, guesser, mode
+                )
                 outcomes.append(outcome)
                 if not outcome.ok:
                     return _joined(outcomes, None)
@@ -113,7 +121,7 @@ class IntentLogic:
         outcome = yield from self._one(home, whole, text, guesser, mode)
         return _joined([*outcomes, outcome], outcome.output) if outcomes else outcome
 
-    def _fitted(self) -> "fit.FastStage":
+    def _fitted(self) -> FastStage:
         with self._fitting:
             if self._stage is None:
                 encoder, precision = self._workshop.encoder(), self.options.precision
@@ -134,14 +142,19 @@ class IntentLogic:
         if mode.compact:
             outcome = yield from self._choose(home, said, text, guesser, guess)
         else:
-            outcome = yield from ask(home.json.request(text), home.json.accept, _nothing, self._policy)
+            outcome = yield from ask(
+                home.json.request(text), home.json.accept, _nothing, self._policy
+            )
+        outcome = replace(outcome, sure=False)
         if outcome.intent and catalog.otherwise:
             chosen = catalog.intents[outcome.intent]
-            certain = outcome.confidence is None or outcome.confidence >= _SENSITIVE_PROBABILITY
+            certain = outcome.confidence is None or outcome.confidence >= _CERTAIN
             if said.mood in chosen.barred:
                 reason = f"refused {outcome.intent}: the text is not a request ({said.mood})"
-            elif chosen.sensitive and not (certain and outcome.intent == guess.intent):
-                reason = f"refused {outcome.intent}: not certain enough for a sensitive intent"
+            elif (
+                chosen.action and certain + (outcome.intent == guess.intent) < 1 + chosen.sensitive
+            ):
+                reason = f"refused {outcome.intent}: not certain enough"
             else:
                 return outcome
             return replace(outcome, output=_output(home, catalog.otherwise, {}), reason=reason)
@@ -168,7 +181,9 @@ class IntentLogic:
                     return _joined(outcomes, None)
                 if outcomes[-1].output != short_form.NO_VALUE:
                     found[name] = params.typed_value(outcomes[-1].output, param)
-        return replace(_joined(outcomes, _output(home, intent, found)), confidence=picked.confidence)
+        return replace(
+            _joined(outcomes, _output(home, intent, found)), confidence=picked.confidence
+        )
 
 
 def _nothing() -> None:
@@ -208,7 +223,11 @@ def _commands(
         if part.is_bare:
             typed = home.catalog.params_of(intent)
             own = params.said(home.reader, part.utterance, typed)
-            kept = {n: v for n, v in given.items() if n in typed and typed[n].types[0] not in ("room", "device")}
+            kept = {
+                n: v
+                for n, v in given.items()
+                if n in typed and typed[n].types[0] not in ("room", "device")
+            }
             given = params.completed(home.reader, typed, {**kept, **own})
         if not any((intent, given) == (c["intent"], c["params"]) for c in commands):
             commands.append({"intent": intent, "params": given, "text": part.utterance.text})

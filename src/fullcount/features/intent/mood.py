@@ -13,7 +13,8 @@ MARKED: tuple[Mood, ...] = ("negated", "unwanted", "question", "report")
 
 # Words that open a request without saying anything.
 LEAD_IN = re.compile(
-    r"(?:(?:please|hey|hi|ok|okay|oh|so|well|just|now|and|but|then|also|actually|um|uh|er|no(?! need| reason)|wait"
+    r"(?:(?:please|hey|hi|ok|okay|oh|so|well|just|now|and|but|then|also|actually|um|uh|er"
+    r"|no(?! need| reason)|wait"
     r"|go ahead and|try and|be a \w+ and|do me a favou?r and|whatever you do) )*"
 )
 _ASKS = (
@@ -32,7 +33,9 @@ _NEGATED = re.compile(
     r"|\b(?:dont|do not|didnt|did not|never) (?:\w+ )?(?:want|need|ask|asked|tell|told) you\b"
     r"|\b(?:dont|do not) want (?:\w+ ){1,4}\w+ed\b|\b(?:didnt|did not|never) (?:say|said)\b"
 )
-_UNWANTED = re.compile(r"^(?:i|we) (?:really )?(?:dont|do not|no longer) (?:want|need|like|feel like)\b")
+_UNWANTED = re.compile(
+    r"^(?:i|we) (?:really )?(?:dont|do not|no longer) (?:want|need|like|feel like)\b"
+)
 _PERSON = r"(?:i|we|you|he|she|they|it|someone|somebody|anyone|anybody|people)"
 _QUESTION = re.compile(
     r"^(?:is|isnt|are|arent|was|wasnt|were|am|did|didnt|does|doesnt|has|hasnt|should|shall|why"
@@ -54,8 +57,8 @@ _PAST = rf"(?:(?!wanted|wondered|needed|hoped)\w+[^e\W]ed|{_IRREGULAR_PAST})"
 _REPORT = re.compile(
     rf"^(?:i|ive|we|weve|you|youve|he|hes|she|shes|they|theyve|someone|somebody) {_ADVERB}{_PAST}\b"
     r"(?! (?:hoping|wondering))"
-    rf"|^(?:my|our|his|her|their|the) (?:\w+ ){{1,2}}{_ADVERB}(?:\w+[^e\W]ed|was|were|left|went|kept"
-    r"|got|came|had) (?:the|my|our|it|a|on|off|up|down|left|all)\b"
+    rf"|^(?:my|our|his|her|their|the) (?:\w+ ){{1,2}}{_ADVERB}(?:\w+[^e\W]ed|was|were|left|went"
+    r"|kept|got|came|had) (?:the|my|our|it|a|on|off|up|down|left|all)\b"
     r"|^(?:ill|i will|we will|i might|we might|i may|(?:im|i am|we are) (?:going to|gonna))"
     r" (?!have|need|take|be|want|bed|sleep|the)"
     rf"|^(?:i|we|you|{_OTHERS}) (?:always|usually|often|sometimes|normally|never|used to|forgot)\b"

@@ -44,7 +44,9 @@ def typed_value(value: Any, param: Param) -> Any:
     return value if number is None else tidy(float(number))
 
 
-def completed(reader: Reader, params: Mapping[str, Param], stated: dict[str, Any]) -> dict[str, Any]:
+def completed(
+    reader: Reader, params: Mapping[str, Param], stated: dict[str, Any]
+) -> dict[str, Any]:
     """Add what goes without saying: implied values, and what the one device meant tells."""
     found = {name: stated.get(name, param.implied) for name, param in params.items()}
     slot = {param.types[0]: name for name, param in reversed(list(params.items()))}
@@ -61,7 +63,9 @@ def completed(reader: Reader, params: Mapping[str, Param], stated: dict[str, Any
 
 
 class _Search:
-    def __init__(self, reader: Reader, utterance: Utterance, claimed: list[tuple[int, int]]) -> None:
+    def __init__(
+        self, reader: Reader, utterance: Utterance, claimed: list[tuple[int, int]]
+    ) -> None:
         self._reader, self._utterance, self._claimed = reader, utterance, claimed
         self._things = named_things(utterance.mentions)
 
@@ -124,7 +128,9 @@ class _Search:
             if found:
                 return found[0].value
             heard = self._reader.gazetteer.misheard(self._utterance.tokens)
-            mentions = [m for m in heard if m.type == "device" or not any(map(m.overlaps, self._things))]
+            mentions = [
+                m for m in heard if m.type == "device" or not any(map(m.overlaps, self._things))
+            ]
         return None
 
     def _free(self, mentions: Sequence[Mention], kind: str) -> list[Mention]:

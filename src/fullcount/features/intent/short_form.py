@@ -1,7 +1,6 @@
 """Asking the embedded model: it picks a short label, and then only the params still missing."""
 
 import math
-import os
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,22 +15,25 @@ from fullcount.features.intent.utterance import Reader
 NO_VALUE = "none"
 _MAX_TOKENS = 32
 # The prompt is read once and saved, but every later token has to look back over all of it.
-_MOST_SHOTS = int(os.environ.get("XS", 60))
+_MOST_SHOTS = 60
 _MOST_SHOTS_AN_INTENT = 4
 # The model chooses among this many of the fast stage's best, which nearly always hold the answer.
 _CANDIDATES = 5
 # How many units of log-probability one unit of the fast stage's score is worth.
-_PRIOR_WEIGHT = float(os.environ.get("XW", 12))
+_PRIOR_WEIGHT = 25.0
 _MOST_SPAN_WORDS, _MOST_SPAN_STARTS = 6, 40
 
 
 def labels(catalog: Catalog) -> dict[str, str]:
     """Each intent's label: its name as words, without a namespace where that leaves it unique."""
     full = {name: spoken(name) for name in catalog.intents}
-    short = full if os.environ.get("XL") else {name: spoken(name.rpartition(".")[2]) for name in full}
-    for shorter, longer in ((short, full), (short, {name: name for name in full})):
-        uses = Counter(shorter.values())
-        short.update({name: longer[name] for name, label in shorter.items() if uses[label] > 1})
+    short = {name: spoken(name.rpartition(".")[2]) for name in full}
+    if catalog.otherwise:
+        # Whatever the catch-all is called, this is the word that a model reaches for.
+        short[catalog.otherwise] = "other"
+    for longer in (full, {name: name for name in full}):
+        uses = Counter(short.values())
+        short |= {name: longer[name] for name, label in short.items() if uses[label] > 1}
     return short
 
 
@@ -47,7 +49,7 @@ def prefix(catalog: Catalog, examples: Sequence[Case], basis: str) -> Prefix:
         asked = [n for n, p in catalog.params_of(intent).items() if n in given and is_askable(p)]
         answer = "".join([named[intent], *(f", {name}: {given[name]}" for name in asked)])
         turns += [Message("user", reader.read(case.text).general), Message("assistant", answer)]
-    return Prefix(tuple(turns), basis, is_list=not os.environ.get("XC"))
+    return Prefix(tuple(turns), basis, is_list=True)
 
 
 def is_askable(param: Param) -> bool:

@@ -113,7 +113,11 @@ def fit(examples: Sequence[tuple[Sentence, Mapping[str, Span | None]]]) -> Tagge
 
     matrices = [
         sparse.csr_array(
-            (np.ones(g.cues.size, np.float32), g.cues.ravel(), np.arange(0, g.cues.size + 1, g.cues.shape[1]))
+            (
+                np.ones(g.cues.size, np.float32),
+                g.cues.ravel(),
+                np.arange(0, g.cues.size + 1, g.cues.shape[1]),
+            )
         )
         for g in groups
     ]
@@ -163,14 +167,17 @@ class _Group:
         for row, (_, spans) in enumerate(members):
             for index, name in enumerate(names):
                 if span := spans[name]:
-                    gold[row, span[0]], gold[row, span[0] + 1 : span[1]] = 2 * index + 1, 2 * index + 2
+                    gold[row, span[0]], gold[row, span[0] + 1 : span[1]] = (
+                        2 * index + 1,
+                        2 * index + 2,
+                    )
         self._gold = gold[self._present]
         self._gold_moves = np.zeros((len(self.tags), len(self.tags)))
         follows = self._present[:, 1:]
         np.add.at(self._gold_moves, (gold[:, :-1][follows], gold[:, 1:][follows]), 1)
 
     def pairs(self, count: int) -> NDArray[Any]:
-        return (self.cues * count + np.array(self.tags)[self._gold, None]).ravel()
+        return np.ravel(self.cues * count + np.array(self.tags)[self._gold, None])
 
     def gradient(self, scores: Floats, moves: Floats) -> tuple[float, Floats, NDArray[Any]]:
         """The negative log-likelihood and its slopes, by the forward-backward algorithm."""

@@ -1,0 +1,52 @@
+"""Set up .venv on first use, then run the command or the tests in it.
+
+python run.py eval examples/smart-home    any fullcount command
+python run.py test [PYTEST ARGUMENTS]     ruff, mypy, import-linter and pytest
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+HOME = ROOT / ".venv"
+BIN = HOME / ("Scripts" if os.name == "nt" else "bin")
+CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+
+
+def install(extras: str) -> None:
+    """Done again only when pyproject.toml changes."""
+    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
+    done = HOME / f"installed-{digest}{extras}"
+    if done.exists():
+        return
+    print(f"Installing into {HOME}; this happens once", file=sys.stderr)
+    if not (HOME / "pyvenv.cfg").exists():
+        venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
+    pip = [BIN / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.call([*pip, "--editable", f"{ROOT}{extras}"], stdout=sys.stderr):
+        sys.exit("The installation failed; pip's message is above.")
+    done.touch()
+
+
+def main(arguments: list[str]) -> int:
+    if arguments[:1] != ["test"]:
+        install("")
+        return subprocess.call([BIN / "python", "-m", "fullcount", *arguments])
+    install("[dev]")
+    for name, *rest in CHECKS if len(arguments) == 1 else ():
+        if status := subprocess.call([BIN / name, *rest], cwd=ROOT):
+            return status
+    return subprocess.call([BIN / "python", "-m", "pytest", *arguments[1:]], cwd=ROOT)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("fullcount needs Python 3.11 or later.")
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,73 @@
+"""The `fullcount` command. Each subcommand imports what it needs only when it runs."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from fullcount.cli import (
+    ask,
+    compare,
+    doctor,
+    evaluate,
+    export,
+    harvest,
+    init,
+    report,
+    rescore,
+    runs,
+)
+from fullcount.core.errors import FullcountError, InputError
+from fullcount.core.text import visible
+from fullcount.core.version import __version__
+
+app = typer.Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command("init")(init.command)
+app.command("ask")(ask.command)
+app.command("eval")(evaluate.command)
+app.command("report")(report.command)
+app.command("compare")(compare.command)
+app.command("runs")(runs.command)
+app.command("rescore")(rescore.command)
+app.command("export")(export.command)
+app.command("harvest")(harvest.command)
+app.command("doctor")(doctor.command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"fullcount {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Run a feature on a small local model, measure that same call, and gate the release.
+
+    Exit codes: 0 pass, 1 fail, 2 wrong usage or unreadable input, 3 cannot judge.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="fullcount")
+    except (FullcountError, OSError) as error:
+        if isinstance(error, BrokenPipeError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        for line in str(error).split("\n"):
+            print(f"error: {visible(line)}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 3)

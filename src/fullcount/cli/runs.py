@@ -1,0 +1,45 @@
+"""fullcount runs"""
+
+from typing import Annotated
+
+import typer
+
+from fullcount.cli import options as shared
+from fullcount.core.errors import InputError
+
+
+def command(
+    last: Annotated[int, typer.Option(metavar="N", min=1, help="How many to list.")] = 30,
+    runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
+) -> None:
+    """List the saved runs, newest last."""
+    from fullcount.cli.outputs import note, say
+    from fullcount.evaluate import store
+    from fullcount.evaluate.summary import score
+    from fullcount.evaluate.verdict import milliseconds, percent
+    from fullcount.report import rows, terminal
+
+    folders = store.folders(runs_dir)
+    cells = [("run", "made (UTC)", "feature", "model", "verdict", "accuracy", "cases", "p95", "")]
+    for folder in folders[-last:]:
+        try:
+            summary = score(store.load(folder))
+        except InputError as error:
+            note([str(error)])
+            continue
+        header, result = summary.run.header, summary.headline
+        remarks = [caveat.partition(":")[0].partition(" (")[0] for caveat in result.caveats]
+        remarks += [] if summary.finished else ["unfinished"]
+        cells.append((
+            folder.name, header["created"][:16].replace("T", " "), header["feature"]["name"],
+            result.title, result.verdict, percent(result.figures.accuracy.value),
+            rows.share(result.figures.accuracy), milliseconds(result.figures.latency.p95),
+            "; ".join(remarks),
+        ))  # fmt: skip
+    say(
+        terminal.aligned(cells, terminal.wants_colour(), "")
+        if folders
+        else [f"No runs under {runs_dir}."]
+    )
+    if len(folders) > last:
+        note([f"{len(folders) - last:,} older runs are not listed; see --last"])

@@ -1,0 +1,110 @@
+"""Whether a feature could be run here, found without downloading or loading anything."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from fullcount.adapters import cache
+from fullcount.adapters.embedded import native
+from fullcount.adapters.embedded import source as gguf_source
+from fullcount.adapters.encoder import source as encoder_source
+from fullcount.core.errors import FullcountError, InputError
+from fullcount.core.version import __version__
+from fullcount.evaluate import machine, plan
+from fullcount.evaluate.station import Station
+from fullcount.features.tools import ToolError
+from fullcount.runtime import models
+from fullcount.runtime.feature import Declaration, translated
+from fullcount.runtime.target import resolve
+
+
+class Finding(NamedTuple):
+    # "later" is something that the first use will do by itself.
+    state: Literal["ok", "later", "note", "mend"]
+    about: str
+    detail: str
+
+
+def examine(target: str, names: Sequence[str]) -> Iterator[Finding]:
+    found = machine.describe()
+    yield Finding(
+        "ok",
+        "installed",
+        f"fullcount {__version__}, Python {found['python']}, "
+        f"{found['cores']} cores of {found['processor']}",
+    )
+    yield _cache()
+    declared = resolve(target)
+    spec, notes = declared.logic.spec, list(declared.logic.spec.notes)
+    yield Finding("ok", "feature", f"{declared.name}: {spec.kind}, {len(spec.examples):,} examples")
+    try:
+        path = plan.corpus_path(declared, None)
+        count = sum(1 for _ in plan.read_cases(path, spec, {}, notes))
+        yield Finding("ok" if count else "mend", "cases", f"{count:,} in {path}")
+    except InputError as error:
+        yield from (Finding("mend", "cases", line) for line in str(error).split("\n"))
+    yield from (Finding("note", "files", text) for text in notes)
+    for name in declared.encoders:
+        ready = encoder_source.is_ready(name)
+        detail = (
+            f"is cached (onnxruntime {metadata.version('onnxruntime')})"
+            if ready
+            else "is downloaded on first use"
+        )
+        yield Finding("ok" if ready else "later", "encoder", f"{name} {detail}")
+    for language, translate in declared.to_english.items():
+        try:
+            translated(translate, "1")
+            yield Finding("ok", "translator", f"{language} to English runs")
+        except (InputError, ToolError) as error:
+            yield Finding("mend", "translator", str(error))
+    for name in names or [declared.model]:
+        try:
+            yield from _model(
+                declared, name, models.place(name, Path() if names else declared.folder)
+            )
+        except FullcountError as error:
+            yield Finding("mend", "model", str(error))
+
+
+def _cache() -> Finding:
+    root = cache.root()
+    nearest = next(folder for folder in (root, *root.resolve().parents) if folder.exists())
+    if not os.access(nearest, os.W_OK):
+        return Finding("mend", "cache", f"{root} cannot be written; set FULLCOUNT_CACHE")
+    return Finding("ok", "cache", f"{root}, {shutil.disk_usage(nearest).free / 1e9:.0f} GB free")
+
+
+def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
+    if models.engine_of(place, Path()) != "embedded":
+        station = Station(declared, place)
+        info = station.describe()
+        station.close(unload=False)
+        where = {
+            "none": "needs nothing",
+            "function": "is the function's own",
+            "replay": "is readable",
+        }
+        yield Finding(
+            "ok",
+            "model",
+            f"{name} {where.get(info.engine) or 'answers at ' + info.details['server']}",
+        )
+        return
+    device = "a GPU" if native.library().llama_supports_gpu_offload() else "the CPU"
+    yield Finding("ok", "engine", f"llama.cpp (xllamacpp {native.RELEASE}) on {device}")
+    if path := gguf_source.located(place):
+        yield Finding(
+            "ok",
+            "model",
+            f"{name} is cached at {path}" if name.startswith("hf:") else f"{path} is there",
+        )
+    elif name.startswith("hf:"):
+        yield Finding(
+            "later", "model", f"{name} is downloaded on first use, which needs the network"
+        )
+    else:
+        yield Finding("mend", "model", f"{place}: no such model file or folder")

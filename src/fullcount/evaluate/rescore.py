@@ -1,0 +1,53 @@
+"""Judge a saved run under another gate, as a new run that says so."""
+
+from pathlib import Path
+from typing import Any
+
+from fullcount.core.errors import InputError
+from fullcount.evaluate import store
+from fullcount.files import toml
+from fullcount.files.settings import GateTable
+
+
+def read_gate(path: Path) -> dict[str, Any] | None:
+    """The gate of a feature's folder, of a feature.toml, or of a file that holds only a gate."""
+    document = toml.read(path / "feature.toml" if path.is_dir() else path)
+    if "gate" not in document.data and "kind" in document.data:
+        return None
+    gate = document.checked(GateTable, "gate" if "gate" in document.data else None).gate()
+    return gate.to_json() if gate else None
+
+
+def rescore(
+    run: store.Run,
+    *,
+    gate_file: Path | None,
+    min_accuracy: float | None,
+    no_latency_gate: bool,
+    tag: str | None,
+    runs_dir: Path,
+) -> store.Run:
+    """Without `gate_file`, the gate is the one in the feature's folder now, if any."""
+    header, options = run.header, run.header["options"]
+    folder = Path(header["directory"]) / (header["target"] or "?")
+    if gate_file is None and (folder / "feature.toml").is_file():
+        gate_file = folder
+    changed = {
+        **header,
+        "gate": read_gate(gate_file) if gate_file else header["gate"],
+        "options": {
+            "original_gate": header["gate"],
+            "rescored_from": run.name,
+            **options,
+            "min_accuracy": min_accuracy,
+            "no_latency_gate": no_latency_gate,
+        },
+    }
+    try:
+        with (
+            (run.folder / "cases.jsonl").open("rb") as cases,
+            (run.folder / "results.jsonl").open("rb") as results,
+        ):
+            return store.create(runs_dir, tag, changed, cases, results)
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from error

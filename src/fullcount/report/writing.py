@@ -1,0 +1,42 @@
+"""Write a view to a file, whole or not at all."""
+
+import os
+import secrets
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from fullcount.core.errors import InputError
+
+
+def check(path: Path) -> None:
+    """Refuse a place that cannot be written, before a long run rather than after it."""
+    if str(path) == "-":
+        return
+    nearest = next(folder for folder in path.resolve().parents if folder.exists())
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; name a file")
+    if not nearest.is_dir() or not os.access(path if path.exists() else nearest, os.W_OK):
+        raise InputError(f"{path}: cannot be written")
+
+
+def write(path: Path, chunks: Iterable[str], *, append: bool = False) -> None:
+    """A path of "-" is standard output."""
+    if str(path) == "-":
+        sys.stdout.writelines(chunks)
+        return
+    in_place = append or (path.exists() and not path.is_file())
+    final = path if in_place else path.resolve()
+    draft = final if in_place else final.with_name(f".{final.name}.{secrets.token_hex(4)}")
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("a", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                file.writelines(chunks)
+            if not in_place:
+                draft.replace(final)
+        finally:
+            if not in_place:
+                draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error

@@ -7,7 +7,8 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from fullcount.adapters import cache, cores, progress
+from fullcount.adapters import cache, cores
+from fullcount.adapters.encoder import kept
 from fullcount.adapters.weights import read_json
 from fullcount.core.encoder import Encoding, Floats
 from fullcount.core.fingerprint import fingerprint
@@ -32,10 +33,8 @@ class OnnxEncoder:
 
     def sentences(self, texts: Sequence[str]) -> Floats:
         # One at a time: in a batch, texts share a scale, and each would change the others' vectors.
-        vectors = np.empty((len(texts), len(self.encode("").sentence)), np.float32)
-        for row, text in enumerate(progress.track(texts, len(texts), "Encoding the examples")):
-            vectors[row] = self.encode(text).sentence
-        return vectors
+        path = cache.entry("vectors", self.fingerprint, ".sqlite")
+        return kept.vectors(texts, lambda text: self.encode(text).sentence, path)
 
 
 class _Member:

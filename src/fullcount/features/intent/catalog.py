@@ -77,6 +77,11 @@ class Catalog:
             return {**dict.fromkeys(filter(None, used), ()), **getattr(self, f"{kind}s")}
         return self.lists.get(kind, {})
 
+    @property
+    def is_home(self) -> bool:
+        """Whether its actions move real things, which makes a wrong one dearer than a refusal."""
+        return bool(self.devices or self.kinds or self.rooms)
+
     def params_of(self, intent: str) -> Mapping[str, Param]:
         return self.intents[intent].params or {}
 

@@ -20,8 +20,9 @@ from fullcount.features.intent.inference import seen_list
 from fullcount.features.intent.tagger import Sentence, Span, Tagger
 from fullcount.features.intent.utterance import Reader, Utterance
 
-# The precision asked of a sensitive intent, and of an answer given without the encoder.
-_HIGH_PRECISION = 0.98
+_SENSITIVE_PRECISION = 0.98
+# How often an answer from wording alone has to be as good as the encoder's.
+_NO_WORSE = 0.995
 # Under this many, the examples cannot show that wording alone is that precise.
 _FEWEST_FOR_WORDS = 100
 _MOST_VALUE_COLUMNS = 300
@@ -87,22 +88,25 @@ def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: f
             scores[row, barred] = word_scores[row, barred] = 0
     uses = Counter(word for one in said for word in set(one.pattern))
     familiar = np.array([all(uses[word] > 1 for word in one.pattern) for one in said[real]], bool)
-    by_words = calibration.margin_for(
-        word_scores[familiar], truth[familiar], max(precision, _HIGH_PRECISION)
-    )
+    # Skipping the encoder costs nothing where it would have made the same mistake.
+    same = scores.argmax(axis=1) == word_scores.argmax(axis=1)
+    no_worse = np.where(same, scores.argmax(axis=1), truth)
+    by_words = calibration.margin_for(word_scores[familiar], no_worse[familiar], _NO_WORSE)
     margin = calibration.margin_for(scores, truth, precision)
+    # A catch-all that has examples wins its own texts, and needs less help from a floor.
+    is_learned = catalog.otherwise in index
+    floor = calibration.LOWEST_FLOOR if is_learned else calibration.floor_for(scores, truth)
     return FastStage(
         intents=intents,
         values=[values[column] for column in sorted(values)],
         classifier=fitted,
         tagger=_tagger(catalog, examples, said, encoder),
         margin=margin,
-        sensitive_margin=max(margin, calibration.margin_for(scores, truth, _HIGH_PRECISION)),
+        sensitive_margin=max(
+            2 * margin, calibration.margin_for(scores, truth, _SENSITIVE_PRECISION)
+        ),
         words_margin=max(by_words, margin) if familiar.sum() >= _FEWEST_FOR_WORDS else 9.0,
-        # A catch-all that has examples wins its own texts, and needs less help from a floor.
-        floor=calibration.LOWEST_FLOOR
-        if catalog.otherwise in index
-        else calibration.floor_for(scores, truth),
+        floor=floor,
     )
 
 

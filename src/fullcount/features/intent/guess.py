@@ -21,7 +21,7 @@ class Guess:
     intent: str
     score: float
     sure: bool
-    # Whether it is like any example at all, and clears the higher bar if the intent is sensitive.
+    # Whether it is like any example at all, and clear enough to act on with no model to ask.
     plausible: bool
     scores: Floats
 
@@ -31,7 +31,8 @@ class Guesser:
 
     def __init__(self, stage: FastStage, reader: Reader, encoder: Encoder) -> None:
         self._stage, self._reader = stage, reader
-        self._encode = functools.cache(encoder.encode)
+        self._encoder = encoder
+        self._encodings: dict[str, Encoding] = {}
 
     def guess(self, utterance: Utterance) -> Guess:
         stage, classifier = self._stage, self._stage.classifier
@@ -41,7 +42,7 @@ class Guesser:
             quick = self._read(utterance, classifier.word_scores(wording), stage.words_margin)
             if quick.sure:
                 return quick
-        encoding: Encoding = self._encode(utterance.general)
+        encoding = self._encode(utterance.general)
         return self._read(utterance, classifier.scores(wording, encoding.sentence), stage.margin)
 
     def ranking(self, guess: Guess) -> Mapping[str, float]:
@@ -71,6 +72,11 @@ class Guesser:
                 found.setdefault(name, value)
         return {name: value for name, value in found.items() if value is not None}
 
+    def _encode(self, text: str) -> Encoding:
+        if text not in self._encodings:
+            self._encodings[text] = self._encoder.encode(text)
+        return self._encodings[text]
+
     def _read(self, utterance: Utterance, scores: Floats, bar: float) -> Guess:
         stage, catalog = self._stage, self._reader.catalog
         own = scores[: len(stage.intents)]
@@ -87,6 +93,9 @@ class Guesser:
         if utterance.mood != "plain" and catalog.otherwise:
             allowed = [utterance.mood not in catalog.intents[name].barred for name in stage.intents]
             margin = lead(own * allowed)[2]
-        clears = not intent.sensitive or margin >= stage.sensitive_margin
-        plausible = score >= stage.floor and clears
+        least = stage.sensitive_margin if intent.sensitive else 0.0
+        if intent.action and catalog.is_home:
+            # A near tie is no ground for an action.
+            least = max(least, stage.margin / 2)
+        plausible = score >= stage.floor and margin >= least
         return Guess(stage.intents[best], score, plausible and margin >= bar, plausible, scores)

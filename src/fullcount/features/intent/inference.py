@@ -23,7 +23,7 @@ _QUESTIONS = 0.3
 # An intent whose examples are in some mood this rarely is never meant in that mood.
 _RARE = 0.04
 # The most examples that barring a mood may cost, judged by leaving each out in turn.
-_BARRING_COST = 0.005
+_BARRING_COST = 0.001
 _MOST_SEEN_VALUES, _MOST_SEEN_WORDS = 1000, 4
 # Enough to tell a param's type.
 _SAMPLE = 60
@@ -64,7 +64,7 @@ def infer(declared: Catalog, examples: Sequence[Case]) -> Knowledge:
     catalog = replace(catalog, lists={**declared.lists, **_seen_values(catalog, by_intent)})
     reader = Reader(catalog)
     intents = {name: _with_habits(intents[name], by_intent[name], reader) for name in intents}
-    intents = _with_moods(intents, by_intent, declared.otherwise)
+    intents = _with_moods(intents, by_intent, declared)
     words = {t.text for said in by_intent.values() for one, _ in said for t in one.tokens}
     openers = Counter(
         one.opener for name, said in by_intent.items() if intents[name].action for one, _ in said
@@ -174,9 +174,10 @@ def _with_habits(intent: Intent, said: Sequence[Said], reader: Reader) -> Intent
 
 
 def _with_moods(
-    intents: Mapping[str, Intent], by_intent: Mapping[str, Sequence[Said]], otherwise: str | None
+    intents: Mapping[str, Intent], by_intent: Mapping[str, Sequence[Said]], declared: Catalog
 ) -> dict[str, Intent]:
     """Which intents are actions, and in which moods each is never meant."""
+    otherwise = declared.otherwise
     moods = {name: Counter(one.mood for one, _ in said) for name, said in by_intent.items()}
     actions = {
         name
@@ -194,16 +195,17 @@ def _with_moods(
         return count <= _RARE * moods[name].total()
 
     # Where requests come in every mood ("I lost my card"), a mood tells nothing.
+    # It tells much where the catch-all has examples in it.
     total = sum(counts.total() for counts in moods.values())
     telling = [
         mood
         for mood in MARKED
         if sum(moods[name][mood] for name in actions if is_rare(name, moods[name][mood] - 1))
-        <= max(1, _BARRING_COST * total)
+        <= max(1, _BARRING_COST * total, moods.get(otherwise or "", Counter())[mood])
     ]
     result = {}
     for name, intent in intents.items():
-        guarded = MARKED if intent.sensitive or intent.action else telling
+        guarded = MARKED if declared.is_home or intent.sensitive or intent.action else telling
         barred = tuple(m for m in guarded if name in actions and is_rare(name, moods[name][m]))
         result[name] = replace(intent, action=name in actions, barred=barred)
     return result

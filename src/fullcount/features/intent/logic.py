@@ -11,7 +11,15 @@ from fullcount.core.model import Prefix
 from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
 from fullcount.features.fast.source import Workshop
-from fullcount.features.intent import clauses, fit, inference, json_form, params, short_form
+from fullcount.features.intent import (
+    clauses,
+    commands,
+    fit,
+    inference,
+    json_form,
+    params,
+    short_form,
+)
 from fullcount.features.intent.catalog import Catalog, Device
 from fullcount.features.intent.fit import FastStage
 from fullcount.features.intent.guess import Guess, Guesser
@@ -105,6 +113,8 @@ class IntentLogic:
             return (yield from self._choose(home, whole, text, None, None))
         guesser = Guesser(self._fitted(), home.reader, self._workshop.encoder())
         parts = clauses.split(home.reader, whole, self._openers) if text == whole.text else []
+        if parts and not commands.are_several(whole, parts, guesser, home.catalog):
+            parts = []
         outcomes = []
         for part in parts:
             if not part.is_bare:
@@ -114,10 +124,8 @@ class IntentLogic:
                 outcomes.append(outcome)
                 if not outcome.ok:
                     return _joined(outcomes, None)
-        if parts and (commands := _commands(home, parts, outcomes)):
-            listed = {"commands": commands} if len(commands) > 1 else {}
-            first = {key: commands[0][key] for key in ("intent", "params")}
-            return _joined(outcomes, {**first, **listed})
+        if parts and (output := commands.output(home.reader, parts, [o.output for o in outcomes])):
+            return _joined(outcomes, output)
         outcome = yield from self._one(home, whole, text, guesser, mode)
         return _joined([*outcomes, outcome], outcome.output) if outcomes else outcome
 
@@ -207,31 +215,3 @@ def _joined(outcomes: Sequence[Outcome], output: Any) -> Outcome:
         attempts=max(one.attempts for one in outcomes),
         exchanges=tuple(exchange for one in outcomes for exchange in one.exchanges),
     )
-
-
-def _commands(
-    home: _Home, parts: Sequence[clauses.Clause], outcomes: Sequence[Outcome]
-) -> list[dict[str, Any]]:
-    """Each part's answer, with any that was not understood last; none if it is one command."""
-    answers = iter(outcomes)
-    outputs = [None if part.is_bare else next(answers).output for part in parts]
-    commands: list[dict[str, Any]] = []
-    for at, part in enumerate(parts):
-        # A part that only names things shares the command before it, or else the one after.
-        nearest = next(filter(None, [*outputs[at::-1], *outputs[at:]]))
-        intent, given = nearest["intent"], nearest["params"]
-        if part.is_bare:
-            typed = home.catalog.params_of(intent)
-            own = params.said(home.reader, part.utterance, typed)
-            kept = {
-                n: v
-                for n, v in given.items()
-                if n in typed and typed[n].types[0] not in ("room", "device")
-            }
-            given = params.completed(home.reader, typed, {**kept, **own})
-        if not any((intent, given) == (c["intent"], c["params"]) for c in commands):
-            commands.append({"intent": intent, "params": given, "text": part.utterance.text})
-    harmless = [not home.catalog.intents[command["intent"]].action for command in commands]
-    if any(harmless) and not all(part.is_joined for part in parts):
-        return []
-    return sorted(commands, key=lambda command: command["intent"] == home.catalog.otherwise)

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from os.path import commonpath
 from pathlib import Path
 from typing import Any
 
@@ -176,10 +175,17 @@ def is_slip(label: str, known: str) -> bool:
     a, b = squeezed(label), squeezed(known)
     if a == b or len(b) < _SHORTEST_SLIP:
         return a == b
-    start = len(commonpath([a, b]))
-    end = len(commonpath([a[start:][::-1], b[start:][::-1]]))
+    start = _shared(a, b)
+    end = _shared(a[start:][::-1], b[start:][::-1])
     a, b = a[start : len(a) - end], b[start : len(b) - end]
     return (a + b).isalpha() and (max(len(a), len(b)) == 1 or (len(a) == 2 and a == b[::-1]))
+
+
+def _shared(a: str, b: str) -> int:
+    """How many letters two words start with alike."""
+    return next(
+        (n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b))
+    )
 
 
 def _near(wanted: str, keys: Sequence[str]) -> str:

@@ -137,7 +137,7 @@ def facts(summary: Summary, result: Result) -> list[tuple[str, str]]:
             )
         )
     if found.leaked:
-        clean = f"{percent(found.without_leaks.value)} {share(found.without_leaks)}".strip()
+        clean = f"{percent(found.without_leaks.value)} ({share(found.without_leaks) or 'no cases'})"
         listed.append(("leaks", f"{found.leaked:,} cases are also examples; without them: {clean}"))
     listed += [
         (f"lang {name}", f"{percent(r.value)} ({share(r)})")

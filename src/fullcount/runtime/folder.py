@@ -14,7 +14,7 @@ from fullcount.runtime.feature import Declaration, Feature, Translate
 
 KINDS = ("intent", "triage", "structured")
 # These say how a feature is judged or its files are read, not how it answers.
-_NOT_BEHAVIOUR = {"gate", "model", "columns", "format"}
+_NOT_BEHAVIOUR = {"kind", "gate", "model", "columns", "format"}
 
 
 def load(

@@ -60,7 +60,7 @@ def _converted(source: Path) -> Path:
 
     def build(partial: Path) -> None:
         # In a process of its own, so that the memory it takes is all given back.
-        command = [sys.executable, "-m", f"{__package__}.convert", str(source), str(partial)]
+        command = [sys.executable, "-P", "-m", f"{__package__}.convert", str(source), str(partial)]
         done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
         if done.returncode:
             raise FullcountError(done.stdout.strip() or f"{source}: converting the encoder failed")

@@ -1,0 +1,17 @@
+"""Run every benchmark, one at a time. Usage: all.py DATA. See docs/benchmarks.md."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
+for name, *arguments in (
+    ("accuracy", sys.argv[1]),
+    ("accuracy", sys.argv[1], "--every", "15"),
+    ("speed", sys.argv[1]),
+    ("plot",),
+    ("harness",),
+    ("large_fit",),
+):
+    subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py"), *arguments], check=True)

@@ -1,0 +1,70 @@
+"""What the benchmarks share: running the real command, and printing and keeping figures."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLE = ROOT / "examples" / "smart-home"
+RESULTS = ROOT / ".fullcount" / "benchmarks"
+# The servers are started just as the tests start them.
+sys.path.insert(0, str(ROOT / "tests"))
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    # The most that the process and its children held at once.
+    peak_mb: float
+    output: str
+
+
+def python(*arguments: object, env: dict[str, str] | None = None, watch: bool = True) -> Usage:
+    """Run Python to its end. Exit code 1, a missed gate, is a result like any other."""
+    began, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as output:
+        command = [sys.executable, *map(str, arguments)]
+        process = subprocess.Popen(command, stdout=output, env={**os.environ, **(env or {})})
+        while watch and process.poll() is None:
+            with suppress(psutil.Error):
+                family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
+                peak = max(peak, sum(one.memory_info().rss for one in family))
+            time.sleep(0.2)
+        status = process.wait()
+        seconds = time.perf_counter() - began
+        output.seek(0)
+        text = output.read()
+    if status not in (0, 1):
+        sys.exit(f"{' '.join(command)} ended with status {status}\n{text}")
+    return Usage(seconds, peak / 1e6, text)
+
+
+def evaluate(*arguments: object, env: dict[str, str] | None = None) -> dict[str, Any]:
+    """The first result of `fullcount eval`, with its peak memory."""
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "out.json")
+        options = ("--no-latency-gate", "--out", out, "--runs-dir", folder)
+        usage = python("-m", "fullcount", "eval", *arguments, *options, env=env)
+        return {**json.loads(out.read_text())["results"][0], "peak_mb": usage.peak_mb}
+
+
+def keep(name: str, figures: dict[str, Any]) -> None:
+    """Print one row, and save it for plot.py."""
+    shown = (f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in figures.items())
+    print(f"{name}: {' '.join(shown)}", flush=True)
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    (RESULTS / f"{name}.json").write_text(json.dumps(figures))
+
+
+def picked(result: dict[str, Any], *more: str) -> dict[str, Any]:
+    keys = ("total", "correct", "accuracy", "p50_ms", "p95_ms", "mean_ms", "peak_mb", *more)
+    return {key: result[key] for key in keys}

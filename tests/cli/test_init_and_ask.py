@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.features import EXAMPLES, intent_folder
+
+
+@pytest.mark.parametrize("kind", ["intent", "triage"])
+def test_a_new_feature_passes_as_it_is_and_is_never_overwritten(cli, evaluate, kind):
+    assert cli("init", kind, "new").code == 0
+    done = evaluate("new", "--no-latency-gate")
+    assert (done.code, done.first["leaked"]) == (0, 0)
+    assert cli("init", kind, "new").code == 2
+
+
+def test_one_labelled_file_is_split_without_leaks_or_losses(cli, evaluate):
+    rows = [
+        f"{form(text)};{intent}"
+        for intent, texts in EXAMPLES.items()
+        for text in texts
+        for form in (str, str.upper)
+    ]
+    Path("all.csv").write_text("Said;Meant\n" + "\n".join(rows))
+    done = cli("init", "intent", "new", "--from", "all.csv", "--columns", "text=Said,intent=Meant")
+    assert "duplicate" in done.err
+    examples, cases = (
+        [json.loads(line) for line in Path(f"new/{name}.jsonl").read_text().splitlines()]
+        for name in ("examples", "cases")
+    )
+    assert (len(examples), len(cases)) == (18, 6)
+    assert {row["text"].lower() for row in examples}.isdisjoint(
+        row["text"].lower() for row in cases
+    )
+    assert {row["expected"]["intent"] for row in cases} == set(EXAMPLES)
+
+
+def test_ask_prints_the_output_or_the_whole_outcome(cli):
+    folder = intent_folder()
+    assert json.loads(cli("ask", folder, "lights on").out) == {"intent": "light.on", "params": {}}
+    outcome = json.loads(cli("ask", folder, "lights on", "--json").out)
+    assert (outcome["status"], outcome["stage"], outcome["output"]["intent"]) == (
+        "answered",
+        "fast",
+        "light.on",
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (("ask", "nowhere", "hi"), "no such folder"),
+        (("init", "intnet", "x"), 'did you mean "intent"'),
+        (("eval", "no_module:f"), "cannot import"),
+    ],
+)
+def test_wrong_usage_exits_2_with_its_cause(cli, arguments, said):
+    done = cli(*arguments)
+    assert (done.code, said in done.err) == (2, True)
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, fullcount.cli; print(*{name.partition('.')[0] for name in sys.modules})"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert set(loaded.stdout.split()).isdisjoint(
+        {"numpy", "pydantic", "rich", "jinja2", "onnxruntime"}
+    )

@@ -1,0 +1,112 @@
+"""The shipped example's fast stage, on the real default encoder."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.features import ROOT
+
+import fullcount
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture(scope="module")
+def loaded():
+    return fullcount.load(ROOT / "examples" / "smart-home", model="none")
+
+
+@pytest.fixture
+def home(loaded):
+    devices = loaded.devices
+    yield loaded
+    loaded.set_devices(devices)
+
+
+@pytest.mark.parametrize(
+    "text", ["is the garage unlocked", "never unlock the garage", "I unlocked it yesterday"]
+)
+def test_talking_about_an_action_never_causes_it(home, text):
+    assert home(text).intent in ("device.query_state", "chat")
+
+
+@pytest.mark.parametrize("text", ["the alarm bells of history", "play it safe", "", "?!"])
+def test_near_misses_get_the_catch_all(home, text):
+    assert home(text).intent == "chat"
+
+
+def commands(outcome):
+    return [(c["intent"], c["params"].get("device")) for c in outcome.output["commands"]]
+
+
+def test_two_commands_are_both_given_and_the_first_leads(home):
+    outcome = home("hall lamp off and bolt the back door")
+    assert commands(outcome) == [("device.off", "Hall Lamp"), ("device.lock", "Back Door")]
+    assert (outcome.intent, outcome.params["device"]) == ("device.off", "Hall Lamp")
+
+
+def test_one_verb_serves_two_devices(home):
+    outcome = home("turn off the kettle and the printer")
+    assert commands(outcome) == [("device.off", "Kettle"), ("device.off", "Printer")]
+
+
+def test_a_part_that_is_not_understood_is_listed_too(home):
+    outcome = home("turn on the kettle and order a pizza")
+    assert commands(outcome) == [("device.on", "Kettle"), ("chat", None)]
+
+
+def test_a_negation_covers_the_commands_after_it(home):
+    assert home("don't lock the door and turn off the lamp").output == {
+        "intent": "chat",
+        "params": {},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "params"),
+    [
+        ("desk two lamp on", {"device": "Desk 2 Lamp"}),
+        ("turn on desk to lamp", {"device": "Desk 2 Lamp"}),
+        ("turn on the desk lamp", {"device": "Desk Lamp"}),
+        ("set desk 2 lamp to forty percent", {"device": "Desk 2 Lamp", "value": 40}),
+        ("turn on the kitchin lite", {"location": "kitchen", "entity": "light"}),
+        ("Switch off the BED ROOM lights!", {"location": "bedroom", "entity": "light"}),
+        ("turn on the kettle", {"entity": "outlet"}),
+        ("set the lounge lights to half", {"location": "living room", "value": 50}),
+        ("set the ac to fan mode", {"entity": "air_conditioner", "value": "fan"}),
+        ("play some bossa nova", {"genre": "bossa nova"}),
+        ("set a timer for an hour and a half", {"duration_s": 5400}),
+        ("wake me at quarter to seven", {"time": "06:45"}),
+    ],
+)
+def test_params_come_from_the_catalog_numbers_and_the_tagger(home, text, params):
+    assert params.items() <= home(text).params.items()
+
+
+def test_devices_change_while_running(home):
+    home.set_devices([fullcount.Device("Weather Globe", "light", "nursery", ["orb"])])
+    outcome = home("turn on the weather globe")
+    assert outcome.output == {
+        "intent": "device.on",
+        "params": {"entity": "light", "location": "nursery", "device": "Weather Globe"},
+    }
+    assert "device" not in home("turn on the kettle").params
+
+
+def test_devices_with_one_name_are_refused(home):
+    with pytest.raises(fullcount.FullcountError, match="two devices"):
+        home.set_devices([fullcount.Device("Lamp"), fullcount.Device("lamp")])
+
+
+def test_threads_and_async_calls_agree_with_single_calls(home):
+    texts = ["put on some jazz", "how muggy is it outdoors", "lock up", "bedroom fan off"] * 3
+    alone = [home(text).output for text in texts]
+    with ThreadPoolExecutor(4) as pool:
+        assert [outcome.output for outcome in pool.map(home, texts)] == alone
+    assert asyncio.run(home.acall(texts[0])).output == alone[0]
+
+
+def test_a_text_past_the_limit_fails_with_the_limits_name(home):
+    outcome = home("on " * 40_000)
+    assert (outcome.status, outcome.output) == ("failed", None)
+    assert "text limit" in outcome.reason

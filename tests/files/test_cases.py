@@ -1,0 +1,212 @@
+import contextlib
+import csv
+import io
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import openpyxl
+import pytest
+import yaml
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from fullcount.core.errors import InputError
+from fullcount.core.spec import Shape
+from fullcount.files import cases
+from fullcount.files.repeats import Repeats
+from fullcount.runtime.intent_folder import SHAPE
+
+KNOWN = replace(SHAPE, labels=("light.on", "timer.set"), params=("level",))
+CLEAN = [
+    ("café light on, please", {"intent": "light.on", "params": {"level": 5}}),
+    ('no "timer"', {"intent": "timer.set"}),
+]
+ROWS = [{"text": text, "expected": expected} for text, expected in CLEAN]
+LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
+CSV = 'text,intent,level\n"café light on, please",light.on,5\n"no ""timer""",timer.set,\n'
+in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def read(name, content, shape=KNOWN, notes=None):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    found = cases.read(Path(name), shape, [] if notes is None else notes)
+    return [(case.text, case.expected) for case in found]
+
+
+def workbook(*rows):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+SAVED = {
+    "plain.jsonl": LINES,
+    "bom.jsonl": LINES.encode("utf-8-sig"),
+    "wide.jsonl": LINES.encode("utf-16"),
+    "wide-without-mark.jsonl": LINES.encode("utf-16-le"),
+    "blank-lines.jsonl": "\r\n" + LINES.replace("\n", " \r\n\r\n").rstrip(),
+    "list.jsonl": json.dumps(ROWS, indent=2),
+    "lines.json": LINES,
+    "wrapped.json": json.dumps({"note": "[x]", "cases": ROWS}, indent=2),
+    "flat.json": json.dumps(
+        [
+            {"Utterance": t, "Intent": e["intent"].upper(), "params": e.get("params")}
+            for t, e in CLEAN
+        ]
+    ),
+    "list.yaml": yaml.safe_dump(ROWS),
+    "plain.csv": CSV,
+    "western.CSV": CSV.replace("\n", "\r").encode("cp1252"),
+    "titled.csv": "sep=;\nMy cases;;\n;;\n Phrase ; LABEL ;params\n"
+    "café light on, please ; Light.On ;level=5\n;;\n"
+    '"no ""timer""";timer.set\n',
+    "plain.tsv": "text\tintent\tparams.level\n"
+    'café light on, please\tlight.on\t5\nno "timer"\ttimer.set\t\n',
+    "titled.xlsx": workbook(
+        ["My cases"],
+        [],
+        [None, "Text", "Intent", "Level"],
+        [None, CLEAN[0][0], "light.on ", 5.0],
+        [],
+        [None, CLEAN[1][0], "timer.set"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(name):
+    assert read(name, SAVED[name]) == CLEAN
+
+
+def test_every_bad_line_is_reported_at_once_with_a_suggestion():
+    lines = [
+        '{"text": "a", "expected": {"intent": "light.on"}}',
+        '{"txet": "b", "expected": {"intent": "light.on"}}',
+        '{"text": "c", "expected": {}}',
+        '{"text": "d", "expected": {"intent": "ligth.on"}}',
+        '{"text": "e", "expected": {"intnet": "light.on"}}',
+        '{"text": \u201cf\u201d}',
+        '{"text": " ", "expected": "light.on"}',
+    ]
+    with pytest.raises(InputError) as caught:
+        read("c.jsonl", "\n".join(lines))
+    assert str(caught.value).split("\n") == [
+        'c.jsonl:2: has no "text"; did you mean "text" for "txet"?',
+        'c.jsonl:3: "expected" has no "intent"',
+        'c.jsonl:4: unknown intent "ligth.on"; did you mean "light.on"?',
+        'c.jsonl:5: "expected" has an unknown key "intnet"; did you mean "intent"?',
+        'c.jsonl:6: not valid JSON: \u201c at column 10; JSON takes straight double quotes (")',
+        'c.jsonl:7: "text" is empty',
+    ]
+
+
+BROKEN = {
+    "a.csv": ("text,intent\nlamp on, please,light.on\n", "a.csv:2: has 3 cells"),
+    "b.csv": ('text,intent\n"lamp,light.on\nmore,light.on\n', "b.csv:2: a quote is never closed"),
+    "c.csv": ("lamp on,light.on\n", "no header row"),
+    "d.csv": ("text,intent,Text\n", 'two columns are named "text"'),
+    "e.csv": ("text,intent\nсвітло,light.on\n".encode("cp1251"), "e.csv:2: the encoding"),
+    "f.json": ('[\n{"text": "a", "expected": "light.on"},\n{"text": "b"}\n]', "f.json:3: has no"),
+    "g.yaml": ("- text: a\n\tintent: b\n", "g.yaml:2: not valid YAML"),
+    "h.yaml": ("- &a [*a]\n", "nesting limit"),
+    "i.xlsx": (b"not a zip", "not a readable xlsx"),
+    "j.jsonl": ('{"text": "' + "x" * 4_000_001, "line limit"),
+    "k.jsonl": ('{"text": ' + "[" * 5000, "nesting limit"),
+    "l.docx": ("words", "unknown format"),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_what_cannot_be_read_is_refused_with_its_cause(name):
+    with pytest.raises(InputError, match=BROKEN[name][1]):
+        read(name, BROKEN[name][0])
+
+
+def test_other_columns_can_be_named_and_the_rest_is_metadata():
+    Path("c.csv").write_text("Said,Meant,text,Language\nlamp on,light.on,a remark,es\n")
+    (case,) = cases.read(
+        Path("c.csv"), replace(KNOWN, columns={"text": "said", "intent": "Meant"}), []
+    )
+    assert (case.text, case.expected, case.meta) == (
+        "lamp on",
+        {"intent": "light.on"},
+        {"text": "a remark", "lang": "es"},
+    )
+
+
+def test_cells_take_the_type_of_their_field():
+    shape = Shape(fields={"code": "string", "urgent": "boolean", "price": "number"})
+    assert read("c.csv", "ticket;code;urgent;price\nhi;12;Yes;3,5\n", shape) == [
+        ("hi", {"code": "12", "urgent": True, "price": 3.5})
+    ]
+
+
+def test_yaml_keeps_words_and_times_as_text():
+    found = read("c.yaml", "- text: no\n  intent: on\n  params: {at: 07:30, n: 5}\n", SHAPE)
+    assert found == [("no", {"intent": "on", "params": {"at": "07:30", "n": 5}})]
+
+
+def test_rasa_entities_and_synonyms_become_params():
+    notes = []
+    rasa = (
+        "version: '3.1'\nnlu:\n- intent: fly\n  examples: |\n    - to [NYC](city)\n"
+        '    - to [the capital]{"entity": "city", "value": "Oslo"} now\n'
+        "- synonym: New York\n  examples: |\n    - NYC\n- regex: zip\n  examples: |\n    - x\n"
+    )
+    assert read("nlu.yml", rasa, SHAPE, notes) == [
+        ("to NYC", {"intent": "fly", "params": {"city": "New York"}}),
+        ("to the capital now", {"intent": "fly", "params": {"city": "Oslo"}}),
+    ]
+    assert notes == ['nlu.yml:10: passed over the regex "zip"']
+
+
+def test_a_label_that_the_feature_lacks_is_kept_and_noted():
+    notes = []
+    assert read("c.csv", "text,intent\nhi,greeting\n", notes=notes) == [
+        ("hi", {"intent": "greeting"})
+    ]
+    assert 'has no intent "greeting"' in notes[0]
+
+
+def test_duplicates_and_conflicts_are_pointed_out():
+    Path("c.csv").write_text("text,intent\nLamp on,a\nlamp on!,a\nlamp on,b\n")
+    repeats = Repeats("intent")
+    for case in cases.read(Path("c.csv"), SHAPE, []):
+        repeats.add(case)
+    assert repeats.notes("case") == [
+        'c.csv:3: "lamp on!" is a duplicate of line 2',
+        'c.csv:4: "lamp on" has a conflicting label on line 2',
+    ]
+
+
+@in_one_folder
+@given(
+    st.lists(st.text('ab ,;"\t\n|é', min_size=1).filter(str.strip), max_size=4),
+    st.sampled_from(",;\t"),
+    st.booleans(),
+)
+def test_any_text_survives_a_table(texts, separator, quote_all):
+    table = io.StringIO()
+    writer = csv.writer(
+        table, delimiter=separator, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    )
+    writer.writerows([("text", "intent"), *((text, "light.on") for text in texts)])
+    assert [text for text, _ in read("c.csv", table.getvalue())] == [text.strip() for text in texts]
+
+
+@settings(in_one_folder, max_examples=400)
+@given(
+    st.sampled_from(sorted(SAVED)),
+    st.integers(0, 300),
+    st.integers(0, 8),
+    st.binary(max_size=4) | st.sampled_from([b"[", b'"', b"null", b"{}", b"\n- "]),
+)
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(name, at, cut, junk):
+    content = SAVED[name] if isinstance(SAVED[name], bytes) else SAVED[name].encode()
+    found = []
+    with contextlib.suppress(InputError):
+        found = read(name, content[:at] + junk + content[at + cut :])
+    assert all(text and isinstance(expected["intent"], str) for text, expected in found)

@@ -7,14 +7,17 @@ that sends a byte a second would never time out; and they cost several times as 
 import http.client
 import io
 import json
+import math
+import re
 import socket
+import threading
 import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from fullcount.core import limits, strict_json
 from fullcount.core.errors import DeadlineError, InputError, ModelError, OutageError
@@ -26,7 +29,9 @@ _PAUSES_S = (0.05, 0.15)
 _BUSY_PAUSES_S = (0.1, 0.2, 0.4, 0.8)
 _BUSY = (429, 503)
 _RETRIED = (408, 409, 429)
-# Shorter keys are placeholders such as "none", and hiding them would garble real words.
+# How many rounds of requests a busy server has to take before it is sent one more at a time.
+_CALM_ROUNDS = 4
+# Shorter keys are placeholders such as "none", and hiding them in a reply would garble it.
 _SHORTEST_SECRET = 8
 
 
@@ -62,42 +67,44 @@ class Server:
         self._key = (key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("the API key holds characters that a key cannot have")
-        self._path = parts.path.rstrip("/")
+        self._path = quote(parts.path.rstrip("/"), safe="/%:@+=,")
         self.url = f"{parts.scheme}://{parts.netloc}{self._path}"
         self._secure = parts.scheme == "https"
         self._headers = {"Content-Type": "application/json", "User-Agent": "fullcount"}
         if self._key:
             self._headers["Authorization"] = f"Bearer {self._key}"
         self._idle: deque[http.client.HTTPConnection] = deque()
-        # Once one thread is told to slow down, all of them wait.
-        self._not_before = 0.0
+        self._throttle = _Throttle()
+        # JSON may spell any character of the key as an escape.
+        spelt = "".join(rf"(?:\\?{re.escape(c)}|\\u00(?i:{ord(c):02x}))" for c in self._key)
+        is_long = len(self._key) >= _SHORTEST_SECRET
+        self._secret = re.compile(spelt if is_long else rf"(?<!\w){spelt}(?!\w)")
 
     def call(self, path: str, body: Any, deadline: float) -> dict[str, Any]:
         """POST `body`, or GET if it is None, and give the object that comes back."""
         data = None if body is None else json.dumps(body).encode()
         retries = 0
         while True:
-            if (wait := self._not_before - time.monotonic()) > 0:
-                if self._not_before >= deadline:
-                    raise OutageError(f"{self.url} is busy, and asks for longer than a call has")
-                time.sleep(wait)
+            if not self._throttle.enter(deadline):
+                raise OutageError(f"{self.url} is busy for longer than a call has")
             status, asked = 0, None
             try:
                 response = self._exchange(path, data, deadline)
                 status, asked = response.status, response.retry_after
                 return self._parsed(response)
-            except OutageError as outage:
+            except OutageError:
                 pauses = _BUSY_PAUSES_S if status in _BUSY else _PAUSES_S
                 if retries >= len(pauses):
                     raise
                 pause = pauses[retries] if asked is None else asked
                 if time.monotonic() + pause >= deadline:
-                    raise outage from None
+                    raise
                 if status in _BUSY:
-                    self._not_before = max(self._not_before, time.monotonic() + pause)
-                else:
-                    time.sleep(pause)
-                retries += 1
+                    self._throttle.hold(pause)
+            finally:
+                self._throttle.leave(was_busy=status in _BUSY)
+            time.sleep(pause)
+            retries += 1
 
     def close(self) -> None:
         with suppress(IndexError):
@@ -105,12 +112,13 @@ class Server:
                 self._idle.pop().close()
 
     def _parsed(self, response: _Response) -> dict[str, Any]:
-        value = _last_object(response.body)
+        body = response.body
+        value = _last_object(self._hidden(body) if len(self._key) >= _SHORTEST_SECRET else body)
         status, detail = response.status, (value or {}).get("error")
         if status == 200 and value is not None and not detail:
             return value
         said = detail.get("message", detail) if isinstance(detail, dict) else detail
-        said = clip(" ".join(str(said or response.body).split()), 300)
+        said = clip(" ".join(self._hidden(str(said or body)).split()), 300)
         if status == 200:
             what = "failed in mid-reply" if detail else "sent something other than JSON"
             raise OutageError(f"{self.url} {what}: {said}")
@@ -135,8 +143,9 @@ class Server:
                     raise
                 # A kept connection may have been closed since, as when the server restarts.
                 if not kept:
-                    cause = self._hidden(clip(str(error), 100)) or type(error).__name__
+                    cause = clip(self._hidden(str(error)), 100) or type(error).__name__
                     raise OutageError(f"the connection to {self.url} broke: {cause}") from None
+                self.close()
 
     def _connect(self, deadline: float) -> http.client.HTTPConnection:
         left = deadline - time.monotonic()
@@ -171,11 +180,54 @@ class Server:
         if not response.will_close:
             self._idle.append(connection)
         wait = None if response.status == 200 else _retry_after(response)
-        return _Response(response.status, self._hidden(body.decode(errors="replace")), wait)
+        return _Response(response.status, body.decode(errors="replace"), wait)
 
     def _hidden(self, text: str) -> str:
         """Servers quote a key back when they refuse it."""
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+        return self._secret.sub("[key]", text) if self._key else text
+
+
+class _Throttle:
+    """Once a server says that it is busy, every thread waits, and fewer then ask at a time.
+
+    Waiting alone would send them all back at once, until the unlucky ones ran out of retries.
+    """
+
+    def __init__(self) -> None:
+        self._changed, self._queue = threading.Condition(), deque[object]()
+        self._asking, self._most, self._not_before = 0, math.inf, 0.0
+
+    def enter(self, deadline: float) -> bool:
+        """Take a turn, in the order of asking, unless there is none before the deadline."""
+        with self._changed:
+            self._queue.append(mine := object())
+            try:
+                while True:
+                    now = time.monotonic()
+                    has_room = self._queue[0] is mine and self._asking + 1 <= self._most
+                    if has_room and now >= self._not_before:
+                        self._asking += 1
+                        return True
+                    if max(now, self._not_before) >= deadline:
+                        return False
+                    until = self._not_before if now < self._not_before else deadline
+                    self._changed.wait(min(until - now, threading.TIMEOUT_MAX))
+            finally:
+                self._queue.remove(mine)
+                self._changed.notify_all()
+
+    def hold(self, seconds: float) -> None:
+        with self._changed:
+            self._not_before = max(self._not_before, time.monotonic() + seconds)
+
+    def leave(self, *, was_busy: bool) -> None:
+        with self._changed:
+            self._asking -= 1
+            if was_busy:
+                self._most = max(1, min(self._most, self._asking))
+            else:
+                self._most += 1 / (_CALM_ROUNDS * self._most)
+            self._changed.notify_all()
 
 
 class _Reader(io.RawIOBase):
@@ -223,7 +275,7 @@ def _retry_after(response: http.client.HTTPResponse) -> float | None:
     for header, scale in (("retry-after-ms", 1e-3), ("retry-after", 1.0)):
         with suppress(ValueError):
             return max(0.0, float(response.getheader(header, "")) * scale)
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         when = parsedate_to_datetime(response.getheader("retry-after", ""))
         return max(0.0, when.timestamp() - time.time())
     return None

@@ -24,9 +24,9 @@ def address(host: str) -> str:
     place, slash, path = host.partition("/")
     if place.count(":") > 1 and not place.startswith("["):
         place = f"[{place}]"
-    name, port = re.fullmatch(r"(.*?)(?::(\d+))?", place, re.DOTALL).groups()  # type: ignore[union-attr]
+    name, port = re.fullmatch(r"(.*?)(?::(\d*))?", place, re.DOTALL).groups()  # type: ignore[union-attr]
     # The server listens on 0.0.0.0 when told to, but not every system can connect to it.
-    name = "127.0.0.1" if name in ("", "0.0.0.0") else name
+    name = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}.get(name, name)
     return f"http://{name}:{port or _PORT}{slash}{path}"
 
 
@@ -45,6 +45,9 @@ class OllamaModel:
             raise OutageError(
                 f"{error}. Start Ollama with `ollama serve`, or set OLLAMA_HOST."
             ) from error
+        except RefusedError as error:
+            variable = "OLLAMA_API_KEY" if error.status in (401, 403) else "OLLAMA_HOST"
+            raise ModelError(f"{error}. Check {variable}.") from error
         for entry in field(listed, list, "models") or []:
             if self._is_mine(field(entry, str, "name") or field(entry, str, "model") or ""):
                 size = _SIZE.match(field(entry, str, "details", "parameter_size") or "")

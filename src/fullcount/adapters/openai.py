@@ -1,6 +1,7 @@
 """A model on an OpenAI-style server: llama-server, LM Studio, vLLM and the like."""
 
 import os
+import re
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +11,7 @@ from fullcount.core.errors import DeadlineError, InputError, ModelError, OutageE
 from fullcount.core.model import Call, Json, ModelInfo, Prefix, Reply, Request
 
 _CHECK_S = 10.0
+_OTHER_LIMIT_KEY = re.compile(r"\buse \W*max_completion_tokens", re.IGNORECASE)
 
 
 class OpenAIModel:
@@ -26,6 +28,7 @@ class OpenAIModel:
         self._server = Server(url, os.environ.get("OPENAI_API_KEY"), "OPENAI_BASE_URL")
         # Local servers and OpenAI's own differ in these two, and say so when they refuse.
         self._limit_key, self._takes_template_options = "max_tokens", True
+        self._only_served: str | None = None
 
     def describe(self) -> ModelInfo:
         try:
@@ -41,7 +44,8 @@ class OpenAIModel:
         if mine is None and len(served) > 1:
             hint = suggest(self._id, served)
             raise ModelError(f'{self._server.url} has no model "{self._id}"{hint}')
-        # A server with one model answers to any name. Its replies then say which model it is.
+        # A server with one model answers to any name, and its replies may only echo that name.
+        self._only_served = next(iter(served), None) if mine is None else None
         entry: Any = mine or next(iter(served.values()), {})
         return ModelInfo(
             name=self.name,
@@ -62,21 +66,21 @@ class OpenAIModel:
                 answer = self._server.call("/chat/completions", body, call.deadline)
                 break
             except RefusedError as error:
-                if "max_tokens" in body and "max_completion_tokens'" in str(error).replace(
-                    '"', "'"
-                ):
+                if "max_tokens" in body and _OTHER_LIMIT_KEY.search(str(error)):
                     self._limit_key = "max_completion_tokens"
                 elif "chat_template_kwargs" in body and "chat_template_kwargs" in str(error):
                     self._takes_template_options = False
                 else:
                     raise _explained(error) from error
         answered = field(answer, str, "model")
+        if not answered or answered in (self._id, f"{self._id}:latest"):
+            answered = self._only_served
         return Reply(
             text=field(answer, str, "choices", 0, "message", "content"),
             finished=field(answer, str, "choices", 0, "finish_reason") != "length",
             prompt_tokens=field(answer, int, "usage", "prompt_tokens"),
             written_tokens=field(answer, int, "usage", "completion_tokens"),
-            answered_as=None if answered in (self._id, f"{self._id}:latest") else answered,
+            answered_as=answered or None,
         )
 
     def close(self, *, unload: bool = False) -> None:

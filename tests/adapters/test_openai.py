@@ -1,0 +1,94 @@
+import pytest
+from support.features import intent_folder, labelled
+from support.servers import Status, in_turn, serving
+
+import fullcount
+
+CASES = [labelled("who are you", "unknown")]
+FIELDS = {"type": "object", "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}}}
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with serving(monkeypatch, "openai") as started:
+        started.script = lambda _: {"a": 1, "b": 2}
+        yield started
+
+
+def ask(texts="a", schema=FIELDS, **options):
+    with fullcount.structured(schema, "Go.", model="openai:tiny", **options) as feature:
+        return [feature(text) for text in texts]
+
+
+def test_there_is_no_default_server(evaluate):
+    done = evaluate(intent_folder(CASES, model="openai:tiny"), "--model-only")
+    assert done.code == 2
+    assert "OPENAI_BASE_URL" in done.err
+
+
+def test_sampling_is_explicit_and_thinking_is_off(server):
+    ask(max_tokens=33)
+    wanted = {"temperature": 0, "top_p": 1, "seed": 0, "max_tokens": 33, "stream": False}
+    assert wanted.items() <= server.asked[0].body.items()
+    assert server.asked[0].body["chat_template_kwargs"] == {"enable_thinking": False}
+    assert "Authorization" not in server.asked[0].headers
+
+
+@pytest.mark.parametrize(("required", "strict"), [(["a", "b"], True), (["a"], False)])
+def test_strict_mode_is_asked_for_only_where_every_key_is_required(server, required, strict):
+    ask(schema={**FIELDS, "required": required})
+    assert server.asked[0].body["response_format"]["json_schema"]["strict"] is strict
+
+
+def test_options_that_a_server_refuses_are_replaced_once(server):
+    def script(asked):
+        if "chat_template_kwargs" in asked.body:
+            return Status(400, "Unknown parameter: 'chat_template_kwargs'.")
+        if "max_tokens" in asked.body:
+            return Status(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead")
+        return {"a": asked.body["max_completion_tokens"]}
+
+    server.script = script
+    assert [outcome.output for outcome in ask("xy", max_tokens=33)] == [{"a": 33}] * 2
+    assert len(server.asked) == 4
+
+
+def test_a_prompt_past_the_context_is_an_error_that_names_both_sizes(server):
+    sizes = {"type": "exceed_context_size_error", "n_prompt_tokens": 5021, "n_ctx": 4096}
+    server.script = lambda _: Status(400, "too long", detail=sizes)
+    (outcome,) = ask()
+    assert outcome.cause == "model"
+    assert "5,021 tokens, but the server's context holds 4,096" in outcome.reason
+
+
+def test_one_long_prompt_does_not_change_how_later_ones_are_sent(server):
+    said = "'max_tokens' or 'max_completion_tokens' is too large: context is 4096, input is 5021"
+    server.script = in_turn(Status(400, said), {"a": 1})
+    long, short = ask("xy")
+    assert (said in long.reason, short.ok) == (True, True)
+    assert "max_tokens" in server.asked[-1].body
+
+
+def test_a_refused_format_is_not_dropped_in_silence(server):
+    server.script = lambda _: Status(400, "'response_format.type' must be 'json_schema'")
+    assert "json_mode" in ask(json_mode="json")[0].reason
+    assert len(server.asked) == 1
+
+
+def test_a_missing_model_is_named_with_the_nearest_before_any_case(server, evaluate):
+    server.models = {"tiny": 1, "large": 2}
+    done = evaluate(intent_folder(CASES, model="openai:tyny"), "--model-only")
+    assert (done.code, server.asked) == (3, [])
+    assert 'has no model "tyny"; did you mean "tiny"?' in done.out
+
+
+def test_a_server_with_one_other_model_is_reported_though_it_echoes_the_name(server, evaluate):
+    server.models = {"loaded-7b": 7_000_000_000}
+    result = evaluate(intent_folder(CASES, model="openai:tiny"), "--model-only").first
+    assert (result["answered_as"], result["size_class"]) == (["loaded-7b"], "3B")
+
+
+def test_a_server_that_lists_no_models_can_still_be_measured(server, evaluate):
+    server.listing, server.script = Status(404), lambda _: {"intent": "unknown"}
+    done = evaluate(intent_folder(CASES, model="openai:tiny"), "--model-only", "--no-latency-gate")
+    assert (done.code, done.first["answered_as"]) == (0, [])

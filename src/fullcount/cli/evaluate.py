@@ -78,6 +78,7 @@ def command(
         only_failed=earlier if only_failed else None,
         tag=tag,
         runs_dir=runs_dir,
+        outputs=list(outputs.paths.values()),
     )
     if resume:
         prepared = runner.prepare_again(store.find(resume, runs_dir), feature, options, spread)
@@ -86,7 +87,6 @@ def command(
     else:
         raise InputError("name a FEATURE to measure, or a run to --resume")
     run = prepared.run
-    outputs.spare(Path(run.header["cases"]["source"]), *prepared.declared.folder.glob("examples.*"))
     note(run.header["notes"])
     try:
         runner.execute(prepared, spread)

@@ -22,12 +22,6 @@ class Outputs:
         if len({path.resolve() for path in self.paths.values()}) < len(self.paths):
             raise InputError("two outputs name the same file")
 
-    def spare(self, *inputs: Path) -> None:
-        """Refuse to write over a file that the run reads."""
-        for path in self.paths.values():
-            if any(path.resolve() == one.resolve() for one in inputs):
-                raise InputError(f"{path}: is one of this run's inputs; name another file")
-
     def write(self, summary: Summary) -> None:
         for view, path in self.paths.items():
             chunks = import_module(f"fullcount.report.{view}").chunks(summary)

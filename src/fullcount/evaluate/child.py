@@ -23,7 +23,8 @@ class _DiedError(ModelError):
 
 class ChildStation:
     def __init__(self, target: str, place: str, fingerprint: str) -> None:
-        self._command = [sys.executable, "-m", __name__, target, place, fingerprint]
+        # Without -P, a file in the current folder could stand in for a module that is imported.
+        self._command = [sys.executable, "-P", "-m", __name__, target, place, fingerprint]
         self._process: subprocess.Popen[str] | None = None
         self._crashes = 0
 

@@ -2,11 +2,14 @@
 
 import io
 import itertools
+import queue
+import secrets
 import socket
 import threading
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -39,6 +42,8 @@ class _Order:
     place: str
     fingerprint: str
     version: str = __version__
+    # A run that was killed leaves its station behind, whose files may have changed since.
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
 
 
 class ClusterStation:
@@ -50,23 +55,20 @@ class ClusterStation:
                 "workers cannot load an object in memory; name a folder or module:object"
             )
         distributed = _dask()
+        target, folder, files = _packed(target, declared)
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise OutageError(f"no Dask scheduler answers at {address}: {error}") from error
-        folder, is_folder = declared.folder.resolve(), Path(target).exists()
-        self._order = _Order(
-            str(folder) if is_folder else target,
-            str(folder),
-            place,
-            declared.logic.spec.fingerprint,
-        )
+        self._order = _Order(target, str(folder), place, declared.logic.spec.fingerprint)
         # A task rather than scattered data, so that it is made again if its worker dies.
-        self._files = self._client.submit(bytes, _zipped(folder) if is_folder else b"")
+        self._files = self._client.submit(bytes, files)
         self._digest: str | None = None
+        self._finished = queue.SimpleQueue[Any]()
 
     def start(self, planned: Pass) -> Line:
-        _, started, _ = self._result(self._submit(planned, []))
+        self._submit(planned, [])
+        _, started, _ = self._result(self._next_finished())
         self._digest = started["info"]["digest"]
         return started
 
@@ -76,68 +78,97 @@ class ClusterStation:
     def measure_all(self, planned: Pass, tasks: Iterable[Task]) -> Iterator[tuple[Task, Line]]:
         waiting, size = iter(tasks), 1
         running: dict[Any, list[Task]] = {}
+        # Dask blames a death on every task that the worker held. Each of their cases is run
+        # again at the end, with nothing beside it, to tell the one that kills from the rest.
+        suspects: list[Task] = []
         while True:
-            room = _BATCHES_A_THREAD * max(sum(self._client.nthreads().values()), 1)
+            room = _BATCHES_A_THREAD * max(self._threads(), 1)
             while len(running) < room and (batch := list(itertools.islice(waiting, size))):
                 running[self._submit(planned, batch)] = batch
-            if not running:
-                return
-            for future in self._some_finished(list(running)):
-                batch = running.pop(future)
-                try:
-                    host, started, lines = self._result(future)
-                except _KilledError:
-                    # Alone, the case that kills its workers can be told from the rest.
-                    if len(batch) > 1:
-                        running |= {self._submit(planned, [task]): [task] for task in batch}
-                    else:
-                        yield batch[0], crashed("every worker that ran this case died")
-                    continue
-                if started["info"]["digest"] != self._digest:
-                    raise ModelError(
-                        f"{host} has another copy of {planned['model']} than the first worker"
-                    )
-                took = sum(line["ms"] for line in lines) / len(lines)
-                size = max(1, min(int(_BATCH_MS / max(took, 0.01)), 2 * size, _MOST_IN_BATCH))
-                for task, line in zip(batch, lines, strict=True):
-                    yield task, {**line, "host": host}
+            if is_alone := not running:
+                if not suspects:
+                    return
+                batch = [suspects.pop()]
+                running[self._submit(planned, batch)] = batch
+            future = self._next_finished()
+            batch = running.pop(future)
+            try:
+                host, started, lines = self._result(future)
+            except _KilledError:
+                if is_alone:
+                    yield batch[0], crashed("every worker that ran this case died")
+                else:
+                    suspects += batch
+                continue
+            if started["info"]["digest"] != self._digest:
+                raise ModelError(
+                    f"{host} has another copy of {planned['model']} than the first worker"
+                )
+            took = sum(line.get("ms", 0) for line in lines) / len(lines)
+            size = max(1, min(int(_BATCH_MS / max(took, 0.01)), 2 * size, _MOST_IN_BATCH))
+            for task, line in zip(batch, lines, strict=True):
+                yield task, {**line, "host": host}
 
     def close(self) -> None:
-        with self._client, suppress(OSError, RuntimeError):
-            self._client.run(_release, on_error="ignore")
+        with suppress(Exception):
+            if self._client.status == "running":
+                self._client.run(_release, on_error="ignore")
+        with suppress(OSError):
+            self._client.close()
+
+    def _threads(self) -> int:
+        with _reaching():
+            return sum(self._client.nthreads().values())
 
     def _submit(self, planned: Pass, batch: list[Task]) -> Any:
         # As one object, or Dask would search each case for tasks of its own.
         work = _Work(self._order, dict(planned), [case for _, _, case in batch])
-        return self._client.submit(work, self._files, pure=False)
+        with _reaching():
+            future = self._client.submit(work, self._files, pure=False)
+            # Dask's own `wait` needs a default client, which would capture a user's Dask code.
+            future.add_done_callback(self._finished.put)
+        return future
 
-    def _some_finished(self, futures: list[Any]) -> list[Any]:
+    def _next_finished(self) -> Any:
         while True:
-            try:
-                return list(_dask().wait(futures, _NO_WORKERS_S, "FIRST_COMPLETED").done)
-            except TimeoutError:
-                if not self._client.nthreads():
-                    raise OutageError(
-                        f"the cluster has had no workers for {_NO_WORKERS_S} s"
-                    ) from None
-            except Exception as error:
-                raise OutageError(f"the cluster was lost: {error}") from error
+            with suppress(queue.Empty):
+                return self._finished.get(timeout=_NO_WORKERS_S)
+            self._check_workers()
 
     def _result(self, future: Any) -> tuple[str, Line, list[Line]]:
-        self._some_finished([future])
-        try:
-            result: tuple[str, Line, list[Line]] = future.result()
-        except _dask().KilledWorker as error:
-            raise _KilledError("the workers died while loading the model") from error
-        except FullcountError:
-            raise
-        except Exception as error:
-            raise ModelError(f"a worker failed: {type(error).__name__}: {error}") from error
-        return result
+        while True:
+            try:
+                result: tuple[str, Line, list[Line]] = future.result(_NO_WORKERS_S)
+                return result
+            except TimeoutError:
+                if future.status == "error":
+                    raise ModelError("a worker timed out") from None
+                # Its worker died before the result was fetched, and it is being run again.
+                self._check_workers()
+            except _dask().KilledWorker as error:
+                raise _KilledError("the workers died while loading the model") from error
+            except FullcountError:
+                raise
+            except CancelledError as error:
+                raise OutageError(f"the cluster was lost: {error}") from error
+            except Exception as error:
+                raise ModelError(f"a worker failed: {type(error).__name__}: {error}") from error
+
+    def _check_workers(self) -> None:
+        if not self._threads():
+            raise OutageError(f"the cluster has had no workers for {_NO_WORKERS_S} s")
 
 
 class _KilledError(ModelError):
     pass
+
+
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise OutageError(f"the cluster was lost: {error}") from error
 
 
 @dataclass
@@ -187,20 +218,33 @@ def _station(order: _Order, files: bytes) -> Station:
     host, target, place = socket.gethostname(), order.target, order.place
     if order.version != __version__:
         raise ModelError(f"{host} has fullcount {__version__}, not {order.version}")
-    if files and not Path(target).exists():
+    script, colon, _ = target.rpartition(".py:")
+    if files and not Path(f"{script}.py" if colon else target).exists():
         copy = cache.entry("features", files.hex())
         cache.build_once(copy, zipfile.ZipFile(io.BytesIO(files)).extractall)
-        target, place = str(copy), place.replace(order.folder, str(copy))
+        target, place = (name.replace(order.folder, str(copy), 1) for name in (target, place))
     declared = resolve(target)
     if declared.logic.spec.fingerprint != order.fingerprint:
         raise ModelError(f"the feature at {target} on {host} is not the one being measured")
     return Station(declared, place)
 
 
-def _zipped(folder: Path) -> bytes:
+def _packed(target: str, declared: Declaration) -> tuple[str, Path, bytes]:
+    """The target by its whole path, its folder, and the files for a worker that lacks them."""
+    if Path(target).expanduser().exists():
+        folder = declared.folder.resolve()
+        return str(folder), folder, _zipped(folder, "*")
+    place, _, name = target.rpartition(":")
+    if not place.endswith(".py"):
+        return target, declared.folder.resolve(), b""
+    script = Path(place).resolve()
+    return f"{script}:{name}", script.parent, _zipped(script.parent, "*.py")
+
+
+def _zipped(folder: Path, pattern: str) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for path in sorted(folder.iterdir()):
+        for path in sorted(folder.glob(pattern)):
             if path.is_file() and path.name[0] != "." and path.stat().st_size <= _MOST_SENT_BYTES:
                 archive.writestr(
                     zipfile.ZipInfo(path.name), path.read_bytes(), zipfile.ZIP_DEFLATED

@@ -1,15 +1,17 @@
 """Pair the cases of two runs, and name what differed between them."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from fullcount.core.case import Case
 from fullcount.core.fingerprint import canonical, short
 from fullcount.core.text import plain
 from fullcount.evaluate import gates, stats, tally
 from fullcount.evaluate.store import Run
 from fullcount.evaluate.summary import CaseResult, Result, Summary, score
+from fullcount.evaluate.verdict import counted
 
 
 class Answer(NamedTuple):
@@ -18,7 +20,11 @@ class Answer(NamedTuple):
     text: int
     expected: int
     correct: bool
-    place: int
+    # Whether an outage or an early end kept it from being answered, so that it shows nothing.
+    lost: bool
+
+    def expects(self, expected: Any) -> bool:
+        return self.expected == hash(canonical(expected))
 
 
 class Pairing:
@@ -73,9 +79,22 @@ class Comparison:
         return "a real improvement" if len(self.fixed) > len(self.broken) else "a real regression"
 
 
-def answers(run: Run, *, with_params: bool = False) -> Iterator[Answer]:
+def answers(run: Run, wrong: int = tally.WRONG) -> Iterator[Answer]:
     summary = score(run)
-    return _answers(summary, summary.headline, tally.WRONG_PARAMS if with_params else tally.WRONG)
+    return _answers(summary, summary.headline, wrong)
+
+
+def failures(run: Run) -> Callable[[Case], bool]:
+    """Tells, of each case in turn, whether `run` has not shown it to be right."""
+    pairing = Pairing(answers(run, tally.ANY_FAULT))
+    # A run of failures has left out the cases that were right before it.
+    is_whole = not run.header["options"]["only_failed"]
+
+    def has_failed(case: Case) -> bool:
+        earlier = pairing.take(case.text)
+        return not (earlier.correct and earlier.expects(case.expected)) if earlier else is_whole
+
+    return has_failed
 
 
 def compare(before: Summary, after: Summary) -> Comparison:
@@ -88,9 +107,9 @@ def compare(before: Summary, after: Summary) -> Comparison:
         earlier = pairing.take(one.case["text"])
         if earlier is None:
             added += 1
-        elif earlier.expected != hash(canonical(one.case["expected"])):
+        elif not earlier.expects(one.case["expected"]):
             relabelled += 1
-        else:
+        elif not earlier.lost and not _is_lost(one.flags):
             paired += 1
             if one.correct != earlier.correct:
                 (fixed if one.correct else broken).append(one)
@@ -111,22 +130,28 @@ def compare(before: Summary, after: Summary) -> Comparison:
         warnings.append("the gate was lowered: latency is now waived")
     if removed:
         failing = sum(not answer.correct for answer in removed)
-        warnings.append(f"{len(removed):,} cases were removed, {failing:,} of them failing")
+        warnings.append(f"{counted(len(removed), 'case')} removed, {failing:,} of them failing")
     if relabelled:
-        warnings.append(f"{relabelled:,} cases were relabelled, and are not paired")
+        warnings.append(f"{counted(relabelled, 'case')} relabelled, and not paired")
     for summary, result in ((before, old), (after, new)):
-        if lost := result.figures.unrun + result.figures.outages:
-            warnings.append(f"{summary.run.name} lost {lost:,} cases to outages or an early end")
+        if lost := sum(map(_is_lost, result.tally.flags)):
+            warnings.append(
+                f"{summary.run.name} lost {counted(lost, 'case')} to outages or an early end, "
+                "not paired"
+            )
+        if result.tally.concurrent:
+            warnings.append(f"{summary.run.name} was timed with calls running concurrently")
     return Comparison(before, after, old, new, paired, fixed, broken, differences, warnings)
 
 
 def _answers(summary: Summary, result: Result, wrong: int) -> Iterator[Answer]:
-    for place, (case, flags) in enumerate(
-        zip(summary.run.cases(), result.tally.flags, strict=True)
-    ):
-        yield Answer(
-            _key(case["text"]), hash(canonical(case["expected"])), not flags & wrong, place
-        )
+    for case, flags in zip(summary.run.cases(), result.tally.flags, strict=True):
+        expected = hash(canonical(case["expected"]))
+        yield Answer(_key(case["text"]), expected, not flags & wrong, _is_lost(flags))
+
+
+def _is_lost(flags: int) -> bool:
+    return bool(flags & tally.WRONG and not flags & tally.OWN_WRONG)
 
 
 def _key(text: str) -> int:

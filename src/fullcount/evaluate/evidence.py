@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fullcount.evaluate import stats
 from fullcount.evaluate.summary import Result, Summary
-from fullcount.evaluate.verdict import milliseconds, percent
+from fullcount.evaluate.verdict import counted, milliseconds, percent
 
 # A gate is barely met within two points of a rate, or a tenth of a time.
 _NARROW_RATE, _NARROW_TIME = 0.02, 0.1
@@ -44,7 +44,7 @@ def _verified(summary: Summary, result: Result) -> Iterator[str]:
     }
     how = on.get(str(engine), f"on {result.title}, live")
     repeats = f", {header['options']['runs']} times each," if header["options"]["runs"] > 1 else ""
-    yield f"{total - figures.unrun:,} of {total:,} cases ran{repeats} {how}"
+    yield f"{total - figures.unrun:,} of {counted(total, 'case')} ran{repeats} {how}"
     scored = ["intent"] if header["cases"]["intents"] else _scored(summary)
     fields = f" on {_named(scored)}" if scored else ""
     yield f"{figures.accuracy.hits:,} were right{fields} ({percent(figures.accuracy.value)})"
@@ -79,7 +79,7 @@ def _not_verified(summary: Summary, result: Result) -> Iterator[str]:
         yield f"labels with no case: {_named(idle)}"
     if header["options"]["only_failed"]:
         yield f"the cases that were right in {header['options']['only_failed']}"
-    yield f"traffic beyond these {figures.accuracy.total:,} cases"
+    yield f"traffic beyond the {counted(figures.accuracy.total, 'case')} here"
 
 
 def _limits(summary: Summary, result: Result) -> Iterator[str]:
@@ -95,8 +95,10 @@ def _limits(summary: Summary, result: Result) -> Iterator[str]:
             and 0 != check.bar != 1
         ):
             yield f"gate barely met: {check}"
+    if gate.accuracy is None:
+        yield "accuracy is not gated"
     if figures.unrun:
-        yield f"{figures.unrun:,} cases were not run"
+        yield f"{counted(figures.unrun, 'case')} not run"
     if figures.errors > figures.unrun:
         yield (
             f"{figures.errors - figures.unrun:,} ended in an "
@@ -107,13 +109,14 @@ def _limits(summary: Summary, result: Result) -> Iterator[str]:
     if figures.leaked:
         clean = percent(figures.without_leaks.value)
         yield (
-            f"{figures.leaked:,} cases leak from the examples, and accuracy without them is {clean}"
+            f"{counted(figures.leaked, 'case')} leaked from the examples, "
+            f"and accuracy without leaks is {clean}"
         )
     if gone := summary.run.header["cases"]["gone_from_baseline"]:
-        yield f"{gone:,} of the baseline's cases were removed"
+        yield f"{counted(gone, 'case')} removed since the baseline"
     rate, interval = figures.accuracy.value, figures.accuracy.interval
-    if rate is None or interval is None:
-        yield "there are no cases to measure"
+    if rate is None or interval is None or figures.unrun == figures.accuracy.total:
+        yield "no case was measured"
         return
     yield f"the fallback rate is {percent(figures.fallbacks.value)}"
     low, high = interval

@@ -90,7 +90,8 @@ def of(
     )
     is_live = tally.start.get("info", {}).get("engine") != "replay"
     repeats = header["options"]["runs"]
-    pairs = Counter(zip(cases.baseline, right, strict=True))
+    earlier = cases.baseline if has_baseline(header, tally) else [None] * total
+    pairs = Counter(zip(earlier, right, strict=True))
     return Figures(
         accuracy=Rate(sum(right), total),
         params_acc=Rate(sum(not bits & wrong_params for bits in with_params), len(with_params)),
@@ -124,6 +125,15 @@ def of(
         fixed=pairs[False, True],
         broken=pairs[True, False],
         paired=total - pairs[None, True] - pairs[None, False],
+    )
+
+
+def has_baseline(header: Mapping[str, Any], tally: Tally) -> bool:
+    """The passes that a run adds, alone or through a translator, measure something else."""
+    return (
+        bool(header["options"]["baseline"])
+        and tally.planned["subject"] == header["passes"][0]["subject"]
+        and not tally.planned.get("round_trip")
     )
 
 

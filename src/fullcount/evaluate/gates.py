@@ -53,7 +53,11 @@ def _own(
     stated: Mapping[str, Any] | None, kind: str, info: Mapping[str, Any]
 ) -> tuple[Gate, str | None, str]:
     if stated:
-        return Gate(**stated), None, "the feature's own gate"
+        gate = Gate(**stated)
+        if gate.lower_bound and gate.accuracy is None:
+            # It would otherwise bound nothing.
+            gate = replace(gate, accuracy=_own(None, kind, info)[0].accuracy)
+        return gate, None, "the feature's own gate"
     if kind != "intent":
         return _OTHER_KINDS, None, "the default gate"
     if size := info.get("parameters"):

@@ -13,8 +13,7 @@ from fullcount.adapters.embedded import source as gguf_source
 from fullcount.adapters.encoder import source as encoder_source
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.version import __version__
-from fullcount.evaluate import machine, plan
-from fullcount.evaluate.station import Station
+from fullcount.evaluate import machine, plan, station
 from fullcount.features.tools import ToolError
 from fullcount.runtime import models
 from fullcount.runtime.feature import Declaration, translated
@@ -80,9 +79,7 @@ def _cache() -> Finding:
 
 def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
     if models.engine_of(place, Path()) != "embedded":
-        station = Station(declared, place)
-        info = station.describe()
-        station.close(unload=False)
+        info = station.check(declared, place)
         where = {
             "none": "needs nothing",
             "function": "is the function's own",
@@ -93,6 +90,9 @@ def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
             "model",
             f"{name} {where.get(info.engine) or 'answers at ' + info.details['server']}",
         )
+        served = info.details.get("id")
+        if served and served.removesuffix(":latest") != place.removeprefix("openai:"):
+            yield Finding("note", "model", f"the server has only {served}, which would answer")
         return
     device = "a GPU" if native.library().llama_supports_gpu_offload() else "the CPU"
     yield Finding("ok", "engine", f"llama.cpp (xllamacpp {native.RELEASE}) on {device}")

@@ -13,7 +13,7 @@ from fullcount.core.spec import Spec
 from fullcount.core.text import plain
 from fullcount.core.version import __version__
 from fullcount.evaluate import judging, machine, store
-from fullcount.evaluate.compare import Pairing, answers
+from fullcount.evaluate.compare import Pairing, answers, failures
 from fullcount.files import cases as case_files
 from fullcount.files.repeats import Repeats
 from fullcount.runtime import models
@@ -34,6 +34,8 @@ class Options:
     only_failed: store.Run | None = None
     tag: str | None = None
     runs_dir: Path = store.DEFAULT_RUNS
+    # The files that will be written when the run ends.
+    outputs: Sequence[Path] = ()
 
 
 def passes(declared: Declaration, options: Options) -> list[dict[str, Any]]:
@@ -126,6 +128,15 @@ def corpus_path(declared: Declaration, corpus: Path | None) -> Path:
     )
 
 
+def spare_inputs(declared: Declaration, corpus: Path, outputs: Sequence[Path]) -> None:
+    """Refuse to write over a file that the feature or the run reads."""
+    own = ("feature.toml", "scenario.json", "examples.*", "cases.*")
+    inputs = [corpus, *(path for name in own for path in declared.folder.glob(name))]
+    for path in outputs:
+        if any(path.resolve() == one.resolve() for one in inputs):
+            raise InputError(f"{path}: is one of this run's inputs; name another file")
+
+
 def read_cases(
     path: Path, spec: Spec, columns: Mapping[str, str], notes: list[str]
 ) -> Iterator[Case]:
@@ -148,15 +159,13 @@ def _spool(
 ) -> dict[str, Any]:
     learned = {plain(example.text) or example.text for example in spec.examples}
     before = Pairing(answers(options.baseline)) if options.baseline else None
-    failed = (
-        Pairing(answers(options.only_failed, with_params=True)) if options.only_failed else None
-    )
+    is_rerun = failures(options.only_failed) if options.only_failed else None
     repeats, digest = Repeats(spec.shape.label_field), hashlib.sha256()
     count, intents, listed = 0, spec.kind == "intent", set[str]()
     for case in cases:
         add_to_digest(digest, case)
         leaked = repeats.add(case) in learned
-        if failed and (earlier := failed.take(case.text)) and earlier.correct:
+        if is_rerun and not is_rerun(case):
             continue
         line: dict[str, Any] = {"id": case.id, "text": case.text, "expected": case.expected}
         if case.meta:
@@ -165,7 +174,8 @@ def _spool(
             line["leaked"] = True
         if (label := judging.label_of(spec, case.expected)) is not None:
             line["label"] = label
-        if before and (earlier := before.take(case.text)):
+        earlier = before.take(case.text) if before else None
+        if earlier and not earlier.lost and earlier.expects(case.expected):
             line["baseline"] = earlier.correct
         intents = intents or judging.is_intent(spec, case.expected)
         listed.update(case.expected if isinstance(case.expected, dict) else ())

@@ -30,6 +30,7 @@ def rescore(
     """Without `gate_file`, the gate is the one in the feature's folder now, if any."""
     header, options = run.header, run.header["options"]
     folder = Path(header["directory"]) / (header["target"] or "?")
+    folder = folder.parent if folder.name == "feature.toml" else folder
     if gate_file is None and (folder / "feature.toml").is_file():
         gate_file = folder
     changed = {

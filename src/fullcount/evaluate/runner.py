@@ -14,7 +14,7 @@ from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.text import visible
 from fullcount.evaluate import plan, store
 from fullcount.evaluate.child import ChildStation
-from fullcount.evaluate.station import Measurer, Pass, Station
+from fullcount.evaluate.station import Measurer, Pass, Station, check
 from fullcount.evaluate.store import Line, Run, StoreError, Writer
 from fullcount.evaluate.threads import in_flight
 from fullcount.runtime import models
@@ -23,6 +23,8 @@ from fullcount.runtime.target import Target, resolve
 
 # A case's place in the run, which of its repeats this is, and the case.
 Task = tuple[int, int, Line]
+# The others already use every core, or have nothing to wait for.
+_TAKES_JOBS = ("ollama", "openai", "function")
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def prepare(target: Target, options: plan.Options, spread: Spread) -> Prepared:
     store.check_tag(options.runs_dir, options.tag)
     declared, name = resolve(target), None if callable(target) else os.fspath(target)
     planned = plan.passes(declared, options)
-    plan.corpus_path(declared, options.corpus)
+    plan.spare_inputs(declared, plan.corpus_path(declared, options.corpus), options.outputs)
     unfit = _check_models(declared, planned, spread)
     return Prepared(plan.begin(name, declared, options, planned), declared, name, unfit)
 
@@ -86,16 +88,25 @@ def prepare_again(run: Run, target: str | None, options: plan.Options, spread: S
     for name in ("runs", "min_accuracy", "no_latency_gate"):
         if getattr(options, name) not in (getattr(plan.Options(), name), header["options"][name]):
             changed.append(f"--{name.replace('_', '-')}")
+    saved = {**header["options"], "tag": header["tag"]}
+    given = {
+        "tag": options.tag,
+        "columns": options.columns,
+        "baseline": options.baseline and options.baseline.name,
+    }
+    changed += [f"--{name}" for name, value in given.items() if value and value != saved[name]]
+    if options.only_failed and not saved["only_failed"]:
+        changed.append("--only-failed")
     source = plan.corpus_path(declared, options.corpus or Path(header["cases"]["source"]))
+    plan.spare_inputs(declared, source, options.outputs)
     digest = hashlib.sha256()
     for case in plan.read_cases(source, spec, header["options"]["columns"], []):
         plan.add_to_digest(digest, case)
     if f"sha256:{digest.hexdigest()}" != header["cases"]["fingerprint"]:
         changed.append("cases")
     if changed:
-        raise InputError(
-            f"cannot resume {run.name}: its {' and '.join(changed)} changed. Start a new run."
-        )
+        what = " and ".join(dict.fromkeys(changed))
+        raise InputError(f"cannot resume {run.name}: its {what} changed. Start a new run.")
     return Prepared(run, declared, target, _check_models(declared, header["passes"], spread))
 
 
@@ -121,9 +132,7 @@ def _check_models(declared: Declaration, planned: Sequence[Pass], spread: Spread
 
                 source.locate(place)
             else:
-                station = Station(declared, place)
-                station.describe()
-                station.close(unload=False)
+                check(declared, place)
         except FullcountError as error:
             errors[place] = error
     if len(errors) == len(names) and all(isinstance(e, InputError) for e in errors.values()):
@@ -190,13 +199,11 @@ class _Job:
         results: Iterator[tuple[Task, Line]]
         if spread_out := getattr(measurer, "measure_all", None):
             results, concurrent = spread_out(planned, tasks), True
-        elif concurrent := jobs > 1 and started["info"]["engine"] in (
-            "ollama",
-            "openai",
-            "function",
-        ):
+        elif concurrent := jobs > 1 and started["info"]["engine"] in _TAKES_JOBS:
             results = in_flight(lambda task: measurer.measure(planned, task[2]), tasks, jobs)
         else:
+            if jobs > 1:
+                progress.say(visible(f"note: --jobs does not apply to {planned['model']}"))
             results = ((task, measurer.measure(planned, task[2])) for task in tasks)
         add({"type": "start", "pass": number, "concurrent": concurrent, **started})
         label = planned["model"] + (" alone" if planned["subject"] == "model" else "")

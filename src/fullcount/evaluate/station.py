@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from fullcount.core.case import Case
+from fullcount.core.errors import FullcountError
 from fullcount.core.model import ModelInfo
 from fullcount.core.outcome import Exchange, Outcome, jsonable
 from fullcount.evaluate.judging import judge
 from fullcount.evaluate.store import Line
 from fullcount.features.tools import ToolError
 from fullcount.runtime.feature import Declaration, Driver, translated
+from fullcount.runtime.imports import describe
 
 # No case's text, so that nothing about a case is cached before it is timed.
 _WARM_UP_TEXT = "hello there"
@@ -30,6 +32,15 @@ class Measurer(Protocol):
         """One call. Gives the body of its "call" line."""
 
     def close(self) -> None: ...
+
+
+def check(declared: Declaration, place: str) -> ModelInfo:
+    """What a server or a recording says of the model, which is left as it was."""
+    station = Station(declared, place)
+    try:
+        return station.describe()
+    finally:
+        station.close(unload=False)
 
 
 class Station:
@@ -62,6 +73,15 @@ class Station:
         }
 
     def measure(self, planned: Pass, case: Line) -> Line:
+        try:
+            return self._measured(planned, case)
+        except FullcountError:
+            raise
+        except Exception as error:
+            # A user's validator, fallback or odd return value costs its case, not the run.
+            return crashed(f"the call raised {describe(error)}")
+
+    def _measured(self, planned: Pass, case: Line) -> Line:
         text, lang, line = case["text"], case.get("meta", {}).get("lang"), dict[str, Any]()
         try:
             language = planned.get("round_trip")
@@ -137,7 +157,7 @@ class Station:
 
 
 def crashed(reason: str) -> Line:
-    """The line of a call whose process died under it."""
+    """The line of a call that ended without an outcome."""
     return {
         "correct": False,
         "why": f"error: {reason}",

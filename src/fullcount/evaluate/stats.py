@@ -44,10 +44,10 @@ def percentile_interval(
     if not ordered:
         return None, None
     low, high = wilson(share, cases)
-    bounded = share**cases < SIGNIFICANT / 2, (1 - share) ** cases < SIGNIFICANT / 2
-    return percentile(ordered, low) if bounded[1] else None, percentile(ordered, high) if bounded[
-        0
-    ] else None
+    return (
+        percentile(ordered, low) if (1 - share) ** cases < SIGNIFICANT / 2 else None,
+        percentile(ordered, high) if share**cases < SIGNIFICANT / 2 else None,
+    )
 
 
 def paired_p(fixed: int, broken: int) -> float:

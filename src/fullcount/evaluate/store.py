@@ -21,6 +21,10 @@ FORMAT = 1
 DEFAULT_RUNS = Path(".fullcount/runs")
 _TAG = re.compile(r"\w[\w.+=@-]{0,99}")
 _LATEST = "latest"
+_HEADER_KEYS = {
+    "version", "target", "directory", "feature", "gate", "options", "cases", "passes", "machine",
+    "notes", "tag", "created",
+}  # fmt: skip
 
 Line = dict[str, Any]
 
@@ -167,14 +171,18 @@ def create(
                     shutil.copyfileobj(source, file)
         # Renaming onto a folder that holds files fails, so two runs cannot take one tag.
         draft.rename(folder)
-        draft.write_text(folder.name + "\n", encoding="utf-8")
-        draft.replace(runs / _LATEST)
     except OSError as error:
         shutil.rmtree(draft, ignore_errors=True)
         check_tag(runs, tag)
         raise InputError(
             f"cannot write a run under {runs}: {error.strerror}; see --runs-dir"
         ) from error
+    try:
+        draft.write_text(folder.name + "\n", encoding="utf-8")
+        draft.replace(runs / _LATEST)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise StoreError(f"cannot write {runs / _LATEST}: {error.strerror}") from error
     return Run(folder, header)
 
 
@@ -183,7 +191,10 @@ def find(name: str, runs: Path) -> Run:
     for path in (runs / name, Path(name)):
         for pointer in (path, path / _LATEST):
             if pointer.name == _LATEST and pointer.is_file():
-                return load(pointer.with_name(pointer.read_text(encoding="utf-8").strip()))
+                named = pointer.read_text(encoding="utf-8", errors="replace").strip()
+                if not _TAG.fullmatch(named) or not pointer.with_name(named).is_dir():
+                    raise InputError(f"{pointer}: the latest run is gone; name another")
+                return load(pointer.with_name(named))
         if (path / "run.json").is_file():
             return load(path)
         if path.name == "run.json" and path.is_file():
@@ -198,7 +209,7 @@ def load(folder: Path) -> Run:
     try:
         header = json.loads(path.read_text(encoding="utf-8"))
         version = header["format"]
-        if version == FORMAT and not header.keys() >= {"feature", "cases", "passes", "options"}:
+        if version == FORMAT and not header.keys() >= _HEADER_KEYS:
             raise KeyError
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error

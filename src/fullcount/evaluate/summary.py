@@ -91,7 +91,7 @@ class Summary:
                     yield CaseResult(index, case, call, flags[index])
 
     def failures(self, result: Result) -> Iterable[CaseResult]:
-        return self.walk(result, tally.WRONG | tally.WRONG_PARAMS | tally.WRONG_ACTION)
+        return self.walk(result, tally.ANY_FAULT)
 
 
 def score(run: Run) -> Summary:

@@ -15,6 +15,7 @@ WRONG, FALLBACK, ERROR, OUTAGE, UNRUN, WRONG_PARAMS, REPLIED, UNDECODED, WRONG_A
 )
 # The same faults, where no outage was the cause.
 OWN_WRONG, OWN_WRONG_PARAMS = 1 << 10, 1 << 11
+ANY_FAULT = WRONG | WRONG_PARAMS | WRONG_ACTION
 
 
 @dataclass
@@ -97,7 +98,7 @@ class Tally:
             answer = hash(canonical([line["status"], line["output"]])) or 1
             flags |= CHANGED if self._answers[case] not in (0, answer) else 0
             self._answers[case] = answer
-        if first or flags & (WRONG | WRONG_PARAMS) & ~self.flags[case]:
+        if first or flags & ANY_FAULT & ~self.flags[case]:
             self.shown[case] = offset
             self.stages[case] = self._names.setdefault(line["stage"], line["stage"])
             self.got[case] = self._names.setdefault(line.get("got"), line.get("got"))

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from fullcount.core.gate import Gate
 from fullcount.evaluate import stats
-from fullcount.evaluate.figures import Figures
+from fullcount.evaluate.figures import Figures, has_baseline
 from fullcount.evaluate.tally import Tally
 
 Verdict = Literal["pass", "fail", "cannot_judge"]
@@ -53,6 +53,10 @@ def percent(rate: float | None) -> str:
     if rate is None:
         return "not exercised"
     return f"{rate if rate in (0, 1) else min(max(rate, 0.001), 0.999):.1%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def milliseconds(time: float | None) -> str:
@@ -127,13 +131,13 @@ def decide(
     if tally.halt:
         return "cannot_judge", [tally.halt]
     if figures.unrun or not finished:
-        return "cannot_judge", [
-            f"the run is unfinished: {figures.unrun:,} of {total:,} cases were not run"
-        ]
+        left = f": {figures.unrun:,} of {counted(total, 'case')} not run" if figures.unrun else ""
+        return "cannot_judge", [f"the run is unfinished{left}"]
     missed = faults(found, figures)
-    if missed and not faults_but_for_outages:
+    nothing_answered = figures.outages == total and not tally.latencies
+    if (missed or nothing_answered) and not faults_but_for_outages:
         return "cannot_judge", [
-            f"outages on {figures.outages:,} of {total:,} cases decide the result"
+            f"outages on {figures.outages:,} of {counted(total, 'case')} decide the result"
         ]
     if only_failed:
         partial = (
@@ -143,8 +147,8 @@ def decide(
     if missed:
         return "fail", missed
     blocked = [_unshown(check, tally) for check in found if check.blocks]
-    if header["options"]["baseline"] and not figures.paired:
-        blocked.append("the baseline has none of these cases")
+    if has_baseline(header, tally) and not figures.paired:
+        blocked.append("the baseline answered none of these cases")
     return ("cannot_judge", blocked) if blocked else ("pass", [])
 
 

@@ -10,7 +10,7 @@ from fullcount.core.text import clip, visible
 from fullcount.evaluate import evidence, ranking, tally
 from fullcount.evaluate.compare import Comparison
 from fullcount.evaluate.summary import CaseResult, Result, Summary
-from fullcount.evaluate.verdict import milliseconds, percent
+from fullcount.evaluate.verdict import counted, milliseconds, percent
 from fullcount.report import rows
 
 _MOST_LISTED = 50
@@ -73,7 +73,8 @@ def run(summary: Summary, colour: bool = False) -> Iterator[str]:
     yield from _listed(failures, f"fullcount report {summary.run.folder}")
     yield from _changed(summary)
     yield from ("", visible(f"Saved in {summary.run.folder}"))
-    if result.figures.unrun or not summary.finished:
+    is_left = not summary.finished or any(one.figures.unrun for one in summary.results)
+    if is_left and not summary.run.header["options"].get("rescored_from"):
         yield visible(f"To finish it, run: fullcount eval --resume {summary.run.folder}")
     yield from (visible(f"{name}: {text}") for name, text in evidence.of(summary, result).lines())
 
@@ -101,7 +102,7 @@ def comparison(found: Comparison, colour: bool = False) -> Iterator[str]:
     )
     yield (
         f"{len(found.fixed):,} fixed and {len(found.broken):,} "
-        f"broken, of {found.paired:,} paired cases: "
+        f"broken, of {counted(found.paired, 'paired case')}: "
         f"{found.conclusion} (McNemar p={found.p_value:.2g})"
     )
     yield from ("", *aligned(list(zip(*columns, strict=True)), colour), "")
@@ -127,10 +128,8 @@ def _changed(summary: Summary) -> Iterator[str]:
     if summary.run.header["options"]["runs"] == 1:
         return
     for result in summary.results:
-        yield from (
-            "",
-            visible(f"{result.figures.changed:,} answers changed between runs on {result.title}"),
-        )
+        changed = counted(result.figures.changed, "answer")
+        yield from ("", visible(f"{changed} changed between runs on {result.title}"))
         yield from _listed(summary.walk(result, tally.CHANGED), "--out")
 
 

@@ -59,6 +59,8 @@ SAVED = {
     ),
     "list.yaml": yaml.safe_dump(ROWS),
     "plain.csv": CSV,
+    "pasted.csv": CSV.replace("é ", "e\u0301\u00a0").replace("5", "\uff15"),
+    "exponent.csv": CSV.replace("5", "5E+00"),
     "western.CSV": CSV.replace("\n", "\r").encode("cp1252"),
     "titled.csv": "sep=;\nMy cases;;\n;;\n Phrase ; LABEL ;params\n"
     "café light on, please ; Light.On ;level=5\n;;\n"
@@ -115,6 +117,8 @@ BROKEN = {
     "i.xlsx": (b"not a zip", "not a readable xlsx"),
     "j.jsonl": ('{"text": "' + "x" * 4_000_001, "line limit"),
     "k.jsonl": ('{"text": ' + "[" * 5000, "nesting limit"),
+    "m.csv": ("text,intent,level\nhi,light.on,#DIV/0!\n", "m.csv:2: .* spreadsheet error"),
+    "n.jsonl": ("```json\n{}\n```", "Markdown fence"),
     "l.docx": ("words", "unknown format"),
 }
 

@@ -1,4 +1,4 @@
-"""The sizes past which input is refused. docs/limits.md lists them for users."""
+"""The sizes past which input is refused. docs/files.md lists them for users."""
 
 from dataclasses import dataclass
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,15 +12,17 @@ from fullcount.core import strict_json
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.spec import Shape
+from fullcount.core.text import fold
 from fullcount.files import columns, rows
 from fullcount.files.columns import Layout, squeezed
 
 # Shorter labels are often one letter apart on purpose.
 _SHORTEST_SLIP = 5
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,15})(\.\d+)?", re.ASCII)
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,15})(\.\d+)?([eE][+-]?\d{1,2})?", re.ASCII)
 _BOOLEANS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "0"), False
 )
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|(DIV/0|NULL|NUM|REF|VALUE)!|NAME\?)")
 _LANGUAGE_KEYS = ("lang", "language", "locale")
 
 
@@ -84,6 +87,8 @@ class _Reader:
         if layout.text is None:
             raise _BadRowError(f'has no "text"{_near("text", keys)}')
         text = _as_text(value[layout.text], layout.text)
+        if row.is_cells:
+            _cell(text, "string", layout.text)
         given_id = value[layout.id] if layout.id else None
         case_id = str(number) if given_id in (None, "") else _as_text(given_id, "id")
         meta = {self._meta_key(key): value[key] for key in layout.meta if value[key] != ""}
@@ -200,11 +205,14 @@ def _as_text(value: Any, name: str) -> str:
         raise _BadRowError(f'"{name}" is empty')
     if not isinstance(value, str):
         raise _BadRowError(f'"{name}" must be text, not {json.dumps(value)[:40]}')
-    return value.strip()
+    # As macOS stores accents, and as text copied from a page has its spaces.
+    return unicodedata.normalize("NFC", value).replace("\u00a0", " ").strip()
 
 
 def _cell(cell: str, kind: str | None, name: str) -> Any:
     """A cell as the JSON type `kind`; where that is unknown, as what it looks like."""
+    if _SPREADSHEET_ERROR.fullmatch(cell):
+        raise _BadRowError(f'"{name}" is the spreadsheet error {cell}')
     if kind == "string":
         return cell
     if kind == "boolean":
@@ -212,14 +220,14 @@ def _cell(cell: str, kind: str | None, name: str) -> Any:
             raise _BadRowError(f'"{name}" must be true or false, not "{cell}"')
         return _BOOLEANS[cell.lower()]
     if kind in ("integer", "number"):
-        numeral = re.sub(r"^(-?\d+),(\d{1,2})$", r"\1.\2", cell)
+        numeral = re.sub(r"^(-?\d+),(\d{1,2})$", r"\1.\2", fold(cell))
         if not _NUMBER.fullmatch(numeral):
             raise _BadRowError(f'"{name}" must be a plain number, not "{cell}"')
         return json.loads(numeral)
     if kind in ("array", "object"):
         return _json_cell(cell, name)
-    if _NUMBER.fullmatch(cell) or cell.lower() in ("true", "false"):
-        return json.loads(cell.lower())
+    if _NUMBER.fullmatch(fold(cell)) or fold(cell) in ("true", "false"):
+        return json.loads(fold(cell))
     return cell
 
 

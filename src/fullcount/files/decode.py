@@ -36,6 +36,8 @@ def lines(path: Path) -> Iterator[str]:
                 number += 1
                 if len(line) > limits.LINE.most and not line.endswith("\n"):
                     raise InputError(f"{path}:{number}: the line is {limits.LINE.breach()}")
+                if number == 1:
+                    _refuse_fence(line, path)
                 # Files that were joined keep each one's byte-order mark.
                 yield line.lstrip("\ufeff")
     except OSError as error:
@@ -51,11 +53,18 @@ def text(path: Path, limit: limits.Limit = limits.DOCUMENT) -> str:
             raise InputError(f"{path}: {limit.breach(size)}")
         with path.open("rb") as raw:
             encoding = _encoding(raw, path)
-        return path.read_text(encoding).lstrip("\ufeff").rstrip("\x1a")
+        whole = path.read_text(encoding).lstrip("\ufeff").rstrip("\x1a")
+        _refuse_fence(whole, path)
+        return whole
     except OSError as error:
         raise InputError(f"{path}: {_cause(error)}") from error
     except UnicodeError as error:
         raise InputError(f"{path}: the text is damaged ({error}); save it as UTF-8") from error
+
+
+def _refuse_fence(start: str, path: Path) -> None:
+    if start.startswith("```"):
+        raise InputError(f"{path}:1: starts with a Markdown fence; remove the lines of backticks")
 
 
 def _cause(error: OSError) -> str:

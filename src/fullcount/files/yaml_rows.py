@@ -39,7 +39,7 @@ def read(path: Path, notes: list[str]) -> Iterator[Row]:
 
 
 def documents(path: Path) -> list[Any]:
-    source = decode.text(path)
+    source = decode.text(path).replace("\u00a0", " ")
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
         _check_nesting(source, loader, path)

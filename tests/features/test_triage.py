@@ -125,6 +125,14 @@ def test_what_the_fast_stage_is_sure_of_is_pinned_for_the_model(cli, monkeypatch
     assert (pinned, alone) == (["billing"], ["billing", "account", "shipping"])
 
 
+def test_examples_teach_the_fast_stage_when_a_tool_is_needed(monkeypatch):
+    driver, model = driven(ROOT / "examples" / "support-triage", monkeypatch, call(), GOOD)
+    assert driver.run("Where is my order B-1111, please?").tool_calls == 1
+    first, second = (request.constraint.schema for request in model.requests)
+    assert first["required"] == ["tool", "arguments"]
+    assert len(second["anyOf"]) == 2
+
+
 def test_categories_are_inferred_from_examples(cli, monkeypatch):
     Path("desk").mkdir()
     Path("desk/feature.toml").write_text('kind = "triage"\nmodel = "m"\n')

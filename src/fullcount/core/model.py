@@ -31,7 +31,7 @@ class Message:
 class Prefix:
     """The messages that open every call of a feature, so that an engine can keep their state.
 
-    `basis` fingerprints what a request's priors and pins are worked out from. It stands in for
+    `basis` fingerprints what a request's priors and narrowed schema are worked out from. It stands in for
     them in a request's key, because their last digits differ from one processor to the next.
     """
 
@@ -50,7 +50,7 @@ class Prefix:
 class Json:
     """The reply is JSON that fits `schema`, or any JSON object if that is None.
 
-    A schema narrowed by the fast stage's pins names the one that it came from as `wider`.
+    A schema narrowed by the fast stage names the one that it came from as `wider`.
     """
 
     schema: Mapping[str, Any] | None

@@ -3,6 +3,7 @@
 import copy
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
@@ -11,10 +12,28 @@ from fullcount.core import equality
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.spec import Comparison, Shape
 from fullcount.features import schemas
-from fullcount.features.structured import Form
+from fullcount.features.loop import Policy
 from fullcount.features.tools import RejectedError, Tool, Toolbox
 
 COMPARISONS: dict[str, Comparison] = {"exact": equality.exact, "ignore_case": equality.loose}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    """What is asked of the model, and what is done with its answer."""
+
+    instructions: str
+    schema: schemas.Schema
+    # Gives the output for a decoded answer, or raises RejectedError.
+    accept: Callable[[Any], Any]
+    fallback: Callable[[str], Any]
+    # With no model: values for the fields that the fast stage cannot learn.
+    without_model: Callable[[str], Mapping[str, Any]] = lambda _: {}
+    policy: Policy = field(default_factory=Policy)
+    with_schema: bool = True
+    max_tokens: int = 512
+    shots: int = 12
+    precision: float = 0.95
 
 
 def form_of(shape: Any, instructions: str, fallback: Any) -> Form:
@@ -61,7 +80,7 @@ def shape_of(form: Form, scored: Mapping[str, Comparison], columns: Mapping[str,
         if values and all(isinstance(value, str) for value in values):
             label, labels = name, tuple(values)
             break
-    fields = {name: schemas.json_type(field) for name, field in properties.items()}
+    fields = {name: schemas.json_type(one) for name, one in properties.items()}
     return Shape(label_field=label, labels=labels, fields=fields, columns=columns)
 
 

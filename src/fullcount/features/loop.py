@@ -113,7 +113,7 @@ def ask(
         said = Message("assistant", request.start + (reply.text or ""))
         request = replace(request, messages=(*request.messages, said, follow_up))
         if isinstance(request.constraint, Json) and request.constraint.wider:
-            # The fast stage's pins saw neither a tool's result nor the reason for a rejection.
+            # The fast stage saw neither a tool's result nor the reason for a rejection.
             request = replace(request, constraint=request.constraint.wider)
 
 

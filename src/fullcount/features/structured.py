@@ -1,50 +1,38 @@
 """Any feature whose answer is a JSON object of a known shape."""
 
-import json
 import threading
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from fullcount.core.case import Case
-from fullcount.core.fingerprint import canonical, fingerprint
+from fullcount.core.fingerprint import fingerprint
 from fullcount.core.model import Json, Message, Prefix, Request
 from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
-from fullcount.features import schemas
+from fullcount.features import schemas, structured_prompt
 from fullcount.features.fast import fields
 from fullcount.features.fast.source import Workshop
-from fullcount.features.loop import Mode, Policy, Steps, ask
+from fullcount.features.forms import Form
+from fullcount.features.loop import Mode, Steps, ask
 from fullcount.features.tools import RejectedError
 
-
-@dataclass(frozen=True, kw_only=True)
-class Form:
-    """What is asked of the model, and what is done with its answer."""
-
-    instructions: str
-    schema: schemas.Schema
-    # Gives the output for a decoded answer, or raises RejectedError.
-    accept: Callable[[Any], Any]
-    fallback: Callable[[str], Any]
-    # With no model: values for the fields that the fast stage cannot learn.
-    without_model: Callable[[str], Mapping[str, Any]] = lambda _: {}
-    policy: Policy = field(default_factory=Policy)
-    with_schema: bool = True
-    max_tokens: int = 512
-    shots: int = 12
-    precision: float = 0.95
+# The fast stage learns it as one more field. With tools, no real field has this name.
+_FIRST_TOOL = "tool"
 
 
 class StructuredLogic:
-    """A field that the fast stage is sure of is pinned in the schema that the model gets."""
+    """The fast stage narrows the model's schema to the values or the tool that it expects."""
 
     def __init__(self, form: Form, base: Spec, workshop: Workshop | None = None) -> None:
         self._form, self._workshop, self._examples = form, workshop, base.examples
         properties = form.schema.get("properties", {})
         choices = {name: values for name, f in properties.items() if (values := schemas.options(f))}
-        self._learned = fields.learnable(choices, base.examples) if workshop else []
+        names = list(choices)
+        if form.policy.tools.tools:
+            self._examples = tuple(map(_with_first_tool, base.examples))
+            names.append(_FIRST_TOOL)
+        self._learned = fields.learnable(names, self._examples) if workshop else []
         self._required = set(form.schema.get("required", ()))
         self.works_alone = bool(self._learned) and (
             self._required <= {*self._learned, *form.without_model("")}
@@ -52,7 +40,7 @@ class StructuredLogic:
         self._heads: Sequence[fields.Head] | None = None
         self._fitting = threading.Lock()
         self._open = Json(self._reply_schema({}) if form.with_schema else None)
-        messages = (Message("system", _system(form)), *_shots(form, base.examples, list(choices)))
+        messages = structured_prompt.messages(form, base.examples, list(choices))
         self._prefix = Prefix(messages, base.parts.get("examples", "") if self._learned else "")
         prompt = fingerprint([[message.content for message in messages], self._open.schema])
         self.spec = replace(
@@ -69,33 +57,34 @@ class StructuredLogic:
         self._guesses("")
 
     def run(self, text: str, mode: Mode) -> Steps:
-        form = self._form
+        form, constraint = self._form, self._open
         guesses = self._guesses(text) if mode.fast else {}
-        pins = {name: guess.value for name, guess in guesses.items() if guess.sure}
+        tool = guesses.pop(_FIRST_TOOL, None) if form.policy.tools.tools else None
+        sure = {name for name, guess in guesses.items() if guess.sure}
         # A tool may know better than the text does, so with tools the model is always asked.
-        settled = pins and self._required <= pins.keys() and not form.policy.tools.tools
+        settled = sure and self._required <= sure and not form.policy.tools.tools
         if settled or not mode.model:
-            values = {
-                **form.without_model(text),
-                **{n: guess.value for n, guess in guesses.items()},
-            }
-            score = min(guess.score for guess in guesses.values())
-            try:
-                output = form.accept(
-                    {n: values[n] for n in form.schema["properties"] if n in values}
-                )
-                return Outcome("answered", output, "fast", score, sure=len(pins) == len(guesses))
-            except RejectedError as error:
-                if not mode.model:
-                    return Outcome(
-                        "failed", form.fallback(text), "fast", cause="invalid", reason=str(error)
-                    )
-                pins = {}
-        pinned = (
-            Json(self._reply_schema(pins), self._open) if pins and form.with_schema else self._open
-        )
-        request = Request(self._prefix, (Message("user", text),), pinned, form.max_tokens)
+            outcome = self._from_guesses(text, guesses)
+            if outcome.ok or not mode.model:
+                return outcome
+        elif guesses and form.with_schema:
+            likely = {name: guess.likely for name, guess in guesses.items()}
+            first = tool.likely[0] if tool and tool.sure else None
+            constraint = Json(self._reply_schema(likely, first), wider=self._open)
+        request = Request(self._prefix, (Message("user", text),), constraint, form.max_tokens)
         return (yield from ask(request, form.accept, lambda: form.fallback(text), form.policy))
+
+    def _from_guesses(self, text: str, guesses: Mapping[str, fields.FieldGuess]) -> Outcome:
+        form = self._form
+        values = {**form.without_model(text), **{n: g.likely[0] for n, g in guesses.items()}}
+        try:
+            output = form.accept({n: values[n] for n in form.schema["properties"] if n in values})
+        except RejectedError as error:
+            return Outcome(
+                "failed", form.fallback(text), "fast", cause="invalid", reason=str(error)
+            )
+        score = min(guess.score for guess in guesses.values())
+        return Outcome("answered", output, "fast", score, all(g.sure for g in guesses.values()))
 
     def _guesses(self, text: str) -> dict[str, fields.FieldGuess]:
         if not (self._learned and self._workshop):
@@ -103,77 +92,30 @@ class StructuredLogic:
         encoder, precision = self._workshop.encoder(), self._form.precision
         with self._fitting:
             if self._heads is None:
+                key = [self._learned, self.spec.parts["examples"], encoder.fingerprint, precision]
                 self._heads = self._workshop.remember(
-                    [
-                        "fields",
-                        self._learned,
-                        self.spec.parts["examples"],
-                        encoder.fingerprint,
-                        precision,
-                    ],
-                    lambda: fields.fit(self._learned, self._examples, encoder, precision),
+                    key, lambda: fields.fit(self._learned, self._examples, encoder, precision)
                 )
         return fields.guess(self._heads, text, encoder)
 
-    def _reply_schema(self, pins: Mapping[str, Any]) -> dict[str, Any]:
+    def _reply_schema(
+        self, likely: Mapping[str, Sequence[Any]], tool: str | None = None
+    ) -> dict[str, Any]:
         """An answer or a tool call. One schema has to allow both, or no tool could be called."""
-        answer = dict(self._form.schema)
-        if pins:
-            answer["properties"] = {
-                **answer["properties"],
-                **{n: {"enum": [v]} for n, v in pins.items()},
-            }
-        calls = [tool.call_schema for tool in self._form.policy.tools.tools.values()]
-        if not calls:
+        answer, tools = dict(self._form.schema), self._form.policy.tools.tools
+        if tool:
+            return tools[tool].call_schema
+        if likely:
+            narrowed = {name: {"enum": list(values)} for name, values in likely.items()}
+            answer["properties"] = {**answer["properties"], **narrowed}
+        if not tools:
             return answer
-        shelves: dict[str, Any] = {
-            key: answer.pop(key) for key in ("$defs", "definitions") if key in answer
-        }
-        return {"anyOf": [answer, *calls], **shelves}
+        shelves = {str(key): answer.pop(key) for key in ("$defs", "definitions") if key in answer}
+        return {"anyOf": [answer, *(one.call_schema for one in tools.values())], **shelves}
 
 
-def _system(form: Form) -> str:
-    parts = [
-        form.instructions.strip(),
-        f"Reply with one JSON object and nothing else. Its keys:\n{schemas.described(form.schema)}",
-    ]
-    if tools := form.policy.tools.tools:
-        usage = "\n".join(tool.usage for tool in tools.values())
-        parts.append(
-            f"If you need a fact first, reply with a tool call instead. The tools:\n{usage}"
-        )
-    return "\n\n".join(filter(None, parts))
-
-
-def _shots(form: Form, examples: Sequence[Case], labelled: Sequence[str]) -> list[Message]:
-    """Whole answers as turns: any that show a tool, then one of each label in turn."""
-    seen, ranked = Counter[str](), []
-    for at, case in enumerate(examples):
-        try:
-            form.accept(case.expected)
-        except RejectedError:
-            continue
-        kind = canonical(
-            [case.expected.get(name) for name in labelled if name in case.expected][:1]
-        )
-        seen[kind] += 1
-        ranked.append((seen[kind] * (not case.meta.get("tool_calls")), at, case))
-    turns = []
-    # Shuffled by a hash, since a small model copies the pattern of the last few.
-    for _, _, case in sorted(sorted(ranked)[: form.shots], key=lambda r: fingerprint(r[2].text)):
-        turns.append(Message("user", case.text))
-        for call in case.meta.get("tool_calls", ()):
-            asked = {"tool": call["tool"], "arguments": call["arguments"]}
-            turns += [
-                Message("assistant", _line(asked)),
-                Message("tool", _line(call["result"]), call["tool"]),
-            ]
-        order = [
-            name for name in form.schema.get("properties", case.expected) if name in case.expected
-        ]
-        turns.append(Message("assistant", _line({name: case.expected[name] for name in order})))
-    return turns
-
-
-def _line(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _with_first_tool(case: Case) -> Case:
+    calls = case.meta.get("tool_calls")
+    return replace(
+        case, expected={**case.expected, _FIRST_TOOL: calls[0]["tool"] if calls else None}
+    )

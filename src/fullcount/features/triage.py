@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from fullcount.features.structured import Form
+from fullcount.features.forms import Form
 from fullcount.features.tools import RejectedError, closed_object
 
 SCORED = ("category", "needs_human")

@@ -11,8 +11,9 @@ from fullcount.core.fingerprint import fingerprint
 from fullcount.core.spec import Comparison, Shape, Spec
 from fullcount.features import forms, schemas, tools, triage
 from fullcount.features.fast.source import Workshop
+from fullcount.features.forms import Form
 from fullcount.features.loop import Policy
-from fullcount.features.structured import Form, StructuredLogic
+from fullcount.features.structured import StructuredLogic
 from fullcount.files import rows
 from fullcount.files.settings import StructuredSettings, Tolerance, ToolTable, TriageSettings
 from fullcount.files.toml import Document

@@ -1,6 +1,6 @@
 """The fast stage of a structured feature: it learns each field that has only a few values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from fullcount.features.fast.classifier import Classifier
 
 # With fewer labelled examples, leaving one out says nothing about precision.
 _FEWEST_EXAMPLES = 10
-# The encoder reads about this much. An answer from part of a text is never sure.
+# The encoder reads about this much. Part of a text rules nothing out.
 _MOST_CHARACTERS = 1000
 
 
@@ -29,14 +29,15 @@ class Head:
 
 @dataclass(frozen=True)
 class FieldGuess:
-    value: Any
+    # The best value, then those too close behind it to be ruled out.
+    likely: Sequence[Any]
     score: float
     sure: bool
 
 
-def learnable(choices: Mapping[str, Sequence[Any]], examples: Sequence[Case]) -> list[str]:
+def learnable(names: Sequence[str], examples: Sequence[Case]) -> list[str]:
     """The fields for which enough examples give at least two values."""
-    given = {n: [canonical(c.expected[n]) for c in examples if n in c.expected] for n in choices}
+    given = {n: [canonical(c.expected[n]) for c in examples if n in c.expected] for n in names}
     return [
         n for n, values in given.items() if len(values) >= _FEWEST_EXAMPLES and len(set(values)) > 1
     ]
@@ -64,11 +65,13 @@ def guess(heads: Sequence[Head], text: str, encoder: Encoder) -> dict[str, Field
     vector, said = encoder.encode(text).sentence, _words(text)
     guesses = {}
     for head in heads:
-        best, score, margin = calibration.lead(
-            head.classifier.scores(head.classifier.wording(said), vector)
-        )
-        sure = margin >= head.margin and len(text) <= _MOST_CHARACTERS
-        guesses[head.name] = FieldGuess(head.values[best], min(max(score, 0.0), 1.0), sure)
+        scores = head.classifier.scores(head.classifier.wording(said), vector)
+        _, score, margin = calibration.lead(scores)
+        is_whole = len(text) <= _MOST_CHARACTERS
+        least = score - head.margin if is_whole else -np.inf
+        likely = [head.values[at] for at in np.argsort(-scores) if scores[at] > least]
+        sure = is_whole and margin >= head.margin and score >= calibration.LOWEST_FLOOR
+        guesses[head.name] = FieldGuess(likely, min(max(score, 0.0), 1.0), sure)
     return guesses
 
 

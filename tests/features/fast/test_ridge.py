@@ -24,7 +24,7 @@ def test_more_examples_than_anchors_are_all_learned(monkeypatch):
     monkeypatch.setattr(ridge, "MOST_ANCHORS", 40)
     vectors, truth, targets = clusters(400)
     texts = [["word", f"w{row % 7}"] for row in range(400)]
-    fitted, held_out = classifier.fit(texts, vectors, targets, 4)
+    fitted, held_out = classifier.fit(texts, vectors.copy(), targets, 4)
     scores = [fitted.scores(fitted.wording(t), v) for t, v in zip(texts, vectors, strict=True)]
     assert len(fitted.anchors) == 40
     assert (np.argmax(scores, axis=1) == truth).all()

@@ -14,6 +14,7 @@ from fullcount.features.fast.ridge import Kernel
 
 # Another kernel has to beat the first by this much on the examples, or the gain may be chance.
 _CLEAR_GAIN = 0.005
+_ROWS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -54,20 +55,28 @@ class HeldOut:
 def fit(
     texts: Sequence[Sequence[str]], vectors: Floats, targets: Floats, classes: int
 ) -> tuple[Classifier, HeldOut]:
-    """The first `classes` columns of `targets` are the main labels, of which each row has one."""
+    """The first `classes` columns of `targets` are the main labels, of which each row has one.
+
+    `vectors` is used up.
+    """
     labels = targets[:, :classes].argmax(axis=1)
     lexicon = Lexicon.of(texts)
     bags, chosen = lexicon.matrix(texts), ridge.anchors(labels.tolist())
     # With few examples, their mean is mostly chance, and taking all of it away would flatter
     # texts that are like none of them.
     centre = vectors.mean(axis=0) * np.float32(len(vectors) / (len(vectors) + 1))
-    vectors = vectors - centre
+    vectors -= centre
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
-    anchors, anchor_bags = vectors[chosen], bags[chosen].T.tocsr()
+    anchors = vectors if len(chosen) == len(vectors) else vectors[chosen]
+    anchor_bags = bags[chosen].T.tocsr()
 
     def cosines(rows: NDArray[Any]) -> tuple[Floats, Floats]:
-        shared = [(bags[part] @ anchor_bags).toarray() for part in np.array_split(rows, 8)]
-        return vectors[rows] @ anchors.T, np.vstack(shared)
+        meaning, wording = np.empty((2, len(rows), len(chosen)), np.float32)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            meaning[part] = vectors[rows[part]] @ anchors.T
+            wording[part] = (bags[rows[part]] @ anchor_bags).toarray()
+        return meaning, wording
 
     meaning, wording = cosines(chosen)
     best: tuple[float, Kernel, tuple[Floats, Floats]] | None = None

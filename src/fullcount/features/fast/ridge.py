@@ -27,9 +27,12 @@ class Kernel:
     sharpness: float
 
     def __call__(self, meaning: Floats | None, wording: Floats) -> Floats:
-        mixed = wording * np.float32(self.wording * self.sharpness)
+        # In place, since for a fit these are the largest arrays that there are.
+        mixed = wording * np.float32(self.sharpness) if meaning is None else wording - meaning
         if meaning is not None:
-            mixed += meaning * np.float32((1 - self.wording) * self.sharpness)
+            mixed *= np.float32(self.wording)
+            mixed += meaning
+            mixed *= np.float32(self.sharpness)
         likeness: Floats = np.expm1(mixed, out=mixed)
         likeness /= np.float32(np.expm1(self.sharpness))
         return likeness

@@ -23,8 +23,8 @@ from fullcount.features.intent.utterance import Reader, Utterance
 _SENSITIVE_PRECISION = 0.98
 # How often an answer from wording alone has to be as good as the encoder's.
 _NO_WORSE = 0.995
-# Under this many, the examples cannot show that wording alone is that precise.
-_FEWEST_FOR_WORDS = 100
+# With fewer examples than these, in all or for each intent, a word may be one intent's by chance.
+_FEWEST_FOR_WORDS, _FEWEST_AN_INTENT = 100, 20
 _MOST_VALUE_COLUMNS = 300
 # The tagger gains little from more, and its memory grows with them.
 _MOST_TAGGED_AN_INTENT, _MOST_TAGGED = 500, 5000
@@ -42,7 +42,7 @@ class FastStage:
     # The margins that make an answer sure: in general, for a sensitive intent, by wording alone.
     margin: float
     sensitive_margin: float
-    words_margin: float
+    words_margin: float | None
     floor: float
 
 
@@ -93,6 +93,9 @@ def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: f
     no_worse = np.where(same, scores.argmax(axis=1), truth)
     by_words = calibration.margin_for(word_scores[familiar], no_worse[familiar], _NO_WORSE)
     margin = calibration.margin_for(scores, truth, precision)
+    words_tell = familiar.sum() >= _FEWEST_FOR_WORDS and len(examples) >= _FEWEST_AN_INTENT * len(
+        intents
+    )
     # A catch-all that has examples wins its own texts, and needs less help from a floor.
     is_learned = catalog.otherwise in index
     floor = calibration.LOWEST_FLOOR if is_learned else calibration.floor_for(scores, truth)
@@ -105,7 +108,7 @@ def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: f
         sensitive_margin=max(
             2 * margin, calibration.margin_for(scores, truth, _SENSITIVE_PRECISION)
         ),
-        words_margin=max(by_words, margin) if familiar.sum() >= _FEWEST_FOR_WORDS else 9.0,
+        words_margin=max(by_words, margin) if words_tell else None,
         floor=floor,
     )
 

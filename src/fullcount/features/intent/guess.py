@@ -38,7 +38,8 @@ class Guesser:
         stage, classifier = self._stage, self._stage.classifier
         wording = classifier.wording(utterance.pattern)
         # Wording alone settles a text made of familiar words, at a tenth of the encoder's cost.
-        if all(word in classifier.lexicon.columns for word in utterance.pattern):
+        is_familiar = all(word in classifier.lexicon.columns for word in utterance.pattern)
+        if is_familiar and stage.words_margin is not None:
             quick = self._read(utterance, classifier.word_scores(wording), stage.words_margin)
             if quick.sure:
                 return quick

@@ -3,7 +3,6 @@
 import http.client
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import tempfile
@@ -30,7 +29,7 @@ def free_port() -> int:
 
 
 @contextmanager
-def ollama(gguf_by_name: Mapping[str, Path]) -> Iterator[str]:
+def ollama(gguf_by_name: Mapping[str, Path], threads: int | None = None) -> Iterator[str]:
     """An Ollama that has these models and no others. Gives the value for OLLAMA_HOST."""
     binary, port = _required("ollama"), free_port()
     with tempfile.TemporaryDirectory() as home:
@@ -44,7 +43,8 @@ def ollama(gguf_by_name: Mapping[str, Path]) -> Iterator[str]:
         with _serving([binary, "serve"], port, "/api/tags", environment):
             modelfile = Path(home, "Modelfile")
             for name, gguf in gguf_by_name.items():
-                modelfile.write_text(f"FROM {Path(gguf).resolve()}\n")
+                limit = f"PARAMETER num_thread {threads}\n" if threads else ""
+                modelfile.write_text(f"FROM {Path(gguf).resolve()}\n{limit}")
                 command = [binary, "create", name, "-f", modelfile]
                 made = subprocess.run(command, env=environment, capture_output=True, text=True)
                 if made.returncode:
@@ -53,12 +53,15 @@ def ollama(gguf_by_name: Mapping[str, Path]) -> Iterator[str]:
 
 
 @contextmanager
-def llama_server(gguf: Path, name: str = "model", context: int = 4096) -> Iterator[str]:
+def llama_server(
+    gguf: Path, name: str = "model", context: int = 4096, threads: int | None = None
+) -> Iterator[str]:
     """A llama-server that serves the file as `name`. Gives the value for OPENAI_BASE_URL."""
     port = free_port()
     command = [
         _required("llama-server"), "--model", str(gguf), "--alias", name,
         "--host", "127.0.0.1", "--port", str(port), "--ctx-size", str(context), "--parallel", "1",
+        *(["--threads", str(threads)] if threads else []),
     ]  # fmt: skip
     with _serving(command, port, "/health", os.environ):
         yield f"http://127.0.0.1:{port}/v1"
@@ -75,14 +78,13 @@ def _serving(
     command: Sequence[str], port: int, health: str, environment: Mapping[str, str]
 ) -> Iterator[None]:
     with tempfile.TemporaryFile() as log:
-        # In a group of its own, so that the runners that it starts end with it.
+        # In this process's group, so that what kills the tests kills the server too.
         server = subprocess.Popen(
             command,
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,
         )
         try:
             deadline = time.monotonic() + _START_S
@@ -97,8 +99,7 @@ def _serving(
             server.terminate()
             with suppress(subprocess.TimeoutExpired):
                 server.wait(10)
-            with suppress(ProcessLookupError):
-                os.killpg(server.pid, signal.SIGKILL)
+            server.kill()
             server.wait()
 
 

@@ -133,9 +133,12 @@ def test_the_publishers_own_gguf_is_preferred_to_converting(monkeypatch, tmp_pat
 
 
 def test_files_that_are_no_model_are_named():
-    Path("junk.gguf").write_bytes(b"junk" * 100)
+    Path("junk.gguf").write_bytes(b"GGUF" * 100)
     with pytest.raises(ModelError, match=r"junk\.gguf: llama\.cpp cannot load it"):
         EmbeddedModel("m", "junk.gguf", 512).describe()
+    Path("text.gguf").write_text("words")
+    with pytest.raises(InputError, match="not a GGUF file"):
+        source.locate("text.gguf")
     with pytest.raises(InputError, match="no such model file"):
         source.locate("absent.gguf")
 

@@ -27,7 +27,7 @@ class Trip(BaseModel):
     def not_thirteen(cls, seats):
         if seats == 13:
             raise ValueError("there is no row of thirteen")
-        return seats
+        return {14: 14}[seats] if seats > 14 else seats
 
 
 TRIP = {"mode": "rail", "seats": 2, "day": "2031-05-01", "to": {"city": "Oslo"}}
@@ -55,6 +55,7 @@ def test_the_output_is_an_instance_of_the_users_model(monkeypatch):
         ({"seats": "2"}, "seats"),
         ({"seats": 2.0}, "seats"),
         ({"seats": 13}, "no row of thirteen"),
+        ({"seats": 15}, "KeyError"),
         ({"day": "soon"}, "day"),
         ({"to": {"city": "Oslo", "gate": 4}}, "gate"),
     ],

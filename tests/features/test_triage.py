@@ -133,6 +133,11 @@ def test_examples_teach_the_fast_stage_when_a_tool_is_needed(monkeypatch):
     assert len(second["anyOf"]) == 2
 
 
+def test_with_no_model_a_strange_ticket_goes_to_a_person(cli):
+    cli("init", "triage", "desk")
+    assert json.loads(cli("ask", "desk", "purple monkey dishwasher").out)["needs_human"] is True
+
+
 def test_categories_are_inferred_from_examples(cli, monkeypatch):
     Path("desk").mkdir()
     Path("desk/feature.toml").write_text('kind = "triage"\nmodel = "m"\n')

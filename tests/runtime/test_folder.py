@@ -41,11 +41,12 @@ from fullcount.runtime.folder import declare
             'feature.toml:8: [rooms] has no "hal"',
         ),
         ("language = \u201ces\u201d\n", "straight quotes"),
+        ('[intents."light.onn"]\n', 'feature.toml:5: no example is "light.onn"; did you mean'),
         ("format = 2\n", "upgrade fullcount"),
         ("x = " + "[" * 5000, "nesting limit"),
         ("[rooms]\n" + "".join(f"r{n} = []\n" for n in range(20_001)), "catalog limit"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_wrong_setting_is_named_with_its_line(cli, more, said):
     done = cli("ask", intent_folder(settings=more), "hi")

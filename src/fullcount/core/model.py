@@ -31,8 +31,8 @@ class Message:
 class Prefix:
     """The messages that open every call of a feature, so that an engine can keep their state.
 
-    `basis` fingerprints what a request's priors and narrowed schema are worked out from. It stands in for
-    them in a request's key, because their last digits differ from one processor to the next.
+    `basis` fingerprints what the fast stage's hints are worked out from. It stands in for them in
+    a request's key, because their last digits differ from one processor to the next.
     """
 
     messages: tuple[Message, ...]

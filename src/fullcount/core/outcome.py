@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 from fullcount.core.model import Reply, Request
@@ -92,6 +93,8 @@ def jsonable(value: Any) -> Any:
         return value
     if kind is float:
         return value if value - value == 0 else None
+    if kind is Decimal:
+        return jsonable(float(value))
     if kind is dict:
         return {str(key): jsonable(item) for key, item in value.items()}
     if kind is list:

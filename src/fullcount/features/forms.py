@@ -29,6 +29,8 @@ class Form:
     fallback: Callable[[str], Any]
     # With no model: values for the fields that the fast stage cannot learn.
     without_model: Callable[[str], Mapping[str, Any]] = lambda _: {}
+    # With no model: the safe value of a field that the fast stage is in doubt about.
+    when_in_doubt: Mapping[str, Any] = field(default_factory=dict)
     policy: Policy = field(default_factory=Policy)
     with_schema: bool = True
     max_tokens: int = 512
@@ -107,5 +109,9 @@ def _through(model: type[BaseModel], fits: Callable[[Any], Any]) -> Callable[[An
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"]))
             raise RejectedError(f'"{place}": {first["msg"]}' if place else first["msg"]) from error
+        except (RejectedError, InputError):
+            raise
+        except Exception as error:  # A user's validator may raise anything.
+            raise RejectedError(f"checking it raised {type(error).__name__}: {error}") from error
 
     return accept

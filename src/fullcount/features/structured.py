@@ -12,6 +12,7 @@ from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
 from fullcount.features import schemas, structured_prompt
 from fullcount.features.fast import fields
+from fullcount.features.fast.calibration import LOWEST_FLOOR
 from fullcount.features.fast.source import Workshop
 from fullcount.features.forms import Form
 from fullcount.features.loop import Mode, Steps, ask
@@ -77,6 +78,7 @@ class StructuredLogic:
     def _from_guesses(self, text: str, guesses: Mapping[str, fields.FieldGuess]) -> Outcome:
         form = self._form
         values = {**form.without_model(text), **{n: g.likely[0] for n, g in guesses.items()}}
+        values |= {n: safe for n, safe in form.when_in_doubt.items() if _is_in_doubt(n, guesses)}
         try:
             output = form.accept({n: values[n] for n in form.schema["properties"] if n in values})
         except RejectedError as error:
@@ -112,6 +114,12 @@ class StructuredLogic:
             return answer
         shelves = {str(key): answer.pop(key) for key in ("$defs", "definitions") if key in answer}
         return {"anyOf": [answer, *(one.call_schema for one in tools.values())], **shelves}
+
+
+def _is_in_doubt(name: str, guesses: Mapping[str, fields.FieldGuess]) -> bool:
+    """Whether the fast stage is unsure of this field, or finds the text like no example."""
+    is_strange = any(guess.score < LOWEST_FLOOR for guess in guesses.values())
+    return is_strange or (name in guesses and not guesses[name].sure)
 
 
 def _with_first_tool(case: Case) -> Case:

@@ -41,6 +41,7 @@ class Triage:
             accept=self.accept,
             fallback=self.fallback,
             without_model=lambda ticket: {"summary": self._opening(ticket)},
+            when_in_doubt={"needs_human": True},
         )
 
     def accept(self, answer: Mapping[str, Any]) -> dict[str, Any]:

@@ -84,6 +84,13 @@ class _Reader:
         layout = self._layouts.get(keys)
         if layout is None:
             layout = self._layouts[keys] = columns.layout(keys, self._shape)
+            known = (*self._shape.params, *self._fields.values())
+            self._notes += [
+                f'{where}: "{key}" is kept as metadata, and not scored; did you mean "{name}"?'
+                for key in layout.meta
+                for name in known
+                if is_slip(key, name)
+            ]
         if layout.text is None:
             raise _BadRowError(f'has no "text"{_near("text", keys)}')
         text = _as_text(value[layout.text], layout.text)
@@ -122,6 +129,10 @@ class _Reader:
         if label and expected.get(label) is not None:
             expected[label] = self._label(_as_text(expected[label], label), where)
         elif shape.has_params or not expected:
+            if not shape.fields:
+                raise _BadRowError(
+                    'expects nothing; give "expected", or columns named expected.FIELD'
+                )
             if layout.expected or layout.fields:
                 place = f'"{layout.expected}" ' if layout.expected and not row.is_cells else ""
                 raise _BadRowError(f'{place}has no "{label or "expected"}"')

@@ -31,6 +31,8 @@ def logic(
     ]
     shape = replace(SHAPE, columns=chosen.columns, params=tuple(dict.fromkeys(params)))
     learned = _spelt_as_declared(examples.read(folder, shape, notes), catalog, notes)
+    if problems := list(_slips(catalog, {case.expected["intent"] for case in learned})):
+        raise document.error(problems)
     names = {*catalog.intents, *(case.expected["intent"] for case in learned)} - {catalog.otherwise}
     if not names:
         raise InputError(f"{folder}: there is nothing to learn from; add lines to examples.jsonl")
@@ -89,6 +91,16 @@ def _problems(chosen: IntentSettings) -> Iterator[tuple[Keys, str]]:
         ):
             if value and known and value not in known:
                 yield ["devices", name], f'[{word}s] has no "{value}"{suggest(value, known)}'
+
+
+def _slips(catalog: Catalog, labels: set[str]) -> Iterator[tuple[Keys, str]]:
+    """A declared name with no example, one letter from a label that has them."""
+    declared = [(["intents", name], name) for name in catalog.intents]
+    undeclared = sorted(labels - {*catalog.intents, catalog.otherwise})
+    for keys, name in [*declared, (["otherwise"], catalog.otherwise or "")]:
+        meant = next((label for label in undeclared if is_slip(name, label)), None)
+        if meant and name not in labels:
+            yield keys, f'no example is "{name}"; did you mean "{meant}"?'
 
 
 def _spelt_as_declared(

@@ -45,6 +45,73 @@ def test_two_commands_are_both_given_and_the_first_leads(home):
     assert (outcome.intent, outcome.params["device"]) == ("device.off", "Hall Lamp")
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "lock the front door and unlock the back door",
+            [("device.lock", "Front Door"), ("device.unlock", "Back Door")],
+        ),
+        (
+            "unlock the back door and lock the front door",
+            [("device.unlock", "Back Door"), ("device.lock", "Front Door")],
+        ),
+        (
+            "lock the front and back doors",
+            [("device.lock", "Front Door"), ("device.lock", "Back Door")],
+        ),
+        (
+            "turn off the kitchen and hall lights",
+            [("device.off", "Kitchen Spotlights"), ("device.off", "Hall Lamp")],
+        ),
+        (
+            "what's the weather and turn off the kettle",
+            [("weather.current", None), ("device.off", "Kettle")],
+        ),
+        (
+            "is the front door locked and turn off the kettle",
+            [("device.query_state", "Front Door"), ("device.off", "Kettle")],
+        ),
+    ],
+)
+def test_each_command_keeps_its_own_verb_and_thing(home, text, expected):
+    assert commands(home(text)) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "turn off all the lights except the kitchen",
+        "turn off everything but the kettle",
+        "unlock the front door, actually never mind",
+        "turn on the kitchen light, no, the bedroom light",
+        "unlock the front door in an hour",
+        "turn on the kettle at 7 am",
+        "remind me to lock the front door",
+        "the kitchen light is on",
+        "unlock the kitchen window",
+        "unlock the side door",
+        "unlock the car",
+    ],
+)
+def test_what_cannot_be_done_as_asked_is_refused(home, text):
+    assert home(text).output == {"intent": "chat", "params": {}}
+
+
+def test_a_reason_may_come_before_the_request(home):
+    assert home("I just got home, turn on the hall lamp").intent == "device.on"
+
+
+@pytest.mark.parametrize("text", ["turn the heating up by two degrees", "make it 3 degrees warmer"])
+def test_a_change_is_not_taken_for_a_setting(home, text):
+    assert "value" not in home(text).params
+
+
+def test_a_new_devices_kind_and_room_may_be_synonyms(home):
+    home.set_devices([fullcount.Device("Lava Lamp", "lamp", "Lounge")])
+    assert home("turn on the living room light").params["device"] == "Lava Lamp"
+
+
 def test_one_verb_serves_two_devices(home):
     outcome = home("turn off the kettle and the printer")
     assert commands(outcome) == [("device.off", "Kettle"), ("device.off", "Printer")]

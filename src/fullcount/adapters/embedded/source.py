@@ -25,6 +25,9 @@ def locate(name: str) -> Path:
         raise InputError(f"{path}: no such model file or folder")
     folder = path.parent if path.suffix == ".safetensors" else path
     if not folder.is_dir():
+        with path.open("rb") as file:
+            if file.read(4) != b"GGUF":
+                raise InputError(f"{path}: is not a GGUF file")
         return path
     if chosen := preferred([file.name for file in folder.glob("*.gguf")]):
         return folder / chosen

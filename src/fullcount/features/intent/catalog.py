@@ -48,8 +48,10 @@ class Intent:
     sensitive: bool = False
     # False for a question, which changes nothing. None until declared or inferred.
     action: bool | None = None
-    # The moods in which a text never means this intent.
+    # The moods and hedges with which a text never means this intent.
     barred: tuple[str, ...] = ()
+    # For a sensitive intent that acts on things: the words of its examples.
+    vocabulary: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,21 @@ class Catalog:
             if device.name.casefold() in seen:
                 raise InputError(f'two devices are named "{device.name}"')
             seen.add(device.name.casefold())
-        return replace(self, devices=devices)
+        kinds, rooms = _by_any_name(self.kinds), _by_any_name(self.rooms)
+        named = (
+            replace(
+                device,
+                kind=kinds.get((device.kind or "").casefold(), device.kind),
+                room=rooms.get((device.room or "").casefold(), device.room),
+            )
+            for device in devices
+        )
+        return replace(self, devices=tuple(named))
+
+
+def _by_any_name(names: Names) -> dict[str, str]:
+    synonyms = {name.casefold(): value for value, others in names.items() for name in others}
+    return synonyms | {value.casefold(): value for value in names}
 
 
 def unknown_type(kind: str, lists: Iterable[str]) -> str | None:

@@ -17,6 +17,8 @@ _DURATION = re.compile(
     rf"|(?P<couple>couple (?:of )?)|(?P<count>{_N}) (?:more )?|an? (?=\w\w))"
     rf"(?P<unit>{'|'.join(_SECONDS)})(?P<and_half> and a half)?(?!\S)"
 )
+_BARE_NUMBER = re.compile(r" ([1-5]?\d)(?: please| timer)?$")
+_OLD_TIME = re.compile(r"\bfrom (?:\S+ ){1,3}?to ")
 _HOUR = r"(?P<hour>\d{1,2}|noon|midday|midnight)"
 _TIMES = [
     re.compile(rf"(?<!\S){pattern}(?!\S)(?! (?:{'|'.join(_SECONDS)}|%|percent|degrees)(?!\S))")
@@ -39,9 +41,11 @@ _NIGHT = re.compile(r"\b(night|tonight)\b")
 def duration(tokens: Sequence[Token]) -> Number | None:
     """The first length of time, in seconds: "an hour and 10 minutes" is 4200."""
     text = " ".join(token.text for token in tokens)
-    total, end = 0.0, None
+    total, end, unit = 0.0, None, 0
     for match in _DURATION.finditer(text):
         if end is not None and text[end : match.start()].strip() not in ("", "and"):
+            break
+        if end is not None and _SECONDS[match["unit"]] >= unit:
             break
         if match["count"]:
             count = float(match["count"])
@@ -50,7 +54,10 @@ def duration(tokens: Sequence[Token]) -> Number | None:
         else:
             count = 0.5 if match["half"] else 2 if match["couple"] else 1
         total += (count + 0.5 * bool(match["and_half"])) * _SECONDS[match["unit"]]
-        end = match.end()
+        end, unit = match.end(), _SECONDS[match["unit"]]
+    # "1 hour 20" leaves the smaller unit unsaid.
+    if unit in (60, 3600) and (rest := _BARE_NUMBER.match(text, end or 0)):
+        total += int(rest.group(1)) * unit / 60
     return None if end is None else tidy(total)
 
 
@@ -60,6 +67,7 @@ def time_of_day(tokens: Sequence[Token], said: str) -> str | None:
         said[token.start : token.end] if said[token.start].isdigit() else token.text
         for token in tokens
     )
+    text = _OLD_TIME.sub("at ", text)
     for pattern in _TIMES:
         for match in pattern.finditer(text):
             parts = match.groupdict()

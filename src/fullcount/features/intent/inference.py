@@ -10,7 +10,7 @@ from fullcount.core.equality import loose
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import plain
-from fullcount.features.intent import params
+from fullcount.features.intent import hedges, params
 from fullcount.features.intent.catalog import HOME_TYPES, PARSED_TYPES, Catalog, Intent, Param
 from fullcount.features.intent.mood import MARKED
 from fullcount.features.intent.utterance import Reader, Utterance
@@ -167,7 +167,8 @@ def _with_habits(intent: Intent, said: Sequence[Said], reader: Reader) -> Intent
         agreed = counts[canonical(usual)] >= max(2, _AGREED * len(unsaid))
         typed[name] = replace(
             param,
-            implied=usual if agreed and "text" not in param.types else None,
+            # An amount that was said but not understood must not turn into the usual one.
+            implied=usual if agreed and {"text", *PARSED_TYPES}.isdisjoint(param.types) else None,
             needed=sum(name in given for _, given in said) >= max(1, _NEEDED * len(said)),
         )
     return replace(intent, params=typed)
@@ -205,7 +206,16 @@ def _with_moods(
     ]
     result = {}
     for name, intent in intents.items():
-        guarded = MARKED if declared.is_home or intent.sensitive or intent.action else telling
-        barred = tuple(m for m in guarded if name in actions and is_rare(name, moods[name][m]))
-        result[name] = replace(intent, action=name in actions, barred=barred)
+        types = {kind for param in (intent.params or {}).values() for kind in param.types}
+        uses = moods[name] + Counter(hedge for one, _ in by_intent[name] for hedge in one.hedges)
+        guarded: list[str] = [*telling]
+        if declared.is_home or intent.sensitive or intent.action:
+            is_timed = not types.isdisjoint(("time", "duration"))
+            guarded = [*MARKED, *(h for h in hedges.ALL if not (is_timed and h == hedges.LATER))]
+        barred = tuple(m for m in guarded if name in actions and is_rare(name, uses[m]))
+        is_strict = intent.sensitive and "text" not in types and not types.isdisjoint(HOME_TYPES)
+        words = {token.text for one, _ in by_intent[name] for token in one.tokens if is_strict}
+        result[name] = replace(
+            intent, action=name in actions, barred=barred, vocabulary=tuple(sorted(words))
+        )
     return result

@@ -95,7 +95,8 @@ class JsonForm:
         if not param.declared and param.types[0] != "device":
             return value
         for kind in param.types:
-            if kind in ("number", "duration") and (number := as_number(value)) is not None:
+            number = as_number(value)
+            if number is not None and (kind == "number" or (kind == "duration" and number >= 0)):
                 return tidy(float(number))
             if isinstance(value, str):
                 if kind == "text" or (kind == "time" and _TIME.fullmatch(value)):

@@ -157,8 +157,8 @@ class IntentLogic:
         if outcome.intent and catalog.otherwise:
             chosen = catalog.intents[outcome.intent]
             certain = outcome.confidence is None or outcome.confidence >= _CERTAIN
-            if said.mood in chosen.barred:
-                reason = f"refused {outcome.intent}: the text is not a request ({said.mood})"
+            if obstacle := said.obstacle(chosen):
+                reason = f"refused {outcome.intent}: the text is no request for it ({obstacle})"
             elif (
                 chosen.action and certain + (outcome.intent == guess.intent) < 1 + chosen.sensitive
             ):

@@ -17,10 +17,16 @@ LEAD_IN = re.compile(
     r"|no(?! need| reason)|wait"
     r"|go ahead and|try and|be a \w+ and|do me a favou?r and|whatever you do) )*"
 )
+# Words that open no command, though an example may start with them.
+NOT_VERBS = frozenset((
+    "a", "an", "the", "my", "our", "your", "his", "her", "it", "its", "i", "me", "we", "you",
+    "that", "this", "some", "as", "and", "but", "so", "like", "which", "because", "before", "for",
+    "with", "when", "not", "in", "on", "at", "please", "now",
+))  # fmt: skip
 _ASKS = (
     r"(?:can|could|would|will) (?:you|u)|(?:can|could|may) (?:i|we) (?:have|get|hear)"
     r"|why (?:dont you|not)|(?:how|what) about|is it possible|do you (?:mind|think you)"
-    r"|are you able|(?:if|hoping) you (?:could|would|can)|(?:dont|do not) forget|never mind"
+    r"|are you able|(?:if|hoping) you (?:could|would|can)|(?:dont|do not) forget|^never mind"
     r"|(?:if|hope) you dont mind"
 )
 _ASKS_ANYWHERE = re.compile(rf"\b(?:{_ASKS})\b")

@@ -7,7 +7,7 @@ from fullcount.core.equality import as_number
 from fullcount.features.intent import clock
 from fullcount.features.intent.catalog import HOME_TYPES, Param
 from fullcount.features.intent.mentions import Mention
-from fullcount.features.intent.numbers import tidy
+from fullcount.features.intent.numbers import Number, Token, tidy
 from fullcount.features.intent.utterance import Reader, Utterance, named_things
 
 # The characters of each open param that the tagger finds. It is called only if one is needed.
@@ -15,6 +15,18 @@ Tagged = Callable[[], Mapping[str, tuple[int, int]]]
 
 _AFTER_A_SETTING = ("%", "percent", "per", "\u00b0", "degrees", "degree")
 _BEFORE_A_SETTING = ("to", "at")
+_BEFORE_A_CHANGE = ("by", "up", "down", "another")
+_AFTER_A_CHANGE = (
+    "more", "less", "higher", "lower", "warmer", "cooler", "colder", "hotter", "brighter", "dimmer"
+)  # fmt: skip
+_TIMES = {
+    "dozen": 12,
+    "hundred": 100,
+    "k": 1000,
+    "thousand": 1000,
+    "million": 10**6,
+    "billion": 10**9,
+}
 # After these, "one" stands for a thing.
 _BEFORE_PRONOUN_ONE = ("the", "this", "that", "other", "next", "last", "which")
 
@@ -50,7 +62,7 @@ def completed(
     """Add what goes without saying: implied values, and what the one device meant tells."""
     found = {name: stated.get(name, param.implied) for name, param in params.items()}
     slot = {param.types[0]: name for name, param in reversed(list(params.items()))}
-    name, kind, room = (found.get(slot.get(key, "")) for key in ("device", "kind", "room"))
+    name, kind, room = (stated.get(slot.get(key, "")) for key in ("device", "kind", "room"))
     device = reader.devices.get(name or "")
     if name is None and kind and room:
         there = [d for d in reader.devices.values() if (d.kind, d.room) == (kind, room)]
@@ -90,19 +102,32 @@ class _Search:
         if kind == "time":
             return clock.time_of_day(tokens, self._utterance.text)
         if kind == "number":
-            padded = ["", *(token.text for token in tokens), ""]
-            ranked = [
-                ((after in _AFTER_A_SETTING) + (before in _BEFORE_A_SETTING), -token.start, token)
-                for before, token, after in zip(padded, tokens, padded[2:], strict=False)
-                if token.value is not None
-                and not (token.value == 1 and before in _BEFORE_PRONOUN_ONE)
-            ]
-            if not ranked:
-                return None
-            best = max(ranked)[2]
-            self._claimed.append((best.start, best.end))
-            return best.value
+            return self._number(tokens)
         return self._listed(kind)
+
+    def _number(self, tokens: Sequence[Token]) -> Number | None:
+        """The one that reads most like a setting. A change, as in "up by 2", is not one."""
+        padded = ["", *(token.text for token in tokens), "", ""]
+        ranked = [
+            (
+                (after in _AFTER_A_SETTING) + (before in _BEFORE_A_SETTING),
+                -token.start,
+                token,
+                after,
+            )
+            for before, token, after, later in zip(
+                padded, tokens, padded[2:], padded[3:], strict=False
+            )
+            if token.value is not None
+            and not (token.value == 1 and before in _BEFORE_PRONOUN_ONE)
+            and before not in _BEFORE_A_CHANGE
+            and not (after in _AFTER_A_SETTING and later in _AFTER_A_CHANGE)
+        ]
+        if not ranked:
+            return None
+        *_, best, after = max(ranked)
+        self._claimed.append((best.start, best.end))
+        return tidy((best.value or 0) * _TIMES.get(after, 1))
 
     def _listed(self, kind: str) -> Any:
         """Of several, the last that is not also a thing's name: "set the fan to cool"."""

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from fullcount.features.intent import numbers
-from fullcount.features.intent.catalog import HOME_TYPES, Catalog
+from fullcount.features.intent.catalog import HOME_TYPES, Catalog, Intent
+from fullcount.features.intent.hedges import hedges
 from fullcount.features.intent.mentions import Gazetteer, Mention
-from fullcount.features.intent.mood import LEAD_IN, Mood, mood
+from fullcount.features.intent.mood import LEAD_IN, NOT_VERBS, Mood, mood
 from fullcount.features.intent.numbers import Token
 
 # No command is this long. The fast stage reads no further; a language model gets all of it.
 MOST_CHARACTERS = 2000
+_DETERMINERS = {"the", "my", "our", "your", "this", "that"}
+_PREPOSITIONS = {"for", "so", "because", "before", "with"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Utterance:
     tokens: Sequence[Token]
     mentions: Sequence[Mention]
     mood: Mood
+    hedges: Sequence[str]
     # Its words with names and numbers replaced by what they are, so that an example about one
     # lamp teaches about all of them.
     pattern: Sequence[str]
@@ -30,6 +35,21 @@ class Utterance:
         """Its first word that says anything."""
         text = " ".join(token.text for token in self.tokens)
         return text[LEAD_IN.match(text).end() :].partition(" ")[0]  # type: ignore[union-attr]
+
+    def obstacle(self, intent: Intent) -> str | None:
+        """Why this text cannot be a request for the intent, if it cannot."""
+        for reason in (self.mood, *self.hedges):
+            if reason in intent.barred:
+                return reason
+        if intent.vocabulary and not any(mention.type == "device" for mention in self.mentions):
+            # "Unlock the car" is about something that the catalog does not have.
+            named = {at for mention in self.mentions for at in range(mention.start, mention.end)}
+            rest = [token.text for at, token in enumerate(self.tokens) if at not in named]
+            for at, (word, following) in enumerate(pairwise(rest)):
+                is_object = word in _DETERMINERS and not _PREPOSITIONS.intersection(rest[:at])
+                if is_object and following not in {*intent.vocabulary, *NOT_VERBS}:
+                    return f'about "{following}"'
+        return None
 
 
 class Reader:
@@ -54,9 +74,18 @@ class Reader:
             if device:
                 start, end = tokens[mention.start].start, tokens[mention.end - 1].end
                 general = general[:start] + kind.replace("_", " ") + general[end:]
-        found = mood([token.text for token in tokens])
+        said = [token.text for token in tokens]
+        found = mood(said)
+        # "I just got home, turn on the lamp" gives its reason first.
+        last = [token.text for token in tokens if token.start > text.rfind(", ")]
+        if (
+            found in ("report", "unwanted")
+            and 1 < len(last) < len(said)
+            and last[0] not in NOT_VERBS
+        ):
+            found = mood(last)
         marks = [] if found == "plain" else [f"?{found}"]
-        return Utterance(text, tokens, mentions, found, [*marks, *pattern], general)
+        return Utterance(text, tokens, mentions, found, hedges(said), [*marks, *pattern], general)
 
 
 def named_things(mentions: Sequence[Mention]) -> list[Mention]:

@@ -135,7 +135,7 @@ def test_recordings_that_run_out_cannot_be_judged(evaluate, second):
 def test_the_evidence_says_what_was_shown_what_was_not_and_what_is_weak(evaluate, scripted):
     done = evaluate(scripted([ON] * 9 + [OTHER]), *ALONE)
     verified, not_verified, limits = done.out.splitlines()[-3:]
-    assert verified.startswith("Verified: 10 of 10 cases ran on tiny alone, live; 9 were right")
+    assert verified.startswith("Verified: 10 of 10 cases ran on tiny alone, live; 9 came out right")
     assert not_verified.startswith("Not verified: the feature as shipped")
     assert "labels with no case: timer.set, weather.get, unknown" in not_verified
     assert "(59.6% to 98.2%) and holds the gate; about 196 cases" in limits

@@ -1,5 +1,7 @@
 """fullcount eval"""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -80,16 +82,19 @@ def command(
         runs_dir=runs_dir,
         outputs=list(outputs.paths.values()),
     )
-    if resume:
-        prepared = runner.prepare_again(store.find(resume, runs_dir), feature, options, spread)
-    elif feature:
-        prepared = runner.prepare(feature, options, spread)
-    else:
-        raise InputError("name a FEATURE to measure, or a run to --resume")
+    # What a user's code prints stays out of the results.
+    with redirect_stdout(sys.stderr):
+        if resume:
+            prepared = runner.prepare_again(store.find(resume, runs_dir), feature, options, spread)
+        elif feature:
+            prepared = runner.prepare(feature, options, spread)
+        else:
+            raise InputError("name a FEATURE to measure, or a run to --resume")
     run = prepared.run
     note(run.header["notes"])
     try:
-        runner.execute(prepared, spread)
+        with redirect_stdout(sys.stderr):
+            runner.execute(prepared, spread)
     except KeyboardInterrupt:
         note(["interrupted; every finished case is saved"])
     except store.StoreError as error:

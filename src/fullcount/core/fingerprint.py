@@ -4,10 +4,12 @@ import hashlib
 import json
 from pathlib import Path
 
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+
 
 def canonical(value: object) -> str:
     """The one JSON spelling of `value`."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return _ENCODER.encode(value)
 
 
 def fingerprint(value: object) -> str:

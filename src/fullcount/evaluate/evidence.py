@@ -47,14 +47,14 @@ def _verified(summary: Summary, result: Result) -> Iterator[str]:
     yield f"{total - figures.unrun:,} of {counted(total, 'case')} ran{repeats} {how}"
     scored = ["intent"] if header["cases"]["intents"] else _scored(summary)
     fields = f" on {_named(scored)}" if scored else ""
-    yield f"{figures.accuracy.hits:,} were right{fields} ({percent(figures.accuracy.value)})"
+    yield f"{figures.accuracy.hits:,} came out right{fields} ({percent(figures.accuracy.value)})"
     if figures.params_acc.total:
         yield f"params were right in {figures.params_acc.hits:,} of {figures.params_acc.total:,}"
     if figures.latency.calls and not result.tally.concurrent:
         machine = header["machine"]
         yield (
             f"p95 was {milliseconds(figures.latency.p95)} on "
-            f"{machine['cores']} cores of {machine['processor']}"
+            f"{counted(machine['cores'], 'core')} of {machine['processor']}"
         )
 
 
@@ -95,8 +95,6 @@ def _limits(summary: Summary, result: Result) -> Iterator[str]:
             and 0 != check.bar != 1
         ):
             yield f"gate barely met: {check}"
-    if gate.accuracy is None:
-        yield "accuracy is not gated"
     if figures.unrun:
         yield f"{counted(figures.unrun, 'case')} not run"
     if figures.errors > figures.unrun:

@@ -160,7 +160,7 @@ def _spool(
     learned = {plain(example.text) or example.text for example in spec.examples}
     before = Pairing(answers(options.baseline)) if options.baseline else None
     is_rerun = failures(options.only_failed) if options.only_failed else None
-    repeats, digest = Repeats(spec.shape.label_field), hashlib.sha256()
+    repeats, digest = Repeats(spec.shape.label_field or "intent"), hashlib.sha256()
     count, intents, listed = 0, spec.kind == "intent", set[str]()
     for case in cases:
         add_to_digest(digest, case)

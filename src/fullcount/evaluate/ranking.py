@@ -52,7 +52,9 @@ def rank(summary: Summary) -> Ranking | None:
         s.basis for s in standings if s.basis.verdict == "pass" and s.word != "not recommended"
     ]
     if not passing:
-        return Ranking(standings, None, "No model passes its gate alone, so none is recommended.")
+        return Ranking(
+            standings, None, "No model passes its gate by itself, so none is recommended."
+        )
     best = min(passing, key=lambda r: (_size(r), -r.figures.accuracy.hits))
     why = (
         "the smallest model that passes"

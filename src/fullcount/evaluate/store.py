@@ -15,6 +15,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 
+from pydantic_core import from_json, to_json
+
 from fullcount.core.errors import FullcountError, InputError, other_format, suggest
 
 FORMAT = 1
@@ -28,8 +30,23 @@ _HEADER_KEYS = {
 
 Line = dict[str, Any]
 
-encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_decode = json.JSONDecoder().decode
+
+def encode(value: Any) -> str:
+    """Compact JSON in ASCII. pydantic's writer is several times quicker, where it can do that."""
+    try:
+        if (data := to_json(value)).isascii():
+            return data.decode()
+    except ValueError:
+        pass
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _decode(raw: bytes) -> Any:
+    try:
+        return from_json(raw)
+    except ValueError:
+        # It refuses the lone surrogates that a reply may hold.
+        return json.loads(raw)
 
 
 class StoreError(FullcountError):
@@ -85,7 +102,7 @@ class Run:
                     if not raw.endswith(b"\n"):
                         return
                     try:
-                        line = _decode(raw.decode())
+                        line = _decode(raw)
                     except (ValueError, RecursionError):
                         line = None
                     if not isinstance(line, dict):
@@ -102,7 +119,7 @@ class LineReader:
 
     def at(self, offset: int) -> Line:
         self._file.seek(offset)
-        line: Line = _decode(self._file.readline().decode())
+        line: Line = _decode(self._file.readline())
         return line
 
 

@@ -109,6 +109,8 @@ def _judged(header: dict[str, Any], tallied: tally.Tallied, one: Tally) -> Resul
     regardless = verdict.faults(verdict.checks(header, applied.gate, hoped, one), hoped)
     decided, reasons = verdict.decide(header, tallied.finished, one, figures, found, regardless)
     caveats = [f"gate lowered: {', '.join(applied.lowered)}"] if applied.lowered else []
+    if applied.gate.accuracy is None:
+        caveats.append("accuracy is not gated")
     if any(check.state == "waived" for check in found):
         caveats.append("latency gate waived")
     if source := header["options"].get("rescored_from"):

@@ -7,7 +7,7 @@ from fullcount.core.fingerprint import short
 from fullcount.evaluate import ranking
 from fullcount.evaluate.stats import Rate
 from fullcount.evaluate.summary import Result, Summary
-from fullcount.evaluate.verdict import milliseconds, percent
+from fullcount.evaluate.verdict import counted, milliseconds, percent
 
 WORDS = {"pass": "PASS", "fail": "FAIL", "cannot_judge": "CANNOT_JUDGE"}
 
@@ -114,7 +114,7 @@ def facts(summary: Summary, result: Result) -> list[tuple[str, str]]:
         timed = found.stage_latency.get(stage)
         time = f", p50 {milliseconds(timed.p50)}" if timed else ""
         listed.append(
-            (f"{stage} stage", f"{rate.total:,} cases, {percent(rate.value)} right{time}")
+            (f"{stage} stage", f"{counted(rate.total, 'case')}, {percent(rate.value)} right{time}")
         )
     if tokens := result.tally.tokens:
         listed.append(
@@ -133,12 +133,18 @@ def facts(summary: Summary, result: Result) -> list[tuple[str, str]]:
         listed.append(
             (
                 "safety",
-                f"{found.wrong_actions.hits:,} wrong actions, {found.refusals:,} refusals{caused}",
+                f"{counted(found.wrong_actions.hits, 'wrong action')}, "
+                f"{counted(found.refusals, 'refusal')}{caused}",
             )
         )
     if found.leaked:
         clean = f"{percent(found.without_leaks.value)} ({share(found.without_leaks) or 'no cases'})"
-        listed.append(("leaks", f"{found.leaked:,} cases are also examples; without them: {clean}"))
+        listed.append(
+            (
+                "leaks",
+                f"{counted(found.leaked, 'case')} also among the examples; without them: {clean}",
+            )
+        )
     listed += [
         (f"lang {name}", f"{percent(r.value)} ({share(r)})")
         for name, r in sorted(found.languages.items())
@@ -147,7 +153,7 @@ def facts(summary: Summary, result: Result) -> list[tuple[str, str]]:
         listed.append(
             (
                 f"on {host}",
-                f"{timed.calls:,} calls, p50 {milliseconds(timed.p50)}, "
+                f"{counted(timed.calls, 'call')}, p50 {milliseconds(timed.p50)}, "
                 f"p95 {milliseconds(timed.p95)}",
             )
         )

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -163,7 +163,9 @@ class Driver:
             except ToolError as error:
                 return self._failed(text, "tool", str(error), began)
         outcome = self._perform(text, fast, case_id, declared.timeout_s)
-        return replace(outcome, ms=(time.perf_counter() - began) * 1000)
+        # Nobody else holds it yet, and a copy would be a tenth of an instant call's cost.
+        object.__setattr__(outcome, "ms", (time.perf_counter() - began) * 1000)
+        return outcome
 
     def _perform(self, text: str, fast: bool, case_id: str | None, seconds: float) -> Outcome:
         steps = self.declared.logic.run(text, self._modes[fast])

@@ -83,7 +83,7 @@ class FunctionLogic:
             )
         # A wrapper around a feature may hand on its outcome, fallback and all.
         return (
-            value
+            replace(value)
             if isinstance(value, Outcome)
             else Outcome("answered", value, "function", attempts=1)
         )

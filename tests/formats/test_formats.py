@@ -1,0 +1,64 @@
+"""Each folder here was written in the format that it is named for. Never edit one; add the next."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+V1 = Path(__file__).parent / "v1"
+
+
+@pytest.fixture(autouse=True)
+def _samples(_apart):
+    shutil.copytree(V1, ".", dirs_exist_ok=True)
+
+
+def test_a_run_opens_whole_in_every_view(cli):
+    assert cli("export", "run", "--out", "now.json", "--junit", "j.xml", "--csv", "c.csv").code == 0
+    assert cli("report", "run").code == cli("compare", "run", "run").code == 0
+    then, now = (
+        json.loads(Path(name).read_text())["results"][0] for name in ("out.json", "now.json")
+    )
+    assert (now["verdict"], now["correct"], now["total"], now["fallbacks"]) == ("fail", 2, 3, 1)
+    for key in ("model", "subject", "accuracy", "errors", "json_valid", "p95_ms"):
+        assert now[key] == then[key]
+    assert all(
+        old.items() <= new.items() for old, new in zip(then["cases"], now["cases"], strict=True)
+    )
+
+
+def test_a_feature_folder_replays_recordings_that_are_tied_to_its_requests(evaluate):
+    result = evaluate("triage", "--models", "replay:recordings.json").first
+    assert [case["status"] for case in result["cases"]] == ["answered", "answered", "fell_back"]
+    assert [case["tool_calls"] for case in result["cases"]] == [0, 1, 0]
+
+
+def test_an_intent_folder_answers_and_replays_in_both_encodings(cli, evaluate):
+    assert json.loads(cli("ask", "intent", "hall lamp on").out)["params"] == {"location": "hall"}
+    for name in ("intent-json.json", "intent-short.json"):
+        result = evaluate("intent", "--model-only", "--models", f"replay:{name}").first
+        assert (result["total"], result["errors"], result["fallbacks"]) == (1, 0, 0)
+
+
+def test_a_log_of_calls_opens(cli):
+    assert cli("harvest", "calls.jsonl").code == 0
+    assert json.loads(Path("review.jsonl").read_text())["text"] == "Gibberish"
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("run/run.json", ("report", "run")),
+        ("recordings.json", ("eval", "triage", "--models", "replay:recordings.json")),
+        ("calls.jsonl", ("harvest", "calls.jsonl")),
+        ("triage/feature.toml", ("eval", "triage")),
+    ],
+)
+def test_a_newer_format_is_refused_clearly(cli, name, arguments):
+    text = Path(name).read_text()
+    Path(name).write_text(
+        text.replace('"format": 1', '"format": 2').replace("format = 1", "format = 2")
+    )
+    done = cli(*arguments)
+    assert (done.code, "is in format 2" in done.err, "upgrade" in done.err) == (2, True, True)

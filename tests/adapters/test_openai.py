@@ -92,3 +92,10 @@ def test_a_server_that_lists_no_models_can_still_be_measured(server, evaluate):
     server.listing, server.script = Status(404), lambda _: {"intent": "unknown"}
     done = evaluate(intent_folder(CASES, model="openai:tiny"), "--model-only", "--no-latency-gate")
     assert (done.code, done.first["answered_as"]) == (0, [])
+
+
+@pytest.mark.parametrize(("status", "hint"), [(404, "/v1"), (401, "OPENAI_API_KEY")])
+def test_a_wrong_address_or_key_is_no_verdict_on_the_model(server, evaluate, status, hint):
+    server.listing, server.script = Status(404), lambda _: Status(status)
+    done = evaluate(intent_folder(CASES, model="openai:tiny"), "--model-only")
+    assert (done.code, hint in done.out) == (3, True)

@@ -133,6 +133,9 @@ def _explained(error: RefusedError) -> ModelError:
         )
     if "response_format" in str(error):
         return ModelError(f"{error}. Try the other `json_mode` in feature.toml.")
+    # These never reached a model, so they say nothing about how good it is.
     if error.status == 404:
-        return ModelError(f"{error}. Check the model's name, and that the address ends in /v1.")
+        return OutageError(f"{error}. Check the model's name, and that the address ends in /v1.")
+    if error.status in (401, 403):
+        return OutageError(f"{error}. Check OPENAI_API_KEY.")
     return ModelError(str(error))

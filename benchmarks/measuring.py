@@ -49,12 +49,15 @@ def python(*arguments: object, env: dict[str, str] | None = None, watch: bool = 
 
 
 def evaluate(*arguments: object, env: dict[str, str] | None = None) -> dict[str, Any]:
-    """The first result of `fullcount eval`, with its peak memory."""
+    """The first result of `fullcount eval`, with its peak memory and its calls."""
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "out.json")
         options = ("--no-latency-gate", "--out", out, "--runs-dir", folder)
         usage = python("-m", "fullcount", "eval", *arguments, *options, env=env)
-        return {**json.loads(out.read_text())["results"][0], "peak_mb": usage.peak_mb}
+        saved = json.loads(out.read_text())
+        with Path(saved["run"], "results.jsonl").open() as lines:
+            calls = [line for line in map(json.loads, lines) if line["type"] == "call"]
+        return {**saved["results"][0], "peak_mb": usage.peak_mb, "calls": calls}
 
 
 def keep(name: str, figures: dict[str, Any]) -> None:

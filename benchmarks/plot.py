@@ -6,7 +6,7 @@ from matplotlib import pyplot, ticker
 from measuring import RESULTS, ROOT
 
 PANELS = {
-    "32 smart-home commands, SmolLM2-1.7B": {
+    "Smart-home commands, SmolLM2-1.7B": {
         "speed-shipped": "fullcount as shipped",
         "speed-embedded": "embedded model alone",
         "speed-ollama": "Ollama",

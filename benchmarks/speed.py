@@ -5,6 +5,7 @@ import json
 import shutil
 import statistics
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from measuring import EXAMPLE, evaluate, keep, picked, python
@@ -17,20 +18,32 @@ MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 UNSURE = "leave the fan as it is"
 
 
+def as_peer(result: dict) -> dict:
+    """A peer is right if it names the right intent, even where the feature refused its params."""
+    right = 0
+    for case, call in zip(result["cases"], result["calls"], strict=True):
+        with suppress(LookupError, TypeError, ValueError):
+            reply = json.loads(call["exchanges"][0]["reply"]["text"])
+            right += reply["intent"] == case["expected"]["intent"]
+    return {**result, "correct": right, "accuracy": right / result["total"]}
+
+
 def servers(cases: Path) -> dict[str, dict]:
-    """Each in plain JSON mode, started and stopped in turn so that nothing else is running."""
+    """One request a case in plain JSON mode, on each server in turn."""
     gguf, found = locate(MODEL), {}
     with tempfile.TemporaryDirectory() as name:
         folder = shutil.copytree(EXAMPLE, Path(name, "feature"))
         settings = folder / "feature.toml"
-        settings.write_text('json_mode = "json"\ntimeout_s = 120\n' + settings.read_text())
+        plain = 'json_mode = "json"\nattempts = 1\ntimeout_s = 120\n'
+        settings.write_text(plain + settings.read_text())
         alone = (folder, "--corpus", cases, "--model-only", "--models")
         with real_servers.ollama({"peer": gguf}) as url:
-            found["ollama"] = evaluate(*alone, "peer", env={"OLLAMA_HOST": url})
-        keep("speed-ollama", picked(found["ollama"], "params_acc", "json_valid"))
+            found["ollama"] = as_peer(evaluate(*alone, "peer", env={"OLLAMA_HOST": url}))
+        keep("speed-ollama", picked(found["ollama"], "fallbacks", "json_valid"))
         with real_servers.llama_server(gguf) as url:
-            found["llama-server"] = evaluate(*alone, "openai:peer", env={"OPENAI_BASE_URL": url})
-        keep("speed-llama-server", picked(found["llama-server"], "params_acc", "json_valid"))
+            result = evaluate(*alone, "openai:peer", env={"OPENAI_BASE_URL": url})
+            found["llama-server"] = as_peer(result)
+        keep("speed-llama-server", picked(found["llama-server"], "fallbacks", "json_valid"))
     return found
 
 
@@ -53,8 +66,16 @@ def starts() -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds smart-home/cases.jsonl")
-    cases = parser.parse_args().data / "smart-home" / "cases.jsonl"
+    parser.add_argument("--every", type=int, default=1, help="take every Nth case, to save time")
+    options = parser.parse_args()
+    lines = (options.data / "smart-home" / "cases.jsonl").read_text().splitlines()
+    with tempfile.TemporaryDirectory() as name:
+        cases = Path(name, "cases.jsonl")
+        cases.write_text("\n".join(lines[:: options.every]))
+        compare(cases)
 
+
+def compare(cases: Path) -> None:
     shipped = evaluate(EXAMPLE, "--corpus", cases)
     keep("speed-shipped", picked(shipped, "params_acc"))
     alone = evaluate(EXAMPLE, "--corpus", cases, "--model-only")

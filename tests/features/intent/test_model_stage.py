@@ -63,6 +63,14 @@ def test_a_retry_can_mend_the_reply_and_synonyms_become_names(monkeypatch):
     assert (outcome.attempts, outcome.params) == (2, {"device": "Hall Lamp", "level": 40})
 
 
+def test_a_device_that_the_text_names_wins_over_a_servers_guess(monkeypatch):
+    settings = HOME + '"Desk Lamp" = { kind = "light" }\n'
+    wrong = reply("light.on", device="Desk Lamp", level=5)
+    driver, _ = driven(intent_folder(settings=settings), monkeypatch, wrong)
+    outcome = driver.run("hall lamp " + "zebra quartz " * 200)
+    assert (outcome.stage, outcome.params) == ("model", {"device": "Hall Lamp", "level": 5})
+
+
 def test_devices_come_after_the_prefix_so_changing_them_keeps_its_cache(monkeypatch):
     driver, model = driven(intent_folder(settings=HOME), monkeypatch, *[reply("unknown")] * 2)
     driver.run("hello", fast=False)

@@ -145,21 +145,25 @@ def _wanted(catalog: Catalog, param: Param) -> str:
     listed = [v for kind in param.types for v in declared.get(kind, ()) if as_number(v) is None]
     parts = [", ".join(list(dict.fromkeys(listed))[:_MOST_VALUES_SHOWN])] if listed else []
     parts += [_WANTED[kind] for kind in param.types if kind in (*PARSED_TYPES, "text")]
+    if "device" in param.types:
+        parts.append("a device's exact name, only if the text names that device")
     return " or ".join(parts) or f"the name of a {param.types[0].removeprefix('seen:')} on the list"
 
 
 def _shots(catalog: Catalog, examples: Sequence[Case]) -> list[Case]:
-    """The first example of a few intents, spread over the catalog, with the catch-all last."""
-    firsts: dict[str, Case] = {}
+    """The example with the most params of a few intents, and the catch-all's last.
+
+    Only one names a device: it shows how, but would outlive that device.
+    """
+    richest: dict[str, Case] = {}
+    with_device: list[Case] = []
     for case in examples:
-        # An example that names a device would outlive that device.
-        params = catalog.params_of(case.expected["intent"])
-        if not any(
-            "device" in params[name].types
-            for name in case.expected.get("params", {})
-            if name in params
-        ):
-            firsts.setdefault(case.expected["intent"], case)
-    last = [firsts.pop(catalog.otherwise)] if catalog.otherwise in firsts else []
-    step = max(1, -(-len(firsts) // (_SHOTS - 1)))
-    return [*list(firsts.values())[::step], *last]
+        intent, given = case.expected["intent"], case.expected.get("params", {})
+        typed = catalog.params_of(intent)
+        if any("device" in typed[name].types for name in given if name in typed):
+            with_device = with_device or [case]
+        elif intent not in richest or len(given) > len(richest[intent].expected.get("params", {})):
+            richest[intent] = case
+    last = [richest.pop(catalog.otherwise)] if catalog.otherwise in richest else []
+    step = max(1, -(-len(richest) // (_SHOTS - 1)))
+    return [*with_device, *list(richest.values())[::step], *last]

@@ -153,6 +153,13 @@ class IntentLogic:
             outcome = yield from ask(
                 home.json.request(text), home.json.accept, _nothing, self._policy
             )
+            if outcome.intent:
+                # What the text plainly names counts for more than a small model's guess at it.
+                stated = guesser.params(said, outcome.intent, guess)
+                typed = catalog.params_of(outcome.intent)
+                named = {name: value for name, value in stated.items() if typed[name].declared}
+                output = {"intent": outcome.intent, "params": {**outcome.params, **named}}
+                outcome = replace(outcome, output=output)
         outcome = replace(outcome, sure=False)
         if outcome.intent and catalog.otherwise:
             chosen = catalog.intents[outcome.intent]

@@ -40,11 +40,13 @@ def main() -> None:
         panel.set(
             title=title, xscale="log", xlabel="mean time a call, ms", ylabel="intent accuracy"
         )
-        panel.yaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=0))
-        panel.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
-        panel.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
+        panel.yaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=1))
+        panel.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
+        panel.xaxis.set_major_locator(
+            ticker.LogLocator(subs=(1,) if len(points) > 2 else (1, 2, 5))
+        )
         panel.xaxis.set_minor_formatter(ticker.NullFormatter())
-        panel.margins(0.25)
+        panel.margins(0.12)
         panel.set_ylim(top=min(panel.get_ylim()[1], 1.01))
         panel.grid(alpha=0.3)
         panel.legend(loc="best", frameon=False)

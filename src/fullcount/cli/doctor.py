@@ -18,8 +18,6 @@ def command(
     from fullcount.evaluate.health import examine
     from fullcount.report import terminal
 
-    findings = list(
-        examine(feature, [name.strip() for name in (models or "").split(",") if name.strip()])
-    )
+    findings = list(examine(feature, shared.model_names(models)))
     say(terminal.aligned(findings, indent=""))
     raise typer.Exit(any(finding.state == "mend" for finding in findings))

@@ -63,7 +63,7 @@ def command(
 
     outputs = Outputs(out=out, junit=junit, markdown=markdown, spreadsheet=csv, recordings=record)
     spread = runner.Spread(jobs, cluster)
-    names = [name.strip() for name in (models or "").split(",") if name.strip()]
+    names = shared.model_names(models)
     if models is not None and not names:
         raise InputError("--models names no model")
     earlier = store.find(baseline or "latest", runs_dir) if baseline or only_failed else None

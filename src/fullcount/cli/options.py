@@ -9,6 +9,10 @@ import typer
 DEFAULT_RUNS = Path(".fullcount/runs")
 
 
+def model_names(models: str | None) -> list[str]:
+    return [name.strip() for name in (models or "").split(",") if name.strip()]
+
+
 def _a_rate(value: float | None) -> float | None:
     if value is not None and (math.isnan(value) or not 0 <= value <= 1):
         raise typer.BadParameter("it is a fraction from 0 to 1, such as 0.85")

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,7 +28,7 @@ _NOT_WESTERN = re.compile(
 
 def lines(path: Path) -> Iterator[str]:
     """The file's lines, each ending in a newline if it had any kind of line end."""
-    try:
+    with _explaining(path):
         with path.open("rb") as raw:
             encoding = _encoding(raw, path)
         with path.open(encoding=encoding) as file:
@@ -40,14 +41,10 @@ def lines(path: Path) -> Iterator[str]:
                     _refuse_fence(line, path)
                 # Files that were joined keep each one's byte-order mark.
                 yield line.lstrip("\ufeff")
-    except OSError as error:
-        raise InputError(f"{path}: {_cause(error)}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path}: the text is damaged ({error}); save it as UTF-8") from error
 
 
 def text(path: Path, limit: limits.Limit = limits.DOCUMENT) -> str:
-    try:
+    with _explaining(path):
         size = path.stat().st_size
         if size > limit.most:
             raise InputError(f"{path}: {limit.breach(size)}")
@@ -56,6 +53,12 @@ def text(path: Path, limit: limits.Limit = limits.DOCUMENT) -> str:
         whole = path.read_text(encoding).lstrip("\ufeff").rstrip("\x1a")
         _refuse_fence(whole, path)
         return whole
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{path}: {_cause(error)}") from error
     except UnicodeError as error:

@@ -49,11 +49,7 @@ def read(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: {suffix} files cannot be read; save it as .xlsx or .csv")
     filled = (line.strip() for line in decode.lines(path) if line.strip())
-    if suffix == ".json":
-        whole = decode.text(path)
-        return _json_lines(path) if _is_json_lines(whole) else _json_document(path, whole)
-    first = next(filled, "{")
-    if first.startswith("[") or first == "{":
+    if suffix == ".json" or (first := next(filled, "{")).startswith("[") or first == "{":
         whole = decode.text(path)
         return _json_lines(path) if _is_json_lines(whole) else _json_document(path, whole)
     if suffix in (".jsonl", ".ndjson") or first.startswith("{"):
@@ -66,16 +62,16 @@ def json_document(path: Path) -> Any:
     return _parsed(path, decode.text(path))
 
 
-def listed(document: Any, path: Path) -> tuple[str | None, list[Any]]:
-    """The list of records in a document, and the key that it is under."""
+def listed(document: Any, path: Path) -> list[Any]:
+    """The list of records in a document."""
     if isinstance(document, list):
-        return None, document
+        return document
     if not isinstance(document, dict):
         raise InputError(f"{path}:1: must hold a list of records")
     keys = [key for key in LIST_KEYS if isinstance(document.get(key), list)]
     if len(keys) > 1:
         raise InputError(f"{path}:1: holds several lists ({', '.join(keys)}); keep one a file")
-    return (keys[0], document[keys[0]]) if keys else (None, [document])
+    return list(document[keys[0]]) if keys else [document]
 
 
 def _is_json_lines(whole: str) -> bool:
@@ -100,7 +96,7 @@ def _json_lines(path: Path) -> Iterator[Row]:
 
 
 def _json_document(path: Path, whole: str) -> Iterator[Row]:
-    _, items = listed(_parsed(path, whole), path)
+    items = listed(_parsed(path, whole), path)
     start = _LIST_START.match(whole)
     at, line = (start.end(), whole.count("\n", 0, start.end()) + 1) if start else (None, 1)
     for item in items:

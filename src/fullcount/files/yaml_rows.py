@@ -34,7 +34,7 @@ def read(path: Path, notes: list[str]) -> Iterator[Row]:
         if isinstance(document, dict) and isinstance(document.get("nlu"), list):
             yield from _rasa(document["nlu"], path, notes)
         elif document is not None:
-            for item in listed(document, path)[1]:
+            for item in listed(document, path):
                 yield Row(getattr(item, "line", 1), item)
 
 

@@ -18,7 +18,6 @@ RELEASE = "2026.10.11549"
 TOKEN_CONTROL = 1 << 3
 _LOG_ERROR = 4
 
-AbortCallback = ctypes.CFUNCTYPE(c_bool, c_void_p)
 _LogCallback = ctypes.CFUNCTYPE(None, c_int32, c_char_p, c_void_p)
 
 
@@ -81,7 +80,6 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "llama_model_load_from_file": (_P, c_char_p, ModelParams),
     "llama_model_n_ctx_train": (_I, _P),
     "llama_model_n_params": (ctypes.c_uint64, _P),
-    "llama_set_abort_callback": (None, _P, AbortCallback, _P),
     "llama_state_seq_load_file": (_N, _P, c_char_p, _I, _P, _N, POINTER(_N)),
     "llama_state_seq_save_file": (_N, _P, c_char_p, _I, _P, _N),
     "llama_supports_gpu_offload": (c_bool,),

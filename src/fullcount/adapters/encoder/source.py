@@ -10,7 +10,6 @@ from fullcount.core.errors import FullcountError, InputError, suggest
 
 # Raise it when the converter's output changes.
 _CONVERTER = 1
-DEFAULT = "best"
 PRESETS = {
     "small": ("hf:sentence-transformers/all-MiniLM-L6-v2",),
     "best": ("hf:sentence-transformers/all-mpnet-base-v2", "hf:intfloat/e5-small-v2"),

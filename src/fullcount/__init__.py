@@ -13,15 +13,36 @@ if TYPE_CHECKING:
     from fullcount.core.errors import FullcountError
     from fullcount.core.outcome import Outcome
     from fullcount.features.intent.catalog import Device
+    from fullcount.features.watch.events import Alert, Notice
+    from fullcount.features.watch.rules import Rule
     from fullcount.report.assertion import assert_passes
     from fullcount.runtime.feature import Feature
     from fullcount.runtime.folder import load
     from fullcount.runtime.structured_code import structured
+    from fullcount.runtime.watch.watcher import Watcher, watch
 
-__all__ = ["Device", "Feature", "FullcountError", "Outcome", "assert_passes", "load", "structured"]
+__all__ = [
+    "Alert",
+    "Device",
+    "Feature",
+    "FullcountError",
+    "Notice",
+    "Outcome",
+    "Rule",
+    "Watcher",
+    "assert_passes",
+    "load",
+    "structured",
+    "watch",
+]
 
 # Each is imported when first used, so that the command starts quickly.
 _HOMES = {
+    "Alert": "features.watch.events",
+    "Notice": "features.watch.events",
+    "Rule": "features.watch.rules",
+    "Watcher": "runtime.watch.watcher",
+    "watch": "runtime.watch.watcher",
     "Device": "features.intent.catalog",
     "Feature": "runtime.feature",
     "FullcountError": "core.errors",

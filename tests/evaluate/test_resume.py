@@ -217,8 +217,8 @@ def test_a_crash_of_the_embedded_engine_costs_one_case(evaluate, monkeypatch):
     def killing(self, planned, case):
         if case["id"] == "2":
             # Stopped first, so that it cannot answer before it is killed.
-            self._process.send_signal(signal.SIGSTOP)
-            timers.append(threading.Timer(0.1, self._process.kill))
+            self._child._process.send_signal(signal.SIGSTOP)
+            timers.append(threading.Timer(0.1, self._child._process.kill))
             timers[0].start()
         return measure(self, planned, case)
 

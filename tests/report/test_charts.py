@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from fullcount.core.places import DEFAULT_RUNS
 from fullcount.evaluate import store
 from fullcount.evaluate.summary import score
 from fullcount.report import html
@@ -16,7 +17,7 @@ def scored(cli, echo):
     def make(*calls):
         cases = [{"text": f"t{at}", "expected": "x"} for at in range(len(calls))]
         cli("eval", *echo(cases), "--tag", "run")
-        path = store.DEFAULT_RUNS / "run" / "results.jsonl"
+        path = DEFAULT_RUNS / "run" / "results.jsonl"
         lines = [json.loads(line) for line in path.read_text().splitlines()]
         lines = [line | calls[line["case"]] if line["type"] == "call" else line for line in lines]
         Path(path).write_text("".join(json.dumps(line) + "\n" for line in lines))

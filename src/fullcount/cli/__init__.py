@@ -9,15 +9,19 @@ import typer
 
 from fullcount.cli import (
     ask,
+    calibrate,
     compare,
     doctor,
     evaluate,
     export,
     harvest,
     init,
+    label,
+    profiles,
     report,
     rescore,
     runs,
+    watch,
 )
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.text import visible
@@ -31,6 +35,7 @@ app = typer.Typer(
 )
 app.command("init")(init.command)
 app.command("ask")(ask.command)
+app.command("watch")(watch.command)
 app.command("eval")(evaluate.command)
 app.command("report")(report.command)
 app.command("compare")(compare.command)
@@ -38,6 +43,9 @@ app.command("runs")(runs.command)
 app.command("rescore")(rescore.command)
 app.command("export")(export.command)
 app.command("harvest")(harvest.command)
+app.command("profiles")(profiles.command)
+app.command("label")(label.command)
+app.command("calibrate")(calibrate.command)
 app.command("doctor")(doctor.command)
 
 

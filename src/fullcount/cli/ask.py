@@ -19,9 +19,7 @@ def command(
         str, typer.Argument(metavar="TEXT", help="The text, or - to read standard input.")
     ],
     as_json: shared.AsJson = False,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A model in place of the feature's.")
-    ] = None,
+    model: shared.Model = None,
     model_only: Annotated[
         bool, typer.Option("--model-only", help="Turn the fast stage off.")
     ] = False,

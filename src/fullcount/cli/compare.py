@@ -16,14 +16,13 @@ def command(
 ) -> None:
     """List the cases that were fixed and broken between two runs, and what differed."""
     from fullcount.cli.outputs import say
-    from fullcount.evaluate import store
-    from fullcount.evaluate.compare import compare
-    from fullcount.evaluate.summary import score
-    from fullcount.report import out, terminal
+    from fullcount.evaluate import scored, store
+    from fullcount.report import terminal, views
 
-    found = compare(score(store.find(before, runs_dir)), score(store.find(after, runs_dir)))
+    later = store.find(after, runs_dir)
+    found = scored.compared(store.find(before, runs_dir), later)
     say(
-        [json.dumps(out.comparison(found))]
+        [json.dumps(views.of(later, "out").comparison(found))]
         if as_json
-        else terminal.comparison(found, terminal.wants_colour())
+        else views.of(later, "terminal").comparison(found, terminal.wants_colour())
     )

@@ -50,6 +50,23 @@ def command(
     cluster: Annotated[
         str | None, _Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
+    sensitivity: Annotated[
+        str | None, _Option(metavar="LEVEL", help="Watch: low, medium, high or all.")
+    ] = None,
+    source_text: Annotated[
+        bool, _Option("--source-text", help="Watch: feed the script's text, with no audio.")
+    ] = False,
+    speaking_rate: Annotated[
+        int | None,
+        _Option(metavar="WPM", min=20, max=2_000, help="Watch: the script's pace; 160 by default."),
+    ] = None,
+    audio: Annotated[
+        Path | None, _Option(metavar="FILE", help="Watch: your own recording of the scenario.")
+    ] = None,
+    transcript: Annotated[
+        Path | None, _Option(metavar="FILE", help="Watch: a recorded timeline, in place of audio.")
+    ] = None,
+    labels: shared.Labels = None,
     record: shared.Record = None,
     junit: shared.Junit = None,
     markdown: shared.Markdown = None,
@@ -57,8 +74,9 @@ def command(
 ) -> None:
     """Measure a feature on every case, and say whether it may ship."""
     from fullcount.cli.outputs import Outputs, note
-    from fullcount.evaluate import plan, runner, store
-    from fullcount.evaluate.summary import score
+    from fullcount.evaluate import evaluation, plan, runner, store
+    from fullcount.evaluate.scored import score
+    from fullcount.evaluate.watch.options import WatchOptions
     from fullcount.files.columns import parse_columns
 
     outputs = Outputs(out=out, junit=junit, markdown=markdown, spreadsheet=csv, recordings=record)
@@ -82,25 +100,27 @@ def command(
         runs_dir=runs_dir,
         outputs=list(outputs.paths.values()),
     )
+    watching = WatchOptions(
+        sensitivity=sensitivity, labels=labels, audio=audio, transcript=transcript,
+        source_text=source_text, words_a_minute=speaking_rate,
+    )  # fmt: skip
     # What a user's code prints stays out of the results.
     with redirect_stdout(sys.stderr):
         if resume:
-            prepared = runner.prepare_again(store.find(resume, runs_dir), feature, options, spread)
+            run, execute = evaluation.again(store.find(resume, runs_dir), feature, options, spread)
         elif feature:
-            prepared = runner.prepare(feature, options, spread)
+            run, execute = evaluation.begin(feature, options, spread, watching)
         else:
             raise InputError("name a FEATURE to measure, or a run to --resume")
-    run = prepared.run
     note(run.header["notes"])
     try:
         with redirect_stdout(sys.stderr):
-            runner.execute(prepared, spread)
+            execute()
     except KeyboardInterrupt:
-        note(["interrupted; every finished case is saved"])
+        note([f"interrupted; every finished {'window' if run.is_watch else 'case'} is saved"])
     except store.StoreError as error:
-        raise store.StoreError(
-            f"{error}\nto finish the run: fullcount eval --resume {run.folder}"
-        ) from error
+        hint = "" if run.is_watch else f"\nto finish the run: fullcount eval --resume {run.folder}"
+        raise store.StoreError(f"{error}{hint}") from error
     summary = score(run)
     outputs.show(summary)
     raise typer.Exit(summary.exit_code)

@@ -15,7 +15,7 @@ def command(
     """Write a saved run in another form. With no file named, print it again."""
     from fullcount.cli.outputs import Outputs
     from fullcount.evaluate import store
-    from fullcount.evaluate.summary import score
+    from fullcount.evaluate.scored import score
 
     outputs = Outputs(out=out, junit=junit, markdown=markdown, spreadsheet=csv, recordings=record)
     summary = score(store.find(run, runs_dir))

@@ -10,7 +10,9 @@ from fullcount.core.text import visible
 
 
 def command(
-    kind: Annotated[str, typer.Argument(metavar="KIND", help="intent, triage or structured.")],
+    kind: Annotated[
+        str, typer.Argument(metavar="KIND", help="intent, triage, structured or watch.")
+    ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the feature goes.")],
     source: Annotated[
         Path | None,
@@ -33,4 +35,7 @@ def command(
     )
     note(notes)
     print(visible(f"Wrote {', '.join(names)} in {folder}. Next, run:"))
-    print(visible(f"  fullcount eval {shlex.quote(str(folder))}"))
+    named, is_watch = shlex.quote(str(folder)), kind.strip().lower() == "watch"
+    print(visible(f"  fullcount eval {named}{' --source-text' * is_watch}"))
+    if is_watch:
+        print(visible(f"  fullcount watch {named}"))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-DEFAULT_RUNS = Path(".fullcount/runs")
+from fullcount.core.places import DEFAULT_RUNS as DEFAULT_RUNS
 
 
 def model_names(models: str | None) -> list[str]:
@@ -21,6 +21,13 @@ def _a_rate(value: float | None) -> float | None:
 
 FeatureName = Annotated[
     str, typer.Argument(metavar="FEATURE", help="A feature's folder, or module:object.")
+]
+WatchFolder = Annotated[str, typer.Argument(metavar="FEATURE", help="A watch feature's folder.")]
+Model = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A model in place of the feature's.")
+]
+Labels = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Watch: score each window by these labels.")
 ]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help='A tag, a path, or "latest".')]
 RunsDir = Annotated[

@@ -3,13 +3,16 @@
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fullcount.core.errors import InputError
 from fullcount.core.text import visible
 from fullcount.evaluate.summary import Summary
-from fullcount.report import terminal, writing
+from fullcount.report import terminal, views, writing
+
+if TYPE_CHECKING:
+    from fullcount.evaluate.watch.summary import WatchSummary
 
 
 class Outputs:
@@ -22,18 +25,19 @@ class Outputs:
         if len({path.resolve() for path in self.paths.values()}) < len(self.paths):
             raise InputError("two outputs name the same file")
 
-    def write(self, summary: Summary) -> None:
+    def write(self, summary: "Summary | WatchSummary") -> None:
         for view, path in self.paths.items():
-            chunks = import_module(f"fullcount.report.{view}").chunks(summary)
+            chunks = views.of(summary.run, view).chunks(summary)
             writing.write(path, chunks, append=view == "markdown")
 
-    def show(self, summary: Summary) -> None:
+    def show(self, summary: "Summary | WatchSummary") -> None:
         """Where a view goes to standard output, the text for people goes to standard error."""
         taken = any(str(path) == "-" for path in self.paths.values())
         try:
             self.write(summary)
         finally:
-            say(terminal.run(summary, terminal.wants_colour() and not taken), to_stderr=taken)
+            colour = terminal.wants_colour() and not taken
+            say(views.of(summary.run, "terminal").run(summary, colour), to_stderr=taken)
 
 
 def say(lines: Iterable[str], *, to_stderr: bool = False) -> None:

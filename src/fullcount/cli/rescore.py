@@ -16,6 +16,7 @@ def command(
             metavar="FILE", help="A TOML file with the gate. By default, the feature's own."
         ),
     ] = None,
+    labels: shared.Labels = None,
     min_accuracy: shared.MinAccuracy = None,
     no_latency_gate: shared.NoLatencyGate = False,
     out: shared.Out = None,
@@ -26,12 +27,13 @@ def command(
     from fullcount.cli.outputs import Outputs
     from fullcount.evaluate import store
     from fullcount.evaluate.rescore import rescore
-    from fullcount.evaluate.summary import score
+    from fullcount.evaluate.scored import score
 
     outputs = Outputs(out=out)
     again = rescore(
         store.find(run, runs_dir),
         gate_file=gate,
+        label_file=labels,
         min_accuracy=min_accuracy,
         no_latency_gate=no_latency_gate,
         tag=tag,

@@ -15,7 +15,9 @@ def command(
     """List the saved runs, newest last."""
     from fullcount.cli.outputs import note, say
     from fullcount.evaluate import store
-    from fullcount.evaluate.summary import score
+    from fullcount.evaluate.scored import score
+    from fullcount.evaluate.stats import percentile
+    from fullcount.evaluate.summary import Summary
     from fullcount.evaluate.verdict import milliseconds, percent
     from fullcount.report import rows, terminal
 
@@ -28,12 +30,18 @@ def command(
             note([str(error)])
             continue
         header, result = summary.run.header, summary.headline
-        remarks = [caveat.partition(":")[0].partition(" (")[0] for caveat in result.caveats]
+        if isinstance(summary, Summary):
+            own, caveats = summary.headline, summary.headline.caveats
+            title, right, p95 = own.title, own.figures.accuracy, own.figures.latency.p95
+        else:
+            watched, caveats = summary.headline, summary.caveats
+            title, right = f"{watched.model}, {watched.level}", watched.counts.right
+            p95 = percentile([1000 * seconds for seconds in watched.inference], 0.95)
+        remarks = [caveat.partition(":")[0].partition(" (")[0] for caveat in caveats]
         remarks += [] if summary.finished else ["unfinished"]
         cells.append((
             folder.name, header["created"][:16].replace("T", " "), header["feature"]["name"],
-            result.title, result.verdict, percent(result.figures.accuracy.value),
-            rows.share(result.figures.accuracy), milliseconds(result.figures.latency.p95),
+            title, result.verdict, percent(right.value), rows.share(right), milliseconds(p95),
             "; ".join(remarks),
         ))  # fmt: skip
     say(

@@ -3,15 +3,18 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from fullcount.core.case import Case
+from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import canonical, short
 from fullcount.core.text import plain
 from fullcount.evaluate import gates, stats, tally
 from fullcount.evaluate.store import Run
 from fullcount.evaluate.summary import CaseResult, Result, Summary, score
 from fullcount.evaluate.verdict import counted
+
+Unit = TypeVar("Unit")
 
 
 class Answer(NamedTuple):
@@ -51,15 +54,13 @@ class Pairing:
         return len(self.rest())
 
 
-@dataclass(frozen=True)
-class Comparison:
-    before: Summary
-    after: Summary
-    old: Result
-    new: Result
+@dataclass(frozen=True, kw_only=True)
+class Changes(Generic[Unit]):
+    """Of a case, or a block of speech."""
+
     paired: int
-    fixed: list[CaseResult]
-    broken: list[CaseResult]
+    fixed: list[Unit]
+    broken: list[Unit]
     differences: list[str]
     # Changes that make the second run look better without the feature being so.
     warnings: list[str]
@@ -79,7 +80,17 @@ class Comparison:
         return "a real improvement" if len(self.fixed) > len(self.broken) else "a real regression"
 
 
+@dataclass(frozen=True)
+class Comparison(Changes[CaseResult]):
+    before: Summary
+    after: Summary
+    old: Result
+    new: Result
+
+
 def answers(run: Run, wrong: int = tally.WRONG) -> Iterator[Answer]:
+    if run.is_watch:
+        raise InputError(f"{run.name} is a run of a watch feature, and has no cases to pair")
     summary = score(run)
     return _answers(summary, summary.headline, wrong)
 
@@ -141,7 +152,17 @@ def compare(before: Summary, after: Summary) -> Comparison:
             )
         if result.tally.concurrent:
             warnings.append(f"{summary.run.name} was timed with calls running concurrently")
-    return Comparison(before, after, old, new, paired, fixed, broken, differences, warnings)
+    return Comparison(
+        before,
+        after,
+        old,
+        new,
+        paired=paired,
+        fixed=fixed,
+        broken=broken,
+        differences=differences,
+        warnings=warnings,
+    )
 
 
 def _answers(summary: Summary, result: Result, wrong: int) -> Iterator[Answer]:

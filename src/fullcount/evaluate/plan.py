@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
+from fullcount.core.places import DEFAULT_RUNS
 from fullcount.core.spec import Spec
 from fullcount.core.text import plain
 from fullcount.core.version import __version__
@@ -33,7 +34,7 @@ class Options:
     baseline: store.Run | None = None
     only_failed: store.Run | None = None
     tag: str | None = None
-    runs_dir: Path = store.DEFAULT_RUNS
+    runs_dir: Path = DEFAULT_RUNS
     # The files that will be written when the run ends.
     outputs: Sequence[Path] = ()
 

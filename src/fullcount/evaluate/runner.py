@@ -1,7 +1,6 @@
 """Carry out what a run plans and has not done yet. A fresh run and a resumed one take one path."""
 
 import hashlib
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,14 +11,14 @@ from typing import Any
 from fullcount.adapters import progress
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.text import visible
-from fullcount.evaluate import plan, store
+from fullcount.evaluate import plan
 from fullcount.evaluate.child import ChildStation
 from fullcount.evaluate.station import Measurer, Pass, Station, check
 from fullcount.evaluate.store import Line, Run, StoreError, Writer
 from fullcount.evaluate.threads import in_flight
 from fullcount.runtime import models
 from fullcount.runtime.feature import Declaration
-from fullcount.runtime.target import Target, resolve
+from fullcount.runtime.target import resolve
 
 # A case's place in the run, which of its repeats this is, and the case.
 Task = tuple[int, int, Line]
@@ -45,10 +44,10 @@ class Prepared:
     unfit: dict[str, str]
 
 
-def prepare(target: Target, options: plan.Options, spread: Spread) -> Prepared:
+def prepare(
+    declared: Declaration, name: str | None, options: plan.Options, spread: Spread
+) -> Prepared:
     """Check the feature, every model and every case, and make the run's folder."""
-    store.check_tag(options.runs_dir, options.tag)
-    declared, name = resolve(target), None if callable(target) else os.fspath(target)
     planned = plan.passes(declared, options)
     plan.spare_inputs(declared, plan.corpus_path(declared, options.corpus), options.outputs)
     unfit = _check_models(declared, planned, spread)

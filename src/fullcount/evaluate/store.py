@@ -8,7 +8,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,7 +20,6 @@ from pydantic_core import from_json, to_json
 from fullcount.core.errors import FullcountError, InputError, other_format, suggest
 
 FORMAT = 1
-DEFAULT_RUNS = Path(".fullcount/runs")
 _TAG = re.compile(r"\w[\w.+=@-]{0,99}")
 _LATEST = "latest"
 _HEADER_KEYS = {
@@ -39,6 +38,12 @@ def encode(value: Any) -> str:
     except ValueError:
         pass
     return json.dumps(value, separators=(",", ":"))
+
+
+def readable(lines: Iterable[Line]) -> bytes:
+    """JSON lines in UTF-8, for files that people open."""
+    text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+    return text.encode(errors="backslashreplace")
 
 
 def _decode(raw: bytes) -> Any:
@@ -61,6 +66,13 @@ class Run:
     @property
     def name(self) -> str:
         return self.folder.name
+
+    @property
+    def is_watch(self) -> bool:
+        return "watch" in self.header
+
+    def file(self, name: str) -> Iterator[Line]:
+        return (line for _, line in self._read(name))
 
     def cases(self) -> Iterator[Line]:
         count = 0
@@ -166,6 +178,7 @@ def create(
     header: dict[str, Any],
     cases: IO[bytes],
     results: IO[bytes] | None = None,
+    others: Mapping[str, bytes] | None = None,
 ) -> Run:
     """A new folder, which appears whole or not at all."""
     check_tag(runs, tag)
@@ -186,6 +199,8 @@ def create(
                 if source:
                     source.seek(0)
                     shutil.copyfileobj(source, file)
+        for name, content in (others or {}).items():
+            (draft / name).write_bytes(content)
         # Renaming onto a folder that holds files fails, so two runs cannot take one tag.
         draft.rename(folder)
     except OSError as error:

@@ -24,7 +24,7 @@ class Check:
 
     @property
     def is_time(self) -> bool:
-        return self.name.endswith("_ms")
+        return self.name.endswith(("_ms", "_s")) and not self.name.startswith("label ")
 
     @property
     def blocks(self) -> bool:
@@ -34,6 +34,8 @@ class Check:
         )
 
     def shown(self, value: float | None) -> str:
+        if self.is_time and self.name.endswith("_s"):
+            return seconds(value)
         return milliseconds(value) if self.is_time else percent(value)
 
     def __str__(self) -> str:
@@ -41,7 +43,8 @@ class Check:
             return f"{self.name} was {self.state}"
         measured, bar = self.shown(self.measured), self.shown(self.bar)
         if measured == bar and self.measured != self.bar:
-            measured = f"{self.measured:.6g} ms" if self.is_time else f"{self.measured:.4%}"
+            unit = self.name.rpartition("_")[2]
+            measured = f"{self.measured:.6g} {unit}" if self.is_time else f"{self.measured:.4%}"
         return (
             f"{self.name} is {measured}, against "
             f"{'at most' if self.is_ceiling else 'at least'} {bar}"
@@ -63,6 +66,10 @@ def milliseconds(time: float | None) -> str:
     if time is None:
         return "not measured"
     return f"{time:,.0f} ms" if time >= 100 else f"{time:.1f} ms" if time >= 1 else f"{time:.2f} ms"
+
+
+def seconds(time: float | None) -> str:
+    return "not measured" if time is None else f"{time:,.1f} s"
 
 
 def checks(header: Mapping[str, Any], gate: Gate, figures: Figures, tally: Tally) -> list[Check]:

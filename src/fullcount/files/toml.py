@@ -54,7 +54,11 @@ class Document:
     def line(self, keys: Keys) -> int:
         """Where the last of these nested keys stands, or as near as can be found."""
         at = 0
-        for key in keys:
+        for outer, key in zip(["", *keys], keys, strict=False):
+            if isinstance(key, int):
+                heading = rf"(?m)^[ \t]*\[\[\s*{re.escape(str(outer))}\s*\]\]"
+                starts = [found.start() for found in re.finditer(heading, self.source)]
+                at = starts[key] if key < len(starts) else at
             name = re.escape(str(key))
             pattern = rf"""(?m)^[^#\n]*?(?<![\w-])["']?{name}(?=["']?\s*[=:.\]])"""
             if isinstance(key, str) and (found := re.compile(pattern).search(self.source, at)):

@@ -3,9 +3,11 @@
 import os
 from pathlib import Path
 
-from fullcount.evaluate import plan, runner, store
-from fullcount.evaluate.summary import score
-from fullcount.report import terminal
+from fullcount.core.places import DEFAULT_RUNS
+from fullcount.evaluate import evaluation, plan, runner
+from fullcount.evaluate.scored import score
+from fullcount.evaluate.watch.options import WatchOptions
+from fullcount.report import views
 from fullcount.runtime.target import Target
 
 
@@ -16,7 +18,7 @@ def assert_passes(
     model: str | None = None,
     min_accuracy: float | None = None,
     latency_gate: bool = True,
-    runs_dir: str | os.PathLike[str] = store.DEFAULT_RUNS,
+    runs_dir: str | os.PathLike[str] = DEFAULT_RUNS,
 ) -> None:
     """Evaluate as `fullcount eval` does, and raise AssertionError with its report unless it passes.
 
@@ -30,8 +32,8 @@ def assert_passes(
         no_latency_gate=not latency_gate,
         runs_dir=Path(runs_dir),
     )
-    prepared = runner.prepare(feature, options, runner.Spread())
-    runner.execute(prepared, runner.Spread())
-    summary = score(prepared.run)
+    run, execute = evaluation.begin(feature, options, runner.Spread(), WatchOptions())
+    execute()
+    summary = score(run)
     if summary.exit_code:
-        raise AssertionError("\n".join(terminal.run(summary)))
+        raise AssertionError("\n".join(views.of(run, "terminal").run(summary)))

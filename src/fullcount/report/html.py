@@ -17,8 +17,20 @@ from fullcount.report.page import case_data, charts, sections
 
 
 def chunks(summary: Summary) -> Iterator[str]:
-    style, script = _asset("report.css") + _asset("cases.css"), _asset("report.js")
-    ranked = ranking.rank(summary)
+    return rendered(
+        "report",
+        summary=summary,
+        header=summary.run.header,
+        evidence=evidence.of(summary, summary.headline),
+        ranked=ranking.rank(summary),
+        data=map(Markup, case_data.chunks(summary)),
+    )
+
+
+def rendered(name: str, **values: object) -> Iterator[str]:
+    """The page of this name, with its own script and any style of its own."""
+    sheets = dict.fromkeys(["report.css", "cases.css", f"{name}.css"])
+    style, script = "".join(map(_asset, sheets)), _asset(f"{name}.js")
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
@@ -28,19 +40,15 @@ def chunks(summary: Summary) -> Iterator[str]:
         lstrip_blocks=True,
     )
     environment.globals.update(rows=rows, sections=sections, charts=charts)
-    environment.filters.update(percent=percent, ms=milliseconds, grouped="{:,}".format)
-    return environment.get_template("report.html.j2").generate(
-        summary=summary,
-        header=summary.run.header,
-        evidence=evidence.of(summary, summary.headline),
-        ranked=ranked,
+    environment.filters.update(percent=percent, ms=milliseconds, grouped="{:,}".format, zip=zip)
+    return environment.get_template(f"{name}.html.j2").generate(
+        **values,
         policy=(
             f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; "
             "base-uri 'none'; form-action 'none'"
         ),
         style=Markup(style),
         script=Markup(script),
-        data=map(Markup, case_data.chunks(summary)),
     )
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from fullcount.core.text import clip, visible
 from fullcount.evaluate import evidence, ranking
@@ -18,30 +18,43 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 def chunks(summary: Summary) -> Iterator[str]:
     result = summary.headline
-    yield f"## {rows.WORDS[result.verdict]}: {_text(rows.verdict_line(summary, result))}\n\n"
-    yield from (f"- {_text(reason)}\n" for reason in result.reasons)
-    yield f"\n`{rows.score_line(result)}`\n"
-    if ranked := ranking.rank(summary):
-        yield from _table(rows.models(ranked, summary.run.header["cases"]["intents"]))
-        yield f"{_text(ranked.advice)}\n"
-    yield from _table(rows.figures(summary, result))
-    yield from (
-        f"- **{name}:** {_text(text)}\n" for name, text in evidence.of(summary, result).lines()
+    yield from opening(
+        result.verdict, rows.verdict_line(summary, result), result.reasons, rows.score_line(result)
     )
-    failures = iter(summary.failures(result))
+    if ranked := ranking.rank(summary):
+        yield from table(rows.models(ranked, summary.run.header["cases"]["intents"]))
+        yield f"{_text(ranked.advice)}\n"
+    yield from table(rows.figures(summary, result))
+    yield from closing(
+        evidence.of(summary, result),
+        ((one.case["id"], one.case["text"], one.why) for one in summary.failures(result)),
+    )
+
+
+def opening(verdict: str, line: str, reasons: Iterable[str], score: str) -> Iterator[str]:
+    yield f"## {rows.WORDS[verdict]}: {_text(line)}\n\n"
+    yield from (f"- {_text(reason)}\n" for reason in reasons)
+    yield f"\n`{score}`\n"
+
+
+def closing(
+    record: evidence.Evidence, failures: Iterator[tuple[str, str, str | None]]
+) -> Iterator[str]:
+    """Each failure is its id, its text and what went wrong."""
+    yield from (f"- **{name}:** {_text(text)}\n" for name, text in record.lines())
     listed = [
-        (one.case["id"], clip(one.case["text"], 200), one.why or "")
-        for one in itertools.islice(failures, _MOST_LISTED)
+        (name, clip(text, 200), why or "")
+        for name, text, why in itertools.islice(failures, _MOST_LISTED)
     ]
     if listed:
-        yield from _table(rows.Table(("case", "text", "what went wrong"), list(listed)))
+        yield from table(rows.Table(("case", "text", "what went wrong"), listed))
     if more := sum(1 for _ in failures):
         yield f"And {more:,} more.\n"
 
 
-def _table(table: rows.Table) -> Iterator[str]:
-    yield f"\n| {' | '.join(table.head)} |\n{'|---' * len(table.head)}|\n"
-    yield from (f"| {' | '.join(map(_text, row))} |\n" for row in table.body)
+def table(cells: rows.Table) -> Iterator[str]:
+    yield f"\n| {' | '.join(map(_text, cells.head))} |\n{'|---' * len(cells.head)}|\n"
+    yield from (f"| {' | '.join(map(_text, row))} |\n" for row in cells.body)
     yield "\n"
 
 

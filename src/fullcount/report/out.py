@@ -6,8 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from fullcount.evaluate import evidence, ranking, tally
-from fullcount.evaluate.compare import Comparison
+from fullcount.evaluate.compare import Changes, Comparison
 from fullcount.evaluate.stats import Rate
+from fullcount.evaluate.store import Run
 from fullcount.evaluate.summary import CaseResult, Result, Summary
 
 FORMAT = 1
@@ -15,21 +16,10 @@ FORMAT = 1
 
 def chunks(summary: Summary) -> Iterator[str]:
     """Written a case at a time, so that a large run is never held in memory."""
-    header, ranked = summary.run.header, ranking.rank(summary)
-    top = {
-        "format": FORMAT,
-        "verdict": summary.headline.verdict,
-        "run": str(summary.run.folder),
-        "finished": summary.finished,
-        "feature": {
-            key: header["feature"][key] for key in ("name", "kind", "model", "fingerprint")
-        },
-        "cases_fingerprint": header["cases"]["fingerprint"],
-        "machine": header["machine"],
-        "notes": header["notes"],
-        "recommended": ranked and ranked.recommended,
-    }
-    yield json.dumps(top, indent=1).removesuffix("\n}") + ',\n "results": ['
+    ranked = ranking.rank(summary)
+    opening = top(summary.run, summary.headline.verdict, summary.finished)
+    opening["recommended"] = ranked and ranked.recommended
+    yield json.dumps(opening, indent=1).removesuffix("\n}") + ',\n "results": ['
     for number, result in enumerate(summary.results):
         figures = json.dumps(_result(summary, result, ranked), indent=1).removesuffix("\n}")
         yield ("," if number else "") + f'\n{figures},\n "cases": ['
@@ -37,6 +27,22 @@ def chunks(summary: Summary) -> Iterator[str]:
             yield (",\n  " if one.index else "\n  ") + json.dumps(case(one))
         yield "\n ]\n}"
     yield "\n]}\n"
+
+
+def top(run: Run, verdict: str, finished: bool) -> dict[str, Any]:
+    header = run.header
+    return {
+        "format": FORMAT,
+        "verdict": verdict,
+        "run": str(run.folder),
+        "finished": finished,
+        "feature": {
+            key: header["feature"][key] for key in ("name", "kind", "model", "fingerprint")
+        },
+        "cases_fingerprint": header["cases"]["fingerprint"],
+        "machine": header["machine"],
+        "notes": header["notes"],
+    }
 
 
 def case(one: CaseResult) -> dict[str, Any]:
@@ -68,16 +74,16 @@ def case(one: CaseResult) -> dict[str, Any]:
 def comparison(found: Comparison) -> dict[str, Any]:
     sides = {"before": (found.before, found.old), "after": (found.after, found.new)}
     return {
-        "format": FORMAT,
+        **changes(found),
         **{name: {"run": s.run.name, **_result(s, r, None)} for name, (s, r) in sides.items()},
-        "paired": found.paired,
-        "p_value": found.p_value,
-        "conclusion": found.conclusion,
-        "differences": found.differences,
-        "warnings": found.warnings,
         "fixed": [case(one) for one in found.fixed],
         "broken": [case(one) for one in found.broken],
     }
+
+
+def changes(found: Changes[Any]) -> dict[str, Any]:
+    names = ("paired", "p_value", "conclusion", "differences", "warnings")
+    return {"format": FORMAT, **{name: getattr(found, name) for name in names}}
 
 
 def _result(summary: Summary, result: Result, ranked: ranking.Ranking | None) -> dict[str, Any]:

@@ -18,13 +18,17 @@ _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def chunks(summary: Summary) -> Iterator[str]:
-    # Without the byte-order mark, Excel misreads anything but ASCII.
-    yield "\ufeff" + row(["model", "subject", *_COLUMNS])
+    yield heading(["model", "subject", *_COLUMNS])
     for result in summary.results:
         subject = f"through {result.round_trip}" if result.round_trip else result.subject
         for one in summary.walk(result):
             case = out.case(one)
             yield row([result.model, subject, *(case[column] for column in _COLUMNS)])
+
+
+def heading(names: Iterable[str]) -> str:
+    # Without the byte-order mark, Excel misreads anything but ASCII.
+    return "\ufeff" + row(names)
 
 
 def row(values: Iterable[Any]) -> str:

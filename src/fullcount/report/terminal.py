@@ -16,7 +16,7 @@ from fullcount.report import rows
 _MOST_LISTED = 50
 _COLOURS = {
     **dict.fromkeys(("PASS", "pass", "met"), "32"),
-    **dict.fromkeys(("FAIL", "fail", "missed"), "31"),
+    **dict.fromkeys(("FAIL", "fail", "missed", "ALERT"), "31"),
     **dict.fromkeys(("CANNOT_JUDGE", "cannot_judge", "waived"), "33"),
 }
 
@@ -36,8 +36,7 @@ def aligned(cells: Sequence[Sequence[str]], colour: bool = False, indent: str = 
         (
             indent
             + "  ".join(
-                _painted(c, colour) + " " * (w - _width(c))
-                for c, w in zip(row, widths, strict=True)
+                painted(c, colour) + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)
             )
         ).rstrip()
         for row in safe
@@ -47,7 +46,7 @@ def aligned(cells: Sequence[Sequence[str]], colour: bool = False, indent: str = 
 def run(summary: Summary, colour: bool = False) -> Iterator[str]:
     result = summary.headline
     yield (
-        f"{_painted(rows.WORDS[result.verdict], colour)}  "
+        f"{painted(rows.WORDS[result.verdict], colour)}  "
         f"{visible(rows.verdict_line(summary, result))}"
     )
     yield from (f"  {visible(reason)}" for reason in result.reasons)
@@ -133,7 +132,7 @@ def _changed(summary: Summary) -> Iterator[str]:
         yield from _listed(summary.walk(result, tally.CHANGED), "--out")
 
 
-def _painted(cell: str, colour: bool) -> str:
+def painted(cell: str, colour: bool) -> str:
     return f"\x1b[{_COLOURS[cell]}m{cell}\x1b[0m" if colour and cell in _COLOURS else cell
 
 

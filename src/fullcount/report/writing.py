@@ -5,6 +5,7 @@ import secrets
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TextIO
 
 from fullcount.core.errors import InputError
 
@@ -18,6 +19,17 @@ def check(path: Path) -> None:
         raise InputError(f"{path}: is a folder; name a file")
     if not nearest.is_dir() or not os.access(path if path.exists() else nearest, os.W_OK):
         raise InputError(f"{path}: cannot be written")
+
+
+def private(path: Path) -> TextIO:
+    """A new file that only its owner may read, as it holds what someone said. Lines go at once."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        number = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    except OSError as error:
+        cause = "is there already; name a new file" if path.exists() else error.strerror
+        raise InputError(f"{path}: {cause}") from error
+    return os.fdopen(number, "w", encoding="utf-8", buffering=1)
 
 
 def write(path: Path, chunks: Iterable[str], *, append: bool = False) -> None:

@@ -2,11 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError, ModelError
@@ -14,7 +14,7 @@ from fullcount.core.model import Call, Model, Request
 from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.text import well_formed
 from fullcount.features.loop import Logic, Mode
-from fullcount.features.tools import ToolError
+from fullcount.features.tools import ToolError, ToolUse
 from fullcount.runtime import models
 from fullcount.runtime.call_log import CallLog
 from fullcount.runtime.imports import describe
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from fullcount.features.intent.catalog import Device
 
 Translate = Callable[[str], str]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,13 +163,18 @@ class Driver:
                 text = translated(translate, text)
             except ToolError as error:
                 return self._failed(text, "tool", str(error), began)
-        outcome = self._perform(text, fast, case_id, declared.timeout_s)
+        outcome = self.perform(declared.logic.run(text, self._modes[fast]), case_id)
         # Nobody else holds it yet, and a copy would be a tenth of an instant call's cost.
         object.__setattr__(outcome, "ms", (time.perf_counter() - began) * 1000)
         return outcome
 
-    def _perform(self, text: str, fast: bool, case_id: str | None, seconds: float) -> Outcome:
-        steps = self.declared.logic.run(text, self._modes[fast])
+    def mode(self, fast: bool) -> Mode:
+        return self._modes[fast]
+
+    def perform(
+        self, steps: Generator[Request | ToolUse, Any, Result], case_id: str | None
+    ) -> Result:
+        """Answer each request and run each tool, all within the feature's time-out."""
         deadline, turn = 0.0, 0
         try:
             step = next(steps)
@@ -177,7 +183,7 @@ class Driver:
                 if isinstance(step, Request) and self.model and not turn:
                     # Loading is no part of the time allowed, and failing to load is not a reply.
                     self.model.prepare(step.prefix)
-                    deadline = time.monotonic() + seconds
+                    deadline = time.monotonic() + self.declared.timeout_s
                 try:
                     if isinstance(step, Request):
                         assert self.model is not None
@@ -193,8 +199,8 @@ class Driver:
                 else:
                     step = steps.send(result)
         except StopIteration as done:
-            outcome: Outcome = done.value
-            return outcome
+            finished: Result = done.value
+            return finished
 
     def _failed(self, text: str, cause: Cause, reason: str, began: float) -> Outcome:
         output, ms = self.declared.logic.fallback(text), (time.perf_counter() - began) * 1000

@@ -12,7 +12,7 @@ from fullcount.files import settings, toml
 from fullcount.runtime import imports, models
 from fullcount.runtime.feature import Declaration, Feature, Translate
 
-KINDS = ("intent", "triage", "structured")
+KINDS = ("intent", "triage", "structured", "watch")
 # These say how a feature is judged or its files are read, not how it answers.
 _NOT_BEHAVIOUR = {"kind", "gate", "model", "columns", "format"}
 
@@ -50,6 +50,11 @@ def declare(path: Path) -> Declaration:
         raise InputError(f"{folder}: {lacks}. To start one, run: fullcount init intent {folder}")
     document = toml.read(folder / "feature.toml")
     kind = kind_of(document)
+    if kind == "watch":
+        from fullcount.runtime.watch.folder import of_document
+
+        watched = of_document(document)
+        return watched.declare(watched.rules())
     if kind == "intent":
         from fullcount.runtime import intent_folder
 

@@ -42,6 +42,9 @@ class Graph:
         self._constants.append(numpy_helper.from_array(array, name))
         return name
 
+    def numbers(self, values: int | list[int]) -> str:
+        return self.constant(np.array(values, np.int64))
+
     def lookup(self, chunks: Iterable[Floats], shape: tuple[int, ...], ids: str) -> str:
         """Rows of a table. It stays on disk, and only the rows in use are ever read."""
         half = np.dtype(np.float16)
@@ -80,13 +83,15 @@ class Graph:
     def gelu(self, x: str) -> str:
         return self.op("Gelu", x, domain=_CONTRIB)
 
-    def attention(self, query: str, key: str, value: str, heads: int, bias: str = "") -> str:
+    def attention(
+        self, query: str, key: str, value: str, heads: int, bias: str = "", **scale: float
+    ) -> str:
         inputs = (query, key, value, "", "", bias) if bias else (query, key, value)
-        return self.op("MultiHeadAttention", *inputs, domain=_CONTRIB, num_heads=heads)
+        return self.op("MultiHeadAttention", *inputs, domain=_CONTRIB, num_heads=heads, **scale)
 
     def positions(self, ids: str) -> str:
         """0, 1, 2, ... for each token of `ids`."""
-        zero, one = (self.constant(np.array(n, np.int64)) for n in (0, 1))
+        zero, one = self.numbers(0), self.numbers(1)
         return self.op("Range", zero, self.op("Gather", self.op("Shape", ids), one), one)
 
     def save(self, path: Path, results: Iterable[str]) -> None:

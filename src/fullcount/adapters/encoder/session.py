@@ -23,7 +23,7 @@ class OnnxEncoder:
     """Token vectors come from the first folder's encoder."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._members = [_Member(folder) for folder in folders]
+        self._members = [Session(folder) for folder in folders]
         self.fingerprint = fingerprint([cache.digest(path / "model.data") for path in folders])
 
     def encode(self, text: str) -> Encoding:
@@ -37,7 +37,9 @@ class OnnxEncoder:
         return kept.vectors(texts, lambda text: self.encode(text).sentence, path)
 
 
-class _Member:
+class Session:
+    """One converted model and its tokenizer."""
+
     def __init__(self, folder: Path) -> None:
         settings = read_json(folder / "encoder.json")
         self._first_token = settings["pooling"] == "first"
@@ -56,8 +58,13 @@ class _Member:
         )
 
     def encode(self, text: str) -> Encoding:
-        tokens = self._tokenizer.encode(text[: self._most_tokens * _CHARACTERS_A_TOKEN])
-        ids = np.array([tokens.ids], np.int64)
-        states = self._session.run(None, {"input_ids": ids})[0][0]
+        states, spans = self.run(text)
         pooled = states[0] if self._first_token else states.mean(axis=0)
-        return Encoding(pooled / np.linalg.norm(pooled), states, tokens.offsets)
+        return Encoding(pooled / np.linalg.norm(pooled), states, spans)
+
+    def run(self, text: str, second: str | None = None) -> tuple[Floats, Sequence[tuple[int, int]]]:
+        """The output for a text or a pair of them, and where each token stands."""
+        most = self._most_tokens * _CHARACTERS_A_TOKEN
+        tokens = self._tokenizer.encode(text[:most], second and second[:most])
+        ids = np.array([tokens.ids], np.int64)
+        return self._session.run(None, {"input_ids": ids})[0][0], tokens.offsets

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from fullcount.adapters import cache, hub
 from fullcount.core.errors import FullcountError, InputError, suggest
@@ -17,6 +18,8 @@ PRESETS = {
 }
 _NEEDED = ("config.json", "tokenizer.json", "model.safetensors")
 _POOLING = "1_Pooling/config.json"
+
+Role = Literal["encoder", "classifier"]
 
 
 def members(chosen: Sequence[str], folder: Path) -> list[str]:
@@ -35,14 +38,14 @@ def members(chosen: Sequence[str], folder: Path) -> list[str]:
     return names
 
 
-def locate(name: str) -> Path:
+def locate(name: str, role: Role = "encoder") -> Path:
     if name.startswith("hf:"):
-        return hub.resolve_once(["encoder", _CONVERTER, name], lambda: _converted(_fetched(name)))
-    return _converted(Path(name))
+        return hub.resolve_once([role, _CONVERTER, name], lambda: _converted(_fetched(name), role))
+    return _converted(Path(name), role)
 
 
-def is_ready(name: str) -> bool:
-    return not name.startswith("hf:") or hub.remembered(["encoder", _CONVERTER, name]) is not None
+def is_ready(name: str, role: Role = "encoder") -> bool:
+    return not name.startswith("hf:") or hub.remembered([role, _CONVERTER, name]) is not None
 
 
 def _fetched(name: str) -> Path:
@@ -53,16 +56,25 @@ def _fetched(name: str) -> Path:
     return hub.download_all(repo, [*_NEEDED, *([_POOLING] if _POOLING in names else [])])
 
 
-def _converted(source: Path) -> Path:
+def _converted(source: Path, role: Role) -> Path:
     if missing := [name for name in _NEEDED if not (source / name).exists()]:
         raise InputError(f"{source} cannot serve as an encoder: it has no {missing[0]}")
 
     def build(partial: Path) -> None:
         # In a process of its own, so that the memory it takes is all given back.
-        command = [sys.executable, "-P", "-m", f"{__package__}.convert", str(source), str(partial)]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            f"{__package__}.convert",
+            str(source),
+            str(partial),
+            role,
+        ]
         done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
         if done.returncode:
             raise FullcountError(done.stdout.strip() or f"{source}: converting the encoder failed")
 
     key = [_CONVERTER, [cache.stamp(source / name) for name in _NEEDED]]
+    key += [] if role == "encoder" else [role]
     return cache.build_once(cache.entry("encoders", key), build)

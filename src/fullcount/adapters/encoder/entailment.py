@@ -1,0 +1,47 @@
+"""A classifier that says whether a text entails a claim."""
+
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fullcount.adapters.encoder import source
+from fullcount.adapters.weights import read_json
+from fullcount.core.errors import InputError
+
+if TYPE_CHECKING:
+    from fullcount.adapters.encoder.session import Session
+
+# A window's pairs are asked for again while its quotes are picked.
+_KEPT_PAIRS = 64
+
+
+class Entailment:
+    """It is downloaded, converted and loaded by its first use."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._scored = functools.lru_cache(_KEPT_PAIRS)(self._score)
+
+    def __call__(self, text: str, claim: str) -> float:
+        """The log-odds of entailment against every other label."""
+        return self._scored(text, claim)
+
+    @functools.cached_property
+    def folder(self) -> Path:
+        return source.locate(self.name, "classifier")
+
+    @functools.cached_property
+    def _loaded(self) -> tuple["Session", int]:
+        from fullcount.adapters.encoder.session import Session
+
+        labels = [label.lower() for label in read_json(self.folder / "encoder.json")["labels"]]
+        if "entailment" not in labels:
+            raise InputError(f'{self.name} has no label "entailment", only {", ".join(labels)}')
+        return Session(self.folder), labels.index("entailment")
+
+    def _score(self, text: str, claim: str) -> float:
+        session, place = self._loaded
+        scores = session.run(text, claim)[0]
+        return float(scores[place] - np.logaddexp.reduce(np.delete(scores, place)))

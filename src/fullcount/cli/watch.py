@@ -1,0 +1,95 @@
+"""fullcount watch"""
+
+import json
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fullcount.cli import options as shared
+from fullcount.core.errors import InputError
+from fullcount.core.speech import RATE
+
+_Option = typer.Option
+
+
+def command(
+    feature: shared.WatchFolder,
+    audio: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[AUDIO]",
+            help="An audio file, a timed transcript, or - for PCM. By default, the microphone.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, _Option("--json", help="Print JSON lines.")] = False,
+    sensitivity: Annotated[
+        str | None, _Option(metavar="LEVEL", help="low, medium or high.")
+    ] = None,
+    model: shared.Model = None,
+    rules: Annotated[
+        Path | None, _Option(metavar="FILE", help="Rules, one a line, in place of the feature's.")
+    ] = None,
+    show_text: Annotated[bool, _Option("--show-text", help="Also print what is heard.")] = False,
+    save_transcript: Annotated[
+        Path | None, _Option(metavar="FILE", help="Keep what is heard in a new file.")
+    ] = None,
+    real_time: Annotated[
+        bool, _Option("--real-time", help="Play a file at the pace of speech.")
+    ] = False,
+    rate: Annotated[
+        int, _Option(metavar="HZ", min=4_000, max=384_000, help="The rate of 16-bit mono PCM.")
+    ] = RATE,
+    device: Annotated[str | None, _Option(metavar="NAME", help="Which microphone.")] = None,
+) -> None:
+    """Listen, and alert when what is said meets a rule. Ctrl-C judges the last words and ends."""
+    from fullcount.files import transcript
+    from fullcount.report import writing
+    from fullcount.report.watch.session import Session
+    from fullcount.runtime.watch.watcher import Watcher, events_of
+
+    if audio == "-" and sys.stdin.isatty():
+        raise InputError("- reads PCM from a pipe; for the microphone, leave it out")
+    with ExitStack() as stack:
+        watcher = stack.enter_context(Watcher(Path(feature), model, sensitivity, rules))
+        # Unbuffered, as a buffer's lock would be held by a reading thread at exit.
+        source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if audio == "-" else audio
+        shown, kept = Session(as_json=as_json, show_text=show_text), None
+
+        def begin() -> None:
+            nonlocal kept
+            kept = save_transcript and stack.enter_context(writing.private(save_transcript))
+            stack.enter_context(_stopped_by_signal(watcher.stop))
+            shown.begin(len(watcher.rules), watcher.sensitivity, is_live=audio in (None, "-"))
+
+        for event in events_of(watcher)(source, real_time, rate, device, begin):
+            if kept and isinstance(event, transcript.Timed):
+                print(json.dumps(transcript.line_to_json(event), ensure_ascii=False), file=kept)
+            shown.show(event)
+        shown.end()
+    raise typer.Exit(3 if shown.outages else 0)
+
+
+@contextmanager
+def _stopped_by_signal(stop: Callable[[], None]) -> Iterator[None]:
+    """The first signal asks for a clean end. A second one has its usual effect."""
+    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def ask(*_: object) -> None:
+        restore()
+        stop()
+
+    for number in usual:
+        signal.signal(number, ask)
+    try:
+        yield
+    finally:
+        restore()

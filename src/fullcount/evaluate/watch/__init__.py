@@ -1,0 +1,1 @@
+"""Evaluate a watch feature by replaying a scenario on the audio clock."""

@@ -1,0 +1,87 @@
+"""Pair the blocks of two watch runs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fullcount.core.errors import InputError
+from fullcount.evaluate.compare import Changes
+from fullcount.evaluate.store import Run
+from fullcount.evaluate.verdict import counted
+from fullcount.evaluate.watch.scoring import Marked
+from fullcount.evaluate.watch.summary import (
+    Result,
+    WatchSummary,
+    block_key,
+    gate_of,
+    lowered,
+    score,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WatchComparison(Changes[Marked]):
+    before: WatchSummary
+    after: WatchSummary
+    old: Result
+    new: Result
+
+
+def baseline_of(run: Run) -> dict[str, dict[str, bool]]:
+    """For each level, which of its judged blocks were right."""
+    if not run.is_watch:
+        raise InputError(f"the baseline {run.name} is not a run of a watch feature")
+    summary = score(run)
+    return {
+        result.level: {
+            block_key(one): one.correct
+            for one in result.blocks
+            if not {"unexecuted", "outage"} & {*one.troubles}
+        }
+        for result in summary.results
+        if result.model == summary.headline.model
+    }
+
+
+def compare(before: WatchSummary, after: WatchSummary) -> WatchComparison:
+    """At the later run's headline level, if the earlier run has it too."""
+    new = after.headline
+    alike = (one for one in before.results if one.model == before.headline.model)
+    old = next((one for one in alike if one.level == new.level), before.headline)
+    earlier = {block_key(one): one.correct for one in old.blocks}
+    pairs = [(earlier[key], one) for one in new.blocks if (key := block_key(one)) in earlier]
+    gates = [
+        gate_of(s.run.header["gate"], s.run.header["options"]["min_accuracy"])
+        for s in (before, after)
+    ]
+    warnings = [f"the gate was lowered: {key}" for key in lowered(*gates)]
+    if gone := len(earlier.keys() - {block_key(one) for one in new.blocks}):
+        warnings.append(f"{counted(gone, 'block')} removed, reworded or relabelled")
+    warnings += [
+        f"{summary.run.name} left {counted(result.not_run, 'window')} unjudged"
+        for summary, result in ((before, old), (after, new))
+        if result.not_run
+    ]
+    differences = [*_differences(before, after, old, new), *(["the gate"] * (gates[0] != gates[1]))]
+    return WatchComparison(
+        before=before, after=after, old=old, new=new, paired=len(pairs),
+        fixed=[one for was, one in pairs if one.correct and not was],
+        broken=[one for was, one in pairs if was and not one.correct],
+        differences=differences, warnings=warnings,
+    )  # fmt: skip
+
+
+def _differences(
+    before: WatchSummary, after: WatchSummary, old: Result, new: Result
+) -> Iterator[str]:
+    for key in ("model", "sensitivity", "strategy"):
+        if old.planned[key] != new.planned[key]:
+            yield f"the {key} ({old.planned[key]} to {new.planned[key]})"
+    if old.model == new.model and old.info.get("digest") != new.info.get("digest"):
+        yield "the model's weights"
+    first, second = before.run.header, after.run.header
+    parts = first["feature"]["parts"]
+    yield from (f"the {key}" for key in parts if parts[key] != second["feature"]["parts"].get(key))
+    if first["cases"]["fingerprint"] != second["cases"]["fingerprint"]:
+        yield "the scenario"
+    if [w["hash"] for w in before.source.windows] != [w["hash"] for w in after.source.windows]:
+        yield "the transcript"

@@ -1,0 +1,24 @@
+"""The options of an evaluation that only a watch feature takes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fullcount.core.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class WatchOptions:
+    """With no `audio`, `transcript` or `source_text`, the scenario is synthesised."""
+
+    sensitivity: str | None = None
+    labels: Path | None = None
+    audio: Path | None = None
+    transcript: Path | None = None
+    source_text: bool = False
+    words_a_minute: float | None = None
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.audio, self.transcript, self.source_text))) > 1:
+            raise InputError("give only one of --audio, --transcript and --source-text")
+        if self.words_a_minute and not self.source_text:
+            raise InputError("--speaking-rate sets the pace of --source-text; give that too")

@@ -1,0 +1,1 @@
+"""Watch speech against plain-language rules: windows, routing, verification and the alert gate."""

@@ -1,0 +1,142 @@
+"""A timed transcript: subtitles, or rows with a text, a start and an end."""
+
+import html
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fullcount.core import limits
+from fullcount.core.errors import InputError, other_format
+from fullcount.core.speech import Final, Heard, Partial, Silence
+from fullcount.core.text import clip, well_formed
+from fullcount.files import decode, rows
+from fullcount.files.rows import Row
+
+FORMAT = 1
+_SUBTITLES = (".srt", ".vtt")
+SUFFIXES = (*_SUBTITLES, *rows.FORMATS, ".ndjson", ".txt")
+_CLOCK = re.compile(r"(?:(\d+):)?(?:(\d+):)?(\d+(?:[.,]\d+)?)\s*s?")
+_CUE = re.compile(r"\s*(\S+?)\s*-->\s*(\S+)")
+_TAG = re.compile(r"</?(?:[biuvc]|font|lang|\d)[^>]*>|\{\\[^}]*\}")
+
+
+class Timed(NamedTuple):
+    """Something heard, and when its text was ready."""
+
+    at: float
+    heard: Heard
+
+
+class Transcript(NamedTuple):
+    lines: list[Timed]
+    # What a recorded timeline says of where it came from.
+    header: dict[str, Any]
+
+
+def read(path: Path, notes: list[str]) -> Transcript:
+    lines, problems, header = [], [], dict[str, Any]()
+    for row in _rows(path, notes):
+        try:
+            if row.problem or not isinstance(row.value, dict):
+                raise ValueError(row.problem or 'a line must have "text", "start" and "end"')
+            fields = {str(key).strip().lower(): value for key, value in row.value.items()}
+            if fields.get("type") == "header":
+                header = fields
+            else:
+                lines.append(_line(fields))
+        except ValueError as error:
+            problems.append(f"{path}:{row.line}: {error}")
+    if header.get("format", FORMAT) != FORMAT:
+        raise InputError(f"{path}: {other_format(header['format'], FORMAT)}")
+    if problems:
+        raise InputError.listing(problems)
+    return Transcript(sorted(lines, key=lambda line: line.at), header)
+
+
+def with_silences(lines: Sequence[Timed], silence_s: float) -> Iterator[Timed]:
+    """Add what a recogniser would report of the pauses."""
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        yield line
+        until = line.heard.end + silence_s
+        resumes = getattr(following.heard, "start", 0.0) if following else math.inf
+        if isinstance(line.heard, Final) and resumes >= until:
+            yield Timed(
+                min(max(line.at, until), following.at if following else math.inf), Silence(until)
+            )
+
+
+def to_json(lines: Iterable[Timed], header: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield {"type": "header", "format": FORMAT, **header}
+    yield from (line_to_json(line) for line in lines if not isinstance(line.heard, Silence))
+
+
+def line_to_json(line: Timed) -> dict[str, Any]:
+    at, heard = line
+    assert not isinstance(heard, Silence)
+    times = {"start": heard.start, "end": heard.end, "at": at}
+    kind = "final" if isinstance(heard, Final) else "partial"
+    return {"type": kind, **{key: round(t, 3) for key, t in times.items()}, "text": heard.text}
+
+
+def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
+    suffix = path.suffix.lower()
+    if suffix in _SUBTITLES:
+        yield from _cues(path)
+        return
+    if suffix == ".txt":
+        raise InputError(f"{path}: plain text has no times; use .srt, .vtt, .jsonl or .csv")
+    for row in rows.read(path, _is_header, notes):
+        # Whisper's own JSON.
+        segments = row.value.get("segments") if isinstance(row.value, dict) else None
+        yield from (Row(row.line, one) for one in segments) if isinstance(segments, list) else [row]
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return {"text", "start"} <= {cell.strip().lower() for cell in cells}
+
+
+def _cues(path: Path) -> Iterator[Row]:
+    cue: Row | None = None
+    is_open = is_aside = False
+    for number, line in enumerate(decode.lines(path), 1):
+        line = line.strip()
+        if times := _CUE.match(line):
+            yield from [cue] if cue else ()
+            cue, is_open = Row(number, {"start": times[1], "end": times[2], "text": ""}), True
+        elif not line:
+            is_open = is_aside = False
+        elif cue and is_open:
+            cue.value["text"] += " " + html.unescape(_TAG.sub("", line))
+        elif is_aside or line.startswith(("WEBVTT", "NOTE", "STYLE", "REGION")):
+            is_aside = True
+        elif not re.fullmatch(r"[\w/-]+", line):
+            yield Row(number, problem=f'"{clip(line, 40)}" has no line of times above it')
+    yield from [cue] if cue else ()
+
+
+def _line(fields: dict[str, Any]) -> Timed:
+    if missing := [key for key in ("text", "start", "end") if fields.get(key) is None]:
+        raise ValueError(f'"{missing[0]}" is missing')
+    text, start, end = fields["text"], _seconds(fields, "start"), _seconds(fields, "end")
+    kind = str(fields.get("type") or "final").strip().lower()
+    if isinstance(text, list | dict):
+        raise ValueError('"text" must be text')
+    if len(text := str(text)) > limits.UTTERANCE.most:
+        raise ValueError(limits.UTTERANCE.breach(len(text)))
+    if end < start:
+        raise ValueError(f"it ends at {end:g} s, before it starts at {start:g} s")
+    if kind not in ("final", "partial"):
+        raise ValueError(f'"type" is "{clip(kind, 40)}"; it must be final or partial')
+    at = max(end, _seconds(fields, "at")) if fields.get("at") not in (None, "") else end
+    said = " ".join(well_formed(text).split())
+    return Timed(at, (Final if kind == "final" else Partial)(said, start, end))
+
+
+def _seconds(fields: dict[str, Any], key: str) -> float:
+    written = str(fields[key]).strip()
+    if not (clock := _CLOCK.fullmatch(written)) or len(written) > 30:
+        raise ValueError(f'"{key}" is "{clip(written, 40)}"; write seconds, or 00:01:02.5')
+    parts = [float(part.replace(",", ".")) for part in clock.groups() if part]
+    return float(sum(part * 60**place for place, part in enumerate(reversed(parts))))

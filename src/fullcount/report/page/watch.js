@@ -1,0 +1,31 @@
+"use strict";
+(() => {
+  const blocks = [...document.querySelectorAll(".said")];
+  if (!blocks.length) return;
+  const [search, show, count] = ["search", "show", "count"].map((id) => document.getElementById(id));
+  const texts = blocks.map((block) => block.textContent.toLowerCase());
+
+  function filter() {
+    const wanted = search.value.trim().toLowerCase();
+    blocks.forEach((block, index) => {
+      block.hidden = !texts[index].includes(wanted) || (show.value !== "" && block.dataset.state !== show.value);
+    });
+    count.textContent = `${blocks.filter((block) => !block.hidden).length} of ${blocks.length} blocks`;
+  }
+
+  function follow() {
+    const block = blocks.find((one) => `#${one.id}` === location.hash);
+    if (!block) return;
+    search.value = show.value = "";
+    filter();
+    block.open = true;
+    block.scrollIntoView();
+  }
+
+  search.closest(".controls").hidden = false;
+  search.addEventListener("input", filter);
+  show.addEventListener("change", filter);
+  addEventListener("hashchange", follow);
+  filter();
+  follow();
+})();

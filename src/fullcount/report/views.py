@@ -1,0 +1,10 @@
+"""Find the view that suits a run's kind."""
+
+from importlib import import_module
+from types import ModuleType
+
+from fullcount.evaluate.store import Run
+
+
+def of(run: Run, name: str) -> ModuleType:
+    return import_module(f"fullcount.report.{'watch.' * run.is_watch}{name}")

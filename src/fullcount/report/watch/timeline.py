@@ -1,0 +1,90 @@
+"""Lay a watch run out in time: blocks, windows, each pass's queue and judging, and its alerts."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fullcount.evaluate.watch.summary import Result, WatchSummary
+
+_STRIP_S = 120
+# A longer run gets longer strips, rather than more of them.
+_MOST_STRIPS = 30
+
+
+@dataclass(frozen=True)
+class Mark:
+    """`kind` is its class in the style sheet, and `block` the one that it links to."""
+
+    kind: str
+    start: float
+    end: float
+    title: str
+    block: int | None = None
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Strip:
+    start: float
+    length: float
+    lanes: list[tuple[str, list[Mark]]]
+
+    def x(self, time: float) -> float:
+        return round(100 * min(max((time - self.start) / self.length, 0), 1), 2)
+
+    def width(self, mark: Mark) -> float:
+        return round(self.x(mark.end) - self.x(mark.start), 2)
+
+    @property
+    def ticks(self) -> list[float]:
+        return [self.start + self.length * step / 4 for step in range(4)]
+
+
+def clock(time: float) -> str:
+    return f"{int(time) // 60}:{int(time) % 60:02}"
+
+
+def strips(summary: WatchSummary) -> list[Strip]:
+    source = summary.source
+    lanes = [
+        ("blocks", [
+            Mark("block", one["start"], one["end"], f"{one['id']}: {one['text']}", index, one["id"])
+            for index, one in enumerate(source.blocks)
+        ]),
+        ("windows", [
+            Mark("window", one["start"], one["end"], f"window {one['window']}: {one['text']}")
+            for one in source.windows
+        ]),
+        *((summary.title(result), list(_judging(summary, result))) for result in summary.results),
+    ]  # fmt: skip
+    whole = max((mark.end for _, marks in lanes for mark in marks), default=0)
+    length = _STRIP_S * max(1, math.ceil(whole / _STRIP_S / _MOST_STRIPS))
+    return [
+        Strip(start, length, [
+            (name, [one for one in marks if one.end >= start and one.start < start + length])
+            for name, marks in lanes
+        ])
+        for start in range(0, math.ceil(whole), length)
+    ]  # fmt: skip
+
+
+def _judging(summary: WatchSummary, result: Result) -> Iterator[Mark]:
+    for window in summary.source.windows:
+        number = window["window"]
+        if decision := result.played.decisions.get(number):
+            began, at = decision["began"], decision["at"]
+            if began > window["closed"]:
+                waited = f"window {number} waited {began - window['closed']:.1f} s"
+                yield Mark("wait", window["closed"], began, waited)
+            yield Mark("judged", began, at, f"window {number} took {at - began:.1f} s to judge")
+        else:
+            why = result.played.dropped.get(number, "unexecuted").replace("_", " ")
+            yield Mark("lost", window["start"], window["end"], f"window {number} not judged: {why}")
+    for index, (block, marked) in enumerate(zip(summary.source.blocks, result.blocks, strict=True)):
+        if marked.misses:
+            yield Mark("miss", block["end"], block["end"], f"{marked.id}: {marked.why}", index)
+        for alert in marked.alerts:
+            kind = "true" if alert["rule"] in marked.expected else "false"
+            hidden = f", not shown ({alert['suppressed']})" if alert["suppressed"] else ""
+            title = f"{kind} alert {alert['rule']}, {alert['delay']:.1f} s late{hidden}"
+            yield Mark(kind + " unshown" * bool(hidden), alert["at"], alert["at"], title, index)

@@ -1,0 +1,95 @@
+"""A process that answers questions, one JSON line each way, so that its crash is not ours."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from fullcount.core import errors
+from fullcount.core.errors import FullcountError, ModelError
+
+
+class DiedError(ModelError):
+    pass
+
+
+class Child:
+    """The process starts with the first question, and again with the next after it has ended."""
+
+    def __init__(
+        self, module: str, *arguments: str, environment: Mapping[str, str] | None = None
+    ) -> None:
+        # Without -P, a file in the current folder could stand in for a module that is imported.
+        self._command = [sys.executable, "-P", "-m", module, *arguments]
+        self._environment = environment or {}
+        self._process: subprocess.Popen[str] | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
+    def ask(self, question: object, patience_s: float | None = None) -> Any:
+        """A FullcountError in the child is raised here. One that takes too long is killed."""
+        if self._process is None:
+            # In a session of its own, Ctrl-C at the terminal is the parent's alone.
+            self._process = subprocess.Popen(
+                self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="ascii",
+                env={**os.environ, **self._environment}, start_new_session=True,
+            )  # fmt: skip
+        process, watchdog = self._process, None
+        assert process.stdin
+        assert process.stdout
+        if patience_s is not None:
+            watchdog = threading.Timer(patience_s, process.kill)
+            watchdog.daemon = True
+            watchdog.start()
+        raw = ""
+        try:
+            # A ValueError is a pipe that another thread has closed.
+            with suppress(BrokenPipeError, ValueError):
+                print(json.dumps(question), file=process.stdin, flush=True)
+                raw = process.stdout.readline()
+        finally:
+            is_late = bool(watchdog and watchdog.finished.is_set())
+            if watchdog:
+                watchdog.cancel()
+        if not raw.endswith("\n"):
+            status = process.wait()
+            self.close()
+            how = f"signal {signal.Signals(-status).name}" if status < 0 else f"status {status}"
+            how = f"gave no answer in {patience_s:g} s" if is_late else f"ended with {how}"
+            raise DiedError(f"the engine's process {how}")
+        answer = json.loads(raw)
+        if "raised" in answer:
+            raise getattr(errors, answer["raised"], FullcountError)(answer["message"])
+        return answer["answer"]
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            process.wait()
+            for pipe in (process.stdin, process.stdout):
+                with suppress(OSError, ValueError):
+                    pipe.close()  # type: ignore[union-attr]
+
+
+def serve(answer: Callable[[Any], object]) -> None:
+    """The child's side. It ends when its parent does."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # What a user's tool prints must stay out of the pipe.
+    answers = os.fdopen(os.dup(1), "w", encoding="ascii")
+    os.dup2(2, 1)
+    for raw in sys.stdin:
+        try:
+            reply = {"answer": answer(json.loads(raw))}
+        except FullcountError as error:
+            known = next(kind for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
+            reply = {"raised": known.__name__, "message": str(error)}
+        with suppress(BrokenPipeError):
+            print(json.dumps(reply), file=answers, flush=True)

@@ -1,0 +1,265 @@
+"""The watcher that a program holds."""
+
+import itertools
+import math
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
+
+from fullcount.core.errors import FullcountError, InputError, ModelError
+from fullcount.core.speech import RATE, Final
+from fullcount.features.watch import rules as rule_lists
+from fullcount.features.watch.events import (
+    Action,
+    Alert,
+    Event,
+    Job,
+    JudgeBack,
+    JudgeLost,
+    NewRules,
+    Notice,
+)
+from fullcount.features.watch.rules import Rule
+from fullcount.files import transcript
+from fullcount.files.transcript import Timed
+from fullcount.runtime import models
+from fullcount.runtime.watch import driver
+from fullcount.runtime.watch.folder import level_named, open_folder
+from fullcount.runtime.watch.live import LiveClock
+from fullcount.runtime.watch.rule_file import RuleFile
+from fullcount.runtime.watch.worker import Orders, Worker
+
+if TYPE_CHECKING:
+    from fullcount.runtime.watch.hearing import Ears
+
+Source = str | os.PathLike[str] | BinaryIO | Iterable[bytes] | None
+# A worker that dies on this many windows in a row is not going to recover.
+_MOST_DEATHS = 3
+
+
+def watch(
+    folder: str | os.PathLike[str],
+    *,
+    model: str | None = None,
+    sensitivity: str | None = None,
+    rules: Iterable[Rule | str] | None = None,
+) -> "Watcher":
+    """The watcher in `folder`. Each argument replaces what the folder says."""
+    return Watcher(Path(folder), model, sensitivity, rules)
+
+
+class Watcher:
+    """It listens to one source at a time. `set_rules` and `stop` may be called from anywhere."""
+
+    def __init__(
+        self,
+        path: Path,
+        model: str | None,
+        sensitivity: str | None,
+        rules: Iterable[Rule | str] | Path | None,
+    ) -> None:
+        self._folder = folder = open_folder(path)
+        self._rule_file: RuleFile | None = None
+        if rules is None or isinstance(rules, Path):
+            self._rule_file = RuleFile(folder, rules)
+            rules = self._rule_file.first
+        self._rules = rule_lists.checked(rules)
+        place = models.place(model or folder.settings.model, Path() if model else folder.path)
+        self.sensitivity = level_named(sensitivity or folder.settings.sensitivity)
+        self._worker = Worker(folder, Orders(place, self.sensitivity))
+        self._ears: Ears | None = None
+        self._changes: deque[Event] = deque()
+        self._listening, self._stopping = threading.Lock(), threading.Event()
+        self._deaths = 0
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self._rules
+
+    def set_rules(self, rules: Iterable[Rule | str]) -> None:
+        """Judge by these from the next window on, and no longer follow the folder's file."""
+        self._rules, self._rule_file = rule_lists.checked(rules), None
+        self._changes.append(NewRules(self._rules))
+
+    def stop(self) -> None:
+        """Stop hearing. `listen` judges what was heard so far, and then returns."""
+        self._stopping.set()
+
+    def listen(
+        self,
+        source: Source = None,
+        *,
+        on_alert: Callable[[Alert], object],
+        on_notice: Callable[[Notice], object] | None = None,
+        on_text: Callable[[str, bool], object] | None = None,
+        on_ready: Callable[[], object] = lambda: None,
+        real_time: bool = False,
+        rate: int = RATE,
+        device: str | None = None,
+    ) -> None:
+        """Watch until the source ends or `stop` is called. Callbacks run on this thread.
+
+        `source` is an audio file or timed transcript, a binary stream or blocks of 16-bit PCM at
+        `rate`, or None for the microphone. A file goes as fast as it can unless `real_time`.
+        `on_text` gets each text heard, and whether it is final. `on_ready` is called once the
+        models are loaded. Without `on_notice`, what is dropped or suppressed goes to the
+        "fullcount" logger.
+        """
+        for found in self._events(source, real_time, rate, device, on_ready):
+            if isinstance(found, Alert):
+                on_alert(found)
+            elif isinstance(found, Notice):
+                (on_notice or _log)(found)
+            elif isinstance(found, Timed) and on_text:
+                on_text(getattr(found.heard, "text", ""), isinstance(found.heard, Final))
+
+    def _events(
+        self,
+        source: Source,
+        real_time: bool,
+        rate: int,
+        device: str | None,
+        on_ready: Callable[[], object],
+    ) -> Iterator[Action | Timed]:
+        if not self._listening.acquire(blocking=False):
+            raise InputError("this watcher is already listening")
+        clock = None
+        try:
+            is_file = isinstance(source, str | os.PathLike)
+            if real_time or not is_file:
+                clock = LiveClock(self._answers, hurries=not real_time and source is not None)
+                self._stopping, was_set = clock.stopping, self._stopping.is_set()
+                if was_set:
+                    self.stop()
+            timeline = self._timeline(source, clock, rate, device)
+            self._start()
+            machine = self._folder.machine(self._rules)
+            if clock:
+                clock.listen(event for _, event in timeline)
+            chosen = clock or driver.AudioClock(timeline, self._answers)
+            on_ready()
+            yield from driver.drive(machine, _Following(chosen, self._next_change))
+            if self._deaths >= _MOST_DEATHS:
+                raise ModelError("the judge's worker kept dying, so the watcher stopped")
+        except BaseException:
+            # It may be in the middle of an answer that nobody will read.
+            self._worker.close()
+            raise
+        finally:
+            if clock:
+                clock.close()
+            self._stopping = threading.Event()
+            self._listening.release()
+
+    def close(self) -> None:
+        """Free the models. A later `listen` loads them again."""
+        self._worker.close()
+        self._ears = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _start(self) -> None:
+        self._deaths = 0
+        self._changes.clear()
+        if not self._worker.is_running:
+            self._worker.start(self._rules)
+
+    def _timeline(
+        self, source: Source, clock: LiveClock | None, rate: int, device: str | None
+    ) -> Iterable[tuple[float, Event]]:
+        """The source is opened and checked now. Nothing is heard until it is iterated."""
+        timing, stopping = self._folder.settings.timing, self._stopping
+        path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+        if path and path.suffix.lower() in transcript.SUFFIXES:
+            lines = transcript.with_silences(transcript.read(path, []).lines, timing.silence_s)
+            return clock.paced(lines) if clock else _until(stopping, lines)
+        from fullcount.adapters.speech import audio
+        from fullcount.runtime.watch import hearing
+
+        if path:
+            chunks = audio.from_file(path)
+        elif source is None:
+            chunks = audio.from_microphone(device)
+        else:
+            chunks = audio.from_pcm(_blocks(source, rate), rate)
+        self._ears = self._ears or hearing.Ears(self._folder)
+        if clock:
+            heard = hearing.live(self._ears.session(), chunks, clock, timing.stale_s)
+            return zip(itertools.repeat(math.nan), heard)
+        return hearing.recorded(self._ears.session(), _until(stopping, chunks))
+
+    def _answers(self, job: Job) -> driver.Answers:
+        result, seconds = self._worker.judge(job)
+        if not isinstance(result, JudgeLost):
+            self._deaths = 0
+            yield result, seconds
+            return
+        self._deaths += 1
+        if self._deaths < _MOST_DEATHS and self._listening.locked():
+            yield result, seconds
+            began = time.perf_counter()
+            try:
+                self._worker.start(self._rules)
+            except FullcountError as error:
+                result = JudgeLost(str(error))
+            else:
+                yield JudgeBack(), seconds + time.perf_counter() - began
+                return
+        self._deaths = _MOST_DEATHS
+        self.stop()
+        yield JudgeLost(result.reason, for_good=True), seconds
+
+    def _next_change(self) -> Event | None:
+        with suppress(IndexError):
+            return self._changes.popleft()
+        change = self._rule_file.change() if self._rule_file else None
+        if isinstance(change, NewRules):
+            self._rules = tuple(change.rules)
+        return change
+
+
+def events_of(watcher: Watcher) -> Callable[..., Iterator[Action | Timed]]:
+    """For the command, which shows more of a session than `listen` passes on."""
+    return watcher._events
+
+
+class _Following:
+    """A clock that slips in any change of the rules before the next event."""
+
+    def __init__(self, clock: driver.Clock, change: Callable[[], Event | None]) -> None:
+        self.submit, self._clock, self._change = clock.submit, clock, change
+        self._held: tuple[Event, float] | None = None
+
+    def wait(self, deadline: float | None, is_idle: bool) -> tuple[Event, float]:
+        event, now = self._held or self._clock.wait(deadline, is_idle)
+        change = self._change()
+        self._held = (event, now) if change else None
+        return change or event, now
+
+
+def _blocks(source: Any, rate: int) -> Iterable[bytes]:
+    if isinstance(source, bytes | bytearray):
+        return [bytes(source)]
+    if not hasattr(source, "read"):
+        return source  # type: ignore[no-any-return]
+    # 100 ms at a time, and enough for a WAV header.
+    return iter(lambda: source.read(max(rate // 10 * 2, 512)), b"")
+
+
+def _until(stopping: threading.Event, items: Iterable[Any]) -> Iterator[Any]:
+    return itertools.takewhile(lambda _: not stopping.is_set(), items)
+
+
+def _log(notice: Notice) -> None:
+    import logging
+
+    logging.getLogger("fullcount").warning("%s", notice.detail)

@@ -6,6 +6,7 @@ python run.py test [PYTEST ARGUMENTS]     ruff, mypy, import-linter and pytest
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 import venv
@@ -32,9 +33,18 @@ def install(extras: str) -> None:
     done.touch()
 
 
+def is_watch_feature(argument: str) -> bool:
+    """The speech packages are large, so they wait until something listens."""
+    try:
+        settings = Path(argument, "feature.toml").read_bytes()
+    except OSError:
+        return False
+    return re.search(rb"""(?im)^\W*kind\s*=\s*["']\s*watch""", settings) is not None
+
+
 def main(arguments: list[str]) -> int:
     if arguments[:1] != ["test"]:
-        install("")
+        install("[synthesis]" if any(map(is_watch_feature, arguments)) else "")
         return subprocess.call([BIN / "python", "-m", "fullcount", *arguments])
     install("[dev]")
     for name, *rest in CHECKS if len(arguments) == 1 else ():

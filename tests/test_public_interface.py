@@ -1,6 +1,7 @@
 """Programs are written against these names. Add to the lists; never change or remove."""
 
 import inspect
+from operator import attrgetter
 
 import pytest
 import typer
@@ -8,15 +9,24 @@ import typer
 import fullcount
 from fullcount.cli import app
 
-NAMES = "Device Feature FullcountError Outcome assert_passes load structured"
+NAMES = (
+    "Alert Device Feature FullcountError Notice Outcome Rule Watcher "
+    "assert_passes load structured watch"
+)
 ARGUMENTS = {
     "load": "folder * model log lazy",
     "assert_passes": "feature * corpus model min_accuracy latency_gate runs_dir",
     "structured": "schema instructions * model tools score fallback gate attempts tool_budget "
     "timeout_s tool_timeout_s max_tokens context json_mode log",
+    "watch": "folder * model sensitivity rules",
+    "Rule": "text * id fires quiet",
+    "Watcher.listen": "self source * on_alert on_notice on_text on_ready real_time rate device",
     "Device": "name kind room synonyms *",
 }
 MEMBERS = {
+    "Watcher": "__enter__ __exit__ close listen rules set_rules stop",
+    "Alert": "at delay end message quote rule rule_text score start to_json window",
+    "Notice": "at detail kind reason rule to_json window",
     "Feature": "__call__ __enter__ __exit__ acall close devices set_devices warm",
     "Outcome": "attempts cause confidence fallback intent ms ok output params reason replies stage "
     "status sure to_json tool_calls",
@@ -26,11 +36,17 @@ FLAGS = {
     "init": "--from --columns",
     "ask": "--json --model --model-only --lang",
     "eval": f"{VIEWS} --corpus --models --runs --tag --min-accuracy --model-only --no-latency-gate "
-    "--columns --baseline --only-failed --round-trip --resume --jobs --cluster",
+    "--columns --baseline --only-failed --round-trip --resume --jobs --cluster "
+    "--sensitivity --source-text --speaking-rate --audio --transcript --labels",
+    "watch": "--json --sensitivity --model --rules --show-text --save-transcript --real-time "
+    "--rate --device",
+    "profiles": "--json",
+    "label": "--out --runs-dir",
+    "calibrate": "--fresh --runs-dir",
     "report": "--out --runs-dir",
     "compare": "--json --runs-dir",
     "runs": "--last --runs-dir",
-    "rescore": "--gate --min-accuracy --no-latency-gate --out --tag --runs-dir",
+    "rescore": "--labels --gate --min-accuracy --no-latency-gate --out --tag --runs-dir",
     "export": VIEWS,
     "harvest": "--out --feature",
     "doctor": "--models",
@@ -45,14 +61,15 @@ def test_the_public_names():
 @pytest.mark.parametrize("name", ARGUMENTS)
 def test_arguments_keep_their_names_and_order(name):
     in_order, _, by_name = ARGUMENTS[name].partition("*")
-    found = list(inspect.signature(getattr(fullcount, name)).parameters)
+    found = list(inspect.signature(attrgetter(name)(fullcount)).parameters)
     assert found[: len(in_order.split())] == in_order.split()
     assert set(found) == {*in_order.split(), *by_name.split()}
 
 
 @pytest.mark.parametrize("name", MEMBERS)
 def test_classes_keep_their_members(name):
-    assert set(MEMBERS[name].split()) <= set(dir(getattr(fullcount, name)))
+    found = getattr(fullcount, name)
+    assert set(MEMBERS[name].split()) <= {*dir(found), *inspect.get_annotations(found)}
 
 
 def test_commands_keep_their_flags():

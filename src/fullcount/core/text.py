@@ -37,6 +37,11 @@ def plain(text: str) -> str:
     return " ".join(_WORD.findall(fold(text))).replace("'", "")
 
 
+def identity(text: str) -> str:
+    """What two texts share if they count as the same one. A text without words is itself."""
+    return plain(text) or text
+
+
 def visible(text: str) -> str:
     """`text` on one line, with control characters spelt out so that they do nothing."""
     return _CONTROL.sub(lambda match: match.group().encode("unicode_escape").decode(), text)

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import canonical, short
-from fullcount.core.text import plain
+from fullcount.core.text import identity
 from fullcount.evaluate import gates, stats, tally
 from fullcount.evaluate.store import Run
 from fullcount.evaluate.summary import CaseResult, Result, Summary, score
@@ -176,7 +176,7 @@ def _is_lost(flags: int) -> bool:
 
 
 def _key(text: str) -> int:
-    return hash(plain(text) or text)
+    return hash(identity(text))
 
 
 def _differences(before: Summary, after: Summary, old: Result, new: Result) -> Iterator[str]:

@@ -37,15 +37,12 @@ def examine(target: str, names: Sequence[str]) -> Iterator[Finding]:
     )
     yield _cache()
     declared = resolve(target)
-    spec, notes = declared.logic.spec, list(declared.logic.spec.notes)
-    yield Finding("ok", "feature", f"{declared.name}: {spec.kind}, {len(spec.examples):,} examples")
-    try:
-        path = plan.corpus_path(declared, None)
-        count = sum(1 for _ in plan.read_cases(path, spec, {}, notes))
-        yield Finding("ok" if count else "mend", "cases", f"{count:,} in {path}")
-    except InputError as error:
-        yield from (Finding("mend", "cases", line) for line in str(error).split("\n"))
-    yield from (Finding("note", "files", text) for text in notes)
+    if declared.logic.spec.kind == "watch":
+        from fullcount.evaluate.watch import health
+
+        yield from health.examine(declared)
+    else:
+        yield from _files(declared)
     for name in declared.encoders:
         ready = encoder_source.is_ready(name)
         detail = (
@@ -67,6 +64,18 @@ def examine(target: str, names: Sequence[str]) -> Iterator[Finding]:
             )
         except FullcountError as error:
             yield Finding("mend", "model", str(error))
+
+
+def _files(declared: Declaration) -> Iterator[Finding]:
+    spec, notes = declared.logic.spec, list(declared.logic.spec.notes)
+    yield Finding("ok", "feature", f"{declared.name}: {spec.kind}, {len(spec.examples):,} examples")
+    try:
+        path = plan.corpus_path(declared, None)
+        count = sum(1 for _ in plan.read_cases(path, spec, {}, notes))
+        yield Finding("ok" if count else "mend", "cases", f"{count:,} in {path}")
+    except InputError as error:
+        yield from (Finding("mend", "cases", line) for line in str(error).split("\n"))
+    yield from (Finding("note", "files", text) for text in notes)
 
 
 def _cache() -> Finding:

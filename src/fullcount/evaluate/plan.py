@@ -11,7 +11,7 @@ from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.places import DEFAULT_RUNS
 from fullcount.core.spec import Spec
-from fullcount.core.text import plain
+from fullcount.core.text import identity
 from fullcount.core.version import __version__
 from fullcount.evaluate import judging, machine, store
 from fullcount.evaluate.compare import Pairing, answers, failures
@@ -158,7 +158,7 @@ def add_to_digest(digest: "hashlib._Hash", case: Case) -> None:
 def _spool(
     cases: Iterator[Case], spec: Spec, options: Options, notes: list[str], spool: IO[bytes]
 ) -> dict[str, Any]:
-    learned = {plain(example.text) or example.text for example in spec.examples}
+    learned = {identity(example.text) for example in spec.examples}
     before = Pairing(answers(options.baseline)) if options.baseline else None
     is_rerun = failures(options.only_failed) if options.only_failed else None
     repeats, digest = Repeats(spec.shape.label_field or "intent"), hashlib.sha256()

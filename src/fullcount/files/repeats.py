@@ -2,7 +2,7 @@
 
 from fullcount.core.case import Case
 from fullcount.core.fingerprint import canonical
-from fullcount.core.text import clip, plain
+from fullcount.core.text import clip, identity
 
 _MOST_NAMED = 5
 
@@ -19,7 +19,7 @@ class Repeats:
 
     def add(self, case: Case) -> str:
         """Returns the text as it is compared, which saves the caller working it out again."""
-        text, expected = plain(case.text) or case.text, case.expected
+        text, expected = identity(case.text), case.expected
         label = expected.get(self._label_field) if isinstance(expected, dict) else None
         answer = hash(label if isinstance(label, str) else canonical(expected))
         line = case.where.rpartition(":")[2]

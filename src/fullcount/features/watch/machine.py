@@ -33,6 +33,8 @@ _WHY_DROPPED = {
     "worker": "the judge's worker died on it",
     "unexecuted": "the judge's worker is dead",
 }
+# The quickest of this many windows is taken as the judge's time, so one slow one drops no other.
+_TIMED_WINDOWS = 3
 
 
 class _Busy(NamedTuple):
@@ -41,7 +43,7 @@ class _Busy(NamedTuple):
 
 
 class Machine:
-    """Every window that closes is either decided or reported as dropped, once and in order."""
+    """Every window that closes is either decided or reported as dropped, once, oldest first."""
 
     def __init__(self, rules: Sequence[Rule], cuts: Cuts, pace: Pace) -> None:
         self._rules, self._pace = tuple(rules), pace
@@ -51,6 +53,7 @@ class Machine:
         self._lost: JudgeLost | None = None
         # The last window, if it was deferred.
         self._deferred: Decided | None = None
+        self._took = deque([0.0], maxlen=_TIMED_WINDOWS)
         self._has_ended = False
 
     @property
@@ -78,6 +81,7 @@ class Machine:
                 yield from self._enqueue(self._buffer.close(), now)
             case Judged(verdicts) if self._busy:
                 busy, self._busy = self._busy, None
+                self._took.append(now - busy.began)
                 yield from self._decide(busy, verdicts, now)
             case JudgeLost(reason, for_good):
                 self._lost = event
@@ -117,6 +121,10 @@ class Machine:
             yield _dropped(self._queue.popleft(), "unexecuted", now)
         if not self._queue or self._busy or self._lost:
             return
+        # Else a judge that is behind would spend all its time on alerts that come just too late.
+        ready = now + min(self._took)
+        while len(self._queue) > 1 and ready > self._queue[0].end + self._pace.stale_s:
+            yield _dropped(self._queue.popleft(), "stale", now)
         window, earlier, self._deferred = self._queue.popleft(), self._deferred, None
         job = Job(window=window, rules=self._rules)
         if earlier and earlier.job.window.number == window.number - 1:

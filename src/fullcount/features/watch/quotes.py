@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from fullcount.core.speech import Final
-from fullcount.core.text import words
+from fullcount.core.text import Word, words
 
 _HAN = re.compile("[\u3400-\u9fff]")
 _WIDE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
@@ -15,6 +15,8 @@ _SENTENCE_END = re.compile(
     r"|(?<=[\u3400-\u9fff][?!])"
 )
 _CLAUSE_END = re.compile(r"(?<=[,;:])\s+|(?<=[，；：、])|(?<=[\u3400-\u9fff][, ])")
+# Simplified writes the second for most uses of the first, but not all, so the converter keeps both.
+_VARIANTS = str.maketrans("著妳", "着你")
 # The verifier reads 256 tokens, which must hold two such sentences and a rule.
 _MOST_WORDS = 60
 _MOST_CHARACTERS = 400
@@ -66,8 +68,8 @@ def is_unfinished(text: str) -> bool:
 
 def locate(quote: str, pieces: Sequence[Final]) -> Quote | None:
     """Where these words stand, whole and in order, whatever their case, punctuation or script."""
-    wanted = [word.text for word in words(simplified(quote))]
-    said = [(word, piece) for piece in pieces for word in words(simplified(piece.text))]
+    wanted = [word.text for word in _compared(quote)]
+    said = [(word, piece) for piece in pieces for word in _compared(piece.text)]
     spoken = [word.text for word, _ in said]
     places = range(len(spoken) - len(wanted), -1, -1) if wanted else ()
     first = next((at for at in places if spoken[at : at + len(wanted)] == wanted), None)
@@ -79,6 +81,10 @@ def locate(quote: str, pieces: Sequence[Final]) -> Quote | None:
     texts[-1] = texts[-1][: foot.end]
     texts[0] = texts[0][head.start :]
     return Quote(joined(texts), _when(opening, head.start), _when(closing, foot.end))
+
+
+def _compared(text: str) -> list[Word]:
+    return words(simplified(text).translate(_VARIANTS))
 
 
 def _when(piece: Final, offset: int) -> float:

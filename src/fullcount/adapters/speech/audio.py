@@ -17,6 +17,8 @@ from fullcount.core.speech import CHUNK, RATE
 _MOST_WAITING = 600
 _MICROPHONE_SILENT_S = 5.0
 _CONTAINERS = (b"OggS", b"fLaC", b"ID3", b"\x1a\x45\xdf\xa3")
+# A WAV header is 44 bytes, and more with tags.
+_MOST_HEADER = 65_536
 
 
 def from_file(path: Path) -> Iterator[Floats]:
@@ -43,7 +45,11 @@ def from_file(path: Path) -> Iterator[Floats]:
         except av.FFmpegError as error:
             raise InputError(f"{path}: the audio is damaged after {seconds:.1f} s") from error
 
-    return _chunks(_resampled(frames()))
+    # Some formats are taken on the word of the file's name, and then give nothing.
+    rest = frames()
+    if (first := next(rest, None)) is None:
+        raise InputError(f"{path}: holds no audio")
+    return _chunks(_resampled(chain([first], rest)))
 
 
 def from_pcm(blocks: Iterable[bytes], rate: int = RATE) -> Iterator[Floats]:
@@ -52,7 +58,7 @@ def from_pcm(blocks: Iterable[bytes], rate: int = RATE) -> Iterator[Floats]:
 
     def frames() -> Iterator[Any]:
         odd, hertz, channels = b"", rate, 1
-        for number, block in enumerate(blocks):
+        for number, block in enumerate(_header_first(blocks)):
             data = odd + bytes(block)
             if number == 0 and data.startswith(_CONTAINERS):
                 raise InputError("the stream is compressed audio, not PCM; name the file instead")
@@ -97,10 +103,22 @@ def from_microphone(device: str | None = None) -> Iterator[Floats]:
                     yield waiting.get(timeout=_MICROPHONE_SILENT_S)
         except (library.PortAudioError, queue.Empty) as error:
             raise FullcountError(
-                f"the microphone stopped: {error or 'it sends nothing'}"
+                f"the microphone stopped: {str(error) or 'it sends nothing'}"
             ) from error
 
     return from_pcm(blocks(), rate)
+
+
+def _header_first(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, with any header whole in the first block. A pipe can split it anywhere."""
+    head, rest = b"", iter(blocks)
+    for block in rest:
+        head += bytes(block)
+        is_split = head.startswith(b"RIFF") and b"data" not in head[:-4]
+        if len(head) >= (_MOST_HEADER if is_split else len(b"RIFF")):
+            break
+    yield head
+    yield from rest
 
 
 def _wave_header(data: bytes) -> tuple[int, int, bytes]:

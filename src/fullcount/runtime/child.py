@@ -31,11 +31,13 @@ class Child:
 
     @property
     def is_running(self) -> bool:
-        return self._process is not None
+        process = self._process
+        return process is not None and process.poll() is None
 
     def ask(self, question: object, patience_s: float | None = None) -> Any:
         """A FullcountError in the child is raised here. One that takes too long is killed."""
-        if self._process is None:
+        if self._process is None or not self.is_running:
+            self.close()
             # In a session of its own, Ctrl-C at the terminal is the parent's alone.
             self._process = subprocess.Popen(
                 self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="ascii",
@@ -44,8 +46,14 @@ class Child:
         process, watchdog = self._process, None
         assert process.stdin
         assert process.stdout
+        late = threading.Event()
+
+        def give_up() -> None:
+            late.set()
+            process.kill()
+
         if patience_s is not None:
-            watchdog = threading.Timer(patience_s, process.kill)
+            watchdog = threading.Timer(patience_s, give_up)
             watchdog.daemon = True
             watchdog.start()
         raw = ""
@@ -55,14 +63,13 @@ class Child:
                 print(json.dumps(question), file=process.stdin, flush=True)
                 raw = process.stdout.readline()
         finally:
-            is_late = bool(watchdog and watchdog.finished.is_set())
             if watchdog:
                 watchdog.cancel()
         if not raw.endswith("\n"):
             status = process.wait()
             self.close()
             how = f"signal {signal.Signals(-status).name}" if status < 0 else f"status {status}"
-            how = f"gave no answer in {patience_s:g} s" if is_late else f"ended with {how}"
+            how = f"gave no answer in {patience_s:g} s" if late.is_set() else f"ended with {how}"
             raise DiedError(f"the engine's process {how}")
         answer = json.loads(raw)
         if "raised" in answer:

@@ -56,7 +56,7 @@ def live(
     lost_from: float | None = None
     at = 0.0
     for at, chunk in clock.paced(timed(chunks)):
-        lag = clock.now() - at
+        lag = clock.backlog(at)
         if lag > (stale_s if lost_from is None else _BEHIND_S):
             lost_from = recogniser.seconds if lost_from is None else lost_from
             yield from recogniser.skip(len(chunk))

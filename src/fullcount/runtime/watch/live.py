@@ -20,38 +20,50 @@ class LiveClock:
     """Its time is the audio's: it holds while the source stalls.
 
     With `hurries`, it also skips ahead while nothing is being worked on, for a source that comes
-    faster than speech. `speed` is for tests.
+    faster than speech. Setting `stopping` ends the source. `speed` is for tests.
     """
 
     def __init__(
-        self, judge: Callable[[Job], Answers], *, hurries: bool = False, speed: float = 1.0
+        self,
+        judge: Callable[[Job], Answers],
+        *,
+        stopping: threading.Event | None = None,
+        hurries: bool = False,
+        speed: float = 1.0,
     ) -> None:
         self._judge, self._hurries, self._speed = judge, hurries, speed
         self._events: queue.Queue[Event | BaseException] = queue.Queue()
         self._judging = ThreadPoolExecutor(1, "judge")
         self._lock = threading.Lock()
         self._origin, self._ceiling = time.monotonic(), 0.0
-        self._is_idle = False
-        self.stopping = threading.Event()
+        self._is_idle, self._newest = False, 0.0
+        self.stopping = stopping or threading.Event()
 
     def now(self) -> float:
         with self._lock:
             return min((time.monotonic() - self._origin) * self._speed, self._ceiling)
 
+    def backlog(self, at: float) -> float:
+        """How much has come since `at`. After a stall, the time stays a little ahead of that."""
+        return self._newest - at
+
     def post(self, event: Event | BaseException) -> None:
-        self._is_idle = False
-        self._events.put(event)
+        with self._lock:
+            self._is_idle = False
+            self._events.put(event)
 
     def submit(self, job: Job, now: float) -> None:
         self._judging.submit(self._post_all, lambda: (event for event, _ in self._judge(job)))
 
     def wait(self, deadline: float | None, is_idle: bool) -> tuple[Event, float]:
-        self._is_idle = is_idle and self._events.empty()
+        with self._lock:
+            self._is_idle = is_idle and self._events.empty()
         left = _POLL_S if deadline is None else (deadline - self.now()) / self._speed
         try:
             event = self._events.get(timeout=max(min(left, _POLL_S), 0))
         except queue.Empty:
             event = Tick()
+        self._is_idle = False
         if isinstance(event, BaseException):
             raise event
         return event, self.now()
@@ -78,6 +90,7 @@ class LiveClock:
                     self._reach(at, lambda: not due.unfinished_tasks)
                     if self.stopping.is_set():
                         break
+                    self._newest = at
                     due.put((at, item))
                 due.put(None)
             except BaseException as error:
@@ -101,12 +114,13 @@ class LiveClock:
             due.task_done()
 
     def close(self) -> None:
+        """It waits for the judge, which a later session must not meet in mid-answer."""
         self.stopping.set()
-        self._judging.shutdown(wait=False, cancel_futures=True)
+        self._judging.shutdown(cancel_futures=True)
 
     def _reach(self, at: float, is_free: Callable[[], bool]) -> None:
         while (left := at - self.now()) > 0 and not self.stopping.is_set():
-            if self._hurries and self._is_idle and is_free():
+            if self._hurries and is_free() and self._is_idle:
                 with self._lock:
                     self._origin -= left / self._speed
             else:

@@ -75,7 +75,7 @@ class Watcher:
         self._ears: Ears | None = None
         self._changes: deque[Event] = deque()
         self._listening, self._stopping = threading.Lock(), threading.Event()
-        self._deaths = 0
+        self._deaths, self._may_restart = 0, False
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -128,15 +128,14 @@ class Watcher:
     ) -> Iterator[Action | Timed]:
         if not self._listening.acquire(blocking=False):
             raise InputError("this watcher is already listening")
-        clock = None
+        clock, is_whole = None, False
+        faults: list[Exception] = []
         try:
             is_file = isinstance(source, str | os.PathLike)
             if real_time or not is_file:
-                clock = LiveClock(self._answers, hurries=not real_time and source is not None)
-                self._stopping, was_set = clock.stopping, self._stopping.is_set()
-                if was_set:
-                    self.stop()
-            timeline = self._timeline(source, clock, rate, device)
+                hurries = not real_time and source is not None
+                clock = LiveClock(self._answers, stopping=self._stopping, hurries=hurries)
+            timeline = self._timeline(source, clock, rate, device, faults)
             self._start()
             machine = self._folder.machine(self._rules)
             if clock:
@@ -146,11 +145,14 @@ class Watcher:
             yield from driver.drive(machine, _Following(chosen, self._next_change))
             if self._deaths >= _MOST_DEATHS:
                 raise ModelError("the judge's worker kept dying, so the watcher stopped")
-        except BaseException:
-            # It may be in the middle of an answer that nobody will read.
-            self._worker.close()
-            raise
+            if faults:
+                raise faults[0]
+            is_whole = True
         finally:
+            self._may_restart = False
+            if self._deaths or not is_whole:
+                # It may be in the middle of an answer that nobody will read.
+                self._worker.close()
             if clock:
                 clock.close()
             self._stopping = threading.Event()
@@ -168,13 +170,18 @@ class Watcher:
         self.close()
 
     def _start(self) -> None:
-        self._deaths = 0
+        self._deaths, self._may_restart = 0, True
         self._changes.clear()
         if not self._worker.is_running:
             self._worker.start(self._rules)
 
     def _timeline(
-        self, source: Source, clock: LiveClock | None, rate: int, device: str | None
+        self,
+        source: Source,
+        clock: LiveClock | None,
+        rate: int,
+        device: str | None,
+        faults: list[Exception],
     ) -> Iterable[tuple[float, Event]]:
         """The source is opened and checked now. Nothing is heard until it is iterated."""
         timing, stopping = self._folder.settings.timing, self._stopping
@@ -191,6 +198,7 @@ class Watcher:
             chunks = audio.from_microphone(device)
         else:
             chunks = audio.from_pcm(_blocks(source, rate), rate)
+        chunks = _until_fault(chunks, faults)
         self._ears = self._ears or hearing.Ears(self._folder)
         if clock:
             heard = hearing.live(self._ears.session(), chunks, clock, timing.stale_s)
@@ -198,31 +206,49 @@ class Watcher:
         return hearing.recorded(self._ears.session(), _until(stopping, chunks))
 
     def _answers(self, job: Job) -> driver.Answers:
+        began = time.perf_counter()
+        if self._may_restart and not self._worker.is_running:
+            # It died between windows, so this one need not be lost.
+            detail = "the engine's process ended; starting it again"
+            yield Notice(kind="worker", reason="died", detail=detail, at=0.0), 0.0
+            if not self._restart():
+                yield JudgeBack(), time.perf_counter() - began
+        waited = time.perf_counter() - began
         result, seconds = self._worker.judge(job)
+        seconds += waited
         if not isinstance(result, JudgeLost):
             self._deaths = 0
             yield result, seconds
             return
         self._deaths += 1
-        if self._deaths < _MOST_DEATHS and self._listening.locked():
+        if self._deaths < _MOST_DEATHS:
             yield result, seconds
             began = time.perf_counter()
-            try:
-                self._worker.start(self._rules)
-            except FullcountError as error:
-                result = JudgeLost(str(error))
-            else:
+            if not (failure := self._restart()):
                 yield JudgeBack(), seconds + time.perf_counter() - began
                 return
+            result = failure
         self._deaths = _MOST_DEATHS
         self.stop()
         yield JudgeLost(result.reason, for_good=True), seconds
 
+    def _restart(self) -> JudgeLost | None:
+        """Why it failed, if it did."""
+        if not self._may_restart:
+            return JudgeLost("the session is over")
+        try:
+            self._worker.start(self._rules)
+        except FullcountError as error:
+            self._worker.close()
+            return JudgeLost(str(error))
+        return None
+
     def _next_change(self) -> Event | None:
         with suppress(IndexError):
             return self._changes.popleft()
-        change = self._rule_file.change() if self._rule_file else None
-        if isinstance(change, NewRules):
+        # `set_rules` may take the file away at any moment.
+        change = file.change() if (file := self._rule_file) else None
+        if isinstance(change, NewRules) and self._rule_file:
             self._rules = tuple(change.rules)
         return change
 
@@ -257,6 +283,14 @@ def _blocks(source: Any, rate: int) -> Iterable[bytes]:
 
 def _until(stopping: threading.Event, items: Iterable[Any]) -> Iterator[Any]:
     return itertools.takewhile(lambda _: not stopping.is_set(), items)
+
+
+def _until_fault(items: Iterable[Any], faults: list[Exception]) -> Iterator[Any]:
+    """A source that breaks just ends, so that what came before is still judged."""
+    try:
+        yield from items
+    except Exception as error:
+        faults.append(error)
 
 
 def _log(notice: Notice) -> None:

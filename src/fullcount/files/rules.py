@@ -1,6 +1,7 @@
 """Rules from a text file, one a line, or from the tables of a settings or scenario file."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -50,7 +51,8 @@ def _built(path: Path, entries: Sequence[_Entry]) -> tuple[Rule, ...]:
     rules, problems, lines = [], [], dict[str, int]()
     for line, name, text, fires, quiet in entries:
         try:
-            rule = Rule(text, id=name, fires=fires, quiet=quiet)
+            # An id is made from the text, and an accent can be saved in two ways.
+            rule = Rule(unicodedata.normalize("NFC", text), id=name, fires=fires, quiet=quiet)
         except InputError as error:
             problems.append(f"{path}:{line}: {error}")
             continue

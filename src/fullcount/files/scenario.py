@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from fullcount.core import limits
 from fullcount.core.errors import other_format, suggest
-from fullcount.core.text import plain, well_formed
+from fullcount.core.text import well_formed, words
 from fullcount.features.watch import quotes
 from fullcount.features.watch.rules import Rule
 from fullcount.features.watch.strategies import LEVELS
@@ -45,8 +45,8 @@ class ExpectedTable(Table):
     high: list[Name]
 
 
-class _Rule(_Open, RuleTable):
-    pass
+class _Rule(RuleTable, _Open):
+    """The last base's settings hold."""
 
 
 class _Block(_Open):
@@ -96,7 +96,7 @@ class Scenario:
 
 def read(path: Path, own_rules: Sequence[Rule]) -> Scenario:
     document = placed.read(path, '"rules" and "blocks"')
-    if document.data.get("format", FORMAT) != FORMAT:
+    if str(document.data.get("format", FORMAT)) != str(FORMAT):
         raise document.error([(["format"], other_format(document.data["format"], FORMAT))])
     if misspelt := list(_misspelt(document.data, _Scenario, [])):
         raise document.error(misspelt)
@@ -138,7 +138,7 @@ def _faults(document: Document, blocks: Sequence[_Block]) -> Iterator[tuple[Keys
         here: list[str | int] = ["blocks", index]
         if (first := seen.setdefault(block.id.casefold(), index)) != index:
             yield here, f'the id "{block.id}" is on line {document.line(["blocks", first])} too'
-        if not any(plain(part.text) for part in block.parts):
+        if not any(words(part.text) for part in block.parts):
             yield here, f'block "{block.id}" has no words'
         if (block.start is None) != (block.end is None):
             yield here, f'block "{block.id}" needs both "start" and "end", or neither'

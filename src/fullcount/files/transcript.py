@@ -4,6 +4,7 @@ import html
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from fullcount.files.rows import Row
 FORMAT = 1
 _SUBTITLES = (".srt", ".vtt")
 SUFFIXES = (*_SUBTITLES, *rows.FORMATS, ".ndjson", ".txt")
-_CLOCK = re.compile(r"(?:(\d+):)?(?:(\d+):)?(\d+(?:[.,]\d+)?)\s*s?")
+_CLOCK = re.compile(r"(?:(\d+):)?(?:(\d+):)?(\d+(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?)\s*s?")
 _CUE = re.compile(r"\s*(\S+?)\s*-->\s*(\S+)")
 _TAG = re.compile(r"</?(?:[biuvc]|font|lang|\d)[^>]*>|\{\\[^}]*\}")
 
@@ -48,7 +49,7 @@ def read(path: Path, notes: list[str]) -> Transcript:
                 lines.append(_line(fields))
         except ValueError as error:
             problems.append(f"{path}:{row.line}: {error}")
-    if header.get("format", FORMAT) != FORMAT:
+    if str(header.get("format", FORMAT)) != str(FORMAT):
         raise InputError(f"{path}: {other_format(header['format'], FORMAT)}")
     if problems:
         raise InputError.listing(problems)
@@ -94,24 +95,27 @@ def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return {"text", "start"} <= {cell.strip().lower() for cell in cells}
+    return any(cell.strip().lower() in ("text", "start", "end") for cell in cells)
 
 
 def _cues(path: Path) -> Iterator[Row]:
     cue: Row | None = None
     is_open = is_aside = False
-    for number, line in enumerate(decode.lines(path), 1):
-        line = line.strip()
+    stripped = chain(map(str.strip, decode.lines(path)), [""])
+    for number, (line, following) in enumerate(pairwise(stripped), 1):
         if times := _CUE.match(line):
             yield from [cue] if cue else ()
             cue, is_open = Row(number, {"start": times[1], "end": times[2], "text": ""}), True
         elif not line:
             is_open = is_aside = False
+        elif _CUE.match(following) and (line.isdigit() or not is_open):
+            # The next cue's number or name.
+            continue
         elif cue and is_open:
             cue.value["text"] += " " + html.unescape(_TAG.sub("", line))
         elif is_aside or line.startswith(("WEBVTT", "NOTE", "STYLE", "REGION")):
             is_aside = True
-        elif not re.fullmatch(r"[\w/-]+", line):
+        elif not line.isdigit():
             yield Row(number, problem=f'"{clip(line, 40)}" has no line of times above it')
     yield from [cue] if cue else ()
 

@@ -27,8 +27,12 @@ def command(
     source = scored.score_watch(found).source
     rules = [Rule(**one) for one in found.header["watch"]["rules"]]
     lines = list(labels.draft(source.windows, source.blocks, source.expected, rules))
+    text = store.readable(lines).decode()
+    if str(out) == "-":
+        writing.write(out, [text])
+        return
     with writing.private(out) as file:
-        file.write(store.readable(lines).decode())
+        file.write(text)
     doubts = sum("review" in line for line in lines)
     print(
         visible(f'Wrote {counted(len(lines) - 1, "label")} in {out}; {doubts} have a "review" key.')

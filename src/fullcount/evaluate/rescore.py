@@ -61,11 +61,13 @@ def rescore(
 
 
 def _watch_files(run: store.Run, label_file: Path | None) -> dict[str, bytes]:
-    from fullcount.evaluate.watch import labels
+    from fullcount.evaluate.watch import labels, summary
     from fullcount.features.watch.rules import Rule
 
     if not run.is_watch:
         raise InputError(f"--labels is for watch features, and {run.name} is not a run of one")
+    # A run that cannot be scored is refused before a copy of it becomes the latest.
+    summary.score(run)
     names = ("expected.jsonl", "transcript.jsonl", "windows.jsonl", "labels.jsonl")
     files = {
         name: (run.folder / name).read_bytes() for name in names if (run.folder / name).exists()

@@ -39,6 +39,8 @@ class Calibration:
     # Those that verify rules which the runs did not.
     untried: Sequence[Strategy]
     proposal: dict[str, Strategy]
+    # Windows that were dropped and verdicts that failed, which every strategy misses alike.
+    gaps: int
 
 
 def calibrate(development: Sequence[WatchSummary], fresh: Sequence[WatchSummary]) -> Calibration:
@@ -75,15 +77,24 @@ def calibrate(development: Sequence[WatchSummary], fresh: Sequence[WatchSummary]
         tried.append(Tried(strategy, Rate(true, len(common)), Rate(true, len(hits)), fit))
     tried.sort(key=lambda one: (one.recall.hits, -one.strategy.least_score))
     untried = [one for one in alike if (one.candidates or 0) > reach]
-    return Calibration(development, fresh, used[0].path, tried, untried, _proposal(tried))
+    gaps = sum(map(_gaps, widest))
+    return Calibration(development, fresh, used[0].path, tried, untried, _proposal(tried), gaps)
 
 
 def _widest(summary: WatchSummary) -> Result:
-    """The pass that verified the most rules."""
+    """The pass that verified the most rules, and then lost the least."""
     whole = [r for r in summary.results if r.model == summary.headline.model and not r.not_run]
     if not whole:
         raise InputError(f"{summary.run.name} finished no level, so it cannot be used")
-    return max(whole, key=lambda one: STRATEGIES[one.planned["strategy"]].candidates or 0)
+    if unknown := {one.planned["strategy"] for one in whole} - STRATEGIES.keys():
+        raise InputError(f'{summary.run.name} used "{min(unknown)}", which is no strategy here')
+    return max(
+        whole, key=lambda one: (STRATEGIES[one.planned["strategy"]].candidates or 0, -_gaps(one))
+    )
+
+
+def _gaps(result: Result) -> int:
+    return result.drops.total() + result.failures.total()
 
 
 def _reclassified(

@@ -7,12 +7,13 @@ from fullcount.core.errors import InputError
 from fullcount.evaluate.compare import Changes
 from fullcount.evaluate.store import Run
 from fullcount.evaluate.verdict import counted
+from fullcount.evaluate.watch import evidence
 from fullcount.evaluate.watch.scoring import Marked
 from fullcount.evaluate.watch.summary import (
     Result,
     WatchSummary,
-    block_key,
     gate_of,
+    keyed,
     lowered,
     score,
 )
@@ -33,9 +34,7 @@ def baseline_of(run: Run) -> dict[str, dict[str, bool]]:
     summary = score(run)
     return {
         result.level: {
-            block_key(one): one.correct
-            for one in result.blocks
-            if not {"unexecuted", "outage"} & {*one.troubles}
+            key: one.correct for key, one in keyed(result.blocks).items() if not one.is_unanswered
         }
         for result in summary.results
         if result.model == summary.headline.model
@@ -47,15 +46,23 @@ def compare(before: WatchSummary, after: WatchSummary) -> WatchComparison:
     new = after.headline
     alike = (one for one in before.results if one.model == before.headline.model)
     old = next((one for one in alike if one.level == new.level), before.headline)
-    earlier = {block_key(one): one.correct for one in old.blocks}
-    pairs = [(earlier[key], one) for one in new.blocks if (key := block_key(one)) in earlier]
+    earlier, later = keyed(old.blocks), keyed(new.blocks)
+    both = [(earlier[key], one) for key, one in later.items() if key in earlier]
+    pairs = [
+        (was.correct, one) for was, one in both if not (was.is_unanswered or one.is_unanswered)
+    ]
     gates = [
         gate_of(s.run.header["gate"], s.run.header["options"]["min_accuracy"])
         for s in (before, after)
     ]
     warnings = [f"the gate was lowered: {key}" for key in lowered(*gates)]
-    if gone := len(earlier.keys() - {block_key(one) for one in new.blocks}):
+    waived = [one.run.header["options"]["no_latency_gate"] for one in (before, after)]
+    if waived == [False, True]:
+        warnings.append("the gate was lowered: latency is waived")
+    if gone := len(earlier) - len(both):
         warnings.append(f"{counted(gone, 'block')} removed, reworded or relabelled")
+    if unanswered := len(both) - len(pairs):
+        warnings.append(f"{counted(unanswered, 'block')} left out, for an outage or as never run")
     warnings += [
         f"{summary.run.name} left {counted(result.not_run, 'window')} unjudged"
         for summary, result in ((before, old), (after, new))
@@ -83,5 +90,7 @@ def _differences(
     yield from (f"the {key}" for key in parts if parts[key] != second["feature"]["parts"].get(key))
     if first["cases"]["fingerprint"] != second["cases"]["fingerprint"]:
         yield "the scenario"
+    if evidence.speech(before) != evidence.speech(after):
+        yield f"the speech (from {evidence.speech(before)} to {evidence.speech(after)})"
     if [w["hash"] for w in before.source.windows] != [w["hash"] for w in after.source.windows]:
         yield "the transcript"

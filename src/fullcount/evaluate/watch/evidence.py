@@ -32,10 +32,11 @@ def _verified(summary: WatchSummary, result: Result) -> Iterator[str]:
     judge = {"entailment": "by entailment", "replay": "on recorded replies"}.get(
         result.info.get("engine", ""), f"by {result.model}"
     )
+    windows, judged = len(summary.source.windows), len(result.played.decisions)
+    share = "" if judged == windows else f"{counted(judged, 'window')} of them "
     yield (
-        f"{counted(len(result.blocks), 'block')} in "
-        f"{counted(len(summary.source.windows), 'window')} of {speech(summary)}, replayed through "
-        f"the production watcher and judged {judge}"
+        f"{counted(len(result.blocks), 'block')} in {counted(windows, 'window')} of "
+        f"{speech(summary)}, replayed through the production watcher and {share}judged {judge}"
     )
     if summary.source.labels is not None:
         yield f"each window against frozen labels ({summary.labelled_by or 'no author given'})"
@@ -51,13 +52,17 @@ def _not_verified(summary: WatchSummary, result: Result) -> Iterator[str]:
         yield "recognition, whose time is in no delay here"
     elif watch["timeline"].get("reused"):
         yield "recognition here: its text and times were recorded earlier"
+    if not result.is_timed:
+        yield "the judge's time, or any queue or delay, as its replies were recorded"
+    if outside := sum(not window["blocks"] for window in summary.source.windows):
+        yield f"{counted(outside, 'window')} outside every block, whose alerts go to the nearest"
     if not watch["own_rules"]:
         yield "the feature's own rules, which the scenario's replaced"
     if summary.source.labels is None:
-        yield (
-            "single windows, which need labels, so a miss counts as lost in transcription when "
-            f"under {LEAST_HEARD:.0%} of its block was heard"
-        )
+        yield "single windows, which need labels" + (
+            f", so a miss counts as lost in transcription when under {LEAST_HEARD:.0%} of its "
+            "block was heard"
+        ) * (watch["timeline"]["origin"] != "script")
     tried = {rule for block in result.blocks for rule in block.expected}
     if untried := [rule["id"] for rule in watch["rules"] if rule["id"] not in tried]:
         yield f"recall of {', '.join(untried)}, which no block expects"

@@ -63,12 +63,12 @@ def read(path: Path, windows: Sequence[Line], rules: Sequence[Rule]) -> list[Lin
     """The header, then a label for each window. Any that was made for other text is refused."""
     header: Line = {"type": "header", "format": FORMAT}
     found, problems = dict[int, Line](), list[str]()
-    hashes = {window["window"]: window["hash"] for window in windows}
+    hashes = {window["window"]: text_hash(window["text"]) for window in windows}
     for row in rows.read(path, lambda _: True, []):
         label = placed.tidied(row.value) if isinstance(row.value, dict) else {}
         if label.get("type") == "header":
             header |= label
-            if header["format"] != FORMAT:
+            if str(header["format"]) != str(FORMAT):
                 raise InputError(f"{path}: {other_format(header['format'], FORMAT)}")
             continue
         faults = [row.problem] if row.problem else _faults(label, hashes, found, rules)
@@ -92,7 +92,8 @@ def _faults(
         return ['a label needs "window", a whole number, with "hash" and "expected_rules"']
     if number in found or number not in hashes:
         return [f"window {number} is {'labelled twice' if number in found else 'not in this run'}"]
-    if label["hash"].strip().lower() != hashes[number]:
+    label["hash"] = label["hash"].strip().lower()
+    if label["hash"] != hashes[number]:
         return [f"window {number} has other text now than when it was labelled"]
     try:
         table = scenario.ExpectedTable.model_validate(label.get("expected_rules"))

@@ -61,6 +61,8 @@ def prepare(
     own = folder.rules()
     scenario = scenario_files.read(scenario_path(folder, options.corpus), own)
     rules, notes = scenario.rules or own, list[str]()
+    if not rules:
+        raise InputError(f"{folder.rules_file}: holds no rules, and nor does {scenario.path}")
     declared = replace(folder.declare(rules), model=model)
     passes = _passes(folder, declared, options, watching.sensitivity)
     paths = (watching.audio, watching.transcript, watching.labels)
@@ -77,6 +79,8 @@ def prepare(
         for block in scenario.blocks
     ]
     windows = list(_windows(folder, lines, blocks))
+    if recorded and not windows:
+        raise InputError(f"{recorded}: holds no speech")
     files = {
         "expected.jsonl": [{"id": n, "expected_rules": e} for n, e in scenario.expected.items()],
         "transcript.jsonl": transcript.to_json(heard.lines, {**heard.about, "spans": heard.spans}),
@@ -198,10 +202,13 @@ def _windows(folder: WatchFolder, lines: Iterable[Timed], blocks: Sequence[Line]
                 "closed": round(action.at, 3),
                 "hash": labels.text_hash(window.text),
                 "text": window.text,
-                "blocks": [
-                    block["id"] for block in blocks if labels.overlap(span, block) > _BRUSH_S
-                ],
+                "blocks": [block["id"] for block in blocks if _shares(span, block)],
             }
+
+
+def _shares(window: Line, block: Line) -> bool:
+    shorter = min(one["end"] - one["start"] for one in (window, block))
+    return bool(labels.overlap(window, block) >= min(_BRUSH_S, shorter / 2))
 
 
 def _passes(

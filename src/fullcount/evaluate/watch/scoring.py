@@ -21,6 +21,7 @@ CAUSES = {
     "timeout": "the judge timed out",
     "invalid": "invalid output",
     "routing": "not routed",
+    "elsewhere": "its window's alert quoted another block",
     "deferred": "deferred and never settled",
     "judge": "judged as not met",
 }
@@ -46,16 +47,25 @@ class Played:
             for alert in decision["alerts"]
         ]
 
+    def outages(self, window: int) -> list[str]:
+        verdicts = self.decisions.get(window, {}).get("verdicts", ())
+        return [verdict["rule"] for verdict in verdicts if verdict["decision"] == "outage"]
+
     def fates(self, window: int, rule: str | None = None) -> set[str]:
         """What became of a rule in a window; or, with no rule, of any."""
         if window not in self.decisions:
             is_lost = self.dropped.get(window, "worker") in ("worker", "unexecuted")
             return {"unexecuted" if is_lost else "dropped"}
-        names = {"no_alert": "judge", "alert": "judge", "defer": "deferred"}
+        names = {"no_alert": "judge", "alert": "elsewhere", "defer": "deferred"}
         verdicts = self.decisions[window]["verdicts"]
-        return {
+        found = {
             names.get(v["decision"], v["decision"]) for v in verdicts if rule in (None, v["rule"])
         }
+        if rule and "deferred" in found and self.decisions.get(window + 1, {}).get("carried"):
+            later = self.decisions[window + 1]["verdicts"]
+            if any(v["rule"] == rule and v["decision"] == "no_alert" for v in later):
+                return {"judge"}
+        return found
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +90,11 @@ class Marked:
     @property
     def false(self) -> list[str]:
         return [rule for rule in self.alerted if rule not in self.expected]
+
+    @property
+    def is_unanswered(self) -> bool:
+        """Through no fault of the judge's, so it says nothing of how good that is."""
+        return bool({"unexecuted", "outage"} & {*self.troubles})
 
     @property
     def correct(self) -> bool:

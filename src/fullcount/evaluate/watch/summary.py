@@ -32,7 +32,7 @@ class Result:
     # Of the rules that any level expects, those that this one alerted on.
     common_recall: Rate
     # Seconds that each decided window waited for the judge.
-    waits: Sequence[float]
+    waited: Sequence[float]
     not_run: int
     halt: str | None
     checks: Sequence[Check] = ()
@@ -81,6 +81,15 @@ class Result:
         return Counter(self.played.suppressed.values())
 
     @property
+    def is_timed(self) -> bool:
+        """Recorded replies come at once, so no time that depends on the judge is measured."""
+        return self.info.get("engine") != "replay"
+
+    @property
+    def waits(self) -> list[float]:
+        return self._timed(self.waited)
+
+    @property
     def inference(self) -> list[float]:
         return self._timed([one["at"] - one["began"] for one in self.played.decisions.values()])
 
@@ -88,8 +97,8 @@ class Result:
         """From the quote to the decision. Alerts that were never shown count too."""
         return self._timed([alert["at"] - alert[since] for alert in self.played.alerts])
 
-    def _timed(self, seconds: list[float]) -> list[float]:
-        return [] if self.info.get("engine") == "replay" else sorted(seconds)
+    def _timed(self, seconds: Sequence[float]) -> list[float]:
+        return sorted(seconds) if self.is_timed else []
 
 
 @dataclass(frozen=True)
@@ -109,8 +118,19 @@ class WatchSummary:
         )
 
     @property
+    def cut_short(self) -> list[str]:
+        """The headline model's other levels that were asked for, and not run to the end."""
+        own = (r for r in self.results if r.model == self.headline.model and r is not self.headline)
+        return [result.level for result in own if result.not_run]
+
+    @property
+    def verdict(self) -> Verdict:
+        is_partial = self.headline.verdict == "pass" and self.cut_short
+        return "cannot_judge" if is_partial else self.headline.verdict
+
+    @property
     def exit_code(self) -> int:
-        return EXIT_CODES[self.headline.verdict]
+        return EXIT_CODES[self.verdict]
 
     @property
     def gate_source(self) -> str:
@@ -129,6 +149,7 @@ class WatchSummary:
         said = {
             "production model not judged": not result.planned["production"],
             f"production sensitivity not judged ({level})": result.level != level,
+            f"{' and '.join(self.cut_short)} not run to the end": self.cut_short,
             "latency gate waived": options["no_latency_gate"],
             f"gate lowered (accuracy from {own})": None not in (own, asked) and asked < own,
             f"scored again from {options.get('rescored_from')}": options.get("rescored_from"),
@@ -152,9 +173,14 @@ def lowered(before: Line, after: Line) -> list[str]:
     ]
 
 
-def block_key(block: Marked) -> str:
-    """Blocks are paired across runs when their text and expectations are the same."""
-    return fingerprint([block.text, list(block.expected)])[:24]
+def keyed(blocks: Sequence[Marked]) -> dict[str, Marked]:
+    """Blocks are paired across runs by their text and expectations, and repeats in their order."""
+    found, seen = {}, Counter[str]()
+    for block in blocks:
+        key = fingerprint([block.text, list(block.expected)])[:24]
+        found[f"{key}-{seen[key]}" if seen[key] else key] = block
+        seen[key] += 1
+    return found
 
 
 def source_of(run: Run) -> tuple[Source, str | None]:
@@ -214,45 +240,65 @@ def _result(source: Source, planned: Line, lines: Sequence[Line]) -> Result:
     return Result(
         planned=planned, start=start, played=played, blocks=blocks, halt=halt,
         windows=source.by_window(played, level), common_recall=Rate(sum(common), len(common)),
-        waits=sorted(one["began"] - closed[n] for n, one in played.decisions.items()),
+        waited=[one["began"] - closed[n] for n, one in played.decisions.items()],
         not_run=sum("unexecuted" in played.fates(number) for number in closed),
     )  # fmt: skip
 
 
 def _judged(header: Line, result: Result) -> Result:
-    checks = _checks(header, result, 0)
-    missed = [str(check) for check in checks if check.state == "missed"]
-    missed += _regression(header, result)
+    checks, pairs = _checks(header, result), _paired(header, result)
+    missed = [str(check) for check in checks if check.state == "missed"] + _regression(pairs)
     outages = result.failures["outage"]
-    but_for_outages = _checks(header, result, result.counts.causes["outage"])
+    at_best, at_worst = (
+        bool(_regression(pairs))
+        or any(check.state == "missed" for check in _checks(header, result, outages_as))
+        for outages_as in ("right", "wrong")
+    )
     verdict: Verdict = "cannot_judge"
     if not result.blocks:
         reasons = ["there are no blocks"]
+    elif not any(block.windows for block in result.blocks):
+        reasons = ["nothing was heard within any block's span"]
     elif result.halt or result.not_run:
         left = f"{counted(result.not_run, 'window')} not run"
         reasons = [f"{result.halt or 'the run is unfinished'}: {left}"]
-    elif outages and missed and all(check.state != "missed" for check in but_for_outages):
+    elif outages and at_worst and not at_best:
         reasons = [f"outages on {counted(outages, 'verdict')} decide the result"]
     elif missed:
         verdict, reasons = "fail", missed
     else:
         reasons = [
-            f"{check.name} is gated, but was {check.state}" for check in checks if check.blocks
+            f"{check.name} is gated, but was {check.state}"
+            + "; --no-latency-gate waives it" * check.is_time
+            for check in checks
+            if check.blocks
         ]
+        if header["options"]["baseline"] and not pairs:
+            reasons.append(f"the baseline judged none of these blocks at {result.level}")
         verdict = "cannot_judge" if reasons else "pass"
     return replace(result, checks=checks, verdict=verdict, reasons=reasons)
 
 
-def _checks(header: Line, result: Result, forgiven: int) -> list[Check]:
-    """With `forgiven`, as if that many misses, and every block hit by an outage, had been right."""
+def _checks(header: Line, result: Result, outages_as: str | None = None) -> list[Check]:
+    """With `outages_as`, as if each verdict lost to an outage had been "right", or "wrong"."""
     gate, counts = gate_of(header["gate"], header["options"]["min_accuracy"]), result.counts
-    true = counts.true_alerts + forgiven
-    spared = sum("outage" in one.troubles and not one.correct for one in result.blocks)
+    true, false, right = counts.true_alerts, counts.false_alerts, counts.right.hits
+    hit = [one for one in result.blocks if "outage" in one.troubles]
+    if outages_as == "right":
+        true += counts.causes["outage"]
+        right += sum(not one.false and {*one.misses.values()} <= {"outage"} for one in hit)
+        right -= sum(one.correct for one in hit)
+    elif outages_as == "wrong":
+        for one in hit:
+            lost = {rule for window in one.windows for rule in result.played.outages(window)}
+            could_be_false = lost - {*one.expected, *one.alerted}
+            false += len(could_be_false)
+            right -= bool(one.correct and could_be_false)
     delay = stats.percentile(result.delays(), 0.95)
     measured = {
-        "precision": Rate(true, true + counts.false_alerts).value,
+        "precision": Rate(true, true + false).value,
         "recall": Rate(true, counts.recall.total).value,
-        "accuracy": Rate(counts.right.hits + (spared if forgiven else 0), counts.right.total).value,
+        "accuracy": Rate(right, counts.right.total).value,
         "p95_delay_s": delay,
     }
     checks = []
@@ -269,11 +315,17 @@ def _checks(header: Line, result: Result, forgiven: int) -> list[Check]:
     return checks
 
 
-def _regression(header: Line, result: Result) -> list[str]:
+def _paired(header: Line, result: Result) -> list[tuple[bool, bool]]:
+    """Whether each block that both answered was right in the baseline, and is now."""
     earlier = (header["watch"]["baseline"] or {}).get(result.level, {})
-    pairs = [
-        (earlier[key], one.correct) for one in result.blocks if (key := block_key(one)) in earlier
+    return [
+        (earlier[key], one.correct)
+        for key, one in keyed(result.blocks).items()
+        if key in earlier and not one.is_unanswered
     ]
+
+
+def _regression(pairs: Sequence[tuple[bool, bool]]) -> list[str]:
     fixed, broken = pairs.count((False, True)), pairs.count((True, False))
     if broken > fixed and stats.paired_p(fixed, broken) < stats.SIGNIFICANT:
         return [f"a regression on the baseline: {broken} blocks broken, {fixed} fixed"]

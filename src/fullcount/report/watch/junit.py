@@ -11,10 +11,7 @@ def chunks(summary: WatchSummary) -> Iterator[str]:
     suites = []
     for result in summary.results:
         tests = [
-            junit.Test(
-                one.id, 0.0, one.why, bool({"unexecuted", "outage"} & {*one.troubles}), [one.text]
-            )
-            for one in result.blocks
+            junit.Test(one.id, 0.0, one.why, one.is_unanswered, [one.text]) for one in result.blocks
         ]
         errors = sum(test.is_error for test in tests if test.why)
         suites.append(

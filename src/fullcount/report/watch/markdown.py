@@ -11,7 +11,7 @@ from fullcount.report.watch import tables
 def chunks(summary: WatchSummary) -> Iterator[str]:
     result = summary.headline
     yield from markdown.opening(
-        result.verdict, tables.verdict_line(summary), result.reasons, tables.score_line(result)
+        summary.verdict, tables.verdict_line(summary), result.reasons, tables.score_line(result)
     )
     for table in (tables.gate(result), *tables.sections(summary)):
         yield from markdown.table(table)

@@ -14,7 +14,7 @@ from fullcount.report import out
 
 
 def chunks(summary: WatchSummary) -> Iterator[str]:
-    top = out.top(summary.run, summary.headline.verdict, summary.finished)
+    top = out.top(summary.run, summary.verdict, summary.finished)
     results = [
         {**_result(summary, result), "cases": [case(block) for block in result.blocks]}
         for result in summary.results

@@ -87,9 +87,9 @@ def sections(summary: WatchSummary) -> list[Table]:
         row("time-outs", lambda r: r.failures["timeout"]),
         row("outages", lambda r: r.failures["outage"]),
         row("decided, never shown", lambda r: _itemised(r.unshown)),
-        row("queue wait p50, p95", lambda r: _spread(r.waits)),
-        row("inference p50, p95", lambda r: _spread(r.inference)),
-        row("alert delay p50, p95", lambda r: _spread(r.delays())),
+        row("queue wait p50, p95", lambda r: _spread(r, r.waits)),
+        row("inference p50, p95", lambda r: _spread(r, r.inference)),
+        row("alert delay p50, p95", lambda r: _spread(r, r.delays())),
     ]
     return [*found, Table(("the chain", *titles), chain)]
 
@@ -97,11 +97,9 @@ def sections(summary: WatchSummary) -> list[Table]:
 def facts(summary: WatchSummary) -> list[tuple[str, str]]:
     header, result = summary.run.header, summary.headline
     about, machine = header["watch"]["timeline"], header["machine"]
-    length = max((block["end"] for block in summary.source.blocks), default=0)
-    found = [
-        ("speech", f"{length // 60:.0f} min {length % 60:.0f} s of {evidence.speech(summary)}")
-    ]
-    if about.get("recognisers") and about.get("audio_s"):
+    length = round(max((block["end"] for block in summary.source.blocks), default=0))
+    found = [("speech", f"{length // 60} min {length % 60} s of {evidence.speech(summary)}")]
+    if all(about.get(key) for key in ("recognisers", "recognition_s", "audio_s")):
         share = about["recognition_s"] / about["audio_s"]
         found.append(
             ("recogniser", f"{', '.join(about['recognisers'])}, in {share:.2f} of real time")
@@ -130,7 +128,7 @@ def _itemised(reasons: Counter[str]) -> str:
     return ", ".join(f"{n} {why.replace('_', ' ')}" for why, n in reasons.most_common()) or "0"
 
 
-def _spread(ordered: Sequence[float]) -> str:
+def _spread(result: Result, ordered: Sequence[float]) -> str:
     if not ordered:
-        return "-"
+        return "-" if result.is_timed else "not measured"
     return ", ".join(seconds(stats.percentile(ordered, share)) for share in (0.5, 0.95))

@@ -19,7 +19,7 @@ _MOST_LISTED = 50
 
 def run(summary: WatchSummary, colour: bool = False) -> Iterator[str]:
     result = summary.headline
-    yield f"{painted(rows.WORDS[result.verdict], colour)}  {visible(tables.verdict_line(summary))}"
+    yield f"{painted(rows.WORDS[summary.verdict], colour)}  {visible(tables.verdict_line(summary))}"
     yield from (f"  {visible(reason)}" for reason in result.reasons)
     for other in summary.results:
         if other is not result and other.verdict == "cannot_judge":
@@ -72,14 +72,15 @@ def calibration(found: Calibration) -> Iterator[str]:
     names = ", ".join(one.run.name for one in found.development)
     yield visible(f"Reclassified the recorded output of {names}. No model was run.")
     yield "This is development data: the figures show the fit, not how the proposal will do."
-    level_of = {strategy.name: level for level, strategy in found.proposal.items()}
     cells = [
         (one.strategy.name, tables.rate(one.recall), tables.rate(one.precision),
-         level_of.get(one.strategy.name, ""))
+         ", ".join(level for level, chosen in found.proposal.items() if chosen == one.strategy))
         for one in found.tried
     ]  # fmt: skip
     yield from ("", *aligned([("strategy", "recall", "precision", "proposed for"), *cells]))
     yield "  Both are against the common positives, which are what any level expects."
+    if found.gaps:
+        yield f"  Dropped windows and failed verdicts, which count as quiet: {found.gaps:,}."
     if found.untried:
         wider = ", ".join(strategy.name for strategy in found.untried)
         yield f"  Not tried, as no run verified enough rules: {wider}. Use --sensitivity all."
@@ -95,6 +96,7 @@ def calibration(found: Calibration) -> Iterator[str]:
         (
             summary.run.name, result.level, result.planned["strategy"],
             tables.rate(result.counts.recall), tables.rate(result.counts.precision),
+            "unfinished" if result.not_run else
             "not proposed" * (result.planned["strategy"] != found.proposal[result.level].name),
         )
         for summary in found.fresh
@@ -102,6 +104,7 @@ def calibration(found: Calibration) -> Iterator[str]:
     ]  # fmt: skip
     yield from ("", "Fresh checks, as they ran. They had no part in the proposal:")
     yield from aligned([("run", "level", "strategy", "recall", "precision", ""), *checks])
+    yield "  These are against each level's own labels."
 
 
 def _listed(blocks: Sequence[Marked]) -> Iterator[str]:

@@ -20,12 +20,17 @@
     filter();
     block.open = true;
     block.scrollIntoView();
+    block.querySelector("summary").focus({ preventScroll: true });
   }
 
   search.closest(".controls").hidden = false;
   search.addEventListener("input", filter);
   show.addEventListener("change", filter);
   addEventListener("hashchange", follow);
+  // A second click on the same mark changes no address.
+  for (const link of document.querySelectorAll(".strip a")) {
+    link.addEventListener("click", () => link.getAttribute("href") === location.hash && follow());
+  }
   filter();
   follow();
 })();

@@ -1,6 +1,7 @@
 """Lay a watch run out in time: blocks, windows, each pass's queue and judging, and its alerts."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from fullcount.evaluate.watch.summary import Result, WatchSummary
 _STRIP_S = 120
 # A longer run gets longer strips, rather than more of them.
 _MOST_STRIPS = 30
+# In pixels: the width of an alert's symbol.
+_SYMBOL = 12
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Mark:
     title: str
     block: int | None = None
     label: str = ""
+    # Alerts that were decided together stand side by side, in this order.
+    place: int = 0
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,10 @@ class Strip:
     def width(self, mark: Mark) -> float:
         return round(self.x(mark.end) - self.x(mark.start), 2)
 
+    def shift(self, mark: Mark) -> int:
+        """Towards the middle, so that none leaves the page."""
+        return _SYMBOL * mark.place * (1 if self.x(mark.start) < 50 else -1)
+
     @property
     def ticks(self) -> list[float]:
         return [self.start + self.length * step / 4 for step in range(4)]
@@ -46,9 +55,13 @@ def clock(time: float) -> str:
 
 def strips(summary: WatchSummary) -> list[Strip]:
     source = summary.source
+    expecting = {name for name, levels in source.expected.items() if any(levels.values())}
     lanes = [
         ("blocks", [
-            Mark("block", one["start"], one["end"], f"{one['id']}: {one['text']}", index, one["id"])
+            Mark(
+                "block" + " expecting" * (one["id"] in expecting), one["start"], one["end"],
+                f"{one['id']}: {one['text']}", index, one["id"],
+            )
             for index, one in enumerate(source.blocks)
         ]),
         ("windows", [
@@ -64,7 +77,7 @@ def strips(summary: WatchSummary) -> list[Strip]:
             (name, [one for one in marks if one.end >= start and one.start < start + length])
             for name, marks in lanes
         ])
-        for start in range(0, math.ceil(whole), length)
+        for start in range(0, math.floor(whole) + bool(whole), length)
     ]  # fmt: skip
 
 
@@ -73,6 +86,8 @@ def _judging(summary: WatchSummary, result: Result) -> Iterator[Mark]:
         number = window["window"]
         if decision := result.played.decisions.get(number):
             began, at = decision["began"], decision["at"]
+            if not result.is_timed:
+                continue
             if began > window["closed"]:
                 waited = f"window {number} waited {began - window['closed']:.1f} s"
                 yield Mark("wait", window["closed"], began, waited)
@@ -80,11 +95,15 @@ def _judging(summary: WatchSummary, result: Result) -> Iterator[Mark]:
         else:
             why = result.played.dropped.get(number, "unexecuted").replace("_", " ")
             yield Mark("lost", window["start"], window["end"], f"window {number} not judged: {why}")
+    together = Counter[float]()
     for index, (block, marked) in enumerate(zip(summary.source.blocks, result.blocks, strict=True)):
         if marked.misses:
             yield Mark("miss", block["end"], block["end"], f"{marked.id}: {marked.why}", index)
         for alert in marked.alerts:
             kind = "true" if alert["rule"] in marked.expected else "false"
             hidden = f", not shown ({alert['suppressed']})" if alert["suppressed"] else ""
-            title = f"{kind} alert {alert['rule']}, {alert['delay']:.1f} s late{hidden}"
-            yield Mark(kind + " unshown" * bool(hidden), alert["at"], alert["at"], title, index)
+            late = f", {alert['delay']:.1f} s after the words" * result.is_timed
+            title = f"{kind} alert {alert['rule']}{late}{hidden}"
+            at, kind = alert["at"], kind + " unshown" * bool(hidden)
+            yield Mark(kind, at, at, title, index, place=together[at])
+            together[at] += 1

@@ -29,19 +29,21 @@ def command(
         except InputError as error:
             note([str(error)])
             continue
-        header, result = summary.run.header, summary.headline
+        header = summary.run.header
         if isinstance(summary, Summary):
             own, caveats = summary.headline, summary.headline.caveats
+            verdict = own.verdict
             title, right, p95 = own.title, own.figures.accuracy, own.figures.latency.p95
         else:
             watched, caveats = summary.headline, summary.caveats
+            verdict = summary.verdict
             title, right = f"{watched.model}, {watched.level}", watched.counts.right
             p95 = percentile([1000 * seconds for seconds in watched.inference], 0.95)
         remarks = [caveat.partition(":")[0].partition(" (")[0] for caveat in caveats]
         remarks += [] if summary.finished else ["unfinished"]
         cells.append((
             folder.name, header["created"][:16].replace("T", " "), header["feature"]["name"],
-            title, result.verdict, percent(right.value), rows.share(right), milliseconds(p95),
+            title, verdict, percent(right.value), rows.share(right), milliseconds(p95),
             "; ".join(remarks),
         ))  # fmt: skip
     say(

@@ -48,6 +48,7 @@ class Recogniser:
         self._lead: deque[_Frame] = deque(maxlen=_LEAD_FRAMES)
         self._phrase: list[_Frame] = []
         self._last_voice = self._last_guess = 0.0
+        self._is_talking = False
         # When the window that the watcher is filling began.
         self._opened: float | None = None
 
@@ -79,22 +80,19 @@ class Recogniser:
         now, cuts = self._samples / RATE, self._cuts
         frame = _Frame(sound, now, self._voice(sound) >= (_GOES_ON if self._phrase else _STARTS))
         if frame.is_voice:
-            self._last_voice = now
+            self._last_voice, self._is_talking = now, True
             self._last_guess = self._last_guess if self._phrase else now
             self._opened = now - _FRAME_S if self._opened is None else self._opened
         (self._phrase if self._phrase or frame.is_voice else self._lead).append(frame)
-        if self._opened is None:
-            return
-        pause, is_long = now - self._last_voice, self._last_voice - self._opened >= cuts.soft_s
-        if pause >= cuts.silence_s:
+        pause = now - self._last_voice
+        if self._is_talking and pause >= cuts.silence_s:
             yield from self._finish(len(self._phrase))
-            self._opened = None
+            self._opened, self._is_talking = None, False
             yield Silence(now)
-        elif not self._phrase:
+        if self._opened is None or not self._phrase:
             return
-        elif pause >= _BREATH_S and (
-            is_long or self._last_voice - self._phrase[0].end >= _PHRASE_S
-        ):
+        is_long = self._last_voice - self._opened >= cuts.soft_s
+        if pause >= _BREATH_S and (is_long or self._last_voice - self._phrase[0].end >= _PHRASE_S):
             yield from self._finish(len(self._phrase))
             self._opened = None if is_long else self._opened
         elif now + _FRAME_S - self._opened > cuts.longest_s:

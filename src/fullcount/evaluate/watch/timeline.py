@@ -9,7 +9,7 @@ from typing import Any
 from fullcount.adapters import cache, progress
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
-from fullcount.core.speech import Final, Silence
+from fullcount.core.speech import Final, Partial, Silence
 from fullcount.core.text import words
 from fullcount.evaluate.watch.options import WatchOptions
 from fullcount.features.watch import quotes
@@ -22,6 +22,7 @@ from fullcount.runtime.watch.folder import WatchFolder
 WORDS_A_MINUTE = 160.0
 # At 160 words a minute, this is the four characters a second of ordinary Mandarin.
 _CHARACTERS_A_WORD = 1.5
+_PARTIAL_WORDS = 8
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ def _of_script(blocks: Sequence[Block], words_a_minute: float) -> Timeline:
                     for word in words(sentence)
                 )
                 end = now + 60 * length / words_a_minute
+                # A recogniser knows when a window is full before the sentence has ended.
+                said = words(sentence)
+                for count in range(_PARTIAL_WORDS, len(said), _PARTIAL_WORDS):
+                    at = now + (end - now) * count / len(said)
+                    lines.append(Timed(at, Partial(sentence[: said[count - 1].end], now, at)))
                 lines.append(Timed(end, Final(sentence, now, end)))
                 now = end
             spans[block.id] = (start, now)

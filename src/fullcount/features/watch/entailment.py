@@ -9,35 +9,40 @@ from fullcount.features.watch import claims, quotes, wording
 from fullcount.features.watch.routing import Match
 from fullcount.features.watch.rules import Rule
 
-# Takes a text and a claim, and gives the log-odds that the text entails the claim.
-Entails = Callable[[str, str], float]
+# Takes a text and a claim. Gives the log-odds that the text entails it, and that it contradicts it.
+Entails = Callable[[str, str], tuple[float, float]]
 
 
 class Evidence(NamedTuple):
     """What is known of one rule in one window, or the weight that each part of it gets."""
 
-    bias: float
-    english: float
-    multilingual: float
-    similarity: float
-    exception: float
+    bias: float = 0.0
+    # The English model on the whole context, and on its best sentence.
+    context: float = 0.0
+    sentence: float = 0.0
+    multilingual: float = 0.0
+    contradiction: float = 0.0
+    lead: float = 0.0
+    exception: float = 0.0
 
 
 # Logistic regressions on the development scenarios, which benchmarks/watch_fit.py repeats.
-ENGLISH = Evidence(bias=-0.9, english=0.6, multilingual=0.0, similarity=0.0, exception=-0.35)
-BILINGUAL = Evidence(bias=-2.6, english=0.39, multilingual=0.4, similarity=6.0, exception=-1.0)
+ENGLISH = Evidence(bias=-1.18, context=0.44, sentence=0.26, exception=-0.67)
+BILINGUAL = Evidence(
+    bias=-1.22, context=0.27, multilingual=0.25, contradiction=-0.21, lead=9.72, exception=-0.69
+)
 # Set rather than fitted: an example said word for word moves the log-odds by six.
 _LEANING = 15.0
-# Below these log-odds, nothing that is still to be checked could lead to an alert.
-_HOPELESS = -3.0
-# The most that the multilingual model's log-odds come to.
-_SUREST = 7.0
+# Below these log-odds no strategy alerts, so nothing more is checked.
+_HOPELESS = -2.5
+# What a check that is still to be made can add, at about its best.
+_HOPED = 2.5
 # An exception starts to count against a rule while it is still somewhat unlikely.
 _EXCEPTION_FROM = -2.0
 _MOST_EXCEPTIONS = 6
 _CONTEXT_WORDS = 70
 # A sentence is the quote if it alone entails the trigger nearly as well as its context does.
-_NEARLY = 2.5
+_NEARLY = 3.0
 
 
 class Verifier:
@@ -48,43 +53,37 @@ class Verifier:
 
     def verify(self, rule: Rule, sentences: Sequence[str], match: Match) -> tuple[float, str]:
         """A score from 0 to 1, and the words that it rests on."""
-        context = _context(sentences, match.sentence)
+        context = around(sentences, match.sentence)
         evidence, weights = self.evidence(rule, context, match)
         odds = _odds(evidence, weights, match)
-        quote = self._quote(rule, context, sentences[match.sentence]) if odds > _HOPELESS else ""
+        model = self._english if weights is ENGLISH else self._multilingual
+        quote = _quote(model, rule, context) if odds > _HOPELESS else ""
         return 1 / (1 + math.exp(-odds)), quote
 
     def evidence(
         self, rule: Rule, context: Sequence[str], match: Match
     ) -> tuple[Evidence, Evidence]:
-        """Each check is made only while an alert is still possible."""
+        """With the weights that apply. Each check is made only while an alert is possible."""
         read, text = wording.read(rule.text), quotes.simplified(quotes.joined(context))
         claim = claims.trigger(read)
         weights = BILINGUAL if quotes.has_chinese(text + claim) else ENGLISH
-        found = Evidence(1.0, self._english(text, claim), _SUREST, match.similarity, 0.0)
-        is_open = weights.multilingual and _odds(found, weights, match) > _HOPELESS
-        found = found._replace(multilingual=self._multilingual(text, claim) if is_open else 0.0)
+        whole = self._english(text, claim)[0]
+        found = Evidence(bias=1.0, context=whole, sentence=whole, lead=match.lead)
+        if _odds(found, weights, match) + _HOPED <= _HOPELESS:
+            return found, weights
+        if weights is ENGLISH:
+            found = found._replace(sentence=max(self._english(one, claim)[0] for one in context))
+        else:
+            entails, contradicts = self._multilingual(text, claim)
+            found = found._replace(multilingual=entails, contradiction=contradicts)
         for exception in read.exceptions[:_MOST_EXCEPTIONS]:
             if _odds(found, weights, match) > _HOPELESS:
-                against = self._english(text, claims.exception(exception)) - _EXCEPTION_FROM
+                against = self._english(text, claims.exception(exception))[0] - _EXCEPTION_FROM
                 found = found._replace(exception=max(found.exception, against))
         return found, weights
 
-    def _quote(self, rule: Rule, context: Sequence[str], nearest: str) -> str:
-        whole, claim = quotes.joined(context), claims.trigger(wording.read(rule.text))
-        if len(context) > 1:
-            enough = self._english(quotes.simplified(whole), claim) - _NEARLY
-            for sentence in sorted(context, key=lambda one: one != nearest):
-                if self._english(quotes.simplified(sentence), claim) >= enough:
-                    return sentence
-        return whole
 
-
-def _odds(evidence: Evidence, weights: Evidence, match: Match) -> float:
-    return sum(a * b for a, b in zip(evidence, weights, strict=True)) + _LEANING * match.leaning
-
-
-def _context(sentences: Sequence[str], centre: int) -> Sequence[str]:
+def around(sentences: Sequence[str], centre: int) -> Sequence[str]:
     """The sentence and as many neighbours as fit. Later ones come first: they add exceptions."""
     first, last = centre, centre + 1
     for step in range(2 * len(sentences)):
@@ -92,3 +91,14 @@ def _context(sentences: Sequence[str], centre: int) -> Sequence[str]:
         if sum(len(words(one)) for one in sentences[wider[0] : wider[1]]) <= _CONTEXT_WORDS:
             first, last = wider
     return sentences[first:last]
+
+
+def _odds(evidence: Evidence, weights: Evidence, match: Match) -> float:
+    return sum(a * b for a, b in zip(evidence, weights, strict=True)) + _LEANING * match.leaning
+
+
+def _quote(model: Entails, rule: Rule, context: Sequence[str]) -> str:
+    whole, claim = quotes.joined(context), claims.trigger(wording.read(rule.text))
+    odds = {text: model(quotes.simplified(text), claim)[0] for text in (*context, whole)}
+    best = max(context, key=odds.__getitem__)
+    return best if odds[best] >= min(odds[whole] - _NEARLY, 0) else whole

@@ -102,7 +102,8 @@ class Alert:
 
 @dataclass(frozen=True, kw_only=True)
 class Notice:
-    """Something was lost, held back or changed. It never holds what was said.
+    """Something was lost, held back or changed. It quotes nothing that was said, though
+    it passes on a server's error as that came.
 
     `kind` is "dropped", "suppressed", "failed", "worker" or "rules"; `reason` is one word for
     programs, and `detail` a sentence for people.

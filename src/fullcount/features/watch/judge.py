@@ -65,7 +65,7 @@ class Judge:
             if not sentences:
                 continue
             if mode.model and not strategy.candidates:
-                matches = [Match(0, 0.0, 0, 0.0)] * len(job.rules)
+                matches = [Match(0, 0, 0.0, 0.0)] * len(job.rules)
             else:
                 matches = self.router.match(sentences, job.rules)
             found += [
@@ -73,4 +73,4 @@ class Judge:
                 for rule, match in zip(job.rules, matches, strict=True)
                 if job.pieces(rule.id) == pieces and strategy.verifies(match.rank)
             ]
-        return sorted(found, key=lambda one: (one[2].rank, -one[2].similarity))
+        return sorted(found, key=lambda one: (one[2].rank, -one[2].lead))

@@ -6,13 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fullcount.core import limits
 from fullcount.core.encoder import Encoder, Floats
 from fullcount.features.watch import wording
-from fullcount.features.watch.quotes import simplified
+from fullcount.features.watch.quotes import joined, simplified
 from fullcount.features.watch.rules import Rule
 
 # Below this a sentence has nothing to do with a rule, however it ranks.
 _LEAST_SIMILARITY = 0.1
+# About how near the next rule is among a dozen. It stands in where there are few.
+_RIVAL = 0.3
+# An example counts only from here up, where it says much the same as the sentence.
+_ALIKE = 0.6
 _KEPT_VECTORS = 4096
 
 
@@ -20,9 +25,10 @@ class Match(NamedTuple):
     """A rule against some sentences, of which `sentence` is the nearest."""
 
     sentence: int
-    similarity: float
     # The rule's best place among the rules for any sentence, from 0.
     rank: int
+    # How much nearer the text is to this rule than to any other.
+    lead: float
     # How much nearer the sentence is to an example that should fire than to one that should not.
     leaning: float
 
@@ -39,28 +45,27 @@ class Router:
     def match(self, sentences: Sequence[str], rules: Sequence[Rule]) -> list[Match]:
         if not rules:
             return []
-        said = np.array([self._vector(sentence) for sentence in sentences])
-        near = np.array(
+        said = np.array([self._vector(text) for text in (*sentences, joined(sentences))])
+        table = np.array(
             [self._nearest(said, [wording.read(rule.text).trigger, *rule.fires]) for rule in rules]
         )
+        near, overall = table[:, :-1], (table[:, :-1].max(axis=1) + table[:, -1]) / 2
         ranks = (near[None] > near[:, None]).sum(axis=1)
-        ranks[near < _LEAST_SIMILARITY] = max(len(rules), 99)
-        return [
-            Match(best, float(row[best]), int(rank.min()), self._leaning(said[best], rule))
-            for rule, row, rank, best in zip(
-                rules, near, ranks, near.argmax(axis=1).tolist(), strict=True
-            )
-        ]
+        ranks[near < _LEAST_SIMILARITY] = limits.RULES.most
+        matches = []
+        for index, rule in enumerate(rules):
+            best, rival = int(near[index].argmax()), np.delete(overall, index).max(initial=_RIVAL)
+            lead, leaning = float(overall[index] - rival), self._leaning(said[best], rule)
+            matches.append(Match(best, int(ranks[index].min()), lead, leaning))
+        return matches
 
     def _nearest(self, said: Floats, texts: Sequence[str]) -> Floats:
         nearest: Floats = (np.array([self._vector(text) for text in texts]) @ said.T).max(axis=0)
         return nearest
 
     def _leaning(self, said: Floats, rule: Rule) -> float:
-        # An example counts only from here up, where it says much the same as the sentence.
-        alike = 0.6
         fires, quiet = (
-            max(float(self._nearest(said, texts)), alike) if texts else alike
+            max(float(self._nearest(said, texts)), _ALIKE) if texts else _ALIKE
             for texts in (rule.fires, rule.quiet)
         )
         return fires - quiet

@@ -42,10 +42,10 @@ class Strategy:
 STRATEGIES = {
     strategy.name: strategy
     for name, least, candidates in (
-        ("certain", 0.9, 2),
+        ("certain", 0.9, 3),
         ("firm", 0.7, 3),
-        ("stated", 0.4, 3),
-        ("likely", 0.25, 3),
+        ("stated", 0.45, 4),
+        ("likely", 0.3, 4),
         ("implied", 0.15, 4),
     )
     for strategy in (Strategy(f"routed-{name}", least, candidates), Strategy(name, least, None))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fullcount.features.watch.quotes import has_chinese, simplified
 
 _TELL = (
-    r"(?:alert|tell|warn|notify|ping|remind|flag|catch|stop|nudge|buzz|interrupt|signal|beep|"
+    r"(?:alert|tell|warn|notify|ping|remind|flag|catch|stop|nudge|buzz|interrupt|signal|beep|note|log|mark|track|"
     r"let \w+ know|(?:raise|give|send|sound|show) (?:me |us )?an? [\w-]+|"
     r"watch|listen|look out|call)"
 )
@@ -28,19 +28,22 @@ _BREAK = _either(
     r",?\s+(?=but\b|unless\b|except\b|excluding\b|other than\b|apart from\b|though\b)",
     r",\s+(?=not\b|ignor|only\b)",
     r"[，,]\s*(?=但|不过|除非|除了|不包括|忽略)",
-    r"(?<=提醒我|醒一下|告诉我|通知我|警告我)[，,]|(?<=提醒|报警|警报|提示)[，,]",
+    r"(?<=提醒我|.一下|.一声|告诉我|通知我|警告我)[，,]|(?<=提醒|报警|警报|提示)[，,]",
     r"(?<=[\u3400-\u9fff])[，,](?=[^，,。；]*(?:不算|除外|没关系|不用提醒|不必提醒))",
 )
 _ASKING = _either(
     rf"^(?:please )?(?:I(?: want|'d like| would like| need) [\w ]{{0,24}}?|{_TELL}[\w -]{{0,16}}?)"
     rf"\s*\b{_WHEN}\b",
     rf"^{_WHEN}\b",
+    # Any few words that lead up to it: "note each time", "give me a heads-up if".
+    rf"^(?!I\b|we\b|any|the\b|some|{_MENTION})(?:[\w'-]+,? ){{0,6}}?{_WHEN}\b",
     rf",? (?:then )?(?:please )?{_TELL} (?:me|us|it)\b[\w ]{{0,12}}$",
     rf"^(?:please )?{_TELL}\b(?: (?:me|us|out))?(?: (?:for|on|about|of|to)\b)?",
     r"^请?(?:提醒|告诉|通知|警告)我[，,：:]?",
     r"^(?:只有|只在)?(?:每当|当|如果|要是|一旦|假如|只要|若|凡是)",
-    r"(?:的时候|的话|时)?[，,]?[就才都也]?[请要]?(?:立[刻即]|马上)?(?:给我)?"
-    r"(?:提醒|报警|告诉|通知|警告|提示|发出警报|标记)我?(?:一下|一声)?$",
+    r"(?:的时候|的话|时)?[，,]?[就才都也]?[请要]?(?:立[刻即]|马上)?(?:[给帮跟]我)?"
+    r"(?:提醒|报警|告诉|通知|警告|提示|发出?警报|标记|记录?|叫|说)"
+    r"(?:我?(?:一下|一声|下来|出来)|(?<![说记叫])|我)$",
 )
 _PREVENT = _either(
     r"^(?:please )?(?:do not|don't|never) let me\b",
@@ -52,7 +55,7 @@ _TOPIC = _either(
     rf"^{_MENTION}\b",
     r"^(?:any(?:thing)?|every(?:thing)?|all)\b(?: about\b)?",
     r"\b(?:comes? up|(?:is|are|gets?) mentioned)$",
-    r"^(?:任何|所有)?(?:关于|有关|涉及|提到|提及|谈到|聊到)|^任何|(?:相关)?的(?:话题|内容)$",
+    r"^(?:任何|所有)?(?:关于|有关|涉及|提[到及起]|[说谈聊讲][到起])|^任何|(?:相关)?的(?:话题|内容)$",
 )
 _SPEAKER = re.compile(r"^(?:the speaker|the presenter|someone|anyone)\b", re.IGNORECASE)
 _PERSON = re.compile(r"^(?:I|we|I'm|I've|I'd|I'll|we're|the speaker|someone|anyone)\b|^我", re.I)
@@ -66,7 +69,10 @@ _EXCUSING = _either(
     r"的?(?:都|则|就)?(?:不算数?|除外|没关系|没问题|可以|不[用必需]要?(?:提醒|报警|管))了?$",
 )
 _NARROWING = _either(r"^(?:but )?only (?:if|when)\b", r"^(?:但是?)?(?:只有|仅当|仅限)")
-_OR = _either(r",? (?:and|or) |, ", r"[、，,]|或者?|以及|(?<=..)和(?=..)")
+_OR = _either(
+    r",? (?:and|or) (?!less|fewer|more|so\b|under|over|above|below)|, ",
+    r"[、，,]|或者?|以及|(?<=..)和(?=..)",
+)
 
 
 @dataclass(frozen=True, slots=True)

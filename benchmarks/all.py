@@ -13,5 +13,9 @@ for name, *arguments in (
     ("plot",),
     ("harness",),
     ("large_fit",),
+    ("watch_accuracy",),
+    ("watch_live", "peer"),
+    ("watch_live", "real-time"),
+    ("watch_live", "memory"),
 ):
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py"), *arguments], check=True)

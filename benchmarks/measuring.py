@@ -15,6 +15,7 @@ import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "smart-home"
+WATCHER = ROOT / "examples" / "meeting-watch"
 RESULTS = ROOT / ".fullcount" / "benchmarks"
 # The servers are started just as the tests start them.
 sys.path.insert(0, str(ROOT / "tests"))

@@ -13,6 +13,7 @@ import pytest
 from support.features import ROOT
 
 from fullcount.files import settings, toml
+from fullcount.files.watch_settings import WatchSettings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -44,6 +45,7 @@ def test_settings_in_the_docs_are_valid(page):
         head = "" if body.startswith("kind") else 'kind = "intent"\nmodel = "none"\n'
         Path("feature.toml").write_text(head + body, "utf-8")
         model = settings.TriageSettings if "[tools." in body else settings.IntentSettings
+        model = WatchSettings if body.startswith('kind = "watch"') else model
         assert toml.read(Path("feature.toml")).checked(model).model
 
 

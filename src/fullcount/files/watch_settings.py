@@ -54,7 +54,7 @@ class SpeechTable(Table):
     languages: list[Annotated[Name, _Lower]] = Field(default=["en", "zh"], min_length=1)
     model: Name = "hf:openai/whisper-base"
     careful_model: Name | None = None
-    partial_s: _Seconds = 3.0
+    partial_s: _Seconds = 4.0
 
 
 class JudgeTable(Table):

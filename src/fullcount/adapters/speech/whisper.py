@@ -25,6 +25,8 @@ _TOKENS_A_SECOND = 10
 # Whisper's own test for silence: likely no speech, and unlikely text.
 _NO_SPEECH, _UNLIKELY = 0.6, -1.0
 _SURE_OF_LANGUAGE = 0.8
+# The language of a word or two is always in doubt.
+_LEAST_CAREFUL_S = 1.5
 
 
 def locate(name: str) -> Path:
@@ -81,8 +83,10 @@ class Whisper:
         encoded, language = self._encode(sound, padded), self._languages[0]
         if len(self._languages) > 1:
             shares = dict(self._model.detect_language(encoded)[0])
-            if self._careful and is_final and shares[language] < _SURE_OF_LANGUAGE:
-                return self._careful(sound, is_final)
+            is_doubtful = shares[language] < _SURE_OF_LANGUAGE and seconds >= _LEAST_CAREFUL_S
+            if self._careful and is_doubtful:
+                # This model's guess at such speech is not worth the time that it would take.
+                return self._careful(sound, is_final) if is_final else ""
             language = max(self._languages, key=shares.__getitem__)
         most = min(int(seconds * _TOKENS_A_SECOND) + 12, 220)
         tokens = self._write(encoded, language, most)

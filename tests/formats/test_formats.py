@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.replaying import SetJudge
 
 V1 = Path(__file__).parent / "v1"
 
@@ -62,3 +63,19 @@ def test_a_newer_format_is_refused_clearly(cli, name, arguments):
     )
     done = cli(*arguments)
     assert (done.code, "is in format 2" in done.err, "upgrade" in done.err) == (2, True, True)
+
+
+def test_a_watch_run_opens_whole_in_every_view(cli):
+    views = ("--out", "now.json", "--junit", "j.xml", "--csv", "c.csv", "--markdown", "m.md")
+    assert cli("export", "watch-run", *views).code == cli("report", "watch-run").code == 0
+    assert cli("compare", "watch-run", "watch-run").code == cli("calibrate", "watch-run").code == 0
+    results = json.loads(Path("now.json").read_text())["results"]
+    for counts in (results, [one["window_level"] for one in results]):
+        assert [(one["true_alerts"], one["misses"]) for one in counts] == [(2, 1), (3, 0), (3, 0)]
+
+
+def test_a_watch_folder_takes_its_stored_timeline_and_labels(evaluate, monkeypatch):
+    SetJudge(monkeypatch).decide = lambda *_: "no_alert"
+    stored = ("--transcript", "watch-run/transcript.jsonl", "--labels", "watch-run/labels.jsonl")
+    result = evaluate("watch", *stored).first
+    assert (result["windows"], result["misses"], result["window_level"]["misses"]) == (5, 3, 3)

@@ -84,9 +84,8 @@ class Whisper:
         if len(self._languages) > 1:
             shares = dict(self._model.detect_language(encoded)[0])
             is_doubtful = shares[language] < _SURE_OF_LANGUAGE and seconds >= _LEAST_CAREFUL_S
-            if self._careful and is_doubtful:
-                # This model's guess at such speech is not worth the time that it would take.
-                return self._careful(sound, is_final) if is_final else ""
+            if self._careful and is_final and is_doubtful:
+                return self._careful(sound, is_final)
             language = max(self._languages, key=shares.__getitem__)
         most = min(int(seconds * _TOKENS_A_SECOND) + 12, 220)
         tokens = self._write(encoded, language, most)

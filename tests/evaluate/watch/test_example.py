@@ -1,0 +1,25 @@
+"""examples/meeting-watch holds together, which needs no model to see."""
+
+import pytest
+from support.features import ROOT
+
+from fullcount.files import rules, scenario
+
+EXAMPLE = ROOT / "examples" / "meeting-watch"
+
+
+@pytest.mark.parametrize(
+    ("talk", "listed"), [("scenario.json", "rules.txt"), ("english.json", "rules-english.txt")]
+)
+def test_each_talk_is_judged_on_the_rules_that_the_example_ships(talk, listed):
+    read = scenario.read(EXAMPLE / talk, ())
+    assert read.rules == rules.read(EXAMPLE / listed)
+    assert (len(read.rules), len(read.blocks)) == (12, 32)
+
+
+def test_the_shipped_labels_fit_the_shipped_timeline(evaluate, judge):
+    judge.decide = lambda *_: "no_alert"
+    done = evaluate(EXAMPLE, "--transcript", "transcript.jsonl", "--labels", "labels.jsonl")
+    windows = done.first["window_level"]
+    assert windows["total"] == done.first["windows"] == 92
+    assert windows["true_alerts"] + windows["misses"] == 14

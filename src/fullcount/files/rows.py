@@ -21,6 +21,10 @@ _LIST_START = re.compile(rf'\s*(?:\{{.*?"(?:{"|".join(LIST_KEYS)})"\s*:\s*)??\['
 IsHeader = Callable[[Sequence[str]], bool]
 
 
+class NoHeaderError(InputError):
+    """A table has no header. The message advises on cases, so other readers word their own."""
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     """A record and the line that it starts on; or, with `problem`, why that line is not one."""

@@ -14,7 +14,7 @@ from fullcount.core import limits
 from fullcount.core.errors import InputError
 from fullcount.core.text import clip
 from fullcount.files import decode
-from fullcount.files.rows import IsHeader, Row
+from fullcount.files.rows import IsHeader, NoHeaderError, Row
 
 _SEPARATORS = ",\t;|"
 # How far down a header is looked for, past titles and blank rows.
@@ -49,7 +49,7 @@ def _separated(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Ro
             yield from _named(_records(path, number, separator), path, "")
             return
     first = clip(next(line for line in top if line.strip()).strip(), 80)
-    raise InputError(f"{path}:1: {_NO_HEADER.format(f' (the first row is: {first})')}")
+    raise NoHeaderError(f"{path}:1: {_NO_HEADER.format(f' (the first row is: {first})')}")
 
 
 def _records(path: Path, skip: int, separator: str) -> Iterator[Cells | Row]:
@@ -136,7 +136,7 @@ def _workbook(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row
     except Exception as error:  # openpyxl lets whatever its parsers raise through.
         raise InputError(f"{path}: not a readable xlsx workbook ({error})") from error
     if not found:
-        raise InputError(f"{path}:1: {_NO_HEADER.format('')}")
+        raise NoHeaderError(f"{path}:1: {_NO_HEADER.format('')}")
 
 
 def _sheets(path: Path) -> Iterator[tuple[str, Iterator[Cells]]]:

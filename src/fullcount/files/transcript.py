@@ -88,7 +88,13 @@ def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
         return
     if suffix == ".txt":
         raise InputError(f"{path}: plain text has no times; use .srt, .vtt, .jsonl or .csv")
-    for row in rows.read(path, _is_header, notes):
+    try:
+        found = list(rows.read(path, _is_header, notes))
+    except rows.NoHeaderError as error:
+        raise InputError(
+            f"{path}:1: no header row names the columns text, start and end"
+        ) from error
+    for row in found:
         # Whisper's own JSON.
         segments = row.value.get("segments") if isinstance(row.value, dict) else None
         yield from (Row(row.line, one) for one in segments) if isinstance(segments, list) else [row]

@@ -49,6 +49,13 @@ def recorded(recogniser: Recogniser, chunks: Iterable[Floats]) -> Iterator[Timed
         yield from (Timed(ready, one) for one in found)
 
 
+def at_once(recogniser: Recogniser, chunks: Iterable[Floats]) -> Iterator[Timed]:
+    """As if recognition took no time: a slow recogniser is no reason to lose part of a file."""
+    for at, chunk in _ended(timed(chunks)):
+        heard = recogniser.flush() if chunk is None else recogniser.feed(chunk)
+        yield from (Timed(at, one) for one in heard)
+
+
 def live(
     recogniser: Recogniser, chunks: Iterable[Floats], clock: LiveClock, stale_s: float
 ) -> Iterator[Event]:

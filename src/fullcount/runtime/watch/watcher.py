@@ -4,23 +4,19 @@ import itertools
 import math
 import os
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
-from fullcount.core.errors import FullcountError, InputError, ModelError
+from fullcount.core.errors import InputError, ModelError
 from fullcount.core.speech import RATE, Final
 from fullcount.features.watch import rules as rule_lists
 from fullcount.features.watch.events import (
     Action,
     Alert,
     Event,
-    Job,
-    JudgeBack,
-    JudgeLost,
     NewRules,
     Notice,
 )
@@ -32,14 +28,13 @@ from fullcount.runtime.watch import driver
 from fullcount.runtime.watch.folder import level_named, open_folder
 from fullcount.runtime.watch.live import LiveClock
 from fullcount.runtime.watch.rule_file import RuleFile
+from fullcount.runtime.watch.supervisor import Supervisor
 from fullcount.runtime.watch.worker import Orders, Worker
 
 if TYPE_CHECKING:
     from fullcount.runtime.watch.hearing import Ears
 
 Source = str | os.PathLike[str] | BinaryIO | Iterable[bytes] | None
-# A worker that dies on this many windows in a row is not going to recover.
-_MOST_DEATHS = 3
 
 
 def watch(
@@ -75,7 +70,6 @@ class Watcher:
         self._ears: Ears | None = None
         self._changes: deque[Event] = deque()
         self._listening, self._stopping = threading.Lock(), threading.Event()
-        self._deaths, self._may_restart = 0, False
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -130,29 +124,28 @@ class Watcher:
             raise InputError("this watcher is already listening")
         clock, is_whole = None, False
         faults: list[Exception] = []
+        judge = Supervisor(self._worker, lambda: self._rules, self.stop)
         try:
             is_file = isinstance(source, str | os.PathLike)
             if real_time or not is_file:
                 hurries = not real_time and source is not None
-                clock = LiveClock(self._answers, stopping=self._stopping, hurries=hurries)
+                clock = LiveClock(judge.answers, stopping=self._stopping, hurries=hurries)
             timeline = self._timeline(source, clock, rate, device, faults)
-            self._start()
+            self._changes.clear()
+            judge.start()
             machine = self._folder.machine(self._rules)
             if clock:
                 clock.listen(event for _, event in timeline)
-            chosen = clock or driver.AudioClock(timeline, self._answers)
+            chosen = clock or driver.AudioClock(timeline, judge.answers)
             on_ready()
             yield from driver.drive(machine, _Following(chosen, self._next_change))
-            if self._deaths >= _MOST_DEATHS:
+            if judge.has_given_up:
                 raise ModelError("the judge's worker kept dying, so the watcher stopped")
             if faults:
                 raise faults[0]
             is_whole = True
         finally:
-            self._may_restart = False
-            if self._deaths or not is_whole:
-                # It may be in the middle of an answer that nobody will read.
-                self._worker.close()
+            judge.end(is_whole=is_whole)
             if clock:
                 clock.close()
             self._stopping = threading.Event()
@@ -168,12 +161,6 @@ class Watcher:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _start(self) -> None:
-        self._deaths, self._may_restart = 0, True
-        self._changes.clear()
-        if not self._worker.is_running:
-            self._worker.start(self._rules)
 
     def _timeline(
         self,
@@ -203,45 +190,7 @@ class Watcher:
         if clock:
             heard = hearing.live(self._ears.session(), chunks, clock, timing.stale_s)
             return zip(itertools.repeat(math.nan), heard)
-        return hearing.recorded(self._ears.session(), _until(stopping, chunks))
-
-    def _answers(self, job: Job) -> driver.Answers:
-        began = time.perf_counter()
-        if self._may_restart and not self._worker.is_running:
-            # It died between windows, so this one need not be lost.
-            detail = "the engine's process ended; starting it again"
-            yield Notice(kind="worker", reason="died", detail=detail, at=0.0), 0.0
-            if not self._restart():
-                yield JudgeBack(), time.perf_counter() - began
-        waited = time.perf_counter() - began
-        result, seconds = self._worker.judge(job)
-        seconds += waited
-        if not isinstance(result, JudgeLost):
-            self._deaths = 0
-            yield result, seconds
-            return
-        self._deaths += 1
-        if self._deaths < _MOST_DEATHS:
-            yield result, seconds
-            began = time.perf_counter()
-            if not (failure := self._restart()):
-                yield JudgeBack(), seconds + time.perf_counter() - began
-                return
-            result = failure
-        self._deaths = _MOST_DEATHS
-        self.stop()
-        yield JudgeLost(result.reason, for_good=True), seconds
-
-    def _restart(self) -> JudgeLost | None:
-        """Why it failed, if it did."""
-        if not self._may_restart:
-            return JudgeLost("the session is over")
-        try:
-            self._worker.start(self._rules)
-        except FullcountError as error:
-            self._worker.close()
-            return JudgeLost(str(error))
-        return None
+        return hearing.at_once(self._ears.session(), _until(stopping, chunks))
 
     def _next_change(self) -> Event | None:
         with suppress(IndexError):

@@ -179,3 +179,8 @@ def test_a_transcript_is_the_same_in_every_form(name, encoding):
 )
 def test_a_fault_in_a_transcript_is_given_its_line_and_cause(name, text, said):
     assert refusal(transcript.read, written(name, text), []).startswith(name + said)
+
+
+def test_a_table_without_a_header_is_told_a_transcripts_own_columns():
+    with pytest.raises(InputError, match=r"said\.csv:1: .* text, start and end"):
+        transcript.read(written("said.csv", "0,2,hello\n"), [])

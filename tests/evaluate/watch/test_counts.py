@@ -2,7 +2,7 @@
 
 import pytest
 from support.features import write_lines
-from support.replaying import (
+from support.replaying import lines, (
     CHAT,
     DATE,
     PAY,
@@ -111,6 +111,18 @@ def test_an_alert_is_early_when_its_block_goes_on_after_its_window(replay):
     done = replay(talk(block("a", early), block("b", late, "date")))
     assert done.first["early_alerts"] == 1
     assert [case["output"]["alerts"][0]["early"] for case in done.first["cases"]] == [True, False]
+
+
+def test_with_labels_only_an_alert_before_its_triggers_window_is_early(replay, cli):
+    parts = [(DATE, 2), (CHAT, 40)]
+    folder = talk(block("a", parts, "date"), block("b", parts, "date"))
+    replay(folder)
+    cli("label", "latest")
+    header, *labels = lines("labels.jsonl")
+    for label, rules in zip(labels, (["date"], [], [], ["date"]), strict=True):
+        label["expected_rules"] = dict.fromkeys(("low", "medium", "high"), rules)
+    done = replay(folder, "--labels", write_lines("reviewed.jsonl", [header, *labels]))
+    assert [case["output"]["alerts"][0]["early"] for case in done.first["cases"]] == [False, True]
 
 
 def test_each_language_has_its_own_counts(replay):

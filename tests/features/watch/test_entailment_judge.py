@@ -87,8 +87,8 @@ def test_whatever_fires_at_one_level_fires_at_the_next(odds):
 
 
 def test_a_saved_name_keeps_its_meaning():
-    bars = {"certain": 0.9, "firm": 0.7, "stated": 0.45, "likely": 0.3, "implied": 0.15}
-    reach = {"certain": 3, "firm": 3, "stated": 4, "likely": 4, "implied": 4}
+    bars = {"certain": 0.9, "firm": 0.7, "stated": 0.45, "implied": 0.25, "faint": 0.15}
+    reach = {"certain": 3, "firm": 3, "stated": 4, "implied": 4, "faint": 4}
     for name, bar in bars.items():
         unrouted, routed = STRATEGIES[name], STRATEGIES[f"routed-{name}"]
         assert (unrouted.least_score, unrouted.candidates) == (bar, None)

@@ -206,13 +206,22 @@ class Source:
         return marked
 
     def _placed(self, played: Played) -> list[Line]:
-        """An alert is early if its block went on after its window: the rest could undo it."""
+        """An alert is early if its block went on after its window: the rest could undo it.
+
+        Labels say where the trigger is, and then only an alert before that window is early.
+        """
         placed = []
         for alert in played.alerts:
             block = self.block_of(alert)
-            early = any(window["window"] > alert["window"] for window in self.windows_of(block))
+            later = [w["window"] for w in self.windows_of(block) if w["window"] > alert["window"]]
+            early = any(self._may_hold(number, alert["rule"]) for number in later)
             placed.append({**alert, "block": block["id"], "early": early})
         return placed
+
+    def _may_hold(self, window: int, rule: str) -> bool:
+        return self.labels is None or any(
+            rule in names for names in self.labels[window]["expected_rules"].values()
+        )
 
     def _is_lost(self, block: Line, rule: str, level: str) -> bool:
         if self.labels is None:

@@ -13,7 +13,7 @@ Path = Literal["routed", "unrouted"]
 LEVELS: tuple[Level, ...] = ("low", "medium", "high")
 PATHS: tuple[Path, ...] = ("routed", "unrouted")
 # What a language model says of its evidence, as a score that the strategies' bars can take.
-CERTAINTIES = {"certain": 0.95, "stated": 0.6, "implied": 0.2}
+CERTAINTIES = {"certain": 0.95, "stated": 0.6, "implied": 0.3}
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ STRATEGIES = {
         ("certain", 0.9, 3),
         ("firm", 0.7, 3),
         ("stated", 0.45, 4),
-        ("likely", 0.3, 4),
-        ("implied", 0.15, 4),
+        ("implied", 0.25, 4),
+        ("faint", 0.15, 4),
     )
     for strategy in (Strategy(f"routed-{name}", least, candidates), Strategy(name, least, None))
 }

@@ -1,12 +1,10 @@
 """The HTML report, in a real browser."""
 
-import os
-import shutil
 import time
 from pathlib import Path
 
 import pytest
-from support.features import intent_folder, labelled, needs
+from support.features import intent_folder, labelled
 
 pytestmark = pytest.mark.real
 
@@ -25,18 +23,6 @@ WEAK = {
 }
 STRONG = {id_: [category] for id_, _, category in CASES}
 BOTH = ("--models", "replay:a.json,replay:b.json")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    needs(shutil.which("chromium"), "chromium")
-    from playwright.sync_api import sync_playwright
-
-    arguments = ["--disable-background-networking"]
-    if os.name == "posix" and os.geteuid() == 0:
-        arguments.append("--no-sandbox")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
 
 
 @pytest.fixture

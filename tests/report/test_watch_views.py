@@ -2,13 +2,10 @@
 
 import csv
 import json
-import os
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support.features import needs
 from support.replaying import CHAT, DATE, PAY, SCRIPT, SetJudge, block, saying, talk
 
 NASTY = "=1+1 <script>alert(1)</script> [bold]x \x1b[31mred"
@@ -82,18 +79,6 @@ def test_text_stays_text_in_the_terminal_junit_markdown_and_csv(nasty, cli):
     assert first["id"] == first["text"] == first["language"] == f"'{SPELT}"
     assert not any(cell.startswith("=") for one in cells("c.csv") for cell in one.values())
     assert "\x1b" not in cli("label", "latest", "--out", "-").out
-
-
-@pytest.fixture(scope="module")
-def browser():
-    needs(shutil.which("chromium"), "chromium")
-    from playwright.sync_api import sync_playwright
-
-    arguments = ["--disable-background-networking"]
-    if os.name == "posix" and os.geteuid() == 0:
-        arguments.append("--no-sandbox")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
 
 
 @pytest.fixture

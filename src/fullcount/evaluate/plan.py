@@ -88,11 +88,7 @@ def begin(
             "target": target,
             "directory": str(Path.cwd()),
             "feature": {
-                "name": declared.name,
-                "kind": spec.kind,
-                "fingerprint": spec.fingerprint,
-                "parts": dict(spec.parts),
-                "model": declared.model,
+                **identified(declared),
                 "labels": list(spec.shape.labels),
                 "fields": list(spec.shape.fields),
                 "scored": list(spec.scored),
@@ -115,6 +111,18 @@ def begin(
             "notes": notes,
         }
         return store.create(options.runs_dir, options.tag, header, spool)
+
+
+def identified(declared: Declaration) -> dict[str, Any]:
+    """What every run's header says of its feature."""
+    spec = declared.logic.spec
+    return {
+        "name": declared.name,
+        "kind": spec.kind,
+        "fingerprint": spec.fingerprint,
+        "parts": dict(spec.parts),
+        "model": declared.model,
+    }
 
 
 def corpus_path(declared: Declaration, corpus: Path | None) -> Path:

@@ -4,11 +4,11 @@ import itertools
 import os
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fullcount.core.text import clip, visible
 from fullcount.evaluate import evidence, ranking, tally
-from fullcount.evaluate.compare import Comparison
+from fullcount.evaluate.compare import Changes, Comparison, Unit
 from fullcount.evaluate.summary import CaseResult, Result, Summary
 from fullcount.evaluate.verdict import counted, milliseconds, percent
 from fullcount.report import rows
@@ -70,7 +70,7 @@ def run(summary: Summary, colour: bool = False) -> Iterator[str]:
     yield from ("", rows.score_line(result))
     failures = (one for one in summary.failures(result) if one.call)
     yield from _listed(failures, f"fullcount report {summary.run.folder}")
-    yield from _changed(summary)
+    yield from _unsteady(summary)
     yield from ("", visible(f"Saved in {summary.run.folder}"))
     is_left = not summary.finished or any(one.figures.unrun for one in summary.results)
     if is_left and not summary.run.header["options"].get("rescored_from"):
@@ -99,17 +99,29 @@ def comparison(found: Comparison, colour: bool = False) -> Iterator[str]:
         column(found.after, found.new),
         (*[""] * 6, *changes),
     )
+    return changed(
+        found, "case", columns, lambda cases: _listed(cases, "fullcount compare --json"), colour
+    )
+
+
+def changed(
+    found: Changes[Unit],
+    noun: str,
+    columns: Iterable[Sequence[str]],
+    listed: Callable[[list[Unit]], Iterable[str]],
+    colour: bool,
+) -> Iterator[str]:
     yield (
-        f"{len(found.fixed):,} fixed and {len(found.broken):,} "
-        f"broken, of {counted(found.paired, 'paired case')}: "
+        f"{len(found.fixed):,} fixed and {len(found.broken):,} broken, of "
+        f"{counted(found.paired, f'paired {noun}')}: "
         f"{found.conclusion} (McNemar p={found.p_value:.2g})"
     )
     yield from ("", *aligned(list(zip(*columns, strict=True)), colour), "")
     yield visible(f"What differed: {'; '.join(found.differences) or 'nothing'}")
     yield from (visible(f"Warning: {warning}") for warning in found.warnings)
-    for title, cases in (("Broken", found.broken), ("Fixed", found.fixed)):
-        if cases:
-            yield from ("", f"{title}:", *_listed(cases, "fullcount compare --json"))
+    for title, units in (("Broken", found.broken), ("Fixed", found.fixed)):
+        if units:
+            yield from ("", f"{title}:", *listed(units))
 
 
 def _listed(cases: Iterable[CaseResult], fuller: str) -> Iterator[str]:
@@ -123,7 +135,7 @@ def _listed(cases: Iterable[CaseResult], fuller: str) -> Iterator[str]:
         yield visible(f"  ... and {more:,} more; see: {fuller}")
 
 
-def _changed(summary: Summary) -> Iterator[str]:
+def _unsteady(summary: Summary) -> Iterator[str]:
     if summary.run.header["options"]["runs"] == 1:
         return
     for result in summary.results:

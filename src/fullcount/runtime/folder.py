@@ -54,7 +54,7 @@ def declare(path: Path) -> Declaration:
         from fullcount.runtime.watch.folder import of_document
 
         watched = of_document(document)
-        return watched.declare(watched.rules())
+        return watched.declare(watched.rules(required=False))
     if kind == "intent":
         from fullcount.runtime import intent_folder
 

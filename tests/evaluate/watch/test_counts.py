@@ -2,7 +2,7 @@
 
 import pytest
 from support.features import write_lines
-from support.replaying import lines, (
+from support.replaying import (
     CHAT,
     DATE,
     PAY,

@@ -1,5 +1,7 @@
 """examples/meeting-watch holds together, which needs no model to see."""
 
+from pathlib import Path
+
 import pytest
 from support.features import ROOT
 
@@ -23,3 +25,12 @@ def test_the_shipped_labels_fit_the_shipped_timeline(evaluate, judge):
     windows = done.first["window_level"]
     assert windows["total"] == done.first["windows"] == 92
     assert windows["true_alerts"] + windows["misses"] == 14
+
+
+def test_a_feature_without_rules_is_judged_on_a_scenarios_but_cannot_be_asked(replay, judge, cli):
+    judge.decide = lambda *_: "no_alert"
+    Path("bare").mkdir()
+    Path("bare/feature.toml").write_text('kind = "watch"')
+    assert replay("bare", "--corpus", EXAMPLE / "regression.json").first["misses"] == 5
+    for refused in (cli("ask", "bare", "Hello."), cli("watch", "bare", "said.srt")):
+        assert (refused.code, "no rules" in refused.err) == (2, True)

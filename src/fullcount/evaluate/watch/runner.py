@@ -58,7 +58,7 @@ def prepare(
     folder: WatchFolder, model: str, options: plan.Options, watching: WatchOptions
 ) -> Prepared:
     """Check every input that can be checked, hear the speech, and make the run's folder."""
-    own = folder.rules()
+    own = folder.rules(required=False)
     scenario = scenario_files.read(scenario_path(folder, options.corpus), own)
     rules, notes = scenario.rules or own, list[str]()
     if not rules:
@@ -87,17 +87,12 @@ def prepare(
         "windows.jsonl": windows,
         **({"labels.jsonl": labels.read(label_file, windows, rules)} if label_file else {}),
     }
-    spec = declared.logic.spec
     header = {
         "version": __version__,
         "target": str(folder.path),
         "directory": str(Path.cwd()),
         "feature": {
-            "name": declared.name,
-            "kind": spec.kind,
-            "fingerprint": spec.fingerprint,
-            "parts": dict(spec.parts),
-            "model": declared.model,
+            **plan.identified(declared),
             "sensitivity": folder.settings.sensitivity,
         },
         "gate": folder.settings.gate.model_dump(exclude_none=True) or None,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fullcount.core.errors import InputError
 from fullcount.core.model import Prefix
 from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.spec import Spec
@@ -38,6 +39,8 @@ class WatchLogic:
 
     def run(self, text: str, mode: Mode) -> Steps:
         """The text is one window, with no cool-down and nothing carried."""
+        if not self.rules:
+            raise InputError("this feature has no rules; write them in rules.txt, one a line")
         job = Job(window=Window(1, [Final(text, 0.0, 0.0)]), rules=self.rules)
         verdicts = yield from self.judge.judge(job, self.level, mode)
         texts = {rule.id: rule.text for rule in self.rules}

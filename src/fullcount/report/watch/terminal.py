@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from fullcount.core.text import clip, visible
 from fullcount.evaluate import stats
-from fullcount.evaluate.verdict import counted, seconds
+from fullcount.evaluate.verdict import seconds
 from fullcount.evaluate.watch import evidence
 from fullcount.evaluate.watch.calibration import Calibration
 from fullcount.evaluate.watch.compare import WatchComparison
 from fullcount.evaluate.watch.scoring import Marked
 from fullcount.evaluate.watch.summary import Result, WatchSummary
 from fullcount.report import rows
-from fullcount.report.terminal import aligned, painted
+from fullcount.report.terminal import aligned, changed, painted
 from fullcount.report.watch import tables
 
 _MOST_LISTED = 50
@@ -55,17 +55,7 @@ def comparison(found: WatchComparison, colour: bool = False) -> Iterator[str]:
         "delay p95",
     )
     columns = (names, column(found.before, found.old), column(found.after, found.new))
-    yield (
-        f"{len(found.fixed):,} fixed and {len(found.broken):,} broken, of "
-        f"{counted(found.paired, 'paired block')}: "
-        f"{found.conclusion} (McNemar p={found.p_value:.2g})"
-    )
-    yield from ("", *aligned(list(zip(*columns, strict=True)), colour), "")
-    yield visible(f"What differed: {'; '.join(found.differences) or 'nothing'}")
-    yield from (visible(f"Warning: {warning}") for warning in found.warnings)
-    for title, blocks in (("Broken", found.broken), ("Fixed", found.fixed)):
-        if blocks:
-            yield from ("", f"{title}:", *_listed(blocks))
+    return changed(found, "block", columns, _listed, colour)
 
 
 def calibration(found: Calibration) -> Iterator[str]:

@@ -48,11 +48,14 @@ class WatchFolder:
             self.path / Path(named).expanduser() if isinstance(named, str) else self.document.path
         )
 
-    def rules(self) -> tuple[Rule, ...]:
+    def rules(self, *, required: bool = True) -> tuple[Rule, ...]:
+        """A folder that is only evaluated on scenarios with their own rules needs none."""
         given = self.settings.rules
         if isinstance(given, list) and given:
             return rule_files.of_tables(self.document, given)
         if not given and not self.rules_file.exists():
+            if not required:
+                return ()
             raise InputError(f"{self.path}: has no rules; write them in {_RULES}, one a line")
         return rule_files.read(self.rules_file)
 

@@ -24,7 +24,7 @@ def install(extras: str) -> None:
     done = HOME / f"installed-{digest}{extras}"
     if done.exists():
         return
-    print(f"Installing into {HOME}; this happens once", file=sys.stderr)
+    print(f"Installing fullcount{extras} into {HOME}; this happens once", file=sys.stderr)
     if not (HOME / "pyvenv.cfg").exists():
         venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
     pip = [BIN / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
@@ -44,7 +44,8 @@ def is_watch_feature(argument: str) -> bool:
 
 def main(arguments: list[str]) -> int:
     if arguments[:1] != ["test"]:
-        install("[synthesis]" if any(map(is_watch_feature, arguments)) else "")
+        extras = {"watch": "[speech]", "eval": "[synthesis]"}.get("".join(arguments[:1]), "")
+        install(extras if any(map(is_watch_feature, arguments)) else "")
         return subprocess.call([BIN / "python", "-m", "fullcount", *arguments])
     install("[dev]")
     for name, *rest in CHECKS if len(arguments) == 1 else ():

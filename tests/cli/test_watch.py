@@ -161,3 +161,9 @@ def test_profiles_imports_no_model_library():
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "fullcount.runtime.watch.folder" in imported
     assert not imported & {"onnxruntime", "tokenizers", "ctranslate2", "llama_cpp"}
+
+
+def test_a_file_in_place_of_the_feature_is_named_as_that(cli):
+    Path("talk.wav").touch()
+    done = cli("watch", "talk.wav")
+    assert (done.code, "name a watch feature's folder before it" in done.err) == (2, True)

@@ -86,7 +86,7 @@ def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
     if suffix in _SUBTITLES:
         yield from _cues(path)
         return
-    if suffix == ".txt":
+    if suffix == ".txt" and not next(decode.lines(path), "").startswith("{"):
         raise InputError(f"{path}: plain text has no times; use .srt, .vtt, .jsonl or .csv")
     try:
         found = list(rows.read(path, _is_header, notes))

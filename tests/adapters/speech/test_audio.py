@@ -114,8 +114,14 @@ def test_a_wav_header_sets_the_format_wherever_a_pipe_splits_it(split):
     assert_is_the_tone(audio.from_pcm([data[:split], data[split:]]))
 
 
-def test_an_empty_stream_is_no_audio():
-    assert list(audio.from_pcm([])) == []
+def test_an_empty_stream_is_refused():
+    with pytest.raises(InputError, match="ended before any audio"):
+        list(audio.from_pcm([]))
+
+
+def test_text_piped_in_is_not_taken_for_silence():
+    with pytest.raises(InputError, match="text, not PCM"):
+        list(audio.from_pcm([b"1\n00:00:01,000 --> 00:00:02,000\nHello there.\n"]))
 
 
 @pytest.mark.parametrize(

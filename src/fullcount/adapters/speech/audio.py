@@ -1,6 +1,7 @@
 """Audio from a file, a stream of PCM or the microphone, as chunks of 100 ms at 16 kHz."""
 
 import queue
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
@@ -16,6 +17,8 @@ from fullcount.core.speech import CHUNK, RATE
 # A minute. Its reader never waits, so this fills only if the process is suspended.
 _MOST_WAITING = 600
 _MICROPHONE_SILENT_S = 5.0
+# No sound keeps every byte printable for this long.
+_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?[\t\n\r -~]{24}")
 _CONTAINERS = (b"OggS", b"fLaC", b"ID3", b"\x1a\x45\xdf\xa3")
 # A WAV header is 44 bytes, and more with tags.
 _MOST_HEADER = 65_536
@@ -57,11 +60,13 @@ def from_pcm(blocks: Iterable[bytes], rate: int = RATE) -> Iterator[Floats]:
     av = require("av")
 
     def frames() -> Iterator[Any]:
-        odd, hertz, channels = b"", rate, 1
+        odd, hertz, channels, is_empty = b"", rate, 1, True
         for number, block in enumerate(_header_first(blocks)):
             data = odd + bytes(block)
             if number == 0 and data.startswith(_CONTAINERS):
                 raise InputError("the stream is compressed audio, not PCM; name the file instead")
+            if number == 0 and _TEXT.match(data):
+                raise InputError("the stream is text, not PCM; name a transcript as a file")
             if number == 0 and data.startswith(b"RIFF"):
                 hertz, channels, data = _wave_header(data)
             whole = len(data) - len(data) % (2 * channels)
@@ -69,8 +74,10 @@ def from_pcm(blocks: Iterable[bytes], rate: int = RATE) -> Iterator[Floats]:
             if whole:
                 layout = "mono" if channels == 1 else "stereo"
                 frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout=layout)
-                frame.sample_rate = hertz
+                frame.sample_rate, is_empty = hertz, False
                 yield frame
+        if is_empty:
+            raise InputError("the stream ended before any audio came")
 
     return _chunks(_resampled(frames()))
 

@@ -19,6 +19,7 @@ from fullcount.evaluate.watch.summary import FORMAT
 from fullcount.features.loop import Mode
 from fullcount.features.watch.events import Action, Closed, Decided, Judged
 from fullcount.features.watch.logic import WatchLogic
+from fullcount.features.watch.quotes import has_chinese
 from fullcount.features.watch.rules import Rule
 from fullcount.features.watch.strategies import LEVELS, Level
 from fullcount.files import rules as rule_files
@@ -71,6 +72,13 @@ def prepare(
         plan.spare_inputs(declared, path, options.outputs)
     origin = replace(watching, audio=audio, transcript=recorded)
     baseline = options.baseline and compare.baseline_of(options.baseline)
+    is_heard = not (watching.source_text or recorded)
+    if (
+        is_heard
+        and "zh" not in folder.settings.speech.languages
+        and any(has_chinese(block.text) for block in scenario.blocks)
+    ):
+        notes.append('the scenario has Chinese, but languages under [speech] has no "zh"')
     heard = timeline.make(folder, scenario, origin, notes)
     lines = list(transcript.with_silences(heard.lines, folder.settings.timing.silence_s))
     blocks = [

@@ -150,6 +150,9 @@ class WatchSummary:
             "production model not judged": not result.planned["production"],
             f"production sensitivity not judged ({level})": result.level != level,
             f"{' and '.join(self.cut_short)} not run to the end": self.cut_short,
+            "window labels not reviewed": any(
+                "review" in one for one in (self.source.labels or {}).values()
+            ),
             "latency gate waived": options["no_latency_gate"],
             f"gate lowered (accuracy from {own})": None not in (own, asked) and asked < own,
             f"scored again from {options.get('rescored_from')}": options.get("rescored_from"),

@@ -164,7 +164,7 @@ class Machine:
                     kind="failed", reason=verdict.decision, detail=f"{detail}: {verdict.reason}",
                     at=now, window=job.window.number, rule=verdict.rule,
                 )  # fmt: skip
-        for name, alert in alerts.items():
+        for name, alert in sorted(alerts.items(), key=lambda item: item[1].start):
             if asked[name] in self._rules:
                 yield self._gate.admit(alert)
             else:

@@ -70,8 +70,6 @@ def sections(summary: WatchSummary) -> list[Table]:
         row("recall of common positives", lambda r: rate(r.common_recall)),
     ]
     found = [Table(("by block", *titles), by_block)]
-    if by_window := [r.window_counts for r in results if r.window_counts]:
-        found.append(Table(("by window", *titles), _counted(by_window)))
     if len(results[0].languages) > 1:
         body = [
             (f"{language} {name}", *(rate(getattr(r.languages[language], name)) for r in results))
@@ -79,6 +77,8 @@ def sections(summary: WatchSummary) -> list[Table]:
             for name in ("precision", "recall")
         ]
         found.append(Table(("by language", *titles), body))
+    if by_window := [r.window_counts for r in results if r.window_counts]:
+        found.append(Table(("by window", *titles), _counted(by_window)))
     chain = [
         row("windows judged", lambda r: f"{len(r.played.decisions)}/{len(summary.source.windows)}"),
         row("dropped", lambda r: _itemised(r.drops)),

@@ -102,6 +102,8 @@ class WatchFolder:
 def open_folder(path: Path) -> WatchFolder:
     path = path.expanduser()
     file = path if path.name == "feature.toml" else path / "feature.toml"
+    if path.is_file() and path != file:
+        raise InputError(f"{path}: is a file; name a watch feature's folder before it")
     if not file.is_file():
         lacks = "holds no feature.toml" if path.is_dir() else "no such folder"
         raise InputError(f"{path}: {lacks}. To start one, run: fullcount init watch {path}")

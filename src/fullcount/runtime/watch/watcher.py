@@ -1,5 +1,6 @@
 """The watcher that a program holds."""
 
+import io
 import itertools
 import math
 import os
@@ -224,6 +225,8 @@ class _Following:
 def _blocks(source: Any, rate: int) -> Iterable[bytes]:
     if isinstance(source, bytes | bytearray):
         return [bytes(source)]
+    if isinstance(source, io.TextIOBase):
+        raise InputError('a stream must be PCM, opened with "rb"; give a transcript by its path')
     if not hasattr(source, "read"):
         return source  # type: ignore[no-any-return]
     # 100 ms at a time, and enough for a WAV header.

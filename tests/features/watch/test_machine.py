@@ -142,10 +142,10 @@ def test_the_cap_is_off_unless_set_and_then_slides():
     assert notices(actions) == [("suppressed", "cap", window) for window in (4, 5, 7)]
 
 
-def test_one_window_can_meet_several_rules():
+def test_one_window_can_meet_several_rules_which_alert_in_spoken_order():
     assert alerted(replayed(phrases(("the price by friday", 0, 2)))) == [
-        ("friday", 1),
         ("price", 1),
+        ("friday", 1),
     ]
 
 

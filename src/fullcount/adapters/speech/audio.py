@@ -17,7 +17,7 @@ from fullcount.core.speech import CHUNK, RATE
 # A minute. Its reader never waits, so this fills only if the process is suspended.
 _MOST_WAITING = 600
 _MICROPHONE_SILENT_S = 5.0
-# No sound keeps every byte printable for this long.
+# No sound but one steady level, of two bytes, keeps every byte printable for this long.
 _TEXT = re.compile(rb"(?:\xef\xbb\xbf)?[\t\n\r -~]{24}")
 _CONTAINERS = (b"OggS", b"fLaC", b"ID3", b"\x1a\x45\xdf\xa3")
 # A WAV header is 44 bytes, and more with tags.
@@ -65,7 +65,7 @@ def from_pcm(blocks: Iterable[bytes], rate: int = RATE) -> Iterator[Floats]:
             data = odd + bytes(block)
             if number == 0 and data.startswith(_CONTAINERS):
                 raise InputError("the stream is compressed audio, not PCM; name the file instead")
-            if number == 0 and _TEXT.match(data):
+            if number == 0 and (text := _TEXT.match(data)) and len(set(text.group())) > 2:
                 raise InputError("the stream is text, not PCM; name a transcript as a file")
             if number == 0 and data.startswith(b"RIFF"):
                 hertz, channels, data = _wave_header(data)

@@ -74,3 +74,28 @@ def browser():
         arguments.append("--no-sandbox")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
+
+
+@pytest.fixture
+def show(browser, cli):
+    """Open the latest run's report. It must fetch nothing, and raise no error or dialog."""
+    pages, surprises = [], []
+
+    def open_report(**options):
+        done = cli("report", "latest")
+        assert done.code == 0, done.err
+        address = Path(done.out.strip()).resolve().as_uri()
+        page = browser.new_page(offline=True, **options)
+        page.set_default_timeout(10_000)
+        pages.append(page)
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda what: surprises.append(what))
+        page.on("request", lambda sent: sent.url == address or surprises.append(sent.url))
+        page.goto(address)
+        page.surprises = surprises
+        return page
+
+    yield open_report
+    for page in pages:
+        page.close()
+    assert surprises == []

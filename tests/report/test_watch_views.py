@@ -81,26 +81,6 @@ def test_text_stays_text_in_the_terminal_junit_markdown_and_csv(nasty, cli):
     assert "\x1b" not in cli("label", "latest", "--out", "-").out
 
 
-@pytest.fixture
-def show(browser, cli):
-    """Open the latest run's report. It must fetch nothing, and raise no error or dialog."""
-    pages, surprises = [], []
-
-    def open_report(**options):
-        address = Path(cli("report", "latest").out.strip()).resolve().as_uri()
-        pages.append(page := browser.new_page(offline=True, **options))
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda what: surprises.append(what))
-        page.on("request", lambda sent: sent.url == address or surprises.append(sent.url))
-        page.goto(address)
-        return page
-
-    yield open_report
-    for page in pages:
-        page.close()
-    assert surprises == []
-
-
 def listed(page):
     return page.locator(".said:visible > summary .strong").all_inner_texts()
 

@@ -1,6 +1,6 @@
 """The evidence record: what a run showed, what it did not, and where it is weak."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from fullcount.evaluate import stats
@@ -18,6 +18,10 @@ class Evidence:
     not_verified: str
     known_limits: str
 
+    @classmethod
+    def listing(cls, *parts: Iterable[str]) -> "Evidence":
+        return cls(*("; ".join(part) + "." for part in parts))
+
     def lines(self) -> list[tuple[str, str]]:
         return [
             ("Verified", self.verified),
@@ -27,8 +31,9 @@ class Evidence:
 
 
 def of(summary: Summary, result: Result) -> Evidence:
-    parts = (_verified(summary, result), _not_verified(summary, result), _limits(summary, result))
-    return Evidence(*("; ".join(part) + "." for part in parts))
+    return Evidence.listing(
+        _verified(summary, result), _not_verified(summary, result), _limits(summary, result)
+    )
 
 
 def _verified(summary: Summary, result: Result) -> Iterator[str]:

@@ -125,11 +125,14 @@ def identified(declared: Declaration) -> dict[str, Any]:
     }
 
 
+def here_or_in(folder: Path, path: Path) -> Path:
+    """A relative path is looked for here, and then in the feature's folder."""
+    return folder / path if not path.exists() and (folder / path).exists() else path
+
+
 def corpus_path(declared: Declaration, corpus: Path | None) -> Path:
-    """A relative `corpus` is looked for here, and then in the feature's folder."""
     if corpus:
-        beside = declared.folder / corpus
-        return beside if not corpus.exists() and beside.exists() else corpus
+        return here_or_in(declared.folder, corpus)
     if found := case_files.find(declared.folder, "cases"):
         return found
     raise InputError(

@@ -60,6 +60,10 @@ def paired_p(fixed: int, broken: int) -> float:
     return min(1.0, 2 * tail)
 
 
+def is_regression(fixed: int, broken: int) -> bool:
+    return broken > fixed and paired_p(fixed, broken) < SIGNIFICANT
+
+
 def cases_to_settle(rate: float, bar: float) -> int | None:
     """How many cases at this rate would put the whole interval on one side of `bar`."""
     if rate == bar:

@@ -111,10 +111,7 @@ def checks(header: Mapping[str, Any], gate: Gate, figures: Figures, tally: Tally
 
 def faults(found: list[Check], figures: Figures) -> list[str]:
     missed = [str(check) for check in found if check.state == "missed"]
-    if (
-        figures.broken > figures.fixed
-        and stats.paired_p(figures.fixed, figures.broken) < stats.SIGNIFICANT
-    ):
+    if stats.is_regression(figures.fixed, figures.broken):
         missed.append(
             f"a regression on the baseline: {figures.broken} cases broken, {figures.fixed} fixed"
         )

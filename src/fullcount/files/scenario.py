@@ -18,12 +18,11 @@ from fullcount.files import placed
 from fullcount.files import rules as rule_files
 from fullcount.files.settings import Name
 from fullcount.files.toml import Document, Keys, Table
-from fullcount.files.watch_settings import RuleTable
+from fullcount.files.watch_settings import RuleTable, Seconds
 
 FORMAT = 1
 # The rules that should alert, for each sensitivity.
 Expected = Mapping[str, Sequence[str]]
-_Seconds = Annotated[float, Field(ge=0, le=86_400)]
 
 
 class _Open(Table):
@@ -54,8 +53,8 @@ class _Block(_Open):
     language: Name | None = None
     expected_rules: ExpectedTable
     parts: Annotated[list[Part], Field(min_length=1)]
-    start: _Seconds | None = None
-    end: _Seconds | None = None
+    start: Seconds | None = None
+    end: Seconds | None = None
 
     @field_validator("expected_rules", mode="before")
     @classmethod

@@ -11,7 +11,7 @@ from fullcount.files.settings import Name, Positive, Rate, Some
 from fullcount.files.toml import Table
 
 _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-_Seconds = Annotated[float, Field(ge=0, le=86_400)]
+Seconds = Annotated[float, Field(ge=0, le=86_400)]
 # Whisper hears 30 s at most.
 _WindowSeconds = Annotated[float, Field(ge=1, le=28)]
 _Count = Annotated[int, Field(ge=1, le=10_000)]
@@ -29,11 +29,11 @@ class TimingTable(Table):
     soft_window_s: _WindowSeconds | None = None
     window_s: _WindowSeconds = Cuts.longest_s
     stale_s: Annotated[float, Field(gt=0, le=86_400)] = Pace.stale_s
-    cooldown_s: _Seconds = Pace.cooldown_s
+    cooldown_s: Seconds = Pace.cooldown_s
     cap: _Count | None = None
     cap_s: Positive = Pace.cap_s
     queue: _Count = Pace.queue
-    carry_s: _Seconds = Pace.carry_s
+    carry_s: Seconds = Pace.carry_s
     carry_characters: Annotated[int, Field(ge=0, le=10_000)] = Pace.carry_characters
 
     @model_validator(mode="after")
@@ -54,7 +54,7 @@ class SpeechTable(Table):
     languages: list[Annotated[Name, _Lower]] = Field(default=["en", "zh"], min_length=1)
     model: Name = "hf:openai/whisper-base"
     careful_model: Name | None = None
-    partial_s: _Seconds = 4.0
+    partial_s: Seconds = 4.0
 
 
 class JudgeTable(Table):

@@ -11,8 +11,9 @@ NOT_MEASURED = ("microphones", "accents", "noise", "contention between recognise
 
 
 def of(summary: WatchSummary, result: Result) -> Evidence:
-    parts = (_verified(summary, result), _not_verified(summary, result), _limits(summary, result))
-    return Evidence(*("; ".join(part) + "." for part in parts))
+    return Evidence.listing(
+        _verified(summary, result), _not_verified(summary, result), _limits(summary, result)
+    )
 
 
 def speech(summary: WatchSummary) -> str:

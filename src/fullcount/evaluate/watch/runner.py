@@ -48,7 +48,7 @@ class Prepared:
 
 def scenario_path(folder: WatchFolder, corpus: Path | None) -> Path:
     if corpus:
-        return _found(folder, corpus)
+        return plan.here_or_in(folder.path, corpus)
     for name in _SCENARIOS:
         if (folder.path / name).exists():
             return folder.path / name
@@ -67,7 +67,7 @@ def prepare(
     declared = replace(folder.declare(rules), model=model)
     passes = _passes(folder, declared, options, watching.sensitivity)
     paths = (watching.audio, watching.transcript, watching.labels)
-    audio, recorded, label_file = (path and _found(folder, path) for path in paths)
+    audio, recorded, label_file = (path and plan.here_or_in(folder.path, path) for path in paths)
     for path in filter(None, (scenario.path, folder.rules_file, audio, recorded, label_file)):
         plan.spare_inputs(declared, path, options.outputs)
     origin = replace(watching, audio=audio, transcript=recorded)
@@ -221,10 +221,10 @@ def _passes(
     assert isinstance(logic, WatchLogic)
     subject = "model" if options.model_only else "feature"
     planned = [one for one in plan.passes(declared, options) if one["subject"] == subject]
-    for one in planned:
-        if models.engine_of(one["place"], Path()) not in ("none", "embedded") and len(planned) == 1:
-            # Now, rather than after minutes of recognition.
-            station.check(declared, one["place"])
+    place = planned[0]["place"]
+    if len(planned) == 1 and models.engine_of(place, Path()) not in ("none", "embedded"):
+        # Now, rather than after minutes of recognition.
+        station.check(declared, place)
     mode = Mode(fast=not options.model_only, model=True, compact=False)
     return [
         {
@@ -241,8 +241,3 @@ def _levels(names: str) -> list[Level]:
     if names.strip().lower() == "all":
         return list(LEVELS)
     return sorted({level_named(name) for name in names.split(",")}, key=LEVELS.index)
-
-
-def _found(folder: WatchFolder, path: Path) -> Path:
-    """A relative path is looked for here, and then in the feature's folder."""
-    return folder.path / path if not path.exists() and (folder.path / path).exists() else path

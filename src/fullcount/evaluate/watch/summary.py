@@ -330,6 +330,6 @@ def _paired(header: Line, result: Result) -> list[tuple[bool, bool]]:
 
 def _regression(pairs: Sequence[tuple[bool, bool]]) -> list[str]:
     fixed, broken = pairs.count((False, True)), pairs.count((True, False))
-    if broken > fixed and stats.paired_p(fixed, broken) < stats.SIGNIFICANT:
+    if stats.is_regression(fixed, broken):
         return [f"a regression on the baseline: {broken} blocks broken, {fixed} fixed"]
     return []

@@ -64,13 +64,12 @@ def _of_script(blocks: Sequence[Block], words_a_minute: float) -> Timeline:
         start = now
         for text, pause in block.parts:
             for sentence in quotes.sentences(text):
+                said = words(sentence)
                 length = sum(
-                    1 / _CHARACTERS_A_WORD if quotes.has_chinese(word.text) else 1
-                    for word in words(sentence)
+                    1 / _CHARACTERS_A_WORD if quotes.has_chinese(word.text) else 1 for word in said
                 )
                 end = now + 60 * length / words_a_minute
                 # A recogniser knows when a window is full before the sentence has ended.
-                said = words(sentence)
                 for count in range(_PARTIAL_WORDS, len(said), _PARTIAL_WORDS):
                     at = now + (end - now) * count / len(said)
                     lines.append(Timed(at, Partial(sentence[: said[count - 1].end], now, at)))

@@ -65,12 +65,16 @@ def verify(
     said = quotes.joined([piece.text for piece in pieces])
     # Where the engine enforces it cheaply, a quote can only be one of the sentences.
     quote = {"enum": quotes.sentences(said)} if compact else {"type": "string"}
-    keys = {"decision": {"enum": _DECISIONS}, "certainty": {"enum": [*CERTAINTIES]}, "quote": quote}
+    keys: dict[str, Any] = {
+        "decision": {"enum": [*_DECISIONS]},
+        "certainty": {"enum": [*CERTAINTIES]},
+        "quote": quote,
+    }
     if messages:
         keys["message"] = {"type": "string", "maxLength": _MOST_MESSAGE}
     schema = {
         "type": "object",
-        "properties": json.loads(_json(keys)),
+        "properties": keys,
         "required": ["decision"],
         "additionalProperties": False,
     }

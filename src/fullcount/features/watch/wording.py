@@ -57,7 +57,6 @@ _TOPIC = _either(
     r"\b(?:comes? up|(?:is|are|gets?) mentioned)$",
     r"^(?:任何|所有)?(?:关于|有关|涉及|提[到及起]|[说谈聊讲][到起])|^任何|(?:相关)?的(?:话题|内容)$",
 )
-_SPEAKER = re.compile(r"^(?:the speaker|the presenter|someone|anyone)\b", re.IGNORECASE)
 _PERSON = re.compile(r"^(?:I|we|I'm|I've|I'd|I'll|we're|the speaker|someone|anyone)\b|^我", re.I)
 _EXCUSING = _either(
     r"^(?:but |though )?(?:not |unless |except |excluding |other than |apart from |ignor\w+ |skip )"
@@ -82,10 +81,6 @@ class Wording:
     trigger: str
     is_act: bool
     exceptions: tuple[str, ...]
-
-    @property
-    def is_chinese(self) -> bool:
-        return has_chinese(self.trigger)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from measuring import EXAMPLE, keep, python
 
-from fullcount.runtime.feature import Driver
-from fullcount.runtime.folder import declare
+from fullcount.engine.driver import Driver
+from fullcount.kinds.folder import declare
 
 HERE = Path(__file__).parent
 PEER_CASES = 2000

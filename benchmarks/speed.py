@@ -11,7 +11,7 @@ from pathlib import Path
 from measuring import EXAMPLE, evaluate, keep, picked, python
 from support import real_servers
 
-from fullcount.adapters.embedded.source import locate
+from fullcount.models.embedded.source import locate
 
 MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # The fast stage is unsure of this, so the language model has to answer.

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
-from fullcount.features.watch import entailment, quotes, strategies
-from fullcount.files import scenario
-from fullcount.runtime.watch.folder import open_folder
+from fullcount.kinds.watch import entailment, quotes, strategies
+from fullcount.kinds.watch.files import scenario
+from fullcount.kinds.watch.folder import open_folder
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "meeting-watch"

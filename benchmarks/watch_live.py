@@ -17,12 +17,12 @@ import numpy as np
 import psutil
 from measuring import WATCHER, keep, python
 
-from fullcount.adapters.speech import whisper
 from fullcount.core.speech import RATE
 from fullcount.evaluate.stats import percentile
-from fullcount.evaluate.watch.recording import synthesised
-from fullcount.files import scenario
-from fullcount.files.watch_settings import DEFAULT_VOICES
+from fullcount.kinds.watch.files import scenario
+from fullcount.kinds.watch.replay.recording import synthesised
+from fullcount.kinds.watch.settings import DEFAULT_VOICES
+from fullcount.models.speech import whisper
 
 COMMAND = ("-m", "fullcount", "watch", WATCHER, "--rules", WATCHER / "rules-english.txt", "--json")
 TALK, SPANS = synthesised(scenario.read(WATCHER / "english.json", ()).blocks, DEFAULT_VOICES)

@@ -12,8 +12,10 @@ from pathlib import Path
 import pytest
 from support.features import ROOT
 
-from fullcount.files import settings, toml
-from fullcount.files.watch_settings import WatchSettings
+from fullcount.files import toml
+from fullcount.kinds.intent.settings import IntentSettings
+from fullcount.kinds.triage.kind import TriageSettings
+from fullcount.kinds.watch.settings import WatchSettings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -44,7 +46,7 @@ def test_settings_in_the_docs_are_valid(page):
     for _, body in blocks(page, "toml"):
         head = "" if body.startswith("kind") else 'kind = "intent"\nmodel = "none"\n'
         Path("feature.toml").write_text(head + body, "utf-8")
-        model = settings.TriageSettings if "[tools." in body else settings.IntentSettings
+        model = TriageSettings if "[tools." in body else IntentSettings
         model = WatchSettings if body.startswith('kind = "watch"') else model
         assert toml.read(Path("feature.toml")).checked(model).model
 

@@ -9,11 +9,11 @@ import pytest
 from support.features import ROOT, TINY_MODEL, needs
 
 import fullcount
-from fullcount.adapters.encoder.entailment import Entailment
-from fullcount.adapters.speech import synthesis, whisper
 from fullcount.core.speech import RATE
-from fullcount.features.watch.quotes import has_chinese
-from fullcount.files.watch_settings import DEFAULT_VOICES, JudgeTable
+from fullcount.kinds.watch.quotes import has_chinese
+from fullcount.kinds.watch.settings import DEFAULT_VOICES, JudgeTable
+from fullcount.models.encoder.entailment import Entailment
+from fullcount.models.speech import synthesis, whisper
 
 pytestmark = pytest.mark.real
 

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 from fullcount.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from fullcount.core.device import Device
     from fullcount.core.errors import FullcountError
     from fullcount.core.outcome import Outcome
-    from fullcount.features.intent.catalog import Device
-    from fullcount.features.watch.events import Alert, Notice
-    from fullcount.features.watch.rules import Rule
-    from fullcount.report.assertion import assert_passes
-    from fullcount.runtime.feature import Feature
-    from fullcount.runtime.folder import load
-    from fullcount.runtime.structured_code import structured
-    from fullcount.runtime.watch.watcher import Watcher, watch
+    from fullcount.engine.feature import Feature
+    from fullcount.kinds.assertion import assert_passes
+    from fullcount.kinds.folder import load
+    from fullcount.kinds.structured.code import structured
+    from fullcount.kinds.watch.events import Alert, Notice
+    from fullcount.kinds.watch.listening.watcher import Watcher, watch
+    from fullcount.kinds.watch.rules import Rule
 
 __all__ = [
     "Alert",
@@ -38,18 +38,18 @@ __all__ = [
 
 # Each is imported when first used, so that the command starts quickly.
 _HOMES = {
-    "Alert": "features.watch.events",
-    "Notice": "features.watch.events",
-    "Rule": "features.watch.rules",
-    "Watcher": "runtime.watch.watcher",
-    "watch": "runtime.watch.watcher",
-    "Device": "features.intent.catalog",
-    "Feature": "runtime.feature",
+    "Alert": "kinds.watch.events",
+    "Notice": "kinds.watch.events",
+    "Rule": "kinds.watch.rules",
+    "Watcher": "kinds.watch.listening.watcher",
+    "watch": "kinds.watch.listening.watcher",
+    "Device": "core.device",
+    "Feature": "engine.feature",
     "FullcountError": "core.errors",
     "Outcome": "core.outcome",
-    "assert_passes": "report.assertion",
-    "load": "runtime.folder",
-    "structured": "runtime.structured_code",
+    "assert_passes": "kinds.assertion",
+    "load": "kinds.folder",
+    "structured": "kinds.structured.code",
 }
 
 

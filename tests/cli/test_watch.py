@@ -10,7 +10,7 @@ import pytest
 from support.servers import Status, serving
 from support.watching import PATIENCE_S, feature, keyword_model, transcript
 
-from fullcount.features.watch.strategies import LEVELS, PATHS, Profiles
+from fullcount.kinds.watch.strategies import LEVELS, PATHS, Profiles
 
 SAID = ("A secret.", 0, 1), ("Done by friday.", 62, 64), ("Yes, friday.", 70, 71)
 
@@ -159,7 +159,7 @@ def test_profiles_imports_no_model_library():
     command = [sys.executable, "-X", "importtime", "-m", "fullcount", "profiles", feature()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
-    assert "fullcount.runtime.watch.folder" in imported
+    assert "fullcount.kinds.watch.folder" in imported
     assert not imported & {"onnxruntime", "tokenizers", "ctranslate2", "llama_cpp"}
 
 

@@ -12,10 +12,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fullcount.core.errors import InputError
-from fullcount.core.spec import Shape
+from fullcount.core.shape import Shape
 from fullcount.files import cases
 from fullcount.files.repeats import Repeats
-from fullcount.runtime.intent_folder import SHAPE
+from fullcount.kinds.intent.folder import SHAPE
 
 KNOWN = replace(SHAPE, labels=("light.on", "timer.set"), params=("level",))
 CLEAN = [

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from fullcount.core.errors import FullcountError
-from fullcount.evaluate.watch import runner
-from fullcount.features.watch.events import Judged, JudgeLost, Verdict
-from fullcount.features.watch.quotes import joined, sentences
-from fullcount.features.watch.strategies import LEVELS
+from fullcount.kinds.watch.events import Judged, JudgeLost, Ruling
+from fullcount.kinds.watch.quotes import joined, sentences
+from fullcount.kinds.watch.replay import runner
+from fullcount.kinds.watch.strategies import LEVELS
 
 RULES = {"date": "Alert when I promise a date.", "pay": "Alert when I reveal a salary."}
 DATE, PAY, CHAT = "It ships on Friday.", "Ann earns ninety thousand.", "The weather is fine."
@@ -88,7 +88,7 @@ class _Worker:
         for text in sentences(joined([piece.text for piece in job.window.pieces])):
             if said := self.own.decide(text, rule, self.level):
                 decision, score = (said, float(said == "alert")) if isinstance(said, str) else said
-                found = Verdict(rule=rule, decision=decision, score=score, quote=text * bool(score))
+                found = Ruling(rule=rule, decision=decision, score=score, quote=text * bool(score))
                 if decision != "no_alert":
                     break
         return found

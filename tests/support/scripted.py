@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from fullcount.core.model import ModelInfo, Reply
-from fullcount.runtime.feature import Driver, declaration_of
-from fullcount.runtime.folder import declare
+from fullcount.engine.driver import Driver
+from fullcount.engine.feature import declaration_of
+from fullcount.kinds.folder import declare
 
 
 class Scripted:
@@ -34,5 +35,5 @@ def driven(feature, monkeypatch, *replies, compact=False):
     """A folder or a Feature on a scripted model: its driver, and that model."""
     declared = declare(feature) if isinstance(feature, Path) else declaration_of(feature)[0]
     model = Scripted(replies, compact)
-    monkeypatch.setattr("fullcount.runtime.models.open_model", lambda *_: model)
+    monkeypatch.setattr("fullcount.models.names.open_model", lambda *_: model)
     return Driver(declared, "scripted", Path()), model

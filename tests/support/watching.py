@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from fullcount.adapters.speech.recogniser import Recogniser
 from fullcount.core.speech import Cuts, Final, Silence
-from fullcount.features.watch.alerts import Pace
-from fullcount.features.watch.events import Judged, Notice, Verdict
-from fullcount.features.watch.machine import Machine
-from fullcount.features.watch.rules import Rule
-from fullcount.runtime.watch.driver import AudioClock, drive, once
+from fullcount.kinds.watch.alerts import Pace
+from fullcount.kinds.watch.events import Judged, Notice, Ruling
+from fullcount.kinds.watch.listening.driver import AudioClock, drive, once
+from fullcount.kinds.watch.machine import Machine
+from fullcount.kinds.watch.rules import Rule
+from fullcount.models.speech.recogniser import Recogniser
 
 # Each stand-in judge alerts when a rule's last word is said.
 FRIDAY, PRICE = Rule("Alert on friday", id="friday"), Rule("Alert on price", id="price")
@@ -35,7 +35,7 @@ def by_keyword(job):
         word = rule.text.split()[-1]
         is_said = any(word in piece.text for piece in job.pieces(rule.id))
         verdicts.append(
-            Verdict(rule=rule.id, decision="alert" if is_said else otherwise, quote=word)
+            Ruling(rule=rule.id, decision="alert" if is_said else otherwise, quote=word)
         )
     return Judged(verdicts)
 

@@ -9,6 +9,7 @@ import typer
 
 from fullcount.cli import options as shared
 from fullcount.core import limits
+from fullcount.core.context import Context
 from fullcount.core.errors import InputError
 from fullcount.core.text import visible
 
@@ -27,15 +28,15 @@ def command(
 ) -> None:
     """Call a feature once. Exits 1 if it gives no answer, or 3 on an outage."""
     from fullcount.core.outcome import jsonable
-    from fullcount.runtime.feature import Driver
-    from fullcount.runtime.target import resolve
+    from fullcount.engine.driver import Driver
+    from fullcount.kinds.target import resolve
 
     declared = resolve(feature)
     driver = Driver(declared, model or declared.model, Path() if model else declared.folder)
     if model_only and driver.model is None:
         raise InputError('--model-only turns the fast stage off, so the model cannot be "none"')
     text = sys.stdin.read(limits.TEXT.most + 1).strip() if text == "-" else text
-    outcome = driver.run(text, lang=lang, fast=not model_only)
+    outcome = driver.run(text, Context(language=lang), fast=not model_only)
     if as_json:
         print(json.dumps(outcome.to_json()))
     else:

@@ -21,8 +21,8 @@ def command(
     """Order the strategies by recall on recorded output, and propose one for each sensitivity."""
     from fullcount.cli.outputs import say
     from fullcount.evaluate import scored, store
-    from fullcount.evaluate.watch.calibration import calibrate
-    from fullcount.report.watch import terminal
+    from fullcount.kinds.watch.replay.calibration import calibrate
+    from fullcount.kinds.watch.views import terminal
 
     development, checks = (
         [scored.score_watch(store.find(name, runs_dir)) for name in names]

@@ -76,8 +76,8 @@ def command(
     from fullcount.cli.outputs import Outputs, note
     from fullcount.evaluate import evaluation, plan, runner, store
     from fullcount.evaluate.scored import score
-    from fullcount.evaluate.watch.options import WatchOptions
     from fullcount.files.columns import parse_columns
+    from fullcount.kinds.watch.replay.options import WatchOptions
 
     outputs = Outputs(out=out, junit=junit, markdown=markdown, spreadsheet=csv, recordings=record)
     spread = runner.Spread(jobs, cluster)

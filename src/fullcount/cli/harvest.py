@@ -23,8 +23,8 @@ def command(
     """Turn a log's unsure and fallen-back calls into unlabelled cases to review."""
     from fullcount.cli.outputs import note, say
     from fullcount.evaluate import harvest
+    from fullcount.kinds.target import resolve
     from fullcount.report import review, writing
-    from fullcount.runtime.target import resolve
 
     if out.exists():
         raise InputError(f"{out}: exists, and may hold your labels; name another with --out")

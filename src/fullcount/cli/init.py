@@ -27,15 +27,13 @@ def command(
 
     from fullcount.cli.outputs import note
     from fullcount.files.columns import parse_columns
-    from fullcount.runtime import starter
+    from fullcount.kinds import starter
+    from fullcount.kinds.kind import named
 
-    notes: list[str] = []
-    names = starter.create(
-        kind.strip().lower(), folder, source, parse_columns(columns or ""), notes
-    )
+    chosen, notes, roles = named(kind.strip().lower()), list[str](), parse_columns(columns or "")
+    files = chosen.starter_from(source, roles, notes) if source else chosen.starter()
+    starter.write(folder, files)
     note(notes)
-    print(visible(f"Wrote {', '.join(names)} in {folder}. Next, run:"))
-    named, is_watch = shlex.quote(str(folder)), kind.strip().lower() == "watch"
-    print(visible(f"  fullcount eval {named}{' --source-text' * is_watch}"))
-    if is_watch:
-        print(visible(f"  fullcount watch {named}"))
+    print(visible(f"Wrote {', '.join(sorted(files))} in {folder}. Next, run:"))
+    for step in chosen.next_steps:
+        print(visible(f"  {step.format(shlex.quote(str(folder)))}"))

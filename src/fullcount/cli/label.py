@@ -19,8 +19,8 @@ def command(
 
     from fullcount.evaluate import scored, store
     from fullcount.evaluate.verdict import counted
-    from fullcount.evaluate.watch import labels
-    from fullcount.features.watch.rules import Rule
+    from fullcount.kinds.watch.replay import labels
+    from fullcount.kinds.watch.rules import Rule
     from fullcount.report import writing
 
     found = store.find(run, runs_dir)

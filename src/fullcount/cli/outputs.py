@@ -12,7 +12,7 @@ from fullcount.evaluate.summary import Summary
 from fullcount.report import terminal, views, writing
 
 if TYPE_CHECKING:
-    from fullcount.evaluate.watch.summary import WatchSummary
+    from fullcount.kinds.watch.replay.summary import WatchSummary
 
 
 class Outputs:

@@ -19,12 +19,12 @@ def command(
 ) -> None:
     """Show the strategy that each sensitivity stands for. No model is loaded."""
     from fullcount.cli.outputs import say
-    from fullcount.features.watch.strategies import LEVELS, PATHS, Profiles
+    from fullcount.kinds.watch.strategies import LEVELS, PATHS, Profiles
     from fullcount.report import terminal
 
     profiles, in_use = Profiles(), None
     if feature:
-        from fullcount.runtime.watch.folder import open_folder
+        from fullcount.kinds.watch.folder import open_folder
 
         folder = open_folder(Path(feature))
         profiles = folder.profiles

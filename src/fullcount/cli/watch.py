@@ -47,10 +47,10 @@ def command(
     device: Annotated[str | None, _Option(metavar="NAME", help="Which microphone.")] = None,
 ) -> None:
     """Listen, and alert when what is said meets a rule. Ctrl-C judges the last words and ends."""
-    from fullcount.files import transcript
+    from fullcount.kinds.watch.files import transcript
+    from fullcount.kinds.watch.listening.terminal import Session
+    from fullcount.kinds.watch.listening.watcher import Watcher, events_of
     from fullcount.report import writing
-    from fullcount.report.watch.session import Session
-    from fullcount.runtime.watch.watcher import Watcher, events_of
 
     if audio == "-" and sys.stdin.isatty():
         raise InputError("- reads PCM from a pipe; for the microphone, leave it out")

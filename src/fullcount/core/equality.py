@@ -7,6 +7,9 @@ from typing import Any
 
 from fullcount.core.text import fold
 
+# Takes the expected value and the one given, and says whether they agree.
+Comparison = Callable[[Any, Any], object]
+
 _NUMERAL = re.compile(r"[+-]?\d{1,100}(?:\.\d{1,100})?", re.ASCII)
 
 

@@ -39,6 +39,10 @@ class RecordingError(FullcountError):
     """A replayed request has no recorded reply. It stops the run; it is never a fallback."""
 
 
+class RejectedError(Exception):
+    """A reply cannot be used. The message goes to the model, never to a caller."""
+
+
 def other_format(found: object, readable: int) -> str:
     """What to say of a stored file whose format this release does not know."""
     return f"is in format {found}, but this fullcount reads format {readable}; upgrade fullcount"

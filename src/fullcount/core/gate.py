@@ -1,26 +1,30 @@
 """What a feature must reach before it ships."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
+# The key of the bar for one label's cases is this and the label.
+LABEL = "label "
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True)
 class Gate:
-    """Rates are fractions from 0 to 1. What is left as None is not gated."""
-
-    accuracy: float | None = None
-    params_acc: float | None = None
-    json_valid: float | None = None
-    p50_ms: float | None = None
-    p95_ms: float | None = None
-    max_fallback_rate: float | None = None
-    max_wrong_action_rate: float | None = None
+    # The least or the most that each metric may be, by its key in [gate]. Rates are from 0 to 1.
+    bars: Mapping[str, float] = field(default_factory=dict)
     # Whether the lower end of accuracy's 95% interval has to pass, not the figure itself.
     lower_bound: bool = False
-    # The least share of each label's cases that must be right.
-    labels: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, stated: Mapping[str, Any]) -> "Gate":
+        """From a [gate] table, or what `to_json` gave."""
+        bars = {key: bar for key, bar in stated.items() if key not in ("lower_bound", "labels")}
+        bars |= {LABEL + label: bar for label, bar in stated.get("labels", {}).items()}
+        return cls(bars, stated.get("lower_bound", False))
 
     def to_json(self) -> dict[str, Any]:
-        unset = asdict(Gate())
-        return {key: value for key, value in asdict(self).items() if value != unset[key]}
+        found: dict[str, Any] = {"lower_bound": True} if self.lower_bound else {}
+        for key, bar in self.bars.items():
+            table = found.setdefault("labels", {}) if key.startswith(LABEL) else found
+            table[key.removeprefix(LABEL)] = bar
+        return found

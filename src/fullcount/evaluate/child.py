@@ -4,9 +4,9 @@ import functools
 import sys
 
 from fullcount.core.errors import ModelError
+from fullcount.engine.child import Child, DiedError, serve
 from fullcount.evaluate.station import Pass, Station, crashed
 from fullcount.evaluate.store import Line
-from fullcount.runtime.child import Child, DiedError, serve
 
 # A model that dies this often is not going to get through the cases.
 _MOST_CRASHES = 3
@@ -41,7 +41,7 @@ class ChildStation:
 
 @functools.cache
 def _station(target: str, place: str, fingerprint: str) -> Station:
-    from fullcount.runtime.target import resolve
+    from fullcount.kinds.target import resolve
 
     declared = resolve(target)
     if declared.logic.spec.fingerprint != fingerprint:

@@ -14,15 +14,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fullcount.adapters import cache
 from fullcount.core.errors import FullcountError, InputError, ModelError, OutageError
 from fullcount.core.version import __version__
+from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import machine
 from fullcount.evaluate.runner import Task
 from fullcount.evaluate.station import Pass, Station, crashed
 from fullcount.evaluate.store import Line
-from fullcount.runtime.feature import Declaration
-from fullcount.runtime.target import resolve
+from fullcount.kinds.target import resolve
+from fullcount.models import cache
 
 _CONNECT_S = 10
 _NO_WORKERS_S = 120

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from fullcount.core.errors import InputError
 from fullcount.evaluate import plan, runner, store
-from fullcount.evaluate.watch.options import WatchOptions
-from fullcount.runtime.target import Target, resolve
+from fullcount.kinds.target import Target, resolve
+from fullcount.kinds.watch.replay.options import WatchOptions
 
 Begun = tuple[store.Run, Callable[[], None]]
 
@@ -26,8 +26,8 @@ def begin(
         name = None if callable(target) else os.fspath(target)
         prepared = runner.prepare(declared, name, options, spread)
         return prepared.run, functools.partial(runner.execute, prepared, spread)
-    from fullcount.evaluate.watch import runner as replay
-    from fullcount.runtime.watch.folder import open_folder
+    from fullcount.kinds.watch.folder import open_folder
+    from fullcount.kinds.watch.replay import runner as replay
 
     given = {
         "--runs": options.runs > 1,

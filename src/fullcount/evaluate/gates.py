@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fullcount.core.gate import Gate
+from fullcount.evaluate.bars import Gate
 
 # An intent feature without a gate of its own takes the first row that its model is under.
 SIZE_CLASSES = (

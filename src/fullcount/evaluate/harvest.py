@@ -7,9 +7,9 @@ from typing import Any
 from fullcount.core import strict_json
 from fullcount.core.errors import InputError, other_format
 from fullcount.core.text import plain
+from fullcount.engine.call_log import FORMAT
+from fullcount.engine.declaration import Declaration
 from fullcount.files import cases, decode
-from fullcount.runtime.call_log import FORMAT
-from fullcount.runtime.feature import Declaration
 
 
 def known_texts(declared: Declaration) -> set[str]:

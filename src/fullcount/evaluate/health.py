@@ -7,17 +7,18 @@ from importlib import metadata
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from fullcount.adapters import cache
-from fullcount.adapters.embedded import native
-from fullcount.adapters.embedded import source as gguf_source
-from fullcount.adapters.encoder import source as encoder_source
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.version import __version__
+from fullcount.engine.declaration import Declaration
+from fullcount.engine.driver import translated
+from fullcount.engine.tools import ToolError
 from fullcount.evaluate import machine, plan, station
-from fullcount.features.tools import ToolError
-from fullcount.runtime import models
-from fullcount.runtime.feature import Declaration, translated
-from fullcount.runtime.target import resolve
+from fullcount.kinds.target import resolve
+from fullcount.models import cache
+from fullcount.models import names as model_names
+from fullcount.models.embedded import native
+from fullcount.models.embedded import source as gguf_source
+from fullcount.models.encoder import source as encoder_source
 
 
 class Finding(NamedTuple):
@@ -38,7 +39,7 @@ def examine(target: str, names: Sequence[str]) -> Iterator[Finding]:
     yield _cache()
     declared = resolve(target)
     if declared.logic.spec.kind == "watch":
-        from fullcount.evaluate.watch import health
+        from fullcount.kinds.watch.replay import health
 
         yield from health.examine(declared)
     else:
@@ -60,7 +61,7 @@ def examine(target: str, names: Sequence[str]) -> Iterator[Finding]:
     for name in names or [declared.model]:
         try:
             yield from _model(
-                declared, name, models.place(name, Path() if names else declared.folder)
+                declared, name, model_names.place(name, Path() if names else declared.folder)
             )
         except FullcountError as error:
             yield Finding("mend", "model", str(error))
@@ -87,7 +88,7 @@ def _cache() -> Finding:
 
 
 def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
-    if models.engine_of(place, Path()) != "embedded":
+    if model_names.engine_of(place, Path()) != "embedded":
         info = station.check(declared, place)
         where = {
             "none": "needs nothing",

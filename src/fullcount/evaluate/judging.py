@@ -8,7 +8,7 @@ from fullcount.core.equality import exact, loose
 from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
 from fullcount.core.text import clip
-from fullcount.runtime.imports import describe
+from fullcount.engine.imports import describe
 
 _MISSING = object()
 
@@ -53,7 +53,7 @@ def judge(spec: Spec, case: Case, outcome: Outcome, output: Any) -> dict[str, An
         faults = [f"expected an object, got {_shown(output)}"]
     else:
         faults = []
-        for name, same in (spec.scored or dict.fromkeys(expected, exact)).items():
+        for name, same in (getattr(spec, "scored", {}) or dict.fromkeys(expected, exact)).items():
             try:
                 if name in expected and (
                     name not in output or not same(expected[name], output[name])
@@ -87,7 +87,7 @@ def _intent(spec: Spec, expected: dict[str, Any], output: Any, note: str | None)
     if spec.kind == "intent":
         asked = {expected["intent"], *(label_of(spec, c) for c in _commands(expected))}
         done = {got, *(label_of(spec, command) for command in _commands(given))}
-        if unasked := done - asked - spec.harmless:
+        if unasked := done - asked - getattr(spec, "harmless", frozenset()):
             found["wrong_action"] = True
             found.setdefault("why", f"also did {', '.join(sorted(map(str, unasked)))}")
     return found

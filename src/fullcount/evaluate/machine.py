@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fullcount.adapters import cores
+from fullcount.models import cores
 
 
 def describe() -> dict[str, Any]:

@@ -13,12 +13,12 @@ from fullcount.core.places import DEFAULT_RUNS
 from fullcount.core.spec import Spec
 from fullcount.core.text import identity
 from fullcount.core.version import __version__
+from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import judging, machine, store
 from fullcount.evaluate.compare import Pairing, answers, failures
 from fullcount.files import cases as case_files
 from fullcount.files.repeats import Repeats
-from fullcount.runtime import models
-from fullcount.runtime.feature import Declaration
+from fullcount.models import names as model_names
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,7 @@ class Options:
 
 def passes(declared: Declaration, options: Options) -> list[dict[str, Any]]:
     """Each model as shipped, then each alone where the fast stage could hide a weak one."""
-    spec, production = declared.logic.spec, models.place(declared.model, declared.folder)
+    spec, production = declared.logic.spec, model_names.place(declared.model, declared.folder)
     if spec.kind == "function" and (options.models or options.model_only):
         raise InputError("a plain function brings its own model; drop --models and --model-only")
     places = {_place(name, declared.folder): name for name in options.models} or {
@@ -91,9 +91,9 @@ def begin(
                 **identified(declared),
                 "labels": list(spec.shape.labels),
                 "fields": list(spec.shape.fields),
-                "scored": list(spec.scored),
-                "otherwise": spec.otherwise,
-                "harmless": sorted(spec.harmless),
+                "scored": list(getattr(spec, "scored", {})),
+                "otherwise": getattr(spec, "otherwise", None),
+                "harmless": sorted(getattr(spec, "harmless", frozenset())),
                 "has_fast_stage": spec.has_fast_stage,
             },
             "gate": spec.gate and spec.gate.to_json(),
@@ -155,8 +155,12 @@ def read_cases(
     shape = replace(spec.shape, columns={**spec.shape.columns, **columns})
     unscored = []
     for case in case_files.read(path, shape, notes):
-        if spec.scored and spec.scored.keys().isdisjoint(case.expected):
-            unscored.append(f"{case.where}: lists no scored field ({', '.join(spec.scored)})")
+        if getattr(spec, "scored", {}) and getattr(spec, "scored", {}).keys().isdisjoint(
+            case.expected
+        ):
+            unscored.append(
+                f"{case.where}: lists no scored field ({', '.join(getattr(spec, 'scored', {}))})"
+            )
         yield case
     if unscored:
         raise InputError.listing(unscored)
@@ -205,7 +209,7 @@ def _spool(
 
 def _place(name: str, feature_folder: Path) -> str:
     """A path is looked for here, and then in the feature's folder."""
-    here, there = models.place(name, Path()), models.place(name, feature_folder)
+    here, there = model_names.place(name, Path()), model_names.place(name, feature_folder)
     exists = [Path(place.removeprefix("replay:")).exists() for place in (here, there)]
     return there if exists == [False, True] else here
 

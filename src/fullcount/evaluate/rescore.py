@@ -7,7 +7,7 @@ from fullcount.core.errors import InputError
 from fullcount.evaluate import store
 from fullcount.files import toml
 from fullcount.files.settings import GateTable
-from fullcount.files.watch_settings import WatchGate
+from fullcount.kinds.watch.settings import WatchGate
 
 
 def read_gate(path: Path, is_watch: bool) -> dict[str, Any] | None:
@@ -61,8 +61,8 @@ def rescore(
 
 
 def _watch_files(run: store.Run, label_file: Path | None) -> dict[str, bytes]:
-    from fullcount.evaluate.watch import labels, summary
-    from fullcount.features.watch.rules import Rule
+    from fullcount.kinds.watch.replay import labels, summary
+    from fullcount.kinds.watch.rules import Rule
 
     if not run.is_watch:
         raise InputError(f"--labels is for watch features, and {run.name} is not a run of one")

@@ -8,17 +8,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from fullcount.adapters import progress
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.text import visible
+from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import plan
 from fullcount.evaluate.child import ChildStation
 from fullcount.evaluate.station import Measurer, Pass, Station, check
 from fullcount.evaluate.store import Line, Run, StoreError, Writer
 from fullcount.evaluate.threads import in_flight
-from fullcount.runtime import models
-from fullcount.runtime.feature import Declaration
-from fullcount.runtime.target import resolve
+from fullcount.kinds.target import resolve
+from fullcount.models import names as model_names
+from fullcount.models import progress
 
 # A case's place in the run, which of its repeats this is, and the case.
 Task = tuple[int, int, Line]
@@ -126,8 +126,8 @@ def _check_models(declared: Declaration, planned: Sequence[Pass], spread: Spread
     names, errors = {one["place"]: one["model"] for one in planned}, dict[str, FullcountError]()
     for place in () if spread.cluster else names:
         try:
-            if models.engine_of(place, Path()) == "embedded":
-                from fullcount.adapters.embedded import source
+            if model_names.engine_of(place, Path()) == "embedded":
+                from fullcount.models.embedded import source
 
                 source.locate(place)
             else:
@@ -182,7 +182,7 @@ class _Job:
             from fullcount.evaluate.cluster import ClusterStation
 
             return ClusterStation(self._spread.cluster, target, declared, place)
-        if target and models.engine_of(place, Path()) == "embedded":
+        if target and model_names.engine_of(place, Path()) == "embedded":
             return ChildStation(target, place, declared.logic.spec.fingerprint)
         return Station(declared, place)
 

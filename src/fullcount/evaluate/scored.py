@@ -7,7 +7,7 @@ from fullcount.evaluate import compare, summary
 from fullcount.evaluate.store import Run
 
 if TYPE_CHECKING:
-    from fullcount.evaluate.watch.summary import WatchSummary
+    from fullcount.kinds.watch.replay.summary import WatchSummary
 
 
 def score(run: Run) -> "summary.Summary | WatchSummary":
@@ -15,7 +15,7 @@ def score(run: Run) -> "summary.Summary | WatchSummary":
 
 
 def score_watch(run: Run) -> "WatchSummary":
-    from fullcount.evaluate.watch import summary as watched
+    from fullcount.kinds.watch.replay import summary as watched
 
     if not run.is_watch:
         raise InputError(f"{run.name} is a run of kind {run.header['feature']['kind']}, not watch")
@@ -25,6 +25,6 @@ def score_watch(run: Run) -> "WatchSummary":
 def compared(before: Run, after: Run) -> compare.Changes[Any]:
     if not before.is_watch and not after.is_watch:
         return compare.compare(summary.score(before), summary.score(after))
-    from fullcount.evaluate.watch import compare as watched
+    from fullcount.kinds.watch.replay import compare as watched
 
     return watched.compare(score_watch(before), score_watch(after))

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from fullcount.core.case import Case
+from fullcount.core.context import Context
 from fullcount.core.errors import FullcountError
 from fullcount.core.model import ModelInfo
 from fullcount.core.outcome import Exchange, Outcome, jsonable
+from fullcount.engine.declaration import Declaration
+from fullcount.engine.driver import Driver, translated
+from fullcount.engine.imports import describe
+from fullcount.engine.tools import ToolError
 from fullcount.evaluate.judging import judge
 from fullcount.evaluate.store import Line
-from fullcount.features.tools import ToolError
-from fullcount.runtime.feature import Declaration, Driver, translated
-from fullcount.runtime.imports import describe
 
 # No case's text, so that nothing about a case is cached before it is timed.
 _WARM_UP_TEXT = "hello there"
@@ -62,7 +64,7 @@ class Station:
         loaded = time.perf_counter()
         self._driver.warm(fast=fast)
         if info.engine == "none":
-            self._driver.run(_WARM_UP_TEXT, lang="en")
+            self._driver.run(_WARM_UP_TEXT, Context(language="en"))
         elif info.engine not in ("replay", "function"):
             self._driver.warm_up(_WARM_UP_TEXT, _WARM_UP_PATIENCE)
         return {
@@ -95,7 +97,7 @@ class Station:
         else:
             outcome = self._driver.run(
                 text,
-                lang=lang and str(lang),
+                Context(language=lang and str(lang)),
                 fast=planned["subject"] == "feature",
                 case_id=case["id"],
             )

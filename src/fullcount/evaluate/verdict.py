@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from fullcount.core.gate import Gate
 from fullcount.evaluate import stats
+from fullcount.evaluate.bars import Gate
 from fullcount.evaluate.figures import Figures, has_baseline
 from fullcount.evaluate.tally import Tally
 

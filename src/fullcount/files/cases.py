@@ -11,7 +11,7 @@ from typing import Any
 from fullcount.core import strict_json
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
-from fullcount.core.spec import Shape
+from fullcount.core.shape import Shape
 from fullcount.core.text import fold
 from fullcount.files import columns, rows
 from fullcount.files.columns import Layout, squeezed

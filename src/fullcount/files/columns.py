@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fullcount.core.errors import InputError, suggest
-from fullcount.core.spec import Shape
+from fullcount.core.shape import Shape
 
 # Best first. Names are compared without letter case, spaces or punctuation.
 _TEXT = (

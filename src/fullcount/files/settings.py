@@ -1,9 +1,10 @@
-"""What feature.toml may say."""
+"""What feature.toml may say, whatever its kind. Each kind adds keys of its own."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AliasChoices, Field
 
+from fullcount.core.fingerprint import fingerprint
 from fullcount.core.gate import Gate
 from fullcount.files.toml import Table
 
@@ -15,7 +16,18 @@ Name = Annotated[str, Field(min_length=1)]
 Some = Annotated[list[Name], Field(min_length=1)]
 
 
-class GateTable(Table):
+class Bars(Table):
+    """A [gate] table. Each key names a metric, and what is left out is not gated."""
+
+    def gate(self) -> Gate | None:
+        """None for a table that asks for nothing, so that the kind's default applies."""
+        stated = self.model_dump(exclude_defaults=True)
+        return Gate.of(stated) if stated else None
+
+
+class GateTable(Bars):
+    """The keys that format 1 allows for any feature that is measured on labelled cases."""
+
     accuracy: Rate | None = Field(
         default=None, validation_alias=AliasChoices("accuracy", "intent_acc")
     )
@@ -27,11 +39,6 @@ class GateTable(Table):
     max_wrong_action_rate: Rate | None = None
     lower_bound: bool = False
     labels: dict[str, Rate] = Field(default_factory=dict)
-
-    def gate(self) -> Gate | None:
-        """None for a table that asks for nothing, so that the default applies."""
-        gate = Gate(**self.model_dump())
-        return gate if gate != Gate() else None
 
 
 class TranslatorTable(Table):
@@ -57,61 +64,10 @@ class Common(Table):
     columns: dict[str, Name] = Field(default_factory=dict)
     gate: GateTable = Field(default_factory=GateTable)
 
-
-class IntentTable(Table):
-    description: str = ""
-    params: list[Name] | dict[str, Name | Some] | None = None
-    sensitive: bool = False
-    action: bool | None = None
-
-
-class DeviceTable(Table):
-    kind: Name | None = None
-    room: Name | None = None
-    synonyms: list[Name] = Field(default_factory=list)
-
-
-class IntentSettings(Common):
-    otherwise: Name | None = None
-    intents: dict[str, IntentTable | str] = Field(default_factory=dict)
-    params: dict[str, Name | Some] = Field(default_factory=dict)
-    rooms: dict[str, list[Name]] = Field(default_factory=dict)
-    kinds: dict[str, list[Name]] = Field(default_factory=dict)
-    devices: dict[str, DeviceTable] = Field(default_factory=dict)
-    lists: dict[str, dict[str, list[Name]]] = Field(default_factory=dict)
-
-
-class ToolTable(Table):
-    description: str = ""
-    function: Name | None = None
-    data: Name | None = None
-    parameters: dict[str, Literal["str", "int", "float", "bool"]] = Field(default_factory=dict)
-
-
-class Tolerance(Table):
-    tolerance: Annotated[float, Field(ge=0)]
-
-
-class WithTools(Common):
-    instructions: str = ""
-    tools: dict[str, ToolTable] = Field(default_factory=dict)
-    tool_budget: Annotated[int, Field(ge=0, le=50)] = 3
-    tool_timeout_s: Positive = 10.0
-    max_tokens: Annotated[int, Field(ge=1)] = 512
-    shots: Annotated[int, Field(ge=0)] = 12
-    score: dict[str, Name | Tolerance] = Field(default_factory=dict)
-
-
-class StructuredSettings(WithTools):
-    # A JSON Schema as a table or a file, or "file.py:Model".
-    shape: Name | dict[str, Any] = Field(alias="schema")
-    fallback: dict[str, Any] | None = None
-
-
-class TriageSettings(WithTools):
-    categories: Some | Annotated[dict[str, str], Field(min_length=1)] | None = None
-    priorities: Annotated[int, Field(ge=1, le=100)] = 4
-    summary_length: Annotated[int, Field(ge=1)] = 120
+    def behaviour(self) -> str:
+        """A fingerprint of the settings that bear on the answers."""
+        apart = {"kind", "gate", "model", "columns", "format"}
+        return fingerprint(self.model_dump(mode="json", exclude=apart, exclude_defaults=True))
 
 
 def listed(value: str | list[str]) -> tuple[str, ...]:

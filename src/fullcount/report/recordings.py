@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from fullcount.adapters.recorded import FORMAT
 from fullcount.core.errors import InputError
 from fullcount.core.text import well_formed
 from fullcount.evaluate.summary import Summary
+from fullcount.models.recorded import FORMAT
 
 _KEPT = ("text", "finished", "probability")
 

@@ -7,4 +7,4 @@ from fullcount.evaluate.store import Run
 
 
 def of(run: Run, name: str) -> ModuleType:
-    return import_module(f"fullcount.report.{'watch.' * run.is_watch}{name}")
+    return import_module(f"fullcount.{'kinds.watch.views' if run.is_watch else 'report'}.{name}")

@@ -1,0 +1,95 @@
+"""A feature as its author declared it, before any model is opened."""
+
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from fullcount.core.device import Device
+from fullcount.core.errors import InputError, suggest
+from fullcount.engine import imports
+from fullcount.engine.loop import Logic
+from fullcount.files.settings import Common
+from fullcount.files.toml import Document
+from fullcount.models import names as model_names
+
+Translate = Callable[[str], str]
+
+
+class HasDevices(Protocol):
+    @property
+    def devices(self) -> tuple[Device, ...]: ...
+
+    def set_devices(self, devices: Iterable[Device]) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration:
+    logic: Logic
+    name: str
+    # Where its paths start from, and where its cases are looked for.
+    folder: Path
+    model: str
+    needs_model: bool = False
+    context: int = 4096
+    repack: bool = False
+    timeout_s: float = 60.0
+    tool_timeout_s: float = 10.0
+    # The language of texts that name none, and the translators by language.
+    language: str | None = None
+    to_english: Mapping[str, Translate] = field(default_factory=dict)
+    from_english: Mapping[str, Translate] = field(default_factory=dict)
+    encoders: tuple[str, ...] = ()
+    # What `Feature.set_devices` changes, for a kind that acts on things.
+    home: HasDevices | None = None
+
+
+def declared(
+    document: Document, chosen: Common, logic: Logic, encoders: Sequence[str] = ()
+) -> Declaration:
+    """`logic`, with the model, limits and translators that its feature.toml gives it."""
+    folder, labels = document.path.parent, logic.spec.shape.labels
+    with document.blaming("model"):
+        model_names.engine_of(chosen.model, folder)
+    if unknown := [label for label in chosen.gate.labels if label not in labels]:
+        raise document.error(
+            (["gate", "labels", label], f'no label is "{label}"{suggest(label, labels)}')
+            for label in unknown
+        )
+    ways: dict[str, dict[str, Translate]] = {"to_english": {}, "from_english": {}}
+    for language, table in chosen.translators.items():
+        for way, found in ways.items():
+            if how := getattr(table, way):
+                pair = (language, "en") if way == "to_english" else ("en", language)
+                with document.blaming("translators", language, way):
+                    found[language.lower()] = _translator(how, pair, folder, chosen.timeout_s)
+    return Declaration(
+        logic=logic,
+        name=folder.resolve().name,
+        folder=folder,
+        model=chosen.model,
+        context=chosen.context,
+        repack=chosen.repack,
+        timeout_s=chosen.timeout_s,
+        language=chosen.language,
+        encoders=tuple(encoders) if logic.spec.has_fast_stage else (),
+        to_english=ways["to_english"],
+        from_english=ways["from_english"],
+    )
+
+
+def _translator(
+    how: str | list[str], pair: tuple[str, str], folder: Path, timeout_s: float
+) -> Translate:
+    from fullcount.models import translate
+
+    if isinstance(how, list):
+        return translate.by_command(how, folder, timeout_s)
+    if how == "argos":
+        loaded = functools.cache(lambda: translate.by_argos(*pair))
+        return lambda text: loaded()(text)
+    if ":" not in how:
+        raise InputError('a translator is "argos", "file.py:function", or a command as a list')
+    function: Translate = imports.find(how, folder)
+    return function

@@ -1,0 +1,136 @@
+"""Make one call of a feature: answer its requests with a model, and run its tools."""
+
+import math
+import time
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fullcount.core import limits
+from fullcount.core.context import Context
+from fullcount.core.errors import InputError, ModelError
+from fullcount.core.model import Call, Model, Request
+from fullcount.core.outcome import Cause, Outcome
+from fullcount.core.text import well_formed
+from fullcount.engine.declaration import Declaration, Translate
+from fullcount.engine.imports import describe
+from fullcount.engine.loop import Mode
+from fullcount.engine.tool_runner import run_tool
+from fullcount.engine.tools import ToolError, ToolUse
+from fullcount.models import names as model_names
+
+Result = TypeVar("Result")
+
+_NO_CONTEXT = Context()
+
+
+class Driver:
+    """Performs what a feature's logic asks for, on one model."""
+
+    def __init__(self, declared: Declaration, model: str, folder: Path) -> None:
+        self.declared = declared
+        self.model: Model | None = model_names.open_model(
+            model, folder, declared.context, declared.repack
+        )
+        if self.model is None and declared.needs_model:
+            raise InputError(f'{declared.name} cannot answer with the model "none"; name a model')
+        compact = bool(self.model and self.model.compact)
+        self._modes = {fast: Mode(fast, bool(self.model), compact) for fast in (False, True)}
+
+    def warm(self, *, fast: bool = True) -> None:
+        if fast:
+            self.declared.logic.fit()
+        if self.model:
+            self.model.prepare(self.declared.logic.prefix(self.model.compact))
+
+    def warm_up(self, text: str, patience: float) -> None:
+        """Have the model answer a first request, with `patience` times the usual time for it."""
+        request = next(self.declared.logic.run(text, _NO_CONTEXT, self._modes[False]))
+        if self.model and isinstance(request, Request):
+            # The cases will meet any fault again, and report it.
+            with suppress(ModelError):
+                self.model.reply(
+                    request, Call(time.monotonic() + patience * self.declared.timeout_s)
+                )
+
+    def run(
+        self,
+        text: str,
+        context: Context = _NO_CONTEXT,
+        *,
+        fast: bool = True,
+        case_id: str | None = None,
+    ) -> Outcome:
+        """One whole call, timed."""
+        began, declared = time.perf_counter(), self.declared
+        if len(text) > limits.TEXT.most:
+            return self._failed(text, "input", f"the text: {limits.TEXT.breach(len(text))}", began)
+        text = well_formed(text)
+        language = (context.language or declared.language or "").lower().replace("_", "-")
+        if translate := declared.to_english.get(language) or declared.to_english.get(language[:2]):
+            try:
+                text, language = translated(translate, text), "en"
+            except ToolError as error:
+                return self._failed(text, "tool", str(error), began)
+        if language != (context.language or ""):
+            context = replace(context, language=language)
+        steps = declared.logic.run(text, context, self._modes[fast])
+        outcome = self.perform(steps, case_id, context.deadline)
+        # Nobody else holds it yet, and a copy would be a tenth of an instant call's cost.
+        object.__setattr__(outcome, "ms", (time.perf_counter() - began) * 1000)
+        return outcome
+
+    def mode(self, fast: bool) -> Mode:
+        return self._modes[fast]
+
+    def perform(
+        self,
+        steps: Generator[Request | ToolUse, Any, Result],
+        case_id: str | None,
+        latest: float = math.inf,
+    ) -> Result:
+        """Answer each request and run each tool, within the feature's time-out and by `latest`."""
+        deadline, turn = 0.0, 0
+        try:
+            step = next(steps)
+            while True:
+                result: Any
+                if isinstance(step, Request) and self.model and not turn:
+                    # Loading is no part of the time allowed, and failing to load is not a reply.
+                    self.model.prepare(step.prefix)
+                    deadline = min(time.monotonic() + self.declared.timeout_s, latest)
+                try:
+                    if isinstance(step, Request):
+                        assert self.model is not None
+                        result, turn = (
+                            self.model.reply(step, Call(deadline, case_id, turn)),
+                            turn + 1,
+                        )
+                    else:
+                        left = deadline - time.monotonic()
+                        result = run_tool(step, min(left, self.declared.tool_timeout_s))
+                except (ModelError, ToolError) as error:
+                    step = steps.throw(error)
+                else:
+                    step = steps.send(result)
+        except StopIteration as done:
+            finished: Result = done.value
+            return finished
+
+    def _failed(self, text: str, cause: Cause, reason: str, began: float) -> Outcome:
+        output, ms = self.declared.logic.fallback(text), (time.perf_counter() - began) * 1000
+        return Outcome("failed", output, "fast", cause=cause, reason=reason, ms=ms)
+
+
+def translated(translate: Translate, text: str) -> str:
+    try:
+        result = translate(text)
+    except InputError:
+        raise
+    except Exception as error:
+        raise ToolError(f"the translator failed: {describe(error)}") from error
+    if not isinstance(result, str):
+        raise ToolError(f"the translator gave a {type(result).__name__}, not text")
+    return result

@@ -1,0 +1,112 @@
+"""What a feature can be asked for: intents, their params, and the things in a home."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fullcount.core import limits
+from fullcount.core.device import Device
+from fullcount.core.errors import InputError, suggest
+
+# A param's type is one of these, or the name of one of the catalog's lists.
+HOME_TYPES = ("kind", "room", "device")
+PARSED_TYPES = ("number", "duration", "time")
+BUILT_IN_TYPES = (*HOME_TYPES, *PARSED_TYPES, "text")
+
+# Values, each with its other names.
+Names = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Param:
+    """`types` are tried in order. The rest is learned from the examples."""
+
+    types: tuple[str, ...]
+    # False where the types were inferred, and so cannot be held against a model's reply.
+    declared: bool = True
+    # The value meant when none is said.
+    implied: Any = None
+    # Whether nearly every example has it, so that a model is asked when none is found.
+    needed: bool = False
+
+
+@dataclass(frozen=True)
+class Intent:
+    description: str = ""
+    # None until they are declared or inferred.
+    params: Mapping[str, Param] | None = None
+    params_declared: bool = False
+    sensitive: bool = False
+    # False for a question, which changes nothing. None until declared or inferred.
+    action: bool | None = None
+    # The moods and hedges with which a text never means this intent.
+    barred: tuple[str, ...] = ()
+    # For a sensitive intent that acts on things: the words of its examples.
+    vocabulary: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Catalog:
+    intents: Mapping[str, Intent] = field(default_factory=dict)
+    otherwise: str | None = None
+    # The types of params that an intent does not type itself.
+    param_types: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    rooms: Names = field(default_factory=dict)
+    kinds: Names = field(default_factory=dict)
+    lists: Mapping[str, Names] = field(default_factory=dict)
+    devices: tuple[Device, ...] = ()
+
+    def __post_init__(self) -> None:
+        tables = (self.intents, self.rooms, self.kinds, self.devices, *self.lists.values())
+        if (size := sum(map(len, tables))) > limits.CATALOG.most:
+            raise InputError(limits.CATALOG.breach(size))
+
+    def names(self, kind: str) -> Names:
+        """The values of a type with their synonyms; empty for types that have no list."""
+        if kind == "device":
+            return {device.name: device.synonyms for device in self.devices}
+        if kind in ("room", "kind"):
+            used = (getattr(device, kind) for device in self.devices)
+            return {**dict.fromkeys(filter(None, used), ()), **getattr(self, f"{kind}s")}
+        return self.lists.get(kind, {})
+
+    @property
+    def is_home(self) -> bool:
+        """Whether its actions move real things, which makes a wrong one dearer than a refusal."""
+        return bool(self.devices or self.kinds or self.rooms)
+
+    def params_of(self, intent: str) -> Mapping[str, Param]:
+        return self.intents[intent].params or {}
+
+    def with_devices(self, devices: Iterable[Device]) -> "Catalog":
+        devices = tuple(devices)
+        seen: set[str] = set()
+        for device in devices:
+            if not isinstance(device, Device) or not device.name.strip():
+                raise InputError(f"{device!r} is not a fullcount.Device with a name")
+            if isinstance(device.synonyms, str):
+                raise InputError(f'the synonyms of "{device.name}" must be a list')
+            if device.name.casefold() in seen:
+                raise InputError(f'two devices are named "{device.name}"')
+            seen.add(device.name.casefold())
+        kinds, rooms = _by_any_name(self.kinds), _by_any_name(self.rooms)
+        named = (
+            replace(
+                device,
+                kind=kinds.get((device.kind or "").casefold(), device.kind),
+                room=rooms.get((device.room or "").casefold(), device.room),
+            )
+            for device in devices
+        )
+        return replace(self, devices=tuple(named))
+
+
+def _by_any_name(names: Names) -> dict[str, str]:
+    synonyms = {name.casefold(): value for value, others in names.items() for name in others}
+    return synonyms | {value.casefold(): value for value in names}
+
+
+def unknown_type(kind: str, lists: Iterable[str]) -> str | None:
+    """What to say of a type that does not exist; None for one that does."""
+    known = [*BUILT_IN_TYPES, *lists]
+    return None if kind in known else f'unknown type "{kind}"{suggest(kind, known)}'

@@ -1,0 +1,158 @@
+"""Fit an intent feature's fast stage from its examples."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fullcount.core.case import Case
+from fullcount.core.encoder import Encoder
+from fullcount.core.fingerprint import canonical
+from fullcount.core.text import words
+from fullcount.engine.fast import calibration, classifier
+from fullcount.engine.fast.classifier import Classifier
+from fullcount.kinds.intent import tagger
+from fullcount.kinds.intent.catalog import Catalog, Param
+from fullcount.kinds.intent.inference import seen_list
+from fullcount.kinds.intent.tagger import Sentence, Span, Tagger
+from fullcount.kinds.intent.utterance import Reader, Utterance
+
+_SENSITIVE_PRECISION = 0.98
+# How often an answer from wording alone has to be as good as the encoder's.
+_NO_WORSE = 0.995
+# With fewer examples than these, in all or for each intent, a word may be one intent's by chance.
+_FEWEST_FOR_WORDS, _FEWEST_AN_INTENT = 100, 20
+_MOST_VALUE_COLUMNS = 300
+# The tagger gains little from more, and its memory grows with them.
+_MOST_TAGGED_AN_INTENT, _MOST_TAGGED = 500, 5000
+
+
+@dataclass(frozen=True)
+class FastStage:
+    """Scores have a column for each intent, then one for each of `values`."""
+
+    intents: Sequence[str]
+    # A param and a value that is not always spelt out; None stands for the param's absence.
+    values: Sequence[tuple[str, Any]]
+    classifier: Classifier
+    tagger: Tagger | None
+    # The margins that make an answer sure: in general, for a sensitive intent, by wording alone.
+    margin: float
+    sensitive_margin: float
+    words_margin: float | None
+    floor: float
+
+
+def spoken(name: str) -> str:
+    """An intent's name as words: PlayMusic and play_music are both "play music"."""
+    return " ".join(re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)).strip().lower() or name
+
+
+def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: float) -> FastStage:
+    catalog = reader.catalog
+    said = [reader.read(case.text) for case in examples]
+    labels = [case.expected["intent"] for case in examples]
+    # An intent's name and description are examples too, and the only ones of a new intent.
+    for name, intent in catalog.intents.items():
+        if name != catalog.otherwise:
+            about = [reader.read(text) for text in (spoken(name), intent.description) if text]
+            said, labels = said + about, labels + [name] * len(about)
+    intents = list(dict.fromkeys(labels))
+    index = {name: column for column, name in enumerate(intents)}
+    truth = np.array([index[label] for label in labels])
+
+    unspelt = [_unspelt(catalog, case) for case in examples]
+    counts = Counter((name, canonical(value)) for row in unspelt for name, value in row.items())
+    keys = {
+        key: len(intents) + n for n, (key, _) in enumerate(counts.most_common(_MOST_VALUE_COLUMNS))
+    }
+    values = {}
+    targets = np.zeros((len(said), len(intents) + len(keys)), np.float32)
+    targets[np.arange(len(said)), truth] = 1
+    for row, given in enumerate(unspelt):
+        for name, value in given.items():
+            if column := keys.get((name, canonical(value))):
+                targets[row, column], values[column] = 1, (name, value)
+
+    vectors = encoder.sentences([one.general for one in said])
+    fitted, held_out = classifier.fit([one.pattern for one in said], vectors, targets, len(intents))
+    real = slice(len(examples))
+    scores, word_scores = (s[real, : len(intents)] for s in (held_out.scores, held_out.word_scores))
+    truth = truth[real]
+    for row, one in enumerate(said[real]):
+        if one.mood != "plain":
+            barred = [one.mood in catalog.intents[name].barred for name in intents]
+            scores[row, barred] = word_scores[row, barred] = 0
+    uses = Counter(word for one in said for word in set(one.pattern))
+    familiar = np.array([all(uses[word] > 1 for word in one.pattern) for one in said[real]], bool)
+    # Skipping the encoder costs nothing where it would have made the same mistake.
+    same = scores.argmax(axis=1) == word_scores.argmax(axis=1)
+    no_worse = np.where(same, scores.argmax(axis=1), truth)
+    by_words = calibration.margin_for(word_scores[familiar], no_worse[familiar], _NO_WORSE)
+    margin = calibration.margin_for(scores, truth, precision)
+    words_tell = familiar.sum() >= _FEWEST_FOR_WORDS and len(examples) >= _FEWEST_AN_INTENT * len(
+        intents
+    )
+    # A catch-all that has examples wins its own texts, and needs less help from a floor.
+    is_learned = catalog.otherwise in index
+    floor = calibration.LOWEST_FLOOR if is_learned else calibration.floor_for(scores, truth)
+    return FastStage(
+        intents=intents,
+        values=[values[column] for column in sorted(values)],
+        classifier=fitted,
+        tagger=_tagger(catalog, examples, said, encoder),
+        margin=margin,
+        sensitive_margin=max(
+            2 * margin, calibration.margin_for(scores, truth, _SENSITIVE_PRECISION)
+        ),
+        words_margin=max(by_words, margin) if words_tell else None,
+        floor=floor,
+    )
+
+
+def _unspelt(catalog: Catalog, case: Case) -> dict[str, Any]:
+    given = case.expected.get("params", {})
+    typed = catalog.params_of(case.expected["intent"])
+    return {name: given.get(name) for name, p in typed.items() if p.types == (seen_list(name),)}
+
+
+def _tagger(
+    catalog: Catalog, examples: Sequence[Case], said: Sequence[Utterance], encoder: Encoder
+) -> Tagger | None:
+    tagged, taken = [], Counter[str]()
+    most = min(_MOST_TAGGED_AN_INTENT, max(_MOST_TAGGED // len(catalog.intents), 10))
+    for case, one in zip(examples, said, strict=False):
+        intent = case.expected["intent"]
+        is_open = {n: p for n, p in catalog.params_of(intent).items() if "text" in p.types}
+        if is_open and one.tokens and taken[intent] < most:
+            spans = _spans(one, is_open, case.expected.get("params", {}))
+            if spans is not None:
+                taken[intent] += 1
+                sentence = Sentence.of(words(one.text), encoder.encode(one.text), intent)
+                tagged.append((sentence, spans))
+    return tagger.fit(tagged) if tagged else None
+
+
+def _spans(
+    one: Utterance, is_open: Mapping[str, Param], given: Mapping[str, Any]
+) -> dict[str, Span | None] | None:
+    """Where each open param's value stands among the words; None if one is not there at all."""
+    text = [word.text for word in words(one.text)]
+    spans: dict[str, Span | None] = dict.fromkeys(is_open)
+    wanted = {
+        n: [w.text for w in words(str(given[n]))] for n in is_open if given.get(n) is not None
+    }
+    used: set[int] = set()
+    for name, value in sorted(wanted.items(), key=lambda item: -len(item[1])):
+        places = (range(at, at + len(value)) for at in range(len(text)) if value)
+        place = next(
+            (p for p in places if text[p.start : p.stop] == value and used.isdisjoint(p)), None
+        )
+        if place is None:
+            return None
+        spans[name] = (place.start, place.stop)
+        used.update(place)
+    return spans

@@ -1,0 +1,66 @@
+"""Start an intent feature from a user's labelled file, split into examples and cases."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fullcount.core.case import Case
+from fullcount.core.errors import InputError
+from fullcount.core.fingerprint import fingerprint
+from fullcount.core.text import well_formed
+from fullcount.files import cases
+from fullcount.files.repeats import Repeats
+from fullcount.kinds.intent.spec import SHAPE
+
+# Of each intent's distinct texts, this share is held out as cases.
+_CASE_SHARE = 0.3
+_CATCH_ALLS = (
+    "unknown",
+    "other",
+    "none",
+    "chat",
+    "fallback",
+    "nlu_fallback",
+    "out_of_scope",
+    "oos",
+)
+
+
+def split(source: Path, columns: Mapping[str, str], notes: list[str]) -> dict[str, str]:
+    """Texts that differ only in letter case or punctuation go to one side, so none leaks."""
+    repeats, groups = Repeats("intent"), dict[str, list[Case]]()
+    for case in cases.read(source, replace(SHAPE, columns=columns), notes):
+        groups.setdefault(repeats.add(case), []).append(case)
+    if not groups:
+        raise InputError(f"{source}: holds no labelled texts")
+    notes += repeats.notes("row")
+    by_intent: dict[str, list[str]] = {}
+    for text, group in groups.items():
+        by_intent.setdefault(group[0].expected["intent"], []).append(text)
+    held_out: set[str] = set()
+    for intent, texts in by_intent.items():
+        if len(texts) == 1:
+            notes.append(f'"{intent}" has one text, so it gets an example and no case')
+        # By a hash, so that the split does not depend on the order of the rows.
+        held_out.update(sorted(texts, key=fingerprint)[: round(_CASE_SHARE * len(texts))])
+    otherwise = next((name for name in by_intent if name.lower() in _CATCH_ALLS), None)
+    catch_all = f"otherwise = {json.dumps(otherwise)}" if otherwise else '# otherwise = "unknown"'
+    return {
+        "feature.toml": (
+            'kind = "intent"\n'
+            'model = "none"  # Name a language model to answer what the fast stage is unsure of.\n'
+            f"{catch_all}  # The answer for text that fits no intent.\n"
+        ),
+        "examples.jsonl": _lines(
+            [c for text, group in groups.items() if text not in held_out for c in group]
+        ),
+        "cases.jsonl": _lines(
+            [c for text, group in groups.items() if text in held_out for c in group]
+        ),
+    }
+
+
+def _lines(chosen: Sequence[Case]) -> str:
+    rows = ({"id": c.id, "text": c.text, "expected": c.expected, **c.meta} for c in chosen)
+    return well_formed("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))

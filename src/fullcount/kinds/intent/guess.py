@@ -1,0 +1,102 @@
+"""The fast stage's reading of one command."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fullcount.core.encoder import Encoder, Encoding, Floats
+from fullcount.core.text import words
+from fullcount.engine.fast.calibration import lead
+from fullcount.kinds.intent import params
+from fullcount.kinds.intent.fit import FastStage
+from fullcount.kinds.intent.tagger import Sentence
+from fullcount.kinds.intent.utterance import Reader, Utterance
+
+
+@dataclass(frozen=True)
+class Guess:
+    intent: str
+    score: float
+    sure: bool
+    # Whether it is like any example at all, and clear enough to act on with no model to ask.
+    plausible: bool
+    scores: Floats
+
+
+class Guesser:
+    """Serves one call, and encodes each of its texts once at most."""
+
+    def __init__(self, stage: FastStage, reader: Reader, encoder: Encoder) -> None:
+        self._stage, self._reader = stage, reader
+        self._encoder = encoder
+        self._encodings: dict[str, Encoding] = {}
+
+    def guess(self, utterance: Utterance) -> Guess:
+        stage, classifier = self._stage, self._stage.classifier
+        wording = classifier.wording(utterance.pattern)
+        # Wording alone settles a text made of familiar words, at a tenth of the encoder's cost.
+        is_familiar = all(word in classifier.lexicon.columns for word in utterance.pattern)
+        if is_familiar and stage.words_margin is not None:
+            quick = self._read(utterance, classifier.word_scores(wording), stage.words_margin)
+            if quick.sure:
+                return quick
+        encoding = self._encode(utterance.general)
+        return self._read(utterance, classifier.scores(wording, encoding.sentence), stage.margin)
+
+    def ranking(self, guess: Guess) -> Mapping[str, float]:
+        """Each intent's score. A catch-all without examples scores what a text has to beat."""
+        scores = dict(zip(self._stage.intents, guess.scores.tolist(), strict=False))
+        if otherwise := self._reader.catalog.otherwise:
+            scores.setdefault(otherwise, self._stage.floor)
+        return scores
+
+    def params(self, utterance: Utterance, intent: str, guess: Guess) -> dict[str, Any]:
+        """The params that the text states, or that texts like it have."""
+        stage, typed = self._stage, self._reader.catalog.params_of(intent)
+
+        @functools.cache
+        def tagged() -> dict[str, tuple[int, int]]:
+            if stage.tagger is None:
+                return {}
+            said = words(utterance.text)
+            sentence = Sentence.of(said, self._encode(utterance.text), intent)
+            spans = stage.tagger.tag(sentence, [n for n, p in typed.items() if "text" in p.types])
+            return {name: (said[a].start, said[b - 1].end) for name, (a, b) in spans.items()}
+
+        found = params.said(self._reader, utterance, typed, tagged)
+        ranked = np.argsort(-guess.scores[len(stage.intents) :])
+        for name, value in (stage.values[column] for column in ranked):
+            if name in typed and not typed[name].declared and len(typed[name].types) == 1:
+                found.setdefault(name, value)
+        return {name: value for name, value in found.items() if value is not None}
+
+    def _encode(self, text: str) -> Encoding:
+        if text not in self._encodings:
+            self._encodings[text] = self._encoder.encode(text)
+        return self._encodings[text]
+
+    def _read(self, utterance: Utterance, scores: Floats, bar: float) -> Guess:
+        stage, catalog = self._stage, self._reader.catalog
+        own = scores[: len(stage.intents)]
+        best, score, margin = lead(own)
+        intent = catalog.intents[stage.intents[best]]
+        if catalog.otherwise and utterance.obstacle(intent):
+            # It talks about an action without asking for it: a question of ours, or else nothing.
+            asks = [not catalog.intents[name].action for name in stage.intents]
+            best, score, _ = lead(own * asks)
+            fits = utterance.mood == "question" and asks[best] and score >= stage.floor
+            return Guess(
+                stage.intents[best] if fits else catalog.otherwise, score, True, True, scores
+            )
+        if utterance.mood != "plain" and catalog.otherwise:
+            allowed = [utterance.mood not in catalog.intents[name].barred for name in stage.intents]
+            margin = lead(own * allowed)[2]
+        least = stage.sensitive_margin if intent.sensitive else 0.0
+        if intent.action and catalog.is_home:
+            # A near tie is no ground for an action.
+            least = max(least, stage.margin / 2)
+        plausible = score >= stage.floor and margin >= least
+        return Guess(stage.intents[best], score, plausible and margin >= bar, plausible, scores)

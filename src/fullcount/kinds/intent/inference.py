@@ -1,0 +1,221 @@
+"""Work out from the examples whatever the catalog leaves out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fullcount.core.case import Case
+from fullcount.core.equality import loose
+from fullcount.core.errors import InputError, suggest
+from fullcount.core.fingerprint import canonical
+from fullcount.core.text import plain
+from fullcount.kinds.intent import hedges, params
+from fullcount.kinds.intent.catalog import HOME_TYPES, PARSED_TYPES, Catalog, Intent, Param
+from fullcount.kinds.intent.mood import MARKED
+from fullcount.kinds.intent.utterance import Reader, Utterance
+
+# The share of examples that have to agree before a type, an implied value or a name is believed.
+_AGREED = 0.8
+_NEEDED = 0.9
+# An intent is a question when this share of its examples are.
+_QUESTIONS = 0.3
+# An intent whose examples are in some mood this rarely is never meant in that mood.
+_RARE = 0.04
+# The most examples that barring a mood may cost, judged by leaving each out in turn.
+_BARRING_COST = 0.001
+_MOST_SEEN_VALUES, _MOST_SEEN_WORDS = 1000, 4
+# Enough to tell a param's type.
+_SAMPLE = 60
+
+Said = tuple[Utterance, Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """The completed catalog, and the words that the examples use."""
+
+    catalog: Catalog
+    words: tuple[str, ...]
+    # The words that requests for an action open with.
+    openers: tuple[str, ...]
+
+
+def seen_list(param: str) -> str:
+    """The name of the list of values that the examples give for an undeclared param."""
+    return f"seen:{param}"
+
+
+def infer(declared: Catalog, examples: Sequence[Case]) -> Knowledge:
+    reader = Reader(declared)
+    by_intent: dict[str, list[Said]] = {name: [] for name in declared.intents}
+    for case in examples:
+        given = {k: v for k, v in case.expected.get("params", {}).items() if v is not None}
+        by_intent.setdefault(case.expected["intent"], []).append((reader.read(case.text), given))
+    if declared.otherwise:
+        by_intent.setdefault(declared.otherwise, [])
+    _check_params(declared, examples)
+
+    intents = {
+        name: _typed(declared.intents.get(name, Intent()), said, reader)
+        for name, said in by_intent.items()
+    }
+    catalog = replace(declared, intents=intents)
+    catalog = replace(catalog, lists={**declared.lists, **_seen_values(catalog, by_intent)})
+    reader = Reader(catalog)
+    intents = {name: _with_habits(intents[name], by_intent[name], reader) for name in intents}
+    intents = _with_moods(intents, by_intent, declared)
+    words = {t.text for said in by_intent.values() for one, _ in said for t in one.tokens}
+    openers = Counter(
+        one.opener for name, said in by_intent.items() if intents[name].action for one, _ in said
+    )
+    known = (word for word, count in openers.items() if count >= 1 + (len(examples) > 200))
+    return Knowledge(replace(catalog, intents=intents), tuple(sorted(words)), tuple(sorted(known)))
+
+
+def _check_params(declared: Catalog, examples: Sequence[Case]) -> None:
+    problems = []
+    for case in examples:
+        name = case.expected["intent"]
+        known = declared.intents[name].params if name in declared.intents else None
+        for key in case.expected.get("params", {}) if known is not None else ():
+            if known is not None and key not in known:
+                problems.append(f'{case.where}: {name} has no param "{key}"{suggest(key, known)}')
+    if problems:
+        raise InputError.listing(problems)
+
+
+def _typed(intent: Intent, said: Sequence[Said], reader: Reader) -> Intent:
+    names = intent.params or dict.fromkeys(name for _, given in said for name in given)
+    typed = {}
+    for name in names:
+        types = (intent.params or {}).get(name, Param(())).types
+        types = types or reader.catalog.param_types.get(name, ())
+        pairs = [(one, given[name]) for one, given in said if name in given][:_SAMPLE]
+        typed[name] = Param(types) if types else Param(_types(name, pairs, reader), declared=False)
+    return replace(intent, params=typed, params_declared=intent.params is not None)
+
+
+def _types(name: str, pairs: Sequence[tuple[Utterance, Any]], reader: Reader) -> tuple[str, ...]:
+    """The type that finds the examples' values, else the tagger if the text quotes them."""
+    seen = seen_list(name)
+    if not pairs:
+        return ("text",)
+    quoted = sum(
+        isinstance(value, str) and f" {plain(value)} " in f" {plain(one.text)} "
+        for one, value in pairs
+    )
+
+    def agreement(kind: str) -> int:
+        only = {name: Param((kind,))}
+        return sum(loose(value, params.said(reader, one, only).get(name)) for one, value in pairs)
+
+    scores = {kind: agreement(kind) for kind in (*PARSED_TYPES, *HOME_TYPES, *reader.catalog.lists)}
+    best = max(scores, key=scores.__getitem__)
+    # Where examples keep a number as the words that were said, so does the answer.
+    as_said = best in PARSED_TYPES and quoted > scores[best]
+    if scores[best] >= len(pairs) / 2 and not as_said:
+        return (best,) if scores[best] == len(pairs) else (best, seen)
+    return ("text", seen) if quoted >= _AGREED * len(pairs) else (seen,)
+
+
+def _seen_values(
+    catalog: Catalog, by_intent: Mapping[str, Sequence[Said]]
+) -> dict[str, dict[str, tuple[str, ...]]]:
+    """For each undeclared param, the values that mean it wherever the examples say them."""
+    values: dict[str, Counter[str]] = defaultdict(Counter)
+    for intent, said in by_intent.items():
+        for name, param in catalog.params_of(intent).items():
+            if seen_list(name) in param.types:
+                stated = (entry.get(name) for _, entry in said)
+                values[name].update(
+                    v for v in stated if isinstance(v, str) and len(v.split()) <= _MOST_SEEN_WORDS
+                )
+    most = _MOST_SEEN_VALUES // max(len(values) // 10, 1)
+    lists = {seen_list(n): {v: () for v, _ in c.most_common(most)} for n, c in values.items()}
+    reader = Reader(Catalog(lists=lists))
+    heard, meant = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for intent, said in by_intent.items():
+        mine = {seen_list(name): name for name in catalog.params_of(intent)}
+        for one, given in said if mine.keys() & lists.keys() else ():
+            for mention in reader.gazetteer.find(one.tokens):
+                if mention.type in mine:
+                    heard[mention.type, mention.value] += 1
+                    meant[mention.type, mention.value] += loose(
+                        mention.value, given.get(mine[mention.type])
+                    )
+    return {
+        kind: {v: () for v in names if meant[kind, v] >= _AGREED * heard[kind, v]}
+        for kind, names in lists.items()
+    }
+
+
+def _with_habits(intent: Intent, said: Sequence[Said], reader: Reader) -> Intent:
+    """Which params are nearly always given, and what is meant when one is not said."""
+    typed = dict(intent.params or {})
+    stated = [params.said(reader, reader.read(one.text), typed) for one, _ in said if typed]
+    for name, param in typed.items():
+        unsaid = [
+            given.get(name) for (_, given), s in zip(said, stated, strict=True) if name not in s
+        ]
+        # With too few that leave it unsaid, a value that never varies is implied all the same.
+        unsaid = (
+            unsaid if len(unsaid) > 1 else [given.get(name) for _, given in said if len(said) > 4]
+        )
+        counts = Counter(map(canonical, unsaid))
+        usual = max(unsaid, key=lambda value: counts[canonical(value)], default=None)
+        agreed = counts[canonical(usual)] >= max(2, _AGREED * len(unsaid))
+        typed[name] = replace(
+            param,
+            # An amount that was said but not understood must not turn into the usual one.
+            implied=usual if agreed and {"text", *PARSED_TYPES}.isdisjoint(param.types) else None,
+            needed=sum(name in given for _, given in said) >= max(1, _NEEDED * len(said)),
+        )
+    return replace(intent, params=typed)
+
+
+def _with_moods(
+    intents: Mapping[str, Intent], by_intent: Mapping[str, Sequence[Said]], declared: Catalog
+) -> dict[str, Intent]:
+    """Which intents are actions, and in which moods each is never meant."""
+    otherwise = declared.otherwise
+    moods = {name: Counter(one.mood for one, _ in said) for name, said in by_intent.items()}
+    actions = {
+        name
+        for name, intent in intents.items()
+        if name != otherwise
+        and (
+            intent.action
+            if intent.action is not None
+            else intent.sensitive
+            or moods[name]["question"] < _QUESTIONS * max(moods[name].total(), 1)
+        )
+    }
+
+    def is_rare(name: str, count: int) -> bool:
+        return count <= _RARE * moods[name].total()
+
+    # Where requests come in every mood ("I lost my card"), a mood tells nothing.
+    # It tells much where the catch-all has examples in it.
+    total = sum(counts.total() for counts in moods.values())
+    telling = [
+        mood
+        for mood in MARKED
+        if sum(moods[name][mood] for name in actions if is_rare(name, moods[name][mood] - 1))
+        <= max(1, _BARRING_COST * total, moods.get(otherwise or "", Counter())[mood])
+    ]
+    result = {}
+    for name, intent in intents.items():
+        types = {kind for param in (intent.params or {}).values() for kind in param.types}
+        uses = moods[name] + Counter(hedge for one, _ in by_intent[name] for hedge in one.hedges)
+        guarded: list[str] = [*telling]
+        if declared.is_home or intent.sensitive or intent.action:
+            is_timed = not types.isdisjoint(("time", "duration"))
+            guarded = [*MARKED, *(h for h in hedges.ALL if not (is_timed and h == hedges.LATER))]
+        barred = tuple(m for m in guarded if name in actions and is_rare(name, uses[m]))
+        is_strict = intent.sensitive and "text" not in types and not types.isdisjoint(HOME_TYPES)
+        words = {token.text for one, _ in by_intent[name] for token in one.tokens if is_strict}
+        result[name] = replace(
+            intent, action=name in actions, barred=barred, vocabulary=tuple(sorted(words))
+        )
+    return result

@@ -1,0 +1,1 @@
+"""Any feature whose answer is a JSON object of a known shape."""

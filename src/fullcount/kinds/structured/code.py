@@ -1,0 +1,95 @@
+"""Declare a structured feature in Python."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from fullcount.core.errors import InputError
+from fullcount.core.fingerprint import fingerprint
+from fullcount.engine.declaration import Declaration
+from fullcount.engine.feature import Feature
+from fullcount.engine.imports import source_fingerprint
+from fullcount.engine.loop import Policy
+from fullcount.engine.tools import from_function
+from fullcount.kinds.structured import forms
+from fullcount.kinds.structured.logic import StructuredLogic, StructuredSpec
+from fullcount.kinds.structured.settings import WithTools
+
+
+def structured(
+    schema: type[BaseModel] | Mapping[str, Any],
+    instructions: str,
+    *,
+    model: str,
+    tools: Sequence[Callable[..., Any]] = (),
+    score: Mapping[str, str | float | Callable[[Any, Any], object]] | None = None,
+    fallback: Any = None,
+    gate: Mapping[str, Any] | None = None,
+    attempts: int = 2,
+    tool_budget: int = 3,
+    timeout_s: float = 60.0,
+    tool_timeout_s: float = 10.0,
+    max_tokens: int = 512,
+    context: int = 4096,
+    json_mode: Literal["schema", "json"] = "schema",
+    log: str | os.PathLike[str] | None = None,
+) -> Feature:
+    """A feature whose output is an instance of the pydantic model, or fits the JSON Schema.
+
+    `tools` are typed functions. `score` says how each scored field is compared: "exact",
+    "ignore_case", a tolerance, or a function of the expected and the given value. `fallback` is
+    the output when there is no answer, or a function from the text to it. The other arguments
+    are as in feature.toml. The model is loaded by the first call, or by `warm()`.
+    """
+    given = {
+        "kind": "structured",
+        "model": model,
+        "instructions": instructions,
+        "gate": dict(gate or {}),
+        "attempts": attempts,
+        "tool_budget": tool_budget,
+        "timeout_s": timeout_s,
+        "context": context,
+        "tool_timeout_s": tool_timeout_s,
+        "max_tokens": max_tokens,
+        "json_mode": json_mode,
+    }
+    try:
+        chosen = WithTools.model_validate(given)
+    except ValidationError as error:
+        problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+        raise InputError.listing(problems) from None
+    form = forms.form_of(schema, instructions, fallback)
+    box = forms.toolbox(form, [from_function(tool) for tool in tools], tool_budget)
+    form = replace(
+        form, policy=Policy(attempts, box), with_schema=json_mode == "schema", max_tokens=max_tokens
+    )
+    scored = {name: forms.comparison(form, name, how) for name, how in (score or {}).items()}
+    code = [
+        source_fingerprint(thing) for thing in (schema, *tools) if not isinstance(thing, Mapping)
+    ]
+    base = StructuredSpec(
+        kind="structured",
+        shape=forms.shape_of(form, scored, {}),
+        parts={
+            "settings": fingerprint(chosen.model_dump(exclude={"gate", "model"})),
+            "code": fingerprint(code),
+        },
+        gate=chosen.gate.gate(),
+        scored=scored,
+    )
+    declared = Declaration(
+        logic=StructuredLogic(form, base),
+        name=form.schema.get("title", "structured"),
+        folder=Path.cwd(),
+        model=model,
+        needs_model=True,
+        context=context,
+        timeout_s=timeout_s,
+        tool_timeout_s=tool_timeout_s,
+    )
+    return Feature(declared, None, Path(log) if log else None)

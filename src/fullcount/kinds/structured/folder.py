@@ -1,0 +1,135 @@
+"""Build a structured feature from its folder."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fullcount.core.case import Case
+from fullcount.core.equality import Comparison, exact
+from fullcount.core.errors import InputError, RejectedError
+from fullcount.core.fingerprint import fingerprint
+from fullcount.engine import examples, imports, schemas, tools
+from fullcount.engine.declaration import Declaration, declared
+from fullcount.engine.fast.store import FitStore
+from fullcount.engine.loop import Policy
+from fullcount.files import rows
+from fullcount.files.settings import listed
+from fullcount.files.toml import Document
+from fullcount.kinds.structured import forms
+from fullcount.kinds.structured.forms import Form
+from fullcount.kinds.structured.logic import StructuredLogic, StructuredSpec
+from fullcount.kinds.structured.settings import StructuredSettings, Tolerance, ToolTable, WithTools
+
+
+def declare(document: Document) -> Declaration:
+    chosen, code = document.checked(StructuredSettings), list[str]()
+    with document.blaming("schema"):
+        schema = _schema(chosen.shape, document.path.parent, code)
+        form = forms.form_of(schema, chosen.instructions, chosen.fallback)
+    return of_form(document, chosen, form, code)
+
+
+def of_form(
+    document: Document,
+    chosen: WithTools,
+    form: Form,
+    code: list[str],
+    scored_by_default: Sequence[str] = (),
+) -> Declaration:
+    """`code` holds fingerprints of the user's code that the form came from."""
+    folder, notes = document.path.parent, list[str]()
+    with document.blaming("encoder"):
+        fits = FitStore(listed(chosen.encoder), folder)
+    allowed = []
+    for name, table in chosen.tools.items():
+        with document.blaming("tools", name):
+            allowed.append(tool(name, table, folder, code))
+    with document.blaming("tools"):
+        box = forms.toolbox(form, allowed, chosen.tool_budget)
+    form = replace(
+        form,
+        policy=Policy(chosen.attempts, box),
+        with_schema=chosen.json_mode == "schema",
+        max_tokens=chosen.max_tokens,
+        shots=chosen.shots,
+        precision=chosen.precision,
+    )
+    scored: dict[str, Comparison] = dict.fromkeys(() if chosen.score else scored_by_default, exact)
+    for name, how in chosen.score.items():
+        with document.blaming("score", name):
+            way: Any = how.tolerance if isinstance(how, Tolerance) else how
+            way = imports.find(way, folder) if isinstance(way, str) and ":" in way else way
+            scored[name] = forms.comparison(form, name, way)
+    shape = forms.shape_of(form, scored, chosen.columns)
+    learned = examples.read(folder, shape, notes)
+    if problems := [problem for case in learned if (problem := _problem(case, form))]:
+        raise InputError.listing(problems)
+    digest = fingerprint(
+        [examples.digest(learned), [case.meta.get("tool_calls") for case in learned]]
+    )
+    base = StructuredSpec(
+        kind=chosen.kind.lower(),
+        shape=shape,
+        parts={
+            "settings": chosen.behaviour(),
+            "examples": digest,
+            **({"code": fingerprint(code)} if code else {}),
+        },
+        gate=chosen.gate.gate(),
+        scored=scored,
+        examples=learned,
+        notes=tuple(notes),
+    )
+    logic = StructuredLogic(form, base, fits)
+    return replace(
+        declared(document, chosen, logic, fits.names),
+        needs_model=not logic.works_alone,
+        tool_timeout_s=chosen.tool_timeout_s,
+    )
+
+
+def tool(name: str, table: ToolTable, folder: Path, code: list[str]) -> tools.Tool:
+    """`code` gains a fingerprint of what the tool runs or reads."""
+    if table.function and not table.data and not table.parameters:
+        function = imports.find(table.function, folder)
+        if not callable(function):
+            raise InputError(f"{table.function} is not a function")
+        code.append(imports.source_fingerprint(function))
+        return tools.from_function(function, name, table.description)
+    if table.function or not table.data or not table.parameters:
+        raise InputError(f'the tool {name} needs either "function", or "data" and "parameters"')
+    records = rows.json_document(folder / table.data)
+    if not isinstance(records, dict):
+        raise InputError(f"{folder / table.data}: must be an object from each key to its record")
+    code.append(fingerprint(records))
+    return tools.lookup(name, records, table.parameters, table.description)
+
+
+def _schema(given: str | dict[str, Any], folder: Path, code: list[str]) -> Any:
+    if isinstance(given, dict):
+        return given
+    if ":" not in given:
+        return rows.json_document(folder / given)
+    model = imports.find(given, folder)
+    code.append(imports.source_fingerprint(model))
+    return model
+
+
+def _problem(case: Case, form: Form) -> str | None:
+    for name, value in case.expected.items():
+        allowed = schemas.options(form.schema.get("properties", {}).get(name))
+        if allowed and not any(exact(value, option) for option in allowed):
+            return f'{case.where}: "{name}" cannot be {value!r}'
+    calls = case.meta.get("tool_calls", [])
+    for call in calls if isinstance(calls, list) else [None]:
+        if not isinstance(call, dict) or call.keys() != {"tool", "arguments", "result"}:
+            return (
+                f'{case.where}: "tool_calls" is a list of objects '
+                'with "tool", "arguments" and "result"'
+            )
+        try:
+            form.policy.tools.check({key: call[key] for key in ("tool", "arguments")})
+        except RejectedError as error:
+            return f"{case.where}: {error}"
+    return None

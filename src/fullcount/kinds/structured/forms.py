@@ -1,0 +1,118 @@
+"""A structured feature's form and scoring, from a JSON Schema or a pydantic model."""
+
+import copy
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, PydanticUserError, ValidationError
+
+from fullcount.core import equality
+from fullcount.core.equality import Comparison
+from fullcount.core.errors import InputError, RejectedError, suggest
+from fullcount.core.shape import Shape
+from fullcount.engine import schemas
+from fullcount.engine.loop import Policy
+from fullcount.engine.tools import Tool, Toolbox
+
+COMPARISONS: dict[str, Comparison] = {"exact": equality.exact, "ignore_case": equality.loose}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    """What is asked of the model, and what is done with its answer."""
+
+    instructions: str
+    schema: schemas.Schema
+    # Gives the output for a decoded answer, or raises RejectedError.
+    accept: Callable[[Any], Any]
+    fallback: Callable[[str], Any]
+    # With no model: values for the fields that the fast stage cannot learn.
+    without_model: Callable[[str], Mapping[str, Any]] = lambda _: {}
+    # With no model: the safe value of a field that the fast stage is in doubt about.
+    when_in_doubt: Mapping[str, Any] = field(default_factory=dict)
+    policy: Policy = field(default_factory=Policy)
+    with_schema: bool = True
+    max_tokens: int = 512
+    shots: int = 12
+    precision: float = 0.95
+
+
+def form_of(shape: Any, instructions: str, fallback: Any) -> Form:
+    """`fallback` is a value, or a function from the text to one."""
+    if isinstance(shape, type) and issubclass(shape, BaseModel):
+        try:
+            schema = schemas.closed(schemas.inlined(shape.model_json_schema()))
+        except PydanticUserError as error:
+            raise InputError(f"{shape.__name__} has no JSON Schema: {error.message}") from error
+        accept = _through(shape, schemas.checker(schema))
+    elif isinstance(shape, Mapping):
+        schemas.checker(shape)
+        schema = schemas.closed(schemas.inlined(shape))
+        accept = schemas.checker(schema)
+    else:
+        raise InputError("the schema must be a pydantic model or a JSON Schema")
+    if schema.get("type", "object") != "object":
+        raise InputError("the schema must describe an object: put the value under a key")
+    give_up = fallback if callable(fallback) else lambda _: copy.deepcopy(fallback)
+    return Form(
+        instructions=instructions,
+        schema={"type": "object", **schema},
+        accept=accept,
+        fallback=give_up,
+    )
+
+
+def toolbox(form: Form, tools: list[Tool], budget: int) -> Toolbox:
+    has_own = "tool" in form.schema.get("properties", {})
+    if has_own and tools:
+        raise InputError('a feature with tools cannot have a field named "tool"')
+    named = {tool.name: tool for tool in tools}
+    if len(named) < len(tools):
+        raise InputError("two tools have the same name")
+    return Toolbox(named, budget, expects_calls=not has_own)
+
+
+def shape_of(form: Form, scored: Mapping[str, Comparison], columns: Mapping[str, str]) -> Shape:
+    """The first scored field with a list of names is what cases are grouped by."""
+    properties = form.schema.get("properties", {})
+    label, labels = None, tuple[str, ...]()
+    for name in scored or properties:
+        values = schemas.options(properties.get(name))
+        if values and all(isinstance(value, str) for value in values):
+            label, labels = name, tuple(values)
+            break
+    fields = {name: schemas.json_type(one) for name, one in properties.items()}
+    return Shape(label_field=label, labels=labels, fields=fields, columns=columns)
+
+
+def comparison(form: Form, name: str, how: Any) -> Comparison:
+    """`how` is "exact", "ignore_case", a tolerance, or a function of the two values."""
+    properties = form.schema.get("properties", {})
+    if properties and name not in properties:
+        raise InputError(f'the answer has no field "{name}" to score{suggest(name, properties)}')
+    if isinstance(how, int | float) and not isinstance(how, bool) and how >= 0:
+        return equality.within(how)
+    if callable(how):
+        own: Comparison = how
+        return own
+    if not isinstance(how, str) or how not in COMPARISONS:
+        raise InputError(f'"{how}" is no way to compare{suggest(str(how), COMPARISONS)}')
+    return COMPARISONS[how]
+
+
+def _through(model: type[BaseModel], fits: Callable[[Any], Any]) -> Callable[[Any], BaseModel]:
+    def accept(value: Any) -> BaseModel:
+        try:
+            return model.model_validate_json(json.dumps(fits(value)), strict=True)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            raise RejectedError(f'"{place}": {first["msg"]}' if place else first["msg"]) from error
+        except (RejectedError, InputError):
+            raise
+        except Exception as error:  # A user's validator may raise anything.
+            raise RejectedError(f"checking it raised {type(error).__name__}: {error}") from error
+
+    return accept

@@ -1,0 +1,50 @@
+"""What `fullcount eval` or `ask` was pointed at: a folder, a Feature, or a plain function."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fullcount.core.errors import InputError
+from fullcount.engine import imports
+from fullcount.engine.declaration import Declaration
+from fullcount.engine.feature import Feature, declaration_of
+from fullcount.kinds.folder import declare
+from fullcount.kinds.function.logic import FunctionLogic
+from fullcount.models import names as model_names
+
+Target = str | os.PathLike[str] | Callable[..., Any]
+
+
+def resolve(target: Target) -> Declaration:
+    if callable(target):
+        return _of_object(target, getattr(target, "__name__", "function"), Path())
+    name = os.fspath(target)
+    if (
+        Path(name).exists()
+        or not all(part.isidentifier() for part in name.rpartition(":")[2].split("."))
+        or ":" not in name
+    ):
+        return declare(Path(name))
+    place = name.rpartition(":")[0]
+    found = imports.find(name, Path())
+    if not callable(found):
+        raise InputError(f"{name} is a {type(found).__name__}, not a feature or a function")
+    return _of_object(found, name, Path(place).parent if place.endswith(".py") else Path())
+
+
+def _of_object(thing: Callable[..., Any], name: str, folder: Path) -> Declaration:
+    if not isinstance(thing, Feature):
+        return Declaration(logic=FunctionLogic(thing), name=name, folder=folder, model="none")
+    declared, model, model_folder = declaration_of(thing)
+    # Evaluation opens the model itself, and two copies of one may not fit in memory.
+    thing.close()
+    has_folder = (declared.folder / "feature.toml").exists() or (
+        declared.folder / "scenario.json"
+    ).exists()
+    return replace(
+        declared,
+        model=model_names.place(model, model_folder),
+        folder=declared.folder if has_folder else folder,
+    )

@@ -1,0 +1,1 @@
+"""Ticket triage: a preset of the structured kind."""

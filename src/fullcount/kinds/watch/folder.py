@@ -1,0 +1,138 @@
+"""Load a watch feature from its folder. No model is loaded."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fullcount.core.errors import InputError, suggest
+from fullcount.core.fingerprint import fingerprint
+from fullcount.core.spec import Spec
+from fullcount.engine.declaration import Declaration
+from fullcount.engine.fast.store import FitStore
+from fullcount.files import settings, toml
+from fullcount.kinds.kind import name_in
+from fullcount.kinds.watch import strategies
+from fullcount.kinds.watch.entailment import BILINGUAL, ENGLISH, Verifier
+from fullcount.kinds.watch.files import rules as rule_files
+from fullcount.kinds.watch.judge import Judge, Wishes
+from fullcount.kinds.watch.logic import WatchLogic
+from fullcount.kinds.watch.machine import Machine
+from fullcount.kinds.watch.prompt import prefix
+from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.settings import WatchSettings
+from fullcount.kinds.watch.strategies import Level, Profiles
+from fullcount.models import names as model_names
+from fullcount.models.encoder.entailment import Entailment
+
+_RULES = "rules.txt"
+_NOT_BEHAVIOUR = {"kind", "gate", "model", "format", "rules", "sensitivity", "voices"}
+
+
+@dataclass(frozen=True)
+class WatchFolder:
+    document: toml.Document
+    settings: WatchSettings
+    profiles: Profiles
+
+    @property
+    def path(self) -> Path:
+        return self.document.path.parent
+
+    @property
+    def rules_file(self) -> Path:
+        """Where the rules stand, which may be feature.toml itself."""
+        named = self.settings.rules or _RULES
+        return (
+            self.path / Path(named).expanduser() if isinstance(named, str) else self.document.path
+        )
+
+    def rules(self, *, required: bool = True) -> tuple[Rule, ...]:
+        """A folder that is only evaluated on scenarios with their own rules needs none."""
+        given = self.settings.rules
+        if isinstance(given, list) and given:
+            return rule_files.of_tables(self.document, given)
+        if not given and not self.rules_file.exists():
+            if not required:
+                return ()
+            raise InputError(f"{self.path}: has no rules; write them in {_RULES}, one a line")
+        return rule_files.read(self.rules_file)
+
+    def machine(self, rules: Sequence[Rule]) -> Machine:
+        return Machine(rules, self.settings.timing.cuts(), self.settings.timing.pace())
+
+    def located(self, name: str) -> str:
+        """An `hf:` name as it is, or a path from the feature's folder."""
+        return name if name.startswith("hf:") else str(self.path / Path(name).expanduser())
+
+    @functools.cached_property
+    def fits(self) -> FitStore:
+        with self.document.blaming("judge", "encoder"):
+            return FitStore(settings.listed(self.settings.judge.encoder), self.path)
+
+    @functools.cached_property
+    def verifiers(self) -> tuple[Entailment, Entailment]:
+        judge = self.settings.judge
+        return Entailment(self.located(judge.english)), Entailment(self.located(judge.multilingual))
+
+    def declare(self, rules: Sequence[Rule]) -> Declaration:
+        chosen = self.settings
+        wishes = Wishes(chosen.language, chosen.messages)
+        behaviour = chosen.model_dump(mode="json", exclude=_NOT_BEHAVIOUR, exclude_defaults=True)
+        parts = {
+            "settings": fingerprint(behaviour),
+            "rules": fingerprint(rule_files.to_json(rules)),
+            "judge": fingerprint([prefix(None).digest, ENGLISH, BILINGUAL]),
+        }
+        judge = Judge(self.fits.encoder, Verifier(*self.verifiers), self.profiles, wishes)
+        spec = Spec(kind="watch", parts=parts, has_fast_stage=True)
+        return Declaration(
+            logic=WatchLogic(spec, judge, rules, chosen.sensitivity, wishes),
+            name=self.path.resolve().name,
+            folder=self.path,
+            model=chosen.model,
+            context=chosen.context,
+            repack=chosen.repack,
+            timeout_s=chosen.timeout_s,
+            encoders=tuple(self.fits.names),
+        )
+
+
+def open_folder(path: Path) -> WatchFolder:
+    path = path.expanduser()
+    file = path if path.name == "feature.toml" else path / "feature.toml"
+    if path.is_file() and path != file:
+        raise InputError(f"{path}: is a file; name a watch feature's folder before it")
+    if not file.is_file():
+        lacks = "holds no feature.toml" if path.is_dir() else "no such folder"
+        raise InputError(f"{path}: {lacks}. To start one, run: fullcount init watch {path}")
+    document = toml.read(file)
+    if (kind := name_in(document)) != "watch":
+        raise document.error([(["kind"], f'this needs a watch feature, not one of kind "{kind}"')])
+    return of_document(document)
+
+
+def of_document(document: toml.Document) -> WatchFolder:
+    chosen = document.checked(WatchSettings)
+    with document.blaming("model"):
+        model_names.engine_of(chosen.model, document.path.parent)
+    mapping: Any = chosen.profiles.model_dump(exclude_none=True)
+    problems = []
+    for path, levels in mapping.items():
+        known = [name for name, one in strategies.STRATEGIES.items() if one.path == path]
+        problems += [
+            (["profiles", path, level], f'no {path} strategy is "{name}"{suggest(name, known)}')
+            for level, name in levels.items()
+            if name not in known
+        ]
+    if problems:
+        raise document.error(problems)
+    return WatchFolder(document, chosen, Profiles(chosen.judge.route_from, mapping))
+
+
+def level_named(name: str) -> Level:
+    for level in strategies.LEVELS:
+        if name.strip().lower() == level:
+            return level
+    raise InputError(f'unknown sensitivity "{name}"{suggest(name, strategies.LEVELS)}')

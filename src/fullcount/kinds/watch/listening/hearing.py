@@ -1,0 +1,97 @@
+"""Turn audio into a timeline of what was heard, on either clock."""
+
+import time
+from collections.abc import Iterable, Iterator
+
+from fullcount.core.encoder import Floats
+from fullcount.core.speech import RATE
+from fullcount.kinds.watch.events import Event, Notice
+from fullcount.kinds.watch.files.transcript import Timed
+from fullcount.kinds.watch.folder import WatchFolder
+from fullcount.kinds.watch.listening.live import LiveClock
+from fullcount.kinds.watch.listening.worker import judge_threads
+from fullcount.models import cache, cores
+from fullcount.models.speech import whisper
+from fullcount.models.speech.recogniser import Recogniser
+from fullcount.models.speech.voice import VoiceDetector
+
+# Further behind than this, partial text would only delay the final.
+_BEHIND_S = 0.5
+
+
+class Ears:
+    """The loaded recogniser. Each stream of audio is a session of its own."""
+
+    def __init__(self, folder: WatchFolder) -> None:
+        self._speech, self._timing = folder.settings.speech, folder.settings.timing
+        threads = max(1, cores.available() - judge_threads())
+        model, self.digests = None, {}
+        for name in filter(None, (self._speech.careful_model, self._speech.model)):
+            found = whisper.locate(folder.located(name))
+            self.digests[name] = cache.digest(found / "model.bin")
+            with folder.document.blaming("speech", "languages"):
+                model = whisper.Whisper(found, self._speech.languages, threads, model)
+        assert model
+        self._model = model
+
+    def session(self) -> Recogniser:
+        return Recogniser(VoiceDetector(), self._model, self._timing.cuts(), self._speech.partial_s)
+
+
+def recorded(recogniser: Recogniser, chunks: Iterable[Floats]) -> Iterator[Timed]:
+    """As fast as it goes. Text is stamped with when it would have been ready in a live session."""
+    ready = 0.0
+    for at, chunk in _ended(timed(chunks)):
+        began, is_behind = time.perf_counter(), ready > at + _BEHIND_S
+        heard = recogniser.flush() if chunk is None else recogniser.feed(chunk, is_behind=is_behind)
+        found = list(heard)
+        ready = max(ready, at) + time.perf_counter() - began
+        yield from (Timed(ready, one) for one in found)
+
+
+def at_once(recogniser: Recogniser, chunks: Iterable[Floats]) -> Iterator[Timed]:
+    """As if recognition took no time: a slow recogniser is no reason to lose part of a file."""
+    for at, chunk in _ended(timed(chunks)):
+        heard = recogniser.flush() if chunk is None else recogniser.feed(chunk)
+        yield from (Timed(at, one) for one in heard)
+
+
+def live(
+    recogniser: Recogniser, chunks: Iterable[Floats], clock: LiveClock, stale_s: float
+) -> Iterator[Event]:
+    """Once audio has waited so long that any alert would be stale, it skips to the present."""
+    lost_from: float | None = None
+    at = 0.0
+    for at, chunk in clock.paced(timed(chunks)):
+        lag = clock.backlog(at)
+        if lag > (stale_s if lost_from is None else _BEHIND_S):
+            lost_from = recogniser.seconds if lost_from is None else lost_from
+            yield from recogniser.skip(len(chunk))
+            continue
+        if lost_from is not None:
+            yield _lost(lost_from, recogniser.seconds)
+            lost_from = None
+        yield from recogniser.feed(chunk, is_behind=lag > _BEHIND_S)
+    if lost_from is not None:
+        yield _lost(lost_from, at)
+    yield from recogniser.flush()
+
+
+def timed(chunks: Iterable[Floats]) -> Iterator[tuple[float, Floats]]:
+    """Each chunk with the time at which it ends."""
+    samples = 0
+    for chunk in chunks:
+        samples += len(chunk)
+        yield samples / RATE, chunk
+
+
+def _ended(chunks: Iterable[tuple[float, Floats]]) -> Iterator[tuple[float, Floats | None]]:
+    at = 0.0
+    for at, chunk in chunks:
+        yield at, chunk
+    yield at, None
+
+
+def _lost(start: float, end: float) -> Notice:
+    detail = f"the audio from {start:.0f} to {end:.0f} s was not heard: the recogniser is behind"
+    return Notice(kind="dropped", reason="recogniser_behind", detail=detail, at=end)

@@ -1,0 +1,47 @@
+"""Follow the file that holds the rules, so that saving it changes a running session."""
+
+from pathlib import Path
+
+from fullcount.core.errors import InputError
+from fullcount.kinds.watch.events import NewRules, Notice
+from fullcount.kinds.watch.files import rules as rule_files
+from fullcount.kinds.watch.folder import WatchFolder, open_folder
+from fullcount.kinds.watch.rules import Rule
+
+
+class RuleFile:
+    def __init__(self, folder: WatchFolder, instead: Path | None) -> None:
+        self._folder, self._instead = folder, instead
+        self._path = instead or folder.rules_file
+        self._seen = self._stamp()
+        self.first = self._read()
+
+    def change(self) -> NewRules | Notice | None:
+        """A file that is broken, gone or empty, as one is for a moment while it is saved, leaves
+        the rules as they were."""
+        if (stamp := self._stamp()) == self._seen:
+            return None
+        self._seen = stamp
+        try:
+            return NewRules(self._read())
+        except InputError as error:
+            detail = f"the rules stay as they were: {'; '.join(str(error).splitlines())}"
+            return Notice(kind="rules", reason="unreadable", detail=detail, at=0.0)
+
+    def _read(self) -> tuple[Rule, ...]:
+        if self._instead:
+            rules = rule_files.read(self._instead)
+        elif self._path == self._folder.document.path:
+            rules = open_folder(self._path).rules()
+        else:
+            rules = self._folder.rules()
+        if not rules:
+            raise InputError(f"{self._path}: holds no rule; write one a line")
+        return rules
+
+    def _stamp(self) -> tuple[int, int] | None:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_size

@@ -1,0 +1,120 @@
+"""The judge in a process of its own, so that its crash or hang never stops the listening."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from fullcount.core.errors import InputError
+from fullcount.core.fingerprint import fingerprint
+from fullcount.engine.child import Child, DiedError, serve
+from fullcount.engine.driver import Driver
+from fullcount.files.toml import Document
+from fullcount.kinds.watch import quotes
+from fullcount.kinds.watch.events import Job, Judged, JudgeLost, Ruling
+from fullcount.kinds.watch.folder import WatchFolder, of_document
+from fullcount.kinds.watch.logic import WatchLogic
+from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.strategies import Level
+from fullcount.models import cache, cores
+
+# A language model is stopped at its deadline. A worker that is this much later has hung.
+_GRACE_S = 30.0
+
+
+@dataclass(frozen=True)
+class Orders:
+    """Which model judges, how readily, and whether rules are routed first."""
+
+    place: str
+    level: Level
+    fast: bool = True
+
+
+def judge_threads() -> int:
+    """The recogniser runs at the same time, on the other half."""
+    return max(1, cores.available() // 2)
+
+
+class Worker:
+    def __init__(self, folder: WatchFolder, orders: Orders, *, alone: bool = False) -> None:
+        """`alone` gives it every core, for when no audio is being recognised."""
+        threads = cores.available() if alone else judge_threads()
+        self._child = Child(__name__, environment={"FULLCOUNT_THREADS": str(threads)})
+        # As it was read, so that a restart is not changed by a later edit.
+        document = folder.document
+        self._setup = [str(document.path), document.source, document.data, asdict(orders)]
+        self._patience_s = folder.settings.timeout_s + _GRACE_S
+
+    @property
+    def is_running(self) -> bool:
+        return self._child.is_running
+
+    def start(self, rules: Sequence[Rule]) -> dict[str, Any]:
+        """Load the models, and say which they are."""
+        self.close()
+        info: dict[str, Any] = self._child.ask(["start", [self._setup, list(map(asdict, rules))]])
+        return info
+
+    def judge(self, job: Job) -> tuple[Judged | JudgeLost, float]:
+        """The verdicts, and the seconds that they took."""
+        began, result = time.perf_counter(), JudgeLost("the engine's process was stopped")
+        try:
+            if self._child.is_running:
+                answer = self._child.ask(["judge", asdict(job)], self._patience_s)
+                return Judged([Ruling(**one) for one in answer]), time.perf_counter() - began
+        except DiedError as error:
+            result = JudgeLost(str(error))
+        return result, time.perf_counter() - began
+
+    def close(self) -> None:
+        self._child.close()
+
+
+class _Desk:
+    """The worker's side."""
+
+    def answer(self, question: tuple[str, Any]) -> object:
+        kind, body = question
+        return self._start(*body) if kind == "start" else self._judge(body)
+
+    def _start(self, setup: list[Any], given: list[dict[str, Any]]) -> dict[str, Any]:
+        path, source, data, orders = setup
+        folder, rules = of_document(Document(Path(path), source, data)), [Rule(**r) for r in given]
+        self._orders, self._jobs = Orders(**orders), TypeAdapter(Job)
+        self._driver = driver = Driver(folder.declare(rules), self._orders.place, Path())
+        if not driver.model and not self._orders.fast:
+            raise InputError('--model-only turns the fast stage off, so the model cannot be "none"')
+        routes = self._orders.fast and folder.profiles.path(len(rules)) == "routed"
+        driver.warm(fast=routes or not driver.model)
+        if driver.model:
+            return {**asdict(driver.model.describe()), "threads": cores.available()}
+        is_english = folder.settings.speech.languages == ["en"] and not any(
+            quotes.has_chinese(rule.text) for rule in rules
+        )
+        verifiers = folder.verifiers[: 1 if is_english else 2]
+        for verifier in verifiers:
+            verifier("It is ready.", "It works.")
+        digests = {one.name: cache.digest(one.folder / "model.data") for one in verifiers}
+        digests[", ".join(folder.fits.names)] = folder.fits.encoder().fingerprint
+        return {
+            "name": "none",
+            "engine": "entailment",
+            "digest": fingerprint(list(digests.values())),
+            "details": digests,
+            "threads": cores.available(),
+        }
+
+    def _judge(self, body: dict[str, Any]) -> list[dict[str, Any]]:
+        driver, job = self._driver, self._jobs.validate_python(body)
+        logic = driver.declared.logic
+        assert isinstance(logic, WatchLogic)
+        steps = logic.judge.judge(job, self._orders.level, driver.mode(self._orders.fast))
+        return [asdict(verdict) for verdict in driver.perform(steps, f"w{job.window.number}")]
+
+
+if __name__ == "__main__":
+    serve(_Desk().answer)

@@ -1,0 +1,65 @@
+"""A watch feature, which can also be called on one text like any other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fullcount.core.context import Context
+from fullcount.core.errors import InputError
+from fullcount.core.model import Prefix
+from fullcount.core.outcome import Cause, Outcome
+from fullcount.core.spec import Spec
+from fullcount.core.speech import Final
+from fullcount.engine.loop import Logic, Mode, Steps
+from fullcount.kinds.watch import prompt, quotes
+from fullcount.kinds.watch.events import Job
+from fullcount.kinds.watch.judge import Judge, Wishes
+from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.strategies import Level
+from fullcount.kinds.watch.windows import Window
+
+_CAUSES: dict[str, Cause] = {"invalid": "invalid", "timeout": "deadline", "outage": "outage"}
+
+
+@dataclass(frozen=True)
+class WatchLogic(Logic):
+    spec: Spec
+    judge: Judge
+    rules: Sequence[Rule]
+    level: Level
+    wishes: Wishes
+
+    def prefix(self, compact: bool) -> Prefix:
+        return prompt.prefix(self.wishes.language if self.wishes.messages else None)
+
+    def fit(self) -> None:
+        self.judge.router.warm(self.rules)
+
+    def run(self, text: str, context: Context, mode: Mode) -> Steps:
+        """The text is one window, with no cool-down and nothing carried."""
+        if not self.rules:
+            raise InputError("this feature has no rules; write them in rules.txt, one a line")
+        job = Job(window=Window(1, [Final(text, 0.0, 0.0)]), rules=self.rules)
+        verdicts = yield from self.judge.judge(job, self.level, mode)
+        texts = {rule.id: rule.text for rule in self.rules}
+        alerts = [
+            {
+                "rule": verdict.rule,
+                "rule_text": texts[verdict.rule],
+                "quote": quote.text,
+                "message": verdict.message,
+                "score": round(verdict.score, 3),
+            }
+            for verdict in verdicts
+            if verdict.decision == "alert"
+            and (quote := quotes.locate(verdict.quote, job.window.pieces))
+        ]
+        attempts = sum(len(verdict.replies) for verdict in verdicts)
+        for verdict in verdicts:
+            if cause := _CAUSES.get(verdict.decision):
+                return Outcome(
+                    "failed" if cause == "outage" else "fell_back", {"alerts": alerts}, "model",
+                    attempts=attempts, cause=cause, reason=f"{verdict.rule}: {verdict.reason}",
+                )  # fmt: skip
+        stage: Any = "model" if attempts else "fast"
+        return Outcome("answered", {"alerts": alerts}, stage, attempts=attempts)

@@ -1,0 +1,177 @@
+"""The watcher: events and the time go in, and actions come out. It does no I/O."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from fullcount.core.speech import Cuts, Final, Partial, Silence
+from fullcount.kinds.watch import quotes, windows
+from fullcount.kinds.watch.alerts import AlertGate, Pace, suppressed
+from fullcount.kinds.watch.events import (
+    FAILURES,
+    Action,
+    Alert,
+    Closed,
+    Decided,
+    Ended,
+    Event,
+    Job,
+    JudgeBack,
+    Judged,
+    JudgeLost,
+    NewRules,
+    Notice,
+    Ruling,
+)
+from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.windows import Window
+
+_WHY_DROPPED = {
+    "queue_full": "the judge is behind, and the queue is full",
+    "stale": "it waited so long that any alert would be stale",
+    "worker": "the judge's worker died on it",
+    "unexecuted": "the judge's worker is dead",
+}
+# The quickest of this many windows is taken as the judge's time, so one slow one drops no other.
+_TIMED_WINDOWS = 3
+
+
+class _Busy(NamedTuple):
+    job: Job
+    began: float
+
+
+class Machine:
+    """Every window that closes is either decided or reported as dropped, once, oldest first."""
+
+    def __init__(self, rules: Sequence[Rule], cuts: Cuts, pace: Pace) -> None:
+        self._rules, self._pace = tuple(rules), pace
+        self._buffer, self._gate = windows.Buffer(cuts), AlertGate(pace)
+        self._queue: deque[Window] = deque()
+        self._busy: _Busy | None = None
+        self._lost: JudgeLost | None = None
+        # The last window, if it was deferred.
+        self._deferred: Decided | None = None
+        self._took = deque([0.0], maxlen=_TIMED_WINDOWS)
+        self._has_ended = False
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._queue and not self._busy
+
+    @property
+    def is_done(self) -> bool:
+        return self._has_ended and self.is_idle
+
+    def next_deadline(self) -> float | None:
+        """When to send a Tick, unless something else happens first."""
+        stale = (window.end + self._pace.stale_s for window in self._queue)
+        return min(filter(None, (self._buffer.deadline, *stale)), default=None)
+
+    def receive(self, event: Event, now: float) -> list[Action]:
+        return [*self._take(event, now), *self._expire(now), *self._dispatch(now)]
+
+    def _take(self, event: Event, now: float) -> Iterator[Action]:
+        match event:
+            case Partial() | Final() | Silence() if not self._has_ended:
+                yield from self._enqueue(self._buffer.hear(event), now)
+            case Ended():
+                self._has_ended = True
+                yield from self._enqueue(self._buffer.close(), now)
+            case Judged(verdicts) if self._busy:
+                busy, self._busy = self._busy, None
+                self._took.append(now - busy.began)
+                yield from self._decide(busy, verdicts, now)
+            case JudgeLost(reason, for_good):
+                self._lost = event
+                then = "it is not started again" if for_good else "starting it again"
+                yield Notice(kind="worker", reason="died", detail=f"{reason}; {then}", at=now)
+                if self._busy:
+                    yield _dropped(self._busy.job.window, "worker", now)
+                self._busy = None
+            case JudgeBack():
+                self._lost = None
+                yield Notice(kind="worker", reason="restarted", detail="the judge is back", at=now)
+            case NewRules(rules) if tuple(rules) != self._rules:
+                self._rules, self._deferred = tuple(rules), None
+                detail = f"the rules changed; there are now {len(rules)}"
+                yield Notice(kind="rules", reason="changed", detail=detail, at=now)
+            case Notice():
+                yield replace(event, at=now)
+
+    def _enqueue(self, closed: Sequence[Window], now: float) -> Iterator[Action]:
+        for window in closed:
+            yield Closed(window=window, at=now)
+            self._queue.append(window)
+            yield from self._dispatch(now)
+            if len(self._queue) > self._pace.queue:
+                # The oldest, whose alert would be worth least.
+                yield _dropped(self._queue.popleft(), "queue_full", now)
+
+    def _expire(self, now: float) -> Iterator[Action]:
+        if (due := self._buffer.deadline) is not None and now >= due:
+            yield from self._enqueue(self._buffer.close(), now)
+        for window in [one for one in self._queue if now >= one.end + self._pace.stale_s]:
+            self._queue.remove(window)
+            yield _dropped(window, "stale", now)
+
+    def _dispatch(self, now: float) -> Iterator[Action]:
+        while self._queue and self._lost and self._lost.for_good:
+            yield _dropped(self._queue.popleft(), "unexecuted", now)
+        if not self._queue or self._busy or self._lost:
+            return
+        # Else a judge that is behind would spend all its time on alerts that come just too late.
+        ready = now + min(self._took)
+        while len(self._queue) > 1 and ready > self._queue[0].end + self._pace.stale_s:
+            yield _dropped(self._queue.popleft(), "stale", now)
+        window, earlier, self._deferred = self._queue.popleft(), self._deferred, None
+        job = Job(window=window, rules=self._rules)
+        if earlier and earlier.job.window.number == window.number - 1:
+            # Its own text alone, and not what it was given, so that nothing piles up.
+            since, most = window.start - self._pace.carry_s, self._pace.carry_characters
+            carried = windows.tail(earlier.job.window, since, most)
+            job = replace(job, carried=carried, settled=tuple(earlier.alerts) if carried else ())
+        self._busy = _Busy(job, now)
+        yield job
+
+    def _decide(self, busy: _Busy, verdicts: Sequence[Ruling], now: float) -> Iterator[Action]:
+        job, asked = busy.job, {rule.id: rule for rule in busy.job.rules}
+        by_rule = {verdict.rule: verdict for verdict in verdicts if verdict.rule in asked}
+        alerts = {}
+        for name, verdict in by_rule.items():
+            if verdict.decision != "alert":
+                continue
+            if quote := quotes.locate(verdict.quote, job.pieces(name)):
+                alerts[name] = Alert(
+                    rule=name, rule_text=asked[name].text, quote=quote.text,
+                    message=verdict.message, score=verdict.score, start=quote.start,
+                    end=quote.end, at=now, window=job.window.number,
+                )  # fmt: skip
+            else:
+                reason = "the quote is not in the transcript"
+                by_rule[name] = replace(verdict, decision="invalid", reason=reason)
+        decided = Decided(
+            job=job, began=busy.began, at=now, verdicts=tuple(by_rule.values()), alerts=alerts
+        )
+        yield decided
+        if job.rules is self._rules and any(v.decision == "defer" for v in decided.verdicts):
+            self._deferred = decided
+        for verdict in decided.verdicts:
+            if verdict.decision in FAILURES:
+                detail = f"window {job.window.number} has no verdict on {verdict.rule}"
+                yield Notice(
+                    kind="failed", reason=verdict.decision, detail=f"{detail}: {verdict.reason}",
+                    at=now, window=job.window.number, rule=verdict.rule,
+                )  # fmt: skip
+        for name, alert in sorted(alerts.items(), key=lambda item: item[1].start):
+            if asked[name] in self._rules:
+                yield self._gate.admit(alert)
+            else:
+                yield suppressed(alert, "rules_changed", "the rule changed while it was judged")
+
+
+def _dropped(window: Window, reason: str, now: float) -> Notice:
+    which = f"window {window.number} ({window.start:.0f} to {window.end:.0f} s)"
+    detail = f"{which} was not judged: {_WHY_DROPPED[reason]}"
+    return Notice(kind="dropped", reason=reason, detail=detail, at=now, window=window.number)

@@ -1,0 +1,57 @@
+"""Whether a watch feature has what it needs, found without downloading or loading anything."""
+
+import shutil
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+from fullcount.core.errors import InputError
+from fullcount.engine.declaration import Declaration
+from fullcount.evaluate.health import Finding
+from fullcount.evaluate.verdict import counted
+from fullcount.kinds.watch import wording
+from fullcount.kinds.watch.files import scenario
+from fullcount.kinds.watch.folder import open_folder
+from fullcount.kinds.watch.replay.runner import scenario_path
+from fullcount.models.encoder import source
+from fullcount.models.speech import whisper
+
+_NEEDS = (
+    ("faster_whisper", "speech", "hearing audio"),
+    ("piper", "synthesis", "speaking a scenario"),
+)
+
+
+def examine(declared: Declaration) -> Iterator[Finding]:
+    folder = open_folder(declared.folder)
+    rules, speech = folder.rules(), folder.settings.speech
+    about = f"{counted(len(rules), 'rule')}, {folder.profiles.path(len(rules))}"
+    yield Finding("ok" if rules else "mend", "feature", f"{declared.name}: watch, {about}")
+    for rule in rules if declared.model == "none" else ():
+        read = wording.read(rule.text)
+        but = f"; not: {' | '.join(read.exceptions)}" if read.exceptions else ""
+        yield Finding("ok", "rule", f"{rule.id} is read as: {read.trigger}{but}")
+    try:
+        path = scenario_path(folder, None)
+        blocks = len(scenario.read(path, rules).blocks)
+        yield Finding(
+            "ok" if blocks else "mend", "scenario", f"{counted(blocks, 'block')} in {path}"
+        )
+    except InputError as error:
+        yield from (Finding("mend", "scenario", line) for line in str(error).split("\n"))
+    for module, extra, purpose in _NEEDS:
+        if find_spec(module):
+            yield Finding("ok", "extra", f"{extra} is installed")
+        else:
+            yield Finding("note", "extra", f'{purpose} needs: pip install ".[{extra}]"')
+    if "zh" in speech.languages and not shutil.which("espeak-ng"):
+        yield Finding("note", "voice", "speaking a Chinese scenario needs espeak-ng")
+    for name in filter(None, (speech.model, speech.careful_model)):
+        yield _cached("recogniser", name, whisper.is_ready(name))
+    for verifier in folder.verifiers if declared.model == "none" else ():
+        yield _cached("verifier", verifier.name, source.is_ready(verifier.name, "classifier"))
+
+
+def _cached(role: str, name: str, is_ready: bool) -> Finding:
+    if is_ready:
+        return Finding("ok", role, f"{name} is cached")
+    return Finding("later", role, f"{name} is downloaded on first use")

@@ -1,0 +1,71 @@
+"""Pick the rules worth verifying, by how near a sentence's meaning is to theirs."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fullcount.core import limits
+from fullcount.core.encoder import Encoder, Floats
+from fullcount.kinds.watch import wording
+from fullcount.kinds.watch.quotes import joined, simplified
+from fullcount.kinds.watch.rules import Rule
+
+# Below this a sentence has nothing to do with a rule, however it ranks.
+_LEAST_SIMILARITY = 0.1
+# About how near the next rule is among a dozen. It stands in where there are few.
+_RIVAL = 0.3
+# An example counts only from here up, where it says much the same as the sentence.
+_ALIKE = 0.6
+_KEPT_VECTORS = 4096
+
+
+class Match(NamedTuple):
+    """A rule against some sentences, of which `sentence` is the nearest."""
+
+    sentence: int
+    # The rule's best place among the rules for any sentence, from 0.
+    rank: int
+    # How much nearer the text is to this rule than to any other.
+    lead: float
+    # How much nearer the sentence is to an example that should fire than to one that should not.
+    leaning: float
+
+
+class Router:
+    def __init__(self, encoder: Callable[[], Encoder]) -> None:
+        self._vector: Callable[[str], Floats] = functools.lru_cache(_KEPT_VECTORS)(
+            lambda text: encoder().encode(simplified(text)).sentence
+        )
+
+    def warm(self, rules: Sequence[Rule]) -> None:
+        self.match(["Ready."], rules)
+
+    def match(self, sentences: Sequence[str], rules: Sequence[Rule]) -> list[Match]:
+        if not rules:
+            return []
+        said = np.array([self._vector(text) for text in (*sentences, joined(sentences))])
+        table = np.array(
+            [self._nearest(said, [wording.read(rule.text).trigger, *rule.fires]) for rule in rules]
+        )
+        near, overall = table[:, :-1], (table[:, :-1].max(axis=1) + table[:, -1]) / 2
+        ranks = (near[None] > near[:, None]).sum(axis=1)
+        ranks[near < _LEAST_SIMILARITY] = limits.RULES.most
+        matches = []
+        for index, rule in enumerate(rules):
+            best, rival = int(near[index].argmax()), np.delete(overall, index).max(initial=_RIVAL)
+            lead, leaning = float(overall[index] - rival), self._leaning(said[best], rule)
+            matches.append(Match(best, int(ranks[index].min()), lead, leaning))
+        return matches
+
+    def _nearest(self, said: Floats, texts: Sequence[str]) -> Floats:
+        nearest: Floats = (np.array([self._vector(text) for text in texts]) @ said.T).max(axis=0)
+        return nearest
+
+    def _leaning(self, said: Floats, rule: Rule) -> float:
+        fires, quiet = (
+            max(float(self._nearest(said, texts)), _ALIKE) if texts else _ALIKE
+            for texts in (rule.fires, rule.quiet)
+        )
+        return fires - quiet

@@ -1,0 +1,108 @@
+"""What a watch feature's feature.toml may say."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from fullcount.core.speech import Cuts
+from fullcount.files.settings import Bars, Name, Positive, Rate, Some
+from fullcount.files.toml import Table
+from fullcount.kinds.watch.alerts import Pace
+from fullcount.kinds.watch.strategies import Level, Profiles
+
+_Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Seconds = Annotated[float, Field(ge=0, le=86_400)]
+# Whisper hears 30 s at most.
+_WindowSeconds = Annotated[float, Field(ge=1, le=28)]
+_Count = Annotated[int, Field(ge=1, le=10_000)]
+
+
+class RuleTable(Table):
+    id: Name | None = None
+    text: Name
+    fires: list[Name] = Field(default_factory=list)
+    quiet: list[Name] = Field(default_factory=list)
+
+
+class TimingTable(Table):
+    silence_s: Annotated[float, Field(ge=0.1, le=10)] = Cuts.silence_s
+    soft_window_s: _WindowSeconds | None = None
+    window_s: _WindowSeconds = Cuts.longest_s
+    stale_s: Annotated[float, Field(gt=0, le=86_400)] = Pace.stale_s
+    cooldown_s: Seconds = Pace.cooldown_s
+    cap: _Count | None = None
+    cap_s: Positive = Pace.cap_s
+    queue: _Count = Pace.queue
+    carry_s: Seconds = Pace.carry_s
+    carry_characters: Annotated[int, Field(ge=0, le=10_000)] = Pace.carry_characters
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if (self.soft_window_s or 0) > self.window_s:
+            raise ValueError("soft_window_s must not be more than window_s")
+        return self
+
+    def cuts(self) -> Cuts:
+        soft = self.soft_window_s or self.window_s * Cuts.soft_s / Cuts.longest_s
+        return Cuts(silence_s=self.silence_s, soft_s=soft, longest_s=self.window_s)
+
+    def pace(self) -> Pace:
+        return Pace(**self.model_dump(exclude={"silence_s", "soft_window_s", "window_s"}))
+
+
+class SpeechTable(Table):
+    languages: list[Annotated[Name, _Lower]] = Field(default=["en", "zh"], min_length=1)
+    model: Name = "hf:openai/whisper-base"
+    careful_model: Name | None = None
+    partial_s: Seconds = 4.0
+
+
+class JudgeTable(Table):
+    route_from: _Count = Profiles.route_from
+    encoder: Name | Some = "multilingual"
+    english: Name = "hf:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+    multilingual: Name = "hf:MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+
+
+class LevelsTable(Table):
+    low: Name | None = None
+    medium: Name | None = None
+    high: Name | None = None
+
+
+class ProfilesTable(Table):
+    routed: LevelsTable = Field(default_factory=LevelsTable)
+    unrouted: LevelsTable = Field(default_factory=LevelsTable)
+
+
+class WatchGate(Bars):
+    """Without a [gate] table, DEFAULT_GATE applies."""
+
+    precision: Rate | None = None
+    recall: Rate | None = None
+    p95_delay_s: Positive | None = None
+    accuracy: Rate | None = None
+
+
+DEFAULT_GATE = {"precision": 0.8, "recall": 0.8, "p95_delay_s": 10.0}
+DEFAULT_VOICES = {"en": "piper:en_US-john-medium", "zh": "espeak:cmn-latn-pinyin"}
+
+
+class WatchSettings(Table):
+    format: Literal[1] = 1
+    kind: str
+    model: Name = "none"
+    sensitivity: Annotated[Level, _Lower] = "medium"
+    language: Annotated[Literal["en", "zh"], _Lower] = "en"
+    messages: bool = False
+    timeout_s: Annotated[float, Field(gt=0, le=86_400)] = 30.0
+    context: Annotated[int, Field(ge=256, le=1_048_576)] = 2048
+    repack: bool = False
+    # A text file, or the rules themselves.
+    rules: Name | list[RuleTable | Name] | None = None
+    timing: TimingTable = Field(default_factory=TimingTable)
+    speech: SpeechTable = Field(default_factory=SpeechTable)
+    judge: JudgeTable = Field(default_factory=JudgeTable)
+    profiles: ProfilesTable = Field(default_factory=ProfilesTable)
+    voices: dict[str, Name] = Field(default_factory=dict)
+    gate: WatchGate = Field(default_factory=WatchGate)

@@ -1,0 +1,82 @@
+"""Write a reply under a constraint, running the model only where there is something to decide.
+
+`Read` takes the tokens that the model has not seen yet and gives its scores for the next one.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from fullcount.core.encoder import Floats
+from fullcount.core.errors import ModelError
+from fullcount.core.model import Json
+from fullcount.models.embedded.vocabulary import Vocabulary
+
+Read = Callable[[Sequence[int]], Floats]
+
+# One fixed layout: every space is then forced, and a model cannot write them for ever.
+_JSON_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+
+
+def choose(
+    read: Read, spellings: Mapping[str, Sequence[int]], priors: Mapping[str, float]
+) -> tuple[str, float, int]:
+    """The best option, its probability among the options, and the steps taken.
+
+    Each spelling ends in a token that closes it. The model runs only where spellings part,
+    so options that differ in their first token cost nothing beyond reading the prompt.
+    """
+    alive, depth, pending = list(spellings), 0, list[int]()
+    probability, steps = 1.0, 0
+    while len(alive) > 1 and depth < len(spellings[alive[0]]):
+        branches = defaultdict(list)
+        for option in alive:
+            branches[spellings[option][depth]].append(option)
+        tokens = list(branches)
+        token = tokens[0]
+        if len(tokens) > 1:
+            scores = read(pending)[tokens] + [max(priors[o] for o in branches[t]) for t in tokens]
+            token, pending, steps = tokens[int(scores.argmax())], [], steps + 1
+            probability /= float(np.exp(scores - scores.max()).sum())
+        alive, depth = branches[token], depth + 1
+        pending.append(token)
+    return alive[0], probability, steps
+
+
+class Writer:
+    """Greedy decoding under a JSON Schema."""
+
+    def __init__(self, vocabulary: Vocabulary, constraint: Json) -> None:
+        from llguidance import LLMatcher
+
+        try:
+            schema = json.dumps(constraint.schema or {"type": "object"})
+            grammar = LLMatcher.grammar_from_json_schema(schema, overrides=_JSON_LAYOUT)  # type: ignore[arg-type]
+        except ValueError as error:
+            raise ModelError(f"the embedded engine cannot enforce this schema: {error}") from error
+        self._vocabulary = vocabulary
+        self._start = LLMatcher(vocabulary.guidance, grammar, log_level=0)
+        if self._start.is_error():
+            cause = self._start.get_error().splitlines()[0]
+            raise ModelError(f"the embedded engine cannot enforce this schema: {cause}")
+
+    def write(self, read: Read, most_tokens: int) -> tuple[list[int], bool]:
+        """The tokens written, and whether they finish the reply."""
+        matcher = self._start.deep_copy()
+        written: list[int] = []
+        unread = 0
+        while len(written) < most_tokens and not matcher.is_stopped():
+            tokens = matcher.compute_ff_tokens()
+            if not tokens:
+                allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8))
+                if matcher.is_stopped() or not len(allowed):
+                    break
+                scores = read(written[unread:])
+                tokens, unread = [int(allowed[scores[allowed].argmax()])], len(written)
+                if self._vocabulary.ends_reply(tokens[0]):
+                    return written, True
+            matcher.consume_tokens(tokens)
+            written += tokens
+        return written, matcher.is_accepting() and not matcher.is_error()

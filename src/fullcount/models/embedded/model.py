@@ -1,0 +1,158 @@
+"""The embedded model, as a feature sees it."""
+
+import functools
+import math
+import os
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from fullcount.core.encoder import Floats
+from fullcount.core.errors import DeadlineError, ModelError
+from fullcount.core.fingerprint import canonical
+from fullcount.core.model import Call, Choice, Json, ModelInfo, Prefix, Reply, Request
+from fullcount.models import cache, progress
+from fullcount.models.embedded import decoding, native, source
+from fullcount.models.embedded.engine import Engine
+from fullcount.models.embedded.template import ChatTemplate
+from fullcount.models.embedded.vocabulary import Vocabulary
+
+_SAVED_STATE_BYTES = 2_000_000_000
+_KEPT_GRAMMARS = 32
+# From enum llama_ftype.
+_QUANTISATIONS = {
+    0: "F32", 1: "F16", 2: "Q4_0", 3: "Q4_1", 7: "Q8_0", 8: "Q5_0", 9: "Q5_1", 10: "Q2_K",
+    11: "Q3_K_S", 12: "Q3_K_M", 13: "Q3_K_L", 14: "Q4_K_S", 15: "Q4_K_M", 16: "Q5_K_S",
+    17: "Q5_K_M", 18: "Q6_K", 25: "IQ4_NL", 30: "IQ4_XS", 32: "BF16",
+}  # fmt: skip
+
+
+class EmbeddedModel:
+    """Calls from several threads take turns."""
+
+    compact = True
+
+    def __init__(self, name: str, place: str, context: int, repack: bool = False) -> None:
+        self.name = name
+        self._place, self._context, self._repack = place, context, repack
+        self._lock = threading.RLock()
+        self._loaded: _Loaded | None = None
+
+    def describe(self) -> ModelInfo:
+        return (self._loaded or self._load()).info
+
+    def prepare(self, prefix: Prefix) -> None:
+        if not (self._loaded and self._loaded.prepared is prefix):
+            with self._lock:
+                loaded = self._load()
+                loaded.recall(prefix, math.inf)
+                loaded.prepared = prefix
+
+    def reply(self, request: Request, call: Call) -> Reply:
+        wait = min(max(call.deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
+        if not self._lock.acquire(timeout=wait):
+            raise DeadlineError("the model was busy with other calls")
+        try:
+            return self._load().reply(request, call.deadline)
+        finally:
+            self._lock.release()
+
+    def close(self, *, unload: bool = False) -> None:
+        with self._lock:
+            if self._loaded:
+                self._loaded.engine.close()
+            self._loaded = None
+
+    def _load(self) -> "_Loaded":
+        with self._lock:
+            if self._loaded is None:
+                path = source.locate(self._place)
+                self._loaded = _Loaded(self.name, path, Engine(path, self._context, self._repack))
+            return self._loaded
+
+
+class _Loaded:
+    def __init__(self, name: str, path: Path, engine: Engine) -> None:
+        lib = native.library()
+        self.engine = engine
+        self._vocabulary = Vocabulary(engine.model)
+        template = lib.llama_model_chat_template(engine.model, None)
+        self._template = ChatTemplate(template and template.decode(), self._vocabulary)
+        self._fixed_tokens = functools.lru_cache(_KEPT_GRAMMARS)(self._template.fixed)
+        self.prepared: Prefix | None = None
+        self._writers: dict[str, decoding.Writer] = {}
+        self.info = ModelInfo(
+            name=name,
+            engine="embedded",
+            digest=cache.digest(path),
+            parameters=lib.llama_model_n_params(engine.model),
+            size_bytes=path.stat().st_size,
+            quantisation=_QUANTISATIONS.get(lib.llama_model_ftype(engine.model)),
+            details={"file": path.name, "threads": engine.threads, "gpu": engine.on_gpu},
+        )
+
+    def recall(self, prefix: Prefix, deadline: float) -> None:
+        """Have the prefix read: from memory, else from disk, else by reading and saving it."""
+        engine, tokens = self.engine, self._fixed_tokens(prefix)
+        # The last token can merge with the text that follows, and is cheap to read again.
+        if engine.shared(tokens) >= len(tokens) - 1:
+            return
+        self._check_room(len(tokens), 1)
+        key = [self.info.digest, native.RELEASE, engine.on_gpu, tokens]
+        path = cache.entry("prefixes", key, ".state")
+        if path.exists():
+            if engine.restore(path, tokens):
+                if os.access(path, os.W_OK):
+                    path.touch()
+                return
+            cache.drop(path)
+        engine.rewind(engine.shared(tokens))
+        starts = range(len(engine.tokens), len(tokens), engine.step)
+        for start in progress.track(starts, len(starts), "Reading the fixed prompt, once"):
+            engine.read(tokens[start : start + engine.step], deadline)
+        cache.keep(path, engine.save, most_bytes=_SAVED_STATE_BYTES)
+
+    def reply(self, request: Request, deadline: float) -> Reply:
+        engine, constraint = self.engine, request.constraint
+        prompt = self._template.prompt(request.prefix, request.messages, request.start)
+        self._check_room(len(prompt), request.max_tokens)
+        self.recall(request.prefix, deadline)
+        if not engine.rewind(min(engine.shared(prompt), len(prompt) - 1)):
+            self.recall(request.prefix, deadline)
+        unread = prompt[len(engine.tokens) :]
+
+        def read(tokens: Sequence[int]) -> Floats:
+            pending = [*unread, *tokens]
+            unread.clear()
+            return engine.read(pending, deadline)
+
+        if isinstance(constraint, Choice):
+            live = (option for option, prior in constraint.options.items() if prior > -math.inf)
+            spellings = {option: self._spelling(option, request) for option in live}
+            option, probability, steps = decoding.choose(read, spellings, constraint.options)
+            return Reply(option, True, len(prompt), steps, probability=probability)
+        written, finished = self._writer(constraint).write(read, request.max_tokens)
+        return Reply(self._vocabulary.decode(written), finished, len(prompt), len(written))
+
+    def _spelling(self, option: str, request: Request) -> list[int]:
+        """An option's tokens, and the one that would follow it."""
+        if not request.prefix.is_list:
+            return [*self._vocabulary.continuing(option), self._vocabulary.end]
+        spaced = option if request.start else f" {option}"
+        return [*self._vocabulary.continuing(spaced), *self._vocabulary.continuing("\n")]
+
+    def _writer(self, constraint: Json) -> decoding.Writer:
+        key = canonical(constraint.schema)
+        if key not in self._writers:
+            if len(self._writers) >= _KEPT_GRAMMARS:
+                del self._writers[next(iter(self._writers))]
+            self._writers[key] = decoding.Writer(self._vocabulary, constraint)
+        return self._writers[key]
+
+    def _check_room(self, prompt: int, reply: int) -> None:
+        if prompt + reply > self.engine.context:
+            raise ModelError(
+                f"the prompt has {prompt:,} tokens and the reply may need {reply:,}, but the "
+                f"context holds {self.engine.context:,}. Shorten the text, or raise `context`."
+            )

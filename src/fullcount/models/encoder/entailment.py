@@ -1,0 +1,52 @@
+"""A classifier that says whether a text entails a claim."""
+
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fullcount.core.errors import InputError
+from fullcount.models.encoder import source
+from fullcount.models.weights import read_json
+
+if TYPE_CHECKING:
+    from fullcount.models.encoder.session import Session
+
+# A window's pairs are asked for again while its quotes are picked.
+_KEPT_PAIRS = 64
+
+
+class Entailment:
+    """It is downloaded, converted and loaded by its first use."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._scored = functools.lru_cache(_KEPT_PAIRS)(self._score)
+
+    def __call__(self, text: str, claim: str) -> tuple[float, float]:
+        """The log-odds of entailment and of contradiction, each against every other label."""
+        return self._scored(text, claim)
+
+    @functools.cached_property
+    def folder(self) -> Path:
+        return source.locate(self.name, "classifier")
+
+    @functools.cached_property
+    def _loaded(self) -> tuple["Session", list[str]]:
+        from fullcount.models.encoder.session import Session
+
+        labels = [label.lower() for label in read_json(self.folder / "encoder.json")["labels"]]
+        if "entailment" not in labels:
+            raise InputError(f'{self.name} has no label "entailment", only {", ".join(labels)}')
+        return Session(self.folder), labels
+
+    def _score(self, text: str, claim: str) -> tuple[float, float]:
+        session, labels = self._loaded
+        scores = session.run(text, claim)[0]
+        odds = {
+            label: float(scores[place] - np.logaddexp.reduce(np.delete(scores, place)))
+            for place, label in enumerate(labels)
+        }
+        # A model with two labels knows only entailment and its absence.
+        return odds["entailment"], odds.get("contradiction", -odds["entailment"])

@@ -1,0 +1,70 @@
+"""Run converted encoders. Several act as one, with their vectors side by side."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from fullcount.core.encoder import Encoding, Floats
+from fullcount.core.fingerprint import fingerprint
+from fullcount.models import cache, cores
+from fullcount.models.encoder import kept
+from fullcount.models.weights import read_json
+
+# A short text gains nothing from more threads than this.
+_MOST_THREADS = 4
+# No token is this long in practice, so the rest of a text would be cut off anyway.
+_CHARACTERS_A_TOKEN = 16
+
+
+class OnnxEncoder:
+    """Token vectors come from the first folder's encoder."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._members = [Session(folder) for folder in folders]
+        self.fingerprint = fingerprint([cache.digest(path / "model.data") for path in folders])
+
+    def encode(self, text: str) -> Encoding:
+        parts = [member.encode(text) for member in self._members]
+        joined = np.concatenate([part.sentence for part in parts]) / np.float32(len(parts) ** 0.5)
+        return Encoding(joined, parts[0].tokens, parts[0].spans)
+
+    def sentences(self, texts: Sequence[str]) -> Floats:
+        # One at a time: in a batch, texts share a scale, and each would change the others' vectors.
+        path = cache.entry("vectors", self.fingerprint, ".sqlite")
+        return kept.vectors(texts, lambda text: self.encode(text).sentence, path)
+
+
+class Session:
+    """One converted model and its tokenizer."""
+
+    def __init__(self, folder: Path) -> None:
+        settings = read_json(folder / "encoder.json")
+        self._first_token = settings["pooling"] == "first"
+        self._most_tokens: int = settings["most_tokens"]
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(self._most_tokens)
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(cores.available(), _MOST_THREADS)
+        options.log_severity_level = 3
+        # Threads that spin on after a call would take cores from the language model.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(
+            str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"]
+        )
+
+    def encode(self, text: str) -> Encoding:
+        states, spans = self.run(text)
+        pooled = states[0] if self._first_token else states.mean(axis=0)
+        return Encoding(pooled / np.linalg.norm(pooled), states, spans)
+
+    def run(self, text: str, second: str | None = None) -> tuple[Floats, Sequence[tuple[int, int]]]:
+        """The output for a text or a pair of them, and where each token stands."""
+        most = self._most_tokens * _CHARACTERS_A_TOKEN
+        tokens = self._tokenizer.encode(text[:most], second and second[:most])
+        ids = np.array([tokens.ids], np.int64)
+        return self._session.run(None, {"input_ids": ids})[0][0], tokens.offsets

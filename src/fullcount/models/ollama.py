@@ -1,0 +1,140 @@
+"""A model on an Ollama server, through its native API."""
+
+import os
+import re
+import time
+from contextlib import suppress
+from typing import Any
+
+from fullcount.core.errors import DeadlineError, ModelError, OutageError
+from fullcount.core.model import Call, Json, ModelInfo, Prefix, Reply, Request
+from fullcount.models.http import RefusedError, Server, field
+
+_PORT = 11434
+_CHECK_S = 10.0
+_SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([KMBT])", re.IGNORECASE)
+_OVERFLOW = re.compile(r"context (length|size|window)", re.IGNORECASE)
+
+
+def address(host: str) -> str:
+    """The URL that OLLAMA_HOST stands for. Only an address without a scheme defaults to 11434."""
+    host = host.strip().strip("\"'")
+    if "://" in host:
+        return host
+    place, slash, path = host.partition("/")
+    if place.count(":") > 1 and not place.startswith("["):
+        place = f"[{place}]"
+    name, port = re.fullmatch(r"(.*?)(?::(\d*))?", place, re.DOTALL).groups()  # type: ignore[union-attr]
+    # The server listens on 0.0.0.0 when told to, but not every system can connect to it.
+    name = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}.get(name, name)
+    return f"http://{name}:{port or _PORT}{slash}{path}"
+
+
+class OllamaModel:
+    compact = False
+
+    def __init__(self, name: str, context: int) -> None:
+        self.name, self._tag, self._context = name, name.removeprefix("ollama:"), context
+        url = address(os.environ.get("OLLAMA_HOST", ""))
+        self._server = Server(url, os.environ.get("OLLAMA_API_KEY"), "OLLAMA_HOST")
+
+    def describe(self) -> ModelInfo:
+        try:
+            listed = self._server.call("/api/tags", None, time.monotonic() + _CHECK_S)
+        except (OutageError, DeadlineError) as error:
+            raise OutageError(
+                f"{error}. Start Ollama with `ollama serve`, or set OLLAMA_HOST."
+            ) from error
+        except RefusedError as error:
+            variable = "OLLAMA_API_KEY" if error.status in (401, 403) else "OLLAMA_HOST"
+            raise ModelError(f"{error}. Check {variable}.") from error
+        for entry in field(listed, list, "models") or []:
+            if self._is_mine(field(entry, str, "name") or field(entry, str, "model") or ""):
+                size = _SIZE.match(field(entry, str, "details", "parameter_size") or "")
+                return ModelInfo(
+                    name=self.name,
+                    engine="ollama",
+                    digest=field(entry, str, "digest"),
+                    parameters=_count(*size.groups()) if size else None,
+                    size_bytes=field(entry, int, "size"),
+                    quantisation=field(entry, str, "details", "quantization_level"),
+                    details={"server": self._server.url},
+                )
+        raise self._missing()
+
+    def prepare(self, prefix: Prefix) -> None:
+        """Nothing: the server decides what stays loaded."""
+
+    def reply(self, request: Request, call: Call) -> Reply:
+        try:
+            answer = self._server.call("/api/chat", self._body(request), call.deadline)
+        except RefusedError as error:
+            if error.status == 404:
+                raise self._missing() from error
+            if _OVERFLOW.search(str(error)):
+                raise self._overflow(request, str(error)) from error
+            raise
+        read = field(answer, int, "prompt_eval_count")
+        if read is not None and read >= self._context:
+            # Older servers ignore `truncate`, and cut the prompt to fit.
+            raise self._overflow(request, f"the server cut it to {read:,} tokens")
+        if answer.get("done") is False:
+            raise OutageError(f"{self._server.url} stopped before the end of its reply")
+        answered = field(answer, str, "model")
+        return Reply(
+            text=field(answer, str, "message", "content"),
+            finished=answer.get("done_reason") != "length",
+            prompt_tokens=read,
+            written_tokens=field(answer, int, "eval_count"),
+            answered_as=None if not answered or self._is_mine(answered) else answered,
+        )
+
+    def close(self, *, unload: bool = False) -> None:
+        if unload:
+            with suppress(ModelError):
+                release = {"model": self._tag, "keep_alive": 0, "stream": False}
+                self._server.call("/api/generate", release, time.monotonic() + _CHECK_S)
+        self._server.close()
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        if not isinstance(request.constraint, Json) or request.start:
+            raise ModelError("Ollama can hold a reply to JSON, but to no other form")
+        return {
+            "model": self._tag,
+            "messages": [message.as_chat() for message in request.conversation],
+            "format": request.constraint.schema or "json",
+            "stream": False,
+            "think": False,
+            "truncate": False,
+            "shift": False,
+            "options": {
+                "temperature": 0,
+                "top_k": 1,
+                "top_p": 1,
+                "seed": 0,
+                "repeat_penalty": 1,
+                "presence_penalty": 0,
+                "frequency_penalty": 0,
+                "num_predict": request.max_tokens,
+                "num_ctx": self._context,
+            },
+        }
+
+    def _is_mine(self, tag: str) -> bool:
+        return tag.lower().removesuffix(":latest") == self._tag.lower().removesuffix(":latest")
+
+    def _missing(self) -> ModelError:
+        return ModelError(
+            f"Ollama at {self._server.url} has no model {self._tag}. Run: ollama pull {self._tag}"
+        )
+
+    def _overflow(self, request: Request, said: str) -> ModelError:
+        size = sum(len(message.content) for message in request.conversation)
+        return ModelError(
+            f"a prompt of {size:,} characters does not fit the context of {self._context:,} "
+            f"tokens ({said}). Shorten the text, or raise `context`."
+        )
+
+
+def _count(number: str, unit: str) -> int:
+    return round(float(number) * 1000.0 ** ("KMBT".index(unit.upper()) + 1))

@@ -1,0 +1,141 @@
+"""A model on an OpenAI-style server: llama-server, LM Studio, vLLM and the like."""
+
+import os
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from fullcount.core.errors import DeadlineError, InputError, ModelError, OutageError, suggest
+from fullcount.core.model import Call, Json, ModelInfo, Prefix, Reply, Request
+from fullcount.models.http import RefusedError, Server, field
+
+_CHECK_S = 10.0
+_OTHER_LIMIT_KEY = re.compile(r"\buse \W*max_completion_tokens", re.IGNORECASE)
+
+
+class OpenAIModel:
+    compact = False
+
+    def __init__(self, name: str) -> None:
+        self.name, self._id = name, name.removeprefix("openai:")
+        url = os.environ.get("OPENAI_BASE_URL", "").strip()
+        if not url:
+            raise InputError(
+                f"{name} needs its server's address, such as "
+                "OPENAI_BASE_URL=http://127.0.0.1:8080/v1"
+            )
+        self._server = Server(url, os.environ.get("OPENAI_API_KEY"), "OPENAI_BASE_URL")
+        # Local servers and OpenAI's own differ in these two, and say so when they refuse.
+        self._limit_key, self._takes_template_options = "max_tokens", True
+        self._only_served: str | None = None
+
+    def describe(self) -> ModelInfo:
+        try:
+            listed = self._server.call("/models", None, time.monotonic() + _CHECK_S)
+        except (OutageError, DeadlineError) as error:
+            raise OutageError(f"{error}. Start the server, or mend OPENAI_BASE_URL.") from error
+        except RefusedError as error:
+            if error.status in (401, 403):
+                raise ModelError(f"{error}. Check OPENAI_API_KEY.") from error
+            listed = {}
+        served = {field(e, str, "id") or "": e for e in field(listed, list, "data") or []}
+        mine = served.get(self._id) or served.get(f"{self._id}:latest")
+        if mine is None and len(served) > 1:
+            hint = suggest(self._id, served)
+            raise ModelError(f'{self._server.url} has no model "{self._id}"{hint}')
+        # A server with one model answers to any name, and its replies may only echo that name.
+        self._only_served = next(iter(served), None) if mine is None else None
+        entry: Any = mine or next(iter(served.values()), {})
+        return ModelInfo(
+            name=self.name,
+            engine="openai",
+            parameters=field(entry, int, "meta", "n_params"),
+            size_bytes=field(entry, int, "meta", "size"),
+            quantisation=field(entry, str, "meta", "ftype"),
+            details={"server": self._server.url, "id": field(entry, str, "id")},
+        )
+
+    def prepare(self, prefix: Prefix) -> None:
+        """Nothing: the server decides what stays loaded."""
+
+    def reply(self, request: Request, call: Call) -> Reply:
+        while True:
+            body = self._body(request)
+            try:
+                answer = self._server.call("/chat/completions", body, call.deadline)
+                break
+            except RefusedError as error:
+                if "max_tokens" in body and _OTHER_LIMIT_KEY.search(str(error)):
+                    self._limit_key = "max_completion_tokens"
+                elif "chat_template_kwargs" in body and "chat_template_kwargs" in str(error):
+                    self._takes_template_options = False
+                else:
+                    raise _explained(error) from error
+        answered = field(answer, str, "model")
+        if not answered or answered in (self._id, f"{self._id}:latest"):
+            answered = self._only_served
+        return Reply(
+            text=field(answer, str, "choices", 0, "message", "content"),
+            finished=field(answer, str, "choices", 0, "finish_reason") != "length",
+            prompt_tokens=field(answer, int, "usage", "prompt_tokens"),
+            written_tokens=field(answer, int, "usage", "completion_tokens"),
+            answered_as=answered or None,
+        )
+
+    def close(self, *, unload: bool = False) -> None:
+        self._server.close()
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        if not isinstance(request.constraint, Json) or request.start:
+            raise ModelError(
+                "an OpenAI-style server can hold a reply to JSON, but to no other form"
+            )
+        form: dict[str, Any] = {"type": "json_object"}
+        if schema := request.constraint.schema:
+            strict = schema.get("type") == "object" and _is_strict(schema)
+            named = {"name": "reply", "schema": schema, "strict": strict}
+            form = {"type": "json_schema", "json_schema": named}
+        no_thinking = {"chat_template_kwargs": {"enable_thinking": False}}
+        return {
+            "model": self._id,
+            "messages": [message.as_chat() for message in request.conversation],
+            "response_format": form,
+            "stream": False,
+            "temperature": 0,
+            "top_p": 1,
+            "seed": 0,
+            "presence_penalty": 0,
+            "frequency_penalty": 0,
+            self._limit_key: request.max_tokens,
+            **(no_thinking if self._takes_template_options else {}),
+        }
+
+
+def _is_strict(schema: Mapping[str, Any]) -> bool:
+    """Whether strict mode takes it: in every object, all keys required and no others allowed."""
+    properties = schema.get("properties", {})
+    if schema.get("type") == "object" and (
+        schema.get("additionalProperties") is not False
+        or set(schema.get("required", ())) != set(properties)
+    ):
+        return False
+    inner = [*properties.values(), *schema.get("anyOf", ()), *schema.get("$defs", {}).values()]
+    return all(_is_strict(s) for s in [*inner, schema.get("items")] if isinstance(s, Mapping))
+
+
+def _explained(error: RefusedError) -> ModelError:
+    prompt, room = (field(error.detail, int, key) for key in ("n_prompt_tokens", "n_ctx"))
+    if prompt and room:
+        return ModelError(
+            f"the prompt has {prompt:,} tokens, but the server's context holds {room:,}. "
+            "Shorten the text, or start the server with a larger context."
+        )
+    if "response_format" in str(error):
+        return ModelError(f"{error}. Try the other `json_mode` in feature.toml.")
+    # These never reached a model, so they say nothing about how good it is.
+    if error.status == 404:
+        return OutageError(f"{error}. Check the model's name, and that the address ends in /v1.")
+    if error.status in (401, 403):
+        return OutageError(f"{error}. Check OPENAI_API_KEY.")
+    return ModelError(str(error))

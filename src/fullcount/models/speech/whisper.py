@@ -1,0 +1,121 @@
+"""Whisper on CTranslate2, for phrases much shorter than the 30 seconds it was trained on."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from fullcount.core.encoder import Floats
+from fullcount.core.errors import InputError
+from fullcount.core.speech import RATE
+from fullcount.models import cache, hub, progress
+from fullcount.models.speech import require
+
+# Raise it when the converter's output changes.
+_CONVERTER = 1
+_NEEDED = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+_FULL_S = 30
+# Padding to 10 s takes a fifth of the time of padding to 30 s. With less, Whisper repeats itself.
+_LEAST_S, _MARGIN_S = 10, 1.5
+# Quick Chinese takes up to about this many.
+_TOKENS_A_SECOND = 10
+# Whisper's own test for silence: likely no speech, and unlikely text.
+_NO_SPEECH, _UNLIKELY = 0.6, -1.0
+_SURE_OF_LANGUAGE = 0.8
+# The language of a word or two is always in doubt.
+_LEAST_CAREFUL_S = 1.5
+
+
+def locate(name: str) -> Path:
+    if not name.startswith("hf:"):
+        return _converted(Path(name))
+    return hub.resolve_once(
+        ["whisper", _CONVERTER, name],
+        lambda: _converted(hub.download_all(name.removeprefix("hf:"), _NEEDED)),
+    )
+
+
+def is_ready(name: str) -> bool:
+    return not name.startswith("hf:") or hub.remembered(["whisper", _CONVERTER, name]) is not None
+
+
+def _converted(source: Path) -> Path:
+    if (source / "model.bin").exists() and (source / "tokenizer.json").exists():
+        return source
+    if missing := [name for name in _NEEDED if not (source / name).exists()]:
+        raise InputError(f"{source} cannot serve as a recogniser: it has no {missing[0]}")
+
+    def build(partial: Path) -> None:
+        require("ctranslate2")
+        from fullcount.models.speech.whisper_convert import convert
+
+        progress.say("Converting the recogniser, once")
+        convert(source, partial)
+
+    key = [_CONVERTER, [cache.stamp(source / name) for name in _NEEDED]]
+    return cache.build_once(cache.entry("recognisers", key), build)
+
+
+class Whisper:
+    """`careful` takes over any final text that this model is not sure is in the first language."""
+
+    def __init__(
+        self, folder: Path, languages: Sequence[str], threads: int, careful: "Whisper | None" = None
+    ) -> None:
+        self._library, self._careful = require("ctranslate2"), careful
+        self._model = self._library.models.Whisper(
+            str(folder), compute_type="int8", intra_threads=threads
+        )
+        extractor = require("faster_whisper.feature_extractor").FeatureExtractor
+        self._features = extractor(feature_size=self._model.n_mels)
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._languages = [f"<|{language}|>" for language in languages]
+        known = self._tokenizer.get_vocab() if self._model.is_multilingual else ["<|en|>"]
+        if unknown := [name for name in self._languages if name not in known]:
+            raise InputError(f'the recogniser does not know the language "{unknown[0][2:-2]}"')
+
+    def __call__(self, sound: Floats, is_final: bool) -> str:
+        seconds = len(sound) / RATE
+        padded = min(max(_LEAST_S, 2 * math.ceil((seconds + _MARGIN_S) / 2)), _FULL_S)
+        encoded, language = self._encode(sound, padded), self._languages[0]
+        if len(self._languages) > 1:
+            shares = dict(self._model.detect_language(encoded)[0])
+            is_doubtful = shares[language] < _SURE_OF_LANGUAGE and seconds >= _LEAST_CAREFUL_S
+            if self._careful and is_final and is_doubtful:
+                return self._careful(sound, is_final)
+            language = max(self._languages, key=shares.__getitem__)
+        most = min(int(seconds * _TOKENS_A_SECOND) + 12, 220)
+        tokens = self._write(encoded, language, most)
+        if is_final and padded < _FULL_S and (len(tokens) >= most or _repeats(tokens)):
+            tokens = self._write(self._encode(sound, _FULL_S), language, most)
+        text: str = self._tokenizer.decode(tokens)
+        return text.replace("\ufffd", "").strip()
+
+    def _encode(self, sound: Floats, seconds: int) -> Any:
+        features = self._features(np.pad(sound, (0, seconds * RATE - len(sound))), padding=0)
+        batch = np.ascontiguousarray(features[None], np.float32)
+        return self._model.encode(self._library.StorageView.from_array(batch))
+
+    def _write(self, encoded: Any, language: str, most: int) -> list[int]:
+        task = [language, "<|transcribe|>"] if self._model.is_multilingual else []
+        (result,) = self._model.generate(
+            encoded,
+            [["<|startoftranscript|>", *task, "<|notimestamps|>"]],
+            beam_size=1,
+            # It writes at most half of this.
+            max_length=2 * most,
+            return_scores=True,
+            return_no_speech_prob=True,
+        )
+        is_silence = result.no_speech_prob > _NO_SPEECH and result.scores[0] < _UNLIKELY
+        return [] if is_silence else list(result.sequences_ids[0])
+
+
+def _repeats(tokens: Sequence[int]) -> bool:
+    """Whether the text ends by saying one thing twice, as Whisper does when short of padding."""
+    return any(
+        tokens[-size:] == tokens[-2 * size : -size] for size in range(3, len(tokens) // 2 + 1)
+    )

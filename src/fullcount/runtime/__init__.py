@@ -1,1 +1,0 @@
-"""Load a feature and drive it against a model."""

@@ -1,0 +1,70 @@
+"""A feature.toml of three lines: everything else comes from the examples."""
+
+import pytest
+from support.features import intent_folder, labelled
+
+import fullcount
+
+EXAMPLES = [
+    labelled("hall lamp on", "on", entity="light", location="hall"),
+    labelled("turn on the kitchen light", "on", entity="light", location="kitchen"),
+    labelled("switch on the bulb in the porch", "on", entity="light", location="porch"),
+    labelled("start the kettle", "on", entity="outlet"),
+    labelled("switch the kettle on in the kitchen", "on", entity="outlet", location="kitchen"),
+    labelled("timer for five minutes", "timer", seconds=300),
+    labelled("set a 30 second timer", "timer", seconds=30),
+    labelled("count down an hour", "timer", seconds=3600),
+    labelled("heating to 20 degrees", "heat", degrees=20),
+    labelled("make it nineteen degrees", "heat", degrees=19),
+    labelled("play yellow submarine", "play", song="yellow submarine"),
+    labelled("play the sound of silence please", "play", song="the sound of silence"),
+    labelled("please play blue moon", "play", song="blue moon"),
+    labelled("i want to hear summertime", "play", song="summertime"),
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "intent", "params"),
+    [
+        ("switch the porch lamp on", "on", {"entity": "light", "location": "porch"}),
+        ("turn the kettle on", "on", {"entity": "outlet"}),
+        ("timer for twelve minutes", "timer", {"seconds": 720}),
+        ("set the heating to twenty three degrees", "heat", {"degrees": 23}),
+        ("please play Purple Rain", "play", {"song": "Purple Rain"}),
+        ("who invented the telescope", "unknown", {}),
+        ("never turn on the kitchen light", "unknown", {}),
+    ],
+)
+def test_intents_params_and_types_are_inferred(text, intent, params):
+    feature = fullcount.load(intent_folder(examples=EXAMPLES))
+    assert feature(text).output == {"intent": intent, "params": params}
+
+
+def test_without_a_catch_all_the_best_intent_is_always_given():
+    folder = intent_folder(examples=EXAMPLES)
+    (folder / "feature.toml").write_text('kind = "intent"\nmodel = "none"\nencoder = "small"\n')
+    outcome = fullcount.load(folder)("who invented the telescope")
+    assert outcome.intent in ("on", "timer", "heat", "play")
+    assert not outcome.sure
+
+
+def test_an_intent_with_only_a_description_can_be_answered():
+    folder = intent_folder(settings='[intents]\n"door.lock" = "lock the front door"\n')
+    assert fullcount.load(folder)("please lock the door").intent == "door.lock"
+
+
+def test_one_example_is_enough_to_start():
+    feature = fullcount.load(intent_folder(examples=[labelled("lights on", "on")]))
+    assert [feature(text).intent for text in ("lights on", "buy more cheese")] == ["on", "unknown"]
+
+
+def test_a_damaged_fit_in_the_cache_is_made_again():
+    from fullcount.models import cache
+
+    folder = intent_folder(examples=[*EXAMPLES, labelled("a text of this test alone", "on")])
+    before = set(cache.root().glob("fits/*.npz"))
+    fullcount.load(folder)
+    newest = max(cache.root().glob("fits/*.npz"), key=lambda path: path.stat().st_mtime)
+    for path in {*cache.root().glob("fits/*.npz")} - before | {newest}:
+        path.write_bytes(path.read_bytes()[:100])
+    assert fullcount.load(folder)("timer for twelve minutes").params == {"seconds": 720}

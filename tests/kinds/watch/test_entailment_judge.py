@@ -1,0 +1,96 @@
+"""Routing and verification, on stand-ins that go by the words that two texts share."""
+
+import numpy as np
+import pytest
+
+from fullcount.core.encoder import Encoding
+from fullcount.core.speech import Final
+from fullcount.core.text import plain
+from fullcount.engine.loop import Mode
+from fullcount.kinds.watch.entailment import Verifier
+from fullcount.kinds.watch.events import Job
+from fullcount.kinds.watch.judge import Judge, Wishes
+from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.strategies import LEVELS, PATHS, STRATEGIES, Profiles
+from fullcount.kinds.watch.windows import Window
+
+TOPICS = ["apples", "boats", "cards", "doors", "eggs", "forks", "gates", "hats", "inks", "jars"]
+RULES = [Rule(f"Alert when I sell {topic}", id=topic) for topic in TOPICS]
+
+
+class ByTopic:
+    def encode(self, text):
+        vector = np.array([topic in text for topic in TOPICS] + [0.01], np.float32)
+        return Encoding(vector / np.linalg.norm(vector), None, ())
+
+
+def judged(text, rules=RULES, level="medium", odds=8.0):
+    asked = []
+
+    def entails(said, claim):
+        asked.append(claim)
+        holds = plain(claim).split()[-1] in said and "not" not in said
+        return (odds, -odds) if holds else (-8.0, 8.0)
+
+    judge = Judge(ByTopic, Verifier(entails, entails), Profiles(), Wishes())
+    job = Job(window=Window(1, [Final(text, 0, 5)]), rules=rules)
+    with pytest.raises(StopIteration) as done:
+        next(judge.judge(job, level, Mode(fast=True, model=False, compact=False)))
+    return {verdict.rule: verdict for verdict in done.value.value}, asked
+
+
+def test_with_eight_rules_only_the_near_ones_are_verified():
+    assert list(judged("Here are my eggs.", RULES[:8])[0]) == ["eggs"]
+
+
+def test_with_seven_rules_every_one_is_verified():
+    assert len(judged("Here are my eggs.", RULES[:7])[0]) == 7
+
+
+def test_routing_alone_raises_no_alert():
+    assert judged("These are not eggs.")[0]["eggs"].decision == "no_alert"
+
+
+def test_each_of_several_hits_quotes_its_own_sentence():
+    verdicts, _ = judged("Good morning. Buy my eggs. The hats are cheap.")
+    assert {name: (one.decision, one.quote) for name, one in verdicts.items()} == {
+        "eggs": ("alert", "Buy my eggs."),
+        "hats": ("alert", "The hats are cheap."),
+    }
+
+
+def test_an_exception_that_holds_stops_the_alert():
+    rules = [Rule("Alert when I sell eggs; gifts do not count", id="eggs")]
+    assert judged("Buy my eggs.", rules, odds=5)[0]["eggs"].decision == "alert"
+    assert judged("These eggs are gifts.", rules, odds=5)[0]["eggs"].decision == "no_alert"
+
+
+def test_a_rules_examples_move_a_doubtful_case_either_way():
+    def decision(**examples):
+        rules = [Rule("Alert when I sell eggs", id="eggs", **examples)]
+        return judged("Some eggs.", rules, odds=odds)[0]["eggs"].decision
+
+    odds = 0.0
+    assert (decision(), decision(fires=["Some eggs."])) == ("no_alert", "alert")
+    odds = 4.0
+    assert (decision(), decision(quiet=["Some eggs."])) == ("alert", "no_alert")
+
+
+def test_a_sentence_that_is_cut_off_is_deferred():
+    assert judged("It is not the eggs that I", RULES[4:5])[0]["eggs"].decision == "defer"
+
+
+@pytest.mark.parametrize("odds", np.arange(-3, 6, 0.5))
+def test_whatever_fires_at_one_level_fires_at_the_next(odds):
+    fired = [judged("Eggs, eggs.", level=one, odds=odds)[0]["eggs"].decision for one in LEVELS]
+    assert fired == sorted(fired, key=lambda decision: decision == "alert")
+
+
+def test_a_saved_name_keeps_its_meaning():
+    bars = {"certain": 0.9, "firm": 0.7, "stated": 0.45, "implied": 0.25, "faint": 0.15}
+    reach = {"certain": 3, "firm": 3, "stated": 4, "implied": 4, "faint": 4}
+    for name, bar in bars.items():
+        unrouted, routed = STRATEGIES[name], STRATEGIES[f"routed-{name}"]
+        assert (unrouted.least_score, unrouted.candidates) == (bar, None)
+        assert (routed.least_score, routed.candidates) == (bar, reach[name])
+    assert all(Profiles().strategy(path, level).path == path for path in PATHS for level in LEVELS)

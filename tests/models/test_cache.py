@@ -1,0 +1,39 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from fullcount.models import cache, cores
+
+
+def test_an_interrupted_build_leaves_nothing_and_is_done_again():
+    def interrupted(partial):
+        partial.write_text("half")
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cache.build_once(Path("shelf/thing"), interrupted)
+    assert not Path("shelf/thing").exists()
+    assert (
+        cache.build_once(Path("shelf/thing"), lambda p: p.write_text("whole")).read_text()
+        == "whole"
+    )
+
+
+def test_builders_that_start_together_build_once():
+    built = []
+
+    def build(partial):
+        built.append(partial.write_text("whole"))
+
+    with ThreadPoolExecutor(4) as pool:
+        paths = list(pool.map(lambda _: cache.build_once(Path("thing"), build), range(4)))
+    assert (len(built), {path.read_text() for path in paths}) == (1, {"whole"})
+
+
+@pytest.mark.parametrize(
+    ("text", "count"), [("250000 100000", 2), ("50000 100000", 1), ("max 100000", None)]
+)
+def test_a_containers_quota_limits_the_threads(tmp_path, text, count):
+    (tmp_path / "cpu.max").write_text(text)
+    assert cores.quota(tmp_path) == count

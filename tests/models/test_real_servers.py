@@ -1,0 +1,57 @@
+"""The example, on a real Ollama and a real llama-server."""
+
+import re
+import shutil
+
+import pytest
+from support import real_servers
+from support.features import ROOT, TINY_MODEL, needs
+
+import fullcount
+from fullcount.models.embedded.source import locate
+
+pytestmark = pytest.mark.real
+
+ANSWER = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
+
+
+@pytest.fixture(scope="module", params=["ollama", "llama-server"])
+def started(request):
+    # One thread each: llama.cpp's threads spin, so on a busy machine two are far slower than one.
+    needs(real_servers.program(request.param), request.param)
+    if request.param == "ollama":
+        with real_servers.ollama({"tiny": locate(TINY_MODEL)}, threads=1) as url:
+            yield "ollama:tiny", "OLLAMA_HOST", url
+    else:
+        with real_servers.llama_server(locate(TINY_MODEL), "tiny", threads=1) as url:
+            yield "openai:tiny", "OPENAI_BASE_URL", url
+
+
+@pytest.fixture
+def model(started, monkeypatch):
+    name, variable, url = started
+    monkeypatch.setenv(variable, url)
+    return name
+
+
+def test_the_example_is_answered_in_valid_json(model, evaluate, tmp_path):
+    folder = shutil.copytree(ROOT / "examples" / "smart-home", tmp_path / "smart-home")
+    lines = (folder / "cases.jsonl").read_text().splitlines(keepends=True)
+    (folder / "cases.jsonl").write_text("".join(lines[:3]))
+    done = evaluate(folder, "--models", model, "--model-only", "--no-latency-gate")
+    result = done.first
+    assert done.code in (0, 1), done.out
+    assert (result["total"], result["errors"], result["answered_as"]) == (3, 0, [])
+    # So small a model may run on to the token limit, but not in every case.
+    assert result["json_valid"] > 0.5
+    assert result["info"]["parameters"] == pytest.approx(135e6, rel=0.01)
+    assert result["size_class"] == "0.5B"
+    assert result["tokens"]["written_tokens"] > 0
+
+
+def test_a_prompt_past_the_context_is_refused_with_both_sizes(model):
+    with fullcount.structured(ANSWER, "Answer.", model=model, max_tokens=20) as feature:
+        outcome = feature("word " * 5000)
+        assert (outcome.status, outcome.cause) == ("failed", "model")
+        assert re.search(r"\d,\d{3} (tokens|characters).* context .*4,096", outcome.reason)
+        assert feature("hello").ok

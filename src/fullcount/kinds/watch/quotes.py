@@ -1,18 +1,18 @@
 """Cut a transcript into sentences, and find a quote in it."""
 
-import functools
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 from fullcount.core.speech import Final
 from fullcount.core.text import Word, words
+from fullcount.language import pack
 
 _HAN = re.compile("[\u3400-\u9fff]")
 _WIDE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z]\.)(?<!\b[DM][rs]\.)(?<!\.\.)(?<=[.?!])\s+|(?<=[。？！])(?![”’」）。？！])\s*"
-    r"|(?<=[\u3400-\u9fff][?!])"
+    r"(?<!\.\.)(?<=[.?!])\s+|(?<=[。？！])(?![”’」）。？！])\s*|(?<=[\u3400-\u9fff][?!])"
 )
 _CLAUSE_END = re.compile(r"(?<=[,;:])\s+|(?<=[，；：、])|(?<=[\u3400-\u9fff][, ])")
 # Simplified writes the second for most uses of the first, but not all, so the converter keeps both.
@@ -20,12 +20,10 @@ _VARIANTS = str.maketrans("著妳", "着你")
 # The verifier reads 256 tokens, which must hold two such sentences and a rule.
 _MOST_WORDS = 60
 _MOST_CHARACTERS = 400
-# Endings after which a sentence has to go on.
-_OPEN_END = re.compile(
-    r"(?:[,;:，、：\-\u2013\u2014…]|\.\.\.|\b(?:and|or|but|because|if|unless|the|a|an|of|by|my|your|our"
-    r"|will|than)\.?|(?:但是|因为|如果|就是|把|是))$",
-    re.IGNORECASE,
-)
+# Marks after which a sentence has to go on.
+_OPEN_END = re.compile(r"(?:[,;:，、：\-\u2013\u2014…]|\.\.\.)$")
+# No abbreviation is longer than this.
+_LOOK_BACK = 16
 
 
 class Quote(NamedTuple):
@@ -41,8 +39,10 @@ def has_chinese(text: str) -> bool:
 
 
 def simplified(text: str) -> str:
-    """Chinese in one script, a character for a character. A recogniser writes either."""
-    return _HAN.sub(lambda match: _simple(match.group()), text)
+    """Each language in one script, a character for a character. A recogniser writes any."""
+    for language in pack.for_rules():
+        text = language.one_script(text)
+    return text
 
 
 def joined(texts: Sequence[str]) -> str:
@@ -54,7 +54,9 @@ def joined(texts: Sequence[str]) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    found = [part for sentence in _SENTENCE_END.split(text) for part in _short(sentence.strip())]
+    ends = [end.end() for end in _SENTENCE_END.finditer(text) if not _is_abbreviation(end)]
+    cut = (text[start:end].strip() for start, end in pairwise([0, *ends, len(text)]))
+    found = [part for sentence in cut for part in _short(sentence)]
     return [sentence for sentence in found if words(sentence)]
 
 
@@ -63,7 +65,8 @@ def is_unfinished(text: str) -> bool:
     text = text.rstrip()
     # A recogniser often leaves Chinese without a full stop, so that shows nothing there.
     lacks_stop = text[-1:].isascii() and text[-1:].isalnum()
-    return lacks_stop or _OPEN_END.search(simplified(text)) is not None
+    endings = [_OPEN_END, *(language.rules.open_end for language in pack.for_rules())]
+    return lacks_stop or any(ending.search(simplified(text)) for ending in endings)
 
 
 def locate(quote: str, pieces: Sequence[Final]) -> Quote | None:
@@ -104,14 +107,6 @@ def _short(sentence: str) -> list[str]:
     return _short(sentence[:cut].strip()) + _short(sentence[cut:].strip())
 
 
-@functools.cache
-def _simple(character: str) -> str:
-    converted: str = _converter().convert(character)
-    return converted if len(converted) == 1 else character
-
-
-@functools.cache
-def _converter() -> Any:
-    from opencc import OpenCC
-
-    return OpenCC("t2s")
+def _is_abbreviation(end: re.Match[str]) -> bool:
+    before = end.string[max(end.start() - _LOOK_BACK, 0) : end.start()]
+    return any(language.rules.abbreviation.search(before) for language in pack.for_rules())

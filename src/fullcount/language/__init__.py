@@ -1,0 +1,1 @@
+"""What is known of each human language: one folder a language, named by its code."""

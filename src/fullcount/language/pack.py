@@ -1,0 +1,68 @@
+"""Find the pack for a language. docs/languages.md says how to add one."""
+
+import functools
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+from fullcount import language
+from fullcount.language import data
+from fullcount.language.rules import RuleWording
+
+DEFAULT = "en"
+
+
+class Pack:
+    """A folder of data files. Where it needs code, its __init__.py sets `PACK` to a subclass."""
+
+    def __init__(self, folder: Path) -> None:
+        self.code, self.folder = folder.name.replace("_", "-"), folder
+
+    @functools.cached_property
+    def rules(self) -> RuleWording:
+        return data.read(self.folder / "rules.toml", RuleWording)
+
+    def one_script(self, text: str) -> str:
+        """`text` in one script, a character for a character, if the language has several."""
+        return text
+
+    def act_claim(self, clause: str) -> str:
+        """A clause about the speaker, such as "I promise a date", as a claim about them."""
+        return self.rules.claims.act.format(clause.removeprefix(self.rules.speaker))
+
+    def topic_claim(self, topic: str) -> str:
+        return self.rules.claims.topic.format(topic)
+
+    def exception_claim(self, exception: str) -> str:
+        return self.rules.claims.exception.format(exception)
+
+
+def fallbacks(code: str) -> Iterator[str]:
+    """The code, then each wider one: "zh_Hant-TW" gives "zh-hant-tw", "zh-hant" and "zh"."""
+    parts = code.lower().replace("_", "-").split("-")
+    return ("-".join(parts[:count]) for count in range(len(parts), 0, -1))
+
+
+@functools.cache
+def having(file: str) -> dict[str, Pack]:
+    """The packs that have this data file, by their codes."""
+    found = (path.parent for root in language.__path__ for path in Path(root).glob(f"*/{file}"))
+    return {pack.code: pack for pack in map(_opened, sorted(found, key=lambda path: path.name))}
+
+
+def for_rules() -> list[Pack]:
+    return list(having("rules.toml").values())
+
+
+def of_rule(text: str) -> Pack:
+    """The pack for the language that a rule, or a part of one, is written in."""
+    told = (pack for pack in for_rules() if pack.rules.telltale.search(text))
+    return next(told, having("rules.toml")[DEFAULT])
+
+
+@functools.cache
+def _opened(folder: Path) -> Pack:
+    if not (folder / "__init__.py").exists():
+        return Pack(folder)
+    own: type[Pack] = import_module(f"{language.__name__}.{folder.name}").PACK
+    return own(folder)

@@ -1,0 +1,44 @@
+"""How a language words a watcher's rules: the keys of a pack's rules.toml."""
+
+from fullcount.language.data import NEVER, Pattern, Table
+
+
+class Claims(Table, frozen=True, kw_only=True):
+    """Sentences for an entailment model. `{}` stands for a part of the rule."""
+
+    act: str
+    topic: str
+    exception: str
+
+
+class RuleWording(Table, frozen=True, kw_only=True):
+    # Who wrote the file, and from what.
+    source: str
+    # Finds letters or words that show a text to be in this language. English is the default.
+    telltale: Pattern = NEVER
+    claims: Claims
+
+    # Where the trigger ends, and each exception after it.
+    breaks: Pattern = NEVER
+    # The words that only ask to be told: "alert me when".
+    asking: Pattern = NEVER
+    # "Don't let me" and "stop me from", and the words that replace each in the trigger.
+    prevent: Pattern = NEVER
+    speaker: str
+    prevent_doing: Pattern = NEVER
+    speaker_doing: str = ""
+    # A trigger that opens with this is an act. One that `topic` finds words in is a topic.
+    person: Pattern = NEVER
+    topic: Pattern = NEVER
+    # Whether a clause may leave out its subject, so that what is no topic is the speaker's act.
+    drops_subject: bool = False
+    # The words that mark an exception, and those between one exception and the next.
+    excusing: Pattern = NEVER
+    alternatives: Pattern = NEVER
+    # "But only if", and the words that join such a condition to the trigger.
+    narrowing: Pattern = NEVER
+    narrowing_joint: str = ","
+
+    # For transcripts: a full stop that ends no sentence, and an ending that needs more words.
+    abbreviation: Pattern = NEVER
+    open_end: Pattern = NEVER

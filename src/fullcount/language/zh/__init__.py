@@ -1,0 +1,27 @@
+"""Chinese. A recogniser writes either Simplified or Traditional characters."""
+
+import functools
+from typing import Any
+
+from fullcount.language.pack import Pack
+
+
+class Chinese(Pack):
+    def one_script(self, text: str) -> str:
+        return self.rules.telltale.sub(lambda match: _simplified(match.group()), text)
+
+
+@functools.cache
+def _simplified(character: str) -> str:
+    converted: str = _converter().convert(character)
+    return converted if len(converted) == 1 else character
+
+
+@functools.cache
+def _converter() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("t2s")
+
+
+PACK = Chinese

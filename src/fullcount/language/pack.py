@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fullcount import language
 from fullcount.language import data
+from fullcount.language.grammar import Grammar
 from fullcount.language.rules import RuleWording
 
 DEFAULT = "en"
@@ -21,6 +22,10 @@ class Pack:
     @functools.cached_property
     def rules(self) -> RuleWording:
         return data.read(self.folder / "rules.toml", RuleWording)
+
+    @functools.cached_property
+    def grammar(self) -> Grammar:
+        return data.read(self.folder / "commands.toml", Grammar)
 
     def one_script(self, text: str) -> str:
         """`text` in one script, a character for a character, if the language has several."""
@@ -50,6 +55,16 @@ def having(file: str) -> dict[str, Pack]:
     return {pack.code: pack for pack in map(_opened, sorted(found, key=lambda path: path.name))}
 
 
+def for_commands(code: str | None) -> Pack | None:
+    """The pack that reads commands in this language, if there is one."""
+    packs = having("commands.toml")
+    return next((packs[one] for one in fallbacks(code or DEFAULT) if one in packs), None)
+
+
+def default() -> Pack:
+    return having("commands.toml")[DEFAULT]
+
+
 def for_rules() -> list[Pack]:
     return list(having("rules.toml").values())
 
@@ -57,7 +72,7 @@ def for_rules() -> list[Pack]:
 def of_rule(text: str) -> Pack:
     """The pack for the language that a rule, or a part of one, is written in."""
     told = (pack for pack in for_rules() if pack.rules.telltale.search(text))
-    return next(told, having("rules.toml")[DEFAULT])
+    return next(told, default())
 
 
 @functools.cache

@@ -1,12 +1,13 @@
 """What a feature can be asked for: intents, their params, and the things in a home."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from fullcount.core import limits
 from fullcount.core.device import Device
 from fullcount.core.errors import InputError, suggest
+from fullcount.core.home import Home
 
 # A param's type is one of these, or the name of one of the catalog's lists.
 HOME_TYPES = ("kind", "room", "device")
@@ -51,29 +52,31 @@ class Catalog:
     otherwise: str | None = None
     # The types of params that an intent does not type itself.
     param_types: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The rooms and kinds that the feature declares. The home may have more.
     rooms: Names = field(default_factory=dict)
     kinds: Names = field(default_factory=dict)
     lists: Mapping[str, Names] = field(default_factory=dict)
-    devices: tuple[Device, ...] = ()
+    home: Home = field(default_factory=Home)
 
     def __post_init__(self) -> None:
-        tables = (self.intents, self.rooms, self.kinds, self.devices, *self.lists.values())
+        tables = (self.intents, self.rooms, self.kinds, self.home.things, *self.lists.values())
         if (size := sum(map(len, tables))) > limits.CATALOG.most:
             raise InputError(limits.CATALOG.breach(size))
 
     def names(self, kind: str) -> Names:
         """The values of a type with their synonyms; empty for types that have no list."""
         if kind == "device":
-            return {device.name: device.synonyms for device in self.devices}
-        if kind in ("room", "kind"):
-            used = (getattr(device, kind) for device in self.devices)
-            return {**dict.fromkeys(filter(None, used), ()), **getattr(self, f"{kind}s")}
+            return {thing.name: thing.aliases for thing in self.home.things}
+        if kind == "room":
+            return {area.name: area.aliases for area in self.home.areas}
+        if kind == "kind":
+            return {**{thing.kind: () for thing in self.home.things if thing.kind}, **self.kinds}
         return self.lists.get(kind, {})
 
     @property
     def is_home(self) -> bool:
         """Whether its actions move real things, which makes a wrong one dearer than a refusal."""
-        return bool(self.devices or self.kinds or self.rooms)
+        return bool(self.home.things or self.home.areas or self.kinds)
 
     def params_of(self, intent: str) -> Mapping[str, Param]:
         return self.intents[intent].params or {}
@@ -98,7 +101,31 @@ class Catalog:
             )
             for device in devices
         )
-        return replace(self, devices=tuple(named))
+        return replace(self, home=Home.of(named, self.rooms))
+
+    def as_declared(self) -> dict[str, Any]:
+        """What recordings are keyed by. A change to its shape would orphan every one of them."""
+        unlearned = {"barred": (), "vocabulary": ()}
+        intents = {
+            name: {
+                "description": intent.description,
+                "params": asdict(intent)["params"],
+                "params_declared": intent.params_declared,
+                "sensitive": intent.sensitive,
+                "action": intent.action,
+                **unlearned,
+            }
+            for name, intent in self.intents.items()
+        }
+        return {
+            "intents": intents,
+            "otherwise": self.otherwise,
+            "param_types": self.param_types,
+            "rooms": self.rooms,
+            "kinds": self.kinds,
+            "lists": self.lists,
+            "devices": [asdict(device) for device in self.home.devices],
+        }
 
 
 def _by_any_name(names: Names) -> dict[str, str]:

@@ -4,19 +4,11 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
-from fullcount.kinds.intent import hedges
 from fullcount.kinds.intent.catalog import HOME_TYPES
-from fullcount.kinds.intent.mood import LEAD_IN, NOT_VERBS
 from fullcount.kinds.intent.utterance import Reader, Utterance, named_things
+from fullcount.language import mood as moods
+from fullcount.language.grammar import FunctionWords
 
-_JOINT = re.compile(
-    r"(?:\s*[,;.]\s+|\s+)(?:(?:and|but|then|plus|&)\s+)+(?:(?:also|after that)\s+)?|\s*[,;.]\s+",
-    re.IGNORECASE,
-)
-# Words that may stand around a thing's name without adding a command.
-_PADDING = {"a", "the", "my", "our", "in", "on", "of", "too", "as", "well", "please", "both", "all"}
-# A question that opens with one of these cannot go on with a bare verb.
-_CLOSED_QUESTIONS = {"is", "are", "was", "were", "what", "what's", "who", "who's", "how's"}
 # Nobody gives more in one breath, and each costs a look by the encoder.
 _MOST_CLAUSES = 8
 
@@ -34,15 +26,15 @@ def split(reader: Reader, whole: Utterance, openers: Container[str]) -> list[Cla
     """The parts that each look like a command. Anything else stays with its neighbour."""
     text, tokens = whole.text, whole.tokens
     names = [(tokens[m.start].start, tokens[m.end - 1].end) for m in whole.mentions]
-    lead_in = LEAD_IN.match(text.lower()).end()  # type: ignore[union-attr]
+    lead_in = reader.grammar.moods.lead_in_length(text.lower())
     joints = [
         joint
-        for joint in _JOINT.finditer(text)
+        for joint in reader.grammar.joint.finditer(text)
         if joint.end() > lead_in
         and not any(start < joint.end() and joint.start() < end for start, end in names)
         and not any(token.start < joint.start() < token.end for token in tokens)
     ]
-    if not joints or (reader.catalog.is_home and set(whole.hedges) & set(hedges.WHOLE_TEXT)):
+    if not joints or (reader.catalog.is_home and set(whole.hedges) & set(moods.WHOLE_TEXT)):
         return []
 
     def commands(start: int, end: int) -> bool:
@@ -52,7 +44,9 @@ def split(reader: Reader, whole: Utterance, openers: Container[str]) -> list[Cla
         # After a command about the home, even an unknown verb starts another.
         at_home = bool(named_things(whole.mentions))
         follows = at_home and len(part.tokens) > 2 and (start > 0 or part.mood == "question")
-        return (follows or part.opener in openers) and part.opener not in NOT_VERBS
+        return (
+            follows or part.opener in openers
+        ) and part.opener not in reader.grammar.words.not_verbs
 
     cuts, start = list[re.Match[str]](), 0
     for joint, following in zip(joints, [*joints[1:], None], strict=True):
@@ -69,8 +63,11 @@ def split(reader: Reader, whole: Utterance, openers: Container[str]) -> list[Cla
     parts = [reader.read(text[a:b]) for a, b in zip(starts, ends, strict=True)]
     for at in reversed(range(len(parts) - 1)):
         parts[at] = _with_shared_noun(reader, parts[at], parts[at + 1])
-    parts = _carry_moods(parts)
-    clauses = [Clause(part, _is_bare(part), j) for part, j in zip(parts, joined, strict=True)]
+    parts = _carry_moods(parts, reader.grammar.words)
+    clauses = [
+        Clause(part, _is_bare(part, reader.grammar.words), j)
+        for part, j in zip(parts, joined, strict=True)
+    ]
     return clauses if len(clauses) > 1 and not all(c.is_bare for c in clauses) else []
 
 
@@ -89,32 +86,30 @@ def _with_shared_noun(reader: Reader, part: Utterance, following: Utterance) -> 
     return longer if is_modifier and ends[-1].end > len(part.tokens) else part
 
 
-def _carry_moods(parts: Sequence[Utterance]) -> list[Utterance]:
+def _carry_moods(parts: Sequence[Utterance], known: FunctionWords) -> list[Utterance]:
     """In "don't lock the door and dim the lamp", the second part is not asked for either."""
     carried = [parts[0]]
     for part in parts[1:]:
         last = carried[-1]
-        goes_on = last.opener not in _CLOSED_QUESTIONS or any(
-            t.text in ("to", "if") for t in last.tokens
+        goes_on = last.opener not in known.closed_questions or any(
+            t.text in known.subordinators for t in last.tokens
         )
         mood = last.mood if part.mood == "plain" and goes_on else part.mood
-        later = (
-            [hedges.LATER] if hedges.LATER in last.hedges and last.opener in ("in", "at") else []
-        )
+        later = [moods.LATER] if moods.LATER in last.hedges and last.opener in known.times else []
         carried.append(replace(part, mood=mood, hedges=(*part.hedges, *later)))
     return carried
 
 
-def _is_bare(part: Utterance) -> bool:
+def _is_bare(part: Utterance, known: FunctionWords) -> bool:
     things, words = named_things(part.mentions), [token.text for token in part.tokens]
     named = {at for thing in things for at in range(thing.start, thing.end)}
     if (
         not things
-        or words[-1] == "on"
-        or any(w not in _PADDING for at, w in enumerate(words) if at not in named)
+        or words[-1] in known.particles
+        or any(w not in known.padding for at, w in enumerate(words) if at not in named)
     ):
         return False
     # A kind that opens the part and takes an object is a verb: "lock the front door".
     first = things[0]
     is_verb = first.type == "kind" and first.start == 0 and len(things) > 1
-    return not is_verb or words[first.end] in ("in", "on", "of")
+    return not is_verb or words[first.end] in known.places

@@ -83,7 +83,7 @@ class Guesser:
         own = scores[: len(stage.intents)]
         best, score, margin = lead(own)
         intent = catalog.intents[stage.intents[best]]
-        if catalog.otherwise and utterance.obstacle(intent):
+        if catalog.otherwise and utterance.obstacle(intent, self._reader.grammar):
             # It talks about an action without asking for it: a question of ours, or else nothing.
             asks = [not catalog.intents[name].action for name in stage.intents]
             best, score, _ = lead(own * asks)

@@ -10,10 +10,11 @@ from fullcount.core.equality import loose
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import plain
-from fullcount.kinds.intent import hedges, params
+from fullcount.kinds.intent import params
 from fullcount.kinds.intent.catalog import HOME_TYPES, PARSED_TYPES, Catalog, Intent, Param
-from fullcount.kinds.intent.mood import MARKED
 from fullcount.kinds.intent.utterance import Reader, Utterance
+from fullcount.language.grammar import Grammar
+from fullcount.language.mood import HEDGES, LATER, MARKED
 
 # The share of examples that have to agree before a type, an implied value or a name is believed.
 _AGREED = 0.8
@@ -27,6 +28,8 @@ _BARRING_COST = 0.001
 _MOST_SEEN_VALUES, _MOST_SEEN_WORDS = 1000, 4
 # Enough to tell a param's type.
 _SAMPLE = 60
+# Among more examples than this, a word that opens only one of them is there by chance.
+_MANY_EXAMPLES = 200
 
 Said = tuple[Utterance, Mapping[str, Any]]
 
@@ -46,8 +49,8 @@ def seen_list(param: str) -> str:
     return f"seen:{param}"
 
 
-def infer(declared: Catalog, examples: Sequence[Case]) -> Knowledge:
-    reader = Reader(declared)
+def infer(declared: Catalog, examples: Sequence[Case], grammar: Grammar) -> Knowledge:
+    reader = Reader(declared, grammar)
     by_intent: dict[str, list[Said]] = {name: [] for name in declared.intents}
     for case in examples:
         given = {k: v for k, v in case.expected.get("params", {}).items() if v is not None}
@@ -61,15 +64,18 @@ def infer(declared: Catalog, examples: Sequence[Case]) -> Knowledge:
         for name, said in by_intent.items()
     }
     catalog = replace(declared, intents=intents)
-    catalog = replace(catalog, lists={**declared.lists, **_seen_values(catalog, by_intent)})
-    reader = Reader(catalog)
+    catalog = replace(
+        catalog, lists={**declared.lists, **_seen_values(catalog, by_intent, grammar)}
+    )
+    reader = Reader(catalog, grammar)
     intents = {name: _with_habits(intents[name], by_intent[name], reader) for name in intents}
     intents = _with_moods(intents, by_intent, declared)
     words = {t.text for said in by_intent.values() for one, _ in said for t in one.tokens}
     openers = Counter(
         one.opener for name, said in by_intent.items() if intents[name].action for one, _ in said
     )
-    known = (word for word, count in openers.items() if count >= 1 + (len(examples) > 200))
+    fewest = 2 if len(examples) > _MANY_EXAMPLES else 1
+    known = (word for word, count in openers.items() if count >= fewest)
     return Knowledge(replace(catalog, intents=intents), tuple(sorted(words)), tuple(sorted(known)))
 
 
@@ -120,7 +126,7 @@ def _types(name: str, pairs: Sequence[tuple[Utterance, Any]], reader: Reader) ->
 
 
 def _seen_values(
-    catalog: Catalog, by_intent: Mapping[str, Sequence[Said]]
+    catalog: Catalog, by_intent: Mapping[str, Sequence[Said]], grammar: Grammar
 ) -> dict[str, dict[str, tuple[str, ...]]]:
     """For each undeclared param, the values that mean it wherever the examples say them."""
     values: dict[str, Counter[str]] = defaultdict(Counter)
@@ -133,7 +139,7 @@ def _seen_values(
                 )
     most = _MOST_SEEN_VALUES // max(len(values) // 10, 1)
     lists = {seen_list(n): {v: () for v, _ in c.most_common(most)} for n, c in values.items()}
-    reader = Reader(Catalog(lists=lists))
+    reader = Reader(Catalog(lists=lists), grammar)
     heard, meant = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for intent, said in by_intent.items():
         mine = {seen_list(name): name for name in catalog.params_of(intent)}
@@ -196,7 +202,8 @@ def _with_moods(
         return count <= _RARE * moods[name].total()
 
     # Where requests come in every mood ("I lost my card"), a mood tells nothing.
-    # It tells much where the catch-all has examples in it.
+    # So a mood is barred only if that would refuse few examples of actions: almost none, or no
+    # more than the catch-all has in that mood.
     total = sum(counts.total() for counts in moods.values())
     telling = [
         mood
@@ -211,7 +218,7 @@ def _with_moods(
         guarded: list[str] = [*telling]
         if declared.is_home or intent.sensitive or intent.action:
             is_timed = not types.isdisjoint(("time", "duration"))
-            guarded = [*MARKED, *(h for h in hedges.ALL if not (is_timed and h == hedges.LATER))]
+            guarded = [*MARKED, *(h for h in HEDGES if not (is_timed and h == LATER))]
         barred = tuple(m for m in guarded if name in actions and is_rare(name, uses[m]))
         is_strict = intent.sensitive and "text" not in types and not types.isdisjoint(HOME_TYPES)
         words = {token.text for one, _ in by_intent[name] for token in one.tokens if is_strict}

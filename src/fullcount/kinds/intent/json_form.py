@@ -11,9 +11,9 @@ from fullcount.core.errors import RejectedError, suggest
 from fullcount.core.model import Json, Message, Prefix, Request
 from fullcount.engine.tools import closed_object
 from fullcount.kinds.intent.catalog import PARSED_TYPES, Catalog, Param
-from fullcount.kinds.intent.numbers import tidy
 from fullcount.kinds.intent.params import typed_value
 from fullcount.kinds.intent.utterance import Reader
+from fullcount.language.numbers import tidy
 
 _MAX_TOKENS = 160
 _SHOTS = 8
@@ -56,7 +56,7 @@ class JsonForm:
         self._params = _all_params(self._catalog)
         self._constraint = Json(self._schema() if with_schema else None)
         self._home: tuple[Message, ...] = ()
-        if devices := self._catalog.devices:
+        if devices := self._catalog.home.devices:
             listing = "; ".join(
                 d.name
                 + (f" ({about})" if (about := ", ".join(filter(None, (d.kind, d.room)))) else "")

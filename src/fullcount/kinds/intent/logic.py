@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,8 @@ from fullcount.kinds.intent.fit import FastStage
 from fullcount.kinds.intent.guess import Guess, Guesser
 from fullcount.kinds.intent.spec import IntentSpec
 from fullcount.kinds.intent.utterance import MOST_CHARACTERS, Reader, Utterance
+from fullcount.language import pack
+from fullcount.language.grammar import Grammar
 
 # An action needs the embedded model to be this certain, or to agree with the fast stage.
 # A sensitive one needs both. A server gives no probability, and is taken as certain.
@@ -33,11 +35,11 @@ class Options:
 
 
 class _Home:
-    """All that depends on the devices. A call keeps the one that it started with."""
+    """All that depends on the devices and the language. A call keeps the one it started with."""
 
-    def __init__(self, catalog: Catalog, logic: "IntentLogic") -> None:
+    def __init__(self, catalog: Catalog, grammar: Grammar, logic: "IntentLogic") -> None:
         self.catalog, self._logic = catalog, logic
-        self.reader = Reader(catalog, frozenset(logic.knowledge.words))
+        self.reader = Reader(catalog, grammar, frozenset(logic.knowledge.words))
 
     @cached_property
     def json(self) -> json_form.JsonForm:
@@ -55,18 +57,20 @@ class IntentLogic(Logic):
     ) -> None:
         """`base` holds what the files say; the rest of the spec is filled in here."""
         self.options, self._fits, self._examples = options, fits, base.examples
-        self._key = fingerprint([asdict(declared), base.parts["examples"]])
+        self._key = fingerprint([declared.as_declared(), base.parts["examples"]])
+        self._grammar = pack.default().grammar
         self.knowledge = fits.remember(
-            ["knowledge", self._key], lambda: inference.infer(declared, base.examples)
+            ["knowledge", self._key],
+            lambda: inference.infer(declared, base.examples, self._grammar),
         )
         catalog = self.knowledge.catalog
         self._openers = frozenset(self.knowledge.openers)
         self._policy = Policy(options.attempts)
         self._prefixes = {
             False: json_form.prefix(catalog, base.examples),
-            True: short_form.prefix(catalog, base.examples, self._key),
+            True: short_form.prefix(Reader(catalog, self._grammar), base.examples, self._key),
         }
-        self._first_home = self._home = _Home(catalog, self)
+        self._first_home = self._home = _Home(catalog, self._grammar, self)
         self._stage: FastStage | None = None
         self._fitting = threading.Lock()
         names = dict.fromkeys(
@@ -85,10 +89,10 @@ class IntentLogic(Logic):
 
     @property
     def devices(self) -> tuple[Device, ...]:
-        return self._home.catalog.devices
+        return self._home.catalog.home.devices
 
     def set_devices(self, devices: Iterable[Device]) -> None:
-        self._home = _Home(self.knowledge.catalog.with_devices(devices), self)
+        self._home = _Home(self.knowledge.catalog.with_devices(devices), self._grammar, self)
 
     def prefix(self, compact: bool) -> Prefix:
         return self._prefixes[compact]
@@ -97,7 +101,9 @@ class IntentLogic(Logic):
         self._fitted()
 
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
-        home = self._home
+        home, language = self._home, pack.for_commands(context.language)
+        if language and language.grammar is not self._grammar:
+            home = _Home(home.catalog, language.grammar, self)
         if not mode.fast and not mode.compact:
             return (
                 yield from ask(home.json.request(text), home.json.accept, _nothing, self._policy)
@@ -158,11 +164,11 @@ class IntentLogic(Logic):
         if outcome.intent and catalog.otherwise:
             chosen = catalog.intents[outcome.intent]
             certain = outcome.confidence is None or outcome.confidence >= _CERTAIN
-            if obstacle := said.obstacle(chosen):
+            agreed = outcome.intent == guess.intent
+            is_trusted = (certain and agreed) if chosen.sensitive else (certain or agreed)
+            if obstacle := said.obstacle(chosen, home.reader.grammar):
                 reason = f"refused {outcome.intent}: the text is no request for it ({obstacle})"
-            elif (
-                chosen.action and certain + (outcome.intent == guess.intent) < 1 + chosen.sensitive
-            ):
+            elif chosen.action and not is_trusted:
                 reason = f"refused {outcome.intent}: not certain enough"
             else:
                 return outcome

@@ -1,24 +1,16 @@
 """Find the catalog's devices, rooms, kinds and listed values in a text."""
 
-import re
+import functools
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fullcount.kinds.intent.catalog import HOME_TYPES, Catalog
-from fullcount.kinds.intent.numbers import Token, tokens
+from fullcount.language.grammar import Grammar
+from fullcount.language.numbers import Token
 
-# What a recogniser writes for a digit that it takes for a word.
-_HEARD_FOR_DIGIT = {"won": "1", "to": "2", "too": "2", "tree": "3", "for": "4", "ate": "8"}
-_SPELLINGS = [
-    (re.compile(written), sound)
-    for written, sound in (
-        ("ph", "f"), ("gh", ""), ("^kn", "n"), ("wh", "w"), ("c(?=[eiy])|z", "s"),
-        ("ck|c(?!h)|q", "k"), ("tch", "ch"), ("y", "i"), (r"(.)\1+", r"\1"),
-    )
-]  # fmt: skip
-_FIRST_VOWEL = re.compile(r"([^aeiou]*[aeiou]?)(.*)", re.DOTALL)
 _SHORTEST_SOUND = 3
+_KEPT_STEMS = 4096
 
 
 class Mention(NamedTuple):
@@ -36,9 +28,12 @@ class Mention(NamedTuple):
 class Gazetteer:
     """Names match whatever their letter case, spacing, plural, or way of writing a number."""
 
-    def __init__(self, catalog: Catalog, common_words: Container[str] = ()) -> None:
+    def __init__(
+        self, catalog: Catalog, grammar: Grammar, common_words: Container[str] = ()
+    ) -> None:
         """A word among `common_words` is taken as it is, never as a misheard name."""
-        self._common = common_words
+        self._common, self._grammar = common_words, grammar
+        self._stem = functools.lru_cache(_KEPT_STEMS)(grammar.names.stem)
         self._spelt: dict[str, dict[str, Any]] = defaultdict(dict)
         self._sounded: dict[str, dict[str, Any]] = defaultdict(dict)
         self._longest = 0
@@ -48,20 +43,23 @@ class Gazetteer:
             own = [(value, value) for value in names]
             others = [(name, value) for value, synonyms in names.items() for name in synonyms]
             for name, value in own + others:
-                if parts := [_stem(token.text) for token in tokens(name)]:
+                if parts := [
+                    self._stem(token.text) for token in self._grammar.numbers.tokens(name)
+                ]:
                     self._spelt["".join(parts)].setdefault(kind, value)
-                    self._sounded[_sound("".join(parts))].setdefault(kind, value)
+                    self._sounded[self._grammar.names.sound("".join(parts))].setdefault(kind, value)
                     # One more, because a recogniser may split a word in two.
                     self._longest = max(self._longest, len(parts) + 1)
 
     def find(self, said: Sequence[Token]) -> list[Mention]:
         """Every mention in text order, but for those inside a longer one of the same type."""
-        stems = [_stem(token.text) for token in said]
+        stems = [self._stem(token.text) for token in said]
         found = []
         for start, end in self._spans(len(said)):
             values = self._spelt.get("".join(stems[start:end]))
             if values is None and end - start > 2:
-                inner = (_HEARD_FOR_DIGIT.get(stem, stem) for stem in stems[start + 1 : end - 1])
+                digits = self._grammar.names.heard_for_digits
+                inner = (digits.get(stem, stem) for stem in stems[start + 1 : end - 1])
                 values = self._spelt.get("".join([stems[start], *inner, stems[end - 1]]))
             found += [Mention(kind, value, start, end) for kind, value in (values or {}).items()]
         return _outermost(found)
@@ -72,14 +70,18 @@ class Gazetteer:
         found = []
         for start, end in self._spans(len(said)):
             if any(odd[start:end]):
-                sound = _sound("".join(_stem(token.text) for token in said[start:end]))
+                sound = self._grammar.names.sound(
+                    "".join(self._stem(token.text) for token in said[start:end])
+                )
                 values = self._sounded.get(sound, {}) if len(sound) >= _SHORTEST_SOUND else {}
                 found += [Mention(kind, value, start, end) for kind, value in values.items()]
         return _outermost(found)
 
     def value(self, name: str, kind: str) -> Any:
         """The value of this type that `name` is a name for, or None."""
-        return self._spelt.get("".join(_stem(token.text) for token in tokens(name)), {}).get(kind)
+        return self._spelt.get(
+            "".join(self._stem(token.text) for token in self._grammar.numbers.tokens(name)), {}
+        ).get(kind)
 
     def _spans(self, length: int) -> Iterator[tuple[int, int]]:
         for start in range(length):
@@ -96,18 +98,3 @@ def _outermost(found: list[Mention]) -> list[Mention]:
             reach[mention.type] = mention.end
             kept.append(mention)
     return kept
-
-
-def _stem(word: str) -> str:
-    word = word.removesuffix("'s")
-    if word.endswith(("ches", "shes", "xes")):
-        return word[:-2]
-    return word[:-1] if len(word) > 2 and word[-1] == "s" and word[-2] != "s" else word
-
-
-def _sound(word: str) -> str:
-    """A rough key for how an English word sounds: its first vowel and its consonants."""
-    for pattern, sound in _SPELLINGS:
-        word = pattern.sub(sound, word)
-    head, tail = _FIRST_VOWEL.fullmatch(word).groups()  # type: ignore[union-attr]
-    return head + re.sub("[aeiou]", "", tail)

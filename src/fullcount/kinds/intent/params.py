@@ -4,31 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from fullcount.core.equality import as_number
-from fullcount.kinds.intent import clock
+from fullcount.kinds.intent import resolver
 from fullcount.kinds.intent.catalog import HOME_TYPES, Param
 from fullcount.kinds.intent.mentions import Mention
-from fullcount.kinds.intent.numbers import Number, Token, tidy
 from fullcount.kinds.intent.utterance import Reader, Utterance, named_things
+from fullcount.language.numbers import Number, Token, tidy
 
 # The characters of each open param that the tagger finds. It is called only if one is needed.
 Tagged = Callable[[], Mapping[str, tuple[int, int]]]
-
-_AFTER_A_SETTING = ("%", "percent", "per", "\u00b0", "degrees", "degree")
-_BEFORE_A_SETTING = ("to", "at")
-_BEFORE_A_CHANGE = ("by", "up", "down", "another")
-_AFTER_A_CHANGE = (
-    "more", "less", "higher", "lower", "warmer", "cooler", "colder", "hotter", "brighter", "dimmer"
-)  # fmt: skip
-_TIMES = {
-    "dozen": 12,
-    "hundred": 100,
-    "k": 1000,
-    "thousand": 1000,
-    "million": 10**6,
-    "billion": 10**9,
-}
-# After these, "one" stands for a thing.
-_BEFORE_PRONOUN_ONE = ("the", "this", "that", "other", "next", "last", "which")
 
 
 def said(
@@ -62,15 +45,15 @@ def completed(
     """Add what goes without saying: implied values, and what the one device meant tells."""
     found = {name: stated.get(name, param.implied) for name, param in params.items()}
     slot = {param.types[0]: name for name, param in reversed(list(params.items()))}
-    name, kind, room = (stated.get(slot.get(key, "")) for key in ("device", "kind", "room"))
-    device = reader.devices.get(name or "")
-    if name is None and kind and room:
-        there = [d for d in reader.devices.values() if (d.kind, d.room) == (kind, room)]
-        device = there[0] if len(there) == 1 else None
-    if device:
-        for key, value in (("device", device.name), ("room", device.room)):
-            if key in slot and found[slot[key]] is None:
-                found[slot[key]] = value
+    name, kind, room = (stated.get(slot.get(key, ""), "") for key in ("device", "kind", "room"))
+    home = reader.catalog.home
+    if name or (kind and room):
+        said = resolver.Description([name]) if name else resolver.Description((), [kind], [room])
+        fitting = resolver.candidates(home, said)
+        if len(fitting) == 1:
+            for key, value in (("device", fitting[0].name), ("room", fitting[0].area)):
+                if key in slot and found[slot[key]] is None:
+                    found[slot[key]] = value
     return {name: value for name, value in found.items() if value is not None}
 
 
@@ -98,19 +81,20 @@ class _Search:
             and self._is_free(token.start, token.end)
         ]
         if kind == "duration":
-            return clock.duration(tokens)
+            return self._reader.grammar.clock.length(tokens)
         if kind == "time":
-            return clock.time_of_day(tokens, self._utterance.text)
+            return self._reader.grammar.clock.time_of_day(tokens, self._utterance.text)
         if kind == "number":
             return self._number(tokens)
         return self._listed(kind)
 
     def _number(self, tokens: Sequence[Token]) -> Number | None:
         """The one that reads most like a setting. A change, as in "up by 2", is not one."""
+        words = self._reader.grammar.numbers
         padded = ["", *(token.text for token in tokens), "", ""]
         ranked = [
             (
-                (after in _AFTER_A_SETTING) + (before in _BEFORE_A_SETTING),
+                (after in words.units) + (before in words.before_setting),
                 -token.start,
                 token,
                 after,
@@ -119,15 +103,15 @@ class _Search:
                 padded, tokens, padded[2:], padded[3:], strict=False
             )
             if token.value is not None
-            and not (token.value == 1 and before in _BEFORE_PRONOUN_ONE)
-            and before not in _BEFORE_A_CHANGE
-            and not (after in _AFTER_A_SETTING and later in _AFTER_A_CHANGE)
+            and not (token.value == 1 and before in words.before_pronoun)
+            and before not in words.before_change
+            and not (after in words.units and later in words.after_change)
         ]
         if not ranked:
             return None
         *_, best, after = max(ranked)
         self._claimed.append((best.start, best.end))
-        return tidy((best.value or 0) * _TIMES.get(after, 1))
+        return tidy((best.value or 0) * words.multiples.get(after, 1))
 
     def _listed(self, kind: str) -> Any:
         """Of several, the last that is not also a thing's name: "set the fan to cool"."""

@@ -37,8 +37,9 @@ def labels(catalog: Catalog) -> dict[str, str]:
     return short
 
 
-def prefix(catalog: Catalog, examples: Sequence[Case], basis: str) -> Prefix:
-    named, reader = labels(catalog), Reader(catalog)
+def prefix(reader: Reader, examples: Sequence[Case], basis: str) -> Prefix:
+    catalog = reader.catalog
+    named = labels(catalog)
     lines = ["Label each text with one of these intents."]
     for name, intent in catalog.intents.items():
         about = intent.description or ("anything else" if name == catalog.otherwise else "")

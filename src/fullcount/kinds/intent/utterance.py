@@ -4,17 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from fullcount.kinds.intent import numbers
 from fullcount.kinds.intent.catalog import HOME_TYPES, Catalog, Intent
-from fullcount.kinds.intent.hedges import hedges
 from fullcount.kinds.intent.mentions import Gazetteer, Mention
-from fullcount.kinds.intent.mood import LEAD_IN, NOT_VERBS, Mood, mood
-from fullcount.kinds.intent.numbers import Token
+from fullcount.language.grammar import Grammar
+from fullcount.language.mood import Mood
+from fullcount.language.numbers import Token
 
 # No command is this long. The fast stage reads no further; a language model gets all of it.
 MOST_CHARACTERS = 2000
-_DETERMINERS = {"the", "my", "our", "your", "this", "that"}
-_PREPOSITIONS = {"for", "so", "because", "before", "with"}
 
 
 @dataclass(frozen=True)
@@ -29,14 +26,10 @@ class Utterance:
     pattern: Sequence[str]
     # Its text with each device's name replaced by its kind, for the encoder.
     general: str
+    # Its first word that says anything.
+    opener: str
 
-    @property
-    def opener(self) -> str:
-        """Its first word that says anything."""
-        text = " ".join(token.text for token in self.tokens)
-        return text[LEAD_IN.match(text).end() :].partition(" ")[0]  # type: ignore[union-attr]
-
-    def obstacle(self, intent: Intent) -> str | None:
+    def obstacle(self, intent: Intent, grammar: Grammar) -> str | None:
         """Why this text cannot be a request for the intent, if it cannot."""
         for reason in (self.mood, *self.hedges):
             if reason in intent.barred:
@@ -46,21 +39,25 @@ class Utterance:
             named = {at for mention in self.mentions for at in range(mention.start, mention.end)}
             rest = [token.text for at, token in enumerate(self.tokens) if at not in named]
             for at, (word, following) in enumerate(pairwise(rest)):
-                is_object = word in _DETERMINERS and not _PREPOSITIONS.intersection(rest[:at])
-                if is_object and following not in {*intent.vocabulary, *NOT_VERBS}:
+                is_object = word in grammar.words.determiners and grammar.words.reasons.isdisjoint(
+                    rest[:at]
+                )
+                if is_object and following not in {*intent.vocabulary, *grammar.words.not_verbs}:
                     return f'about "{following}"'
         return None
 
 
 class Reader:
-    def __init__(self, catalog: Catalog, common_words: frozenset[str] = frozenset()) -> None:
-        self.catalog = catalog
-        self.gazetteer = Gazetteer(catalog, common_words)
-        self.devices = {device.name: device for device in catalog.devices}
+    def __init__(
+        self, catalog: Catalog, grammar: Grammar, common_words: frozenset[str] = frozenset()
+    ) -> None:
+        self.catalog, self.grammar = catalog, grammar
+        self.gazetteer = Gazetteer(catalog, grammar, common_words)
+        self.devices = {device.name: device for device in catalog.home.devices}
 
     def read(self, text: str) -> Utterance:
         text = text[:MOST_CHARACTERS]
-        tokens = numbers.tokens(text)
+        tokens = self.grammar.numbers.tokens(text)
         mentions = self.gazetteer.find(tokens)
         pattern = ["#" if token.value is not None else token.text for token in tokens]
         general = text
@@ -75,17 +72,20 @@ class Reader:
                 start, end = tokens[mention.start].start, tokens[mention.end - 1].end
                 general = general[:start] + kind.replace("_", " ") + general[end:]
         said = [token.text for token in tokens]
-        found = mood(said)
+        found = self.grammar.moods.of(said)
         # "I just got home, turn on the lamp" gives its reason first.
         last = [token.text for token in tokens if token.start > text.rfind(", ")]
         if (
             found in ("report", "unwanted")
             and 1 < len(last) < len(said)
-            and last[0] not in NOT_VERBS
+            and last[0] not in self.grammar.words.not_verbs
         ):
-            found = mood(last)
+            found = self.grammar.moods.of(last)
         marks = [] if found == "plain" else [f"?{found}"]
-        return Utterance(text, tokens, mentions, found, hedges(said), [*marks, *pattern], general)
+        moods, line = self.grammar.moods, " ".join(said)
+        opener = line[moods.lead_in_length(line) :].partition(" ")[0]
+        hedges = moods.hedges_in(said)
+        return Utterance(text, tokens, mentions, found, hedges, [*marks, *pattern], general, opener)
 
 
 def named_things(mentions: Sequence[Mention]) -> list[Mention]:

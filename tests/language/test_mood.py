@@ -1,7 +1,7 @@
 import pytest
 
 from fullcount.core.text import words
-from fullcount.kinds.intent.mood import mood
+from fullcount.language import pack
 
 MOODS = {
     "plain": [
@@ -43,4 +43,4 @@ MOODS = {
 
 @pytest.mark.parametrize(("text", "expected"), [(t, m) for m, ts in MOODS.items() for t in ts])
 def test_function_words_give_the_mood_whatever_the_verb(text, expected):
-    assert mood([word.text for word in words(text)]) == expected
+    assert pack.default().grammar.moods.of([word.text for word in words(text)]) == expected

@@ -1,6 +1,8 @@
 import pytest
 
-from fullcount.kinds.intent import clock, numbers
+from fullcount.language import pack
+
+numbers, clock = pack.default().grammar.numbers, pack.default().grammar.clock
 
 
 @pytest.mark.parametrize(
@@ -40,7 +42,7 @@ def test_numbers_are_read_as_digits_or_words(text, values):
     ],
 )
 def test_durations_are_in_seconds(text, seconds):
-    assert clock.duration(numbers.tokens(text)) == seconds
+    assert clock.length(numbers.tokens(text)) == seconds
 
 
 @pytest.mark.parametrize(

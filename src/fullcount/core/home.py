@@ -1,0 +1,84 @@
+"""A home at one moment: its floors, its areas and the things in them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from fullcount.core.device import Device
+from fullcount.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Floor:
+    id: str
+    name: str
+    aliases: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Area:
+    id: str
+    name: str
+    aliases: Sequence[str] = ()
+    # A floor's id.
+    floor: str | None = None
+
+
+@dataclass(frozen=True)
+class Thing:
+    id: str
+    name: str
+    aliases: Sequence[str] = ()
+    kind: str | None = None
+    # An area's id.
+    area: str | None = None
+
+
+@dataclass(frozen=True)
+class Home:
+    """Names may repeat. Ids may not, among floors, among areas or among things."""
+
+    floors: tuple[Floor, ...] = ()
+    areas: tuple[Area, ...] = ()
+    things: tuple[Thing, ...] = ()
+
+    def __post_init__(self) -> None:
+        tables = {"floors": self.floors, "areas": self.areas, "things": self.things}
+        for what, entries in tables.items():
+            seen: set[str] = set()
+            for entry in entries:
+                if entry.id in seen:
+                    raise InputError(f'two {what} have the id "{entry.id}"')
+                seen.add(entry.id)
+        for area in self.areas:
+            if area.floor and area.floor not in self.floor:
+                raise InputError(f'"{area.name}" is on the unknown floor "{area.floor}"')
+        for thing in self.things:
+            if thing.area and thing.area not in self.area:
+                raise InputError(f'"{thing.name}" is in the unknown area "{thing.area}"')
+
+    @classmethod
+    def of(cls, devices: Iterable[Device], rooms: Mapping[str, Sequence[str]]) -> "Home":
+        """A home where each name is its own id. `rooms` gives each room's other names."""
+        things = tuple(Thing(d.name, d.name, d.synonyms, d.kind, d.room) for d in devices)
+        named = {**{thing.area: () for thing in things if thing.area}, **rooms}
+        return cls((), tuple(Area(name, name, aliases) for name, aliases in named.items()), things)
+
+    @cached_property
+    def floor(self) -> Mapping[str, Floor]:
+        return {floor.id: floor for floor in self.floors}
+
+    @cached_property
+    def area(self) -> Mapping[str, Area]:
+        return {area.id: area for area in self.areas}
+
+    @cached_property
+    def thing(self) -> Mapping[str, Thing]:
+        return {thing.id: thing for thing in self.things}
+
+    @cached_property
+    def devices(self) -> tuple[Device, ...]:
+        return tuple(
+            Device(t.name, t.kind, t.area and self.area[t.area].name, t.aliases)
+            for t in self.things
+        )

@@ -1,0 +1,63 @@
+"""Tell a request from a text that only talks about one, by its function words.
+
+An encoder puts "unlock it", "never unlock it" and "I unlocked it" close together. Grammar keeps
+them apart, whatever the verb.
+"""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from fullcount.language.data import NEVER, Pattern, Table
+
+Mood = Literal["plain", "negated", "unwanted", "question", "report"]
+MARKED: tuple[Mood, ...] = ("negated", "unwanted", "question", "report")
+
+# A hedge is wording under which acting now, on what was named, would be wrong.
+HEDGES = ("excepting", "taken back", "for later", "a statement")
+# These reach over every command in a text.
+WHOLE_TEXT = ("excepting", "taken back")
+# An intent that takes a time or a duration has a use for this one.
+LATER = "for later"
+
+
+class Moods(Table, frozen=True, kw_only=True):
+    # Words that would be other words without their apostrophe.
+    spelt_out: dict[str, str] = {}
+    # Words that open a request without saying anything.
+    lead_in: Pattern = NEVER
+    # Polite forms that look like a question or a negation, and the word that stands in for one.
+    asking: Pattern = NEVER
+    listener: str = ""
+    negated: Pattern = NEVER
+    unwanted: Pattern = NEVER
+    question: Pattern = NEVER
+    indirect_question: Pattern = NEVER
+    report: Pattern = NEVER
+    # What follows this is the request; what comes before only gives its reason.
+    turn: Pattern = NEVER
+    hedges: dict[str, Pattern] = {}
+
+    def of(self, words: Sequence[str]) -> Mood:
+        text = " ".join(self.spelt_out.get(word, word) for word in words).replace("'", "")
+        text = text[self.lead_in_length(text) :]
+        is_polite = self.asking.search(text)
+        if self.negated.search(self.asking.sub(self.listener, text)):
+            return "negated"
+        if self.unwanted.match(text) and not (is_polite or self.turn.search(text)):
+            return "unwanted"
+        if asked := self.asking.match(text):
+            return "question" if self.indirect_question.search(text, asked.end()) else "plain"
+        if is_polite:
+            return "plain"
+        if self.question.match(text) or self.indirect_question.search(text):
+            return "question"
+        return "report" if self.report.search(text) and not self.turn.search(text) else "plain"
+
+    def hedges_in(self, words: Sequence[str]) -> tuple[str, ...]:
+        text = " ".join(words).replace("'", "")
+        return tuple(name for name, pattern in self.hedges.items() if pattern.search(text))
+
+    def lead_in_length(self, text: str) -> int:
+        """In characters."""
+        found = self.lead_in.match(text)
+        return found.end() if found else 0

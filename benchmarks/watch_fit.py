@@ -1,8 +1,9 @@
-"""Fit the entailment judge's weights on the development scenarios, and print them.
+"""Fit the entailment judge's weights on the development scenarios, and write them to weights.json.
 
 Each block is judged as one window. The figures are by leaving out one scenario at a time.
 """
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.optimize import minimize
 from fullcount.kinds.watch import entailment, quotes, strategies
 from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.folder import open_folder
+from fullcount.kinds.watch.routing import Router
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "meeting-watch"
@@ -23,7 +25,7 @@ ROUTED = [one for one in strategies.STRATEGIES.values() if one.candidates]
 RIDGE = 0.3
 
 
-def pairs(judge):
+def pairs(router, verifier):
     """One for each block and rule; only those that some strategy verifies have evidence."""
     reach = max(one.candidates for one in ROUTED)
     for path in SCENARIOS:
@@ -31,14 +33,12 @@ def pairs(judge):
         is_mixed = any(quotes.has_chinese(block.text) for block in read.blocks)
         for block in read.blocks:
             sentences, expected = quotes.sentences(block.text), read.expected[block.id]
-            for rule, match in zip(
-                read.rules, judge.router.match(sentences, read.rules), strict=True
-            ):
+            for rule, match in zip(read.rules, router.match(sentences, read.rules), strict=True):
                 pair = {"file": path, "mixed": is_mixed, "rank": match.rank, "weights": None}
                 pair |= {level: rule.id in names for level, names in expected.items()}
                 if match.rank < reach:
                     context = entailment.around(sentences, match.sentence)
-                    pair["x"], pair["weights"] = judge.verifier.evidence(rule, context, match)
+                    pair["x"], pair["weights"] = verifier.evidence(rule, context, match)
                 yield pair
 
 
@@ -58,16 +58,21 @@ def fitted(chosen, used):
     return weights
 
 
-def main(judge):
-    found = list(pairs(judge))
-    for name in ("ENGLISH", "BILINGUAL"):
-        weights = getattr(entailment, name)
+def main(folder):
+    before = entailment.fitted_weights()
+    verifier = entailment.EntailmentVerifier(*folder.verifiers, before)
+    found = list(pairs(Router(folder.fits.encoder), verifier))
+    models = folder.settings.judge.model_dump(include=set(before.models))
+    written = {"fitted_on": before.fitted_on, "models": models}
+    for name, weights in (("english", before.english), ("bilingual", before.bilingual)):
         used, chosen = np.array(weights) != 0, [p for p in found if p["weights"] is weights]
-        print(name, entailment.Evidence(*fitted(chosen, used).round(2).tolist()))
+        evidence = entailment.Evidence(*fitted(chosen, used).round(2).tolist())
+        written[name] = {part: weight for part, weight in evidence._asdict().items() if weight}
         for path in SCENARIOS:
             apart = fitted([pair for pair in chosen if pair["file"] != path], used)
             for pair in (pair for pair in chosen if pair["file"] == path):
                 pair["score"] = 1 / (1 + np.exp(-apart @ pair["x"]))
+    entailment.WEIGHTS_FILE.write_text(json.dumps(written, indent=2) + "\n", encoding="utf-8")
     for is_mixed, language in enumerate(("English", "bilingual")):
         own = [pair for pair in found if pair["mixed"] == is_mixed]
         for one in ROUTED:
@@ -81,4 +86,4 @@ def main(judge):
 
 
 if __name__ == "__main__":
-    main(open_folder(EXAMPLE).declare(()).logic.judge)
+    main(open_folder(EXAMPLE))

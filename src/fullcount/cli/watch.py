@@ -1,10 +1,11 @@
 """fullcount watch"""
 
+import io
 import json
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -47,26 +48,27 @@ def command(
     device: Annotated[str | None, _Option(metavar="NAME", help="Which microphone.")] = None,
 ) -> None:
     """Listen, and alert when what is said meets a rule. Ctrl-C judges the last words and ends."""
+    from fullcount.kinds.watch.events import Started
     from fullcount.kinds.watch.files import transcript
-    from fullcount.kinds.watch.listening.terminal import Session
-    from fullcount.kinds.watch.listening.watcher import Watcher, events_of
+    from fullcount.kinds.watch.listening.terminal import Display
+    from fullcount.kinds.watch.listening.watcher import Source, Watcher
     from fullcount.report import writing
 
     if audio == "-" and sys.stdin.isatty():
         raise InputError("- reads PCM from a pipe; for the microphone, leave it out")
     with ExitStack() as stack:
         watcher = stack.enter_context(Watcher(Path(feature), model, sensitivity, rules))
-        # Unbuffered, as a buffer's lock would be held by a reading thread at exit.
-        source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer) if audio == "-" else audio
-        shown, kept = Session(as_json=as_json, show_text=show_text), None
-
-        def begin() -> None:
-            nonlocal kept
-            kept = save_transcript and stack.enter_context(writing.private(save_transcript))
-            stack.enter_context(_stopped_by_signal(watcher.stop))
-            shown.begin(len(watcher.rules), watcher.sensitivity, is_live=audio in (None, "-"))
-
-        for event in events_of(watcher)(source, real_time, rate, device, begin):
+        source: Source = audio
+        if audio == "-":
+            # Unbuffered, as a buffer's lock would be held by a reading thread at exit.
+            source = io.FileIO(sys.stdin.fileno(), closefd=False)
+        shown, kept = Display(as_json=as_json, show_text=show_text), None
+        events = watcher.events(source, real_time=real_time, rate=rate, device=device)
+        for event in stack.enter_context(closing(events)):
+            if isinstance(event, Started):
+                kept = save_transcript and stack.enter_context(writing.private(save_transcript))
+                stack.enter_context(_stopped_by_signal(watcher.stop))
+                shown.begin(len(watcher.rules), watcher.sensitivity, is_live=audio in (None, "-"))
             if kept and isinstance(event, transcript.Timed):
                 print(json.dumps(transcript.line_to_json(event), ensure_ascii=False), file=kept)
             shown.show(event)

@@ -2,14 +2,16 @@
 
 import numpy as np
 import pytest
+from support.watching import feature
 
 from fullcount.core.encoder import Encoding
 from fullcount.core.speech import Final
 from fullcount.core.text import plain
 from fullcount.engine.loop import Mode
-from fullcount.kinds.watch.entailment import Verifier
+from fullcount.kinds.watch.entailment import EntailmentVerifier, fitted_weights
 from fullcount.kinds.watch.events import Job
-from fullcount.kinds.watch.judge import Judge, Wishes
+from fullcount.kinds.watch.folder import open_folder
+from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import LEVELS, PATHS, STRATEGIES, Profiles
 from fullcount.kinds.watch.windows import Window
@@ -32,7 +34,8 @@ def judged(text, rules=RULES, level="medium", odds=8.0):
         holds = plain(claim).split()[-1] in said and "not" not in said
         return (odds, -odds) if holds else (-8.0, 8.0)
 
-    judge = Judge(ByTopic, Verifier(entails, entails), Profiles(), Wishes())
+    verifier = EntailmentVerifier(entails, entails, fitted_weights())
+    judge = Judge(ByTopic, lambda _: verifier, Profiles())
     job = Job(window=Window(1, [Final(text, 0, 5)]), rules=rules)
     with pytest.raises(StopIteration) as done:
         next(judge.judge(job, level, Mode(fast=True, model=False, compact=False)))
@@ -94,3 +97,14 @@ def test_a_saved_name_keeps_its_meaning():
         assert (unrouted.least_score, unrouted.candidates) == (bar, None)
         assert (routed.least_score, routed.candidates) == (bar, reach[name])
     assert all(Profiles().strategy(path, level).path == path for path in PATHS for level in LEVELS)
+
+
+def test_the_default_models_are_the_ones_that_the_weights_were_fitted_with():
+    assert open_folder(feature()).notes == ()
+
+
+def test_swapping_a_model_is_noted_with_the_one_that_the_weights_belong_to():
+    (note,) = (
+        open_folder(feature('[judge]\nenglish = "hf:some/other"')).declare(()).logic.spec.notes
+    )
+    assert 'english = "hf:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"' in note

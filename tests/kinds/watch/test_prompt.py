@@ -6,8 +6,9 @@ from support.scripted import Scripted
 from fullcount.core.errors import DeadlineError, OutageError
 from fullcount.core.model import Reply
 from fullcount.core.speech import Final
-from fullcount.kinds.watch import prompt
+from fullcount.kinds.watch import prompt, quotes
 from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.verifier import Candidate
 
 RULE = Rule("Alert when I promise a date.", id="date")
 NO = '{"decision": "no_alert"}'
@@ -19,7 +20,8 @@ def alert(quote="ship on Friday", certainty="certain", **more):
 
 def verified(*replies, said="Hello. We ship on Friday.", language="en", compact=False):
     model = Scripted(replies)
-    steps = prompt.verify(RULE, [Final(said, 0, 1)], language, messages=True, compact=compact)
+    candidate = Candidate(RULE, [Final(said, 0, 1)], quotes.sentences(said), None)
+    steps = prompt.ModelVerifier(language, messages=True, compact=compact).verify(candidate)
     try:
         request = next(steps)
         while True:

@@ -19,7 +19,7 @@ class Pace:
     carry_characters: int = 1_500
 
 
-class AlertGate:
+class AlertFilter:
     """Only an alert that is shown starts a cool-down or counts towards the cap."""
 
     def __init__(self, pace: Pace) -> None:

@@ -2,12 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
+
+from pydantic import BaseModel
 
 from fullcount.core.text import words
 from fullcount.kinds.watch import claims, quotes, wording
+from fullcount.kinds.watch.events import Ruling
 from fullcount.kinds.watch.routing import Match
 from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.verifier import Candidate, Verifying
 
 # Takes a text and a claim. Gives the log-odds that the text entails it, and that it contradicts it.
 Entails = Callable[[str, str], tuple[float, float]]
@@ -26,16 +31,23 @@ class Evidence(NamedTuple):
     exception: float = 0.0
 
 
-# Logistic regressions on the development scenarios, which benchmarks/watch_fit.py repeats.
-ENGLISH = Evidence(bias=-1.18, context=0.44, sentence=0.26, exception=-0.67)
-BILINGUAL = Evidence(
-    bias=-1.22, context=0.27, multilingual=0.25, contradiction=-0.21, lead=9.72, exception=-0.69
-)
+class Weights(BaseModel, frozen=True):
+    """Two logistic regressions, which benchmarks/watch_fit.py fits and writes to WEIGHTS_FILE."""
+
+    fitted_on: str
+    # The [judge] settings that they were fitted with. Another model scores on another scale.
+    models: dict[str, str]
+    english: Evidence
+    # For where the text or the rule has Chinese.
+    bilingual: Evidence
+
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # Set rather than fitted: an example said word for word moves the log-odds by six.
 _LEANING = 15.0
 # Below these log-odds no strategy alerts, so nothing more is checked.
 _HOPELESS = -2.5
-# What a check that is still to be made can add, at about its best.
+# About the most that the remaining checks can add to the log-odds.
 _HOPED = 2.5
 # An exception starts to count against a rule while it is still somewhat unlikely.
 _EXCEPTION_FROM = -2.0
@@ -45,33 +57,41 @@ _CONTEXT_WORDS = 70
 _NEARLY = 3.0
 
 
-class Verifier:
-    """The English model also reads some Chinese, and the two err on different texts."""
+def fitted_weights() -> Weights:
+    return Weights.model_validate_json(WEIGHTS_FILE.read_bytes())
 
-    def __init__(self, english: Entails, multilingual: Entails) -> None:
-        self._english, self._multilingual = english, multilingual
 
-    def verify(self, rule: Rule, sentences: Sequence[str], match: Match) -> tuple[float, str]:
-        """A score from 0 to 1, and the words that it rests on."""
+class EntailmentVerifier:
+    """The English model is asked about Chinese too, as the two models make different mistakes."""
+
+    reads_match = True
+
+    def __init__(self, english: Entails, multilingual: Entails, weights: Weights) -> None:
+        self._english, self._multilingual, self._weights = english, multilingual, weights
+
+    def verify(self, candidate: Candidate) -> Verifying:
+        yield from ()  # It has nothing to ask of a language model.
+        rule, _, sentences, match = candidate
         context = around(sentences, match.sentence)
         evidence, weights = self.evidence(rule, context, match)
         odds = _odds(evidence, weights, match)
-        model = self._english if weights is ENGLISH else self._multilingual
+        model = self._english if weights is self._weights.english else self._multilingual
         quote = _quote(model, rule, context) if odds > _HOPELESS else ""
-        return 1 / (1 + math.exp(-odds)), quote
+        return Ruling(rule=rule.id, decision="alert", score=1 / (1 + math.exp(-odds)), quote=quote)
 
     def evidence(
         self, rule: Rule, context: Sequence[str], match: Match
     ) -> tuple[Evidence, Evidence]:
-        """With the weights that apply. Each check is made only while an alert is possible."""
+        """The evidence, and the weights that apply to it. Checks stop once no alert is possible."""
         read, text = wording.read(rule.text), quotes.simplified(quotes.joined(context))
         claim = claims.trigger(read)
-        weights = BILINGUAL if quotes.has_chinese(text + claim) else ENGLISH
+        is_english = not quotes.has_chinese(text + claim)
+        weights = self._weights.english if is_english else self._weights.bilingual
         whole = self._english(text, claim)[0]
         found = Evidence(bias=1.0, context=whole, sentence=whole, lead=match.lead)
         if _odds(found, weights, match) + _HOPED <= _HOPELESS:
             return found, weights
-        if weights is ENGLISH:
+        if is_english:
             found = found._replace(sentence=max(self._english(one, claim)[0] for one in context))
         else:
             entails, contradicts = self._multilingual(text, claim)

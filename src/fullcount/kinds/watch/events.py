@@ -40,14 +40,14 @@ class Job:
     settled: Sequence[str] = ()
 
     def pieces(self, rule: str) -> tuple[Final, ...]:
-        """All that this rule's verdict may rest on."""
+        """All that this rule's ruling may rest on."""
         before = self.carried.pieces if self.carried and rule not in self.settled else ()
         return (*before, *self.window.pieces)
 
 
 @dataclass(frozen=True)
 class Judged:
-    """A rule without a verdict was not routed."""
+    """A rule without a ruling was not routed."""
 
     verdicts: Sequence[Ruling]
 
@@ -120,6 +120,11 @@ class Notice:
         return _rounded({"type": "notice", **asdict(self)})
 
 
+@dataclass(frozen=True)
+class Started:
+    """The source is open and the models are loaded."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Closed:
     window: Window
@@ -128,7 +133,7 @@ class Closed:
 
 @dataclass(frozen=True, kw_only=True)
 class Decided:
-    """A window's verdicts after validation, and the alerts among them before the alert gate."""
+    """A window's rulings after validation, and the alerts among them before any is suppressed."""
 
     job: Job
     began: float

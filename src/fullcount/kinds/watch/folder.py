@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +11,20 @@ from fullcount.core.fingerprint import fingerprint
 from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.fast.store import FitStore
+from fullcount.engine.loop import Mode
 from fullcount.files import settings, toml
 from fullcount.kinds.kind import name_in
 from fullcount.kinds.watch import strategies
-from fullcount.kinds.watch.entailment import BILINGUAL, ENGLISH, Verifier
+from fullcount.kinds.watch.entailment import EntailmentVerifier, fitted_weights
 from fullcount.kinds.watch.files import rules as rule_files
-from fullcount.kinds.watch.judge import Judge, Wishes
+from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.machine import Machine
-from fullcount.kinds.watch.prompt import prefix
+from fullcount.kinds.watch.prompt import ModelVerifier, prefix
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.settings import WatchSettings
 from fullcount.kinds.watch.strategies import Level, Profiles
+from fullcount.kinds.watch.verifier import Verifier
 from fullcount.models import names as model_names
 from fullcount.models.encoder.entailment import Entailment
 
@@ -76,19 +78,35 @@ class WatchFolder:
         judge = self.settings.judge
         return Entailment(self.located(judge.english)), Entailment(self.located(judge.multilingual))
 
+    @functools.cached_property
+    def notes(self) -> tuple[str, ...]:
+        """One for each model under [judge] that the score's weights were not fitted with."""
+        chosen = self.settings.judge.model_dump()
+        return tuple(
+            f'{self.document.path}: the score\'s weights were fitted with {role} = "{name}". '
+            "With another model, check the sensitivity levels with: fullcount calibrate"
+            for role, name in fitted_weights().models.items()
+            if settings.listed(chosen[role]) != (name,)
+        )
+
     def declare(self, rules: Sequence[Rule]) -> Declaration:
-        chosen = self.settings
-        wishes = Wishes(chosen.language, chosen.messages)
+        chosen, weights = self.settings, fitted_weights()
+        by_entailment = EntailmentVerifier(*self.verifiers, weights)
+        by_model = ModelVerifier(chosen.language, chosen.messages)
+
+        def verifier_for(mode: Mode) -> Verifier:
+            return replace(by_model, compact=mode.compact) if mode.model else by_entailment
+
         behaviour = chosen.model_dump(mode="json", exclude=_NOT_BEHAVIOUR, exclude_defaults=True)
         parts = {
             "settings": fingerprint(behaviour),
             "rules": fingerprint(rule_files.to_json(rules)),
-            "judge": fingerprint([prefix(None).digest, ENGLISH, BILINGUAL]),
+            "judge": fingerprint([prefix(None).digest, weights.english, weights.bilingual]),
         }
-        judge = Judge(self.fits.encoder, Verifier(*self.verifiers), self.profiles, wishes)
-        spec = Spec(kind="watch", parts=parts, has_fast_stage=True)
+        judge = Judge(self.fits.encoder, verifier_for, self.profiles)
+        spec = Spec(kind="watch", parts=parts, has_fast_stage=True, notes=self.notes)
         return Declaration(
-            logic=WatchLogic(spec, judge, rules, chosen.sensitivity, wishes),
+            logic=WatchLogic(spec, judge, rules, chosen.sensitivity, by_model.prefix),
             name=self.path.resolve().name,
             folder=self.path,
             model=chosen.model,

@@ -11,9 +11,9 @@ from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.spec import Spec
 from fullcount.core.speech import Final
 from fullcount.engine.loop import Logic, Mode, Steps
-from fullcount.kinds.watch import prompt, quotes
+from fullcount.kinds.watch import quotes
 from fullcount.kinds.watch.events import Job
-from fullcount.kinds.watch.judge import Judge, Wishes
+from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import Level
 from fullcount.kinds.watch.windows import Window
@@ -27,10 +27,10 @@ class WatchLogic(Logic):
     judge: Judge
     rules: Sequence[Rule]
     level: Level
-    wishes: Wishes
+    model_prefix: Prefix
 
     def prefix(self, compact: bool) -> Prefix:
-        return prompt.prefix(self.wishes.language if self.wishes.messages else None)
+        return self.model_prefix
 
     def fit(self) -> None:
         self.judge.router.warm(self.rules)
@@ -40,26 +40,26 @@ class WatchLogic(Logic):
         if not self.rules:
             raise InputError("this feature has no rules; write them in rules.txt, one a line")
         job = Job(window=Window(1, [Final(text, 0.0, 0.0)]), rules=self.rules)
-        verdicts = yield from self.judge.judge(job, self.level, mode)
+        rulings = yield from self.judge.judge(job, self.level, mode)
         texts = {rule.id: rule.text for rule in self.rules}
         alerts = [
             {
-                "rule": verdict.rule,
-                "rule_text": texts[verdict.rule],
+                "rule": ruling.rule,
+                "rule_text": texts[ruling.rule],
                 "quote": quote.text,
-                "message": verdict.message,
-                "score": round(verdict.score, 3),
+                "message": ruling.message,
+                "score": round(ruling.score, 3),
             }
-            for verdict in verdicts
-            if verdict.decision == "alert"
-            and (quote := quotes.locate(verdict.quote, job.window.pieces))
+            for ruling in rulings
+            if ruling.decision == "alert"
+            and (quote := quotes.locate(ruling.quote, job.window.pieces))
         ]
-        attempts = sum(len(verdict.replies) for verdict in verdicts)
-        for verdict in verdicts:
-            if cause := _CAUSES.get(verdict.decision):
+        attempts = sum(len(ruling.replies) for ruling in rulings)
+        for ruling in rulings:
+            if cause := _CAUSES.get(ruling.decision):
                 return Outcome(
                     "failed" if cause == "outage" else "fell_back", {"alerts": alerts}, "model",
-                    attempts=attempts, cause=cause, reason=f"{verdict.rule}: {verdict.reason}",
+                    attempts=attempts, cause=cause, reason=f"{ruling.rule}: {ruling.reason}",
                 )  # fmt: skip
         stage: Any = "model" if attempts else "fast"
         return Outcome("answered", {"alerts": alerts}, stage, attempts=attempts)

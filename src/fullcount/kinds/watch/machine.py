@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fullcount.core.speech import Cuts, Final, Partial, Silence
 from fullcount.kinds.watch import quotes, windows
-from fullcount.kinds.watch.alerts import AlertGate, Pace, suppressed
+from fullcount.kinds.watch.alerts import AlertFilter, Pace, suppressed
 from fullcount.kinds.watch.events import (
     FAILURES,
     Action,
@@ -47,7 +47,7 @@ class Machine:
 
     def __init__(self, rules: Sequence[Rule], cuts: Cuts, pace: Pace) -> None:
         self._rules, self._pace = tuple(rules), pace
-        self._buffer, self._gate = windows.Buffer(cuts), AlertGate(pace)
+        self._buffer, self._filter = windows.Buffer(cuts), AlertFilter(pace)
         self._queue: deque[Window] = deque()
         self._busy: _Busy | None = None
         self._lost: JudgeLost | None = None
@@ -79,10 +79,10 @@ class Machine:
             case Ended():
                 self._has_ended = True
                 yield from self._enqueue(self._buffer.close(), now)
-            case Judged(verdicts) if self._busy:
+            case Judged(rulings) if self._busy:
                 busy, self._busy = self._busy, None
                 self._took.append(now - busy.began)
-                yield from self._decide(busy, verdicts, now)
+                yield from self._decide(busy, rulings, now)
             case JudgeLost(reason, for_good):
                 self._lost = event
                 then = "it is not started again" if for_good else "starting it again"
@@ -135,38 +135,38 @@ class Machine:
         self._busy = _Busy(job, now)
         yield job
 
-    def _decide(self, busy: _Busy, verdicts: Sequence[Ruling], now: float) -> Iterator[Action]:
+    def _decide(self, busy: _Busy, rulings: Sequence[Ruling], now: float) -> Iterator[Action]:
         job, asked = busy.job, {rule.id: rule for rule in busy.job.rules}
-        by_rule = {verdict.rule: verdict for verdict in verdicts if verdict.rule in asked}
+        by_rule = {ruling.rule: ruling for ruling in rulings if ruling.rule in asked}
         alerts = {}
-        for name, verdict in by_rule.items():
-            if verdict.decision != "alert":
+        for name, ruling in by_rule.items():
+            if ruling.decision != "alert":
                 continue
-            if quote := quotes.locate(verdict.quote, job.pieces(name)):
+            if quote := quotes.locate(ruling.quote, job.pieces(name)):
                 alerts[name] = Alert(
                     rule=name, rule_text=asked[name].text, quote=quote.text,
-                    message=verdict.message, score=verdict.score, start=quote.start,
+                    message=ruling.message, score=ruling.score, start=quote.start,
                     end=quote.end, at=now, window=job.window.number,
                 )  # fmt: skip
             else:
                 reason = "the quote is not in the transcript"
-                by_rule[name] = replace(verdict, decision="invalid", reason=reason)
+                by_rule[name] = replace(ruling, decision="invalid", reason=reason)
         decided = Decided(
             job=job, began=busy.began, at=now, verdicts=tuple(by_rule.values()), alerts=alerts
         )
         yield decided
         if job.rules is self._rules and any(v.decision == "defer" for v in decided.verdicts):
             self._deferred = decided
-        for verdict in decided.verdicts:
-            if verdict.decision in FAILURES:
-                detail = f"window {job.window.number} has no verdict on {verdict.rule}"
+        for ruling in decided.verdicts:
+            if ruling.decision in FAILURES:
+                detail = f"window {job.window.number} has no ruling on {ruling.rule}"
                 yield Notice(
-                    kind="failed", reason=verdict.decision, detail=f"{detail}: {verdict.reason}",
-                    at=now, window=job.window.number, rule=verdict.rule,
+                    kind="failed", reason=ruling.decision, detail=f"{detail}: {ruling.reason}",
+                    at=now, window=job.window.number, rule=ruling.rule,
                 )  # fmt: skip
         for name, alert in sorted(alerts.items(), key=lambda item: item[1].start):
             if asked[name] in self._rules:
-                yield self._gate.admit(alert)
+                yield self._filter.admit(alert)
             else:
                 yield suppressed(alert, "rules_changed", "the rule changed while it was judged")
 

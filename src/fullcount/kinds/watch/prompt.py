@@ -3,19 +3,20 @@
 import functools
 import json
 import re
-from collections.abc import Generator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fullcount.core.errors import RejectedError
 from fullcount.core.model import Json, Message, Prefix, Request
 from fullcount.core.speech import Final
 from fullcount.engine.loop import Policy, ask
-from fullcount.engine.tools import ToolUse
+from fullcount.engine.tools import closed_object
 from fullcount.kinds.watch import quotes
 from fullcount.kinds.watch.events import Decision, Ruling
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import CERTAINTIES
+from fullcount.kinds.watch.verifier import Candidate, Verifying
 
 LANGUAGES = {"en": "English", "zh": "Chinese"}
 _DECISIONS = ("alert", "no_alert", "defer")
@@ -59,37 +60,41 @@ def prefix(message_language: str | None) -> Prefix:
     return Prefix(tuple(turns))
 
 
-def verify(
-    rule: Rule, pieces: Sequence[Final], language: str, *, messages: bool, compact: bool
-) -> Generator[Request | ToolUse, Any, Ruling]:
-    """An alert's score is its certainty's. Whether that is enough is the strategy's to say."""
-    said = quotes.joined([piece.text for piece in pieces])
-    # Where the engine enforces it cheaply, a quote can only be one of the sentences.
-    quote = {"enum": quotes.sentences(said)} if compact else {"type": "string"}
-    keys: dict[str, Any] = {
-        "decision": {"enum": [*_DECISIONS]},
-        "certainty": {"enum": [*CERTAINTIES]},
-        "quote": quote,
-    }
-    if messages:
-        keys["message"] = {"type": "string", "maxLength": _MOST_MESSAGE}
-    schema = {
-        "type": "object",
-        "properties": keys,
-        "required": ["decision"],
-        "additionalProperties": False,
-    }
-    request = Request(
-        prefix(language if messages else None), (_question(rule, said),), Json(schema), _MOST_TOKENS
-    )
-    outcome = yield from ask(
-        request, lambda reply: _accept(reply, rule, pieces, language), lambda: None, Policy()
-    )
-    if outcome.ok:
-        verdict: Ruling = replace(outcome.output, replies=outcome.replies)
-        return verdict
-    decision = _FAILED.get(outcome.cause or "", "outage")
-    return Ruling(rule=rule.id, decision=decision, reason=outcome.reason, replies=outcome.replies)
+@dataclass(frozen=True)
+class ModelVerifier:
+    """Asks a language model. An alert's score is that of the certainty which the model states."""
+
+    # The language of an alert's message, and whether the model is asked for one.
+    language: str = "en"
+    messages: bool = False
+    # Whether the engine can cheaply hold a quote to be one of the sentences.
+    compact: bool = False
+    reads_match = False
+
+    @property
+    def prefix(self) -> Prefix:
+        return prefix(self.language if self.messages else None)
+
+    def verify(self, candidate: Candidate) -> Verifying:
+        rule, pieces, sentences, _ = candidate
+        keys: dict[str, Any] = {
+            "decision": {"enum": [*_DECISIONS]},
+            "certainty": {"enum": [*CERTAINTIES]},
+            "quote": {"enum": [*sentences]} if self.compact else {"type": "string"},
+        }
+        if self.messages:
+            keys["message"] = {"type": "string", "maxLength": _MOST_MESSAGE}
+        question = _question(rule, quotes.joined([piece.text for piece in pieces]))
+        schema = Json(closed_object(keys, required=["decision"]))
+        outcome = yield from ask(
+            Request(self.prefix, (question,), schema, _MOST_TOKENS),
+            lambda reply: _accept(reply, rule, pieces, self.language),
+            lambda: None,
+            Policy(),
+        )
+        decision = _FAILED.get(outcome.cause or "", "outage")
+        failed = Ruling(rule=rule.id, decision=decision, reason=outcome.reason)
+        return replace(outcome.output if outcome.ok else failed, replies=outcome.replies)
 
 
 def _question(rule: Rule, said: str) -> Message:

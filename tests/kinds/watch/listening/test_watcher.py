@@ -35,8 +35,8 @@ def server(monkeypatch):
 
 @pytest.fixture
 def watcher(server, monkeypatch):
-    ears = SimpleNamespace(session=recogniser)
-    monkeypatch.setattr("fullcount.kinds.watch.listening.hearing.Ears", lambda _: ears)
+    speech = SimpleNamespace(recogniser=recogniser)
+    monkeypatch.setattr("fullcount.kinds.watch.listening.hearing.SpeechModel", lambda _: speech)
     with fullcount.watch(feature("[timing]\nstale_s = 300")) as watcher:
         yield watcher
 
@@ -52,7 +52,7 @@ def alerted(got):
 
 
 def kill_worker(watcher):
-    os.kill(watcher._worker._child._process.pid, signal.SIGKILL)
+    os.kill(watcher._models.worker._child._process.pid, signal.SIGKILL)
 
 
 def test_one_watcher_hears_each_kind_of_source_in_turn(watcher):
@@ -126,7 +126,7 @@ def test_a_worker_killed_on_a_window_is_reported_and_later_windows_alert(watcher
 def test_a_worker_killed_between_windows_costs_no_window(watcher):
     def kill(*_):
         kill_worker(watcher)
-        until(lambda: not watcher._worker.is_running)
+        until(lambda: not watcher._models.worker.is_running)
 
     got = listened(watcher, transcript(("friday", 0, 1)), on_text=kill)
     assert notices(got) == [("worker", "died", None), ("worker", "restarted", None)]
@@ -154,7 +154,7 @@ def test_a_callback_that_raises_while_the_judge_works_leaves_no_worker_behind(wa
     with pytest.raises(KeyError):
         listened(watcher, said, on_text=fail, real_time=True)
     until(lambda: not any(thread.name.startswith("judge") for thread in threading.enumerate()))
-    assert not watcher._worker.is_running
+    assert not watcher._models.worker.is_running
 
 
 def test_a_second_listener_is_refused_and_the_first_goes_on(watcher):

@@ -19,8 +19,8 @@ from fullcount.models.speech.voice import VoiceDetector
 _BEHIND_S = 0.5
 
 
-class Ears:
-    """The loaded recogniser. Each stream of audio is a session of its own."""
+class SpeechModel:
+    """The loaded Whisper models, which every stream of audio shares."""
 
     def __init__(self, folder: WatchFolder) -> None:
         self._speech, self._timing = folder.settings.speech, folder.settings.timing
@@ -34,7 +34,8 @@ class Ears:
         assert model
         self._model = model
 
-    def session(self) -> Recogniser:
+    def recogniser(self) -> Recogniser:
+        """For one stream of audio."""
         return Recogniser(VoiceDetector(), self._model, self._timing.cuts(), self._speech.partial_s)
 
 

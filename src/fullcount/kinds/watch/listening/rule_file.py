@@ -1,12 +1,13 @@
 """Follow the file that holds the rules, so that saving it changes a running session."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from fullcount.core.errors import InputError
 from fullcount.kinds.watch.events import NewRules, Notice
 from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.folder import WatchFolder, open_folder
-from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.rules import Rule, checked
 
 
 class RuleFile:
@@ -45,3 +46,21 @@ class RuleFile:
         except OSError:
             return None
         return status.st_mtime_ns, status.st_size
+
+
+class LiveRules:
+    """The rules in force. They follow `file`, if there is one, until `set` replaces them."""
+
+    def __init__(self, rules: Iterable[Rule | str], file: RuleFile | None = None) -> None:
+        self.current, self._file = checked(rules), file
+
+    def set(self, rules: Iterable[Rule | str]) -> None:
+        self.current, self._file = checked(rules), None
+
+    def refresh(self) -> Notice | None:
+        """Take up an edit of the file, or say why it cannot be used."""
+        # Another thread may call `set` at any moment.
+        change = file.change() if (file := self._file) else None
+        if isinstance(change, NewRules) and self._file:
+            self.current = tuple(change.rules)
+        return change if isinstance(change, Notice) else None

@@ -15,7 +15,7 @@ from fullcount.kinds.watch.views.timeline import clock
 from fullcount.report.terminal import painted, wants_colour
 
 
-class Session:
+class Display:
     def __init__(self, *, as_json: bool, show_text: bool) -> None:
         self._as_json, self._show_text = as_json, show_text
         self._seen = Counter[str]()

@@ -1,5 +1,6 @@
 """The judge in a process of its own, so that its crash or hang never stops the listening."""
 
+import threading
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -26,7 +27,7 @@ _GRACE_S = 30.0
 
 
 @dataclass(frozen=True)
-class Orders:
+class JudgeChoice:
     """Which model judges, how readily, and whether rules are routed first."""
 
     place: str
@@ -40,13 +41,15 @@ def judge_threads() -> int:
 
 
 class Worker:
-    def __init__(self, folder: WatchFolder, orders: Orders, *, alone: bool = False) -> None:
+    def __init__(self, folder: WatchFolder, choice: JudgeChoice, *, alone: bool = False) -> None:
         """`alone` gives it every core, for when no audio is being recognised."""
         threads = cores.available() if alone else judge_threads()
         self._child = Child(__name__, environment={"FULLCOUNT_THREADS": str(threads)})
         # As it was read, so that a restart is not changed by a later edit.
         document = folder.document
-        self._setup = [str(document.path), document.source, document.data, asdict(orders)]
+        self._setup = [str(document.path), document.source, document.data, asdict(choice)]
+        # Sessions that share the worker take turns.
+        self._turn = threading.Lock()
         self._patience_s = folder.settings.timeout_s + _GRACE_S
 
     @property
@@ -55,17 +58,21 @@ class Worker:
 
     def start(self, rules: Sequence[Rule]) -> dict[str, Any]:
         """Load the models, and say which they are."""
-        self.close()
-        info: dict[str, Any] = self._child.ask(["start", [self._setup, list(map(asdict, rules))]])
+        question = ["start", [self._setup, list(map(asdict, rules))]]
+        with self._turn:
+            self.close()
+            info: dict[str, Any] = self._child.ask(question)
         return info
 
     def judge(self, job: Job) -> tuple[Judged | JudgeLost, float]:
-        """The verdicts, and the seconds that they took."""
-        began, result = time.perf_counter(), JudgeLost("the engine's process was stopped")
+        """The rulings, and the seconds that they took."""
+        began = time.perf_counter()
+        result: Judged | JudgeLost = JudgeLost("the engine's process was stopped")
         try:
-            if self._child.is_running:
-                answer = self._child.ask(["judge", asdict(job)], self._patience_s)
-                return Judged([Ruling(**one) for one in answer]), time.perf_counter() - began
+            with self._turn:
+                if self.is_running:
+                    answer = self._child.ask(["judge", asdict(job)], self._patience_s)
+                    result = Judged([Ruling(**one) for one in answer])
         except DiedError as error:
             result = JudgeLost(str(error))
         return result, time.perf_counter() - began
@@ -74,21 +81,21 @@ class Worker:
         self._child.close()
 
 
-class _Desk:
-    """The worker's side."""
+class _JudgeProcess:
+    """The other end of a Worker, which holds the models."""
 
     def answer(self, question: tuple[str, Any]) -> object:
         kind, body = question
         return self._start(*body) if kind == "start" else self._judge(body)
 
     def _start(self, setup: list[Any], given: list[dict[str, Any]]) -> dict[str, Any]:
-        path, source, data, orders = setup
+        path, source, data, choice = setup
         folder, rules = of_document(Document(Path(path), source, data)), [Rule(**r) for r in given]
-        self._orders, self._jobs = Orders(**orders), TypeAdapter(Job)
-        self._driver = driver = Driver(folder.declare(rules), self._orders.place, Path())
-        if not driver.model and not self._orders.fast:
+        self._choice, self._jobs = JudgeChoice(**choice), TypeAdapter(Job)
+        self._driver = driver = Driver(folder.declare(rules), self._choice.place, Path())
+        if not driver.model and not self._choice.fast:
             raise InputError('--model-only turns the fast stage off, so the model cannot be "none"')
-        routes = self._orders.fast and folder.profiles.path(len(rules)) == "routed"
+        routes = self._choice.fast and folder.profiles.path(len(rules)) == "routed"
         driver.warm(fast=routes or not driver.model)
         if driver.model:
             return {**asdict(driver.model.describe()), "threads": cores.available()}
@@ -112,9 +119,9 @@ class _Desk:
         driver, job = self._driver, self._jobs.validate_python(body)
         logic = driver.declared.logic
         assert isinstance(logic, WatchLogic)
-        steps = logic.judge.judge(job, self._orders.level, driver.mode(self._orders.fast))
-        return [asdict(verdict) for verdict in driver.perform(steps, f"w{job.window.number}")]
+        steps = logic.judge.judge(job, self._choice.level, driver.mode(self._choice.fast))
+        return [asdict(ruling) for ruling in driver.perform(steps, f"w{job.window.number}")]
 
 
 if __name__ == "__main__":
-    serve(_Desk().answer)
+    serve(_JudgeProcess().answer)

@@ -21,7 +21,7 @@ from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import WatchFolder, level_named
 from fullcount.kinds.watch.listening import driver
-from fullcount.kinds.watch.listening.worker import Orders, Worker
+from fullcount.kinds.watch.listening.worker import JudgeChoice, Worker
 from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.quotes import has_chinese
 from fullcount.kinds.watch.replay import compare, labels, timeline
@@ -142,7 +142,7 @@ def execute(prepared: Prepared) -> None:
     alone = run.header["watch"]["timeline"]["origin"] == "script"
     with run.writer() as writer:
         for number, planned in enumerate(run.header["passes"] if prepared.windows else ()):
-            orders = Orders(
+            orders = JudgeChoice(
                 planned["place"], planned["sensitivity"], planned["subject"] == "feature"
             )
             worker = Worker(folder, orders, alone=alone)

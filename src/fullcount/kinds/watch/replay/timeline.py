@@ -108,8 +108,12 @@ def _of_audio(folder: WatchFolder, scenario: Scenario, own: Path | None) -> Time
         about["voices"] = {**DEFAULT_VOICES, **folder.settings.voices}
         voices = {language: _voice(folder, name) for language, name in about["voices"].items()}
         path, spans = recording.synthesised(scenario.blocks, voices)
-    chunks, ears = audio.from_file(path), hearing.Ears(folder)
-    session, began, last = ears.session(), time.perf_counter(), max(e for _, e in spans.values())
+    chunks, speech = audio.from_file(path), hearing.SpeechModel(folder)
+    session, began, last = (
+        speech.recogniser(),
+        time.perf_counter(),
+        max(e for _, e in spans.values()),
+    )
     tracked = progress.track(chunks, round(10 * last), "Recognising, in tenths of a second")
     lines = list(hearing.recorded(session, tracked))
     if last > session.seconds + 1:
@@ -118,7 +122,7 @@ def _of_audio(folder: WatchFolder, scenario: Scenario, own: Path | None) -> Time
         "audio": cache.digest(path),
         "audio_s": round(session.seconds, 2),
         "recognition_s": round(time.perf_counter() - began, 2),
-        "recognisers": ears.digests,
+        "recognisers": speech.digests,
     }
     return Timeline(lines, spans, about)
 

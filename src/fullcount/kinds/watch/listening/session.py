@@ -1,0 +1,129 @@
+"""A session: one stretch of speech goes in, as audio or as text, and events come out."""
+
+import itertools
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, TypeVar
+
+from fullcount.core.encoder import Floats
+from fullcount.core.errors import ModelError
+from fullcount.kinds.watch.events import Action, Event, NewRules, Started
+from fullcount.kinds.watch.files.transcript import Timed
+from fullcount.kinds.watch.folder import WatchFolder
+from fullcount.kinds.watch.listening import driver
+from fullcount.kinds.watch.listening.live import LiveClock
+from fullcount.kinds.watch.listening.rule_file import LiveRules
+from fullcount.kinds.watch.listening.supervisor import Supervisor
+from fullcount.kinds.watch.listening.worker import Worker
+
+if TYPE_CHECKING:
+    from fullcount.kinds.watch.listening.hearing import SpeechModel
+    from fullcount.models.speech.recogniser import Recogniser
+
+Item = TypeVar("Item")
+Events = Generator[Started | Timed | Action, None, None]
+
+
+class Models:
+    """What sessions share. Each model is loaded by the first session that needs it."""
+
+    def __init__(self, folder: WatchFolder, worker: Worker) -> None:
+        self.folder, self.worker = folder, worker
+        self._speech: SpeechModel | None = None
+
+    def recogniser(self) -> "Recogniser":
+        from fullcount.kinds.watch.listening import hearing
+
+        self._speech = self._speech or hearing.SpeechModel(self.folder)
+        return self._speech.recogniser()
+
+    def close(self) -> None:
+        self.worker.close()
+        self._speech = None
+
+
+class Session:
+    """It hears one source, once. Nothing happens until its events are iterated.
+
+    Without `restarts`, a judge that dies stays dead, and each later window is reported as dropped.
+    """
+
+    def __init__(self, models: Models, rules: LiveRules, *, restarts: bool = True) -> None:
+        self._models, self._rules = models, rules
+        self._stopping = threading.Event()
+        self._supervisor = Supervisor(models.worker, lambda: rules.current, self.stop)
+        self._judge = self._supervisor.answers if restarts else driver.once(models.worker.judge)
+        self._source_error: Exception | None = None
+
+    def stop(self) -> None:
+        """Hear no more. What was heard is still judged. It may be called from any thread."""
+        self._stopping.set()
+
+    def hear_text(self, lines: Iterable[Timed], *, real_time: bool = False) -> Events:
+        """`lines` include the silences. They go as fast as they can, unless `real_time`."""
+        if not real_time:
+            return self._run(driver.AudioClock(self._until_stopped(lines), self._judge))
+        clock = LiveClock(self._judge, stopping=self._stopping)
+        return self._run_live(clock, (heard for _, heard in clock.paced(lines)))
+
+    def hear_recording(self, chunks: Iterable[Floats]) -> Events:
+        """Audio that can wait, so that none of it is lost to a slow recogniser."""
+        from fullcount.kinds.watch.listening import hearing
+
+        lines = hearing.at_once(self._models.recogniser(), self._until_stopped(chunks))
+        return self._run(driver.AudioClock(lines, self._judge))
+
+    def hear_live(self, chunks: Iterable[Floats], *, hurries: bool = False) -> Events:
+        """Audio at the pace of speech; with `hurries`, faster whenever the models are idle."""
+        from fullcount.kinds.watch.listening import hearing
+
+        clock = LiveClock(self._judge, stopping=self._stopping, hurries=hurries)
+        recogniser, stale_s = self._models.recogniser(), self._models.folder.settings.timing.stale_s
+        heard = hearing.live(recogniser, self._until_stopped(chunks), clock, stale_s)
+        return self._run_live(clock, heard)
+
+    def _run(self, clock: driver.Clock, begin: Callable[[], None] = lambda: None) -> Events:
+        is_whole = False
+        try:
+            self._supervisor.start()
+            following = _FollowingRules(clock, self._rules)
+            machine = self._models.folder.machine(following.rules)
+            begin()
+            yield Started()
+            yield from driver.drive(machine, following)
+            if self._supervisor.has_given_up:
+                raise ModelError("the judge's worker kept dying, so the watcher stopped")
+            if self._source_error:
+                raise self._source_error
+            is_whole = True
+        finally:
+            self._supervisor.end(is_whole=is_whole)
+
+    def _run_live(self, clock: LiveClock, heard: Iterable[Event]) -> Events:
+        with closing(clock):
+            yield from self._run(clock, begin=lambda: clock.listen(heard))
+
+    def _until_stopped(self, items: Iterable[Item]) -> Iterator[Item]:
+        """A source that breaks just ends, so that what came before is still judged."""
+        try:
+            yield from itertools.takewhile(lambda _: not self._stopping.is_set(), items)
+        except Exception as error:
+            self._source_error = error
+
+
+class _FollowingRules:
+    """A clock that reports any change of the rules before the next event."""
+
+    def __init__(self, clock: driver.Clock, live: LiveRules) -> None:
+        self.submit, self._clock, self._live, self.rules = clock.submit, clock, live, live.current
+        self._held: tuple[Event, float] | None = None
+
+    def wait(self, deadline: float | None, is_idle: bool) -> tuple[Event, float]:
+        event, now = self._held or self._clock.wait(deadline, is_idle)
+        change: Event | None = self._live.refresh()
+        if not change and self.rules is not self._live.current:
+            self.rules = self._live.current
+            change = NewRules(self.rules)
+        self._held = (event, now) if change else None
+        return change or event, now

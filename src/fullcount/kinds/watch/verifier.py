@@ -1,0 +1,32 @@
+"""What the judge asks of whatever decides whether one rule is met."""
+
+from collections.abc import Generator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from fullcount.core.model import Request
+from fullcount.core.speech import Final
+from fullcount.engine.tools import ToolUse
+from fullcount.kinds.watch.events import Ruling
+from fullcount.kinds.watch.routing import Match
+from fullcount.kinds.watch.rules import Rule
+
+# A verifier does no I/O: it yields each request for a language model, and is sent the reply.
+Verifying = Generator[Request | ToolUse, Any, Ruling]
+
+
+class Candidate(NamedTuple):
+    """A rule, and the speech that it is checked against, both as it was heard and in sentences."""
+
+    rule: Rule
+    pieces: Sequence[Final]
+    sentences: Sequence[str]
+    match: Match
+
+
+class Verifier(Protocol):
+    @property
+    def reads_match(self) -> bool:
+        """Whether it uses `Candidate.match`. If not, an unrouted window needs no encoder."""
+
+    def verify(self, candidate: Candidate) -> Verifying:
+        """An alert comes with a score. The judge decides whether that is high enough."""

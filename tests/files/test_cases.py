@@ -83,6 +83,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(name):
     assert read(name, SAVED[name]) == CLEAN
 
 
+def test_an_encoding_that_had_to_be_guessed_is_named(caplog):
+    read("sure.csv", CSV.encode("utf-16"))
+    read("guessed.csv", CSV.encode("cp1252"))
+    assert [said.split(";")[0] for said in caplog.messages] == ["guessed.csv: read as Windows-1252"]
+
+
 def test_every_bad_line_is_reported_at_once_with_a_suggestion():
     lines = [
         '{"text": "a", "expected": {"intent": "light.on"}}',
@@ -110,7 +116,7 @@ BROKEN = {
     "b.csv": ('text,intent\n"lamp,light.on\nmore,light.on\n', "b.csv:2: a quote is never closed"),
     "c.csv": ("lamp on,light.on\n", "no header row"),
     "d.csv": ("text,intent,Text\n", 'two columns are named "text"'),
-    "e.csv": ("text,intent\nсвітло,light.on\n".encode("cp1251"), "e.csv:2: the encoding"),
+    "e.csv": (b"text,intent\n" + bytes(range(256)), "e.csv: is not text"),
     "f.json": ('[\n{"text": "a", "expected": "light.on"},\n{"text": "b"}\n]', "f.json:3: has no"),
     "g.yaml": ("- text: a\n\tintent: b\n", "g.yaml:2: not valid YAML"),
     "h.yaml": ("- &a [*a]\n", "nesting limit"),

@@ -33,6 +33,11 @@ class Silence:
 Heard = Partial | Final | Silence
 
 
+def start_of(heard: Heard) -> float:
+    """The time up to which `heard` shows that nothing was said."""
+    return heard.end if isinstance(heard, Silence) else heard.start
+
+
 @dataclass(frozen=True, kw_only=True)
 class Cuts:
     """Where speech is cut into windows. The recogniser and the watcher share them."""

@@ -10,8 +10,20 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from fullcount.core import errors
-from fullcount.core.errors import FullcountError, ModelError
+from fullcount.core.errors import (
+    DeadlineError,
+    FullcountError,
+    InputError,
+    ModelError,
+    OutageError,
+    RecordingError,
+)
+
+# The errors that keep their type on the way to the parent, each before the one that it extends.
+_ERRORS = {
+    kind.__name__: kind
+    for kind in (DeadlineError, OutageError, ModelError, RecordingError, InputError, FullcountError)
+}
 
 
 class DiedError(ModelError):
@@ -73,7 +85,7 @@ class Child:
             raise DiedError(f"the engine's process {how}")
         answer = json.loads(raw)
         if "raised" in answer:
-            raise getattr(errors, answer["raised"], FullcountError)(answer["message"])
+            raise _ERRORS[answer["raised"]](answer["message"])
         return answer["answer"]
 
     def close(self) -> None:
@@ -96,7 +108,7 @@ def serve(answer: Callable[[Any], object]) -> None:
         try:
             reply = {"answer": answer(json.loads(raw))}
         except FullcountError as error:
-            known = next(kind for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
-            reply = {"raised": known.__name__, "message": str(error)}
+            known = next(name for name, kind in _ERRORS.items() if isinstance(error, kind))
+            reply = {"raised": known, "message": str(error)}
         with suppress(BrokenPipeError):
             print(json.dumps(reply), file=answers, flush=True)

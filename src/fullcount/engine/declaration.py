@@ -59,11 +59,11 @@ def declared(
         )
     ways: dict[str, dict[str, Translate]] = {"to_english": {}, "from_english": {}}
     for language, table in chosen.translators.items():
-        for way, found in ways.items():
-            if how := getattr(table, way):
+        for way, how in table:
+            if how:
                 pair = (language, "en") if way == "to_english" else ("en", language)
                 with document.blaming("translators", language, way):
-                    found[language.lower()] = _translator(how, pair, folder, chosen.timeout_s)
+                    ways[way][language.lower()] = _translator(how, pair, folder, chosen.timeout_s)
     return Declaration(
         logic=logic,
         name=folder.resolve().name,

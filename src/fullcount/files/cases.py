@@ -15,6 +15,7 @@ from fullcount.core.shape import Shape
 from fullcount.core.text import fold
 from fullcount.files import columns, rows
 from fullcount.files.columns import Layout, squeezed
+from fullcount.files.records import Row
 
 # Shorter labels are often one letter apart on purpose.
 _SHORTEST_SLIP = 5
@@ -74,7 +75,7 @@ class _Reader:
         named = [cell.strip() for cell in cells if cell.strip()]
         return len(named) > 1 and columns.layout(named, self._shape).text is not None
 
-    def case(self, row: rows.Row, number: int, where: str) -> Case:
+    def case(self, row: Row, number: int, where: str) -> Case:
         if row.problem:
             raise _BadRowError(row.problem)
         value = row.value
@@ -106,7 +107,7 @@ class _Reader:
         is_language = squeezed(key) in ([squeezed(named)] if named else _LANGUAGE_KEYS)
         return "lang" if is_language else key
 
-    def _expected(self, row: rows.Row, layout: Layout, where: str) -> Any:
+    def _expected(self, row: Row, layout: Layout, where: str) -> Any:
         shape, value = self._shape, row.value
         whole = value[layout.expected] if layout.expected else {}
         if row.is_cells and isinstance(whole, str):
@@ -149,7 +150,7 @@ class _Reader:
             f'"expected" has an unknown key "{key}"{suggest(key, self._fields.values())}'
         )
 
-    def _add_params(self, expected: dict[str, Any], row: rows.Row, layout: Layout) -> None:
+    def _add_params(self, expected: dict[str, Any], row: Row, layout: Layout) -> None:
         params = expected.pop("params", None)
         if params is None and layout.all_params:
             params = row.value[layout.all_params]

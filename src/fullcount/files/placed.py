@@ -7,7 +7,7 @@ from typing import Any
 
 from fullcount.core import limits, strict_json
 from fullcount.core.errors import InputError
-from fullcount.files import decode, rows
+from fullcount.files import decode, rows, yaml_rows
 from fullcount.files.toml import Document, Keys
 
 _BETWEEN = re.compile(r"[\s,:]*")
@@ -15,12 +15,8 @@ _BETWEEN = re.compile(r"[\s,:]*")
 
 def read(path: Path, holding: str) -> Document:
     """Keys are read without their letter case and stray spaces. `holding` words the error."""
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder, not a file")
     source = decode.text(path, limits.SETTINGS)
     if path.suffix.lower() in (".yaml", ".yml"):
-        from fullcount.files import yaml_rows
-
         written = [one for one in yaml_rows.documents(path) if one is not None]
         raw = written[0] if len(written) == 1 else None
         kind: type[_Json] | type[_Yaml] = _Yaml
@@ -80,7 +76,8 @@ class _Yaml(Document):
         for key in keys:
             if isinstance(value, list) and isinstance(key, int):
                 value = value[key]
-                line = getattr(value, "line", line)
-            elif isinstance(value, dict) and (named := [k for k in value if _tidy(k) == key]):
-                line, value = getattr(value, "lines", {}).get(named[0], line), value[named[0]]
+                line = yaml_rows.line_of(value, line)
+            elif isinstance(value, yaml_rows.PlacedMapping):
+                written = next((name for name in value if _tidy(name) == key), "")
+                line, value = value.lines.get(written, line), value.get(written, value)
         return line

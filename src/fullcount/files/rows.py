@@ -2,49 +2,24 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from fullcount.core import strict_json
 from fullcount.core.errors import InputError
-from fullcount.files import decode
+from fullcount.files import decode, tables
+from fullcount.files.records import LIST_KEYS, IsHeader, Row, listed
 
 FORMATS = (".jsonl", ".json", ".csv", ".tsv", ".yaml", ".yml", ".xlsx")
-# The keys under which a JSON or YAML document may keep its list.
-LIST_KEYS = ("cases", "examples", "data", "rows", "items", "tests")
 _BETWEEN_ITEMS = re.compile(r"\s*,?\s*")
 _LIST_START = re.compile(rf'\s*(?:\{{.*?"(?:{"|".join(LIST_KEYS)})"\s*:\s*)??\[', re.DOTALL)
-
-# Says whether these cells are a table's header.
-IsHeader = Callable[[Sequence[str]], bool]
-
-
-class NoHeaderError(InputError):
-    """A table has no header. The message advises on cases, so other readers word their own."""
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    """A record and the line that it starts on; or, with `problem`, why that line is not one."""
-
-    line: int
-    value: Any = None
-    problem: str | None = None
-    # A table's cells are all text, whatever they stand for.
-    is_cells: bool = False
-    sheet: str = ""
 
 
 def read(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
     """`notes` gains a line for whatever is passed over, such as a title above a header."""
     suffix = path.suffix.lower()
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder, not a file")
     if suffix in (".csv", ".tsv", ".tab", ".xlsx", ".xlsm"):
-        from fullcount.files import tables
-
         return tables.read(path, is_header, notes)
     if suffix in (".yaml", ".yml"):
         from fullcount.files import yaml_rows
@@ -66,18 +41,6 @@ def json_document(path: Path) -> Any:
     return _parsed(path, decode.text(path))
 
 
-def listed(document: Any, path: Path) -> list[Any]:
-    """The list of records in a document."""
-    if isinstance(document, list):
-        return document
-    if not isinstance(document, dict):
-        raise InputError(f"{path}:1: must hold a list of records")
-    keys = [key for key in LIST_KEYS if isinstance(document.get(key), list)]
-    if len(keys) > 1:
-        raise InputError(f"{path}:1: holds several lists ({', '.join(keys)}); keep one a file")
-    return list(document[keys[0]]) if keys else [document]
-
-
 def _is_json_lines(whole: str) -> bool:
     """Whether the first line is a whole value with more lines after it, or there is nothing."""
     first, _, rest = whole.strip().partition("\n")
@@ -90,7 +53,7 @@ def _is_json_lines(whole: str) -> bool:
 
 def _json_lines(path: Path) -> Iterator[Row]:
     for number, line in enumerate(decode.lines(path), 1):
-        if line := line.strip().removesuffix("\x1a"):
+        if line := line.strip():
             try:
                 yield Row(number, strict_json.loads(line))
             except json.JSONDecodeError as error:

@@ -14,7 +14,7 @@ from fullcount.core import limits
 from fullcount.core.errors import InputError
 from fullcount.core.text import clip
 from fullcount.files import decode
-from fullcount.files.rows import IsHeader, NoHeaderError, Row
+from fullcount.files.records import IsHeader, NoHeaderError, Row
 
 _SEPARATORS = ",\t;|"
 # How far down a header is looked for, past titles and blank rows.
@@ -53,8 +53,7 @@ def _separated(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Ro
 
 
 def _records(path: Path, skip: int, separator: str) -> Iterator[Cells | Row]:
-    rest = itertools.islice(decode.lines(path), skip, None)
-    lines: Iterator[str] = (line.removesuffix("\x1a") for line in rest)
+    lines: Iterator[str] = itertools.islice(decode.lines(path), skip, None)
     if separator == "\t":
         lines = map(_with_plain_quotes_kept, lines)
     else:

@@ -11,7 +11,7 @@ import yaml
 from fullcount.core import limits
 from fullcount.core.errors import InputError
 from fullcount.files import decode
-from fullcount.files.rows import Row, listed
+from fullcount.files.records import Row, listed
 
 # YAML 1.1 would read on, no and 07:30 as true, false and 450. Only JSON's spellings count here.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?", re.ASCII)
@@ -23,10 +23,16 @@ _RASA_ENTITY = re.compile(
 _MOST_EXPANSION = 100
 
 
-class _Mapping(dict[str, Any]):
+class PlacedMapping(dict[str, Any]):
+    """A YAML mapping that knows where it stands in its file."""
+
     line = 1
     # The line on which each key's value starts.
     lines: dict[str, int]
+
+
+def line_of(value: object, otherwise: int) -> int:
+    return value.line if isinstance(value, PlacedMapping) else otherwise
 
 
 def read(path: Path, notes: list[str]) -> Iterator[Row]:
@@ -35,20 +41,20 @@ def read(path: Path, notes: list[str]) -> Iterator[Row]:
             yield from _rasa(document["nlu"], path, notes)
         elif document is not None:
             for item in listed(document, path):
-                yield Row(getattr(item, "line", 1), item)
+                yield Row(line_of(item, 1), item)
 
 
 def documents(path: Path) -> list[Any]:
     source = decode.text(path).replace("\u00a0", " ")
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
     try:
         _check_nesting(source, loader, path)
         builder = _Builder(path, _MOST_EXPANSION * (len(source) + 1))
         return [builder.value(node, 0) for node in yaml.compose_all(source, loader)]
     except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or " ".join(str(error).split())
-        line = mark.line + 1 if mark else 1
+        line, problem = 1, " ".join(str(error).split())
+        if isinstance(error, yaml.MarkedYAMLError) and error.problem and error.problem_mark:
+            line, problem = error.problem_mark.line + 1, error.problem
         if source.split("\n")[line - 1 : line] and "\t" in source.split("\n")[line - 1]:
             problem += "; YAML takes spaces, not tabs"
         raise InputError(f"{path}:{line}: not valid YAML: {problem}") from error
@@ -77,7 +83,7 @@ class _Builder:
             return node.value if node.style else _scalar(node.value)
         if isinstance(node, yaml.SequenceNode):
             return [self.value(item, depth + 1) for item in node.value]
-        mapping = _Mapping()
+        mapping = PlacedMapping()
         mapping.line, mapping.lines = node.start_mark.line + 1, {}
         for key, item in node.value:
             if not isinstance(key, yaml.ScalarNode):
@@ -102,7 +108,7 @@ def _scalar(text: str) -> Any:
 
 
 def _rasa(blocks: list[Any], path: Path, notes: list[str]) -> Iterator[Row]:
-    blocks = [block if isinstance(block, _Mapping) else _Mapping() for block in blocks]
+    blocks = [block if isinstance(block, PlacedMapping) else PlacedMapping() for block in blocks]
     synonyms = {
         text.casefold(): block["synonym"]
         for block in blocks
@@ -120,7 +126,7 @@ def _rasa(blocks: list[Any], path: Path, notes: list[str]) -> Iterator[Row]:
             yield Row(block.line, problem='has no "intent", "synonym", "regex" or "lookup"')
 
 
-def _rasa_examples(block: _Mapping) -> Iterator[tuple[int, str | None]]:
+def _rasa_examples(block: PlacedMapping) -> Iterator[tuple[int, str | None]]:
     """Each example with its line; None for one that is not written as Rasa writes them."""
     examples = block.get("examples")
     if isinstance(examples, str):
@@ -130,7 +136,7 @@ def _rasa_examples(block: _Mapping) -> Iterator[tuple[int, str | None]]:
     else:
         for item in examples if isinstance(examples, list) else [None]:
             said = item.get("text") if isinstance(item, dict) else item
-            yield getattr(item, "line", block.line), None if said is None else str(said).strip()
+            yield line_of(item, block.line), None if said is None else str(said).strip()
 
 
 def _rasa_row(line: int, text: str | None, intent: Any, synonyms: dict[str, Any]) -> Row:

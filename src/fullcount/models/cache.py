@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fullcount.core.errors import FullcountError
+from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.fingerprint import file_fingerprint, fingerprint, short
 
 
@@ -81,6 +81,16 @@ def note(key: object, value: object) -> None:
     with suppress(FullcountError, OSError):
         path.unlink(missing_ok=True)
         build_once(path, lambda partial: partial.write_text(json.dumps(value), encoding="utf-8"))
+
+
+def read_json(path: Path) -> Any:
+    """One of a model's own files, which are always UTF-8."""
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def stamp(path: Path) -> list[object]:

@@ -1,6 +1,7 @@
 """Downloads from Hugging Face, into the cache that its other clients use."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from fullcount.core.errors import InputError, OutageError
@@ -37,7 +38,9 @@ def files(repo: str) -> list[str]:
     try:
         return list_repo_files(repo)
     except Exception as error:
-        config = try_to_load_from_cache(repo, "config.json") if _valid(repo) else None
+        config = None
+        with suppress(ValueError):  # The name may not be one that a repository can have.
+            config = try_to_load_from_cache(repo, "config.json")
         if not isinstance(config, str):
             raise _explained(repo, error) from error
         folder = Path(config).parent
@@ -64,20 +67,12 @@ def download_all(repo: str, names: Sequence[str]) -> Path:
     return paths[0].parents[names[0].count("/")]
 
 
-def _valid(repo: str) -> bool:
-    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
-
-    try:
-        validate_repo_id(repo)
-    except ValueError:
-        return False
-    return True
-
-
 def _explained(what: str, error: BaseException) -> Exception:
-    response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
-    status = getattr(response, "status_code", None)
-    if status in (401, 403, 404) or type(error).__name__ == "HFValidationError":
+    from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+
+    refusals = (one for one in (error, error.__cause__) if isinstance(one, HfHubHTTPError))
+    status = next((one.response.status_code for one in refusals), None)
+    if status in (401, 403, 404) or isinstance(error, HFValidationError):
         return NotServedError(
             f"Hugging Face does not serve {what}{f' (status {status})' if status else ''}. "
             "Check the name; a private or gated model needs HF_TOKEN."

@@ -8,39 +8,25 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 _QUIET_S = 1.0
-_TERMINAL_EVERY_S = 0.2
+_FORMAT = "{desc}: {n_fmt}/{total_fmt}, about {remaining} left"
+_TERMINAL = {"bar_format": _FORMAT, "delay": 0.2, "mininterval": 0.2}
 # A log keeps every line, so it gets few.
-_LOG_EVERY_S = 15.0
+_LOG = {"bar_format": _FORMAT + "\n", "delay": 1, "mininterval": 15, "maxinterval": 60}
 
 
 def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     """Pass `items` through, showing how many are done and how long the rest will take."""
-    live = sys.stderr is not None and sys.stderr.isatty()
-    began = time.monotonic()
-    due, width = began + _QUIET_S, 0
-    try:
-        for done, item in enumerate(items, 1):
-            yield item
-            now = time.monotonic()
-            if now >= due and done < total:
-                left = (now - began) / done * (total - done)
-                line = f"{label}: {done:,}/{total:,}, about {_span(left)} left"
-                _write(f"\r{line:{width}}" if live else line + "\n")
-                due, width = now + (_TERMINAL_EVERY_S if live else _LOG_EVERY_S), len(line)
-    finally:
-        if live and width:
-            _write(f"\r{'':{width}}\r")
+    rest, due = iter(items), time.monotonic() + _QUIET_S
+    for done, item in enumerate(rest, 1):
+        yield item
+        if sys.stderr and time.monotonic() > due:
+            # Imported only now, so that quick work does not wait for it.
+            from tqdm import tqdm
+
+            style = _TERMINAL if sys.stderr.isatty() else _LOG
+            yield from tqdm(rest, label, total, initial=done, leave=False, **style)
 
 
 def say(message: str) -> None:
-    _write(message + "\n")
-
-
-def _span(seconds: float) -> str:
-    return f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds:.0f} s"
-
-
-def _write(text: str) -> None:
     if sys.stderr is not None:
-        sys.stderr.write(text)
-        sys.stderr.flush()
+        print(message, file=sys.stderr, flush=True)

@@ -34,11 +34,10 @@ def test_rules_load_without_their_bullets_comments_and_blank_lines(encoding):
     assert [one.id for one in found[:2]] == ["date", "薪酬"]
 
 
-def test_chinese_rules_load_from_utf_16_and_are_refused_in_gbk():
-    assert rules.read(written("rules.txt", CHINESE, "utf-16"))[0].text == CHINESE
-    said = refusal(rules.read, written("rules.txt", f"Alert on dates.\n{CHINESE}", "gbk"))
-    assert said.startswith("rules.txt:2: the encoding")
-    assert said.endswith("save the file as UTF-8")
+@pytest.mark.parametrize("encoding", ["utf-16", "gbk"])
+def test_chinese_rules_load_as_windows_saves_them(encoding):
+    found = rules.read(written("rules.txt", f"Alert on dates.\n{CHINESE}", encoding))
+    assert [one.text for one in found] == ["Alert on dates.", CHINESE]
 
 
 def test_a_rule_keeps_its_id_however_its_accents_are_saved():

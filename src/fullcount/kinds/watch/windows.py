@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from fullcount.core.speech import Cuts, Final, Heard, Silence
+from fullcount.core.speech import Cuts, Final, Heard, start_of
 from fullcount.kinds.watch.quotes import joined
 
 # Times are sums of floats, and a pause of just the set length has to count.
@@ -61,8 +61,7 @@ class Buffer:
         return [window]
 
     def _is_past(self, heard: Heard) -> bool:
-        resumed = heard.end if isinstance(heard, Silence) else heard.start
-        pause = resumed - max(piece.end for piece in self._pieces)
+        pause = start_of(heard) - max(piece.end for piece in self._pieces)
         length = heard.end - self._pieces[0].start
         return pause >= self._cuts.silence_s - _SLACK_S or length > self._cuts.longest_s + _SLACK_S
 

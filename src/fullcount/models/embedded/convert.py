@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from fullcount.core.errors import InputError
 from fullcount.models import cores, progress
+from fullcount.models.cache import read_json
 from fullcount.models.embedded import native
-from fullcount.models.weights import Weights, read_json
+from fullcount.models.weights import Weights
 
 _ARCHITECTURES = {
     "llama": gguf.MODEL_ARCH.LLAMA,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fullcount.core.errors import InputError, OutageError
 from fullcount.models import cache, hub, progress
-from fullcount.models.weights import read_json
+from fullcount.models.cache import read_json
 
 # Raise it when the converter's output changes.
 _CONVERTER = 1

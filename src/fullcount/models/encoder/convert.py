@@ -12,9 +12,10 @@ from tokenizers import Tokenizer
 
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import InputError
+from fullcount.models.cache import read_json
 from fullcount.models.encoder import layers
 from fullcount.models.encoder.graph import Graph
-from fullcount.models.weights import Weights, read_json
+from fullcount.models.weights import Weights
 
 # The same channels are large for any text, so a few of different shapes find them.
 _PROBES = (

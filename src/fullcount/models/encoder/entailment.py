@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fullcount.core.errors import InputError
+from fullcount.models.cache import read_json
 from fullcount.models.encoder import source
-from fullcount.models.weights import read_json
 
 if TYPE_CHECKING:
     from fullcount.models.encoder.session import Session

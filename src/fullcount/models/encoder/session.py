@@ -10,8 +10,8 @@ from tokenizers import Tokenizer
 from fullcount.core.encoder import Encoding, Floats
 from fullcount.core.fingerprint import fingerprint
 from fullcount.models import cache, cores
+from fullcount.models.cache import read_json
 from fullcount.models.encoder import kept
-from fullcount.models.weights import read_json
 
 # A short text gains nothing from more threads than this.
 _MOST_THREADS = 4

@@ -9,7 +9,8 @@ from ctranslate2.specs import WhisperSpec
 from tokenizers import Tokenizer
 
 from fullcount.core.errors import InputError
-from fullcount.models.weights import Weights, read_json
+from fullcount.models.cache import read_json
+from fullcount.models.weights import Weights
 
 
 def convert(source: Path, target: Path) -> None:

@@ -1,26 +1,22 @@
 """A timed transcript: subtitles, or rows with a text, a start and an end."""
 
-import html
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError, other_format
-from fullcount.core.speech import Final, Heard, Partial, Silence
+from fullcount.core.speech import Final, Heard, Partial, Silence, start_of
 from fullcount.core.text import clip, well_formed
 from fullcount.files import decode, rows
-from fullcount.files.rows import Row
+from fullcount.files.records import NoHeaderError, Row
 
 FORMAT = 1
 _SUBTITLES = (".srt", ".vtt")
 SUFFIXES = (*_SUBTITLES, *rows.FORMATS, ".ndjson", ".txt")
 _CLOCK = re.compile(r"(?:(\d+):)?(?:(\d+):)?(\d+(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?)\s*s?")
-_CUE = re.compile(r"\s*(\S+?)\s*-->\s*(\S+)")
-_TAG = re.compile(r"</?(?:[biuvc]|font|lang|\d)[^>]*>|\{\\[^}]*\}")
 
 
 class Timed(NamedTuple):
@@ -61,7 +57,7 @@ def with_silences(lines: Sequence[Timed], silence_s: float) -> Iterator[Timed]:
     for line, following in zip(lines, [*lines[1:], None], strict=False):
         yield line
         until = line.heard.end + silence_s
-        resumes = getattr(following.heard, "start", 0.0) if following else math.inf
+        resumes = start_of(following.heard) if following else math.inf
         if isinstance(line.heard, Final) and resumes >= until:
             yield Timed(
                 min(max(line.at, until), following.at if following else math.inf), Silence(until)
@@ -84,13 +80,15 @@ def line_to_json(line: Timed) -> dict[str, Any]:
 def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
     suffix = path.suffix.lower()
     if suffix in _SUBTITLES:
-        yield from _cues(path)
+        from fullcount.kinds.watch.files import captions
+
+        yield from captions.read(path)
         return
     if suffix == ".txt" and not next(decode.lines(path), "").startswith("{"):
         raise InputError(f"{path}: plain text has no times; use .srt, .vtt, .jsonl or .csv")
     try:
         found = list(rows.read(path, _is_header, notes))
-    except rows.NoHeaderError as error:
+    except NoHeaderError as error:
         raise InputError(
             f"{path}:1: no header row names the columns text, start and end"
         ) from error
@@ -102,28 +100,6 @@ def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
 
 def _is_header(cells: Sequence[str]) -> bool:
     return any(cell.strip().lower() in ("text", "start", "end") for cell in cells)
-
-
-def _cues(path: Path) -> Iterator[Row]:
-    cue: Row | None = None
-    is_open = is_aside = False
-    stripped = chain(map(str.strip, decode.lines(path)), [""])
-    for number, (line, following) in enumerate(pairwise(stripped), 1):
-        if times := _CUE.match(line):
-            yield from [cue] if cue else ()
-            cue, is_open = Row(number, {"start": times[1], "end": times[2], "text": ""}), True
-        elif not line:
-            is_open = is_aside = False
-        elif _CUE.match(following) and (line.isdigit() or not is_open):
-            # The next cue's number or name.
-            continue
-        elif cue and is_open:
-            cue.value["text"] += " " + html.unescape(_TAG.sub("", line))
-        elif is_aside or line.startswith(("WEBVTT", "NOTE", "STYLE", "REGION")):
-            is_aside = True
-        elif not line.isdigit():
-            yield Row(number, problem=f'"{clip(line, 40)}" has no line of times above it')
-    yield from [cue] if cue else ()
 
 
 def _line(fields: dict[str, Any]) -> Timed:

@@ -34,12 +34,12 @@ MEMBERS = {
 VIEWS = "--out --junit --markdown --csv --record --runs-dir"
 FLAGS = {
     "init": "--from --columns",
-    "ask": "--json --model --model-only --lang",
-    "eval": f"{VIEWS} --corpus --models --runs --tag --min-accuracy --model-only --no-latency-gate "
-    "--columns --baseline --only-failed --round-trip --resume --jobs --cluster "
+    "ask": "--json --model --models --model-only --lang",
+    "eval": f"{VIEWS} --corpus --models --model --runs --tag --min-accuracy --model-only "
+    "--no-latency-gate --columns --baseline --only-failed --round-trip --resume --jobs --cluster "
     "--sensitivity --source-text --speaking-rate --audio --transcript --labels",
-    "watch": "--json --sensitivity --model --rules --show-text --save-transcript --real-time "
-    "--rate --device",
+    "watch": "--json --sensitivity --model --models --rules --show-text --save-transcript "
+    "--real-time --rate --device",
     "profiles": "--json",
     "label": "--out --runs-dir",
     "calibrate": "--fresh --runs-dir",
@@ -49,7 +49,7 @@ FLAGS = {
     "rescore": "--labels --gate --min-accuracy --no-latency-gate --out --tag --runs-dir",
     "export": VIEWS,
     "harvest": "--out --feature",
-    "doctor": "--models",
+    "doctor": "--models --model",
 }
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fullcount.core.errors import FullcountError
     from fullcount.core.outcome import Outcome
     from fullcount.engine.feature import Feature
-    from fullcount.kinds.assertion import assert_passes
+    from fullcount.kinds.evaluating import assert_passes
     from fullcount.kinds.folder import load
     from fullcount.kinds.structured.code import structured
     from fullcount.kinds.watch.events import Alert, Notice
@@ -47,7 +47,7 @@ _HOMES = {
     "Feature": "engine.feature",
     "FullcountError": "core.errors",
     "Outcome": "core.outcome",
-    "assert_passes": "kinds.assertion",
+    "assert_passes": "kinds.evaluating",
     "load": "kinds.folder",
     "structured": "kinds.structured.code",
 }

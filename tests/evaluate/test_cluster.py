@@ -11,7 +11,11 @@ from support.real_servers import free_port
 from support.servers import intent
 
 from fullcount.core.errors import InputError
-from fullcount.evaluate import cluster
+from fullcount.evaluate.cases import cluster
+from fullcount.evaluate.cases.measurer import Recipe
+from fullcount.evaluate.cases.scoring import Scoring
+from fullcount.evaluate.evaluation import Subject
+from fullcount.kinds.target import resolve
 
 ON, OTHER = intent("light.on"), intent("timer.set")
 LOOPBACK = {
@@ -103,13 +107,13 @@ def test_a_case_that_kills_every_worker_fails_alone(evaluate, workers):
 def test_a_worker_without_the_features_files_is_sent_them(scripted, tmp_path, monkeypatch):
     monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path / "cache"))
     for name, place in ((str(scripted([ON])), "tiny"), (echoing("a"), "none")):
-        declared = cluster.resolve(name)
+        declared = resolve(name)
         target, folder, files = cluster._packed(name, declared)
         Path(name.partition(":")[0]).rename(f"moved-{place}")
         with pytest.raises(InputError):
-            cluster.resolve(target)
-        order = cluster._Order(target, str(folder), place, declared.logic.spec.fingerprint)
-        cluster._station(order, files).close()
+            resolve(target)
+        recipe = Recipe.of(target, Subject(declared, name, resolve), Scoring(), place)
+        cluster._measurer(cluster._Setup(recipe, str(folder)), files).close()
 
 
 def test_a_scheduler_that_is_down_cannot_be_judged(evaluate, marked, monkeypatch):

@@ -210,19 +210,19 @@ def test_a_run_that_is_still_going_is_not_resumed(process, cli, slow):
 
 @pytest.mark.real
 def test_a_crash_of_the_embedded_engine_costs_one_case(evaluate, monkeypatch):
-    from fullcount.evaluate.child import ChildStation
+    from fullcount.evaluate.cases.child import ChildMeasurer
 
-    measure, timers = ChildStation.measure, []
+    measure, timers = ChildMeasurer.measure, []
 
-    def killing(self, planned, case):
-        if case["id"] == "2":
+    def killing(self, planned, task):
+        if task.case.id == "2":
             # Stopped first, so that it cannot answer before it is killed.
             self._child._process.send_signal(signal.SIGSTOP)
             timers.append(threading.Timer(0.1, self._child._process.kill))
             timers[0].start()
-        return measure(self, planned, case)
+        return measure(self, planned, task)
 
-    monkeypatch.setattr(ChildStation, "measure", killing)
+    monkeypatch.setattr(ChildMeasurer, "measure", killing)
     # A user's file with a module's name must not be imported in its place.
     Path("numpy.py").write_text("raise SystemExit(9)")
     cases = [labelled(text, "light.on") for text in ("lamp on", "light up", "more light")]

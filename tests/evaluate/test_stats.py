@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
+from fullcount.core.numbers import percent
 from fullcount.evaluate import stats
-from fullcount.evaluate.verdict import percent
 
 
 @given(st.integers(0, 3000), st.integers(0, 3000))

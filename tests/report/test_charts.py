@@ -5,9 +5,12 @@ import pytest
 
 from fullcount.core.places import DEFAULT_RUNS
 from fullcount.evaluate import store
-from fullcount.evaluate.summary import score
+from fullcount.evaluate.cases.records import CaseHeader
+from fullcount.evaluate.cases.scored import score
+from fullcount.kinds import evaluating
+from fullcount.kinds.function.scoring import FunctionScoring
 from fullcount.report import html
-from fullcount.report.page import charts
+from fullcount.report.cases_page import charts
 
 
 @pytest.fixture
@@ -21,7 +24,7 @@ def scored(cli, echo):
         lines = [json.loads(line) for line in path.read_text().splitlines()]
         lines = [line | calls[line["case"]] if line["type"] == "call" else line for line in lines]
         Path(path).write_text("".join(json.dumps(line) + "\n" for line in lines))
-        return score(store.load(path.parent))
+        return score(store.load(path.parent).read_as(CaseHeader), FunctionScoring())
 
     return make
 
@@ -36,7 +39,7 @@ def test_the_curve_takes_ties_together_and_ends_where_the_run_operated(scored):
     points = charts.curve(summary, summary.headline).points
     drawn = [(p.confidence, p.share, p.right.hits, p.right.total) for p in points]
     assert drawn == [(0.9, 0.2, 1, 1), (0.7, 0.6, 2, 3), (0.5, 0.8, 3, 4)]
-    page = "".join(html.chunks(summary))
+    page = "".join(html.chunks(evaluating.score(summary.run)))
     assert "it answered 80.0% of the cases, and 75.0% of those answers were right" in page
 
 

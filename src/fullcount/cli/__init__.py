@@ -23,6 +23,7 @@ from fullcount.cli import (
     runs,
     watch,
 )
+from fullcount.cli.options import GroupedOptions
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.text import visible
 from fullcount.core.version import __version__
@@ -36,7 +37,7 @@ app = typer.Typer(
 app.command("init")(init.command)
 app.command("ask")(ask.command)
 app.command("watch")(watch.command)
-app.command("eval")(evaluate.command)
+app.command("eval", cls=GroupedOptions)(evaluate.command)
 app.command("report")(report.command)
 app.command("compare")(compare.command)
 app.command("runs")(runs.command)

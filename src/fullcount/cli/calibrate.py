@@ -20,12 +20,11 @@ def command(
 ) -> None:
     """Order the strategies by recall on recorded output, and propose one for each sensitivity."""
     from fullcount.cli.outputs import say
-    from fullcount.evaluate import scored, store
-    from fullcount.kinds.watch.replay.calibration import calibrate
-    from fullcount.kinds.watch.views import terminal
+    from fullcount.evaluate import store
+    from fullcount.kinds.watch.replay import calibration, calibration_text, scored
 
     development, checks = (
-        [scored.score_watch(store.find(name, runs_dir)) for name in names]
+        [scored.score(store.find(name, runs_dir)) for name in names]
         for names in (runs or ["latest"], fresh or [])
     )
-    say(terminal.calibration(calibrate(development, checks)))
+    say(calibration_text.lines(calibration.calibrate(development, checks)))

@@ -1,6 +1,5 @@
 """fullcount compare"""
 
-import json
 from typing import Annotated
 
 import typer
@@ -16,13 +15,10 @@ def command(
 ) -> None:
     """List the cases that were fixed and broken between two runs, and what differed."""
     from fullcount.cli.outputs import say
-    from fullcount.evaluate import scored, store
-    from fullcount.report import terminal, views
+    from fullcount.evaluate import store
+    from fullcount.evaluate.compare import compare
+    from fullcount.kinds.evaluating import score
+    from fullcount.report import out, terminal
 
-    later = store.find(after, runs_dir)
-    found = scored.compared(store.find(before, runs_dir), later)
-    say(
-        [json.dumps(views.of(later, "out").comparison(found))]
-        if as_json
-        else views.of(later, "terminal").comparison(found, terminal.wants_colour())
-    )
+    found = compare(*(score(store.find(name, runs_dir)) for name in (before, after)))
+    say([out.comparison(found)] if as_json else terminal.comparison(found, terminal.wants_colour()))

@@ -15,11 +15,11 @@ def command(
     """Write a saved run in another form. With no file named, print it again."""
     from fullcount.cli.outputs import Outputs
     from fullcount.evaluate import store
-    from fullcount.evaluate.scored import score
+    from fullcount.kinds.evaluating import score
 
-    outputs = Outputs(out=out, junit=junit, markdown=markdown, spreadsheet=csv, recordings=record)
-    summary = score(store.find(run, runs_dir))
+    outputs = Outputs(out=out, junit=junit, markdown=markdown, csv=csv, record=record)
+    report = score(store.find(run, runs_dir))
     if outputs.paths:
-        outputs.write(summary)
+        outputs.write(report)
     else:
-        outputs.show(summary)
+        outputs.show(report)

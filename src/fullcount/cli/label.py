@@ -17,17 +17,16 @@ def command(
     """Draft labels for a watch run's windows, from its scenario and never from its alerts."""
     import shlex
 
-    from fullcount.evaluate import scored, store
-    from fullcount.evaluate.verdict import counted
-    from fullcount.kinds.watch.replay import labels
-    from fullcount.kinds.watch.rules import Rule
+    from fullcount.core.numbers import counted
+    from fullcount.evaluate import records, store
+    from fullcount.kinds.watch.replay import labels, scored
     from fullcount.report import writing
 
     found = store.find(run, runs_dir)
-    source = scored.score_watch(found).source
-    rules = [Rule(**one) for one in found.header["watch"]["rules"]]
+    replayed = scored.score(found)
+    source, rules = replayed.source, replayed.header.rules
     lines = list(labels.draft(source.windows, source.blocks, source.expected, rules))
-    text = store.readable(lines).decode()
+    text = records.readable(lines).decode()
     if str(out) == "-":
         writing.write(out, [text])
         return

@@ -2,15 +2,37 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
+from fullcount.core.errors import InputError
 from fullcount.core.places import DEFAULT_RUNS as DEFAULT_RUNS
+
+# Headings in the help of `fullcount eval`. Other commands list their few options together.
+WHAT, GATE, RESULTS, WATCH = "What to measure", "The gate", "Results", "Watch features"
+
+
+class GroupedOptions(TyperCommand):
+    """Help with each option under its heading. Typer does that only through rich, which is slow."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for param in self.get_params(ctx):
+            if record := param.get_help_record(ctx):
+                heading = param.rich_help_panel if isinstance(param, TyperOption) else "Arguments"
+                groups.setdefault(heading or "Other", []).append(record)
+        for heading, records in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
 
 
 def model_names(models: str | None) -> list[str]:
-    return [name.strip() for name in (models or "").split(",") if name.strip()]
+    names = [name.strip() for name in (models or "").split(",") if name.strip()]
+    if models is not None and not names:
+        raise InputError("--models names no model")
+    return names
 
 
 def _a_rate(value: float | None) -> float | None:
@@ -24,38 +46,80 @@ FeatureName = Annotated[
 ]
 WatchFolder = Annotated[str, typer.Argument(metavar="FEATURE", help="A watch feature's folder.")]
 Model = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A model in place of the feature's.")
+    str | None,
+    typer.Option("--model", "--models", metavar="NAME", help="A model in place of the feature's."),
+]
+Models = Annotated[
+    str | None,
+    typer.Option(
+        "--models",
+        "--model",
+        metavar="A,B",
+        help="Models in place of the feature's, one after another.",
+        rich_help_panel=WHAT,
+    ),
 ]
 Labels = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Watch: score each window by these labels.")
+    Path | None,
+    typer.Option(metavar="FILE", help="Score each window by these labels.", rich_help_panel=WATCH),
 ]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help='A tag, a path, or "latest".')]
 RunsDir = Annotated[
-    Path, typer.Option(metavar="DIR", envvar="FULLCOUNT_RUNS", help="Where runs are kept.")
+    Path,
+    typer.Option(
+        metavar="DIR", envvar="FULLCOUNT_RUNS", help="Where runs are kept.", rich_help_panel=RESULTS
+    ),
 ]
 Tag = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A name for the new run. It is never reused.")
+    str | None,
+    typer.Option(
+        metavar="NAME", help="A name for the new run. It is never reused.", rich_help_panel=RESULTS
+    ),
 ]
 MinAccuracy = Annotated[
     float | None,
     typer.Option(
-        metavar="X", callback=_a_rate, help="Replace the gate's accuracy. Lowering it is reported."
+        metavar="X",
+        callback=_a_rate,
+        help="Replace the gate's accuracy. Lowering it is reported.",
+        rich_help_panel=GATE,
     ),
 ]
 NoLatencyGate = Annotated[
-    bool, typer.Option("--no-latency-gate", help="Waive the latency gate. The verdict says so.")
+    bool,
+    typer.Option(
+        "--no-latency-gate",
+        help="Waive the latency gate. The verdict says so.",
+        rich_help_panel=GATE,
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Columns = Annotated[
     str | None,
     typer.Option(
-        metavar="ROLE=NAME,...", help="Which columns hold what, as text=Phrase,intent=Class."
+        metavar="ROLE=NAME,...",
+        help="Which columns hold what, as text=Phrase,intent=Class.",
+        rich_help_panel=WHAT,
     ),
 ]
-Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the results as JSON.")]
-Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")]
-Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Append a Markdown summary.")]
-Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the cases as CSV.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write the results as JSON.", rich_help_panel=RESULTS),
+]
+Junit = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.", rich_help_panel=RESULTS)
+]
+Markdown = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Append a Markdown summary.", rich_help_panel=RESULTS),
+]
+Csv = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write the cases as CSV.", rich_help_panel=RESULTS),
+]
 Record = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Save the model's replies, for replay:FILE.")
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Save the model's replies, for replay:FILE.", rich_help_panel=RESULTS
+    ),
 ]

@@ -1,22 +1,35 @@
 """Print a scored run, and write the files that were asked for."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fullcount.core.errors import InputError
 from fullcount.core.text import visible
-from fullcount.evaluate.summary import Summary
-from fullcount.report import terminal, views, writing
+from fullcount.evaluate.report import Report
+from fullcount.report import junit, markdown, out, spreadsheet, terminal, writing
 
-if TYPE_CHECKING:
-    from fullcount.kinds.watch.replay.summary import WatchSummary
+
+def _html(report: Report) -> Iterable[str]:
+    # Jinja takes a while to import, and most commands do without it.
+    from fullcount.report import html
+
+    return html.chunks(report)
+
+
+_VIEWS: dict[str, Callable[[Report], Iterable[str]]] = {
+    "out": out.chunks,
+    "junit": junit.chunks,
+    "markdown": markdown.chunks,
+    "csv": spreadsheet.chunks,
+    "html": _html,
+    "record": lambda report: report.recordings(),
+}
 
 
 class Outputs:
-    """Each keyword is a view in `fullcount.report`, and its value is where that view goes."""
+    """Each keyword names a view, and its value is where that view goes."""
 
     def __init__(self, **paths: Path | None) -> None:
         self.paths = {view: path for view, path in paths.items() if path}
@@ -25,19 +38,17 @@ class Outputs:
         if len({path.resolve() for path in self.paths.values()}) < len(self.paths):
             raise InputError("two outputs name the same file")
 
-    def write(self, summary: "Summary | WatchSummary") -> None:
+    def write(self, report: Report) -> None:
         for view, path in self.paths.items():
-            chunks = views.of(summary.run, view).chunks(summary)
-            writing.write(path, chunks, append=view == "markdown")
+            writing.write(path, _VIEWS[view](report), append=view == "markdown")
 
-    def show(self, summary: "Summary | WatchSummary") -> None:
+    def show(self, report: Report) -> None:
         """Where a view goes to standard output, the text for people goes to standard error."""
         taken = any(str(path) == "-" for path in self.paths.values())
         try:
-            self.write(summary)
+            self.write(report)
         finally:
-            colour = terminal.wants_colour() and not taken
-            say(views.of(summary.run, "terminal").run(summary, colour), to_stderr=taken)
+            say(terminal.run(report, terminal.wants_colour() and not taken), to_stderr=taken)
 
 
 def say(lines: Iterable[str], *, to_stderr: bool = False) -> None:

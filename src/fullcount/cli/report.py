@@ -20,7 +20,7 @@ def command(
     """Write a run as one HTML file that works offline."""
     from fullcount.cli.outputs import Outputs
     from fullcount.evaluate import store
-    from fullcount.evaluate.scored import score
+    from fullcount.kinds.evaluating import score
 
     found = store.find(run, runs_dir)
     path = out or found.folder / "report.html"

@@ -23,22 +23,16 @@ def command(
     tag: shared.Tag = None,
     runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
 ) -> None:
-    """Judge a saved run under a new gate, without a model."""
+    """Hold a saved run against a new gate, without a model."""
     from fullcount.cli.outputs import Outputs
     from fullcount.evaluate import store
-    from fullcount.evaluate.rescore import rescore
-    from fullcount.evaluate.scored import score
+    from fullcount.evaluate.evaluation import Options
+    from fullcount.kinds.evaluating import score_again
 
     outputs = Outputs(out=out)
-    again = rescore(
-        store.find(run, runs_dir),
-        gate_file=gate,
-        label_file=labels,
-        min_accuracy=min_accuracy,
-        no_latency_gate=no_latency_gate,
-        tag=tag,
-        runs_dir=runs_dir,
+    options = Options(
+        min_accuracy=min_accuracy, no_latency_gate=no_latency_gate, tag=tag, runs_dir=runs_dir
     )
-    summary = score(again)
-    outputs.show(summary)
-    raise typer.Exit(summary.exit_code)
+    report = score_again(store.find(run, runs_dir), gate, labels, options)
+    outputs.show(report)
+    raise typer.Exit(report.exit_code)

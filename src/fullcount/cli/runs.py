@@ -14,37 +14,27 @@ def command(
 ) -> None:
     """List the saved runs, newest last."""
     from fullcount.cli.outputs import note, say
+    from fullcount.core.numbers import milliseconds, percent
     from fullcount.evaluate import store
-    from fullcount.evaluate.scored import score
-    from fullcount.evaluate.stats import percentile
-    from fullcount.evaluate.summary import Summary
-    from fullcount.evaluate.verdict import milliseconds, percent
-    from fullcount.report import rows, terminal
+    from fullcount.kinds.evaluating import score
+    from fullcount.report import terminal
 
     folders = store.folders(runs_dir)
     cells = [("run", "made (UTC)", "feature", "model", "verdict", "accuracy", "cases", "p95", "")]
     for folder in folders[-last:]:
         try:
-            summary = score(store.load(folder))
+            report = score(store.load(folder))
         except InputError as error:
             note([str(error)])
             continue
-        header = summary.run.header
-        if isinstance(summary, Summary):
-            own, caveats = summary.headline, summary.headline.caveats
-            verdict = own.verdict
-            title, right, p95 = own.title, own.figures.accuracy, own.figures.latency.p95
-        else:
-            watched, caveats = summary.headline, summary.caveats
-            verdict = summary.verdict
-            title, right = f"{watched.model}, {watched.level}", watched.counts.right
-            p95 = percentile([1000 * seconds for seconds in watched.inference], 0.95)
-        remarks = [caveat.partition(":")[0].partition(" (")[0] for caveat in caveats]
-        remarks += [] if summary.finished else ["unfinished"]
+        header, result = report.run.header, report.headline
+        right, p95 = result.metrics["accuracy"], result.metrics["p95_ms"]
+        remarks = [caveat.partition(":")[0].partition(" (")[0] for caveat in result.caveats]
+        remarks += [] if report.finished else ["unfinished"]
         cells.append((
-            folder.name, header["created"][:16].replace("T", " "), header["feature"]["name"],
-            title, verdict, percent(right.value), rows.share(right), milliseconds(p95),
-            "; ".join(remarks),
+            folder.name, header.created[:16].replace("T", " "), header.feature.name,
+            result.short_title, report.verdict, percent(right.value), right.share,
+            milliseconds(p95.value), "; ".join(remarks),
         ))  # fmt: skip
     say(
         terminal.aligned(cells, terminal.wants_colour(), "")

@@ -32,6 +32,8 @@ class Declaration:
     folder: Path
     model: str
     needs_model: bool = False
+    # A plain function calls whatever model it likes, and none can be named for it.
+    has_own_model: bool = False
     context: int = 4096
     repack: bool = False
     timeout_s: float = 60.0

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from fullcount.core import limits
 from fullcount.core.context import Context
 from fullcount.core.errors import InputError, ModelError
-from fullcount.core.model import Call, Model, Request
+from fullcount.core.model import Call, Model, ModelInfo, Request
 from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.text import well_formed
 from fullcount.engine.declaration import Declaration, Translate
@@ -38,6 +38,12 @@ class Driver:
             raise InputError(f'{declared.name} cannot answer with the model "none"; name a model')
         compact = bool(self.model and self.model.compact)
         self._modes = {fast: Mode(fast, bool(self.model), compact) for fast in (False, True)}
+
+    def describe(self) -> ModelInfo:
+        """The model that really answers. An embedded one is loaded for this."""
+        if self.model:
+            return self.model.describe()
+        return ModelInfo("none", "function" if self.declared.has_own_model else "none")
 
     def warm(self, *, fast: bool = True) -> None:
         if fast:
@@ -122,6 +128,16 @@ class Driver:
     def _failed(self, text: str, cause: Cause, reason: str, began: float) -> Outcome:
         output, ms = self.declared.logic.fallback(text), (time.perf_counter() - began) * 1000
         return Outcome("failed", output, "fast", cause=cause, reason=reason, ms=ms)
+
+
+def check_model(declared: Declaration, place: str) -> ModelInfo:
+    """What a server or a recording says of the model, which is left as it was."""
+    driver = Driver(declared, place, Path())
+    try:
+        return driver.describe()
+    finally:
+        if driver.model:
+            driver.model.close()
 
 
 def translated(translate: Translate, text: str) -> str:

@@ -10,10 +10,9 @@ from typing import Literal, NamedTuple
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.version import __version__
 from fullcount.engine.declaration import Declaration
-from fullcount.engine.driver import translated
+from fullcount.engine.driver import check_model, translated
 from fullcount.engine.tools import ToolError
-from fullcount.evaluate import machine, plan, station
-from fullcount.kinds.target import resolve
+from fullcount.evaluate import machine
 from fullcount.models import cache
 from fullcount.models import names as model_names
 from fullcount.models.embedded import native
@@ -28,22 +27,15 @@ class Finding(NamedTuple):
     detail: str
 
 
-def examine(target: str, names: Sequence[str]) -> Iterator[Finding]:
+def of_installation() -> Iterator[Finding]:
     found = machine.describe()
-    yield Finding(
-        "ok",
-        "installed",
-        f"fullcount {__version__}, Python {found['python']}, "
-        f"{found['cores']} cores of {found['processor']}",
-    )
+    about = f"Python {found.python}, {found.cores} cores of {found.processor}"
+    yield Finding("ok", "installed", f"fullcount {__version__}, {about}")
     yield _cache()
-    declared = resolve(target)
-    if declared.logic.spec.kind == "watch":
-        from fullcount.kinds.watch.replay import health
 
-        yield from health.examine(declared)
-    else:
-        yield from _files(declared)
+
+def of_models(declared: Declaration, names: Sequence[str]) -> Iterator[Finding]:
+    """Its encoders, its translators, and its language model or those named in its place."""
     for name in declared.encoders:
         ready = encoder_source.is_ready(name)
         detail = (
@@ -67,18 +59,6 @@ def examine(target: str, names: Sequence[str]) -> Iterator[Finding]:
             yield Finding("mend", "model", str(error))
 
 
-def _files(declared: Declaration) -> Iterator[Finding]:
-    spec, notes = declared.logic.spec, list(declared.logic.spec.notes)
-    yield Finding("ok", "feature", f"{declared.name}: {spec.kind}, {len(spec.examples):,} examples")
-    try:
-        path = plan.corpus_path(declared, None)
-        count = sum(1 for _ in plan.read_cases(path, spec, {}, notes))
-        yield Finding("ok" if count else "mend", "cases", f"{count:,} in {path}")
-    except InputError as error:
-        yield from (Finding("mend", "cases", line) for line in str(error).split("\n"))
-    yield from (Finding("note", "files", text) for text in notes)
-
-
 def _cache() -> Finding:
     root = cache.root()
     nearest = next(folder for folder in (root, *root.resolve().parents) if folder.exists())
@@ -89,7 +69,7 @@ def _cache() -> Finding:
 
 def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
     if model_names.engine_of(place, Path()) != "embedded":
-        info = station.check(declared, place)
+        info = check_model(declared, place)
         where = {
             "none": "needs nothing",
             "function": "is the function's own",

@@ -5,12 +5,12 @@ import platform
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from fullcount.evaluate.records import Machine
 from fullcount.models import cores
 
 
-def describe() -> dict[str, Any]:
+def describe() -> Machine:
     processor, memory = platform.machine(), None
     with suppress(OSError):
         named = re.search(
@@ -19,10 +19,10 @@ def describe() -> dict[str, Any]:
         processor = named.group(1) if named else processor
     with suppress(AttributeError, ValueError, OSError):
         memory = round(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30, 1)
-    return {
-        "processor": processor,
-        "cores": cores.available(),
-        "memory_gib": memory,
-        "system": f"{platform.system()} {platform.machine()}",
-        "python": platform.python_version(),
-    }
+    return Machine(
+        processor=processor,
+        cores=cores.available(),
+        memory_gib=memory,
+        system=f"{platform.system()} {platform.machine()}",
+        python=platform.python_version(),
+    )

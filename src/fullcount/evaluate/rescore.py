@@ -1,79 +1,57 @@
-"""Judge a saved run under another gate, as a new run that says so."""
+"""Copy a saved run under another gate, as a new run that says so."""
 
+import io
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import IO
+
+from msgspec.structs import replace
 
 from fullcount.core.errors import InputError
+from fullcount.core.gate import Gate
 from fullcount.evaluate import store
+from fullcount.evaluate.evaluation import Options
+from fullcount.evaluate.records import Header
 from fullcount.files import toml
-from fullcount.files.settings import GateTable
-from fullcount.kinds.watch.settings import WatchGate
+from fullcount.files.settings import Bars
 
 
-def read_gate(path: Path, is_watch: bool) -> dict[str, Any] | None:
+def own_gate_file(header: Header) -> Path | None:
+    """The feature.toml of the feature that was measured, if it is still there."""
+    path = Path(header.directory) / (header.target or "?")
+    path = path if path.name == "feature.toml" else path / "feature.toml"
+    return path if path.is_file() else None
+
+
+def read_gate(path: Path, table: type[Bars]) -> Gate | None:
     """The gate of a feature's folder, of a feature.toml, or of a file that holds only a gate."""
     document = toml.read(path / "feature.toml" if path.is_dir() else path)
     if "gate" not in document.data and "kind" in document.data:
         return None
-    under = "gate" if "gate" in document.data else None
-    if is_watch:
-        return document.checked(WatchGate, under).model_dump(exclude_none=True) or None
-    gate = document.checked(GateTable, under).gate()
-    return gate.to_json() if gate else None
+    return document.checked(table, "gate" if "gate" in document.data else None).gate()
 
 
-def rescore(
-    run: store.Run,
-    *,
-    gate_file: Path | None,
-    label_file: Path | None = None,
-    min_accuracy: float | None,
-    no_latency_gate: bool,
-    tag: str | None,
-    runs_dir: Path,
-) -> store.Run:
-    """Without `gate_file`, the gate is the one in the feature's folder now, if any."""
-    header, options = run.header, run.header["options"]
-    folder = Path(header["directory"]) / (header["target"] or "?")
-    folder = folder.parent if folder.name == "feature.toml" else folder
-    if gate_file is None and (folder / "feature.toml").is_file():
-        gate_file = folder
-    changed = {
-        **header,
-        "gate": read_gate(gate_file, run.is_watch) if gate_file else header["gate"],
-        "options": {
-            "original_gate": header["gate"],
-            "rescored_from": run.name,
-            **options,
-            "min_accuracy": min_accuracy,
-            "no_latency_gate": no_latency_gate,
-        },
-    }
+def copy(
+    run: store.Run[Header], gate: Gate | None, options: Options, added: Mapping[str, bytes]
+) -> store.Run[Header]:
+    """`added` are files that the copy gains, or that replace the run's own."""
+    was = run.header.options
+    changed = replace(
+        was,
+        min_accuracy=options.min_accuracy,
+        no_latency_gate=options.no_latency_gate,
+        rescored_from=was.rescored_from or run.name,
+        original_gate=was.original_gate if was.rescored_from else run.header.gate,
+    )
+    header = replace(run.header, gate=gate and gate.to_json(), options=changed, tag=options.tag)
     try:
-        others = _watch_files(run, label_file) if run.is_watch or label_file else None
-        with (
-            (run.folder / "cases.jsonl").open("rb") as cases,
-            (run.folder / "results.jsonl").open("rb") as results,
-        ):
-            return store.create(runs_dir, tag, changed, cases, results, others)
+        with ExitStack() as stack:
+            files: dict[str, IO[bytes]] = {
+                path.name: stack.enter_context(path.open("rb"))
+                for path in run.folder.glob("*.jsonl")
+            }
+            files |= {name: io.BytesIO(content) for name, content in added.items()}
+            return store.create(options.runs_dir, header, files)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from error
-
-
-def _watch_files(run: store.Run, label_file: Path | None) -> dict[str, bytes]:
-    from fullcount.kinds.watch.replay import labels, summary
-    from fullcount.kinds.watch.rules import Rule
-
-    if not run.is_watch:
-        raise InputError(f"--labels is for watch features, and {run.name} is not a run of one")
-    # A run that cannot be scored is refused before a copy of it becomes the latest.
-    summary.score(run)
-    names = ("expected.jsonl", "transcript.jsonl", "windows.jsonl", "labels.jsonl")
-    files = {
-        name: (run.folder / name).read_bytes() for name in names if (run.folder / name).exists()
-    }
-    if label_file:
-        rules = [Rule(**one) for one in run.header["watch"]["rules"]]
-        checked = labels.read(label_file, list(run.file("windows.jsonl")), rules)
-        files["labels.jsonl"] = store.readable(checked)
-    return files

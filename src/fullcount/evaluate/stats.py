@@ -1,8 +1,11 @@
 """Intervals and tests. Cases are the sample, however many times each was run."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+from fullcount.core.numbers import percent
 
 # The normal quantile for a two-sided 95% interval.
 _Z = 1.959964
@@ -22,6 +25,40 @@ class Rate:
     @property
     def interval(self) -> tuple[float, float] | None:
         return wilson(self.hits / self.total, self.total) if self.total else None
+
+    @property
+    def share(self) -> str:
+        return f"{self.hits:,}/{self.total:,}" if self.total else ""
+
+    def __str__(self) -> str:
+        return f"{percent(self.value)} {self.share}" if self.total else "-"
+
+
+@dataclass(frozen=True, slots=True)
+class Paired:
+    """Of the cases that two runs both answered, those that only one of them got right."""
+
+    total: int
+    fixed: int
+    broken: int
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[bool, bool]]) -> "Paired":
+        """Each pair is whether a case was right before, and whether it is now."""
+        counts = Counter(pairs)
+        return cls(counts.total(), counts[False, True], counts[True, False])
+
+    @property
+    def p_value(self) -> float:
+        return paired_p(self.fixed, self.broken)
+
+    @property
+    def is_real(self) -> bool:
+        return self.p_value < SIGNIFICANT
+
+    @property
+    def is_regression(self) -> bool:
+        return self.broken > self.fixed and self.is_real
 
 
 def wilson(rate: float, total: int) -> tuple[float, float]:
@@ -58,10 +95,6 @@ def paired_p(fixed: int, broken: int) -> float:
         math.exp(whole - math.lgamma(k + 1) - math.lgamma(total - k + 1)) for k in range(fewer + 1)
     )
     return min(1.0, 2 * tail)
-
-
-def is_regression(fixed: int, broken: int) -> bool:
-    return broken > fixed and paired_p(fixed, broken) < SIGNIFICANT
 
 
 def cases_to_settle(rate: float, bar: float) -> int | None:

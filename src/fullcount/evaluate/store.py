@@ -8,50 +8,25 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Generic, TypeVar
 
-from pydantic_core import from_json, to_json
+import msgspec
 
 from fullcount.core.errors import FullcountError, InputError, other_format, suggest
+from fullcount.evaluate.records import FORMAT, End, Event, Header, encode
 
-FORMAT = 1
+CASES, RESULTS = "cases.jsonl", "results.jsonl"
 _TAG = re.compile(r"\w[\w.+=@-]{0,99}")
 _LATEST = "latest"
-_HEADER_KEYS = {
-    "version", "target", "directory", "feature", "gate", "options", "cases", "passes", "machine",
-    "notes", "tag", "created",
-}  # fmt: skip
 
-Line = dict[str, Any]
-
-
-def encode(value: Any) -> str:
-    """Compact JSON in ASCII. pydantic's writer is several times quicker, where it can do that."""
-    try:
-        if (data := to_json(value)).isascii():
-            return data.decode()
-    except ValueError:
-        pass
-    return json.dumps(value, separators=(",", ":"))
-
-
-def readable(lines: Iterable[Line]) -> bytes:
-    """JSON lines in UTF-8, for files that people open."""
-    text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
-    return text.encode(errors="backslashreplace")
-
-
-def _decode(raw: bytes) -> Any:
-    try:
-        return from_json(raw)
-    except ValueError:
-        # It refuses the lone surrogates that a reply may hold.
-        return json.loads(raw)
+HeaderType = TypeVar("HeaderType", bound=Header, covariant=True)
+OtherHeader = TypeVar("OtherHeader", bound=Header)
+Line = TypeVar("Line")
 
 
 class StoreError(FullcountError):
@@ -59,39 +34,58 @@ class StoreError(FullcountError):
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Generic[HeaderType]):
     folder: Path
-    header: dict[str, Any]
+    header: HeaderType
 
     @property
     def name(self) -> str:
         return self.folder.name
 
-    @property
-    def is_watch(self) -> bool:
-        return "watch" in self.header
+    def read_as(self, header: type[OtherHeader]) -> "Run[OtherHeader]":
+        """The same run, with the keys that its own evaluation adds to the header."""
+        return Run(self.folder, _header(self.folder, header))
 
-    def file(self, name: str) -> Iterator[Line]:
-        return (line for _, line in self._read(name))
+    def lines(self, name: str, record: type[Line]) -> Iterator[tuple[int, Line]]:
+        """Each line of a file with the offset where it starts. A torn last line is left out."""
+        path, offset, decode = self.folder / name, 0, _decoder(record)
+        try:
+            with path.open("rb") as file:
+                for number, raw in enumerate(file, 1):
+                    if not raw.endswith(b"\n"):
+                        return
+                    try:
+                        line = decode(raw)
+                    except (ValueError, msgspec.MsgspecError, RecursionError) as error:
+                        raise InputError(f"{path}:{number}: the line is damaged") from error
+                    yield offset, line
+                    offset += len(raw)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
 
-    def cases(self) -> Iterator[Line]:
+    def file(self, name: str, record: type[Line]) -> list[Line]:
+        return [line for _, line in self.lines(name, record)]
+
+    def cases(self, record: type[Line]) -> Iterator[tuple[int, Line]]:
         count = 0
-        for _, case in self._read("cases.jsonl"):
+        for case in self.lines(CASES, record):
             count += 1
             yield case
-        if count != self.header["cases"]["count"]:
-            raise InputError(
-                f"{self.folder / 'cases.jsonl'}: has {count} cases, not the number planned"
-            )
-
-    def lines(self) -> Iterator[tuple[int, Line]]:
-        """Each line of the results with where it starts. A torn last line is left out."""
-        return self._read("results.jsonl")
+        if count != self.header.cases.count:
+            raise InputError(f"{self.folder / CASES}: has {count} cases, not the number planned")
 
     @contextmanager
-    def reader(self) -> Iterator["LineReader"]:
-        with (self.folder / "results.jsonl").open("rb") as file:
-            yield LineReader(file)
+    def reader(self, name: str, record: type[Line]) -> Iterator[Callable[[int], Line]]:
+        """A function that reads the line at an offset that `lines` gave."""
+        decode = _decoder(record)
+        with (self.folder / name).open("rb") as file:
+
+            def line_at(offset: int) -> Line:
+                file.seek(offset)
+                line: Line = decode(file.readline())
+                return line
+
+            yield line_at
 
     @contextmanager
     def writer(self) -> Iterator["Writer"]:
@@ -100,39 +94,24 @@ class Run:
         try:
             with (
                 FileLock(self.folder / ".lock", timeout=0),
-                (self.folder / "results.jsonl").open("r+b", buffering=0) as file,
+                (self.folder / RESULTS).open("r+b", buffering=0) as file,
             ):
                 yield Writer(file)
         except Timeout:
             raise InputError(f"{self.folder}: another process is still running it") from None
 
-    def _read(self, name: str) -> Iterator[tuple[int, Line]]:
-        path, offset = self.folder / name, 0
+
+def _decoder(record: Any) -> Callable[[bytes], Any]:
+    quick = msgspec.json.Decoder(record).decode
+
+    def decode(raw: bytes) -> Any:
         try:
-            with path.open("rb") as file:
-                for number, raw in enumerate(file, 1):
-                    if not raw.endswith(b"\n"):
-                        return
-                    try:
-                        line = _decode(raw)
-                    except (ValueError, RecursionError):
-                        line = None
-                    if not isinstance(line, dict):
-                        raise InputError(f"{path}:{number}: the line is damaged")
-                    yield offset, line
-                    offset += len(raw)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from error
+            return quick(raw)
+        except msgspec.DecodeError:
+            # It refuses the lone surrogates that a reply may hold.
+            return msgspec.convert(json.loads(raw), record)
 
-
-class LineReader:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def at(self, offset: int) -> Line:
-        self._file.seek(offset)
-        line: Line = _decode(self._file.readline())
-        return line
+    return decode
 
 
 class Writer:
@@ -140,6 +119,7 @@ class Writer:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
+        # A line that a killed process left unfinished is cut off.
         whole = file.seek(0, os.SEEK_END)
         while whole:
             start = file.seek(max(whole - 65_536, 0))
@@ -150,12 +130,12 @@ class Writer:
         file.truncate(whole)
         file.seek(whole)
 
-    def add(self, line: Line) -> None:
-        data = (encode(line) + "\n").encode()
+    def add(self, line: Event) -> None:
+        data = encode(line) + b"\n"
         try:
             while data:
                 data = data[self._file.write(data) :]
-            if line["type"] == "end":
+            if isinstance(line, End):
                 os.fsync(self._file.fileno())
         except OSError as error:
             raise StoreError(f"cannot write {self._file.name}: {error.strerror}") from error
@@ -172,35 +152,22 @@ def check_tag(runs: Path, tag: str | None) -> None:
         raise InputError(f'the tag "{tag}" is taken by {runs / tag}; a tag is never reused')
 
 
-def create(
-    runs: Path,
-    tag: str | None,
-    header: dict[str, Any],
-    cases: IO[bytes],
-    results: IO[bytes] | None = None,
-    others: Mapping[str, bytes] | None = None,
-) -> Run:
-    """A new folder, which appears whole or not at all."""
+def create(runs: Path, header: OtherHeader, files: Mapping[str, IO[bytes]]) -> Run[OtherHeader]:
+    """A new folder, which appears whole or not at all. It is named by the header's tag."""
+    tag, now = header.tag, datetime.now(UTC)
     check_tag(runs, tag)
-    now = datetime.now(UTC)
     folder = runs / (tag or f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
-    header = {
-        **header,
-        "format": FORMAT,
-        "tag": tag,
-        "created": now.isoformat(timespec="milliseconds"),
-    }
+    header = msgspec.structs.replace(header, created=now.isoformat(timespec="milliseconds"))
     draft = runs / f".{secrets.token_hex(8)}"
     try:
         draft.mkdir(parents=True)
-        (draft / "run.json").write_text(json.dumps(header, indent=1) + "\n", encoding="utf-8")
-        for name, source in (("cases.jsonl", cases), ("results.jsonl", results)):
+        written = json.dumps(msgspec.to_builtins(header), indent=1) + "\n"
+        (draft / "run.json").write_text(written, encoding="utf-8")
+        (draft / RESULTS).touch()
+        for name, source in files.items():
             with (draft / name).open("wb") as file:
-                if source:
-                    source.seek(0)
-                    shutil.copyfileobj(source, file)
-        for name, content in (others or {}).items():
-            (draft / name).write_bytes(content)
+                source.seek(0)
+                shutil.copyfileobj(source, file)
         # Renaming onto a folder that holds files fails, so two runs cannot take one tag.
         draft.rename(folder)
     except OSError as error:
@@ -218,7 +185,7 @@ def create(
     return Run(folder, header)
 
 
-def find(name: str, runs: Path) -> Run:
+def find(name: str, runs: Path) -> Run[Header]:
     """The run that a tag, a path or "latest" names."""
     for path in (runs / name, Path(name)):
         for pointer in (path, path / _LATEST):
@@ -236,20 +203,21 @@ def find(name: str, runs: Path) -> Run:
     raise InputError(f'no run is named "{name}", here or under {runs}{hint}')
 
 
-def load(folder: Path) -> Run:
+def load(folder: Path) -> Run[Header]:
+    return Run(folder, _header(folder, Header))
+
+
+def _header(folder: Path, record: type[OtherHeader]) -> OtherHeader:
     path = folder / "run.json"
     try:
-        header = json.loads(path.read_text(encoding="utf-8"))
-        version = header["format"]
-        if version == FORMAT and not header.keys() >= _HEADER_KEYS:
-            raise KeyError
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        if stored["format"] != FORMAT:
+            raise InputError(f"{path}: {other_format(stored['format'], FORMAT)}")
+        return msgspec.convert(stored, record)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except (ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, msgspec.MsgspecError) as error:
         raise InputError(f"{path}: is damaged, or not a run's header") from error
-    if version != FORMAT:
-        raise InputError(f"{path}: {other_format(version, FORMAT)}")
-    return Run(folder, header)
 
 
 def folders(runs: Path) -> list[Path]:
@@ -257,7 +225,7 @@ def folders(runs: Path) -> list[Path]:
 
     def created(folder: Path) -> str:
         with suppress(InputError):
-            return str(load(folder).header.get("created"))
+            return load(folder).header.created
         return ""
 
     return sorted((path.parent for path in runs.glob("[!.]*/run.json")), key=created)

@@ -1,163 +1,101 @@
-"""Hold a pass's figures against its gate."""
+"""Say whether a pass may ship. The rules are the same for every kind."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from fullcount.evaluate import stats
-from fullcount.evaluate.bars import Gate
-from fullcount.evaluate.figures import Figures, has_baseline
-from fullcount.evaluate.tally import Tally
+from fullcount.evaluate import gate
+from fullcount.evaluate.gate import Applied, Check
+from fullcount.evaluate.metrics import Metrics
+from fullcount.evaluate.records import Header
+from fullcount.evaluate.stats import Paired
 
-Verdict = Literal["pass", "fail", "cannot_judge"]
-State = Literal["met", "missed", "not exercised", "not measured", "waived"]
-EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "cannot_judge": 3}
+Word = Literal["pass", "fail", "cannot_judge"]
+EXIT_CODES: dict[Word, int] = {"pass": 0, "fail": 1, "cannot_judge": 3}
 
 
 @dataclass(frozen=True)
-class Check:
-    name: str
-    bar: float
-    is_ceiling: bool
-    measured: float | None
-    state: State
+class Count:
+    """One way of counting a pass."""
 
-    @property
-    def is_time(self) -> bool:
-        return self.name.endswith(("_ms", "_s")) and not self.name.startswith("label ")
-
-    @property
-    def blocks(self) -> bool:
-        """Whether the gate asks for something that this run cannot show."""
-        return self.state == "not measured" or (
-            self.state == "not exercised" and self.name != "json_valid"
-        )
-
-    def shown(self, value: float | None) -> str:
-        if self.is_time and self.name.endswith("_s"):
-            return seconds(value)
-        return milliseconds(value) if self.is_time else percent(value)
-
-    def __str__(self) -> str:
-        if self.state not in ("met", "missed"):
-            return f"{self.name} was {self.state}"
-        measured, bar = self.shown(self.measured), self.shown(self.bar)
-        if measured == bar and self.measured != self.bar:
-            unit = self.name.rpartition("_")[2]
-            measured = f"{self.measured:.6g} {unit}" if self.is_time else f"{self.measured:.4%}"
-        return (
-            f"{self.name} is {measured}, against "
-            f"{'at most' if self.is_ceiling else 'at least'} {bar}"
-        )
+    metrics: Metrics
+    # Against the baseline run, where this pass has one.
+    paired: Paired | None = None
 
 
-def percent(rate: float | None) -> str:
-    """Never rounded to all or nothing unless it is."""
-    if rate is None:
-        return "not exercised"
-    return f"{rate if rate in (0, 1) else min(max(rate, 0.001), 0.999):.1%}"
+@dataclass(frozen=True)
+class Outages:
+    """A pass as it would be had every outage gone as well, or as badly, as it could."""
+
+    # What they hit, such as "3 of 40 cases".
+    extent: str
+    at_best: Count
+    at_worst: Count
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    """What a kind found in one pass, before any gate."""
+
+    # What one row is called: "case" or "block".
+    unit: str
+    count: Count
+    # Why the pass shows nothing, whatever its figures: no cases, or an early end.
+    obstacle: str | None = None
+    outages: Outages | None = None
+    # Why the pass can fail but never pass, as when only some of the cases were run.
+    is_partial: str | None = None
 
 
-def milliseconds(time: float | None) -> str:
-    if time is None:
-        return "not measured"
-    return f"{time:,.0f} ms" if time >= 100 else f"{time:.1f} ms" if time >= 1 else f"{time:.2f} ms"
+@dataclass(frozen=True)
+class Verdict:
+    word: Word
+    # Why it is not a pass.
+    reasons: Sequence[str]
+    checks: Sequence[Check]
+    applied: Applied
 
 
-def seconds(time: float | None) -> str:
-    return "not measured" if time is None else f"{time:,.1f} s"
+def decide(header: Header, default: Applied, measured: Measured) -> Verdict:
+    """`default` is the kind's gate for a feature that states none."""
+    applied = gate.applied(header, default, measured.count.metrics)
+
+    def checked(count: Count) -> list[Check]:
+        waived = header.options.no_latency_gate
+        return gate.checks(applied.gate, count.metrics, waive_latency=waived)
+
+    def faults(count: Count) -> list[str]:
+        found = [str(check) for check in checked(count) if check.state == "missed"]
+        if (paired := count.paired) and paired.is_regression:
+            found.append(
+                f"a regression on the baseline: {paired.broken} {measured.unit}s broken, "
+                f"{paired.fixed} fixed"
+            )
+        return found
+
+    checks, missed, outages = checked(measured.count), faults(measured.count), measured.outages
+    partial = [measured.is_partial] if measured.is_partial else []
+    word: Word = "cannot_judge"
+    if measured.obstacle:
+        reasons = [measured.obstacle]
+    elif outages and faults(outages.at_worst) and not faults(outages.at_best):
+        reasons = [f"outages on {outages.extent} decide the result"]
+    elif missed:
+        word, reasons = "fail", missed + partial
+    else:
+        reasons = partial or _not_shown(checks, measured)
+        word = "cannot_judge" if reasons else "pass"
+    return Verdict(word, reasons, checks, applied)
 
 
-def checks(header: Mapping[str, Any], gate: Gate, figures: Figures, tally: Tally) -> list[Check]:
-    accuracy, name = (
-        figures.accuracy.value,
-        "intent_acc" if header["cases"]["intents"] else "accuracy",
-    )
-    if gate.lower_bound:
-        interval = figures.accuracy.interval
-        accuracy, name = interval and interval[0], f"{name} lower bound"
-    recall = {label: rate.value for label, rate in figures.recall.items()}
-    wanted = [
-        (name, gate.accuracy, False, accuracy),
-        ("params_acc", gate.params_acc, False, figures.params_acc.value),
-        ("json_valid", gate.json_valid, False, figures.json_valid.value),
-        ("p50_ms", gate.p50_ms, True, figures.latency.p50),
-        ("p95_ms", gate.p95_ms, True, figures.latency.p95),
-        ("fallback_rate", gate.max_fallback_rate, True, figures.fallbacks.value),
-        ("wrong_action_rate", gate.max_wrong_action_rate, True, figures.wrong_actions.value),
-        *(
-            (f"label {label}", floor, False, recall.get(label))
-            for label, floor in gate.labels.items()
-        ),
+def _not_shown(checks: Sequence[Check], measured: Measured) -> list[str]:
+    """What the gate asks for and the pass has no figure for."""
+    reasons = [
+        f"{check.metric.name} is gated, but {check.metric.not_measured or 'was not exercised'}"
+        + ("; --no-latency-gate waives it" if check.metric.is_time else "")
+        for check in checks
+        if check.blocks
     ]
-    found = []
-    for title, bar, is_ceiling, measured in wanted:
-        if bar is None:
-            continue
-        state: State = "not exercised"
-        if title in ("p50_ms", "p95_ms") and header["options"]["no_latency_gate"]:
-            state = "waived"
-        elif title in ("p50_ms", "p95_ms") and (measured is None or tally.concurrent):
-            state = "not measured"
-        elif measured is not None:
-            state = "met" if (measured <= bar if is_ceiling else measured >= bar) else "missed"
-        found.append(Check(title, bar, is_ceiling, measured, state))
-    return found
-
-
-def faults(found: list[Check], figures: Figures) -> list[str]:
-    missed = [str(check) for check in found if check.state == "missed"]
-    if stats.is_regression(figures.fixed, figures.broken):
-        missed.append(
-            f"a regression on the baseline: {figures.broken} cases broken, {figures.fixed} fixed"
-        )
-    return missed
-
-
-def decide(
-    header: Mapping[str, Any],
-    finished: bool,
-    tally: Tally,
-    figures: Figures,
-    found: list[Check],
-    faults_but_for_outages: list[str],
-) -> tuple[Verdict, list[str]]:
-    """The verdict, and the reasons for any but a pass."""
-    total, only_failed = figures.accuracy.total, header["options"]["only_failed"]
-    if not total:
-        return "cannot_judge", [
-            f"no case failed in {only_failed}" if only_failed else "there are no cases"
-        ]
-    if tally.halt:
-        return "cannot_judge", [tally.halt]
-    if figures.unrun or not finished:
-        left = f": {figures.unrun:,} of {counted(total, 'case')} not run" if figures.unrun else ""
-        return "cannot_judge", [f"the run is unfinished{left}"]
-    missed = faults(found, figures)
-    nothing_answered = figures.outages == total and not tally.latencies
-    if (missed or nothing_answered) and not faults_but_for_outages:
-        return "cannot_judge", [
-            f"outages on {figures.outages:,} of {counted(total, 'case')} decide the result"
-        ]
-    if only_failed:
-        partial = (
-            f"only the cases that failed in {only_failed} were run, which cannot pass the whole"
-        )
-        return "fail" if missed else "cannot_judge", [*missed, partial]
-    if missed:
-        return "fail", missed
-    blocked = [_unshown(check, tally) for check in found if check.blocks]
-    if has_baseline(header, tally) and not figures.paired:
-        blocked.append("the baseline answered none of these cases")
-    return ("cannot_judge", blocked) if blocked else ("pass", [])
-
-
-def _unshown(check: Check, tally: Tally) -> str:
-    if not check.is_time:
-        return f"{check.name} is gated, but no case exercises it"
-    why = "calls ran concurrently" if tally.concurrent else "no call was timed on a live model"
-    return f"{check.name} is gated, but {why}; --no-latency-gate waives it"
+    if (paired := measured.count.paired) and not paired.total:
+        reasons.append(f"the baseline judged none of these {measured.unit}s")
+    return reasons

@@ -36,7 +36,9 @@ def resolve(target: Target) -> Declaration:
 
 def _of_object(thing: Callable[..., Any], name: str, folder: Path) -> Declaration:
     if not isinstance(thing, Feature):
-        return Declaration(logic=FunctionLogic(thing), name=name, folder=folder, model="none")
+        return Declaration(
+            logic=FunctionLogic(thing), name=name, folder=folder, model="none", has_own_model=True
+        )
     declared, model, model_folder = declaration_of(thing)
     # Evaluation opens the model itself, and two copies of one may not fit in memory.
     thing.close()

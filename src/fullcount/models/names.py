@@ -8,6 +8,8 @@ from fullcount.core.errors import InputError
 from fullcount.core.model import Model
 
 Engine = Literal["none", "embedded", "ollama", "openai", "replay"]
+# The engines that run a language model.
+LIVE_ENGINES = ("embedded", "ollama", "openai")
 
 _PATH = re.compile(r"^(?:[./~\\]|[A-Za-z]:[\\/])|\.(?:gguf|safetensors)$", re.IGNORECASE)
 

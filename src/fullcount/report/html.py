@@ -8,41 +8,33 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
+from fullcount.core.numbers import milliseconds, percent
 from fullcount.core.text import visible
-from fullcount.evaluate import evidence, ranking
-from fullcount.evaluate.summary import Summary
-from fullcount.evaluate.verdict import milliseconds, percent
-from fullcount.report import page, rows
-from fullcount.report.page import case_data, charts, sections
+from fullcount.evaluate.report import Report
+from fullcount.report import page, tables
 
 
-def chunks(summary: Summary) -> Iterator[str]:
-    return rendered(
-        "report",
-        summary=summary,
-        header=summary.run.header,
-        evidence=evidence.of(summary, summary.headline),
-        ranked=ranking.rank(summary),
-        data=map(Markup, case_data.chunks(summary)),
-    )
+def chunks(report: Report) -> Iterator[str]:
+    """The kind's template extends report.html.j2, and its style follows the shared one."""
+    own = report.page
 
+    def asset(name: str) -> str:
+        file = files(own.package) / name
+        return (file if file.is_file() else files(page) / name).read_text(encoding="utf-8")
 
-def rendered(name: str, **values: object) -> Iterator[str]:
-    """The page of this name, with its own script and any style of its own."""
-    sheets = dict.fromkeys(["report.css", "cases.css", f"{name}.css"])
-    style, script = "".join(map(_asset, sheets)), _asset(f"{name}.js")
+    sheets = ["report.css", "rows.css", *([f"{own.name}.css"] if own.has_style else [])]
+    style, script = "".join(map(asset, sheets)), asset(f"{own.name}.js")
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(_asset),
+        loader=jinja2.FunctionLoader(asset),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_as_text,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(rows=rows, sections=sections, charts=charts)
+    environment.globals.update(own.values(), report=report, header=report.run.header, tables=tables)
     environment.filters.update(percent=percent, ms=milliseconds, grouped="{:,}".format, zip=zip)
-    return environment.get_template(f"{name}.html.j2").generate(
-        **values,
+    return environment.get_template(f"{own.name}.html.j2").generate(
         policy=(
             f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; "
             "base-uri 'none'; form-action 'none'"
@@ -50,10 +42,6 @@ def rendered(name: str, **values: object) -> Iterator[str]:
         style=Markup(style),
         script=Markup(script),
     )
-
-
-def _asset(name: str) -> str:
-    return files(page).joinpath(name).read_text(encoding="utf-8")
 
 
 def _digest(source: str) -> str:

@@ -12,7 +12,7 @@ _COLUMNS = ("text", "expected", "lang", "why", "answer", "seen")
 
 def chunks(entries: Sequence[dict[str, Any]], *, as_csv: bool) -> Iterator[str]:
     if as_csv:
-        yield "\ufeff" + spreadsheet.row(_COLUMNS)
+        yield spreadsheet.heading(_COLUMNS)
         yield from (spreadsheet.row(entry.get(key) for key in _COLUMNS) for entry in entries)
         return
     for entry in entries:

@@ -7,23 +7,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fullcount.core.text import visible
-from fullcount.evaluate.summary import Summary
-from fullcount.report import out
+from fullcount.evaluate.report import Report
 
-_COLUMNS = (
-    "id", "text", "correct", "expected", "output", "reason", "status", "stage", "attempts",
-    "tool_calls", "confidence", "ms", "leaked",
-)  # fmt: skip
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
-def chunks(summary: Summary) -> Iterator[str]:
-    yield heading(["model", "subject", *_COLUMNS])
-    for result in summary.results:
-        subject = f"through {result.round_trip}" if result.round_trip else result.subject
-        for one in summary.walk(result):
-            case = out.case(one)
-            yield row([result.model, subject, *(case[column] for column in _COLUMNS)])
+def chunks(report: Report) -> Iterator[str]:
+    yield heading(report.columns)
+    yield from (row(one.cells) for result in report.results for one in result.rows())
 
 
 def heading(names: Iterable[str]) -> str:

@@ -4,14 +4,14 @@ import itertools
 import os
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from fullcount.core.numbers import counted
 from fullcount.core.text import clip, visible
-from fullcount.evaluate import evidence, ranking, tally
-from fullcount.evaluate.compare import Changes, Comparison, Unit
-from fullcount.evaluate.summary import CaseResult, Result, Summary
-from fullcount.evaluate.verdict import counted, milliseconds, percent
-from fullcount.report import rows
+from fullcount.evaluate.compare import Comparison
+from fullcount.evaluate.metrics import Metric
+from fullcount.evaluate.report import Report, Row
+from fullcount.report import tables
 
 _MOST_LISTED = 50
 _COLOURS = {
@@ -31,117 +31,75 @@ def wants_colour() -> bool:
 
 def aligned(cells: Sequence[Sequence[str]], colour: bool = False, indent: str = "  ") -> list[str]:
     safe = [[visible(cell) for cell in row] for row in cells]
-    widths = [max(map(_width, column)) for column in zip(*safe, strict=True)]
-    return [
-        (
-            indent
-            + "  ".join(
-                painted(c, colour) + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)
-            )
-        ).rstrip()
-        for row in safe
-    ]
+    widths = [max(map(_width, column)) for column in itertools.zip_longest(*safe, fillvalue="")]
+
+    def padded(cell: str, width: int) -> str:
+        return painted(cell, colour) + " " * (width - _width(cell))
+
+    return [(indent + "  ".join(map(padded, row, widths))).rstrip() for row in safe]
 
 
-def run(summary: Summary, colour: bool = False) -> Iterator[str]:
-    result = summary.headline
-    yield (
-        f"{painted(rows.WORDS[result.verdict], colour)}  "
-        f"{visible(rows.verdict_line(summary, result))}"
-    )
-    yield from (f"  {visible(reason)}" for reason in result.reasons)
-    if ranked := ranking.rank(summary):
-        table = rows.models(ranked, summary.run.header["cases"]["intents"])
-        yield from ("", *aligned([table.head, *table.body], colour), "")
-        for standing in ranked.standings:
-            other = standing.basis
-            if other.model != result.model and other.verdict == "cannot_judge":
-                yield visible(f"  {other.model}: {other.reasons[0]}")
-            if other.model != result.model and other.tally.answered_as:
-                yield visible(
-                    f"  {other.model}: answered as a different model: "
-                    f"{', '.join(other.tally.answered_as)}"
-                )
-        yield f"  {visible(ranked.advice)}"
-    if result.figures.unrun < result.figures.accuracy.total:
-        table = rows.figures(summary, result)
-        yield from ("", *aligned([table.head, *table.body], colour))
-        yield from ("", *aligned(rows.facts(summary, result)))
-    yield from ("", rows.score_line(result))
-    failures = (one for one in summary.failures(result) if one.call)
-    yield from _listed(failures, f"fullcount report {summary.run.folder}")
-    yield from _unsteady(summary)
-    yield from ("", visible(f"Saved in {summary.run.folder}"))
-    is_left = not summary.finished or any(one.figures.unrun for one in summary.results)
-    if is_left and not summary.run.header["options"].get("rescored_from"):
-        yield visible(f"To finish it, run: fullcount eval --resume {summary.run.folder}")
-    yield from (visible(f"{name}: {text}") for name, text in evidence.of(summary, result).lines())
+def run(report: Report, colour: bool = False) -> Iterator[str]:
+    result, folder = report.headline, report.run.folder
+    word = painted(report.verdict.upper(), colour)
+    yield f"{word}  {visible(tables.verdict_line(report, result))}"
+    yield from (f"  {visible(reason)}" for reason in result.verdict.reasons)
+    if result.has_figures:
+        figures = tables.figures(result)
+        yield from ("", *aligned([figures.head, *figures.body], colour))
+    yield from aligned([row for t in report.tables for row in ((), t.head, *t.body)], colour)
+    if report.remarks:
+        yield from ("", *(f"  {visible(remark)}" for remark in report.remarks))
+    if result.has_figures:
+        yield from ("", *aligned(result.facts))
+    yield from ("", *(one.score for one in report.scored))
+    failures = (row for row in result.failures() if row.was_run)
+    yield from _listed(failures, f"fullcount report {folder}")
+    for heading, rows in report.asides:
+        yield from ("", visible(heading), *_listed(rows(), "--out"))
+    yield from ("", visible(f"Saved in {folder}"))
+    if report.can_resume:
+        yield visible(f"To finish it, run: fullcount eval --resume {folder}")
+    yield from (visible(f"{name}: {text}") for name, text in result.evidence.lines())
 
 
 def comparison(found: Comparison, colour: bool = False) -> Iterator[str]:
-    def column(summary: Summary, result: Result) -> tuple[str, ...]:
-        figures = result.figures
-        return (
-            summary.run.name, result.title, result.verdict,
-            f"{percent(figures.accuracy.value)} {rows.share(figures.accuracy)}",
-            percent(figures.params_acc.value), str(figures.fallbacks.hits),
-            milliseconds(figures.latency.p50), milliseconds(figures.latency.p95),
-        )  # fmt: skip
-
-    names = ("run", "model", "verdict", "accuracy", "params_acc", "fallbacks", "p50", "p95")
-    old, new = found.old.figures.latency, found.new.figures.latency
-    changes = [
-        f"{b / a - 1:+.0%}" if a and b else "" for a, b in ((old.p50, new.p50), (old.p95, new.p95))
-    ]
-    columns = (
-        names,
-        column(found.before, found.old),
-        column(found.after, found.new),
-        (*[""] * 6, *changes),
-    )
-    return changed(
-        found, "case", columns, lambda cases: _listed(cases, "fullcount compare --json"), colour
-    )
-
-
-def changed(
-    found: Changes[Unit],
-    noun: str,
-    columns: Iterable[Sequence[str]],
-    listed: Callable[[list[Unit]], Iterable[str]],
-    colour: bool,
-) -> Iterator[str]:
+    old, new, paired = found.old, found.new, found.paired
     yield (
-        f"{len(found.fixed):,} fixed and {len(found.broken):,} broken, of "
-        f"{counted(found.paired, f'paired {noun}')}: "
-        f"{found.conclusion} (McNemar p={found.p_value:.2g})"
+        f"{paired.fixed:,} fixed and {paired.broken:,} broken, of "
+        f"{counted(paired.total, f'paired {found.after.unit}')}: "
+        f"{found.conclusion} (McNemar p={paired.p_value:.2g})"
     )
-    yield from ("", *aligned(list(zip(*columns, strict=True)), colour), "")
+    cells: list[Sequence[str]] = [
+        ("run", found.before.run.name, found.after.run.name),
+        ("model", old.short_title, new.short_title),
+        ("verdict", old.verdict.word, new.verdict.word),
+    ]
+    for heading, key in found.after.compared.items():
+        was, now = old.metrics.get(key), new.metrics[key]
+        cells.append((heading, str(was or ""), str(now), _change(was, now)))
+    yield from ("", *aligned(cells, colour), "")
     yield visible(f"What differed: {'; '.join(found.differences) or 'nothing'}")
     yield from (visible(f"Warning: {warning}") for warning in found.warnings)
-    for title, units in (("Broken", found.broken), ("Fixed", found.fixed)):
-        if units:
-            yield from ("", f"{title}:", *listed(units))
+    for title, rows in (("Broken", found.broken), ("Fixed", found.fixed)):
+        if rows:
+            yield from ("", f"{title}:", *_listed(rows, "fullcount compare --json"))
 
 
-def _listed(cases: Iterable[CaseResult], fuller: str) -> Iterator[str]:
-    rest = iter(cases)
-    cells = [
-        (clip(one.case["id"], 24), clip(one.case["text"], 56), clip(one.why or "", 300))
-        for one in itertools.islice(rest, _MOST_LISTED)
-    ]
-    yield from aligned(cells)
+def _change(was: Metric | None, now: Metric) -> str:
+    """How much longer or shorter a call has become."""
+    if now.unit == "ms" and was and was.value and now.value:
+        return f"{now.value / was.value - 1:+.0%}"
+    return ""
+
+
+def _listed(rows: Iterable[Row], fuller: str) -> Iterator[str]:
+    """`fuller` is the command that shows those past the limit."""
+    rest = iter(rows)
+    first = itertools.islice(rest, _MOST_LISTED)
+    yield from aligned([(clip(r.id, 24), clip(r.text, 56), clip(r.why or "", 300)) for r in first])
     if more := sum(1 for _ in rest):
         yield visible(f"  ... and {more:,} more; see: {fuller}")
-
-
-def _unsteady(summary: Summary) -> Iterator[str]:
-    if summary.run.header["options"]["runs"] == 1:
-        return
-    for result in summary.results:
-        changed = counted(result.figures.changed, "answer")
-        yield from ("", visible(f"{changed} changed between runs on {result.title}"))
-        yield from _listed(summary.walk(result, tally.CHANGED), "--out")
 
 
 def painted(cell: str, colour: bool) -> str:

@@ -20,7 +20,13 @@ from fullcount.models.encoder import source
 Made = TypeVar("Made")
 
 _KEPT_BYTES = 1_000_000_000
-_FITTING_CODE = ("core/*.py", "engine/fast/*.py", "kinds/*/*.py", "language/**/*.py", "language/*/*.toml")
+_FITTING_CODE = (
+    "core/*.py",
+    "engine/fast/*.py",
+    "kinds/*/*.py",
+    "language/**/*.py",
+    "language/*/*.toml",
+)
 _PLAIN = (str, int, float, bool, type(None))
 
 

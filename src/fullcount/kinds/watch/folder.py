@@ -104,7 +104,13 @@ class WatchFolder:
             "judge": fingerprint([prefix(None).digest, weights.english, weights.bilingual]),
         }
         judge = Judge(self.fits.encoder, verifier_for, self.profiles)
-        spec = Spec(kind="watch", parts=parts, has_fast_stage=True, notes=self.notes)
+        spec = Spec(
+            kind="watch",
+            parts=parts,
+            gate=chosen.gate.gate(),
+            has_fast_stage=True,
+            notes=self.notes,
+        )
         return Declaration(
             logic=WatchLogic(spec, judge, rules, chosen.sensitivity, by_model.prefix),
             name=self.path.resolve().name,

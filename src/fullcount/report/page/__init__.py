@@ -1,1 +1,1 @@
-"""The parts of the HTML report: its templates, style and script, and what they are given."""
+"""What the HTML reports of all kinds share: the frame of the page, its parts and its style."""

@@ -5,13 +5,12 @@ import shutil
 import sys
 from collections import Counter
 
+from fullcount.core.numbers import clock, counted
 from fullcount.core.speech import Final
 from fullcount.core.text import visible
-from fullcount.evaluate.verdict import counted
 from fullcount.kinds.watch.events import Alert, Decided, Notice
 from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
-from fullcount.kinds.watch.views.timeline import clock
 from fullcount.report.terminal import painted, wants_colour
 
 

@@ -7,9 +7,10 @@ from itertools import combinations, combinations_with_replacement
 from fullcount.core.errors import InputError
 from fullcount.core.speech import Final
 from fullcount.evaluate.stats import Rate
-from fullcount.evaluate.store import Line
 from fullcount.kinds.watch import quotes
-from fullcount.kinds.watch.replay.summary import Result, WatchSummary
+from fullcount.kinds.watch.replay.labels import Span
+from fullcount.kinds.watch.replay.records import Window
+from fullcount.kinds.watch.replay.scored import ScoredPass, ScoredRun
 from fullcount.kinds.watch.strategies import LEVELS, STRATEGIES, Level, Path, Strategy
 
 # How many times recall counts for more than precision, at each level.
@@ -31,32 +32,32 @@ class Tried:
 
 @dataclass(frozen=True)
 class Calibration:
-    development: Sequence[WatchSummary]
-    fresh: Sequence[WatchSummary]
+    development: Sequence[ScoredRun]
+    fresh: Sequence[ScoredRun]
     path: Path
     # From the lowest recall to the highest.
     tried: Sequence[Tried]
     # Those that verify rules which the runs did not.
     untried: Sequence[Strategy]
     proposal: dict[str, Strategy]
-    # Windows that were dropped and verdicts that failed, which every strategy misses alike.
+    # Windows that were dropped and rulings that failed, which every strategy misses alike.
     gaps: int
 
 
-def calibrate(development: Sequence[WatchSummary], fresh: Sequence[WatchSummary]) -> Calibration:
-    scripts = {one.run.header["watch"]["timeline"]["script"]: one.run.name for one in development}
+def calibrate(development: Sequence[ScoredRun], fresh: Sequence[ScoredRun]) -> Calibration:
+    scripts = {one.run.header.watch.timeline.script: one.run.name for one in development}
     for one in fresh:
-        if same := scripts.get(one.run.header["watch"]["timeline"]["script"]):
+        if same := scripts.get(one.run.header.watch.timeline.script):
             raise InputError(f"{one.run.name} is no fresh check: it has the script of {same}")
-    widest = [_widest(summary) for summary in development]
-    used = [STRATEGIES[result.planned["strategy"]] for result in widest]
+    widest = [_widest(run) for run in development]
+    used = [STRATEGIES[result.planned.strategy] for result in widest]
     if len({(one.path, result.model) for one, result in zip(used, widest, strict=True)}) > 1:
         raise InputError("these runs differ in their model or in routing; calibrate each apart")
     expected: dict[str, _Hits] = {
         level: {
             (number, block, rule)
-            for number, summary in enumerate(development)
-            for block, by_level in summary.source.expected.items()
+            for number, run in enumerate(development)
+            for block, by_level in run.source.expected.items()
             for rule in by_level[level]
         }
         for level in LEVELS
@@ -69,8 +70,8 @@ def calibrate(development: Sequence[WatchSummary], fresh: Sequence[WatchSummary]
     for strategy in (one for one in alike if (one.candidates or 0) <= reach):
         hits = {
             (number, *hit)
-            for number, (summary, result) in enumerate(zip(development, widest, strict=True))
-            for hit in _reclassified(summary, result, strategy)
+            for number, (run, result) in enumerate(zip(development, widest, strict=True))
+            for hit in _reclassified(run, result, strategy)
         }
         true = len(hits & common)
         fit = {level: _f_score(hits, expected[level], _BETA[level]) for level in LEVELS}
@@ -81,43 +82,37 @@ def calibrate(development: Sequence[WatchSummary], fresh: Sequence[WatchSummary]
     return Calibration(development, fresh, used[0].path, tried, untried, _proposal(tried), gaps)
 
 
-def _widest(summary: WatchSummary) -> Result:
+def _widest(run: ScoredRun) -> ScoredPass:
     """The pass that verified the most rules, and then lost the least."""
-    whole = [r for r in summary.results if r.model == summary.headline.model and not r.not_run]
+    whole = [r for r in run.passes if r.model == run.headline.model and not r.not_run]
     if not whole:
-        raise InputError(f"{summary.run.name} finished no level, so it cannot be used")
-    if unknown := {one.planned["strategy"] for one in whole} - STRATEGIES.keys():
-        raise InputError(f'{summary.run.name} used "{min(unknown)}", which is no strategy here')
+        raise InputError(f"{run.run.name} finished no level, so it cannot be used")
+    if unknown := {one.planned.strategy for one in whole} - STRATEGIES.keys():
+        raise InputError(f'{run.run.name} used "{min(unknown)}", which is no strategy here')
     return max(
-        whole, key=lambda one: (STRATEGIES[one.planned["strategy"]].candidates or 0, -_gaps(one))
+        whole, key=lambda one: (STRATEGIES[one.planned.strategy].candidates or 0, -_gaps(one))
     )
 
 
-def _gaps(result: Result) -> int:
+def _gaps(result: ScoredPass) -> int:
     return result.drops.total() + result.failures.total()
 
 
-def _reclassified(
-    summary: WatchSummary, result: Result, strategy: Strategy
-) -> set[tuple[str, str]]:
-    windows, hits = {one["window"]: one for one in summary.source.windows}, set()
+def _reclassified(run: ScoredRun, result: ScoredPass, strategy: Strategy) -> set[tuple[str, str]]:
+    windows, hits = {one.window: one for one in run.source.windows}, set()
     for number, decision in result.played.decisions.items():
-        placed = {alert["rule"]: alert for alert in decision["alerts"]}
-        for verdict in decision["verdicts"]:
-            is_valid = verdict["quote"] and verdict["decision"] != "invalid"
-            if (
-                is_valid
-                and verdict["score"] >= strategy.least_score
-                and strategy.verifies(verdict["rank"])
-            ):
-                span = placed.get(verdict["rule"]) or _span(verdict["quote"], windows[number])
-                hits.add((summary.source.block_of(span)["id"], verdict["rule"]))
+        placed: dict[str, Span] = {alert.rule: alert for alert in decision.alerts}
+        for ruling in decision.rulings:
+            is_valid = ruling.quote and ruling.decision != "invalid"
+            if is_valid and ruling.score >= strategy.least_score and strategy.verifies(ruling.rank):
+                span = placed.get(ruling.rule) or _span(ruling.quote, windows[number])
+                hits.add((run.source.block_of(span).id, ruling.rule))
     return hits
 
 
-def _span(quote: str, window: Line) -> Line:
-    found = quotes.locate(quote, [Final(window["text"], window["start"], window["end"])])
-    return found._asdict() if found else window
+def _span(quote: str, window: Window) -> Span:
+    found = quotes.locate(quote, [Final(window.text, window.start, window.end)])
+    return found or window
 
 
 def _f_score(hits: _Hits, expected: _Hits, beta: float) -> float:

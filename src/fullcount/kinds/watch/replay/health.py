@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 
 from fullcount.core.errors import InputError
+from fullcount.core.numbers import counted
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate.health import Finding
-from fullcount.evaluate.verdict import counted
 from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.folder import open_folder
-from fullcount.kinds.watch.replay.runner import scenario_path
+from fullcount.kinds.watch.replay.plan import scenario_path
 from fullcount.models.encoder import source
 from fullcount.models.speech import whisper
 

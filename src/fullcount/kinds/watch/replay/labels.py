@@ -2,56 +2,63 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import ValidationError
 
 from fullcount.core.errors import InputError, other_format
 from fullcount.core.fingerprint import fingerprint, short
-from fullcount.evaluate.store import Line
 from fullcount.files import placed, rows
 from fullcount.kinds.watch.files import scenario
-from fullcount.kinds.watch.files.scenario import Expected
+from fullcount.kinds.watch.replay.records import Block, Window
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import LEVELS
 
 FORMAT = 1
+# A line of a file that people edit. Whatever other keys they add are kept.
+Line = dict[str, Any]
 _AGAIN = "Draft labels for these windows with: fullcount label RUN --out FILE"
+
+
+class Span(Protocol):
+    @property
+    def start(self) -> float: ...
+    @property
+    def end(self) -> float: ...
 
 
 def text_hash(text: str) -> str:
     return "sha256:" + short(fingerprint(text))
 
 
-def overlap(one: Mapping[str, Any], other: Mapping[str, Any]) -> float:
+def overlap(one: Span, other: Span) -> float:
     """In seconds; below zero, it is the gap between them."""
-    seconds: float = min(one["end"], other["end"]) - max(one["start"], other["start"])
-    return seconds
+    return min(one.end, other.end) - max(one.start, other.start)
 
 
 def draft(
-    windows: Sequence[Line],
-    blocks: Sequence[Line],
-    expected: Mapping[str, Expected],
+    windows: Sequence[Window],
+    blocks: Sequence[Block],
+    expected: Mapping[str, Mapping[str, Sequence[str]]],
     rules: Sequence[Rule],
 ) -> Iterator[Line]:
     """A block's rules go to the window that holds most of it. No decision is an input here."""
     yield {"type": "header", "format": FORMAT, "rules": _rules_hash(rules), "labelled_by": None}
     home = {
-        block["id"]: max(windows, key=lambda window: overlap(window, block))["window"]
+        block.id: max(windows, key=lambda window: overlap(window, block)).window
         for block in blocks
         if windows
     }
     for window in windows:
-        inside = [block for block in blocks if block["id"] in window["blocks"]]
-        own = [block["id"] for block in inside if home[block["id"]] == window["window"]]
+        inside = [block for block in blocks if block.id in window.blocks]
+        own = [block.id for block in inside if home[block.id] == window.window]
         doubts = [
-            f"{block['id']} expects {', '.join(names)}, and says: {block['text']}"
+            f"{block.id} expects {', '.join(names)}, and says: {block.text}"
             for block in inside
-            if (names := sorted({name for one in expected[block["id"]].values() for name in one}))
+            if (names := sorted({name for one in expected[block.id].values() for name in one}))
         ]
         yield {
-            **{key: window[key] for key in ("window", "hash", "text", "blocks")},
+            **{key: getattr(window, key) for key in ("window", "hash", "text", "blocks")},
             "expected_rules": {
                 level: sorted({name for block in own for name in expected[block][level]})
                 for level in LEVELS
@@ -60,11 +67,11 @@ def draft(
         }
 
 
-def read(path: Path, windows: Sequence[Line], rules: Sequence[Rule]) -> list[Line]:
+def read(path: Path, windows: Sequence[Window], rules: Sequence[Rule]) -> list[Line]:
     """The header, then a label for each window. Any that was made for other text is refused."""
     header: Line = {"type": "header", "format": FORMAT}
     found, problems = dict[int, Line](), list[str]()
-    hashes = {window["window"]: text_hash(window["text"]) for window in windows}
+    hashes = {window.window: text_hash(window.text) for window in windows}
     for row in rows.read(path, lambda _: True, []):
         label = placed.tidied(row.value) if isinstance(row.value, dict) else {}
         if label.get("type") == "header":

@@ -15,10 +15,11 @@ class WatchOptions:
     audio: Path | None = None
     transcript: Path | None = None
     source_text: bool = False
-    words_a_minute: float | None = None
+    # In words a minute.
+    speaking_rate: float | None = None
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.audio, self.transcript, self.source_text))) > 1:
             raise InputError("give only one of --audio, --transcript and --source-text")
-        if self.words_a_minute and not self.source_text:
+        if self.speaking_rate and not self.source_text:
             raise InputError("--speaking-rate sets the pace of --source-text; give that too")

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from fullcount.core.text import words
+from fullcount.evaluate.records import fields
 from fullcount.evaluate.stats import Rate
-from fullcount.evaluate.store import Line
 from fullcount.kinds.watch.events import FAILURES
 from fullcount.kinds.watch.quotes import simplified
-from fullcount.kinds.watch.replay.labels import overlap
+from fullcount.kinds.watch.replay.labels import Span, overlap
+from fullcount.kinds.watch.replay.records import Block, Decision, Label, StoredAlert, Window
 
 # Why a rule that should have alerted did not, in the order in which they are looked for.
 CAUSES = {
@@ -29,27 +30,30 @@ CAUSES = {
 LEAST_HEARD = 0.7
 
 
+class PlacedAlert(StoredAlert, kw_only=True, tag="alert"):
+    # Why it was not shown, if it was not.
+    suppressed: str | None
+    # The block that it is counted for, and whether the rest of that block could have undone it.
+    block: str
+    early: bool
+
+
 @dataclass(frozen=True)
 class Played:
     """What one pass did, by window number."""
 
-    decisions: dict[int, Line] = field(default_factory=dict)
-    dropped: dict[int, str] = field(default_factory=dict)
+    decisions: dict[int, Decision] = field(default_factory=dict)
+    dropped: dict[int | None, str] = field(default_factory=dict)
     # Why an alert was not shown, by window and rule.
-    suppressed: dict[tuple[int, str], str] = field(default_factory=dict)
+    suppressed: dict[tuple[int | None, str | None], str] = field(default_factory=dict)
 
     @property
-    def alerts(self) -> list[Line]:
-        """Validated, and before the cool-down and the cap."""
-        return [
-            {**alert, "suppressed": self.suppressed.get((alert["window"], alert["rule"]))}
-            for decision in self.decisions.values()
-            for alert in decision["alerts"]
-        ]
+    def alerts(self) -> list[StoredAlert]:
+        return [alert for decision in self.decisions.values() for alert in decision.alerts]
 
     def outages(self, window: int) -> list[str]:
-        verdicts = self.decisions.get(window, {}).get("verdicts", ())
-        return [verdict["rule"] for verdict in verdicts if verdict["decision"] == "outage"]
+        rulings = self.decisions[window].rulings if window in self.decisions else ()
+        return [ruling.rule for ruling in rulings if ruling.decision == "outage"]
 
     def fates(self, window: int, rule: str | None = None) -> set[str]:
         """What became of a rule in a window; or, with no rule, of any."""
@@ -57,14 +61,11 @@ class Played:
             is_lost = self.dropped.get(window, "worker") in ("worker", "unexecuted")
             return {"unexecuted" if is_lost else "dropped"}
         names = {"no_alert": "judge", "alert": "elsewhere", "defer": "deferred"}
-        verdicts = self.decisions[window]["verdicts"]
-        found = {
-            names.get(v["decision"], v["decision"]) for v in verdicts if rule in (None, v["rule"])
-        }
-        if rule and "deferred" in found and self.decisions.get(window + 1, {}).get("carried"):
-            later = self.decisions[window + 1]["verdicts"]
-            if any(v["rule"] == rule and v["decision"] == "no_alert" for v in later):
-                return {"judge"}
+        rulings, after = self.decisions[window].rulings, self.decisions.get(window + 1)
+        found = {names.get(r.decision, r.decision) for r in rulings if rule in (None, r.rule)}
+        if "deferred" in found and after and after.carried:
+            is_settled = any(r.rule == rule and r.decision == "no_alert" for r in after.rulings)
+            return {"judge"} if is_settled else found
         return found
 
 
@@ -77,7 +78,7 @@ class Marked:
     language: str
     windows: Sequence[int]
     expected: Sequence[str]
-    alerts: Sequence[Line]
+    alerts: Sequence[PlacedAlert]
     # Each missed rule's cause.
     misses: Mapping[str, str]
     # What kept it from being judged in full.
@@ -85,14 +86,14 @@ class Marked:
 
     @property
     def alerted(self) -> list[str]:
-        return sorted({alert["rule"] for alert in self.alerts})
+        return sorted({alert.rule for alert in self.alerts})
 
     @property
     def false(self) -> list[str]:
         return [rule for rule in self.alerted if rule not in self.expected]
 
     @property
-    def is_unanswered(self) -> bool:
+    def is_lost(self) -> bool:
         """Through no fault of the judge's, so it says nothing of how good that is."""
         return bool({"unexecuted", "outage"} & {*self.troubles})
 
@@ -137,7 +138,7 @@ def count(marked: Iterable[Marked]) -> Counts:
     shown = [
         rule in one.expected
         for one in items
-        for rule in {alert["rule"] for alert in one.alerts if not alert["suppressed"]}
+        for rule in {alert.rule for alert in one.alerts if not alert.suppressed}
     ]
     quiet = [one.correct for one in items if not one.expected]
     return Counts(
@@ -146,7 +147,7 @@ def count(marked: Iterable[Marked]) -> Counts:
         misses=sum(len(one.misses) for one in items),
         true_shown=sum(shown),
         false_shown=len(shown) - sum(shown),
-        early=sum(len({a["rule"] for a in one.alerts if a.get("early")}) for one in items),
+        early=sum(len({a.rule for a in one.alerts if a.early}) for one in items),
         right=Rate(sum(one.correct for one in items), len(items)),
         rightly_quiet=Rate(sum(quiet), len(quiet)),
         causes=Counter(cause for one in items for cause in one.misses.values()),
@@ -157,36 +158,37 @@ def count(marked: Iterable[Marked]) -> Counts:
 class Source:
     """The parts of a run that no model wrote."""
 
-    blocks: Sequence[Line]
+    blocks: Sequence[Block]
     expected: Mapping[str, Mapping[str, Sequence[str]]]
-    windows: Sequence[Line]
-    labels: Mapping[int, Line] | None
+    windows: Sequence[Window]
+    labels: Mapping[int, Label] | None
 
-    def windows_of(self, block: Line) -> list[Line]:
-        return [window for window in self.windows if block["id"] in window["blocks"]]
+    def windows_of(self, block: Block) -> list[Window]:
+        return [window for window in self.windows if block.id in window.blocks]
 
-    def block_of(self, alert: Line) -> Line:
+    def block_of(self, alert: Span) -> Block:
         """The block that holds most of its quote. No label has a say in this."""
         return max(self.blocks, key=lambda block: overlap(alert, block))
 
-    def heard(self, block: Line) -> float:
+    def heard(self, block: Block) -> float:
         """The share of its words, or Chinese characters, that reached the transcript in order."""
         said, written = (
             [word.text for word in words(simplified(text))]
-            for text in (block["text"], " ".join(one["text"] for one in self.windows_of(block)))
+            for text in (block.text, " ".join(one.text for one in self.windows_of(block)))
         )
         matches = SequenceMatcher(None, said, written, autojunk=False).get_matching_blocks()
         return sum(match.size for match in matches) / len(said)
 
     def by_block(self, played: Played, level: str) -> list[Marked]:
-        alerts: dict[str, list[Line]] = {block["id"]: [] for block in self.blocks}
+        alerts: dict[str, list[PlacedAlert]] = {block.id: [] for block in self.blocks}
         for alert in self._placed(played):
-            alerts[alert["block"]].append(alert)
+            alerts[alert.block].append(alert)
         return [
             _marked(
-                block, [window["window"] for window in self.windows_of(block)],
-                expected := self.expected[block["id"]][level], alerts[block["id"]], played,
-                lost=[rule for rule in expected if self._is_lost(block, rule, level)],
+                (block.id, block.text, block.language),
+                [window.window for window in self.windows_of(block)],
+                expected := self.expected[block.id][level], alerts[block.id], played,
+                lost=[rule for rule in expected if self._was_not_heard(block, rule, level)],
             )
             for block in self.blocks
         ]  # fmt: skip
@@ -194,18 +196,17 @@ class Source:
     def by_window(self, played: Played, level: str) -> list[Marked] | None:
         if self.labels is None:
             return None
-        alerts, languages = self._placed(played), {b["id"]: b["language"] for b in self.blocks}
+        alerts, languages = self._placed(played), {b.id: b.language for b in self.blocks}
         marked = []
         for window in self.windows:
-            number, spoken = window["window"], {languages[name] for name in window["blocks"]}
-            item = {**window, "id": f"w{number}", "language": "mixed"}
-            item |= {"language": spoken.pop()} if len(spoken) == 1 else {}
-            own = [alert for alert in alerts if alert["window"] == number]
-            expected = self.labels[number]["expected_rules"][level]
+            number, spoken = window.window, {languages[name] for name in window.blocks}
+            item = f"w{number}", window.text, spoken.pop() if len(spoken) == 1 else "mixed"
+            own = [alert for alert in alerts if alert.window == number]
+            expected = self.labels[number].expected_rules[level]
             marked.append(_marked(item, [number], expected, own, played, lost=()))
         return marked
 
-    def _placed(self, played: Played) -> list[Line]:
+    def _placed(self, played: Played) -> list[PlacedAlert]:
         """An alert is early if its block went on after its window: the rest could undo it.
 
         Labels say where the trigger is, and then only an alert before that window is early.
@@ -213,41 +214,43 @@ class Source:
         placed = []
         for alert in played.alerts:
             block = self.block_of(alert)
-            later = [w["window"] for w in self.windows_of(block) if w["window"] > alert["window"]]
-            early = any(self._may_hold(number, alert["rule"]) for number in later)
-            placed.append({**alert, "block": block["id"], "early": early})
+            later = [w.window for w in self.windows_of(block) if w.window > alert.window]
+            early = any(self._may_hold(number, alert.rule) for number in later)
+            why = played.suppressed.get((alert.window, alert.rule))
+            placed.append(PlacedAlert(**fields(alert), suppressed=why, block=block.id, early=early))
         return placed
 
     def _may_hold(self, window: int, rule: str) -> bool:
         return self.labels is None or any(
-            rule in names for names in self.labels[window]["expected_rules"].values()
+            rule in names for names in self.labels[window].expected_rules.values()
         )
 
-    def _is_lost(self, block: Line, rule: str, level: str) -> bool:
+    def _was_not_heard(self, block: Block, rule: str, level: str) -> bool:
         if self.labels is None:
             return self.heard(block) < LEAST_HEARD
-        labels = [self.labels[window["window"]] for window in self.windows_of(block)]
-        return not any(rule in label["expected_rules"][level] for label in labels)
+        labels = [self.labels[window.window] for window in self.windows_of(block)]
+        return not any(rule in label.expected_rules[level] for label in labels)
 
 
 def _marked(
-    item: Line,
+    item: tuple[str, str, str],
     windows: Sequence[int],
     expected: Sequence[str],
-    alerts: Sequence[Line],
+    alerts: Sequence[PlacedAlert],
     played: Played,
     lost: Sequence[str],
 ) -> Marked:
+    """`item` is the id, text and language of a block or a window."""
     misses = {}
     for rule in expected:
-        if all(alert["rule"] != rule for alert in alerts):
+        if all(alert.rule != rule for alert in alerts):
             fates = {fate for window in windows for fate in played.fates(window, rule)}
             # A window that nobody judged could have alerted, however it was heard.
             fates |= {"transcription"} if rule in lost and "unexecuted" not in fates else set()
             misses[rule] = min(fates, key=list(CAUSES).index, default="routing")
     fates = {fate for window in windows for fate in played.fates(window)}
     return Marked(
-        id=item["id"], text=item["text"], language=item["language"], windows=windows,
+        id=item[0], text=item[1], language=item[2], windows=windows,
         expected=expected, alerts=alerts, misses=misses,
         troubles=[one for one in ("unexecuted", "dropped", *FAILURES) if one in fates],
     )  # fmt: skip

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec import ValidationError, convert
+from msgspec.structs import replace
+
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.speech import Final, Partial, Silence
@@ -16,6 +19,7 @@ from fullcount.kinds.watch.files.scenario import Block, Scenario
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import WatchFolder
 from fullcount.kinds.watch.replay.options import WatchOptions
+from fullcount.kinds.watch.replay.records import Origin
 from fullcount.kinds.watch.settings import DEFAULT_VOICES
 from fullcount.models import cache, progress
 
@@ -29,8 +33,7 @@ _PARTIAL_WORDS = 8
 class Timeline:
     lines: Sequence[Timed]
     spans: dict[str, tuple[float, float]]
-    # How it was made, which the run keeps.
-    about: dict[str, Any]
+    about: Origin
 
 
 def script_fingerprint(blocks: Sequence[Block]) -> str:
@@ -41,7 +44,7 @@ def make(
     folder: WatchFolder, scenario: Scenario, origin: WatchOptions, notes: list[str]
 ) -> Timeline:
     if origin.source_text or not scenario.blocks:
-        made = _of_script(scenario.blocks, origin.words_a_minute or WORDS_A_MINUTE)
+        made = _of_script(scenario.blocks, origin.speaking_rate or WORDS_A_MINUTE)
     elif origin.transcript:
         made = _of_file(origin.transcript, scenario, notes)
     else:
@@ -49,7 +52,7 @@ def make(
     # As it is stored, so that a replay of the stored timeline cuts the same windows.
     lines = [_rounded(line) for line in made.lines if not isinstance(line.heard, Silence)]
     spans = {name: (round(a, 3), round(b, 3)) for name, (a, b) in made.spans.items()}
-    return Timeline(lines, spans, {**made.about, "script": script_fingerprint(scenario.blocks)})
+    return Timeline(lines, spans, replace(made.about, script=script_fingerprint(scenario.blocks)))
 
 
 def _rounded(line: Timed) -> Timed:
@@ -77,22 +80,22 @@ def _of_script(blocks: Sequence[Block], words_a_minute: float) -> Timeline:
                 now = end
             spans[block.id] = (start, now)
             now += pause
-    return Timeline(lines, spans, {"origin": "script", "words_a_minute": words_a_minute})
+    return Timeline(lines, spans, Origin(origin="script", words_a_minute=words_a_minute))
 
 
 def _of_file(path: Path, scenario: Scenario, notes: list[str]) -> Timeline:
     lines, header = transcript.read(path, notes)
     if "spans" not in header:
-        return Timeline(lines, _own_spans(scenario, "--transcript"), {"origin": "transcript"})
+        return Timeline(lines, _own_spans(scenario, "--transcript"), Origin(origin="transcript"))
     if header.get("script") != script_fingerprint(scenario.blocks):
         raise InputError(f"{path}: was recorded from another script than {scenario.path}")
     try:
         spans = {b.id: tuple(map(float, header["spans"][b.id])) for b in scenario.blocks}
         whole = {name: (start, end) for name, (start, end) in spans.items()}
-    except (LookupError, TypeError, ValueError) as error:
+        about = convert({"origin": "transcript", **header, "reused": True}, Origin)
+    except (LookupError, TypeError, ValueError, ValidationError) as error:
         raise InputError(f"{path}:1: the spans are damaged") from error
-    about = {key: value for key, value in header.items() if key not in ("type", "format", "spans")}
-    return Timeline(lines, whole, {"origin": "transcript", **about, "reused": True})
+    return Timeline(lines, whole, about)
 
 
 def _of_audio(folder: WatchFolder, scenario: Scenario, own: Path | None) -> Timeline:
@@ -101,29 +104,23 @@ def _of_audio(folder: WatchFolder, scenario: Scenario, own: Path | None) -> Time
     from fullcount.models.speech import audio, require
 
     require("faster_whisper")
-    about: dict[str, Any] = {"origin": "recording" if own else "synthesis"}
+    about = Origin(origin="recording" if own else "synthesis")
     if own:
         path, spans = own, _own_spans(scenario, "--audio")
     else:
-        about["voices"] = {**DEFAULT_VOICES, **folder.settings.voices}
-        voices = {language: _voice(folder, name) for language, name in about["voices"].items()}
+        about.voices = {**DEFAULT_VOICES, **folder.settings.voices}
+        voices = {language: _voice(folder, name) for language, name in about.voices.items()}
         path, spans = recording.synthesised(scenario.blocks, voices)
     chunks, speech = audio.from_file(path), hearing.SpeechModel(folder)
-    session, began, last = (
-        speech.recogniser(),
-        time.perf_counter(),
-        max(e for _, e in spans.values()),
-    )
+    session, began = speech.recogniser(), time.perf_counter()
+    last = max(end for _, end in spans.values())
     tracked = progress.track(chunks, round(10 * last), "Recognising, in tenths of a second")
     lines = list(hearing.recorded(session, tracked))
     if last > session.seconds + 1:
         raise InputError(f"{path}: lasts {session.seconds:.0f} s, but a block ends at {last:g} s")
-    about |= {
-        "audio": cache.digest(path),
-        "audio_s": round(session.seconds, 2),
-        "recognition_s": round(time.perf_counter() - began, 2),
-        "recognisers": speech.digests,
-    }
+    about.recognition_s = round(time.perf_counter() - began, 2)
+    about.audio, about.audio_s = cache.digest(path), round(session.seconds, 2)
+    about.recognisers = speech.digests
     return Timeline(lines, spans, about)
 
 

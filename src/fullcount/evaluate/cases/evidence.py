@@ -1,0 +1,111 @@
+"""What a pass over labelled cases showed, what it did not, and where it is weak."""
+
+from collections.abc import Iterator
+
+from fullcount.core.numbers import counted, milliseconds, percent
+from fullcount.evaluate import stats
+from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
+from fullcount.evaluate.cases.scoring import named
+from fullcount.evaluate.gate import Check
+from fullcount.evaluate.report import Evidence
+from fullcount.models.names import LIVE_ENGINES
+
+# A gate is barely met within two points of a rate, or a tenth of a time.
+_NARROW_RATE, _NARROW_TIME = 0.02, 0.1
+_HOW = {
+    "replay": "on recorded replies",
+    "none": "on the fast stage alone",
+    "function": "through the function",
+}
+
+
+def of(run: ScoredRun, scored: ScoredPass) -> Evidence:
+    return Evidence.listing(
+        _verified(run, scored), _not_verified(run, scored), _limits(run, scored)
+    )
+
+
+def _verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
+    header, figures, total = run.header, scored.figures, scored.figures.total
+    if total == figures.unrun:
+        yield "nothing, as no case ran"
+        return
+    how = _HOW.get(str(scored.tally.engine), f"on {scored.planned.title}, live")
+    repeats = f", {header.options.runs} times each," if header.options.runs > 1 else ""
+    yield f"{total - figures.unrun:,} of {counted(total, 'case')} ran{repeats} {how}"
+    fields = run.scoring.scored_fields(header)
+    on = f" on {named(fields)}" if fields else ""
+    yield f"{figures.accuracy.hits:,} came out right{on} ({percent(figures.accuracy.value)})"
+    yield from run.scoring.verified(header, figures)
+    if figures.latency.calls and not scored.tally.concurrent:
+        machine = f"{counted(header.machine.cores, 'core')} of {header.machine.processor}"
+        yield f"p95 was {milliseconds(figures.latency.p95)} on {machine}"
+
+
+def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
+    header, figures, engine = run.header, scored.figures, scored.tally.engine
+    if engine == "replay":
+        yield "a live model and its latency, as the replies were recorded"
+    elif engine in LIVE_ENGINES and not figures.json_valid.total:
+        yield "the language model, which answered no case"
+    if scored.tally.concurrent:
+        yield "the latency of a single call, as calls ran concurrently"
+    if scored.planned.subject == "model":
+        yield "the feature as shipped, as the fast stage was off"
+    if not any(planned.production for planned in header.passes):
+        yield f"the production model, {header.feature.model}"
+    yield from run.scoring.not_verified(header, figures)
+    if idle := [label for label in header.feature.labels if label not in figures.recall]:
+        yield f"labels with no case: {named(idle)}"
+    if header.options.only_failed:
+        yield f"the cases that were right in {header.options.only_failed}"
+    yield f"traffic beyond the {counted(figures.total, 'case')} here"
+
+
+def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
+    figures = scored.figures
+    yield from (caveat for caveat in scored.caveats if not caveat.startswith("production"))
+    for check in () if figures.unrun else scored.verdict.checks:
+        if check.state == "missed":
+            yield f"gate missed: {check}"
+        elif check.state == "met" and _is_narrow(check):
+            yield f"gate barely met: {check}"
+    if figures.unrun:
+        yield f"{counted(figures.unrun, 'case')} not run"
+    if errors := figures.errors - figures.unrun:
+        yield f"{errors:,} ended in an error, {figures.outages:,} of them outages"
+    if scored.tally.answered_as:
+        yield f"the server answered as a different model: {named(list(scored.tally.answered_as))}"
+    if figures.leaked:
+        yield (
+            f"{counted(figures.leaked, 'case')} leaked from the examples, "
+            f"and accuracy without leaks is {percent(figures.without_leaks.value)}"
+        )
+    if gone := run.header.cases.gone_from_baseline:
+        yield f"{counted(gone, 'case')} removed since the baseline"
+    if figures.unrun == figures.total:
+        yield "no case was measured"
+    else:
+        yield f"the fallback rate is {percent(figures.fallbacks.value)}"
+        yield _certainty(figures.accuracy, scored.verdict.applied.gate.bars.get("accuracy"))
+
+
+def _is_narrow(check: Check) -> bool:
+    """A bar of all or nothing can only be met exactly, which is no near miss."""
+    room = check.bar * _NARROW_TIME if check.metric.is_time else _NARROW_RATE
+    return check.bar not in (0, 1) and abs((check.metric.value or 0) - check.bar) <= room
+
+
+def _certainty(accuracy: stats.Rate, bar: float | None) -> str:
+    low, high = accuracy.interval or (0, 1)
+    spread = (
+        f"the 95% interval is {(high - low) * 100:.1f} points "
+        f"wide ({percent(low)} to {percent(high)})"
+    )
+    if bar is None:
+        return spread
+    if not low < bar <= high:
+        return f"{spread} and clear of the gate"
+    if needed := stats.cases_to_settle(accuracy.value or 0, bar):
+        return f"{spread} and holds the gate; about {needed:,} cases at this rate would settle it"
+    return f"{spread} and holds the gate; at this rate no number of cases would settle it"

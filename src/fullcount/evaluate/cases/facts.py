@@ -1,0 +1,62 @@
+"""What else there is to know of one pass over labelled cases, each under a short name."""
+
+from collections.abc import Iterator
+
+from fullcount.core.fingerprint import short
+from fullcount.core.numbers import counted, milliseconds, percent
+from fullcount.evaluate.cases import ranking
+from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
+
+
+def of(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
+    header, figures, tally = run.header, scored.figures, scored.tally
+    yield "model", _model(scored)
+    if tally.answered_as:
+        yield "warning", f"the server answered as a different model: {', '.join(tally.answered_as)}"
+    if tally.start and tally.engine not in ("replay", "function"):
+        load, warm = tally.start.load_ms / 1000, tally.start.warm_ms / 1000
+        yield "start", f"load {load:.1f} s and warm-up {warm:.1f} s, timed apart"
+    for stage, rate in sorted(figures.stages.items()) if header.feature.has_fast_stage else ():
+        timed = figures.stage_latency.get(stage)
+        time = f", p50 {milliseconds(timed.p50)}" if timed else ""
+        yield f"{stage} stage", f"{counted(rate.total, 'case')}, {percent(rate.value)} right{time}"
+    if tally.tokens.total():
+        read, written = tally.tokens["prompt_tokens"], tally.tokens["written_tokens"]
+        yield "tokens", f"{read:,} in prompts, {written:,} written"
+    yield from run.scoring.facts(header, figures)
+    if figures.leaked:
+        clean = figures.without_leaks
+        without = f"without them: {percent(clean.value)} ({clean.share or 'no cases'})"
+        yield "leaks", f"{counted(figures.leaked, 'case')} also among the examples; {without}"
+    for name, rate in sorted(figures.languages.items()):
+        yield f"lang {name}", f"{percent(rate.value)} ({rate.share})"
+    for host, timed in sorted(figures.host_latency.items()):
+        times = f"p50 {milliseconds(timed.p50)}, p95 {milliseconds(timed.p95)}"
+        yield f"on {host}", f"{counted(timed.calls, 'call')}, {times}"
+    if paired := figures.paired:
+        shared = f"{paired.total:,} cases shared with {header.options.baseline}"
+        yield "baseline", f"{paired.fixed:,} fixed and {paired.broken:,} broken, of {shared}"
+    yield from _round_trips(run, scored)
+
+
+def _model(scored: ScoredPass) -> str:
+    info, name = scored.info, scored.planned.model
+    if info is None:
+        return name
+    about = [ranking.size(scored) if info.parameters else None, info.quantisation]
+    known = ", ".join(filter(None, [*about, info.digest and short(info.digest, 12)]))
+    return f"{name} ({known})" if known else name
+
+
+def _round_trips(run: ScoredRun, direct: ScoredPass) -> Iterator[tuple[str, str]]:
+    own = direct.planned.model, direct.planned.subject
+    for trip in run.passes:
+        planned, accuracy = trip.planned, trip.figures.accuracy
+        if planned.round_trip and (planned.model, planned.subject) == own and trip is not direct:
+            paired = ranking.changes(direct, trip)
+            always = direct.figures.total - direct.figures.accuracy.hits - paired.fixed
+            said = (
+                f"{percent(accuracy.value)} ({accuracy.share}): translation lost {paired.broken:,} "
+                f"and gained {paired.fixed:,}; the classifier lost {always:,} either way"
+            )
+            yield f"through {planned.round_trip}", said

@@ -1,0 +1,208 @@
+"""Call a feature on one model and mark each answer: here, in a child process or on a cluster."""
+
+import pkgutil
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fullcount.core.context import Context
+from fullcount.core.errors import FullcountError, ModelError
+from fullcount.core.outcome import Exchange, Outcome, jsonable
+from fullcount.engine.declaration import Declaration
+from fullcount.engine.driver import Driver, translated
+from fullcount.engine.imports import describe
+from fullcount.engine.tools import ToolError
+from fullcount.evaluate.cases.records import (
+    Call,
+    CasePass,
+    Prompt,
+    Start,
+    StoredCase,
+    StoredExchange,
+    StoredReply,
+)
+from fullcount.evaluate.cases.scoring import Scoring
+from fullcount.evaluate.evaluation import Subject
+
+# No case's text, so that nothing about a case is cached before it is timed.
+_WARM_UP_TEXT = "hello there"
+# A server's first call also loads the model and reads the whole prompt.
+_WARM_UP_PATIENCE = 5.0
+
+
+class Task(NamedTuple):
+    """One call to make: its pass's number, its case's number, which repeat it is, and the case."""
+
+    number: int
+    place: int
+    repeat: int
+    case: StoredCase
+
+
+class Done(NamedTuple):
+    call: Call
+    # Those that the call used and this measurer has not given before.
+    prompts: list[Prompt]
+
+
+class Measurer(ABC):
+    @abstractmethod
+    def start(self, number: int, planned: CasePass) -> Start:
+        """Load and warm up."""
+
+    @abstractmethod
+    def measure(self, planned: CasePass, task: Task) -> Done: ...
+
+    def measure_all(self, planned: CasePass, tasks: Iterable[Task]) -> Iterator[Done]:
+        return (self.measure(planned, task) for task in tasks)
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What another process needs to build the same measurer. Code is named as module:object."""
+
+    target: str
+    place: str
+    fingerprint: str
+    load: str
+    scoring: str
+
+    @classmethod
+    def of(cls, target: str, subject: Subject, scoring: Scoring, place: str) -> "Recipe":
+        load, marks = (f"{c.__module__}:{c.__qualname__}" for c in (subject.load, type(scoring)))
+        return cls(target, place, subject.declared.logic.spec.fingerprint, load, marks)
+
+    def build(self, mismatch: str) -> "LocalMeasurer":
+        """`mismatch` is what to say if the feature found is not the one that was planned."""
+        declared: Declaration = pkgutil.resolve_name(self.load)(self.target)
+        if declared.logic.spec.fingerprint != self.fingerprint:
+            raise ModelError(mismatch)
+        return LocalMeasurer(declared, pkgutil.resolve_name(self.scoring)(), self.place)
+
+
+class LocalMeasurer(Measurer):
+    def __init__(self, declared: Declaration, scoring: Scoring, place: str) -> None:
+        self._declared, self._scoring = declared, scoring
+        self._driver = Driver(declared, place, Path())
+        self._prompts: set[str] = set()
+
+    def start(self, number: int, planned: CasePass) -> Start:
+        driver, began, fast = self._driver, time.perf_counter(), planned.subject == "feature"
+        info = driver.describe()
+        if fast:
+            self._declared.logic.fit()
+        loaded = time.perf_counter()
+        driver.warm(fast=fast)
+        if info.engine == "none":
+            driver.run(_WARM_UP_TEXT, Context(language="en"))
+        elif info.engine not in ("replay", "function"):
+            driver.warm_up(_WARM_UP_TEXT, _WARM_UP_PATIENCE)
+        return Start(
+            number=number,
+            concurrent=False,
+            info=info,
+            compact=bool(driver.model and driver.model.compact),
+            load_ms=round((loaded - began) * 1000, 1),
+            warm_ms=round((time.perf_counter() - loaded) * 1000, 1),
+        )
+
+    def measure(self, planned: CasePass, task: Task) -> Done:
+        try:
+            return self._stored(task, *self._called(planned, task.case))
+        except FullcountError:
+            raise
+        except Exception as error:
+            # A user's validator or odd return value costs its case, not the run.
+            return crashed(task, f"the call raised {describe(error)}")
+
+    def forget_prompts(self) -> None:
+        """Have the next calls carry their prompts again, for when earlier ones may be lost."""
+        self._prompts.clear()
+
+    def close(self) -> None:
+        if self._driver.model:
+            self._driver.model.close(unload=True)
+
+    def _called(self, planned: CasePass, case: StoredCase) -> tuple[Outcome, str | None]:
+        """The outcome, and the translation that was sent in place of the text if one was."""
+        stated, translation = case.meta.get("lang"), None
+        language = str(stated) if stated else "en" if planned.in_english else None
+        if planned.round_trip and (language or "").lower().startswith("en"):
+            language = planned.round_trip
+            try:
+                translation = translated(self._declared.from_english[language], case.text)
+            except ToolError as error:
+                return Outcome("failed", None, "fast", cause="tool", reason=str(error)), None
+        text, fast = case.text if translation is None else translation, planned.subject == "feature"
+        outcome = self._driver.run(text, Context(language=language), fast=fast, case_id=case.id)
+        return outcome, translation
+
+    def _stored(self, task: Task, outcome: Outcome, translation: str | None) -> Done:
+        output, spec = jsonable(outcome.output), self._declared.logic.spec
+        marks: dict[str, Any]
+        if outcome.ok:
+            marks = self._scoring.mark(spec, task.case.expected, output, outcome)
+        else:
+            word = "outage" if outcome.cause == "outage" else "error"
+            why = f"{'fallback' if outcome.fallback else word}: {outcome.reason}"
+            marks = {"correct": False, "why": why}
+        if outcome.attempts or outcome.tool_calls:
+            marks |= {"attempts": outcome.attempts, "tool_calls": outcome.tool_calls}
+        call = self._scoring.call(
+            number=task.number,
+            case=task.place,
+            run=task.repeat,
+            translated=translation,
+            status=outcome.status,
+            stage=outcome.stage,
+            output=output,
+            ms=round(outcome.ms, 3),
+            confidence=None if outcome.confidence is None else round(float(outcome.confidence), 4),
+            sure=bool(outcome.sure),
+            cause=outcome.cause,
+            exchanges=tuple(map(_exchange, outcome.exchanges)),
+            **marks,
+        )
+        prompts = []
+        for prefix in (exchange.request.prefix for exchange in outcome.exchanges):
+            if prefix.digest not in self._prompts:
+                self._prompts.add(prefix.digest)
+                messages = [message.to_json() for message in prefix.messages]
+                prompts.append(Prompt(id=prefix.digest, messages=messages))
+        return Done(call, prompts)
+
+
+def crashed(task: Task, reason: str) -> Done:
+    """A call that ended without an outcome."""
+    call = Call(
+        number=task.number, case=task.place, run=task.repeat, correct=False,
+        why=f"error: {reason}", status="failed", stage="model", output=None, cause="crash",
+    )  # fmt: skip
+    return Done(call, [])
+
+
+def _exchange(exchange: Exchange) -> StoredExchange:
+    request, reply = exchange.request, exchange.reply
+    return StoredExchange(
+        key=request.key,
+        prompt=request.prefix.digest,
+        messages=[message.to_json() for message in request.messages],
+        reply=StoredReply(
+            text=reply.text,
+            finished=reply.finished,
+            prompt_tokens=reply.prompt_tokens,
+            written_tokens=reply.written_tokens,
+            answered_as=reply.answered_as,
+            probability=reply.probability,
+        ),
+        decodes=exchange.decodes,
+        start=request.start,
+        rejection=exchange.rejection,
+        tool=dict(exchange.tool) if exchange.tool else None,
+    )

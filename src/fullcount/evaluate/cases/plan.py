@@ -1,0 +1,182 @@
+"""Check a run's cases and write down what it will do, before any model is loaded."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from fullcount.core.case import Case
+from fullcount.core.errors import InputError, suggest
+from fullcount.core.spec import Spec
+from fullcount.core.text import identity
+from fullcount.engine.declaration import Declaration
+from fullcount.evaluate import planning, store
+from fullcount.evaluate.cases.records import (
+    CaseFeature,
+    CaseHeader,
+    CaseOptionsRecord,
+    CasePass,
+    CaseSet,
+    StoredCase,
+)
+from fullcount.evaluate.cases.scoring import Scoring
+from fullcount.evaluate.compare import Pairing, check_unit
+from fullcount.evaluate.evaluation import Options, Subject
+from fullcount.evaluate.records import encode, fields
+from fullcount.evaluate.report import Report
+from fullcount.files import cases as case_files
+from fullcount.files.repeats import Repeats
+
+UNIT = "case"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseOptions:
+    """The options of `fullcount eval` that apply only to labelled cases."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    runs: int = 1
+    round_trip: str | None = None
+    # The run whose failures are to be run again.
+    only_failed: Report | None = None
+    # These two are no part of a run's plan, so a resumed run may change them.
+    jobs: int = 1
+    cluster: str | None = None
+
+
+def passes(declared: Declaration, options: Options, round_trip: str | None) -> list[CasePass]:
+    """Each model as shipped, then each alone where the fast stage could hide a weak one."""
+    change, in_english = msgspec.structs.replace, bool(round_trip)
+    first = [
+        CasePass(**fields(one), in_english=in_english) for one in planning.passes(declared, options)
+    ]
+    planned = list(first)
+    if len(first) > 1 and declared.logic.spec.has_fast_stage and not options.model_only:
+        planned += [change(one, subject="model") for one in first if one.place != "none"]
+    if round_trip:
+        language = round_trip.lower()
+        if language not in declared.from_english:
+            raise InputError(
+                f"--round-trip {language} needs from_english under [translators.{language}] "
+                f"in feature.toml{suggest(language, declared.from_english)}"
+            )
+        planned += [change(one, round_trip=language) for one in first]
+    return planned
+
+
+def begin(
+    subject: Subject,
+    scoring: Scoring,
+    options: Options,
+    own: CaseOptions,
+    planned: Sequence[CasePass],
+) -> store.Run[CaseHeader]:
+    """Read every case, and make the run's folder only if all of them are sound."""
+    declared = subject.declared
+    spec, notes = declared.logic.spec, list(declared.logic.spec.notes)
+    path = corpus_path(declared, options.corpus)
+    with tempfile.TemporaryFile() as spool:
+        cases = read_cases(path, spec, scoring, own.columns, notes)
+        case_set = _write_cases(path, cases, spec, scoring, options, own, notes, spool)
+        base = planning.header(declared, subject.target, options, case_set, notes)
+        feature = CaseFeature(
+            **fields(base.feature), labels=list(spec.shape.labels), fields=list(spec.shape.fields),
+            has_fast_stage=spec.has_fast_stage, scored=list(scoring.comparisons(spec)),
+            otherwise=None, harmless=[],
+        )  # fmt: skip
+        stored = CaseOptionsRecord(
+            **fields(base.options), runs=own.runs, columns=dict(own.columns),
+            only_failed=own.only_failed.run.name if own.only_failed else None,
+        )  # fmt: skip
+        header = CaseHeader(**fields(base, feature=feature, options=stored, passes=tuple(planned)))
+        return store.create(options.runs_dir, scoring.described(spec, header), {store.CASES: spool})
+
+
+def corpus_path(declared: Declaration, corpus: Path | None) -> Path:
+    if corpus:
+        return planning.here_or_in(declared.folder, corpus)
+    if found := case_files.find(declared.folder, "cases"):
+        return found
+    raise InputError(
+        f"{declared.folder}: holds no cases.jsonl; add one, or name a file with --corpus"
+    )
+
+
+def read_cases(
+    path: Path, spec: Spec, scoring: Scoring, columns: Mapping[str, str], notes: list[str]
+) -> Iterator[Case]:
+    shape = replace(spec.shape, columns={**spec.shape.columns, **columns})
+    problems = []
+    for case in case_files.read(path, shape, notes):
+        if problem := scoring.problem(spec, case):
+            problems.append(f"{case.where}: {problem}")
+        yield case
+    if problems:
+        raise InputError.listing(problems)
+
+
+def add_to_digest(digest: "hashlib._Hash", case: Case) -> None:
+    digest.update(encode([case.id, case.text, case.expected, case.meta.get("lang")]))
+
+
+def _write_cases(
+    path: Path,
+    cases: Iterator[Case],
+    spec: Spec,
+    scoring: Scoring,
+    options: Options,
+    own: CaseOptions,
+    notes: list[str],
+    spool: IO[bytes],
+) -> CaseSet:
+    learned = {identity(example.text) for example in spec.examples}
+    before = _pairing(options.baseline) if options.baseline else None
+    is_rerun = _failures(own.only_failed) if own.only_failed else None
+    repeats, digest = Repeats(spec.shape.label_field or "intent"), hashlib.sha256()
+    count, listed = 0, set[str]()
+    for case in cases:
+        add_to_digest(digest, case)
+        leaked = repeats.add(case) in learned
+        if is_rerun and not is_rerun(case):
+            continue
+        line = StoredCase(
+            id=case.id, text=case.text, expected=case.expected, meta=dict(case.meta),
+            leaked=leaked, label=scoring.label(spec, case.expected),
+        )  # fmt: skip
+        earlier = before.take(case.text) if before else None
+        if earlier and not earlier.is_lost and earlier.expects(case.expected):
+            line.baseline = earlier.correct
+        listed.update(case.expected if isinstance(case.expected, dict) else ())
+        spool.write(encode(line) + b"\n")
+        count += 1
+    notes += repeats.notes("case")
+    return CaseSet(
+        source=str(path.resolve()),
+        count=count,
+        fingerprint=f"sha256:{digest.hexdigest()}",
+        fields=sorted(listed),
+        gone_from_baseline=len(before.rest()) if before else 0,
+        intents=False,
+    )
+
+
+def _pairing(earlier: Report) -> Pairing:
+    check_unit(earlier, UNIT)
+    return Pairing(earlier.headline.rows())
+
+
+def _failures(earlier: Report) -> Callable[[Case], bool]:
+    """Tells, of each case in turn, whether the earlier run has not shown it to be right."""
+    pairing = _pairing(earlier)
+    # A run of failures has left out the cases that were right before it.
+    is_whole = not earlier.run.read_as(CaseHeader).header.options.only_failed
+
+    def has_failed(case: Case) -> bool:
+        answer = pairing.take(case.text)
+        return not (answer.is_faultless and answer.expects(case.expected)) if answer else is_whole
+
+    return has_failed

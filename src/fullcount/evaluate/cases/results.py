@@ -1,0 +1,185 @@
+"""A scored run of labelled cases as the Report that every view reads."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from fullcount.core.numbers import counted
+from fullcount.evaluate.cases import evidence, facts, ranking, recordings
+from fullcount.evaluate.cases.plan import UNIT
+from fullcount.evaluate.cases.ranking import Ranking
+from fullcount.evaluate.cases.records import Call, StoredCase
+from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
+from fullcount.evaluate.cases.tally import CHANGED, ERROR, FALLBACK, UNRUN, WRONG
+from fullcount.evaluate.report import Page, Report, Result, Row
+from fullcount.evaluate.stats import Rate
+
+# The keys of a case in `--out` that the CSV has too.
+_COLUMNS = (
+    "id", "text", "correct", "expected", "output", "reason", "status", "stage", "attempts",
+    "tool_calls", "confidence", "ms", "leaked",
+)  # fmt: skip
+
+
+def report(run: ScoredRun, page: Page) -> Report:
+    ranked, options = ranking.rank(run), run.header.options
+    results = [_result(run, scored, ranked) for scored in run.passes]
+    headline = next(r for r, one in zip(results, run.passes, strict=True) if one is run.headline)
+    unsteady = [
+        (
+            f"{counted(one.figures.having(CHANGED), 'answer')} changed between runs on "
+            f"{one.planned.title}",
+            partial(_rows, run, one, CHANGED),
+        )
+        for one in (run.passes if options.runs > 1 else ())
+    ]
+    is_left = not run.finished or any(one.figures.unrun for one in run.passes)
+    own = {name: name for name in ranking.own_rates(run.headline)}
+    shared = {"fallbacks": "max_fallback_rate", "p50": "p50_ms", "p95": "p95_ms"}
+    return Report(
+        run=run.run,
+        unit=UNIT,
+        finished=run.finished,
+        results=results,
+        headline=headline,
+        verdict=headline.verdict.word,
+        tables=[ranked.table()] if ranked else [],
+        remarks=list(_remarks(run, ranked)) if ranked else [],
+        scored=[headline],
+        asides=unsteady,
+        compared={"accuracy": "accuracy", **own, **shared},
+        columns=("model", "subject", *_COLUMNS),
+        details={"recommended": ranked and ranked.recommended},
+        can_resume=is_left and not options.rescored_from,
+        page=page,
+        recordings=partial(recordings.chunks, run),
+    )
+
+
+def _remarks(run: ScoredRun, ranked: Ranking) -> Iterator[str]:
+    for other in (standing.basis for standing in ranked.standings):
+        if (name := other.planned.model) == run.headline.planned.model:
+            continue
+        if other.verdict.word == "cannot_judge":
+            yield f"{name}: {other.verdict.reasons[0]}"
+        if other.tally.answered_as:
+            yield f"{name}: answered as a different model: {', '.join(other.tally.answered_as)}"
+    yield ranked.advice
+
+
+def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Result:
+    planned, figures, accuracy = scored.planned, scored.figures, scored.figures.accuracy
+    cautions = []
+    if lost := sum(map(scored.tally.is_lost, range(figures.total))) if figures.errors else 0:
+        cautions.append(f"lost {counted(lost, UNIT)} to outages or an early end, not paired")
+    if scored.tally.concurrent:
+        cautions.append("was timed with calls running concurrently")
+    rate = "none" if accuracy.value is None else f"{accuracy.value:.3f}"
+    return Result(
+        planned=planned,
+        info=scored.info,
+        title=planned.title,
+        short_title=planned.title,
+        subject="the model alone" if planned.subject == "model" else "the feature as shipped",
+        metrics=scored.metrics,
+        verdict=scored.verdict,
+        caveats=scored.caveats,
+        has_figures=figures.unrun < figures.total,
+        facts=list(facts.of(run, scored)),
+        evidence=evidence.of(run, scored),
+        score=f"accuracy={rate} correct={accuracy.hits}/{accuracy.total} "
+        f"fallbacks={figures.fallbacks.hits} errors={figures.errors} verdict={scored.verdict.word}",
+        rows=partial(_rows, run, scored, None),
+        failures=partial(_rows, run, scored, figures.cases.faults),
+        conditions=run.header.feature.parts,
+        cautions=cautions,
+        details=_details(run, scored, ranked),
+    )
+
+
+def _rows(run: ScoredRun, scored: ScoredPass, only: int | None) -> Iterator[Row]:
+    planned = scored.planned
+    subject = f"through {planned.round_trip}" if planned.round_trip else planned.subject
+    for at, case, call in run.walk(scored, only):
+        flags = scored.tally.flags[at]
+        why = (call.why if call else None) or _why(scored, flags)
+        details = _case(case, call, flags, why)
+        yield Row(
+            id=case.id,
+            text=case.text,
+            expected=case.expected,
+            correct=not flags & WRONG,
+            why=why,
+            is_error=bool(flags & ERROR),
+            is_lost=scored.tally.is_lost(at),
+            was_run=call is not None,
+            seconds=(details["ms"] or 0) / 1000,
+            replies=[str(exchange.reply.text) for exchange in call.exchanges] if call else (),
+            details=details,
+            cells=[planned.model, subject, *(details[column] for column in _COLUMNS)],
+        )
+
+
+def _why(scored: ScoredPass, flags: int) -> str | None:
+    """For a fault that the stored call does not explain."""
+    if flags & UNRUN:
+        return "not run"
+    shares = scored.figures.cases.shares
+    return "; ".join(share.fault for flag, share in shares.items() if flags & flag) or None
+
+
+def _case(case: StoredCase, call: Call | None, flags: int, why: str | None) -> dict[str, Any]:
+    return {
+        "id": case.id,
+        "text": case.text,
+        "correct": not flags & WRONG,
+        "output": call and call.output,
+        "expected": case.expected,
+        "reason": why,
+        "status": call.status if call else "not_run",
+        "stage": call and call.stage,
+        "fallback": bool(flags & FALLBACK),
+        "attempts": (call and call.attempts) or 0,
+        "tool_calls": (call and call.tool_calls) or 0,
+        "confidence": call and call.confidence,
+        "ms": call and call.ms,
+        "leaked": case.leaked,
+        "changed": bool(flags & CHANGED),
+        **({"meta": case.meta} if case.meta else {}),
+        **({"translated": call.translated} if call and call.translated is not None else {}),
+    }
+
+
+def _details(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> dict[str, Any]:
+    figures, tally, repeats = scored.figures, scored.tally, run.header.options.runs
+    standing = next((s for s in ranked.standings if s.basis is scored), None) if ranked else None
+    return {
+        "fallbacks": figures.fallbacks.hits,
+        "errors": figures.errors,
+        "outages": figures.outages,
+        "not_run": figures.unrun,
+        "mean_ms": figures.latency.mean,
+        "concurrent": tally.concurrent,
+        "load_ms": tally.start and tally.start.load_ms,
+        "warm_ms": tally.start and tally.start.warm_ms,
+        "runs": repeats,
+        "call_accuracy": Rate(tally.right_calls, figures.total * repeats).value,
+        "changed": figures.having(CHANGED),
+        "leaked": figures.leaked,
+        "accuracy_without_leaks": figures.without_leaks.value,
+        "stages": {name: _rate(rate) for name, rate in figures.stages.items()},
+        "languages": {name: _rate(rate) for name, rate in figures.languages.items()},
+        "machines": {
+            host: {"calls": timed.calls, "p50_ms": timed.p50, "p95_ms": timed.p95}
+            for host, timed in figures.host_latency.items()
+        },
+        "round_trip": scored.planned.round_trip,
+        "judgement": standing and {"word": standing.word, "detail": standing.detail},
+        "answered_as": list(tally.answered_as),
+        "tokens": dict(+tally.tokens),
+        **run.scoring.details(run.header, figures),
+    }
+
+
+def _rate(rate: Rate) -> dict[str, Any]:
+    return {"total": rate.total, "correct": rate.hits, "accuracy": rate.value}

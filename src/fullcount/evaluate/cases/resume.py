@@ -1,0 +1,64 @@
+"""Whether an unfinished run may go on: one run never mixes the answers of two features."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from fullcount.core.errors import InputError
+from fullcount.engine.declaration import Declaration
+from fullcount.evaluate import planning
+from fullcount.evaluate.cases import plan
+from fullcount.evaluate.cases.plan import CaseOptions
+from fullcount.evaluate.cases.records import CaseHeader
+from fullcount.evaluate.cases.scoring import Scoring
+from fullcount.evaluate.evaluation import Options
+from fullcount.evaluate.store import Run
+
+
+def check(
+    run: Run[CaseHeader],
+    declared: Declaration,
+    scoring: Scoring,
+    options: Options,
+    own: CaseOptions,
+) -> None:
+    """Raise, naming what changed, unless the feature, cases and options are as they were."""
+    header = run.header
+    changed = [*_of_feature(header, declared), *_of_options(header, declared, options, own)]
+    source = plan.corpus_path(declared, options.corpus or Path(header.cases.source))
+    planning.spare_inputs(declared, source, options.outputs)
+    digest = hashlib.sha256()
+    for case in plan.read_cases(source, declared.logic.spec, scoring, header.options.columns, []):
+        plan.add_to_digest(digest, case)
+    if f"sha256:{digest.hexdigest()}" != header.cases.fingerprint:
+        changed.append("cases")
+    if changed:
+        what = " and ".join(dict.fromkeys(changed))
+        raise InputError(f"cannot resume {run.name}: its {what} changed. Start a new run.")
+
+
+def _of_feature(header: CaseHeader, declared: Declaration) -> Iterator[str]:
+    now, before = declared.logic.spec.parts, header.feature.parts
+    yield from sorted(part for part in {*now, *before} if now.get(part) != before.get(part))
+    if any(one.production for one in header.passes) and declared.model != header.feature.model:
+        yield "model"
+
+
+def _of_options(
+    header: CaseHeader, declared: Declaration, options: Options, own: CaseOptions
+) -> Iterator[str]:
+    """The first command may be given again in full, but nothing in it may differ."""
+    names_passes = options.models or options.model_only or own.round_trip
+    if names_passes and tuple(plan.passes(declared, options, own.round_trip)) != header.passes:
+        yield "model"
+    saved = header.options
+    given_and_saved = {
+        "--runs": (own.runs if own.runs > 1 else None, saved.runs),
+        "--min-accuracy": (options.min_accuracy, saved.min_accuracy),
+        "--no-latency-gate": (options.no_latency_gate or None, saved.no_latency_gate),
+        "--tag": (options.tag, header.tag),
+        "--columns": (own.columns or None, saved.columns),
+        "--baseline": (options.baseline and options.baseline.run.name, saved.baseline),
+        "--only-failed": (own.only_failed and True, bool(saved.only_failed)),
+    }
+    yield from (flag for flag, (given, was) in given_and_saved.items() if given not in (None, was))

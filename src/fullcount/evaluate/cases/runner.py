@@ -1,0 +1,158 @@
+"""Carry out what a run plans and has not done yet. A fresh run and a resumed one take one path."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from fullcount.core.errors import FullcountError, InputError
+from fullcount.core.model import ModelInfo
+from fullcount.core.text import visible
+from fullcount.engine.declaration import Declaration
+from fullcount.engine.driver import check_model
+from fullcount.evaluate.cases import tally
+from fullcount.evaluate.cases.child import ChildMeasurer
+from fullcount.evaluate.cases.measurer import LocalMeasurer, Measurer, Recipe, Task
+from fullcount.evaluate.cases.plan import CaseOptions
+from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, Prompt, Start, StoredCase
+from fullcount.evaluate.cases.scoring import Scoring
+from fullcount.evaluate.cases.threads import in_flight
+from fullcount.evaluate.evaluation import Subject
+from fullcount.evaluate.records import End, Halt
+from fullcount.evaluate.store import Run, StoreError, Writer
+from fullcount.models import names as model_names
+from fullcount.models import progress
+
+# The other engines already use every core, or have nothing to wait for.
+_TAKES_JOBS = ("ollama", "openai", "function")
+
+
+def check_models(declared: Declaration, planned: Sequence[CasePass]) -> dict[str, str]:
+    """Why each model that cannot run cannot, found now so that nobody learns it an hour in."""
+    names, errors = {one.place: one.model for one in planned}, dict[str, FullcountError]()
+    for place in names:
+        try:
+            if model_names.engine_of(place, Path()) == "embedded":
+                from fullcount.models.embedded import source
+
+                source.locate(place)
+            else:
+                check_model(declared, place)
+        except FullcountError as error:
+            errors[place] = error
+    if len(errors) < len(names):
+        for place, problem in errors.items():
+            progress.say(visible(f"{names[place]} will not run: {problem}"))
+    elif all(isinstance(error, InputError) for error in errors.values()):
+        raise InputError.listing([str(error) for error in errors.values()])
+    return {place: str(error) for place, error in errors.items()}
+
+
+class Runner:
+    def __init__(
+        self,
+        run: Run[CaseHeader],
+        subject: Subject,
+        scoring: Scoring,
+        own: CaseOptions,
+        unfit: Mapping[str, str],
+    ) -> None:
+        """`unfit` is what `check_models` gave."""
+        self._run, self._subject, self._scoring = run, subject, scoring
+        self._jobs, self._cluster, self._unfit = own.jobs, own.cluster, unfit
+        self._planned, self._repeats = run.header.passes, run.header.options.runs
+        # For each pass, a byte for each call: whether it has been made.
+        self._done = [bytearray(run.header.cases.count * self._repeats) for _ in self._planned]
+        self._infos: dict[str, ModelInfo] = {}
+        self._prompts: set[str] = set()
+
+    def measure(self) -> None:
+        """One model after another, each released before the next, so that none slows another."""
+        try:
+            with self._run.writer() as writer:
+                had_ended = self._catch_up()
+                left = [number for number, done in enumerate(self._done) if not all(done)]
+                for place in dict.fromkeys(self._planned[number].place for number in left):
+                    numbers = [n for n in left if self._planned[n].place == place]
+                    self._run_model(place, numbers, writer)
+                if left or not had_ended:
+                    writer.add(End(at=datetime.now(UTC).isoformat(timespec="seconds")))
+        except StoreError as error:
+            hint = f"to finish the run: fullcount eval --resume {self._run.folder}"
+            raise StoreError(f"{error}\n{hint}") from error
+
+    def _catch_up(self) -> bool:
+        """Note what the run already holds, and say whether it had ended."""
+        event = None
+        for _, event in tally.events(self._run, Call):
+            if isinstance(event, Call):
+                self._done[event.number][event.case * self._repeats + event.run] = 1
+            elif isinstance(event, Start):
+                self._infos[self._planned[event.number].place] = event.info
+            elif isinstance(event, Prompt):
+                self._prompts.add(event.id)
+        return isinstance(event, End)
+
+    def _run_model(self, place: str, numbers: list[int], writer: Writer) -> None:
+        problem = self._unfit.get(place, "")
+        if not problem:
+            try:
+                with closing(self._measurer(place)) as measurer:
+                    while numbers:
+                        self._run_pass(measurer, numbers[0], writer)
+                        numbers.pop(0)
+            except (StoreError, _ChangedError):
+                raise
+            except FullcountError as error:
+                problem = str(error)
+        for number in numbers:
+            writer.add(Halt(number=number, reason=problem))
+
+    def _measurer(self, place: str) -> Measurer:
+        subject, scoring = self._subject, self._scoring
+        if self._cluster:
+            from fullcount.evaluate.cases.cluster import ClusterMeasurer
+
+            return ClusterMeasurer(self._cluster, subject, scoring, place)
+        if subject.target and model_names.engine_of(place, Path()) == "embedded":
+            return ChildMeasurer(Recipe.of(subject.target, subject, scoring, place), scoring.call)
+        return LocalMeasurer(subject.declared, scoring, place)
+
+    def _run_pass(self, measurer: Measurer, number: int, writer: Writer) -> None:
+        planned = self._planned[number]
+        start = measurer.start(number, planned)
+        if _identity(self._infos.setdefault(planned.place, start.info)) != _identity(start.info):
+            raise _ChangedError(
+                f"cannot go on: the model {planned.model} changed. Start a new run."
+            )
+        tasks, wants_threads = self._tasks(number), self._jobs > 1 and not start.concurrent
+        if wants_threads and start.info.engine in _TAKES_JOBS:
+            start.concurrent = True
+            finished = in_flight(lambda task: measurer.measure(planned, task), tasks, self._jobs)
+        else:
+            if wants_threads:
+                progress.say(visible(f"note: --jobs does not apply to {planned.model}"))
+            finished = measurer.measure_all(planned, tasks)
+        writer.add(start)
+        left = self._done[number].count(0)
+        for call, prompts in progress.track(finished, left, visible(planned.title)):
+            for prompt in prompts:
+                if prompt.id not in self._prompts:
+                    self._prompts.add(prompt.id)
+                    writer.add(prompt)
+            writer.add(call)
+
+    def _tasks(self, number: int) -> Iterator[Task]:
+        # Whole rounds, so that no repeat finds the same text still in the model's cache.
+        for repeat in range(self._repeats):
+            for place, (_, case) in enumerate(self._run.cases(StoredCase)):
+                if not self._done[number][place * self._repeats + repeat]:
+                    yield Task(number, place, repeat, case)
+
+
+class _ChangedError(InputError):
+    pass
+
+
+def _identity(info: ModelInfo) -> tuple[object, ...]:
+    return info.digest, info.parameters, info.size_bytes, info.details.get("id")

@@ -1,0 +1,144 @@
+"""What a kind says about its labelled cases: which answers are right, and its own metrics."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from fullcount.core.case import Case
+from fullcount.core.equality import Comparison, exact
+from fullcount.core.gate import Gate
+from fullcount.core.model import ModelInfo
+from fullcount.core.outcome import Outcome
+from fullcount.core.spec import Spec
+from fullcount.core.text import clip
+from fullcount.engine.imports import describe
+from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
+from fullcount.evaluate.gate import Applied
+
+if TYPE_CHECKING:
+    from fullcount.evaluate.cases.figures import Figures
+
+# Stands for a field that an answer lacks, where None would be a value.
+MISSING = object()
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Share:
+    """A kind's own metric: the share of cases that are free of some fault, or that have it."""
+
+    name: str
+    # The fault in a word or two, such as "wrong params".
+    fault: str
+    # Whether a call that was answered has the fault. It sees only what the run stored.
+    has_fault: Callable[[StoredCase, Any], bool]
+    # Whether a case counts towards this metric at all.
+    applies: Callable[[StoredCase], bool] = lambda _: True
+    # A ceiling counts the cases that have the fault, and its key in [gate] is max_NAME. Any other
+    # counts the cases that were answered without it.
+    is_ceiling: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"max_{self.name}" if self.is_ceiling else self.name
+
+
+class Scoring:
+    """As it stands, an answer is right if it has every field that the case lists, exactly.
+
+    A subclass takes no arguments, since a worker process makes its own.
+    """
+
+    # The record that a call is stored as. The keys that `mark` gives are fields of it.
+    call: ClassVar[type[Call]] = Call
+
+    # While measuring.
+
+    def problem(self, spec: Spec, case: Case) -> str | None:
+        """Why this case cannot be scored, if it cannot."""
+        return None
+
+    def described(self, spec: Spec, header: CaseHeader) -> CaseHeader:
+        """The header with whatever scoring will need to know of the feature."""
+        return header
+
+    def comparisons(self, spec: Spec) -> Mapping[str, Comparison]:
+        """How each scored field is compared. With none, every field that a case lists is."""
+        return {}
+
+    def label(self, spec: Spec, value: Any) -> str | None:
+        """The class that an expected value or an output belongs to."""
+        if isinstance(value, dict):
+            value = value.get(spec.shape.label_field)
+        return value if isinstance(value, str) else None
+
+    def mark(self, spec: Spec, expected: Any, output: Any, outcome: Outcome) -> dict[str, Any]:
+        """`correct`, `why` and `got`, for a call that was answered. `output` is JSON data."""
+        if not isinstance(expected, dict):
+            is_right = exact(expected, output)
+            faults = [] if is_right else [f"expected {shown(expected)}, got {shown(output)}"]
+        elif not isinstance(output, dict):
+            faults = [f"expected an object, got {shown(output)}"]
+        else:
+            comparisons = self.comparisons(spec) or dict.fromkeys(expected, exact)
+            faults = list(_wrong_fields(comparisons, expected, output))
+        why = "; ".join(faults) or None
+        return {"correct": not faults, "why": why, "got": self.label(spec, output)}
+
+    # While scoring a saved run.
+
+    def shares(self, header: CaseHeader) -> Sequence[Share]:
+        return ()
+
+    def accuracy_name(self, header: CaseHeader) -> str:
+        return "accuracy"
+
+    def default_gate(self, header: CaseHeader, info: ModelInfo | None) -> Applied:
+        return Applied(Gate({"accuracy": 0.8}))
+
+    def scored_fields(self, header: CaseHeader) -> list[str]:
+        """The fields that accuracy rests on."""
+        listed = header.cases.fields
+        return [name for name in header.feature.scored or listed if name in listed]
+
+    def verified(self, header: CaseHeader, figures: "Figures") -> Iterator[str]:
+        """What the run showed beyond its accuracy."""
+        return iter(())
+
+    def not_verified(self, header: CaseHeader, figures: "Figures") -> Iterator[str]:
+        scored = self.scored_fields(header)
+        if unscored := [name for name in header.feature.fields if name not in scored]:
+            yield f"{named(unscored)} (not scored)"
+
+    def facts(self, header: CaseHeader, figures: "Figures") -> Iterator[tuple[str, str]]:
+        """More lines for the views, each under a short name."""
+        return iter(())
+
+    def details(self, header: CaseHeader, figures: "Figures") -> dict[str, Any]:
+        """More keys for a result in `--out`."""
+        return {}
+
+
+def differs(name: str, expected: Any, got: Any) -> str:
+    return f"{name}: expected {shown(expected)}, got {'nothing' if got is MISSING else shown(got)}"
+
+
+def shown(value: Any) -> str:
+    return clip(json.dumps(value, ensure_ascii=False), 80)
+
+
+def named(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _wrong_fields(
+    comparisons: Mapping[str, Comparison], expected: dict[str, Any], output: dict[str, Any]
+) -> Iterator[str]:
+    for name, same in comparisons.items():
+        try:
+            if name in expected and (name not in output or not same(expected[name], output[name])):
+                yield differs(name, expected[name], output.get(name, MISSING))
+        except Exception as error:
+            yield f"comparing {name} raised {describe(error)}"

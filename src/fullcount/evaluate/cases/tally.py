@@ -1,0 +1,173 @@
+"""Read a saved run into a few bytes a case, from which every figure is worked out."""
+
+import sys
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fullcount.core.errors import InputError
+from fullcount.core.fingerprint import canonical
+from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, Prompt, Start, StoredCase
+from fullcount.evaluate.cases.scoring import Scoring, Share
+from fullcount.evaluate.records import End, Halt
+from fullcount.evaluate.store import CASES, RESULTS, Run
+
+# A flag says that something happened in at least one of a case's calls. So a case is right only
+# if it always was. Each of a kind's shares has a flag for its fault, after these.
+WRONG, FALLBACK, ERROR, OUTAGE, UNRUN, REPLIED, UNDECODED, CHANGED, _FIRST_SHARE = (
+    1 << bit for bit in range(9)
+)
+
+
+@dataclass
+class Cases:
+    """What scoring needs to know of each case."""
+
+    # The kind's own metrics, by their flags.
+    shares: dict[int, Share]
+    # Where each case starts in its file.
+    offsets: "array[int]" = field(default_factory=lambda: array("q"))
+    labels: list[str | None] = field(default_factory=list)
+    languages: list[str | None] = field(default_factory=list)
+    # The flags of the shares that it counts towards.
+    counts_for: "array[int]" = field(default_factory=lambda: array("I"))
+    leaked: bytearray = field(default_factory=bytearray)
+    baseline: list[bool | None] = field(default_factory=list)
+
+    @property
+    def faults(self) -> int:
+        """Every flag that makes a case a failure."""
+        return WRONG | sum(self.shares)
+
+    def add(self, offset: int, case: StoredCase) -> None:
+        language = case.meta.get("lang")
+        self.offsets.append(offset)
+        self.labels.append(_shared(case.label))
+        self.languages.append(None if language is None else _shared(str(language).strip().lower()))
+        self.counts_for.append(sum(flag for flag, s in self.shares.items() if s.applies(case)))
+        self.leaked.append(case.leaked)
+        self.baseline.append(case.baseline)
+
+
+class Tally:
+    """One pass: a model, as shipped or alone, over all the cases."""
+
+    def __init__(self, planned: CasePass, cases: Cases, repeats: int) -> None:
+        count = len(cases.offsets)
+        self.planned, self._cases, self._repeats = planned, cases, repeats
+        self._faults = cases.faults
+        # A case with no answer is wrong, and is not free of any fault either.
+        self._unanswered = WRONG | sum(f for f, s in cases.shares.items() if not s.is_ceiling)
+        self.flags = array("I", [0]) * count
+        # The same, from only those calls that were made and met no outage.
+        self.own_flags = array("I", [0]) * count
+        # Where the call that stands for each case is in the results: its first fault, if any.
+        self.shown = array("q", [-1]) * count
+        self.stages: list[str | None] = [None] * count
+        self.got: list[str | None] = [None] * count
+        self.host_times: dict[str | None, array[float]] = defaultdict(lambda: array("d"))
+        self.stage_times: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        self.tokens, self.answered_as = Counter[str](), Counter[str]()
+        self.right_calls = 0
+        self.start: Start | None = None
+        self.concurrent = False
+        self.halt: str | None = None
+        self._seen = bytearray(count * repeats)
+        self._answers = array("q", [0]) * (count if repeats > 1 else 0)
+
+    @property
+    def engine(self) -> str | None:
+        return self.start.info.engine if self.start else None
+
+    def is_lost(self, case: int) -> bool:
+        """Whether only an outage or an early end made it wrong."""
+        return bool(self.flags[case] & ~self.own_flags[case] & WRONG)
+
+    def add(self, offset: int, call: Call, case: StoredCase | None) -> None:
+        """`case` is needed where the kind has shares."""
+        at, is_outage = call.case, call.cause == "outage"
+        if self._seen[at * self._repeats + call.run]:
+            return
+        self._seen[at * self._repeats + call.run] = 1
+        self.right_calls += call.correct
+        flags = self._faults_of(call, case) | (OUTAGE if is_outage else 0)
+        for reply in (exchange.reply for exchange in call.exchanges):
+            self.tokens["prompt_tokens"] += reply.prompt_tokens or 0
+            self.tokens["written_tokens"] += reply.written_tokens or 0
+            if reply.answered_as:
+                self.answered_as[reply.answered_as] += 1
+        if not is_outage:
+            if call.exchanges:
+                flags |= REPLIED if call.exchanges[0].decodes else REPLIED | UNDECODED
+            if call.ms is not None:
+                self.host_times[call.host].append(call.ms)
+                self.stage_times[call.stage].append(call.ms)
+            if self._answers:
+                answer = hash(canonical([call.status, call.output])) or 1
+                flags |= CHANGED if self._answers[at] not in (0, answer) else 0
+                self._answers[at] = answer
+            self.own_flags[at] |= flags
+        if self.shown[at] < 0 or flags & self._faults & ~self.flags[at]:
+            self.shown[at], self.stages[at], self.got[at] = offset, call.stage, _shared(call.got)
+        self.flags[at] |= flags
+
+    def finish(self) -> None:
+        at = self._seen.find(0)
+        while at >= 0:
+            self.flags[at // self._repeats] |= UNRUN | ERROR | self._unanswered
+            at = self._seen.find(0, at + 1)
+
+    def _faults_of(self, call: Call, case: StoredCase | None) -> int:
+        if call.status != "answered":
+            return self._unanswered | (FALLBACK if call.status == "fell_back" else ERROR)
+        flags, counts_for = 0 if call.correct else WRONG, self._cases.counts_for[call.case]
+        for flag, share in self._cases.shares.items():
+            if case and flag & counts_for and share.has_fault(case, call):
+                flags |= flag
+        return flags
+
+
+@dataclass(frozen=True)
+class Tallied:
+    cases: Cases
+    passes: Sequence[Tally]
+    finished: bool
+
+
+def events(
+    run: Run[CaseHeader], call: type[Call]
+) -> Iterator[tuple[int, Start | Prompt | Call | Halt | End]]:
+    record: Any = Start | Prompt | call | Halt | End
+    return run.lines(RESULTS, record)
+
+
+def read(run: Run[CaseHeader], scoring: Scoring) -> Tallied:
+    header, event = run.header, None
+    cases = Cases({_FIRST_SHARE << at: share for at, share in enumerate(scoring.shares(header))})
+    for offset, case in run.cases(StoredCase):
+        cases.add(offset, case)
+    passes = [Tally(planned, cases, header.options.runs) for planned in header.passes]
+    try:
+        with run.reader(CASES, StoredCase) as case_at:
+            for offset, event in events(run, scoring.call):
+                if isinstance(event, Call):
+                    asked = case_at(cases.offsets[event.case]) if cases.shares else None
+                    passes[event.number].add(offset, event, asked)
+                elif isinstance(event, Start):
+                    tally = passes[event.number]
+                    tally.start, tally.halt = event, None
+                    tally.concurrent |= event.concurrent
+                elif isinstance(event, Halt):
+                    passes[event.number].halt = event.reason
+    except IndexError as error:
+        raise InputError(f"{run.folder}: the run's files are damaged") from error
+    for tally in passes:
+        tally.finish()
+    return Tallied(cases, passes, isinstance(event, End))
+
+
+def _shared(name: str | None) -> str | None:
+    """One copy of a name that many cases have."""
+    return name and sys.intern(name)

@@ -1,0 +1,97 @@
+"""The parts of a plan that every kind shares: its passes, its header, and its files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from fullcount.core.errors import InputError
+from fullcount.core.version import __version__
+from fullcount.engine.declaration import Declaration
+from fullcount.evaluate import machine
+from fullcount.evaluate.evaluation import Options
+from fullcount.evaluate.records import (
+    FORMAT,
+    CasesRecord,
+    FeatureRecord,
+    Header,
+    OptionsRecord,
+    Pass,
+)
+from fullcount.models import names as model_names
+
+
+def passes(declared: Declaration, options: Options) -> list[Pass]:
+    """One for each model: as shipped, or with --model-only alone."""
+    if declared.has_own_model and (options.models or options.model_only):
+        raise InputError("a plain function brings its own model; drop --models and --model-only")
+    production = model_names.place(declared.model, declared.folder)
+    places = {_place(name, declared.folder): name for name in options.models}
+    places = places or {production: declared.model}
+    if "none" in places and options.model_only:
+        raise InputError('--model-only turns the fast stage off, so the model cannot be "none"')
+    subject: Literal["feature", "model"] = "model" if options.model_only else "feature"
+    return [
+        Pass(model=name, place=place, subject=subject, production=_same(place, production))
+        for place, name in places.items()
+    ]
+
+
+def header(
+    declared: Declaration,
+    target: str | None,
+    options: Options,
+    cases: CasesRecord,
+    notes: list[str],
+) -> Header:
+    """What every run says of itself. An evaluation adds its passes and its own keys."""
+    spec = declared.logic.spec
+    return Header(
+        version=__version__,
+        target=target,
+        directory=str(Path.cwd()),
+        feature=FeatureRecord(
+            name=declared.name,
+            kind=spec.kind,
+            fingerprint=spec.fingerprint,
+            parts=dict(spec.parts),
+            model=declared.model,
+        ),
+        gate=spec.gate.to_json() if spec.gate else None,
+        options=OptionsRecord(
+            min_accuracy=options.min_accuracy,
+            no_latency_gate=options.no_latency_gate,
+            baseline=options.baseline.run.name if options.baseline else None,
+        ),
+        cases=cases,
+        passes=(),
+        machine=machine.describe(),
+        notes=notes,
+        format=FORMAT,
+        tag=options.tag,
+        created="",
+    )
+
+
+def here_or_in(folder: Path, path: Path) -> Path:
+    """A relative path is looked for here, and then in the feature's folder."""
+    return folder / path if not path.exists() and (folder / path).exists() else path
+
+
+def spare_inputs(declared: Declaration, corpus: Path, outputs: Sequence[Path]) -> None:
+    """Refuse to write over a file that the feature or the run reads."""
+    own = ("feature.toml", "scenario.json", "examples.*", "cases.*")
+    inputs = [corpus, *(path for name in own for path in declared.folder.glob(name))]
+    for path in outputs:
+        if any(path.resolve() == one.resolve() for one in inputs):
+            raise InputError(f"{path}: is one of this run's inputs; name another file")
+
+
+def _place(name: str, feature_folder: Path) -> str:
+    """A path is looked for here, and then in the feature's folder."""
+    here, there = model_names.place(name, Path()), model_names.place(name, feature_folder)
+    exists = [Path(place.removeprefix("replay:")).exists() for place in (here, there)]
+    return there if exists == [False, True] else here
+
+
+def _same(one: str, other: str) -> bool:
+    return len({name.removeprefix("ollama:").removesuffix(":latest") for name in (one, other)}) == 1

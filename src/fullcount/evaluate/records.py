@@ -1,0 +1,123 @@
+"""What a run of any kind stores. An evaluation extends these with keys of its own.
+
+A field with a default is left out of the JSON while it has that value. Keys may be added within a
+format, and none changes its meaning; docs/formats.md describes the files.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import msgspec
+
+FORMAT = 1
+
+
+class Record(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Machine(Record, kw_only=True):
+    processor: str
+    cores: int
+    memory_gib: float | None
+    system: str
+    python: str
+
+
+class FeatureRecord(Record, kw_only=True):
+    name: str
+    kind: str
+    fingerprint: str
+    # A fingerprint for each thing that it is made of, so that a change can be named.
+    parts: dict[str, str]
+    # The production model.
+    model: str
+
+
+class OptionsRecord(Record, kw_only=True):
+    min_accuracy: float | None
+    no_latency_gate: bool
+    baseline: str | None
+    # For a run made by `rescore`: the run that was measured, and the gate that it had.
+    rescored_from: str | None = None
+    original_gate: dict[str, Any] | msgspec.UnsetType | None = msgspec.UNSET
+
+
+class CasesRecord(Record, kw_only=True):
+    source: str
+    count: int
+    fingerprint: str
+
+
+class Pass(Record, kw_only=True):
+    """One trip through all the cases, on one model."""
+
+    model: str
+    # The model's name with any path made whole.
+    place: str
+    # "feature" is the feature as shipped, and "model" the model with the fast stage off.
+    subject: Literal["feature", "model"]
+    production: bool
+
+
+class Header(Record, kw_only=True):
+    """run.json: everything that was planned."""
+
+    version: str
+    # What was named on the command line, and from where. None for an object in memory.
+    target: str | None
+    directory: str
+    feature: FeatureRecord
+    # None where the kind's default applies.
+    gate: dict[str, Any] | None
+    options: OptionsRecord
+    cases: CasesRecord
+    passes: tuple[Pass, ...]
+    machine: Machine
+    notes: list[str]
+    format: int
+    tag: str | None
+    created: str
+
+
+class Event(Record, kw_only=True, tag_field="type"):
+    """A line of results.jsonl."""
+
+
+class PassEvent(Event, kw_only=True):
+    # The pass's place in the header, from 0.
+    number: int = msgspec.field(name="pass")
+
+
+class Halt(PassEvent, kw_only=True, tag="halt"):
+    """The pass could not go on."""
+
+    reason: str
+
+
+class End(Event, kw_only=True, tag="end"):
+    """A run whose last line is anything else is unfinished."""
+
+    at: str | None = None
+
+
+def encode(value: Any) -> bytes:
+    """Compact JSON in ASCII, which can hold the lone surrogates that a reply may have."""
+    try:
+        if (data := msgspec.json.encode(value)).isascii():
+            return data
+    except UnicodeError:
+        pass
+    return json.dumps(msgspec.to_builtins(value), separators=(",", ":")).encode()
+
+
+def readable(lines: Iterable[Any]) -> bytes:
+    """JSON lines in UTF-8, for files that people open."""
+    text = (json.dumps(msgspec.to_builtins(line), ensure_ascii=False) + "\n" for line in lines)
+    return "".join(text).encode(errors="backslashreplace")
+
+
+def fields(record: Record, **changed: Any) -> dict[str, Any]:
+    """A record's fields, to build a record that extends it."""
+    return msgspec.structs.asdict(record) | changed

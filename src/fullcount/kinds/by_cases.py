@@ -1,0 +1,62 @@
+"""The evaluation that most kinds use: call the feature once for each labelled case."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from fullcount.core.errors import InputError
+from fullcount.engine.declaration import Declaration
+from fullcount.evaluate import planning
+from fullcount.evaluate.cases import plan, results, resume, runner, scored
+from fullcount.evaluate.cases.plan import CaseOptions
+from fullcount.evaluate.cases.records import CaseHeader, CasePass
+from fullcount.evaluate.cases.scoring import Scoring
+from fullcount.evaluate.evaluation import Evaluation, Options, Plan, Subject
+from fullcount.evaluate.health import Finding
+from fullcount.evaluate.records import Header
+from fullcount.evaluate.report import Report
+from fullcount.evaluate.store import Run
+from fullcount.report.cases_page import sections
+
+
+class CaseEvaluation(Evaluation):
+    header = CaseHeader
+
+    def __init__(self, scoring: Scoring) -> None:
+        self._scoring = scoring
+
+    def plan(self, subject: Subject, options: Options) -> Plan:
+        declared, own = subject.declared, options.own_as(CaseOptions, subject.declared)
+        passes = plan.passes(declared, options, own.round_trip)
+        planning.spare_inputs(declared, plan.corpus_path(declared, options.corpus), options.outputs)
+        unfit = _unfit(declared, passes, own)
+        run = plan.begin(subject, self._scoring, options, own, passes)
+        return Plan(run, runner.Runner(run, subject, self._scoring, own, unfit).measure)
+
+    def resume(self, run: Run[Header], subject: Callable[[], Subject], options: Options) -> Plan:
+        if source := run.header.options.rescored_from:
+            raise InputError(f"{run.name} only scores {source} again; resume that")
+        found, saved = subject(), run.read_as(CaseHeader)
+        own = options.own_as(CaseOptions, found.declared)
+        resume.check(saved, found.declared, self._scoring, options, own)
+        unfit = _unfit(found.declared, saved.header.passes, own)
+        return Plan(saved, runner.Runner(saved, found, self._scoring, own, unfit).measure)
+
+    def score(self, run: Run[Header]) -> Report:
+        found = scored.score(run.read_as(CaseHeader), self._scoring)
+        return results.report(found, sections.page(found))
+
+    def examine(self, declared: Declaration) -> Iterator[Finding]:
+        spec, notes = declared.logic.spec, list(declared.logic.spec.notes)
+        about = f"{declared.name}: {spec.kind}, {len(spec.examples):,} examples"
+        yield Finding("ok", "feature", about)
+        try:
+            path = plan.corpus_path(declared, None)
+            count = sum(1 for _ in plan.read_cases(path, spec, self._scoring, {}, notes))
+            yield Finding("ok" if count else "mend", "cases", f"{count:,} in {path}")
+        except InputError as error:
+            yield from (Finding("mend", "cases", line) for line in str(error).split("\n"))
+        yield from (Finding("note", "files", text) for text in notes)
+
+
+def _unfit(declared: Declaration, passes: Sequence[CasePass], own: CaseOptions) -> dict[str, str]:
+    """On a cluster, it is the workers that need the models."""
+    return {} if own.cluster else runner.check_models(declared, passes)

@@ -1,0 +1,88 @@
+"""Evaluate a feature, or score a saved run, through whichever kind it is of."""
+
+import os
+from pathlib import Path
+
+from fullcount.core.errors import InputError
+from fullcount.core.gate import Gate
+from fullcount.core.places import DEFAULT_RUNS
+from fullcount.evaluate import rescore, store
+from fullcount.evaluate.evaluation import Options, Plan, Subject
+from fullcount.evaluate.records import Header
+from fullcount.evaluate.report import Report
+from fullcount.evaluate.store import Run
+from fullcount.kinds import kind
+from fullcount.kinds.target import Target, resolve
+from fullcount.report import terminal
+
+
+def plan(target: Target, options: Options) -> Plan:
+    store.check_tag(options.runs_dir, options.tag)
+    subject = _subject(target)
+    return kind.named(subject.declared.logic.spec.kind).evaluation().plan(subject, options)
+
+
+def resume(run: Run[Header], target: str | None, options: Options) -> Plan:
+    """Without `target`, the feature is looked for where the run found it."""
+    evaluation = kind.named(run.header.feature.kind).evaluation()
+    return evaluation.resume(run, lambda: _subject(target or _first_target(run)), options)
+
+
+def score(run: Run[Header]) -> Report:
+    return kind.named(run.header.feature.kind).evaluation().score(run)
+
+
+def score_again(
+    run: Run[Header], gate_file: Path | None, labels: Path | None, options: Options
+) -> Report:
+    """Without `gate_file`, the gate is the one in the feature's folder now, if any."""
+    own = kind.named(run.header.feature.kind)
+    gate, evaluation = Gate.of(run.header.gate) if run.header.gate else None, own.evaluation()
+    if path := gate_file or rescore.own_gate_file(run.header):
+        gate = rescore.read_gate(path, own.gate)
+    # A run that cannot be scored is refused before a copy of it becomes the latest.
+    evaluation.score(run)
+    added = evaluation.labelled(run, labels) if labels else {}
+    return evaluation.score(rescore.copy(run.read_as(evaluation.header), gate, options, added))
+
+
+def assert_passes(
+    feature: Target,
+    *,
+    corpus: str | os.PathLike[str] | None = None,
+    model: str | None = None,
+    min_accuracy: float | None = None,
+    latency_gate: bool = True,
+    runs_dir: str | os.PathLike[str] = DEFAULT_RUNS,
+) -> None:
+    """Evaluate as `fullcount eval` does, and raise AssertionError with its report unless it passes.
+
+    `feature` is a folder, "module:object", a Feature, or a function of a text.
+    """
+    __tracebackhide__ = True
+    options = Options(
+        corpus=Path(corpus) if corpus else None,
+        models=[model] if model else [],
+        min_accuracy=min_accuracy,
+        no_latency_gate=not latency_gate,
+        runs_dir=Path(runs_dir),
+    )
+    planned = plan(feature, options)
+    planned.measure()
+    report = score(planned.run)
+    if report.exit_code:
+        raise AssertionError("\n".join(terminal.run(report)))
+
+
+def _subject(target: Target) -> Subject:
+    return Subject(resolve(target), None if callable(target) else os.fspath(target), resolve)
+
+
+def _first_target(run: Run[Header]) -> str:
+    """What the run was begun on, with a path made to work from any folder."""
+    target, directory = run.header.target, Path(run.header.directory)
+    if not target:
+        raise InputError(f"{run.name} measured an object in memory; name the feature to resume it")
+    file, is_script, _ = target.rpartition(".py:")
+    path = directory / (f"{file}.py" if is_script else target)
+    return str(directory / target) if path.exists() else target

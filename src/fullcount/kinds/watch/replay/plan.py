@@ -1,0 +1,191 @@
+"""Check a watch run's inputs, hear its speech once, and make its folder."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from msgspec import to_builtins
+
+from fullcount.core.errors import InputError
+from fullcount.core.fingerprint import fingerprint
+from fullcount.engine.declaration import Declaration
+from fullcount.engine.driver import check_model
+from fullcount.engine.loop import Mode
+from fullcount.evaluate import planning, store
+from fullcount.evaluate.compare import check_unit
+from fullcount.evaluate.evaluation import Options
+from fullcount.evaluate.records import CasesRecord, fields, readable
+from fullcount.evaluate.report import Report
+from fullcount.kinds.watch.events import Closed, Judged
+from fullcount.kinds.watch.files import rules as rule_files
+from fullcount.kinds.watch.files import scenario as scenario_files
+from fullcount.kinds.watch.files import transcript
+from fullcount.kinds.watch.files.transcript import Timed
+from fullcount.kinds.watch.folder import WatchFolder, level_named
+from fullcount.kinds.watch.listening import driver
+from fullcount.kinds.watch.logic import WatchLogic
+from fullcount.kinds.watch.quotes import has_chinese
+from fullcount.kinds.watch.replay import labels, records, timeline
+from fullcount.kinds.watch.replay.options import WatchOptions
+from fullcount.kinds.watch.replay.records import (
+    Block,
+    Watched,
+    WatchFeature,
+    WatchHeader,
+    WatchPass,
+    Window,
+)
+from fullcount.kinds.watch.replay.scored import keyed
+from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.strategies import LEVELS, Level
+from fullcount.models import names as model_names
+
+_SCENARIOS = ("scenario.json", "scenario.yaml", "scenario.yml")
+# A window that shares less than this with a block only brushes its edge.
+_BRUSH_S = 0.15
+
+
+@dataclass(frozen=True)
+class Prepared:
+    run: store.Run[WatchHeader]
+    folder: WatchFolder
+    rules: Sequence[Rule]
+    lines: Sequence[Timed]
+    windows: int
+
+
+def scenario_path(folder: WatchFolder, corpus: Path | None) -> Path:
+    if corpus:
+        return planning.here_or_in(folder.path, corpus)
+    for name in _SCENARIOS:
+        if (folder.path / name).exists():
+            return folder.path / name
+    raise InputError(f"{folder.path}: holds no scenario.json; add one, or name one with --corpus")
+
+
+def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOptions) -> Prepared:
+    own = folder.rules(required=False)
+    scenario = scenario_files.read(scenario_path(folder, options.corpus), own)
+    if not (rules := scenario.rules or own):
+        raise InputError(f"{folder.rules_file}: holds no rules, and nor does {scenario.path}")
+    declared = replace(folder.declare(rules), model=model)
+    notes = list(declared.logic.spec.notes)
+    passes = _passes(folder, declared, options, watching.sensitivity)
+    paths = (watching.audio, watching.transcript, watching.labels)
+    audio, recorded, label_file = (p and planning.here_or_in(folder.path, p) for p in paths)
+    for path in filter(None, (scenario.path, folder.rules_file, audio, recorded, label_file)):
+        planning.spare_inputs(declared, path, options.outputs)
+    baseline = _baseline(options.baseline) if options.baseline else None
+    is_deaf_to_chinese = "zh" not in folder.settings.speech.languages
+    is_heard = not (watching.source_text or recorded)
+    if is_heard and is_deaf_to_chinese and any(has_chinese(b.text) for b in scenario.blocks):
+        notes.append('the scenario has Chinese, but languages under [speech] has no "zh"')
+
+    heard = timeline.make(
+        folder, scenario, replace(watching, audio=audio, transcript=recorded), notes
+    )
+    timing = folder.settings.timing
+    lines = list(transcript.with_silences(heard.lines, timing.silence_s))
+    blocks = [_placed(block, *heard.spans[block.id]) for block in scenario.blocks]
+    windows = list(_windows(folder, lines, blocks))
+    if recorded and not windows:
+        raise InputError(f"{recorded}: holds no speech")
+
+    files: dict[str, Iterable[object]] = {
+        store.CASES: blocks,
+        records.EXPECTED: [{"id": n, "expected_rules": e} for n, e in scenario.expected.items()],
+        records.TRANSCRIPT: transcript.to_json(
+            heard.lines, {**to_builtins(heard.about), "spans": heard.spans}
+        ),
+        records.WINDOWS: windows,
+    }
+    if label_file:
+        files[records.LABELS] = labels.read(label_file, windows, rules)
+    cases = CasesRecord(
+        source=str(scenario.path.resolve()),
+        count=len(blocks),
+        fingerprint=fingerprint([heard.about.script, dict(scenario.expected)]),
+    )
+    watched = Watched(
+        format=records.FORMAT,
+        rules=rule_files.to_json(rules),
+        own_rules=tuple(rules) == own,
+        timing={**asdict(timing.cuts()), **asdict(timing.pace())},
+        timeline=heard.about,
+        baseline=baseline,
+    )
+    base = planning.header(declared, str(folder.path), options, cases, notes)
+    feature = WatchFeature(**fields(base.feature), sensitivity=folder.settings.sensitivity)
+    header = WatchHeader(**fields(base, feature=feature, passes=passes), watch=watched)
+    written = {name: io.BytesIO(readable(content)) for name, content in files.items()}
+    return Prepared(
+        store.create(options.runs_dir, header, written), folder, rules, lines, len(windows)
+    )
+
+
+def _baseline(earlier: Report) -> dict[str, dict[str, bool]]:
+    """For each level, which of its judged blocks were right."""
+    check_unit(earlier, records.UNIT)
+    return {
+        one.planned.sensitivity: {k: row.correct for k, row in keyed(one.rows()) if not row.is_lost}
+        for one in earlier.results
+        if isinstance(one.planned, WatchPass)
+        and one.planned.model == earlier.headline.planned.model
+    }
+
+
+def _placed(block: scenario_files.Block, start: float, end: float) -> Block:
+    parts = list(block.parts)
+    return Block(
+        id=block.id, language=block.language, text=block.text, parts=parts, start=start, end=end
+    )
+
+
+def _windows(
+    folder: WatchFolder, lines: Iterable[Timed], blocks: Sequence[Block]
+) -> Iterator[Window]:
+    """They do not depend on the judge, so one that says nothing finds them."""
+    clock = driver.AudioClock(lines, lambda _: [(Judged(()), 0.0)])
+    for action in driver.drive(folder.machine(()), clock):
+        if isinstance(action, Closed):
+            window = action.window
+            yield Window(
+                window=window.number,
+                start=window.start,
+                end=window.end,
+                closed=round(action.at, 3),
+                hash=labels.text_hash(window.text),
+                text=window.text,
+                blocks=[block.id for block in blocks if _shares(window, block)],
+            )
+
+
+def _shares(window: labels.Span, block: Block) -> bool:
+    shorter = min(window.end - window.start, block.end - block.start)
+    return labels.overlap(window, block) >= min(_BRUSH_S, shorter / 2)
+
+
+def _passes(
+    folder: WatchFolder, declared: Declaration, options: Options, sensitivity: str | None
+) -> tuple[WatchPass, ...]:
+    logic, levels = declared.logic, _levels(sensitivity or folder.settings.sensitivity)
+    assert isinstance(logic, WatchLogic)
+    planned = planning.passes(declared, options)
+    place = planned[0].place
+    if len(planned) == 1 and model_names.engine_of(place, Path()) not in ("none", "embedded"):
+        # Now, rather than after minutes of recognition.
+        check_model(declared, place)
+    mode = Mode(fast=not options.model_only, model=True, compact=False)
+    strategies = {level: logic.judge.strategy(len(logic.rules), level, mode) for level in levels}
+    return tuple(
+        WatchPass(**fields(one), sensitivity=level, strategy=strategies[level].name)
+        for one in planned
+        for level in levels
+    )
+
+
+def _levels(names: str) -> list[Level]:
+    if names.strip().lower() == "all":
+        return list(LEVELS)
+    return sorted({level_named(name) for name in names.split(",")}, key=LEVELS.index)

@@ -1,0 +1,255 @@
+"""A saved watch run, with each pass counted and held against its gate."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from fullcount.core.errors import InputError, other_format
+from fullcount.core.fingerprint import fingerprint
+from fullcount.core.gate import Gate
+from fullcount.core.numbers import counted
+from fullcount.evaluate import stats, verdict
+from fullcount.evaluate.gate import Applied
+from fullcount.evaluate.metrics import Metric
+from fullcount.evaluate.records import End, Halt, Header
+from fullcount.evaluate.report import Row
+from fullcount.evaluate.stats import Paired, Rate
+from fullcount.evaluate.store import RESULTS, Run
+from fullcount.evaluate.verdict import Count, Measured, Outages, Verdict
+from fullcount.kinds.watch.events import FAILURES
+from fullcount.kinds.watch.replay import labels, records, scoring
+from fullcount.kinds.watch.replay.records import (
+    Block,
+    Decision,
+    Expected,
+    JudgeInfo,
+    Label,
+    Start,
+    StoredNotice,
+    WatchEvent,
+    WatchHeader,
+    WatchPass,
+    Window,
+)
+from fullcount.kinds.watch.replay.scoring import Marked, Played, Source
+from fullcount.kinds.watch.settings import DEFAULT_GATE
+
+
+class ScoredPass:
+    """One model at one sensitivity."""
+
+    def __init__(
+        self, header: WatchHeader, source: Source, planned: WatchPass, events: Iterable[WatchEvent]
+    ) -> None:
+        self._header, self._source, self.planned = header, source, planned
+        self.model, self.level = planned.model, planned.sensitivity
+        self.played = Played()
+        self.info: JudgeInfo | None = None
+        self.halt: str | None = None
+        for event in events:
+            self._add(event)
+        self.blocks = source.by_block(self.played, self.level)
+        self.counts = scoring.count(self.blocks)
+        windows = source.by_window(self.played, self.level)
+        self.window_counts = None if windows is None else scoring.count(windows)
+        self.not_run = sum("unexecuted" in self.played.fates(w.window) for w in source.windows)
+        self.rulings = [ruling for one in self.played.decisions.values() for ruling in one.rulings]
+        # Rulings that were invalid, timed out or lost to an outage.
+        self.failures = Counter[str](r.decision for r in self.rulings if r.decision in FAILURES)
+        dropped = self.played.dropped.values()
+        self.drops = Counter(why for why in dropped if why in ("stale", "queue_full"))
+        self.unshown = Counter(self.played.suppressed.values())
+        # Recorded replies come at once, so no time that depends on the judge is measured.
+        self.is_timed = not self.info or self.info.engine != "replay"
+
+    @cached_property
+    def languages(self) -> dict[str, scoring.Counts]:
+        names = sorted({one.language for one in self.blocks})
+        return {n: scoring.count(one for one in self.blocks if one.language == n) for n in names}
+
+    @cached_property
+    def common_recall(self) -> Rate:
+        """Of the rules that any level expects, those that this one alerted on."""
+        found = [
+            rule in block.alerted
+            for block in self.blocks
+            for rule in set().union(*self._source.expected[block.id].values())
+        ]
+        return Rate(sum(found), len(found))
+
+    @property
+    def waits(self) -> list[float]:
+        """How long each decided window waited for the judge."""
+        closed = {window.window: window.closed for window in self._source.windows}
+        return self._timed(one.began - closed[n] for n, one in self.played.decisions.items())
+
+    @property
+    def inference(self) -> list[float]:
+        return self._timed(one.at - one.began for one in self.played.decisions.values())
+
+    def delays(self, *, from_start: bool = False) -> list[float]:
+        """From the end of the quote to the decision. Alerts that were never shown count too."""
+        return self._timed(a.at - (a.start if from_start else a.end) for a in self.played.alerts)
+
+    @cached_property
+    def count(self) -> Count:
+        return self._count(
+            self.counts.true_alerts, self.counts.false_alerts, self.counts.right.hits
+        )
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        measured = Measured(
+            unit=records.UNIT, count=self.count, obstacle=self._obstacle(), outages=self._outages()
+        )
+        decided = verdict.decide(self._header, Applied(Gate(DEFAULT_GATE)), measured)
+        source = "its own gate" if self._header.gate else "the default gate"
+        return replace(decided, applied=replace(decided.applied, source=source))
+
+    def _add(self, event: WatchEvent) -> None:
+        match event:
+            case Start():
+                self.info = event.info
+            case Decision():
+                self.played.decisions[event.window] = event
+            case StoredNotice(kind="dropped"):
+                self.played.dropped[event.window] = event.reason
+            case StoredNotice(kind="suppressed"):
+                self.played.suppressed[event.window, event.rule] = event.reason
+            case StoredNotice(kind="worker"):
+                self.halt = event.detail or event.reason
+            case Halt():
+                self.halt = event.reason
+
+    def _timed(self, seconds: Iterable[float]) -> list[float]:
+        return sorted(seconds) if self.is_timed else []
+
+    def _count(self, true: int, false: int, right: int) -> Count:
+        """With this many true alerts, false alerts and right blocks."""
+        untimed = "was not measured" if self.played.alerts and not self.is_timed else None
+        metrics = {
+            "precision": Metric.of("precision", Rate(true, true + false)),
+            "recall": Metric.of("recall", Rate(true, self.counts.recall.total)),
+            "accuracy": Metric.of("accuracy", Rate(right, len(self.blocks)), is_listed=False),
+        }
+        for name, share in (("p50", 0.5), ("p95", 0.95)):
+            delay, took = (stats.percentile(t, share) for t in (self.delays(), self.inference))
+            metrics[f"{name}_delay_s"] = Metric(
+                f"{name}_delay_s",
+                delay,
+                "s",
+                is_ceiling=True,
+                not_measured=untimed,
+                is_listed=False,
+            )
+            ms = took and round(1000 * took, 3)
+            metrics[f"{name}_ms"] = Metric(f"{name}_ms", ms, "ms", is_ceiling=True, is_listed=False)
+        if (baseline := self._header.watch.baseline) is None:
+            return Count(metrics)
+        earlier = baseline.get(self.level, {})
+        both = ((key, one) for key, one in keyed(self.blocks) if key in earlier)
+        return Count(metrics, Paired.of((earlier[k], b.correct) for k, b in both if not b.is_lost))
+
+    def _obstacle(self) -> str | None:
+        if not self.blocks:
+            return "there are no blocks"
+        if not any(block.windows for block in self.blocks):
+            return "nothing was heard within any block's span"
+        if self.halt or self.not_run:
+            left = counted(self.not_run, "window")
+            return f"{self.halt or 'the run is unfinished'}: {left} not run"
+        return None
+
+    def _outages(self) -> Outages | None:
+        """At best each lost ruling was right, and at worst it was a miss or a false alert."""
+        if not self.failures["outage"]:
+            return None
+        counts, could_be_right, could_be_wrong, could_be_false = self.counts, 0, 0, 0
+        for block in (one for one in self.blocks if "outage" in one.troubles):
+            is_right_otherwise = not block.false and {*block.misses.values()} <= {"outage"}
+            could_be_right += is_right_otherwise - block.correct
+            lost = {rule for window in block.windows for rule in self.played.outages(window)}
+            unexpected = lost - {*block.expected, *block.alerted}
+            could_be_false += len(unexpected)
+            could_be_wrong += bool(block.correct and unexpected)
+        true, false, right = counts.true_alerts, counts.false_alerts, counts.right.hits
+        return Outages(
+            counted(self.failures["outage"], "ruling"),
+            at_best=self._count(true + counts.causes["outage"], false, right + could_be_right),
+            at_worst=self._count(true, false + could_be_false, right - could_be_wrong),
+        )
+
+
+@dataclass(frozen=True)
+class ScoredRun:
+    run: Run[WatchHeader]
+    source: Source
+    passes: Sequence[ScoredPass]
+    finished: bool
+    labelled_by: str | None
+
+    @property
+    def header(self) -> WatchHeader:
+        return self.run.header
+
+    @cached_property
+    def headline(self) -> ScoredPass:
+        """The production model at the feature's own level, or the first that stands in."""
+        level = self.header.feature.sensitivity
+        return min(self.passes, key=lambda one: (not one.planned.production, one.level != level))
+
+    @property
+    def cut_short(self) -> list[str]:
+        """The headline model's other levels that were asked for, and not run to the end."""
+        own = (p for p in self.passes if p.model == self.headline.model and p is not self.headline)
+        return [one.level for one in own if one.not_run]
+
+    def title(self, scored: ScoredPass) -> str:
+        """The heading of its column."""
+        several = len({one.model for one in self.passes}) > 1
+        return f"{scored.model}, {scored.level}" if several else scored.level
+
+
+def keyed(blocks: Iterable[Marked | Row]) -> Iterator[tuple[str, Marked | Row]]:
+    """A baseline's blocks are known by their text and expectations, and repeats by their order."""
+    seen = Counter[str]()
+    for block in blocks:
+        key = fingerprint([block.text, list(block.expected)])[:24]
+        yield f"{key}-{seen[key]}" if seen[key] else key, block
+        seen[key] += 1
+
+
+def score(saved: Run[Header]) -> ScoredRun:
+    if (kind := saved.header.feature.kind) != "watch":
+        raise InputError(f"{saved.name} is a run of kind {kind}, not watch")
+    run = saved.read_as(WatchHeader)
+    if (version := run.header.watch.format) != records.FORMAT:
+        raise InputError(f"{run.folder / 'run.json'}: {other_format(version, records.FORMAT)}")
+    events: list[WatchEvent] = run.file(RESULTS, WatchEvent)  # type: ignore[arg-type]
+    during = [event for event in events if not isinstance(event, End)]
+    try:
+        source, labelled_by = _source(run)
+        passes = [
+            ScoredPass(run.header, source, planned, (e for e in during if e.number == number))
+            for number, planned in enumerate(run.header.passes)
+        ]
+    except (LookupError, ValueError) as error:
+        raise InputError(f"{run.folder}: one of the run's files is damaged") from error
+    return ScoredRun(run, source, passes, len(during) < len(events), labelled_by)
+
+
+def _source(run: Run[WatchHeader]) -> tuple[Source, str | None]:
+    """The source, and who its window labels say made them."""
+    windows, by_number, heading = run.file(records.WINDOWS, Window), None, Label()
+    if (path := run.folder / records.LABELS).exists():
+        heading, *written = run.file(records.LABELS, Label)
+        by_number = {label.window: label for label in written}
+        for window in windows:
+            if by_number.get(window.window, Label()).hash != labels.text_hash(window.text):
+                raise InputError(
+                    f"{path}: window {window.window} has other text now than when it was labelled"
+                )
+    expected = {line.id: line.expected_rules for line in run.file(records.EXPECTED, Expected)}
+    blocks = [block for _, block in run.cases(Block)]
+    return Source(blocks, expected, windows, by_number), heading.labelled_by

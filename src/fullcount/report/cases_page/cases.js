@@ -1,0 +1,254 @@
+"use strict";
+// The table of cases. Text reaches the page only as text nodes, never as markup.
+
+const PAGE_ROWS = 50;
+const MOST_CELL_CHARACTERS = 220;
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const { texts, flags: F } = data;
+// The kind's own faults. A ceiling counts a harm, which matters beside a wrong answer too.
+const FAULTS = data.faults.map(([bit, name, isHarm]) => ({ bit, name, isHarm }));
+const FAILED = FAULTS.reduce((bits, { bit }) => bits | bit, F.WRONG);
+const grouped = (number) => number.toLocaleString("en-US");
+
+// The arrays' order is that of case_data.py. Most fields are places in `texts`, and 0 is none.
+const cases = data.cases.map(([id, text, expected, label, meta, leaked]) => (
+  { id, text, expected, label, meta, leaked }
+));
+const passes = data.passes.map((all) => all.map((flags, at) => (
+  { case: cases[at], flags, calls: [], shown: {} }
+)));
+for (const [pass, at, run, isShown, stage, got, output, why, ms, time, confidence, remarks,
+  translated, exchanges] of data.calls) {
+  const call = { run, stage, got, output, why, ms, time, confidence, remarks, translated, exchanges };
+  const row = passes[pass][at];
+  row.calls[run] ??= call;
+  if (isShown) row.shown = call;
+}
+
+const anyExchange = (row, test) => row.calls.some((call) => call.exchanges.some(test));
+const SHOW = {
+  "All cases": () => true,
+  "Failures": (row) => row.flags & FAILED,
+  "Right": (row) => !(row.flags & FAILED),
+  ...Object.fromEntries(FAULTS.map(({ bit, name, isHarm }) => [
+    name[0].toUpperCase() + name.slice(1) + (isHarm ? "s" : ""),
+    (row) => row.flags & bit && (isHarm || !(row.flags & F.WRONG)),
+  ])),
+  "Fallbacks": (row) => row.flags & F.FALLBACK,
+  "Errors": (row) => row.flags & F.ERROR && !(row.flags & F.UNRUN),
+  "Not run": (row) => row.flags & F.UNRUN,
+  "Rejected replies": (row) => anyExchange(row, ([, , , , , rejection]) => rejection),
+  "Tool calls": (row) => anyExchange(row, ([, , , , , , tool]) => tool),
+  "Changed between runs": (row) => row.flags & F.CHANGED,
+  "Also an example": (row) => row.case.leaked,
+};
+// Cases that ran and failed say more than those that did not run.
+const severity = ({ flags }) => (flags & F.UNRUN ? 1 : flags & F.WRONG ? 3 : flags & FAILED ? 2 : 0);
+const ORDERS = {
+  failures: (a, b) => severity(b) - severity(a),
+  file: () => 0,
+  slowest: (a, b) => (b.shown.ms ?? -1) - (a.shown.ms ?? -1),
+};
+// The first that applies names the row.
+const RESULTS = [
+  [F.UNRUN, "not run", "not_exercised"], [F.ERROR, "error", "wrong"],
+  [F.FALLBACK, "fell back", "wrong"], [F.WRONG, "wrong", "wrong"],
+  ...FAULTS.filter(({ isHarm }) => isHarm).map(({ bit, name }) => [bit, name, "wrong"]),
+  ...FAULTS.map(({ bit, name }) => [bit, name, "partly"]),
+];
+
+const pickers = document.querySelectorAll("select.picker");
+let rows = [];
+let matches = [];
+let page = 0;
+// A label, or a label and what was given in its place.
+let chosen = null;
+
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  element.append(...children.filter(Boolean));
+  return element;
+}
+
+/** Named blocks of text. Those with no text are left out. */
+function blocks(...entries) {
+  return make("dl", "", ...entries.flatMap(([name, place, tone]) => (
+    place ? [make("dt", "", name), make("dd", tone, texts[place])] : []
+  )));
+}
+
+/** A disclosure whose content is built when it is first opened. */
+function folded(className, title, build, open = false) {
+  const details = make("details", className, make("summary", "", title));
+  if (open) details.append(...build());
+  else details.addEventListener("toggle", () => details.append(...build()), { once: true });
+  details.open = open;
+  return details;
+}
+
+const messageBlocks = (messages) => blocks(...messages.map(([role, text]) => [texts[role], text]));
+
+function exchangeView(exchange, at, all) {
+  const [prompt, messages, start, reply, remarks, rejection, tool, result, error] = exchange;
+  const [earlierPrompt, earlier, , , , wasRejected] = all[at - 1] ?? [];
+  // A retry or a tool's result continues the conversation, so only its last message is new.
+  const continues = prompt === earlierPrompt && messages.length === earlier.length + 2;
+  const prefix = data.prompts[prompt] ?? [];
+  return make("div", "exchange",
+    make("h3", "", `Request ${at + 1}${continues && wasRejected ? ", a retry" : ""}`),
+    !continues && prefix.length && folded("", "The fixed prompt", () => [messageBlocks(prefix)]),
+    messageBlocks(continues ? messages.slice(-1) : messages),
+    blocks(
+      ["Reply begun with", start], ["Raw reply", reply], ["About the reply", remarks],
+      ["Rejected", rejection, "wrong"], ["Tool call", tool], ["Tool result", result],
+      ["Tool error", error, "wrong"],
+    ));
+}
+
+function callView(call) {
+  const facts = [
+    `${texts[call.stage]} stage`, texts[call.time],
+    call.confidence !== null && `confidence ${call.confidence}`, texts[call.remarks],
+  ];
+  return [
+    blocks(["Translated", call.translated], ["Given", call.output], ["What went wrong", call.why, "wrong"]),
+    make("p", "note", facts.filter(Boolean).join(" · ")),
+    ...call.exchanges.map(exchangeView),
+  ];
+}
+
+function openedView(row) {
+  const { text, expected, meta, leaked } = row.case;
+  const calls = row.calls.filter(Boolean);
+  const repeat = (call) => folded(
+    "repeat", `Run ${call.run + 1}: ${call.why ? clipped(texts[call.why]) : "right"}`,
+    () => callView(call), call === row.shown,
+  );
+  const cell = make("td", "",
+    leaked && make("p", "note", "This text is also one of the feature’s examples."),
+    blocks(["Text", text], ["About", meta], ["Expected", expected]),
+    ...(calls.length === 1 ? callView(calls[0]) : calls.map(repeat)));
+  cell.colSpan = 5;
+  return make("tr", "opened", cell);
+}
+
+function clipped(text) {
+  if (text.length <= MOST_CELL_CHARACTERS) return text;
+  return text.slice(0, MOST_CELL_CHARACTERS).replace(/[\ud800-\udbff]$/, "") + "…";
+}
+
+function rowView(row) {
+  const { stage, time, why, got, output } = row.shown;
+  const [, word, tone] = RESULTS.find(([bit]) => row.flags & bit) ?? [0, "right", "right"];
+  const button = make("button", "link", clipped(row.case.id));
+  button.setAttribute("aria-expanded", "false");
+  const name = make("th", "", button);
+  name.scope = "row";
+  const line = make("tr", "case", name,
+    make("td", "", make("span", `badge ${tone}`, word)),
+    make("td", "text", clipped(texts[row.case.text])),
+    make("td", why ? "answer" : "answer quiet", clipped(texts[why || got || output] ?? "")),
+    make("td", "number", [texts[stage], texts[time]].filter(Boolean).join(", ")));
+  line.addEventListener("click", (event) => {
+    if (event.target !== button && !getSelection().isCollapsed) return;
+    const wasOpen = button.getAttribute("aria-expanded") === "true";
+    button.setAttribute("aria-expanded", String(!wasOpen));
+    if (wasOpen) line.nextElementSibling.remove();
+    else line.after(openedView(row));
+  });
+  return line;
+}
+
+function searchable({ case: { id, text, expected, meta }, calls }) {
+  const said = calls.flatMap((call) => [
+    call.output, call.why, call.translated,
+    ...call.exchanges.flatMap(([, , , ...replyAndAfter]) => replyAndAfter),
+  ]);
+  const places = [...new Set([text, expected, meta, ...said])];
+  return [id, ...places.map((place) => texts[place])].join("\n").toLowerCase();
+}
+
+function isChosen(row) {
+  if (!chosen) return true;
+  const [label, got] = [texts[row.case.label], texts[row.shown.got]];
+  if (chosen.got === undefined) return label === chosen.label || got === chosen.label;
+  return label === chosen.label && got === chosen.got;
+}
+
+function filter() {
+  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const [wanted, stage] = [SHOW[byId("show").value], byId("stage").value];
+  matches = rows.filter((row) => wanted(row) && isChosen(row)
+    && (!stage || texts[row.shown.stage] === stage)
+    && words.every((word) => (row.searchable ??= searchable(row)).includes(word)));
+  matches.sort(ORDERS[byId("order").value]);
+  const about = !chosen ? ""
+    : chosen.got === undefined ? `, where ${chosen.label} was expected or given`
+      : `, where ${chosen.label} was expected and ${chosen.got} given`;
+  byId("count").textContent = `${grouped(matches.length)} of ${grouped(rows.length)} cases${about}`;
+  byId("clear").hidden = !(words.length || stage || chosen || byId("show").selectedIndex);
+  turnTo(0);
+}
+
+function turnTo(wanted) {
+  const count = Math.ceil(matches.length / PAGE_ROWS);
+  page = wanted;
+  byId("rows").replaceChildren(...matches.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS).map(rowView));
+  byId("pages").hidden = count < 2;
+  byId("page").textContent = `Page ${grouped(page + 1)} of ${grouped(count)}`;
+  byId("previous").setAttribute("aria-disabled", String(page === 0));
+  byId("next").setAttribute("aria-disabled", String(page >= count - 1));
+}
+
+/** Replace a menu's options, keeping the choice if it is still among them. */
+function offer(menu, options) {
+  const kept = menu.value;
+  menu.replaceChildren(...options.map(([name, value]) => new Option(name, value, false, value === kept)));
+}
+
+function showPass(number) {
+  rows = passes[number];
+  for (const picker of pickers) picker.value = number;
+  for (const part of document.querySelectorAll("[data-pass]")) part.hidden = part.dataset.pass !== number;
+  const counts = Object.entries(SHOW).map(([name, test]) => [name, rows.filter(test).length]);
+  offer(byId("show"), counts.filter(([, n]) => n).map(([name, n]) => [`${name} (${grouped(n)})`, name]));
+  const stages = [...new Set(rows.map((row) => texts[row.shown.stage]))].filter(Boolean).sort();
+  const offered = stages.length > 1 ? stages : [];
+  offer(byId("stage"), [["Any", ""], ...offered.map((stage) => [stage, stage])]);
+  byId("stage").parentElement.hidden = !offered.length;
+  filter();
+}
+
+function choose(choice) {
+  chosen = choice;
+  byId("search").value = "";
+  byId("show").selectedIndex = byId("stage").selectedIndex = 0;
+  filter();
+  byId("cases").querySelector("h2").focus({ preventScroll: true });
+  byId("cases").scrollIntoView();
+}
+
+for (const id of ["search", "show", "stage", "order"]) byId(id).addEventListener("input", filter);
+byId("clear").addEventListener("click", () => choose(null));
+for (const button of document.querySelectorAll("[data-label]")) {
+  button.addEventListener("click", () => choose({ ...button.dataset }));
+}
+for (const picker of pickers) {
+  picker.addEventListener("input", () => {
+    // The sections above differ in height from pass to pass, and the menu should stay put.
+    const before = picker.getBoundingClientRect().top;
+    showPass(picker.value);
+    scrollBy(0, picker.getBoundingClientRect().top - before);
+  });
+}
+for (const [id, step] of [["previous", -1], ["next", 1]]) {
+  byId(id).addEventListener("click", () => {
+    if (byId(id).getAttribute("aria-disabled") === "true") return;
+    turnTo(page + step);
+    byId("rows").querySelector("button").focus({ preventScroll: true });
+    byId("cases").scrollIntoView();
+  });
+}
+showPass(document.querySelector("[data-pass]:not([hidden])").dataset.pass);

@@ -1,0 +1,156 @@
+"""Where the charts' marks go. Places are percentages, so a chart fits any width and its text
+keeps its size."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
+from fullcount.evaluate.stats import Rate
+
+_BINS_A_DECADE = 10
+# Times are stored to a microsecond, and a log axis has no zero.
+_LEAST_MS = 0.001
+# As many labels as fit across a phone.
+_MOST_TICKS = 6
+# About one for every two pixels of the widest chart.
+_MOST_POINTS = 240
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+
+    def at(self, value: float) -> float:
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+    def down(self, value: float) -> float:
+        """The same place, from the top."""
+        return round(100 - self.at(value), 2)
+
+    @property
+    def middle(self) -> float:
+        return (self.low + self.high) / 2
+
+
+@dataclass(frozen=True)
+class Bar:
+    x: float
+    height: float
+    calls: int
+    low_ms: float
+    high_ms: float
+
+
+@dataclass(frozen=True)
+class Histogram:
+    stages: dict[str, list[Bar]]
+    bar_width: float
+    ticks: list[tuple[float, str]]
+    gates: list[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class Point:
+    """The fast stage's answers of at least this confidence."""
+
+    confidence: float | None
+    share: float
+    right: Rate
+
+
+@dataclass(frozen=True)
+class Curve:
+    # The last is where the run operated.
+    points: list[Point]
+    # The answers that it was sure of, where it also had to give others.
+    sure: Point | None
+    axis: Axis
+
+    @property
+    def path(self) -> str:
+        return " ".join(f"{100 * p.share:.2f},{self.height(p)}" for p in self.points)
+
+    @property
+    def samples(self) -> list[Point]:
+        """A few points, for the chart's table."""
+        last = len(self.points) - 1
+        return [self.points[at] for at in sorted({last * step // 8 for step in range(9)})]
+
+    def height(self, point: Point) -> float:
+        return self.axis.down(point.right.value or 0)
+
+
+def rate_axis(rates: Iterable[float]) -> Axis:
+    """Up to 100%, from the round figure below the least of `rates`."""
+    return Axis(min(math.floor(min(rates, default=0) * 10), 9) / 10, 1)
+
+
+def histogram(result: ScoredPass) -> Histogram | None:
+    """Each stage on one log axis, and scaled to its own tallest bar."""
+    if not result.figures.latency.calls:
+        return None
+    counts = {
+        stage: Counter(math.floor(_log(ms) * _BINS_A_DECADE) for ms in times)
+        for stage, times in sorted(result.tally.stage_times.items())
+    }
+    gates = [check for check in result.verdict.checks if check.metric.is_time]
+    reach = [at / _BINS_A_DECADE for bins in counts.values() for at in bins]
+    reach += [_log(check.bar) for check in gates]
+    low, high = math.floor(min(reach)), math.floor(max(reach)) + 1
+    axis, stride = Axis(low, high), math.ceil((high - low + 1) / _MOST_TICKS)
+
+    def bar(at: int, calls: int, tallest: int) -> Bar:
+        start, end = at / _BINS_A_DECADE, (at + 1) / _BINS_A_DECADE
+        # One slow call among thousands must still be seen.
+        height = max(round(100 * calls / tallest, 1), 3)
+        return Bar(axis.at(start), height, calls, 10**start, 10**end)
+
+    return Histogram(
+        {
+            stage: [bar(at, calls, max(bins.values())) for at, calls in sorted(bins.items())]
+            for stage, bins in counts.items()
+        },
+        round(88 / (_BINS_A_DECADE * (high - low)), 2),
+        [(axis.at(power), _time(10.0**power)) for power in range(low, high + 1, stride)],
+        [(axis.at(_log(c.bar)), f"{c.key[:3]} gate, {_time(c.bar)}") for c in gates],
+    )
+
+
+def curve(run: ScoredRun, result: ScoredPass) -> Curve | None:
+    """Answers of equal confidence enter together, as no threshold could part them."""
+    if "fast" not in result.figures.stages:
+        return None
+    answers = [
+        (call.confidence, result.figures.right[at], call.sure)
+        for at, _, call in run.walk(result)
+        if call and call.stage == "fast"
+    ]
+    answers.sort(key=lambda answer: math.inf if answer[0] is None else -answer[0])
+    if answers[0][0] is None:
+        return None
+    total, points, hits, count = result.figures.accuracy.total, list[Point](), 0, 0
+    for confidence, tied in itertools.groupby(answers, key=lambda answer: answer[0]):
+        rights = [right for _, right, _ in tied]
+        hits, count = hits + sum(rights), count + len(rights)
+        points.append(Point(confidence, count / total, Rate(hits, count)))
+    points = points[:: -math.ceil(len(points) / _MOST_POINTS)][::-1]
+    certain = [
+        right for confidence, right, is_sure in answers if is_sure and confidence is not None
+    ]
+    sure = None
+    if 0 < len(certain) < count:
+        sure = Point(None, len(certain) / total, Rate(sum(certain), len(certain)))
+    drawn = [*points, sure] if sure else points
+    return Curve(points, sure, rate_axis(point.right.value or 0 for point in drawn))
+
+
+def _log(ms: float) -> float:
+    return math.log10(max(ms, _LEAST_MS))
+
+
+def _time(ms: float) -> str:
+    return f"{ms / 1000:,g} s" if ms >= 1000 else f"{ms:g} ms"

@@ -84,6 +84,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(name):
 
 
 def test_an_encoding_that_had_to_be_guessed_is_named(caplog):
+    read("plain.csv", CSV.replace("é", "e"))
     read("sure.csv", CSV.encode("utf-16"))
     read("guessed.csv", CSV.encode("cp1252"))
     assert [said.split(";")[0] for said in caplog.messages] == ["guessed.csv: read as Windows-1252"]
@@ -220,3 +221,81 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(name, at, cut, junk
     with contextlib.suppress(InputError):
         found = read(name, content[:at] + junk + content[at + cut :])
     assert all(text and isinstance(expected["intent"], str) for text, expected in found)
+
+
+@pytest.mark.parametrize("column", ["Ticket #,10400", "Ticket,INC-0042", "Request,#77"])
+def test_reference_numbers_are_not_taken_for_the_texts(column):
+    name, number = column.split(",")
+    table = f"{name},Details,Category\n{number},lamp on,light.on\n"
+    with pytest.raises(InputError, match=f'"{name}" holds reference numbers.*--columns text='):
+        read("c.csv", table)
+    named = replace(KNOWN, columns={"text": "Details"})
+    assert read("c.csv", table, named) == [("lamp on", {"intent": "light.on"})]
+
+
+def test_two_stray_quotes_do_not_make_one_case_of_several_rows():
+    with pytest.raises(InputError, match=r"c\.csv:3: a quote opens here .* down to line 5"):
+        read("c.csv", 'text,intent\na,light.on\n"b,timer.set\nc,light.on\n5 by 7",timer.set\n')
+
+
+@pytest.mark.parametrize("text", ["Hi,\nlamp on", "Hello, team\n\nlamp on, please\nthanks"])
+def test_a_text_of_several_lines_is_one_case(text):
+    assert read("c.csv", f'text,intent\n"{text}",light.on\n') == [(text, {"intent": "light.on"})]
+
+
+def test_a_formula_without_a_saved_value_is_named():
+    with pytest.raises(InputError, match=r"c\.xlsx\[Sheet\]: cell C2 is a formula"):
+        read("c.xlsx", workbook(["text", "intent", "level"], ["dim", "light.on", "=2+3"]))
+
+
+def test_a_merged_cell_serves_each_of_its_rows_and_a_hidden_sheet_is_not_read():
+    data = workbook(["text", "intent", "level"], ["a", "light.on", 5], ["b"], ["c", "timer.set"])
+    book, notes = openpyxl.load_workbook(io.BytesIO(data)), []
+    book.copy_worksheet(book.active).sheet_state = "hidden"
+    book.active.merge_cells("B2:B3")
+    book.active.merge_cells("C2:C3")
+    book.save(saved := io.BytesIO())
+    on = {"intent": "light.on", "params": {"level": 5}}
+    found = read("c.xlsx", saved.getvalue(), notes=notes)
+    assert found == [("a", on), ("b", on), ("c", {"intent": "timer.set"})]
+    assert notes == ['c.xlsx: the sheet "Sheet Copy" is hidden, and was not read']
+
+
+def level(cell, separator):
+    table = 'text,intent,level\na,light.on,"@"\n'.replace(",", separator).replace("@", cell)
+    return read("c.csv", table)[0][1]["params"]["level"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator", "value"),
+    [
+        ("2,500", ",", 2500),
+        ("1,234,567.5", ",", 1234567.5),
+        ("3.142", ",", 3.142),
+        ("0.250", ",", 0.25),
+        ("1.234,5", ";", 1234.5),
+        ("21,5", ";", 21.5),
+        ("2.5000", ";", 2.5),
+        ("192.168.100.200", ",", "192.168.100.200"),
+    ],
+)
+def test_a_number_is_read_with_its_thousands_marks(cell, separator, value):
+    assert level(cell, separator) == value
+
+
+@pytest.mark.parametrize(("cell", "separator"), [("2.500", ","), ("2.500", ";"), ("2,500", ";")])
+def test_a_number_that_could_be_read_in_two_ways_is_refused(cell, separator):
+    with pytest.raises(InputError, match=r"c\.csv:2: .* could be 2500 or 2\.5;"):
+        level(cell, separator)
+
+
+def test_a_param_counts_beside_a_label_and_is_noted_beside_a_whole_answer():
+    notes = []
+    table = 'text,expected,level\na,light.on,5\nb,"{""intent"": ""light.on""}",5\n'
+    assert read("c.csv", table, notes=notes) == [
+        ("a", {"intent": "light.on", "params": {"level": 5}}),
+        ("b", {"intent": "light.on"}),
+    ]
+    assert notes == [
+        'c.csv:3: "level" is kept as metadata, and not scored; to score it, move it into "expected"'
+    ]

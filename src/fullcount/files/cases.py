@@ -3,32 +3,26 @@
 import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from fullcount.core import strict_json
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.shape import Shape
-from fullcount.core.text import fold
 from fullcount.files import columns, rows
+from fullcount.files.cells import BadRowError, Cells, as_json
 from fullcount.files.columns import Layout, squeezed
 from fullcount.files.records import Row
 
 # Shorter labels are often one letter apart on purpose.
 _SHORTEST_SLIP = 5
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,15})(\.\d+)?([eE][+-]?\d{1,2})?", re.ASCII)
-_BOOLEANS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(
-    ("false", "no", "n", "0"), False
-)
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|(DIV/0|NULL|NUM|REF|VALUE)!|NAME\?)")
+# Such as 10400 or INC-0042.
+_REFERENCE = re.compile(r"[A-Za-z]{0,8}[-_# ]{0,2}\d[\d-]*")
 _LANGUAGE_KEYS = ("lang", "language", "locale")
-
-
-class _BadRowError(Exception):
-    pass
 
 
 def find(folder: Path, stem: str) -> Path | None:
@@ -49,13 +43,19 @@ def find(folder: Path, stem: str) -> Path | None:
 def read(path: Path, shape: Shape, notes: list[str]) -> Iterator[Case]:
     """Stream the file's cases. After the last, raise one error that lists every bad line."""
     columns.check_columns(shape)
-    reader, problems = _Reader(shape, notes), []
+    reader, problems, number = _Reader(shape, notes), [], 0
     for number, row in enumerate(rows.read(path, reader.is_header, notes), 1):
         where = f"{path}[{row.sheet}]:{row.line}" if row.sheet else f"{path}:{row.line}"
         try:
             yield reader.case(row, number, where)
-        except _BadRowError as error:
+        except BadRowError as error:
             problems.append(f"{where}: {error}")
+    problems += [
+        f'{path}: "{column}" holds reference numbers, not texts; '
+        "say which column has the texts: --columns text=NAME"
+        for column, count in reader.references.items()
+        if count > number / 2
+    ]
     if problems:
         raise InputError.listing(problems)
 
@@ -63,7 +63,10 @@ def read(path: Path, shape: Shape, notes: list[str]) -> Iterator[Case]:
 class _Reader:
     def __init__(self, shape: Shape, notes: list[str]) -> None:
         self._shape, self._notes = shape, notes
-        self._layouts: dict[tuple[str, ...], Layout] = {}
+        self._layouts: dict[tuple[tuple[str, ...], bool], Layout] = {}
+        # For a column that was taken for the text by its name: how many cells look like an id.
+        self.references = Counter[str]()
+        self._expected_key = squeezed(shape.columns.get("expected", "expected"))
         self._known = set(shape.labels)
         self._spellings = {label.casefold(): label for label in shape.labels}
         self._misspelt: dict[str, str] = {}
@@ -77,30 +80,43 @@ class _Reader:
 
     def case(self, row: Row, number: int, where: str) -> Case:
         if row.problem:
-            raise _BadRowError(row.problem)
+            raise BadRowError(row.problem)
         value = row.value
         if not isinstance(value, dict):
-            raise _BadRowError('must be an object with "text" and "expected"')
+            raise BadRowError('must be an object with "text" and "expected"')
         keys = tuple(value)
-        layout = self._layouts.get(keys)
-        if layout is None:
-            layout = self._layouts[keys] = columns.layout(keys, self._shape)
-            known = (*self._shape.params, *self._fields.values())
-            self._notes += [
-                f'{where}: "{key}" is kept as metadata, and not scored; did you mean "{name}"?'
-                for key in layout.meta
-                for name in known
-                if is_slip(key, name)
-            ]
+        layout = self._layout(keys, value, where)
         if layout.text is None:
-            raise _BadRowError(f'has no "text"{_near("text", keys)}')
+            raise BadRowError(f'has no "text"{_near("text", keys)}')
         text = _as_text(value[layout.text], layout.text)
-        if row.is_cells:
-            _cell(text, "string", layout.text)
+        _typed(row, text, "string", layout.text)
+        is_guessed = "text" not in self._shape.columns and squeezed(layout.text) != "text"
+        if is_guessed and layout.meta and _REFERENCE.fullmatch(text):
+            self.references[layout.text] += 1
         given_id = value[layout.id] if layout.id else None
         case_id = str(number) if given_id in (None, "") else _as_text(given_id, "id")
         meta = {self._meta_key(key): value[key] for key in layout.meta if value[key] != ""}
         return Case(case_id, text, self._expected(row, layout, where), meta, where)
+
+    def _layout(self, keys: tuple[str, ...], value: dict[str, Any], where: str) -> Layout:
+        """Beside an `expected` that is only a label, a key that names a param is that param."""
+        expected = next((value[key] for key in keys if squeezed(key) == self._expected_key), None)
+        is_whole = not isinstance(expected, str) or expected.startswith("{")
+        if (keys, is_whole) not in self._layouts:
+            layout = columns.layout(keys, self._shape, is_whole=is_whole)
+            self._layouts[keys, is_whole] = layout
+            for key, name in product(layout.meta, (*self._shape.params, *self._fields.values())):
+                if is_slip(key, name):
+                    is_same = squeezed(key) == squeezed(name)
+                    hint = (
+                        'to score it, move it into "expected"'
+                        if is_same
+                        else f'did you mean "{name}"?'
+                    )
+                    self._notes.append(
+                        f'{where}: "{key}" is kept as metadata, and not scored; {hint}'
+                    )
+        return self._layouts[keys, is_whole]
 
     def _meta_key(self, key: str) -> str:
         named = self._shape.columns.get("lang")
@@ -111,19 +127,18 @@ class _Reader:
         shape, value = self._shape, row.value
         whole = value[layout.expected] if layout.expected else {}
         if row.is_cells and isinstance(whole, str):
-            whole = _json_cell(whole, "expected") if whole.startswith("{") else whole or {}
+            whole = as_json(whole, "expected") if whole.startswith("{") else whole or {}
         if not isinstance(whole, dict):
             only = shape.label_field or (len(shape.fields) == 1 and next(iter(shape.fields)))
             if not shape.fields and not layout.fields:
-                return _cell(whole, None, "expected") if row.is_cells else whole
+                return _typed(row, whole, None, "expected")
             if not only:
-                raise _BadRowError(f'"expected" must be an object with {", ".join(shape.fields)}')
-            whole = {only: _cell(whole, shape.fields[only], only) if row.is_cells else whole}
+                raise BadRowError(f'"expected" must be an object with {", ".join(shape.fields)}')
+            whole = {only: _typed(row, whole, shape.fields[only], only)}
         expected = {self._field(key): item for key, item in whole.items()}
         for name, key in layout.fields:
             if value[key] != "" and name not in expected:
-                kind = shape.fields.get(name)
-                expected[name] = _cell(value[key], kind, name) if row.is_cells else value[key]
+                expected[name] = _typed(row, value[key], shape.fields.get(name), name)
         if shape.has_params:
             self._add_params(expected, row, layout)
         label = shape.label_field
@@ -131,14 +146,14 @@ class _Reader:
             expected[label] = self._label(_as_text(expected[label], label), where)
         elif shape.has_params or not expected:
             if not shape.fields:
-                raise _BadRowError(
+                raise BadRowError(
                     'expects nothing; give "expected", or columns named expected.FIELD'
                 )
             if layout.expected or layout.fields:
                 place = f'"{layout.expected}" ' if layout.expected and not row.is_cells else ""
-                raise _BadRowError(f'{place}has no "{label or "expected"}"')
+                raise BadRowError(f'{place}has no "{label or "expected"}"')
             wanted = label if row.is_cells and label else "expected"
-            raise _BadRowError(f'has no "{wanted}"{_near(wanted, layout.meta)}')
+            raise BadRowError(f'has no "{wanted}"{_near(wanted, layout.meta)}')
         return expected
 
     def _field(self, key: str) -> str:
@@ -146,7 +161,7 @@ class _Reader:
             return key
         if name := self._fields.get(squeezed(key)):
             return name
-        raise _BadRowError(
+        raise BadRowError(
             f'"expected" has an unknown key "{key}"{suggest(key, self._fields.values())}'
         )
 
@@ -155,13 +170,13 @@ class _Reader:
         if params is None and layout.all_params:
             params = row.value[layout.all_params]
         if isinstance(params, str) and row.is_cells:
-            params = _params_cell(params)
+            params = Cells(row.has_semicolons).params(params)
         if params not in (None, []) and not isinstance(params, dict):
-            raise _BadRowError('"params" must be an object of names and values')
+            raise BadRowError('"params" must be an object of names and values')
         params = dict(params or {})
         for name, key in layout.params:
             if (cell := row.value[key]) not in ("", None):
-                params[name] = _cell(cell, None, name) if row.is_cells else cell
+                params[name] = _typed(row, cell, None, name)
         if params:
             known = {squeezed(name): name for name in self._shape.params}
             expected["params"] = {known.get(squeezed(k), k.strip()): v for k, v in params.items()}
@@ -176,7 +191,7 @@ class _Reader:
                 slips = (known for known in self._shape.labels if is_slip(label, known))
                 self._misspelt[folded] = next(slips, "")
             if meant := self._misspelt[folded]:
-                raise _BadRowError(f'unknown {field} "{label}"; did you mean "{meant}"?')
+                raise BadRowError(f'unknown {field} "{label}"; did you mean "{meant}"?')
             self._notes.append(
                 f'{where}: the feature has no {field} "{label}", so such cases cannot be right'
                 + suggest(label, self._shape.labels).partition("; use one of")[0]
@@ -214,47 +229,12 @@ def _as_text(value: Any, name: str) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
     if value is None or (isinstance(value, str) and not value.strip()):
-        raise _BadRowError(f'"{name}" is empty')
+        raise BadRowError(f'"{name}" is empty')
     if not isinstance(value, str):
-        raise _BadRowError(f'"{name}" must be text, not {json.dumps(value)[:40]}')
+        raise BadRowError(f'"{name}" must be text, not {json.dumps(value)[:40]}')
     # As macOS stores accents, and as text copied from a page has its spaces.
     return unicodedata.normalize("NFC", value).replace("\u00a0", " ").strip()
 
 
-def _cell(cell: str, kind: str | None, name: str) -> Any:
-    """A cell as the JSON type `kind`; where that is unknown, as what it looks like."""
-    if _SPREADSHEET_ERROR.fullmatch(cell):
-        raise _BadRowError(f'"{name}" is the spreadsheet error {cell}')
-    if kind == "string":
-        return cell
-    if kind == "boolean":
-        if cell.lower() not in _BOOLEANS:
-            raise _BadRowError(f'"{name}" must be true or false, not "{cell}"')
-        return _BOOLEANS[cell.lower()]
-    if kind in ("integer", "number"):
-        numeral = re.sub(r"^(-?\d+),(\d{1,2})$", r"\1.\2", fold(cell))
-        if not _NUMBER.fullmatch(numeral):
-            raise _BadRowError(f'"{name}" must be a plain number, not "{cell}"')
-        return json.loads(numeral)
-    if kind in ("array", "object"):
-        return _json_cell(cell, name)
-    if _NUMBER.fullmatch(fold(cell)) or fold(cell) in ("true", "false"):
-        return json.loads(fold(cell))
-    return cell
-
-
-def _json_cell(cell: str, name: str) -> Any:
-    try:
-        return strict_json.loads(cell)
-    except ValueError as error:
-        raise _BadRowError(f'"{name}" is not valid JSON: {error}') from error
-
-
-def _params_cell(cell: str) -> Any:
-    """Params as JSON, or as `room=hall; level=5`."""
-    if cell.startswith(("{", "[")):
-        return _json_cell(cell, "params")
-    pairs = [part.partition("=") for part in re.split(r";|,(?=[^,=]+=)", cell) if part.strip()]
-    if not all(equals for _, equals, _ in pairs):
-        raise _BadRowError(f'"params" must be JSON or look like room=hall; level=5, not "{cell}"')
-    return {name.strip(): _cell(value.strip(), None, name) for name, _, value in pairs}
+def _typed(row: Row, value: Any, kind: str | None, name: str) -> Any:
+    return Cells(row.has_semicolons).value(value, kind, name) if row.is_cells else value

@@ -52,7 +52,8 @@ def check_columns(shape: Shape) -> None:
             raise InputError(f'no column can be "{role}"{suggest(role, roles)}')
 
 
-def layout(keys: Sequence[str], shape: Shape) -> Layout:
+def layout(keys: Sequence[str], shape: Shape, *, is_whole: bool = True) -> Layout:
+    """`is_whole` says that `expected`, if there is one, holds an object rather than a label."""
     free = {squeezed(key): key for key in reversed(keys)}
     named = {role: free.pop(squeezed(column), None) for role, column in shape.columns.items()}
 
@@ -79,7 +80,7 @@ def layout(keys: Sequence[str], shape: Shape) -> Layout:
             params[match.group(1)] = key
         elif not shape.fields and (match := _ONE_FIELD.fullmatch(key)):
             fields[match.group(1)] = key
-    if not expected:
+    if not (expected and is_whole):
         # Beside a whole `expected`, every other key is metadata.
         params |= {name: free[squeezed(name)] for name in shape.params if squeezed(name) in free}
     if not shape.fields and not fields and not expected:

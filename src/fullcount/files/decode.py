@@ -12,16 +12,8 @@ from fullcount.core.errors import InputError
 
 # Unicode, and what Windows saves in English and in Chinese. With more to choose from, a short
 # Windows-1252 file is sometimes taken for another alphabet.
-_ENCODINGS = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "gb18030",
-)
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = (*_UNICODE, "cp1252", "gb18030")
 
 
 def lines(path: Path) -> Iterator[str]:
@@ -76,6 +68,6 @@ def _opened(path: Path) -> Iterator[TextIO]:
 @functools.cache
 def _note_guess(path: Path, encoding: str) -> None:
     """Only Unicode can be recognised for certain."""
-    if not encoding.lower().startswith(("utf", "ascii")):
+    if encoding.lower() not in _UNICODE:
         note = "%s: read as %s; if its letters come out wrong, save the file as UTF-8"
         logging.getLogger("fullcount").warning(note, path, encoding)

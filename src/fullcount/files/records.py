@@ -28,6 +28,8 @@ class Row:
     # A table's cells are all text, whatever they stand for.
     is_cells: bool = False
     sheet: str = ""
+    # Semicolons part the cells where a comma is the decimal mark.
+    has_semicolons: bool = False
 
 
 def listed(document: Any, path: Path) -> list[Any]:

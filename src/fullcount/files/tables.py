@@ -1,14 +1,10 @@
 """CSV, TSV and xlsx files as rows of named cells."""
 
 import csv
-import datetime
 import itertools
 import re
-import warnings
-import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError
@@ -19,8 +15,6 @@ from fullcount.files.records import IsHeader, NoHeaderError, Row
 _SEPARATORS = ",\t;|"
 # How far down a header is looked for, past titles and blank rows.
 _HEADER_WITHIN = 30
-# The XML inside a workbook is about this many times larger than the file.
-_XLSX_EXPANSION = 10
 _NO_HEADER = (
     "no header row names a column for the text{}. "
     "Name the columns text and intent, or say which they are: --columns text=NAME,intent=NAME"
@@ -46,7 +40,7 @@ def _separated(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Ro
         if is_header(cells):
             above = [text.strip(f"{separator} \n") for text in top[:number]]
             _note_title([text for text in above if not text.startswith("sep=")], path, notes)
-            yield from _named(_records(path, number, separator), path, "")
+            yield from _named(_records(path, number, separator), path, "", separator == ";")
             return
     first = clip(next(line for line in top if line.strip()).strip(), 80)
     raise NoHeaderError(f"{path}:1: {_NO_HEADER.format(f' (the first row is: {first})')}")
@@ -66,13 +60,32 @@ def _records(path: Path, skip: int, separator: str) -> Iterator[Cells | Row]:
     while True:
         line = skip + reader.line_num + 1
         try:
-            yield line, next(reader)
+            cells = next(reader)
         except StopIteration:
             return
         except csv.Error as error:
             unclosed = "end of data" in str(error) or skip + reader.line_num > line
             cause = "a quote is never closed" if unclosed else "text follows a closing quote"
             yield Row(line, problem=f'{cause}; write a quote inside a quoted cell as ""')
+            continue
+        last = skip + reader.line_num
+        if last > line and _are_rows(cells, separator):
+            problem = f"a quote opens here and takes in the rows down to line {last}"
+            yield Row(line, problem=f'{problem}; close it, or write a quote in a quoted cell as ""')
+        else:
+            yield line, cells
+
+
+def _are_rows(cells: list[str], separator: str) -> bool:
+    """Whether a record of several lines is really several rows, joined by two stray quotes.
+
+    Each line then has all the columns. In prose, a comma ends the line or has a space after it.
+    """
+    lines = [line.split(separator) for line in separator.join(cells).split("\n")[:-1] if line]
+    return bool(lines) and all(
+        len(line) == len(cells) and any(re.fullmatch(r"\w[\w .:/-]{2,}", cell) for cell in line[1:])
+        for line in lines
+    )
 
 
 def _with_plain_quotes_kept(line: str) -> str:
@@ -88,7 +101,9 @@ def _with_plain_quotes_kept(line: str) -> str:
     )
 
 
-def _named(records: Iterable[Cells | Row], path: Path, sheet: str) -> Iterator[Row]:
+def _named(
+    records: Iterable[Cells | Row], path: Path, sheet: str, has_semicolons: bool = False
+) -> Iterator[Row]:
     """Rows keyed by the first record, which is the header."""
     header: list[str] | None = None
     for record in records:
@@ -110,13 +125,15 @@ def _named(records: Iterable[Cells | Row], path: Path, sheet: str) -> Iterator[R
         elif any(cells) and cells != header:
             named = itertools.zip_longest(header, cells[: len(header)], fillvalue="")
             value = {name or f"column {n}": cell for n, (name, cell) in enumerate(named, 1)}
-            yield Row(line, value, is_cells=True, sheet=sheet)
+            yield Row(line, value, is_cells=True, sheet=sheet, has_semicolons=has_semicolons)
 
 
 def _workbook(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
+    from fullcount.files import workbooks
+
     found = False
     try:
-        for title, records in _sheets(path):
+        for title, records in workbooks.sheets(path, notes):
             above: list[str] = []
             for line, cells in itertools.islice(records, _HEADER_WITHIN):
                 if is_header(cells):
@@ -136,38 +153,6 @@ def _workbook(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row
         raise InputError(f"{path}: not a readable xlsx workbook ({error})") from error
     if not found:
         raise NoHeaderError(f"{path}:1: {_NO_HEADER.format('')}")
-
-
-def _sheets(path: Path) -> Iterator[tuple[str, Iterator[Cells]]]:
-    import openpyxl
-
-    with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist()) // _XLSX_EXPANSION
-    if size > limits.DOCUMENT.most:
-        raise InputError(f"{path}: {limits.DOCUMENT.breach(size)}")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-    try:
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # Some writers state a size that is too small.
-            values = enumerate(sheet.iter_rows(values_only=True), 1)
-            yield sheet.title, ((line, [_shown(cell) for cell in row]) for line, row in values)
-    finally:
-        book.close()
-
-
-def _shown(cell: Any) -> str:
-    """A cell as a person would have typed it."""
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
-        return cell.date().isoformat()
-    if isinstance(cell, datetime.time) and not cell.second:
-        return cell.strftime("%H:%M")
-    return "" if cell is None else str(cell)
 
 
 def _note_title(above: list[str], path: Path, notes: list[str]) -> None:

@@ -11,7 +11,7 @@ _QUIET_S = 1.0
 _FORMAT = "{desc}: {n_fmt}/{total_fmt}, about {remaining} left"
 _TERMINAL = {"bar_format": _FORMAT, "delay": 0.2, "mininterval": 0.2}
 # A log keeps every line, so it gets few.
-_LOG = {"bar_format": _FORMAT + "\n", "delay": 1, "mininterval": 15, "maxinterval": 60}
+_LOG = {"bar_format": _FORMAT + "\n", "mininterval": 15, "maxinterval": 60}
 
 
 def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from fullcount.core.errors import InputError
 from fullcount.files import toml, yaml_rows
@@ -20,9 +22,9 @@ def written(name, text, encoding="utf-8"):
     return Path(name)
 
 
-def refusal(read, *given):
+def refusal(read, *arguments):
     with pytest.raises(InputError) as raised:
-        read(*given)
+        read(*arguments)
     return str(raised.value)
 
 
@@ -184,3 +186,89 @@ def test_a_fault_in_a_transcript_is_given_its_line_and_cause(name, text, said):
 def test_a_table_without_a_header_is_told_a_transcripts_own_columns():
     with pytest.raises(InputError, match=r"said\.csv:1: .* text, start and end"):
         transcript.read(written("said.csv", "0,2,hello\n"), [])
+
+
+def heard(name, text):
+    found = transcript.read(written(name, text), []).lines
+    return [(one.heard.start, one.heard.end, one.heard.text) for one in found]
+
+
+def test_rolling_captions_give_each_word_once_and_a_real_repeat_is_kept():
+    cues = [
+        ("00:01.000 --> 00:02.000", " \nwe<00:00:01.400><c> can</c>"),
+        ("00:02.000 --> 00:02.010", "we can\n "),
+        ("00:02.010 --> 00:04.000", "we can\nship<00:00:03.000><c> it</c>"),
+        ("00:04.000 --> 00:05.000", "ship it"),
+    ]
+    text = "WEBVTT\n\n" + "\n\n".join(map("\n".join, cues))
+    assert heard("t.vtt", text) == [(1, 2, "we can"), (2.01, 4, "ship it"), (4, 5, "ship it")]
+
+
+def test_angle_brackets_in_speech_are_not_taken_for_tags():
+    said = "Keep it <3 weeks, <budget and >10 users."
+    assert heard("t.vtt", f"WEBVTT\n\n{FIRST}\n<v.loud Ann Lee>{said}</v>") == [(0.5, 2.25, said)]
+
+
+def test_a_cue_with_broken_times_is_not_passed_over():
+    path = written("t.srt", f"1\n{FIRST}\nHi\n\n2\n00:00:xx,000 --> 00:00:09,000\nBye\n")
+    assert refusal(transcript.read, path, []).startswith("t.srt:6: a cue's times must look like")
+
+
+@pytest.mark.parametrize(
+    ("times", "span"), [("1200\t4000", (1.2, 4)), ("1200\t1204", (1200, 1204))]
+)
+def test_whole_numbers_are_milliseconds_where_no_speech_could_take_so_many_seconds(times, span):
+    assert heard("t.tsv", f"start\tend\ttext\n{times}\tHi\n") == [(*span, "Hi")]
+
+
+def test_a_wrapped_rule_is_one_rule_and_a_comment_is_no_part_of_it():
+    text = (
+        "- Alert when I name a price,\n  unless it is public.  # from legal\n"
+        "Alert on ticket #12\n Alert on dates\n当我透露薪酬时提醒我，\n  说我自己的不算。"
+    )
+    assert [one.text for one in rules.read(written("r.txt", text))] == [
+        "Alert when I name a price, unless it is public.",
+        "Alert on ticket #12",
+        "Alert on dates",
+        "当我透露薪酬时提醒我，说我自己的不算。",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("Sales call\n\nAlert on dates.", "1: looks like a title"),
+        ("Alert on dates.\nMoney:\nAlert on prices.", "2: looks like a title"),
+        ("Alert when I name a price or\na discount.", "2: may be the rest of the rule on line 1"),
+        ("Alert on dates.\n   Hopes do not count.", "2: may be the rest of the rule on line 1"),
+    ],
+)
+def test_a_line_that_may_not_be_a_rule_is_named(text, said):
+    assert refusal(rules.read, written("r.txt", text)).startswith(f"r.txt:{said}")
+
+
+DAMAGED = {**TRANSCRIPTS, "s.yaml": YAML, "rules.txt": "# Mine\n- [a] One,\n  two.\nThree."}
+DAMAGED |= {"feature.toml": TABLES}
+JUNK = ["", "\n", "\n\n", " ", "-->", "<", "[", "{", '"', ":", "#", "9" * 400, "null", "\n- "]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=400)
+@given(
+    st.sampled_from(sorted(DAMAGED)),
+    st.integers(0, 300),
+    st.integers(0, 8),
+    st.sampled_from(JUNK) | st.text(max_size=3),
+)
+def test_a_damaged_file_is_read_or_refused_by_name_but_never_crashes(name, at, cut, junk):
+    path = written(name, DAMAGED[name][:at] + junk + DAMAGED[name][at + cut :])
+    read = {
+        "s.yaml": lambda: scenario.read(path, ()),
+        "rules.txt": lambda: rules.read(path),
+        "feature.toml": lambda: of_document(toml.read(path)).rules(required=False),
+    }.get(name, lambda: transcript.read(path, []))
+    said = name
+    try:
+        read()
+    except InputError as error:
+        said = str(error)
+    assert said.startswith(name)

@@ -2,9 +2,10 @@
 
 import html
 import re
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import webvtt
 
@@ -13,31 +14,66 @@ from fullcount.files import decode
 from fullcount.files.records import Row
 
 _ARROW = "-->"
-_TAG = re.compile(r"</?(?:[biuvc]|font|lang|\d)[^>]*>|\{\\[^}]*\}")
+# Only real tags and times: the library's own stripping would also remove "<5 days and >".
+_TAG = re.compile(
+    r"</?(?:[biuvc]|font|lang|ruby|rt)(?:[.\s][^<>]*)?>|<\d+:[\d:.]+>|\{\\[^{}]*\}", re.IGNORECASE
+)
+# A cue this short only holds the last line on the screen while captions roll.
+_FLASH_MS = 50
 _ASIDES = ("WEBVTT", "NOTE", "STYLE", "REGION")
 # SRT differs from WebVTT in numbering each cue, and in the comma of its times.
 _CUE_NUMBER = re.compile(r"^[ \t]*\d+[ \t]*\n(?=.*-->)", re.MULTILINE)
 _COMMA = re.compile(r"(?<=:\d\d),(?=\d)")
 
 
+class _Cue(NamedTuple):
+    line: int
+    start_ms: int
+    end_ms: int
+    lines: list[str]
+
+
 def read(path: Path) -> Iterator[Row]:
+    before = _Cue(0, 0, 0, [])
+    for cue in _cues(path):
+        if isinstance(cue, Row):
+            yield cue
+            continue
+        if said := cue.lines[1:] if _rolls_on(before, cue) else cue.lines:
+            times = {"start": cue.start_ms / 1000, "end": cue.end_ms / 1000}
+            yield Row(cue.line, {**times, "text": " ".join(said)})
+        before = cue
+
+
+def _rolls_on(before: _Cue, cue: _Cue) -> bool:
+    """Whether `cue` starts by showing the line before it again, as automatic captions do."""
+    repeats = cue.lines[:1] == before.lines[-1:] and cue.start_ms <= before.end_ms + _FLASH_MS
+    return repeats and (len(cue.lines) > 1 or cue.end_ms - cue.start_ms <= _FLASH_MS)
+
+
+def _cues(path: Path) -> Iterator[_Cue | Row]:
     """Block by block, as the library gives no line numbers and skips what it cannot read."""
-    lines = enumerate(map(str.strip, decode.lines(path)), 1)
+    # Right under its times, a line of spaces is the cue's empty first line, and does not end it.
+    lines = (
+        (number, line.strip())
+        for number, (above, line) in enumerate(pairwise(chain([""], decode.lines(path))), 1)
+        if not (_ARROW in above and line.isspace() and line != "\n")
+    )
     for block in (dict(group) for _, group in groupby(lines, lambda line: bool(line[1]))):
         number, first = next(iter(block.items()))
         timed = [number for number, line in block.items() if _ARROW in line]
         if timed:
-            yield from _cues(block, timed)
+            yield from _parsed(block.values(), timed)
         elif first and not first.startswith(_ASIDES) and not first.isdigit():
             yield Row(number, problem=f'"{clip(first, 40)}" has no line of times above it')
 
 
-def _cues(block: dict[int, str], timed: list[int]) -> Iterator[Row]:
-    lines = (_COMMA.sub(".", line) if _ARROW in line else line for line in block.values())
+def _parsed(block: Iterable[str], timed: list[int]) -> Iterator[_Cue | Row]:
+    lines = (_COMMA.sub(".", line) if _ARROW in line else line for line in block)
     cues = webvtt.from_string("WEBVTT\n\n" + _CUE_NUMBER.sub("", "\n".join(lines))).captions
     if len(cues) != len(timed):
         yield Row(timed[0], problem="a cue's times must look like 00:01:02.500 --> 00:01:04.000")
         return
     for number, cue in zip(timed, cues, strict=True):
-        text = html.unescape(_TAG.sub("", cue.raw_text))
-        yield Row(number, {"start": cue.start, "end": cue.end, "text": text})
+        said = [text for line in cue.lines if (text := html.unescape(_TAG.sub("", line)).strip())]
+        yield _Cue(number, cue.start_time.in_milliseconds(), cue.end_time.in_milliseconds(), said)

@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError
+from fullcount.core.text import words
 from fullcount.files import decode
 from fullcount.files.toml import Document
+from fullcount.kinds.watch import quotes, wording
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.settings import RuleTable
 
@@ -16,22 +19,93 @@ from fullcount.kinds.watch.settings import RuleTable
 _BULLET = re.compile(r"^(?:[-*\u2022\u2013]\s+|\d{1,3}(?:[.)]\s+|[、）]\s*))")
 _NAMED = re.compile(r"\[([\w.-]+)\]\s*(.*)")
 
+_COMMENT = re.compile(r"^#.*|\s#\s.*")
+# Room for every rule to be wrapped.
+_MOST_LINES = 10 * limits.RULES.most
+_STOPS, _PAUSES = tuple(".!?。！？"), tuple(",;，；、")
+
+
+class _Line(NamedTuple):
+    number: int
+    text: str
+    indent: int
+    # Whether a bullet or an id shows that a rule starts here.
+    is_marked: bool
+    follows_blank: bool
+
+
 # A rule's line, its id or "", its text, and its examples that should and should not fire.
 _Entry = tuple[int, str, str, Sequence[str], Sequence[str]]
 
 
 def read(path: Path) -> tuple[Rule, ...]:
-    """A line may start with an id in square brackets. One that starts with # is a comment."""
+    """A line may start with an id in square brackets. A # starts a comment."""
     whole = decode.text(path, limits.SETTINGS)
     if whole.startswith(("{\\rtf", "PK\x03")):
         raise InputError(f"{path}: is a word processor's file; save it as plain text")
     entries: list[_Entry] = []
-    for number, raw in enumerate(whole.split("\n"), 1):
-        line = _BULLET.sub("", raw.strip().strip("\ufeff\u200b").strip())
-        if line and not line.startswith("#"):
-            named = _NAMED.fullmatch(line)
-            entries.append((number, *(named.groups() if named else ("", line)), (), ()))  # type: ignore[arg-type]
+    lines = list(_lines(whole))
+    if len(lines) > _MOST_LINES:
+        raise InputError(f"{path}: {limits.RULES.breach()}")
+    for line in _joined(path, lines):
+        named = _NAMED.fullmatch(line.text)
+        name, text = named.groups() if named else ("", line.text)
+        entries.append((line.number, name, text, (), ()))
     return _built(path, entries)
+
+
+def _lines(whole: str) -> Iterator[_Line]:
+    follows_blank = True
+    for number, raw in enumerate(whole.split("\n"), 1):
+        bare = _COMMENT.sub("", raw.strip().strip("\ufeff\u200b").strip()).rstrip()
+        if text := _BULLET.sub("", bare):
+            is_marked = text != bare or bool(_NAMED.fullmatch(text))
+            yield _Line(number, text, len(raw) - len(raw.lstrip()), is_marked, follows_blank)
+        follows_blank = not text
+
+
+def _joined(path: Path, lines: Sequence[_Line]) -> list[_Line]:
+    """One line for each rule. A line that may not be a rule is refused rather than guessed at."""
+    rules, problems = list(lines[:1]), []
+    for line in lines[1:]:
+        rule = rules[-1]
+        is_apart = line.is_marked or line.follows_blank or _opening(line) == _opening(rule)
+        is_indented = line.indent > rule.indent
+        is_lower = line.text[0].islower() and not rule.text[0].islower()
+        reads_on = rule.text.endswith(_PAUSES) or (is_lower and not rule.text.endswith(_STOPS))
+        if is_apart or not (is_indented or reads_on):
+            rules.append(line)
+        elif is_indented and (reads_on or is_lower):
+            rules[-1] = rule._replace(text=quotes.joined([rule.text, line.text]))
+        else:
+            problems.append(
+                f"{path}:{line.number}: may be the rest of the rule on line {rule.number}; "
+                "join the two lines, or put a blank line between them"
+            )
+    problems += [
+        f"{path}:{line.number}: looks like a title; start it with #, or as a rule, with an [id]"
+        for at, line in enumerate(rules)
+        if _is_title(line, rules[at + 1 :], is_first=at == 0)
+    ]
+    if problems:
+        raise InputError.listing(problems)
+    return rules
+
+
+def _is_title(line: _Line, below: Sequence[_Line], *, is_first: bool) -> bool:
+    """It ends in a colon; or it heads the file, set apart, and is unlike all that follows."""
+    if line.is_marked or not below or line.text.endswith(_STOPS):
+        return False
+    if line.text.endswith((":", "：")):
+        return True
+    is_set_apart = below[0].follows_blank or below[0].is_marked
+    is_like_one = any(_opening(line) == _opening(other) for other in below)
+    return is_first and is_set_apart and not is_like_one and not wording.read(line.text).is_act
+
+
+def _opening(line: _Line) -> list[str]:
+    """The first word, which the rules of one file often share."""
+    return [word.text.casefold() for word in words(_NAMED.sub(r"\2", line.text))[:1]]
 
 
 def of_tables(document: Document, tables: Sequence[RuleTable | str]) -> tuple[Rule, ...]:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,8 @@ from fullcount.files.records import NoHeaderError, Row
 FORMAT = 1
 _SUBTITLES = (".srt", ".vtt")
 SUFFIXES = (*_SUBTITLES, *rows.FORMATS, ".ndjson", ".txt")
+# A line of the greatest length that is allowed takes about 100 s to say.
+_LONGEST_LINE_S = 200
 _CLOCK = re.compile(r"(?:(\d+):)?(?:(\d+):)?(\d+(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?)\s*s?")
 
 
@@ -49,6 +52,13 @@ def read(path: Path, notes: list[str]) -> Transcript:
         raise InputError(f"{path}: {other_format(header['format'], FORMAT)}")
     if problems:
         raise InputError.listing(problems)
+    if path.suffix.lower() not in _SUBTITLES and not header and _is_in_milliseconds(lines):
+        notes.append(f"{path}: its times were read as milliseconds")
+        lines = [
+            Timed(at / 1000, replace(heard, start=heard.start / 1000, end=heard.end / 1000))
+            for at, heard in lines
+            if not isinstance(heard, Silence)
+        ]
     return Transcript(sorted(lines, key=lambda line: line.at), header)
 
 
@@ -75,6 +85,13 @@ def line_to_json(line: Timed) -> dict[str, Any]:
     times = {"start": heard.start, "end": heard.end, "at": at}
     kind = "final" if isinstance(heard, Final) else "partial"
     return {"type": kind, **{key: round(t, 3) for key, t in times.items()}, "text": heard.text}
+
+
+def _is_in_milliseconds(lines: Sequence[Timed]) -> bool:
+    """Whole numbers, with most lines too long to be in seconds. Whisper's TSV is like that."""
+    spans = [(start_of(line.heard), line.heard.end) for line in lines]
+    too_long = sum(end - start > _LONGEST_LINE_S for start, end in spans)
+    return too_long > len(spans) / 2 and all(time.is_integer() for span in spans for time in span)
 
 
 def _rows(path: Path, notes: list[str]) -> Iterator[Row]:

@@ -147,7 +147,10 @@ class Watcher:
     def _hear_file(self, session: Session, path: Path, real_time: bool) -> Events:
         if path.suffix.lower() in transcript.SUFFIXES:
             silence_s = self._models.folder.settings.timing.silence_s
-            lines = transcript.with_silences(transcript.read(path, []).lines, silence_s)
+            notes = list[str]()
+            lines = transcript.with_silences(transcript.read(path, notes).lines, silence_s)
+            for note in notes:
+                _LOG.warning("%s", note)
             return session.hear_text(lines, real_time=real_time)
         from fullcount.models.speech import audio
 

@@ -191,3 +191,50 @@ def test_without_portaudio_the_error_says_how_to_install_it(monkeypatch, tmp_pat
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(InputError, match="apt install libportaudio2"):
         audio.from_microphone()
+
+
+def recorded(name, codec, *tracks):
+    """Each track is an array of channels, at 48 kHz."""
+    with av.open(name, "w") as file:
+        layouts = ["mono" if len(track) == 1 else "stereo" for track in tracks]
+        streams = [file.add_stream(codec, rate=48_000, layout=layout) for layout in layouts]
+        for track, layout, stream in zip(tracks, layouts, streams, strict=True):
+            frame = av.AudioFrame.from_ndarray(np.array(track), format="s16p", layout=layout)
+            frame.sample_rate, frame.pts = 48_000, 0
+            file.mux([*stream.encode(frame), *stream.encode(None)])
+    return Path(name)
+
+
+def test_sound_on_the_second_track_is_heard():
+    said = tone(48_000)
+    assert_is_the_tone(audio.from_file(recorded("a.mkv", "flac", [said * 0], [said])))
+
+
+def test_stereo_in_opposite_phase_is_heard():
+    path = recorded("a.wav", "pcm_s16le", [tone(48_000), -tone(48_000)])
+    assert_is_the_tone(audio.from_file(path))
+    assert_is_the_tone(audio.from_pcm([path.read_bytes()]))
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        ("a.wav", "pcm_s16le"),
+        ("a.mp3", "libmp3lame"),
+        ("a.flac", "flac"),
+        ("a.mka", "libopus"),
+        ("a.ogg", "libopus"),
+    ],
+)
+def test_a_file_that_is_cut_short_gives_its_start_and_then_says_so(kind):
+    path, chunks = recorded(*kind, [np.tile(tone(48_000), 10)]), []
+    assert len(list(audio.from_file(path))) == pytest.approx(100, abs=1)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match=r"(cut short|damaged).* after [3-5]\.\d s"):
+        chunks.extend(audio.from_file(path))
+    assert len(chunks) >= 30
+
+
+def test_a_wav_that_was_streamed_without_its_length_is_whole():
+    Path("a.wav").write_bytes((data := wav(16_000))[:40] + b"\xff\xff\xff\xff" + data[44:])
+    assert_is_the_tone(audio.from_file(Path("a.wav")))

@@ -1,9 +1,10 @@
 """Audio from a file, a stream of PCM or the microphone, as chunks of 100 ms at 16 kHz."""
 
+import math
 import queue
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -22,37 +23,83 @@ _TEXT = re.compile(rb"(?:\xef\xbb\xbf)?[\t\n\r -~]{24}")
 _CONTAINERS = (b"OggS", b"fLaC", b"ID3", b"\x1a\x45\xdf\xa3")
 # A WAV header is 44 bytes, and more with tags.
 _MOST_HEADER = 65_536
+_UNKNOWN_SIZE, _OGG_LAST_PAGE = 0x7FFF0000, 0x04
+# Formats whose length FFmpeg estimates from the bit rate. An MP3 may state it, in a Xing frame.
+_GUESSED_LENGTH = ("mp3", "aac", "ac3", "eac3", "amr", "mpeg", "mpegts")
+# Encoders pad and trim, so a whole file can be a little shorter than it says.
+_SLACK_S = 0.5
+# The correlation below which two channels count as opposite, and FFmpeg's gain for mixing two.
+_OPPOSITE, _STEREO_GAIN = -0.5, np.float32(0.5**0.5)
 
 
 def from_file(path: Path) -> Iterator[Floats]:
-    """Any format that FFmpeg reads, mixed to one channel. A bad file fails here, not later."""
+    """Any format that FFmpeg reads, with all its tracks and channels mixed to one.
+
+    A file that is not audio fails here. One that is damaged fails once its sound has been given.
+    """
+    with _opened(path) as container:
+        tracks = [n for n, stream in enumerate(container.streams.audio) if stream.codec_context]
+    sounds = [_chunks(_resampled(_frames(path, track))) for track in tracks]
+    mixed = map(_summed, zip_longest(*sounds, fillvalue=np.zeros(0, np.float32)))
+    # Some formats are taken on the word of the file's name, and then give nothing.
+    if (first := next(mixed, None)) is None:
+        raise InputError(f"{path}: holds no audio")
+    return chain([first], mixed)
+
+
+def _opened(path: Path) -> Any:
     av = require("av")
     try:
         # Nothing that a playlist names is opened: it could be an address.
-        container = av.open(path.open("rb"), container_options={"protocol_whitelist": "none"})
+        return av.open(path.open("rb"), container_options={"protocol_whitelist": "none"})
     except OSError as error:
         raise InputError(f"{path}: {(error.strerror or 'cannot be read').lower()}") from error
     except av.FFmpegError as error:
         raise InputError(f"{path}: is neither audio that can be read nor a transcript") from error
-    if not container.streams.audio:
-        container.close()
-        raise InputError(f"{path}: holds no audio")
 
-    def frames() -> Iterator[Any]:
-        seconds = 0.0
-        try:
-            with container:
-                for frame in container.decode(audio=0):
-                    seconds += frame.samples / frame.sample_rate
-                    yield frame
-        except av.FFmpegError as error:
-            raise InputError(f"{path}: the audio is damaged after {seconds:.1f} s") from error
 
-    # Some formats are taken on the word of the file's name, and then give nothing.
-    rest = frames()
-    if (first := next(rest, None)) is None:
-        raise InputError(f"{path}: holds no audio")
-    return _chunks(_resampled(chain([first], rest)))
+def _frames(path: Path, track: int) -> Iterator[Any]:
+    seconds = 0.0
+    try:
+        with _opened(path) as container:
+            promised = _promised_seconds(path, container, container.streams.audio[track])
+            for frame in container.decode(audio=track):
+                seconds += frame.samples / frame.sample_rate
+                yield frame
+    except require("av").FFmpegError as error:
+        raise InputError(f"{path}: the audio is damaged after {seconds:.1f} s") from error
+    if seconds < promised - _SLACK_S:
+        whole = f" of {promised:.1f}" if promised < math.inf else ""
+        raise InputError(f"{path}: is cut short; it ends after {seconds:.1f} s{whole}")
+
+
+def _promised_seconds(path: Path, container: Any, stream: Any) -> float:
+    """The length that the file states, 0 if it states none, or infinity if its end is missing."""
+    with path.open("rb") as file:
+        head = file.read(_MOST_HEADER)
+        file.seek(max(path.stat().st_size - _MOST_HEADER, 0))
+        tail = file.read()
+    if container.format.name == "ogg":
+        # Ogg states no length, but a flag marks its last page.
+        flags = tail.rpartition(b"OggS\0")[2][:1]
+        return 0.0 if flags and flags[0] & _OGG_LAST_PAGE else math.inf
+    if container.format.name == "wav":
+        # FFmpeg gives the length of what is there. A recorder that streams writes a huge size.
+        size = int.from_bytes(head.partition(b"data")[2][:4], "little")
+        return 8 * size / stream.bit_rate if size < _UNKNOWN_SIZE and stream.bit_rate else 0.0
+    if container.format.name in _GUESSED_LENGTH and not re.search(rb"(Xing|Info)\0{3}", head):
+        return 0.0
+    if stream.duration:
+        return float(stream.duration * stream.time_base)
+    # The container's length is that of its longest stream.
+    return (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0.0
+
+
+def _summed(chunks: Sequence[Floats]) -> Floats:
+    total = np.zeros(max(map(len, chunks)), np.float32)
+    for chunk in chunks:
+        total[: len(chunk)] += chunk
+    return total
 
 
 def from_pcm(blocks: Iterable[bytes], rate: int = RATE) -> Iterator[Floats]:
@@ -140,16 +187,39 @@ def _wave_header(data: bytes) -> tuple[int, int, bytes]:
 
 def _resampled(frames: Iterable[Any]) -> Iterator[Floats]:
     # Files that were joined can change their format part-way.
-    for _, alike in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)):
-        resampler = require("av").AudioResampler("flt", "mono", RATE)
-        for frame in chain(alike, [None]):
-            yield from (one.to_ndarray()[0] for one in resampler.resample(frame))
+    for (_, channels, *_), alike in groupby(frames, _form):
+        resampler = require("av").AudioResampler(
+            "fltp", "mono" if channels == 1 else "stereo", RATE
+        )
+        sounds = (
+            one.to_ndarray() for frame in chain(alike, [None]) for one in resampler.resample(frame)
+        )
+        yield from _one_channel(sounds)
+
+
+def _form(frame: Any) -> tuple[object, ...]:
+    return frame.format.name, frame.layout.nb_channels, frame.layout.name, frame.sample_rate
+
+
+def _one_channel(sounds: Iterable[Floats]) -> Iterator[Floats]:
+    """Two channels in opposite phase would cancel out, so one of them is then turned over."""
+    alike = power = 0.0
+    for sound in map(np.nan_to_num, sounds):
+        if len(sound) == 1:
+            yield sound[0]
+            continue
+        left, right = sound
+        # Over the last second or so, so that the choice does not change within a word.
+        fade = math.exp(-len(left) / RATE)
+        alike = alike * fade + float(left @ right)
+        power = power * fade + float(left @ left + right @ right) / 2
+        yield (left - right if alike < _OPPOSITE * power else left + right) * _STEREO_GAIN
 
 
 def _chunks(sounds: Iterable[Floats]) -> Iterator[Floats]:
     rest: Floats = np.zeros(0, np.float32)
     for sound in sounds:
-        rest = np.concatenate([rest, np.nan_to_num(sound)])
+        rest = np.concatenate([rest, sound])
         while len(rest) >= CHUNK:
             yield rest[:CHUNK]
             rest = rest[CHUNK:]

@@ -3,9 +3,12 @@
 import io
 import os
 import sys
-from typing import Annotated
+import traceback
+from contextlib import suppress
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from fullcount.cli import (
     ask,
@@ -28,7 +31,19 @@ from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.text import visible
 from fullcount.core.version import __version__
 
+
+class _Commands(TyperGroup):
+    """Exit 1 means a failed gate, so no error may reach Typer or Python, which both exit 1."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (OSError, EOFError) as error:
+            _fail(error)
+
+
 app = typer.Typer(
+    cls=_Commands,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     no_args_is_help=True,
@@ -74,9 +89,25 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="fullcount")
-    except (FullcountError, OSError) as error:
-        if isinstance(error, BrokenPipeError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        for line in str(error).split("\n"):
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # A panic in a Rust library is not an Exception.
+        _fail(error)
+
+
+def _fail(error: BaseException) -> NoReturn:
+    said = str(error)
+    if isinstance(error, BrokenPipeError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if os.environ.get("FULLCOUNT_DEBUG"):
+        traceback.print_exception(error)
+    if not isinstance(error, FullcountError | OSError):
+        said = (
+            f"fullcount crashed with {type(error).__name__}: {error}\n"
+            "This is a fault in fullcount, and says nothing about your feature. "
+            "To see the traceback, run again with FULLCOUNT_DEBUG=1."
+        )
+    with suppress(OSError):
+        for line in said.split("\n"):
             print(f"error: {visible(line)}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 3)
+    sys.exit(2 if isinstance(error, InputError) else 3)

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 from support.features import intent_folder, labelled
-from support.servers import Status, in_turn, serving
+from support.servers import Says, Status, in_turn, serving
 
 import fullcount
 
@@ -99,3 +101,34 @@ def test_a_wrong_address_or_key_is_no_verdict_on_the_model(server, evaluate, sta
     server.listing, server.script = Status(404), lambda _: Status(status)
     done = evaluate(intent_folder(CASES, model="openai:tiny"), "--model-only")
     assert (done.code, hint in done.out) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [("word " * 9000, 4096), ("word " * 9000, 3000), ("我们明天交付" * 3000, 2050)],
+    ids=range(3),
+)
+def test_a_prompt_that_the_server_cut_is_an_error_that_names_both_sizes(server, text, read):
+    server.script = lambda _: Says('{"a": 1}', prompt_tokens=read)
+    (outcome,) = ask([text])
+    assert (outcome.status, outcome.cause) == ("failed", "model")
+    assert re.search(
+        rf"has [69],0\d\d words, but the server read only {read:,} tokens", outcome.reason
+    )
+
+
+@pytest.mark.parametrize(
+    ("instructions", "text", "read"),
+    [
+        ("Go.", "internationalisation " * 4000, 4096),
+        ("Go.", "| --- " * 9000 + " " * 20_000, 4096),
+        ("Go.", "我们明天交付" * 1300, 4096),
+        ("Go.", "word " * 9000, 1),
+        ("word " * 9000, "word " * 600, 640),
+    ],
+    ids=["long words", "marks", "Chinese", "all cached", "instructions cached"],
+)
+def test_dense_text_or_a_cached_prompt_is_not_taken_for_a_cut(server, instructions, text, read):
+    server.script = lambda _: Says('{"a": 1}', prompt_tokens=read)
+    with fullcount.structured(FIELDS, instructions, model="openai:tiny") as feature:
+        assert feature(text).output == {"a": 1}

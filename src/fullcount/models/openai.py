@@ -1,5 +1,6 @@
 """A model on an OpenAI-style server: llama-server, LM Studio, vLLM and the like."""
 
+import math
 import os
 import re
 import time
@@ -11,6 +12,12 @@ from fullcount.core.model import Call, Json, ModelInfo, Prefix, Reply, Request
 from fullcount.models.http import RefusedError, Server, field
 
 _CHECK_S = 10.0
+# A word between spaces, or three characters of a script that is written without them.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,3}|[^\W\u3040-\u9fff][^\s\u3040-\u9fff]*")
+# Each such word takes a token or more. This leaves a margin, for a tokenizer that joins a few.
+_TOKENS_A_WORD = 0.9
+# Contexts are powers of two, and a cut prompt is within a few tokens of one.
+_SMALLEST_CONTEXT, _MARKUP_TOKENS = 512, 4
 _OTHER_LIMIT_KEY = re.compile(r"\buse \W*max_completion_tokens", re.IGNORECASE)
 
 
@@ -72,6 +79,7 @@ class OpenAIModel:
                     self._takes_template_options = False
                 else:
                     raise _explained(error) from error
+        _check_all_was_read(request, answer)
         answered = field(answer, str, "model")
         if not answered or answered in (self._id, f"{self._id}:latest"):
             answered = self._only_served
@@ -110,6 +118,25 @@ class OpenAIModel:
             self._limit_key: request.max_tokens,
             **(no_thinking if self._takes_template_options else {}),
         }
+
+
+def _check_all_was_read(request: Request, answer: Mapping[str, Any]) -> None:
+    """Some servers cut a long prompt to fit, and only their count of its tokens shows it.
+
+    A low count is not enough, as some count only what was not in their cache. It must also be
+    the size of a context, or too low for even the last message, which is new.
+    """
+    read = field(answer, int, "usage", "prompt_tokens") or 0
+    cached = field(answer, int, "usage", "prompt_tokens_details", "cached_tokens") or 0
+    if read < _SMALLEST_CONTEXT - _MARKUP_TOKENS or cached > read:
+        return
+    words = [len(_WORD.findall(message.content)) for message in request.conversation]
+    is_context_size = abs(read - 2 ** round(math.log2(read))) <= _MARKUP_TOKENS
+    if read < _TOKENS_A_WORD * (sum(words) if is_context_size else words[-1]):
+        raise ModelError(
+            f"the prompt has {sum(words):,} words, but the server read only {read:,} tokens of it. "
+            "Shorten the text, or start the server with a larger context."
+        )
 
 
 def _is_strict(schema: Mapping[str, Any]) -> bool:

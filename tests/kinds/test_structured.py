@@ -137,3 +137,12 @@ def test_each_field_is_compared_in_its_own_way(evaluate):
     done = evaluate("f")
     assert [case["correct"] for case in done.first["cases"]] == [True, False, False, False]
     assert "note (not scored)" in done.out
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("text", "crash"), ("x" * 100_001, "input")], ids=range(2)
+)
+def test_a_fallback_that_raises_is_a_failed_call(monkeypatch, text, cause):
+    outcome = driven(trips(fallback=lambda _: 1 / 0), monkeypatch, "no", "no")[0].run(text)
+    assert (outcome.status, outcome.cause, outcome.output) == ("failed", cause, None)
+    assert "the fallback raised ZeroDivisionError" in outcome.reason

@@ -1,14 +1,16 @@
 """A feature as its author declared it, before any model is opened."""
 
 import functools
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
 from fullcount.core.device import Device
 from fullcount.core.errors import InputError, suggest
-from fullcount.engine import imports
+from fullcount.core.fingerprint import fingerprint
+from fullcount.engine import imports, sources
 from fullcount.engine.loop import Logic
 from fullcount.files.settings import Common
 from fullcount.files.toml import Document
@@ -60,12 +62,19 @@ def declared(
             for label in unknown
         )
     ways: dict[str, dict[str, Translate]] = {"to_english": {}, "from_english": {}}
+    code: list[str] = []
     for language, table in chosen.translators.items():
         for way, how in table:
             if how:
                 pair = (language, "en") if way == "to_english" else ("en", language)
                 with document.blaming("translators", language, way):
-                    ways[way][language.lower()] = _translator(how, pair, folder, chosen.timeout_s)
+                    ways[way][language.lower()] = _translator(
+                        how, pair, folder, chosen.timeout_s, code
+                    )
+    if code:
+        parts = logic.spec.parts
+        code_part = {"code": fingerprint([parts.get("code"), code])}
+        logic.spec = replace(logic.spec, parts={**parts, **code_part})
     return Declaration(
         logic=logic,
         name=folder.resolve().name,
@@ -82,11 +91,15 @@ def declared(
 
 
 def _translator(
-    how: str | list[str], pair: tuple[str, str], folder: Path, timeout_s: float
+    how: str | list[str], pair: tuple[str, str], folder: Path, timeout_s: float, code: list[str]
 ) -> Translate:
+    """`code` gains a fingerprint of the user's files that the translator runs."""
     from fullcount.models import translate
 
     if isinstance(how, list):
+        # Only relative names, as a full path is usually an installed program.
+        named = (folder / part for part in how if not Path(part).is_absolute())
+        code += sources.texts(filter(os.path.isfile, named))
         return translate.by_command(how, folder, timeout_s)
     if how == "argos":
         loaded = functools.cache(lambda: translate.by_argos(*pair))
@@ -94,4 +107,5 @@ def _translator(
     if ":" not in how:
         raise InputError('a translator is "argos", "file.py:function", or a command as a list')
     function: Translate = imports.find(how, folder)
+    code.append(sources.source_fingerprint(function))
     return function

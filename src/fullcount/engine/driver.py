@@ -16,7 +16,7 @@ from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.text import well_formed
 from fullcount.engine.declaration import Declaration, Translate
 from fullcount.engine.imports import describe
-from fullcount.engine.loop import Mode
+from fullcount.engine.loop import Mode, with_fallback
 from fullcount.engine.tool_runner import run_tool
 from fullcount.engine.tools import ToolError, ToolUse
 from fullcount.models import names as model_names
@@ -126,18 +126,9 @@ class Driver:
             return finished
 
     def _failed(self, text: str, cause: Cause, reason: str, began: float) -> Outcome:
-        output, ms = self.declared.logic.fallback(text), (time.perf_counter() - began) * 1000
-        return Outcome("failed", output, "fast", cause=cause, reason=reason, ms=ms)
-
-
-def check_model(declared: Declaration, place: str) -> ModelInfo:
-    """What a server or a recording says of the model, which is left as it was."""
-    driver = Driver(declared, place, Path())
-    try:
-        return driver.describe()
-    finally:
-        if driver.model:
-            driver.model.close()
+        ms = (time.perf_counter() - began) * 1000
+        outcome = Outcome("failed", None, "fast", cause=cause, reason=reason, ms=ms)
+        return with_fallback(outcome, lambda: self.declared.logic.fallback(text))
 
 
 def translated(translate: Translate, text: str) -> str:

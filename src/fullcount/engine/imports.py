@@ -12,6 +12,9 @@ from typing import Any
 from fullcount.core.errors import FullcountError, InputError, suggest
 from fullcount.core.fingerprint import fingerprint, short
 
+# By each object's id. The object is kept too, so that its id is never another's.
+_found_in: dict[int, tuple[object, ModuleType]] = {}
+
 
 def find(reference: str, folder: Path) -> Any:
     """Modules are looked for in `folder` first."""
@@ -25,10 +28,17 @@ def find(reference: str, folder: Path) -> Any:
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot import {place}: {describe(error)}") from error
     try:
-        return functools.reduce(getattr, name.split("."), module)
+        thing = functools.reduce(getattr, name.split("."), module)
     except AttributeError:
         public = [known for known in vars(module) if not known.startswith("_")]
         raise InputError(f'{place} has no "{name}"{suggest(name, public)}') from None
+    _found_in[id(thing)] = (thing, module)
+    return thing
+
+
+def found_in(thing: object) -> ModuleType | None:
+    """The module in which `find` found it. That may have built it from code defined elsewhere."""
+    return _found_in.get(id(thing), (None, None))[1]
 
 
 def describe(error: BaseException) -> str:
@@ -41,14 +51,6 @@ def describe(error: BaseException) -> str:
     theirs = last and not last.filename.startswith(ours) and "importlib" not in last.filename
     where = f" ({Path(last.filename).name}:{last.lineno})" if last and theirs else ""
     return f"{type(error).__name__}: {error}{where}"
-
-
-def source_fingerprint(thing: Any) -> str:
-    """Changes when the file that defines a function or class does."""
-    module = sys.modules.get(getattr(thing, "__module__", None) or "")
-    path = Path(getattr(module, "__file__", None) or "")
-    code = path.read_bytes().decode(errors="replace") if path.is_file() else ""
-    return fingerprint([getattr(thing, "__qualname__", type(thing).__qualname__), code])
 
 
 def _module(place: str, folder: Path) -> ModuleType:

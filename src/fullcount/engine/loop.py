@@ -14,6 +14,7 @@ from fullcount.core.model import Choice, Json, Message, Prefix, Reply, Request
 from fullcount.core.outcome import Cause, Exchange, Outcome, Status
 from fullcount.core.spec import Spec
 from fullcount.core.text import clip
+from fullcount.engine.imports import describe
 from fullcount.engine.tools import Toolbox, ToolError, ToolUse
 
 # The driver sends a Reply for a Request and the result for a ToolUse, or throws in the error.
@@ -67,10 +68,11 @@ def ask(
     text = request.messages[-1].content
 
     def give_up(status: Status, cause: Cause, reason: str) -> Outcome:
-        return Outcome(
-            status, fallback(), "model", attempts=attempts, tool_calls=tool_calls,
+        outcome = Outcome(
+            status, None, "model", attempts=attempts, tool_calls=tool_calls,
             exchanges=tuple(exchanges), cause=cause, reason=reason,
         )  # fmt: skip
+        return with_fallback(outcome, fallback)
 
     while True:
         try:
@@ -120,6 +122,16 @@ def ask(
         if isinstance(request.constraint, Json) and request.constraint.wider:
             # The fast stage saw neither a tool's result nor the reason for a rejection.
             request = replace(request, constraint=request.constraint.wider)
+
+
+def with_fallback(outcome: Outcome, fallback: Callable[[], Any]) -> Outcome:
+    """Give a call that has no answer its fallback. That may be a user's function, and raise."""
+    try:
+        return replace(outcome, output=fallback())
+    except (Exception, SystemExit) as error:
+        cause = outcome.cause if outcome.status == "failed" else "crash"
+        reason = f"{outcome.reason}; then the fallback raised {describe(error)}"
+        return replace(outcome, status="failed", cause=cause, reason=reason)
 
 
 def _decode(request: Request, reply: Reply) -> tuple[Any, bool]:

@@ -10,13 +10,14 @@ from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
 from fullcount.engine import imports
 from fullcount.engine.loop import Logic, Mode, Steps
+from fullcount.engine.sources import source_fingerprint
 from fullcount.engine.tool_runner import finished
 
 
 class FunctionLogic(Logic):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self.spec = Spec(kind="function", parts={"code": imports.source_fingerprint(function)})
+        self.spec = Spec(kind="function", parts={"code": source_fingerprint(function)})
 
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
         yield from ()

@@ -12,8 +12,8 @@ from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.feature import Feature
-from fullcount.engine.imports import source_fingerprint
 from fullcount.engine.loop import Policy
+from fullcount.engine.sources import source_fingerprint
 from fullcount.engine.tools import from_function
 from fullcount.kinds.structured import forms
 from fullcount.kinds.structured.logic import StructuredLogic, StructuredSpec
@@ -69,9 +69,8 @@ def structured(
         form, policy=Policy(attempts, box), with_schema=json_mode == "schema", max_tokens=max_tokens
     )
     scored = {name: forms.comparison(form, name, how) for name, how in (score or {}).items()}
-    code = [
-        source_fingerprint(thing) for thing in (schema, *tools) if not isinstance(thing, Mapping)
-    ]
+    given_code = (schema, *tools, *(score or {}).values(), fallback)
+    code = [source_fingerprint(thing) for thing in given_code if callable(thing)]
     base = StructuredSpec(
         kind="structured",
         shape=forms.shape_of(form, scored, {}),

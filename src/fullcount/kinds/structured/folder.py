@@ -13,6 +13,7 @@ from fullcount.engine import examples, imports, schemas, tools
 from fullcount.engine.declaration import Declaration, declared
 from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Policy
+from fullcount.engine.sources import source_fingerprint
 from fullcount.files import rows
 from fullcount.files.settings import listed
 from fullcount.files.toml import Document
@@ -59,7 +60,9 @@ def of_form(
     for name, how in chosen.score.items():
         with document.blaming("score", name):
             way: Any = how.tolerance if isinstance(how, Tolerance) else how
-            way = imports.find(way, folder) if isinstance(way, str) and ":" in way else way
+            if isinstance(way, str) and ":" in way:
+                way = imports.find(way, folder)
+                code.append(source_fingerprint(way))
             scored[name] = forms.comparison(form, name, way)
     shape = forms.shape_of(form, scored, chosen.columns)
     learned = examples.read(folder, shape, notes)
@@ -95,7 +98,7 @@ def tool(name: str, table: ToolTable, folder: Path, code: list[str]) -> tools.To
         function = imports.find(table.function, folder)
         if not callable(function):
             raise InputError(f"{table.function} is not a function")
-        code.append(imports.source_fingerprint(function))
+        code.append(source_fingerprint(function))
         return tools.from_function(function, name, table.description)
     if table.function or not table.data or not table.parameters:
         raise InputError(f'the tool {name} needs either "function", or "data" and "parameters"')
@@ -112,7 +115,7 @@ def _schema(given: str | dict[str, Any], folder: Path, code: list[str]) -> Any:
     if ":" not in given:
         return rows.json_document(folder / given)
     model = imports.find(given, folder)
-    code.append(imports.source_fingerprint(model))
+    code.append(source_fingerprint(model))
     return model
 
 

@@ -1,0 +1,80 @@
+"""The "code" part of a fingerprint follows the user's own imports."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+import fullcount
+from fullcount.engine import imports
+from fullcount.engine.feature import declaration_of
+from fullcount.engine.sources import source_fingerprint, texts
+from fullcount.kinds.folder import declare
+
+FILES = {
+    "entry.py": "import json, numpy\nfrom shop_maker import make\nbuilt = make(1)\n"
+    "def run(text: str, other: str = ''):\n    from shop.rules import decide\n",
+    "shop_maker.py": "def make(n):\n    return lambda text: n\n",
+    "shop/__init__.py": "",
+    "shop/rules.py": "from . import words\nfrom .deep.table import ROWS\nimport entry\n",
+    "shop/words.py": "import importlib\nimportlib.import_module('shop_late')\n",
+    "shop/deep/table.py": "from ..limits import *\n",
+    "shop/limits.py": "",
+    "shop_late.py": "",
+    "unused.py": "",
+}
+
+
+@pytest.fixture(autouse=True)
+def _files():
+    for name, text in FILES.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    yield
+    sys.modules.pop("shop_maker", None)
+
+
+def changes(fingerprint, name):
+    before = fingerprint()
+    Path(name).write_text(FILES[name] + "\nEDITED = 1\n")
+    return fingerprint() != before
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_an_edit_counts_in_any_file_that_the_function_imports_and_in_no_other(name):
+    function = imports.find("entry.py:run", Path())
+    assert changes(lambda: source_fingerprint(function), name) == (name != "unused.py")
+
+
+def test_installed_packages_are_left_out():
+    imports.find("entry.py:run", Path())
+    assert sorted(texts([Path("entry.py")])) == sorted(list(FILES.values())[:-1])
+
+
+def test_the_file_that_builds_a_function_counts_as_well_as_the_one_that_defines_it():
+    assert changes(lambda: source_fingerprint(imports.find("entry.py:built", Path())), "entry.py")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        '[tools.run]\nfunction = "entry.py:run"',
+        '[score]\na = "entry.py:run"',
+        '[translators.es]\nto_english = "entry.py:run"',
+        '[translators.es]\nto_english = ["python", "entry.py"]',
+    ],
+)
+def test_all_code_that_a_folder_names_counts(use):
+    head = 'kind = "structured"\nmodel = "m"\ninstructions = "Go."\nschema = {type = "object"}\n'
+    Path("feature.toml").write_text(head + use)
+    assert changes(lambda: declare(Path()).logic.spec.parts["code"], "shop/limits.py")
+
+
+@pytest.mark.parametrize("use", [lambda f: {"fallback": f}, lambda f: {"score": {"a": f}}])
+def test_a_fallback_or_comparison_given_in_python_counts(use):
+    def code():
+        given = use(imports.find("entry.py:run", Path()))
+        feature = fullcount.structured({"type": "object"}, "Go.", model="m", **given)
+        return declaration_of(feature)[0].logic.spec.parts["code"]
+
+    assert changes(code, "shop/limits.py")

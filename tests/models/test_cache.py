@@ -1,9 +1,38 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from fullcount.models import cache, cores
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [Path.unlink, lambda file: file.write_text("wh"), lambda file: file.write_text("wrong")],
+)
+def test_an_entry_with_a_damaged_file_is_built_again(damage):
+    def build(partial):
+        partial.mkdir()
+        (partial / "weights").write_text("whole")
+
+    file = cache.build_once(cache.entry("shelf", 1), build) / "weights"
+    damage(file)
+    if file.exists():
+        os.utime(file, (1, 1))  # A write in the same instant could leave the time as it was.
+    cache.build_once(cache.entry("shelf", 1), build)
+    assert file.read_text() == "whole"
+
+
+def test_a_users_own_file_that_does_not_load_is_never_removed(tmp_path):
+    (tmp_path / "models").mkdir()
+    (own := tmp_path / "models" / "mine.gguf").write_text("junk")
+    assert cache.tried(lambda: own, lambda _: 1 / 0).read_text() == "junk"
 
 
 def test_an_interrupted_build_leaves_nothing_and_is_done_again():

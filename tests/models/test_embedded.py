@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.features import TINY_MODEL, intent_folder, labelled
+from support.forking import in_forks
 
 from fullcount.core.errors import DeadlineError, InputError, ModelError
 from fullcount.core.model import Call, Choice, Json, Message, Prefix, Request
@@ -157,3 +158,12 @@ def test_a_live_run_is_recorded_replayed_and_missed_once_the_prompt_changes(eval
     missed = evaluate(folder, *flags, "--models", "replay:r.json")
     assert (missed.code, missed.first["fallbacks"]) == (3, 0)
     assert "another prompt" in missed.out
+
+
+def test_a_fork_answers_on_an_engine_of_its_own(model):
+    def capital(land):
+        return ask(model, land, Choice(CITIES)).text
+
+    assert capital("France") == "Paris"
+    assert in_forks(capital, ["Germany"]) == ["Berlin"]
+    assert capital("Italy") == "Rome"

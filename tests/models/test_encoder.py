@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from support.forking import in_forks
 
-from fullcount.models import hub
+from fullcount.models import cache, hub
 from fullcount.models.encoder import source
 from fullcount.models.encoder.session import OnnxEncoder
 
@@ -34,3 +35,25 @@ def test_like_meanings_are_closer_than_unlike(preset, same):
     )
     assert cat @ cat == pytest.approx(1, abs=1e-4)
     assert cat @ like > cat @ unlike + 0.3
+
+
+def test_a_fork_gets_the_same_vectors():
+    small = encoder("small")
+    before = small.encode("the cat sits outside").sentence.tolist()
+    after = in_forks(lambda text: small.encode(text).sentence.tolist(), ["the cat sits outside"])
+    assert after == [pytest.approx(before)]
+
+
+def test_any_file_of_a_converted_encoder_that_is_cut_short_is_made_again(monkeypatch, tmp_path):
+    monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path))
+    before = encoder("small").sentences(["the cat"])
+    folder = source.locate(source.PRESETS["small"][0])
+    (vectors,) = (cache.root() / "vectors").glob("*.sqlite")
+    for file in (folder / "model.onnx", folder / "model.data", folder / "tokenizer.json", vectors):
+        size = file.stat().st_size
+        file.write_bytes(file.read_bytes()[: size // 3])
+        if file.name == "model.data":
+            # As in a cache from before entries had a record of their files.
+            folder.with_suffix(".files").unlink()
+        assert encoder("small").sentences(["the cat"]) == pytest.approx(before)
+        assert file.stat().st_size == size

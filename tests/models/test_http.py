@@ -11,6 +11,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 from support.features import intent_folder, labelled
+from support.forking import in_forks
 from support.servers import APIS, Raw, Says, Status, by_text, in_turn, intent, serving, whole
 
 import fullcount
@@ -270,3 +271,16 @@ def test_a_password_in_the_address_is_refused_without_being_shown(server, measur
     done = measure(("a", "unknown"))
     assert done.code == 2
     assert "hunter2" not in done.out + done.err
+
+
+def test_each_fork_has_its_own_connection_and_leaves_its_parents_open(server, feature):
+    server.script, ask = lambda asked: {"said": asked.text}, feature()
+    batches = [[f"{child} {n}" for n in range(30)] for child in range(4)]
+
+    def answers(texts):
+        with ask:
+            return [ask(text).output["said"] for text in texts]
+
+    assert ask("before").ok
+    assert in_forks(answers, batches) == batches
+    assert (ask("after").output, len(server.connections)) == ({"said": "after"}, 5)

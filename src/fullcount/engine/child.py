@@ -18,6 +18,7 @@ from fullcount.core.errors import (
     OutageError,
     RecordingError,
 )
+from fullcount.core.forks import PerProcess
 
 # The errors that keep their type on the way to the parent, each before the one that it extends.
 _ERRORS = {
@@ -39,23 +40,23 @@ class Child:
         # Without -P, a file in the current folder could stand in for a module that is imported.
         self._command = [sys.executable, "-P", "-m", module, *arguments]
         self._environment = environment or {}
-        self._process: subprocess.Popen[str] | None = None
+        self._process = PerProcess[subprocess.Popen[str] | None](lambda: None)
 
     @property
     def is_running(self) -> bool:
-        process = self._process
+        process = self._process.value
         return process is not None and process.poll() is None
 
     def ask(self, question: object, patience_s: float | None = None) -> Any:
         """A FullcountError in the child is raised here. One that takes too long is killed."""
-        if self._process is None or not self.is_running:
+        if (process := self._process.value) is None or not self.is_running:
             self.close()
             # In a session of its own, Ctrl-C at the terminal is the parent's alone.
-            self._process = subprocess.Popen(
+            process = self._process.value = subprocess.Popen(
                 self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="ascii",
                 env={**os.environ, **self._environment}, start_new_session=True,
             )  # fmt: skip
-        process, watchdog = self._process, None
+        watchdog = None
         assert process.stdin
         assert process.stdout
         late = threading.Event()
@@ -89,8 +90,8 @@ class Child:
         return answer["answer"]
 
     def close(self) -> None:
-        if process := self._process:
-            self._process = None
+        if process := self._process.value:
+            self._process.value = None
             process.kill()
             process.wait()
             for pipe in (process.stdin, process.stdout):

@@ -8,6 +8,7 @@ from typing import Self
 from fullcount.core.context import Context
 from fullcount.core.device import Device
 from fullcount.core.errors import InputError
+from fullcount.core.forks import PerProcess
 from fullcount.core.outcome import Outcome
 from fullcount.engine.call_log import CallLog
 from fullcount.engine.declaration import Declaration
@@ -28,7 +29,7 @@ class Feature:
         name, folder = (model, Path()) if model else (declared.model, declared.folder)
         self._model_name, self._model_folder = name, folder
         self._driver: Driver | None = None
-        self._opening = threading.Lock()
+        self._opening = PerProcess(threading.Lock)
 
     def __call__(self, text: str, *, lang: str | None = None) -> Outcome:
         """`lang` is the code of the language that the text is in."""
@@ -74,7 +75,7 @@ class Feature:
         return f"<Feature {self._declared.name!r} on {self._model_name}>"
 
     def _opened(self) -> Driver:
-        with self._opening:
+        with self._opening.value:
             if self._driver is None:
                 self._driver = Driver(self._declared, self._model_name, self._model_folder)
             return self._driver

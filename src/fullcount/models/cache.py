@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,37 +25,72 @@ def entry(shelf: str, key: object, suffix: str = "") -> Path:
 
 
 def build_once(path: Path, build: Callable[[Path], object]) -> Path:
-    """Have `build` make the file or folder `path`, unless it is there.
+    """Have `build` make the file or folder `path`, unless it is there and undamaged."""
+    if not is_intact(path):
+        with _locked(path):
+            if not is_intact(path):
+                drop(path)
+                _publish(path, build)
+                _seal(path)
+    return path
 
-    It appears whole or not at all, and a second process waits rather than building it too.
-    """
-    if path.exists():
+
+def is_intact(path: Path) -> bool:
+    """Whether `path` is there, with the files that it had when it was built, if that is known."""
+    try:
+        digests = read_json(_seal_of(path)) if _seal_of(path).exists() else {}
+        return path.exists() and all(digest(path / name) == was for name, was in digests.items())
+    except (OSError, InputError):
+        return False
+
+
+def tried(locate: Callable[[], Path], try_out: Callable[[Path], object]) -> Path:
+    """What `locate` finds. An entry with no record of its files is loaded once, to check it."""
+    path = locate()
+    is_entry = path.parent.parent == root() and re.fullmatch(r"[0-9a-f]{24}", path.stem)
+    if not is_entry or _seal_of(path).exists():
         return path
+    try:
+        try_out(path)
+    except Exception:  # Each library that reads a model has errors of its own.
+        drop(path)
+        return locate()
+    with suppress(FullcountError), _locked(path):
+        _seal(path)
+    return path
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """A second process waits, rather than writing the same entry too."""
     from filelock import FileLock
 
-    partial = path.with_name(path.name + ".partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(path.name + ".lock")):
-            if not path.exists():
-                _remove(partial)
-                try:
-                    build(partial)
-                    partial.replace(path)
-                finally:
-                    _remove(partial)
+            yield
     except OSError as error:
         raise FullcountError(
             f"cannot write {path}: {error.strerror or error}. "
             "Free some space, or set FULLCOUNT_CACHE to another folder."
         ) from error
-    return path
+
+
+def _publish(path: Path, build: Callable[[Path], object]) -> None:
+    """It appears whole or not at all."""
+    partial = path.with_name(path.name + ".partial")
+    _remove(partial)
+    try:
+        build(partial)
+        partial.replace(path)
+    finally:
+        _remove(partial)
 
 
 def keep(path: Path, build: Callable[[Path], object], *, most_bytes: int) -> None:
     """Store something that only saves time, and drop the oldest of its shelf past `most_bytes`."""
-    with suppress(FullcountError, OSError):
-        build_once(path, build)
+    with suppress(FullcountError, OSError), _locked(path):
+        _publish(path, build)
         held = 0
         for old in sorted(path.parent.glob(f"*{path.suffix}"), key=os.path.getmtime, reverse=True):
             held += old.stat().st_size
@@ -65,6 +101,7 @@ def keep(path: Path, build: Callable[[Path], object], *, most_bytes: int) -> Non
 def drop(path: Path) -> None:
     """Remove a damaged entry, so that it is built again."""
     with suppress(OSError):
+        _seal_of(path).unlink(missing_ok=True)
         _remove(path)
 
 
@@ -78,9 +115,8 @@ def recall(key: object) -> Any:
 
 def note(key: object, value: object) -> None:
     path = entry("notes", key, ".json")
-    with suppress(FullcountError, OSError):
-        path.unlink(missing_ok=True)
-        build_once(path, lambda partial: partial.write_text(json.dumps(value), encoding="utf-8"))
+    with suppress(FullcountError, OSError), _locked(path):
+        _publish(path, lambda partial: partial.write_text(json.dumps(value), encoding="utf-8"))
 
 
 def read_json(path: Path) -> Any:
@@ -107,6 +143,17 @@ def digest(path: Path) -> str:
         known = file_fingerprint(path)
         note(key, known)
     return known
+
+
+def _seal(path: Path) -> None:
+    """Record the fingerprint of each file of an entry, so that damage is noticed later."""
+    files = [file for file in (path, *path.rglob("*")) if file.is_file()]
+    digests = {file.relative_to(path).as_posix(): digest(file) for file in files}
+    _publish(_seal_of(path), lambda partial: partial.write_text(json.dumps(digests), "utf-8"))
+
+
+def _seal_of(path: Path) -> Path:
+    return path.with_name(path.name + ".files")
 
 
 def _remove(path: Path) -> None:

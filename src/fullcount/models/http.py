@@ -20,6 +20,7 @@ import pycurl
 
 from fullcount.core import limits, strict_json
 from fullcount.core.errors import DeadlineError, InputError, ModelError, OutageError
+from fullcount.core.forks import PerProcess
 from fullcount.core.text import clip
 from fullcount.models.throttle import Throttle
 
@@ -67,7 +68,7 @@ class Server:
         path = quote(parts.path.rstrip("/"), safe="/%:@+=,")
         self.url = f"{parts.scheme}://{parts.netloc}{path}"
         # Each holds one connection open, and serves one call at a time.
-        self._idle, self._throttle = deque[pycurl.Curl](), Throttle()
+        self._idle, self._throttle = PerProcess(deque[pycurl.Curl]), PerProcess(Throttle)
         # JSON may spell any character of the key as an escape.
         spelt = "".join(rf"(?:\\?{re.escape(c)}|\\u00(?i:{ord(c):02x}))" for c in self._key)
         is_long = len(self._key) >= _SHORTEST_SECRET
@@ -76,9 +77,9 @@ class Server:
     def call(self, path: str, body: Any, deadline: float) -> dict[str, Any]:
         """POST `body`, or GET if it is None, and give the object that comes back."""
         data = None if body is None else json.dumps(body).encode()
-        retries = 0
+        throttle, retries = self._throttle.value, 0
         while True:
-            if not self._throttle.enter(deadline):
+            if not throttle.enter(deadline):
                 raise OutageError(f"{self.url} is busy for longer than a call has")
             status, asked = 0, None
             try:
@@ -93,14 +94,14 @@ class Server:
                 if time.monotonic() + pause >= deadline:
                     raise
                 if status in _BUSY:
-                    self._throttle.hold(pause)
+                    throttle.hold(pause)
             finally:
-                self._throttle.leave(was_busy=status in _BUSY)
+                throttle.leave(was_busy=status in _BUSY)
             time.sleep(pause)
             retries += 1
 
     def close(self) -> None:
-        self._idle.clear()
+        self._idle.value.clear()
 
     def _parsed(self, response: _Response) -> dict[str, Any]:
         body = response.body
@@ -122,7 +123,7 @@ class Server:
         if (left := deadline - time.monotonic()) <= 0:
             raise DeadlineError(f"no time was left to ask {self.url}")
         try:
-            curl = self._idle.pop()
+            curl = self._idle.value.pop()
         except IndexError:
             curl = self._connection()
         body, headers = io.BytesIO(), list[bytes]()
@@ -136,7 +137,7 @@ class Server:
         except pycurl.error as error:
             raise self._explained(*error.args, was_sent=curl.getinfo(pycurl.REQUEST_SIZE)) from None
         status = curl.getinfo(pycurl.RESPONSE_CODE)
-        self._idle.append(curl)
+        self._idle.value.append(curl)
         wait = None if status == 200 else _retry_after(headers)
         return _Response(status, body.getvalue().decode(errors="replace"), wait)
 

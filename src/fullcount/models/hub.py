@@ -13,9 +13,9 @@ class NotServedError(InputError):
 
 
 def remembered(key: Sequence[object]) -> Path | None:
-    """The path that `resolve_once` found for `key`, if it is still there."""
+    """The path that `resolve_once` found for `key`, if it is still there and undamaged."""
     known = cache.recall(["resolved", *key])
-    if isinstance(known, str) and (cache.root() / known).exists():
+    if isinstance(known, str) and cache.is_intact(cache.root() / known):
         return cache.root() / known
     return None
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from fullcount.core.encoder import Encoder
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.forks import PerProcess
 from fullcount.models import cache
 from fullcount.models.encoder import source
 
@@ -34,11 +35,11 @@ class FitStore:
     def __init__(self, encoders: Sequence[str], folder: Path) -> None:
         self.names = source.members(encoders, folder)
         self._encoder: Encoder | None = None
-        self._loading = threading.Lock()
+        self._loading = PerProcess(threading.Lock)
 
     def encoder(self) -> Encoder:
         """Loaded on first use, so that a feature that never needs it starts without it."""
-        with self._loading:
+        with self._loading.value:
             if self._encoder is None:
                 folders = [source.locate(name) for name in self.names]
                 from fullcount.models.encoder.session import OnnxEncoder

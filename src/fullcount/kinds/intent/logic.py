@@ -9,6 +9,7 @@ from typing import Any
 from fullcount.core.context import Context
 from fullcount.core.device import Device
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.forks import PerProcess
 from fullcount.core.model import Prefix
 from fullcount.core.outcome import Outcome
 from fullcount.engine.fast.store import FitStore
@@ -72,7 +73,7 @@ class IntentLogic(Logic):
         }
         self._first_home = self._home = _Home(catalog, self._grammar, self)
         self._stage: FastStage | None = None
-        self._fitting = threading.Lock()
+        self._fitting = PerProcess(threading.Lock)
         names = dict.fromkeys(
             name for intent in catalog.intents for name in catalog.params_of(intent)
         )
@@ -130,7 +131,7 @@ class IntentLogic(Logic):
         return _joined([*outcomes, outcome], outcome.output) if outcomes else outcome
 
     def _fitted(self) -> FastStage:
-        with self._fitting:
+        with self._fitting.value:
             if self._stage is None:
                 encoder, precision = self._fits.encoder(), self.options.precision
                 self._stage = self._fits.remember(

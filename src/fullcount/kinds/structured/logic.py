@@ -10,6 +10,7 @@ from fullcount.core.context import Context
 from fullcount.core.equality import Comparison
 from fullcount.core.errors import RejectedError
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.forks import PerProcess
 from fullcount.core.model import Json, Message, Prefix, Request
 from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
@@ -17,7 +18,7 @@ from fullcount.engine import schemas
 from fullcount.engine.fast import fields
 from fullcount.engine.fast.calibration import LOWEST_FLOOR
 from fullcount.engine.fast.store import FitStore
-from fullcount.engine.loop import Logic, Mode, Steps, ask
+from fullcount.engine.loop import Logic, Mode, Steps, ask, with_fallback
 from fullcount.kinds.structured import prompt as structured_prompt
 from fullcount.kinds.structured.forms import Form
 
@@ -48,7 +49,7 @@ class StructuredLogic(Logic):
             self._required <= {*self._learned, *form.without_model("")}
         )
         self._heads: Sequence[fields.Head] | None = None
-        self._fitting = threading.Lock()
+        self._fitting = PerProcess(threading.Lock)
         self._open = Json(self._reply_schema({}) if form.with_schema else None)
         messages = structured_prompt.messages(form, base.examples, list(choices))
         self._prefix = Prefix(messages, base.parts.get("examples", "") if self._learned else "")
@@ -91,9 +92,8 @@ class StructuredLogic(Logic):
         try:
             output = form.accept({n: values[n] for n in form.schema["properties"] if n in values})
         except RejectedError as error:
-            return Outcome(
-                "failed", form.fallback(text), "fast", cause="invalid", reason=str(error)
-            )
+            failed = Outcome("failed", None, "fast", cause="invalid", reason=str(error))
+            return with_fallback(failed, lambda: form.fallback(text))
         score = min(guess.score for guess in guesses.values())
         return Outcome("answered", output, "fast", score, all(g.sure for g in guesses.values()))
 
@@ -101,7 +101,7 @@ class StructuredLogic(Logic):
         if not (self._learned and self._fits):
             return {}
         encoder, precision = self._fits.encoder(), self._form.precision
-        with self._fitting:
+        with self._fitting.value:
             if self._heads is None:
                 key = [self._learned, self.spec.parts["examples"], encoder.fingerprint, precision]
                 self._heads = self._fits.remember(

@@ -11,6 +11,7 @@ from pathlib import Path
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import DeadlineError, ModelError
 from fullcount.core.fingerprint import canonical
+from fullcount.core.forks import PerProcess
 from fullcount.core.model import Call, Choice, Json, ModelInfo, Prefix, Reply, Request
 from fullcount.models import cache, progress
 from fullcount.models.embedded import decoding, native, source
@@ -36,40 +37,41 @@ class EmbeddedModel:
     def __init__(self, name: str, place: str, context: int, repack: bool = False) -> None:
         self.name = name
         self._place, self._context, self._repack = place, context, repack
-        self._lock = threading.RLock()
-        self._loaded: _Loaded | None = None
+        self._lock = PerProcess(threading.RLock)
+        self._loaded = PerProcess[_Loaded | None](lambda: None)
 
     def describe(self) -> ModelInfo:
-        return (self._loaded or self._load()).info
+        return (self._loaded.value or self._load()).info
 
     def prepare(self, prefix: Prefix) -> None:
-        if not (self._loaded and self._loaded.prepared is prefix):
-            with self._lock:
+        if not ((loaded := self._loaded.value) and loaded.prepared is prefix):
+            with self._lock.value:
                 loaded = self._load()
                 loaded.recall(prefix, math.inf)
                 loaded.prepared = prefix
 
     def reply(self, request: Request, call: Call) -> Reply:
         wait = min(max(call.deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
-        if not self._lock.acquire(timeout=wait):
+        if not self._lock.value.acquire(timeout=wait):
             raise DeadlineError("the model was busy with other calls")
         try:
             return self._load().reply(request, call.deadline)
         finally:
-            self._lock.release()
+            self._lock.value.release()
 
     def close(self, *, unload: bool = False) -> None:
-        with self._lock:
-            if self._loaded:
-                self._loaded.engine.close()
-            self._loaded = None
+        with self._lock.value:
+            if loaded := self._loaded.value:
+                loaded.engine.close()
+            self._loaded.value = None
 
     def _load(self) -> "_Loaded":
-        with self._lock:
-            if self._loaded is None:
+        with self._lock.value:
+            if not (loaded := self._loaded.value):
                 path = source.locate(self._place)
-                self._loaded = _Loaded(self.name, path, Engine(path, self._context, self._repack))
-            return self._loaded
+                engine = Engine(path, self._context, self._repack)
+                loaded = self._loaded.value = _Loaded(self.name, path, engine)
+            return loaded
 
 
 class _Loaded:

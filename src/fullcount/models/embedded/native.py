@@ -6,7 +6,9 @@ The structures below follow include/llama.h of one release, so pyproject.toml pi
 
 import ctypes
 import functools
+import os
 from collections import deque
+from contextlib import suppress
 from ctypes import POINTER, c_bool, c_char_p, c_float, c_int32, c_size_t, c_uint32, c_void_p
 from importlib.util import find_spec
 from pathlib import Path
@@ -93,6 +95,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "llama_vocab_n_tokens": (_I, _P),
 }
 
+_OMP_PAUSE_SOFT = 1
+
 recent_errors: deque[str] = deque(maxlen=4)
 
 
@@ -120,4 +124,8 @@ def library() -> ctypes.CDLL:
         function.restype, function.argtypes = result, arguments
     loaded.llama_log_set(_log, None)
     loaded.llama_backend_init()
+    with suppress(AttributeError):  # Only a build with OpenMP has it.
+        # A forked child would wait for ever for OpenMP's threads. They start again when needed.
+        end_threads = loaded.omp_pause_resource_all
+        os.register_at_fork(before=lambda: end_threads(_OMP_PAUSE_SOFT))
     return loaded

@@ -18,6 +18,12 @@ _SHARD = re.compile(r"-\d{5}-of-(\d{5})\.gguf$")
 
 
 def locate(name: str) -> Path:
+    from fullcount.models.embedded.engine import STEP, Engine
+
+    return cache.tried(lambda: _found(name), lambda path: Engine(path, STEP, repack=False).close())
+
+
+def _found(name: str) -> Path:
     if name.startswith("hf:"):
         return hub.resolve_once(["gguf", _CONVERTER, name], lambda: _from_hub(name))
     path = Path(name).expanduser()

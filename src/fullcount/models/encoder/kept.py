@@ -10,7 +10,7 @@ import numpy as np
 
 from fullcount.core.encoder import Floats
 from fullcount.core.text import well_formed
-from fullcount.models import progress
+from fullcount.models import cache, progress
 
 # Stored this many at a time, so that an interruption loses little.
 _BATCH = 200
@@ -41,7 +41,10 @@ def _fill(found: Floats, keys: Sequence[bytes], path: Path) -> list[int]:
                     found[row] = np.frombuffer(kept[0], np.float32)
                 else:
                     missing.append(row)
-    except (sqlite3.Error, OSError, ValueError):
+    except (sqlite3.Error, OSError, ValueError) as error:
+        # Unless the file is only locked or out of reach, it is damaged.
+        if not isinstance(error, sqlite3.OperationalError | OSError):
+            cache.drop(path)
         return list(range(len(keys)))
     return missing
 

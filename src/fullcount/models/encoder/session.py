@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from fullcount.core.encoder import Encoding, Floats
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.forks import PerProcess
 from fullcount.models import cache, cores
 from fullcount.models.cache import read_json
 from fullcount.models.encoder import kept
@@ -53,9 +54,9 @@ class Session:
         options.log_severity_level = 3
         # Threads that spin on after a call would take cores from the language model.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(
-            str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"]
-        )
+        model, providers = str(folder / "model.onnx"), ["CPUExecutionProvider"]
+        self._session = PerProcess(lambda: onnxruntime.InferenceSession(model, options, providers))
+        self.run("")
 
     def encode(self, text: str) -> Encoding:
         states, spans = self.run(text)
@@ -67,4 +68,4 @@ class Session:
         most = self._most_tokens * _CHARACTERS_A_TOKEN
         tokens = self._tokenizer.encode(text[:most], second and second[:most])
         ids = np.array([tokens.ids], np.int64)
-        return self._session.run(None, {"input_ids": ids})[0][0], tokens.offsets
+        return self._session.value.run(None, {"input_ids": ids})[0][0], tokens.offsets

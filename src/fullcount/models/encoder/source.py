@@ -39,6 +39,12 @@ def members(chosen: Sequence[str], folder: Path) -> list[str]:
 
 
 def locate(name: str, role: Role = "encoder") -> Path:
+    from fullcount.models.encoder.session import Session
+
+    return cache.tried(lambda: _found(name, role), Session)
+
+
+def _found(name: str, role: Role) -> Path:
     if name.startswith("hf:"):
         return hub.resolve_once([role, _CONVERTER, name], lambda: _converted(_fetched(name), role))
     return _converted(Path(name), role)

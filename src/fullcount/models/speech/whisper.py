@@ -30,6 +30,11 @@ _LEAST_CAREFUL_S = 1.5
 
 
 def locate(name: str) -> Path:
+    require("ctranslate2")
+    return cache.tried(lambda: _found(name), lambda folder: Whisper(folder, ["en"], threads=1))
+
+
+def _found(name: str) -> Path:
     if not name.startswith("hf:"):
         return _converted(Path(name))
     return hub.resolve_once(
@@ -49,7 +54,6 @@ def _converted(source: Path) -> Path:
         raise InputError(f"{source} cannot serve as a recogniser: it has no {missing[0]}")
 
     def build(partial: Path) -> None:
-        require("ctranslate2")
         from fullcount.models.speech.whisper_convert import convert
 
         progress.say("Converting the recogniser, once")

@@ -1,9 +1,11 @@
 import json
 import os
+import resource
 import signal
 import stat
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -167,3 +169,30 @@ def test_a_file_in_place_of_the_feature_is_named_as_that(cli):
     Path("talk.wav").touch()
     done = cli("watch", "talk.wav")
     assert (done.code, "name a watch feature's folder before it" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        (lambda _: "prose", 3),
+        (lambda _: time.sleep(0.6) or {}, 3),
+        (lambda asked: keyword_model(asked) if "Yes" in asked.text else "prose", 0),
+    ],
+    ids=["all junk", "all late", "some usable"],
+)
+def test_a_judge_that_never_rules_is_not_taken_for_a_quiet_meeting(server, cli, script, code):
+    server.script, folder = script, feature("timeout_s = 0.5", rules="Alert on friday")
+    assert cli("watch", folder, transcript(*SAID[1:])).code == code
+
+
+def test_a_full_disk_is_named_once_and_the_watch_goes_on(server, process):
+    def fill_up():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    options = "--json", "--save-transcript", "kept.jsonl"
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    said = transcript(*SAID)
+    running = process("watch", feature(), said, *options, preexec_fn=fill_up, env=environment)
+    out, err = running.communicate(timeout=PATIENCE_S)
+    assert (running.returncode, rows(out)[0]["quote"]) == (3, "Done by friday")
+    assert err.count("error: kept.jsonl: File too large; what is said from 62.0 s on") == 1

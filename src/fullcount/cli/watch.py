@@ -5,7 +5,7 @@ import json
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -52,7 +52,6 @@ def command(
     from fullcount.kinds.watch.files import transcript
     from fullcount.kinds.watch.listening.terminal import Display
     from fullcount.kinds.watch.listening.watcher import Source, Watcher
-    from fullcount.report import writing
 
     if audio == "-" and sys.stdin.isatty():
         raise InputError("- reads PCM from a pipe; for the microphone, leave it out")
@@ -66,14 +65,37 @@ def command(
         events = watcher.events(source, real_time=real_time, rate=rate, device=device)
         for event in stack.enter_context(closing(events)):
             if isinstance(event, Started):
-                kept = save_transcript and stack.enter_context(writing.private(save_transcript))
+                kept = save_transcript and stack.enter_context(closing(_Kept(save_transcript)))
                 stack.enter_context(_stopped_by_signal(watcher.stop))
                 shown.begin(len(watcher.rules), watcher.sensitivity, is_live=audio in (None, "-"))
             if kept and isinstance(event, transcript.Timed):
-                print(json.dumps(transcript.line_to_json(event), ensure_ascii=False), file=kept)
+                kept.add(transcript.line_to_json(event))
             shown.show(event)
         shown.end()
-    raise typer.Exit(3 if shown.outages else 0)
+    raise typer.Exit(3 if shown.could_not_judge or (kept and kept.is_cut_short) else 0)
+
+
+class _Kept:
+    """The saved transcript. If it cannot be written, that is said once, and the watch goes on."""
+
+    def __init__(self, path: Path) -> None:
+        from fullcount.report import writing
+
+        self._path, self._file, self.is_cut_short = path, writing.private(path), False
+
+    def add(self, line: dict[str, object]) -> None:
+        try:
+            if not self.is_cut_short:
+                print(json.dumps(line, ensure_ascii=False), file=self._file)
+        except OSError as error:
+            self.is_cut_short = True
+            lost = f"what is said from {line['start']} s on is not saved, but is still watched"
+            print(f"error: {self._path}: {error.strerror}; {lost}", file=sys.stderr)
+
+    def close(self) -> None:
+        # Each line was written at once, so only one that has been reported can fail here.
+        with suppress(OSError):
+            self._file.close()
 
 
 @contextmanager

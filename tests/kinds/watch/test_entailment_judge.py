@@ -1,13 +1,18 @@
 """Routing and verification, on stand-ins that go by the words that two texts share."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from support.watching import feature
 
+import fullcount
 from fullcount.core.encoder import Encoding
 from fullcount.core.speech import Final
 from fullcount.core.text import plain
 from fullcount.engine.loop import Mode
+from fullcount.kinds.watch import folder as folder_module
 from fullcount.kinds.watch.entailment import EntailmentVerifier, fitted_weights
 from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.folder import open_folder
@@ -108,3 +113,27 @@ def test_swapping_a_model_is_noted_with_the_one_that_the_weights_belong_to():
         open_folder(feature('[judge]\nenglish = "hf:some/other"')).declare(()).logic.spec.notes
     )
     assert 'english = "hf:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"' in note
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "kinds/watch/wording.py",
+        "language/zh/rules.toml",
+        "kinds/watch/entailment.py",
+        "kinds/watch/weights.json",
+    ],
+)
+def test_an_edit_to_the_rule_parser_or_the_judge_gives_a_new_fingerprint(name, monkeypatch):
+    def fingerprint():
+        folder_module._judge_fingerprint.cache_clear()
+        return open_folder(talk).declare(()).logic.spec.parts["judge"]
+
+    talk, copy = feature(), shutil.copytree(Path(fullcount.__file__).parent, Path("copy").resolve())
+    before = fingerprint()
+    monkeypatch.setattr(folder_module, "__file__", str(copy / "kinds/watch/folder.py"))
+    assert fingerprint() == before
+    (copy / name).write_text((copy / name).read_text() + "1")
+    after = fingerprint()
+    folder_module._judge_fingerprint.cache_clear()
+    assert after != before

@@ -105,11 +105,10 @@ class Notice:
     """Something was lost, held back or changed. It quotes nothing that was said, though
     it passes on a server's error as that came.
 
-    `kind` is "dropped", "suppressed", "failed", "worker" or "rules"; `reason` is one word for
-    programs, and `detail` a sentence for people.
+    `reason` is one word for programs, and `detail` a sentence for people.
     """
 
-    kind: Literal["dropped", "suppressed", "failed", "worker", "rules"]
+    kind: Literal["dropped", "suppressed", "failed", "deferred", "worker", "rules"]
     reason: str
     detail: str
     at: float

@@ -20,7 +20,7 @@ from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.machine import Machine
-from fullcount.kinds.watch.prompt import ModelVerifier, prefix
+from fullcount.kinds.watch.prompt import ModelVerifier
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.settings import WatchSettings
 from fullcount.kinds.watch.strategies import Level, Profiles
@@ -29,6 +29,14 @@ from fullcount.models import names as model_names
 from fullcount.models.encoder.entailment import Entailment
 
 _RULES = "rules.txt"
+# The code and data that read a rule and rule on a window. An edit to any may change the alerts.
+_JUDGE_FILES = (
+    *(f"kinds/watch/{name}.py" for name in ("claims", "entailment", "judge", "prompt", "quotes")),
+    *(f"kinds/watch/{name}.py" for name in ("routing", "strategies", "wording", "files/rules")),
+    "kinds/watch/weights.json",
+    "language/**/rules.*",
+    "language/**/claims.py",
+)
 _NOT_BEHAVIOUR = {"kind", "gate", "model", "format", "rules", "sensitivity", "voices"}
 
 
@@ -90,8 +98,8 @@ class WatchFolder:
         )
 
     def declare(self, rules: Sequence[Rule]) -> Declaration:
-        chosen, weights = self.settings, fitted_weights()
-        by_entailment = EntailmentVerifier(*self.verifiers, weights)
+        chosen = self.settings
+        by_entailment = EntailmentVerifier(*self.verifiers, fitted_weights())
         by_model = ModelVerifier(chosen.language, chosen.messages)
 
         def verifier_for(mode: Mode) -> Verifier:
@@ -101,7 +109,7 @@ class WatchFolder:
         parts = {
             "settings": fingerprint(behaviour),
             "rules": fingerprint(rule_files.to_json(rules)),
-            "judge": fingerprint([prefix(None).digest, weights.english, weights.bilingual]),
+            "judge": _judge_fingerprint(),
         }
         judge = Judge(self.fits.encoder, verifier_for, self.profiles)
         spec = Spec(
@@ -121,6 +129,13 @@ class WatchFolder:
             timeout_s=chosen.timeout_s,
             encoders=tuple(self.fits.names),
         )
+
+
+@functools.cache
+def _judge_fingerprint() -> str:
+    package = Path(__file__).parents[2]
+    files = sorted(path for pattern in _JUDGE_FILES for path in package.glob(pattern))
+    return fingerprint([path.read_text(encoding="utf-8") for path in files])
 
 
 def open_folder(path: Path) -> WatchFolder:

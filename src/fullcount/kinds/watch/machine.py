@@ -70,7 +70,12 @@ class Machine:
         return min(filter(None, (self._buffer.deadline, *stale)), default=None)
 
     def receive(self, event: Event, now: float) -> list[Action]:
-        return [*self._take(event, now), *self._expire(now), *self._dispatch(now)]
+        return [
+            *self._take(event, now),
+            *self._expire(now),
+            *self._dispatch(now),
+            *self._finish(now),
+        ]
 
     def _take(self, event: Event, now: float) -> Iterator[Action]:
         match event:
@@ -134,6 +139,14 @@ class Machine:
             job = replace(job, carried=carried, settled=tuple(earlier.alerts) if carried else ())
         self._busy = _Busy(job, now)
         yield job
+
+    def _finish(self, now: float) -> Iterator[Notice]:
+        """A deferred window waits for the next one, and after the last window none will come."""
+        if self.is_done and (last := self._deferred):
+            self._deferred, number = None, last.job.window.number
+            rules = ", ".join(one.rule for one in last.verdicts if one.decision == "defer")
+            detail = f"the speech ended in mid-sentence, so window {number} is undecided on {rules}"
+            yield Notice(kind="deferred", reason="ended", detail=detail, at=now, window=number)
 
     def _decide(self, busy: _Busy, rulings: Sequence[Ruling], now: float) -> Iterator[Action]:
         job, asked = busy.job, {rule.id: rule for rule in busy.job.rules}

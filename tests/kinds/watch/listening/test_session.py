@@ -36,10 +36,10 @@ def test_sessions_share_one_judge_and_each_gets_the_alerts_of_its_own_rules(mode
         return [alert.rule for alert in only(Alert, events)]
 
     models.worker.start([])
-    process = models.worker._child._process
+    process = models.worker._child._process.value
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(alerted, [FRIDAY, PRICE])) == [["friday"] * 20, ["price"] * 20]
-    assert models.worker._child._process is process
+    assert models.worker._child._process.value is process
 
 
 def test_without_restarts_every_window_after_the_judge_died_is_reported(models):

@@ -6,6 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from support.forking import in_forks
 from support.servers import serving
 from support.watching import (
     PATIENCE_S,
@@ -52,7 +53,7 @@ def alerted(got):
 
 
 def kill_worker(watcher):
-    os.kill(watcher._models.worker._child._process.pid, signal.SIGKILL)
+    os.kill(watcher._models.worker._child._process.value.pid, signal.SIGKILL)
 
 
 def test_one_watcher_hears_each_kind_of_source_in_turn(watcher):
@@ -207,3 +208,34 @@ def test_rules_in_feature_toml_are_followed_too():
     followed = RuleFile(open_folder(folder), None)
     (folder / "feature.toml").write_text('kind = "watch"\nrules = ["Alert on monday"]')
     assert followed.change() == NewRules((Rule("Alert on monday"),))
+
+
+def test_a_stop_between_two_listens_cancels_neither(watcher):
+    said = transcript(("friday", 0, 1))
+    listened(watcher, said)
+    watcher.stop()
+    assert alerted(listened(watcher, said)) == [("friday", "friday")]
+
+
+def test_a_defer_on_the_last_window_is_reported(watcher, server):
+    server.script = lambda _: {"decision": "defer"}
+    got = listened(watcher, transcript(("we could", 0, 1), ("do it by", 5, 6)))
+    assert notices(got) == [("deferred", "ended", 2)]
+
+
+def test_a_worker_that_does_not_start_in_time_is_an_error(watcher, server, monkeypatch):
+    monkeypatch.setattr("fullcount.kinds.watch.listening.worker._START_S", 0.01)
+    with pytest.raises(FullcountError, match=r"gave no answer in 0\.01 s"):
+        listened(watcher, transcript(("friday", 0, 1)))
+
+
+def test_a_fork_starts_a_worker_of_its_own_and_leaves_its_parents_alone(watcher):
+    said = transcript(("friday", 0, 1))
+
+    def listen_and_close(_):
+        with watcher:
+            return alerted(listened(watcher, said))
+
+    listened(watcher, said)
+    assert in_forks(listen_and_close, [0]) == [[("friday", "friday")]]
+    assert watcher._models.worker.is_running

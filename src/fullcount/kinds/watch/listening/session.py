@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import ModelError
+from fullcount.core.forks import PerProcess
 from fullcount.kinds.watch.events import Action, Event, NewRules, Started
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import WatchFolder
@@ -30,17 +31,17 @@ class Models:
 
     def __init__(self, folder: WatchFolder, worker: Worker) -> None:
         self.folder, self.worker = folder, worker
-        self._speech: SpeechModel | None = None
+        self._speech: PerProcess[SpeechModel | None] = PerProcess(lambda: None)
 
     def recogniser(self) -> "Recogniser":
         from fullcount.kinds.watch.listening import hearing
 
-        self._speech = self._speech or hearing.SpeechModel(self.folder)
-        return self._speech.recogniser()
+        speech = self._speech.value = self._speech.value or hearing.SpeechModel(self.folder)
+        return speech.recogniser()
 
     def close(self) -> None:
         self.worker.close()
-        self._speech = None
+        self._speech.value = None
 
 
 class Session:

@@ -8,7 +8,7 @@ from collections import Counter
 from fullcount.core.numbers import clock, counted
 from fullcount.core.speech import Final
 from fullcount.core.text import visible
-from fullcount.kinds.watch.events import Alert, Decided, Notice
+from fullcount.kinds.watch.events import FAILURES, Alert, Decided, Notice
 from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.report.terminal import painted, wants_colour
@@ -21,8 +21,9 @@ class Display:
         self._has_partial = False
 
     @property
-    def outages(self) -> int:
-        return self._seen["outage"]
+    def could_not_judge(self) -> bool:
+        """Whether a lack of alerts proves nothing: the server was out, or no ruling was usable."""
+        return bool(self._seen["outage"] or (self._seen["failed"] and not self._seen["ruled"]))
 
     def begin(self, rules: int, level: str, *, is_live: bool) -> None:
         ending = " Ctrl-C ends it." if is_live else ""
@@ -31,6 +32,7 @@ class Display:
     def show(self, event: object) -> None:
         if isinstance(event, Decided):
             self._seen["window"] += 1
+            self._seen["ruled"] += sum(one.decision not in FAILURES for one in event.verdicts)
         elif isinstance(event, Alert):
             self._seen["alert"] += 1
             self._say(json.dumps(event.to_json()) if self._as_json else _alert(event))

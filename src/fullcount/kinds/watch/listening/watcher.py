@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, Protocol, Self, runtime_checkable
 
 from fullcount.core.errors import InputError
+from fullcount.core.forks import PerProcess
 from fullcount.core.speech import RATE, Final, Partial
 from fullcount.kinds.watch.events import Alert, Notice, Started
 from fullcount.kinds.watch.files import transcript
@@ -56,7 +57,7 @@ class Watcher:
         place = model_names.place(model or folder.settings.model, Path() if model else folder.path)
         self.sensitivity = level_named(sensitivity or folder.settings.sensitivity)
         self._models = Models(folder, Worker(folder, JudgeChoice(place, self.sensitivity)))
-        self._listening = threading.Lock()
+        self._listening = PerProcess(threading.Lock)
         self._session: Session | None = None
         for note in folder.notes if place == "none" else ():
             _LOG.warning("%s", note)
@@ -117,7 +118,8 @@ class Watcher:
         device: str | None = None,
     ) -> Events:
         """`listen` as a generator. It also yields each window as it closes and is decided."""
-        if not self._listening.acquire(blocking=False):
+        listening = self._listening.value
+        if not listening.acquire(blocking=False):
             raise InputError("this watcher is already listening")
         try:
             self._session = session = Session(self._models, self._rules)
@@ -132,7 +134,7 @@ class Watcher:
                 chunks = audio.from_pcm(_blocks(source, rate), rate)
                 yield from session.hear_live(chunks, hurries=not real_time)
         finally:
-            self._listening.release()
+            listening.release()
 
     def close(self) -> None:
         """Free the models. A later `listen` loads them again."""

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.forks import PerProcess
 from fullcount.engine.child import Child, DiedError, serve
 from fullcount.engine.driver import Driver
 from fullcount.files.toml import Document
@@ -21,9 +22,14 @@ from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import Level
 from fullcount.models import cache, cores
+from fullcount.models import names as model_names
+from fullcount.models.embedded import source as embedded_source
+from fullcount.models.encoder import source as encoder_source
 
 # A language model is stopped at its deadline. A worker that is this much later has hung.
 _GRACE_S = 30.0
+# How long a worker may take to start, and how long if it has to download a model first.
+_START_S, _DOWNLOAD_S = 600.0, 4 * 3600.0
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Worker:
         document = folder.document
         self._setup = [str(document.path), document.source, document.data, asdict(choice)]
         # Sessions that share the worker take turns.
-        self._turn = threading.Lock()
+        self._turn = PerProcess(threading.Lock)
         self._patience_s = folder.settings.timeout_s + _GRACE_S
 
     @property
@@ -58,10 +64,12 @@ class Worker:
 
     def start(self, rules: Sequence[Rule]) -> dict[str, Any]:
         """Load the models, and say which they are."""
-        question = ["start", [self._setup, list(map(asdict, rules))]]
-        with self._turn:
+        with self._turn.value:
             self.close()
-            info: dict[str, Any] = self._child.ask(question)
+            is_cached = self._child.ask(["open", [self._setup, list(map(asdict, rules))]], _START_S)
+            info: dict[str, Any] = self._child.ask(
+                ["load", None], _START_S if is_cached else _DOWNLOAD_S
+            )
         return info
 
     def judge(self, job: Job) -> tuple[Judged | JudgeLost, float]:
@@ -69,7 +77,7 @@ class Worker:
         began = time.perf_counter()
         result: Judged | JudgeLost = JudgeLost("the engine's process was stopped")
         try:
-            with self._turn:
+            with self._turn.value:
                 if self.is_running:
                     answer = self._child.ask(["judge", asdict(job)], self._patience_s)
                     result = Judged([Ruling(**one) for one in answer])
@@ -86,27 +94,39 @@ class _JudgeProcess:
 
     def answer(self, question: tuple[str, Any]) -> object:
         kind, body = question
-        return self._start(*body) if kind == "start" else self._judge(body)
+        if kind == "open":
+            return self._open(*body)
+        return self._load() if kind == "load" else self._judge(body)
 
-    def _start(self, setup: list[Any], given: list[dict[str, Any]]) -> dict[str, Any]:
+    def _open(self, setup: list[Any], given: list[dict[str, Any]]) -> bool:
+        """Whether every model that it needs is already on this machine."""
         path, source, data, choice = setup
         folder, rules = of_document(Document(Path(path), source, data)), [Rule(**r) for r in given]
-        self._choice, self._jobs = JudgeChoice(**choice), TypeAdapter(Job)
+        self._choice, self._jobs, self._fits = JudgeChoice(**choice), TypeAdapter(Job), folder.fits
         self._driver = driver = Driver(folder.declare(rules), self._choice.place, Path())
         if not driver.model and not self._choice.fast:
             raise InputError('--model-only turns the fast stage off, so the model cannot be "none"')
         routes = self._choice.fast and folder.profiles.path(len(rules)) == "routed"
-        driver.warm(fast=routes or not driver.model)
-        if driver.model:
-            return {**asdict(driver.model.describe()), "threads": cores.available()}
+        self._needs_encoder = routes or not driver.model
         is_english = folder.settings.speech.languages == ["en"] and not any(
             quotes.has_chinese(rule.text) for rule in rules
         )
-        verifiers = folder.verifiers[: 1 if is_english else 2]
-        for verifier in verifiers:
-            verifier("It is ready.", "It works.")
-        digests = {one.name: cache.digest(one.folder / "model.data") for one in verifiers}
-        digests[", ".join(folder.fits.names)] = folder.fits.encoder().fingerprint
+        self._classifiers = () if driver.model else folder.verifiers[: 1 if is_english else 2]
+        is_embedded = model_names.engine_of(self._choice.place, Path()) == "embedded"
+        return all([
+            not is_embedded or embedded_source.located(self._choice.place),
+            *(encoder_source.is_ready(name) for name in self._fits.names if self._needs_encoder),
+            *(encoder_source.is_ready(one.name, "classifier") for one in self._classifiers),
+        ])  # fmt: skip
+
+    def _load(self) -> dict[str, Any]:
+        self._driver.warm(fast=self._needs_encoder)
+        if self._driver.model:
+            return {**asdict(self._driver.model.describe()), "threads": cores.available()}
+        for classifier in self._classifiers:
+            classifier("It is ready.", "It works.")
+        digests = {one.name: cache.digest(one.folder / "model.data") for one in self._classifiers}
+        digests[", ".join(self._fits.names)] = self._fits.encoder().fingerprint
         return {
             "name": "none",
             "engine": "entailment",

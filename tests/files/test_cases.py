@@ -2,6 +2,7 @@ import contextlib
 import csv
 import io
 import json
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -299,3 +300,9 @@ def test_a_param_counts_beside_a_label_and_is_noted_beside_a_whole_answer():
     assert notes == [
         'c.csv:3: "level" is kept as metadata, and not scored; to score it, move it into "expected"'
     ]
+
+
+def test_a_rasa_example_full_of_unclosed_brackets_is_read_quickly():
+    began, text = time.process_time(), "[a][{" * 20_000
+    assert read("n.yml", f"nlu:\n- intent: a\n  examples: |\n    - {text}", SHAPE)[0][0] == text
+    assert time.process_time() - began < 2

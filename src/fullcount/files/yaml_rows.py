@@ -17,7 +17,7 @@ from fullcount.files.records import Row, listed
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?", re.ASCII)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _RASA_ENTITY = re.compile(
-    r"\[([^\[\]]+)\](?:\(([^():]+)(?::([^()]+))?\)|(\{[^{}]*\})|\[(\{.*?\})\])"
+    r"\[([^\[\]]+)\](?:\(([^():]+)(?::([^()]+))?\)|(\{[^{}]*\})|\[(\{[^\[\]]*\})\])"
 )
 # Aliases can make a small file stand for a huge value.
 _MOST_EXPANSION = 100

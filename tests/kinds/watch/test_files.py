@@ -272,3 +272,9 @@ def test_a_damaged_file_is_read_or_refused_by_name_but_never_crashes(name, at, c
     except InputError as error:
         said = str(error)
     assert said.startswith(name)
+
+
+@pytest.mark.parametrize(("name", "text"), [("t.srt", ""), ("t.csv", "start,end,text\n1,2,\n")])
+def test_a_transcript_without_words_is_noted(name, text):
+    transcript.read(written(name, text), notes := [])
+    assert notes == [f"{name}: holds no speech"]

@@ -52,6 +52,8 @@ def read(path: Path, notes: list[str]) -> Transcript:
         raise InputError(f"{path}: {other_format(header['format'], FORMAT)}")
     if problems:
         raise InputError.listing(problems)
+    if all(isinstance(heard, Silence) or not heard.text for _, heard in lines):
+        notes.append(f"{path}: holds no speech")
     if path.suffix.lower() not in _SUBTITLES and not header and _is_in_milliseconds(lines):
         notes.append(f"{path}: its times were read as milliseconds")
         lines = [

@@ -9,9 +9,9 @@ Item = TypeVar("Item")
 
 _QUIET_S = 1.0
 _FORMAT = "{desc}: {n_fmt}/{total_fmt}, about {remaining} left"
-_TERMINAL = {"bar_format": _FORMAT, "delay": 0.2, "mininterval": 0.2}
+_TERMINAL = {"bar_format": _FORMAT, "delay": 0.2, "mininterval": 0.2, "leave": False}
 # A log keeps every line, so it gets few.
-_LOG = {"bar_format": _FORMAT + "\n", "mininterval": 15, "maxinterval": 60}
+_LOG = {"bar_format": _FORMAT + "\n", "delay": 5, "mininterval": 15, "maxinterval": 60}
 
 
 def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
@@ -24,7 +24,7 @@ def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
             from tqdm import tqdm
 
             style = _TERMINAL if sys.stderr.isatty() else _LOG
-            yield from tqdm(rest, label, total, initial=done, leave=False, **style)
+            yield from tqdm(rest, label, total, initial=done, **style)
 
 
 def say(message: str) -> None:

@@ -1,10 +1,10 @@
 """Turn audio into a timeline of what was heard, on either clock."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from fullcount.core.encoder import Floats
-from fullcount.core.speech import RATE
+from fullcount.core.speech import RATE, Heard
 from fullcount.kinds.watch.events import Event, Notice
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import WatchFolder
@@ -39,22 +39,24 @@ class SpeechModel:
         return Recogniser(VoiceDetector(), self._model, self._timing.cuts(), self._speech.partial_s)
 
 
-def recorded(recogniser: Recogniser, chunks: Iterable[Floats]) -> Iterator[Timed]:
-    """As fast as it goes. Text is stamped with when it would have been ready in a live session."""
-    ready = 0.0
-    for at, chunk in _ended(timed(chunks)):
-        began, is_behind = time.perf_counter(), ready > at + _BEHIND_S
-        heard = recogniser.flush() if chunk is None else recogniser.feed(chunk, is_behind=is_behind)
-        found = list(heard)
-        ready = max(ready, at) + time.perf_counter() - began
-        yield from (Timed(ready, one) for one in found)
+def recorded(
+    recogniser: Recogniser, chunks: Iterable[Floats], timer: Callable[[], float] = time.perf_counter
+) -> Iterator[Timed]:
+    """As fast as it goes. Text is stamped with when it would have been ready in a live session.
 
+    With a `timer` that stands still, recognition takes no time.
+    """
+    at = ready = 0.0
 
-def at_once(recogniser: Recogniser, chunks: Iterable[Floats]) -> Iterator[Timed]:
-    """As if recognition took no time: a slow recogniser is no reason to lose part of a file."""
-    for at, chunk in _ended(timed(chunks)):
-        heard = recogniser.flush() if chunk is None else recogniser.feed(chunk)
-        yield from (Timed(at, one) for one in heard)
+    def stamped(heard: Iterator[Heard]) -> list[Timed]:
+        nonlocal ready
+        began, found = timer(), list(heard)
+        ready = max(ready, at) + timer() - began
+        return [Timed(ready, one) for one in found]
+
+    for at, chunk in timed(chunks):
+        yield from stamped(recogniser.feed(chunk, is_behind=ready > at + _BEHIND_S))
+    yield from stamped(recogniser.flush())
 
 
 def live(
@@ -84,13 +86,6 @@ def timed(chunks: Iterable[Floats]) -> Iterator[tuple[float, Floats]]:
     for chunk in chunks:
         samples += len(chunk)
         yield samples / RATE, chunk
-
-
-def _ended(chunks: Iterable[tuple[float, Floats]]) -> Iterator[tuple[float, Floats | None]]:
-    at = 0.0
-    for at, chunk in chunks:
-        yield at, chunk
-    yield at, None
 
 
 def _lost(start: float, end: float) -> Notice:

@@ -72,7 +72,7 @@ class Session:
         """Audio that can wait, so that none of it is lost to a slow recogniser."""
         from fullcount.kinds.watch.listening import hearing
 
-        lines = hearing.at_once(self._models.recogniser(), self._until_stopped(chunks))
+        lines = hearing.recorded(self._models.recogniser(), self._until_stopped(chunks), lambda: 0)
         return self._run(driver.AudioClock(lines, self._judge))
 
     def hear_live(self, chunks: Iterable[Floats], *, hurries: bool = False) -> Events:

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support.features import intent_folder, write_lines
+from support.features import ROOT, intent_folder, write_lines
 
 import fullcount
 from fullcount import kinds
@@ -80,3 +80,8 @@ def test_a_production_call_loads_neither_evaluation_nor_views():
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "fullcount.kinds.intent.logic" in loaded
     assert not {"fullcount.evaluate", "fullcount.report"} & set(loaded)
+
+
+def test_the_docs_show_this_very_file():
+    code = (Path(__file__).parent / "toy" / "kind.py").read_text().split("\n", 2)[2]
+    assert code in (ROOT / "docs" / "architecture.md").read_text()

@@ -33,7 +33,7 @@ class Scripted:
 
 def driven(feature, monkeypatch, *replies, compact=False):
     """A folder or a Feature on a scripted model: its driver, and that model."""
-    declared = declare(feature) if isinstance(feature, Path) else declaration_of(feature)[0]
+    declared = declare(feature) if isinstance(feature, Path) else declaration_of(feature)
     model = Scripted(replies, compact)
     monkeypatch.setattr("fullcount.models.names.open_model", lambda *_: model)
     return Driver(declared, "scripted", Path()), model

@@ -21,4 +21,7 @@ def command(
     from fullcount.report import out, terminal
 
     found = compare(*(score(store.find(name, runs_dir)) for name in (before, after)))
-    say([out.comparison(found)] if as_json else terminal.comparison(found, terminal.wants_colour()))
+    if as_json:
+        print(out.comparison(found))
+    else:
+        say(terminal.comparison(found, terminal.wants_colour()))

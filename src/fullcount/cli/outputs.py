@@ -55,7 +55,7 @@ def say(lines: Iterable[str], *, to_stderr: bool = False) -> None:
     """A reader that stops early, as `head` does, does not change the exit code."""
     stream = sys.stderr if to_stderr else sys.stdout
     try:
-        stream.writelines(line + "\n" for line in lines)
+        stream.writelines(terminal.inert(line) + "\n" for line in lines)
         stream.flush()
     except BrokenPipeError:
         with suppress(OSError):

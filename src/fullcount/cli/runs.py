@@ -20,7 +20,9 @@ def command(
     from fullcount.report import terminal
 
     folders = store.folders(runs_dir)
-    cells = [("run", "made (UTC)", "feature", "model", "verdict", "accuracy", "cases", "p95", "")]
+    cells = [
+        ("run", "made (UTC)", "feature", "model", "verdict", "accuracy", "cases", "", "p95", "")
+    ]
     for folder in folders[-last:]:
         try:
             report = score(store.load(folder))
@@ -31,10 +33,11 @@ def command(
         right, p95 = result.metrics["accuracy"], result.metrics["p95_ms"]
         remarks = [caveat.partition(":")[0].partition(" (")[0] for caveat in result.caveats]
         remarks += [] if report.finished else ["unfinished"]
+        leading = [f"{m.name} {percent(m.value)}" for m in result.metrics.values() if m.is_leading]
         cells.append((
             folder.name, header.created[:16].replace("T", " "), header.feature.name,
             result.short_title, report.verdict, percent(right.value), right.share,
-            milliseconds(p95.value), "; ".join(remarks),
+            ", ".join(leading), milliseconds(p95.value), "; ".join(remarks),
         ))  # fmt: skip
     say(
         terminal.aligned(cells, terminal.wants_colour(), "")

@@ -10,6 +10,7 @@ from typing import Protocol
 from fullcount.core.device import Device
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.model import Model
 from fullcount.engine import imports, sources
 from fullcount.engine.loop import Logic
 from fullcount.files.settings import Common
@@ -33,6 +34,8 @@ class Declaration:
     # Where its paths start from, and where its cases are looked for.
     folder: Path
     model: str
+    # That model, where a running program has it open. It is borrowed, and never closed.
+    in_use: Model | None = None
     needs_model: bool = False
     # A plain function calls whatever model it likes, and none can be named for it.
     has_own_model: bool = False

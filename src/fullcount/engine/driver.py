@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Generator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,9 +30,9 @@ class Driver:
 
     def __init__(self, declared: Declaration, model: str, folder: Path) -> None:
         self.declared = declared
-        self.model: Model | None = model_names.open_model(
-            model, folder, declared.context, declared.repack
-        )
+        self.model: Model | None = declared.in_use
+        if self.model is None or model != declared.model:
+            self.model = model_names.open_model(model, folder, declared.context, declared.repack)
         if self.model is None and declared.needs_model:
             raise InputError(f'{declared.name} cannot answer with the model "none"; name a model')
         compact = bool(self.model and self.model.compact)
@@ -51,15 +50,25 @@ class Driver:
         if self.model:
             self.model.prepare(self.declared.logic.prefix(self.model.compact))
 
-    def warm_up(self, text: str, patience: float) -> None:
-        """Have the model answer a first request, with `patience` times the usual time for it."""
-        request = next(self.declared.logic.run(text, _NO_CONTEXT, self._modes[False]))
+    def warm_up(self, text: str, patience: float) -> str | None:
+        """Have the model answer a first request, with `patience` times the usual time for it.
+
+        Gives the reason if it did not.
+        """
+        request = next(self.declared.logic.run(text, _NO_CONTEXT, self._modes[False]), None)
         if self.model and isinstance(request, Request):
-            # The cases will meet any fault again, and report it.
-            with suppress(ModelError):
+            try:
                 self.model.reply(
                     request, Call(time.monotonic() + patience * self.declared.timeout_s)
                 )
+            except ModelError as error:
+                return str(error)
+        return None
+
+    def close(self, *, unload: bool = False) -> None:
+        """With `unload`, a server is asked to free the model too. A borrowed one is left alone."""
+        if self.model and self.model is not self.declared.in_use:
+            self.model.close(unload=unload)
 
     def run(
         self,
@@ -129,6 +138,15 @@ class Driver:
         ms = (time.perf_counter() - began) * 1000
         outcome = Outcome("failed", None, "fast", cause=cause, reason=reason, ms=ms)
         return with_fallback(outcome, lambda: self.declared.logic.fallback(text))
+
+
+def check_model(declared: Declaration, place: str) -> ModelInfo:
+    """What a server or a recording says of the model, which is left as it was."""
+    driver = Driver(declared, place, Path())
+    try:
+        return driver.describe()
+    finally:
+        driver.close()
 
 
 def translated(translate: Translate, text: str) -> str:

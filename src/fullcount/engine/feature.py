@@ -2,17 +2,20 @@
 
 import threading
 from collections.abc import Iterable
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self
 
 from fullcount.core.context import Context
 from fullcount.core.device import Device
 from fullcount.core.errors import InputError
+from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
 from fullcount.core.outcome import Outcome
 from fullcount.engine.call_log import CallLog
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import Driver
+from fullcount.models import names as model_names
 
 
 class Feature:
@@ -55,6 +58,8 @@ class Feature:
         if self._declared.home is None:
             raise InputError("only an intent feature has devices")
         self._declared.home.set_devices(devices)
+        logic, digest = self._declared.logic, fingerprint(list(map(asdict, self.devices)))
+        logic.spec = replace(logic.spec, parts={**logic.spec.parts, "devices": digest})
 
     def warm(self) -> None:
         """Load everything now, so that no call has to wait for it."""
@@ -81,6 +86,8 @@ class Feature:
             return self._driver
 
 
-def declaration_of(feature: Feature) -> tuple[Declaration, str, Path]:
-    """For evaluation: what was declared, and the model that it runs on with its paths' folder."""
-    return feature._declared, feature._model_name, feature._model_folder
+def declaration_of(feature: Feature) -> Declaration:
+    """For evaluation: what was declared, on the model that this feature really has."""
+    place = model_names.place(feature._model_name, feature._model_folder)
+    in_use = feature._driver.model if feature._driver else None
+    return replace(feature._declared, model=place, in_use=in_use)

@@ -1,6 +1,7 @@
 """Pair the rows of two runs, and name what differed between them."""
 
-from collections import deque
+import functools
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -20,13 +21,17 @@ class Answer(NamedTuple):
     text: int
     expected: int
     correct: bool
-    is_faultless: bool
+    faults: tuple[tuple[str, bool], ...]
     is_lost: bool
 
     @classmethod
     def of(cls, row: Row) -> "Answer":
         expected = hash(canonical(row.expected))
-        return cls(_key(row.text), expected, row.correct, row.why is None, row.is_lost)
+        return cls(_key(row.text), expected, row.correct, _shared(*row.faults.items()), row.is_lost)
+
+    @property
+    def is_faultless(self) -> bool:
+        return self.correct and not any(has for _, has in self.faults)
 
     def expects(self, expected: Any) -> bool:
         return self.expected == hash(canonical(expected))
@@ -59,7 +64,11 @@ class Comparison:
     after: Report
     old: Result
     new: Result
+    # A row is broken if it became wrong or gained a fault, and fixed if the other way round.
     paired: Paired
+    # The same for accuracy and each of the kind's own metrics alone, where fixes to one cannot
+    # hide what was broken in another.
+    by_metric: dict[str, Paired]
     fixed: list[Row]
     broken: list[Row]
     differences: list[str]
@@ -70,11 +79,14 @@ class Comparison:
     def conclusion(self) -> str:
         if not self.paired.total:
             return "the runs have no case in common"
+        if self.paired.is_regression:
+            return "a real regression"
+        for name, paired in self.by_metric.items():
+            if paired.is_regression:
+                return f"a real regression in {name}: {paired.broken} broken, {paired.fixed} fixed"
         if not self.fixed and not self.broken:
             return "no change"
-        if not self.paired.is_real:
-            return "within noise"
-        return "a real regression" if self.paired.is_regression else "a real improvement"
+        return "a real improvement" if self.paired.is_real else "within noise"
 
 
 def check_unit(earlier: Report, unit: str) -> None:
@@ -90,9 +102,10 @@ def compare(before: Report, after: Report) -> Comparison:
     """The later run's headline, against the earlier run's pass that is most like it."""
     check_unit(before, after.unit)
     new, unit = after.headline, after.unit
-    old = min(before.results, key=lambda one: (_unlike(one, new), one is not before.headline))
+    old = min(before.results, key=lambda one: (one.title != new.title, one is not before.headline))
     pairing, fixed, broken = Pairing(old.rows()), list[Row](), list[Row]()
     paired = added = relabelled = 0
+    changes: dict[str, Counter[tuple[bool, bool]]] = defaultdict(Counter)
     for row in new.rows():
         earlier = pairing.take(row.text)
         if earlier is None:
@@ -101,8 +114,16 @@ def compare(before: Report, after: Report) -> Comparison:
             relabelled += 1
         elif not earlier.is_lost and not row.is_lost:
             paired += 1
-            if row.correct != earlier.correct:
-                (fixed if row.correct else broken).append(row)
+            pairs = {"accuracy": (earlier.correct, row.correct)}
+            pairs |= {
+                n: (not had, not row.faults[n]) for n, had in earlier.faults if n in row.faults
+            }
+            for name, pair in pairs.items():
+                changes[name][pair] += 1
+            # Accuracy first, and then how many faults it is free of.
+            was, now = ((side[0], sum(side)) for side in zip(*pairs.values(), strict=True))
+            if was != now:
+                (fixed if now > was else broken).append(row)
     removed = pairing.rest()
     differences = list(_differences(before, after, old, new))
     counts = {"added": added, "removed": len(removed), "relabelled": relabelled}
@@ -121,12 +142,15 @@ def compare(before: Report, after: Report) -> Comparison:
         warnings += [f"{report.run.name} {caution}" for caution in result.cautions]
     return Comparison(
         before=before, after=after, old=old, new=new, fixed=fixed, broken=broken,
+        by_metric={name: Paired.of(pairs.elements()) for name, pairs in changes.items()},
         paired=Paired(paired, len(fixed), len(broken)), differences=differences, warnings=warnings,
     )  # fmt: skip
 
 
-def _unlike(one: Result, other: Result) -> bool:
-    return one.title != other.title
+@functools.cache
+def _shared(*faults: tuple[str, bool]) -> tuple[tuple[str, bool], ...]:
+    """One copy of each combination."""
+    return faults
 
 
 def _key(text: str) -> int:
@@ -139,6 +163,9 @@ def _differences(before: Report, after: Report, old: Result, new: Result) -> Ite
         yield f"model: {old.title} -> {new.title}"
     if old.planned.model == new.planned.model and digests[0] != digests[1]:
         yield f"model: the same name, but other weights ({digests[0]} -> {digests[1]})"
+    servers = [one.info.details.get("server") if one.info else None for one in (old, new)]
+    if all(servers) and servers[0] != servers[1]:
+        yield f"server: {servers[0]} -> {servers[1]}"
     for name in sorted({*old.conditions, *new.conditions}):
         was, now = old.conditions.get(name, ""), new.conditions.get(name, "")
         if was != now:

@@ -1,5 +1,6 @@
 """Which gate applies to a pass, and how its metrics stand against it."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -35,6 +36,15 @@ class Check:
         """Whether the gate asks for something that this run cannot show."""
         is_missing = self.state == "not exercised" and not self.metric.is_optional
         return is_missing or self.state == "not measured"
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether other cases of the same kind could well put it on the bar's other side."""
+        if self.state not in ("met", "missed") or self.metric.interval is None:
+            return False
+        low, high = self.metric.interval
+        low, high = low or 0, math.inf if high is None else high
+        return low <= self.bar < high if self.metric.is_ceiling else low < self.bar <= high
 
     def to_json(self) -> dict[str, Any]:
         metric = self.metric

@@ -1,5 +1,6 @@
 """A named figure that a gate can hold and a view can show."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -31,6 +32,8 @@ class Metric:
     is_optional: bool = False
     # Whether the views show it although it is not gated.
     is_listed: bool = True
+    # Whether it stands beside accuracy wherever that is shown.
+    is_leading: bool = False
 
     @classmethod
     def of(cls, name: str, count: Rate, **more: Any) -> "Metric":
@@ -51,7 +54,7 @@ class Metric:
         return "" if low is None or high is None else f"{self.shown(low)} to {self.shown(high)}"
 
     def shown(self, value: float | None) -> str:
-        return _SHOWN[self.unit](value)
+        return "unbounded" if value == math.inf else _SHOWN[self.unit](value)
 
     def __str__(self) -> str:
         return str(self.count) if self.count and self.count.total else self.shown(self.value)

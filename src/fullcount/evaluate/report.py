@@ -20,7 +20,9 @@ class Row:
     expected: Any
     # Whether it counts towards accuracy.
     correct: bool
-    # What was wrong with it. A row can be correct and still count against another metric.
+    # For each of the kind's own metrics that it counts towards, whether it has that one's fault.
+    faults: Mapping[str, bool] = field(default_factory=dict)
+    # What was wrong with it. A row can be correct and still have a fault.
     why: str | None
     # Whether it ended in an error rather than in a wrong answer.
     is_error: bool

@@ -17,6 +17,12 @@ _MOST_CASES_SUGGESTED = 1_000_000
 class Rate:
     hits: int
     total: int
+    # How many of `total` are not repeats of another, where that is fewer.
+    distinct: int | None = None
+
+    @property
+    def sample(self) -> int:
+        return self.total if self.distinct is None else self.distinct
 
     @property
     def value(self) -> float | None:
@@ -24,7 +30,7 @@ class Rate:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return wilson(self.hits / self.total, self.total) if self.total else None
+        return wilson(self.hits / self.total, max(self.sample, 1)) if self.total else None
 
     @property
     def share(self) -> str:

@@ -1,7 +1,7 @@
 """Say whether a pass may ship. The rules are the same for every kind."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from fullcount.evaluate import gate
@@ -19,15 +19,17 @@ class Count:
     """One way of counting a pass."""
 
     metrics: Metrics
-    # Against the baseline run, where this pass has one.
-    paired: Paired | None = None
+    # Against the baseline run, where this pass has one: for "accuracy", and for any other metric
+    # whose cases can be paired, by its name.
+    paired: Mapping[str, Paired] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Outages:
-    """A pass as it would be had every outage gone as well, or as badly, as it could."""
+class Unanswered:
+    """A pass as it would be had the calls that gave no answer gone as well, or as badly, as
+    they could."""
 
-    # What they hit, such as "3 of 40 cases".
+    # Such as "outages on 3 of 40 cases".
     extent: str
     at_best: Count
     at_worst: Count
@@ -42,9 +44,11 @@ class Measured:
     count: Count
     # Why the pass shows nothing, whatever its figures: no cases, or an early end.
     obstacle: str | None = None
-    outages: Outages | None = None
+    unanswered: Unanswered | None = None
     # Why the pass can fail but never pass, as when only some of the cases were run.
-    is_partial: str | None = None
+    doubts: Sequence[str] = ()
+    # The same pass without what flatters it, and what that is. The gate has to hold there too.
+    stricter: "tuple[str, Measured] | None" = None
 
 
 @dataclass(frozen=True)
@@ -54,48 +58,83 @@ class Verdict:
     reasons: Sequence[str]
     checks: Sequence[Check]
     applied: Applied
+    # How little the sample settles. These belong in the headline.
+    caveats: Sequence[str]
 
 
 def decide(header: Header, default: Applied, measured: Measured) -> Verdict:
     """`default` is the kind's gate for a feature that states none."""
     applied = gate.applied(header, default, measured.count.metrics)
+    rules = _Rules(applied, header.options.no_latency_gate, measured.unit)
+    word, reasons = rules.word(measured)
+    if word == "pass" and measured.stricter:
+        left_out, stricter = measured.stricter
+        word, reasons = rules.word(stricter)
+        reasons = [f"without {left_out}, {reason}" for reason in reasons]
+    checks = rules.checks(measured.count)
+    caveats = [] if measured.obstacle else list(_uncertain(checks, measured))
+    return Verdict(word, reasons, checks, applied, caveats)
 
-    def checked(count: Count) -> list[Check]:
-        waived = header.options.no_latency_gate
-        return gate.checks(applied.gate, count.metrics, waive_latency=waived)
 
-    def faults(count: Count) -> list[str]:
-        found = [str(check) for check in checked(count) if check.state == "missed"]
-        if (paired := count.paired) and paired.is_regression:
-            found.append(
-                f"a regression on the baseline: {paired.broken} {measured.unit}s broken, "
-                f"{paired.fixed} fixed"
-            )
+@dataclass(frozen=True)
+class _Rules:
+    applied: Applied
+    waive_latency: bool
+    unit: str
+
+    def word(self, measured: Measured) -> tuple[Word, list[str]]:
+        if measured.obstacle:
+            return "cannot_judge", [measured.obstacle]
+        missed, lost = self.missed(measured.count), measured.unanswered
+        if lost and (at_worst := self.missed(lost.at_worst)) and not self.missed(lost.at_best):
+            hidden = [] if missed else [f"counted at their worst, {one}" for one in at_worst]
+            return "cannot_judge", [f"{lost.extent} decide the result", *hidden]
+        if missed:
+            return "fail", [*missed, *measured.doubts]
+        reasons = list(measured.doubts or self.not_shown(measured.count))
+        return "cannot_judge" if reasons else "pass", reasons
+
+    def checks(self, count: Count) -> list[Check]:
+        return gate.checks(self.applied.gate, count.metrics, waive_latency=self.waive_latency)
+
+    def missed(self, count: Count) -> list[str]:
+        found = [str(check) for check in self.checks(count) if check.state == "missed"]
+        for name, paired in count.paired.items():
+            if paired.is_regression:
+                where = "" if name == "accuracy" else f" in {name}"
+                changes = f"{paired.broken} {self.unit}s broken, {paired.fixed} fixed"
+                return [*found, f"a regression on the baseline{where}: {changes}"]
         return found
 
-    checks, missed, outages = checked(measured.count), faults(measured.count), measured.outages
-    partial = [measured.is_partial] if measured.is_partial else []
-    word: Word = "cannot_judge"
-    if measured.obstacle:
-        reasons = [measured.obstacle]
-    elif outages and faults(outages.at_worst) and not faults(outages.at_best):
-        reasons = [f"outages on {outages.extent} decide the result"]
-    elif missed:
-        word, reasons = "fail", missed + partial
-    else:
-        reasons = partial or _not_shown(checks, measured)
-        word = "cannot_judge" if reasons else "pass"
-    return Verdict(word, reasons, checks, applied)
+    def not_shown(self, count: Count) -> Iterator[str]:
+        """What keeps a pass that missed nothing from having shown anything."""
+        checks = self.checks(count)
+        blocked = [check.metric for check in checks if check.blocks]
+        for metric in blocked:
+            hint = "; --no-latency-gate waives it" if metric.is_time else ""
+            yield f"{metric.name} is gated, but {metric.not_measured or 'was not exercised'}{hint}"
+        if "accuracy" in count.paired and not count.paired["accuracy"].total:
+            yield f"the baseline judged none of these {self.unit}s"
+        if blocked:
+            return
+        met = [
+            check.metric for check in checks if check.state == "met" and not check.metric.is_time
+        ]
+        asks_for_right_answers = any(not (m.is_ceiling or m.is_optional) for m in met)
+        if not met:
+            yield "the gate checked nothing about the answers; add a bar such as accuracy"
+        elif not asks_for_right_answers and not count.metrics["accuracy"].value:
+            yield f"no {self.unit} was right, and the gate does not ask for any; add accuracy to it"
 
 
-def _not_shown(checks: Sequence[Check], measured: Measured) -> list[str]:
-    """What the gate asks for and the pass has no figure for."""
-    reasons = [
-        f"{check.metric.name} is gated, but {check.metric.not_measured or 'was not exercised'}"
-        + ("; --no-latency-gate waives it" if check.metric.is_time else "")
+def _uncertain(checks: Sequence[Check], measured: Measured) -> Iterator[str]:
+    right = measured.count.metrics["accuracy"].count
+    if right and right.sample == 1:
+        yield f"a single {measured.unit}" + (f", {right.total:,} times" if right.total > 1 else "")
+    unsettled = [
+        f"{check.metric.name} ({check.metric.span or 'too few calls to bound it'})"
         for check in checks
-        if check.blocks
+        if check.is_unsettled
     ]
-    if (paired := measured.count.paired) and not paired.total:
-        reasons.append(f"the baseline judged none of these {measured.unit}s")
-    return reasons
+    if unsettled:
+        yield f"not settled: the 95% interval crosses the bar for {', '.join(unsettled)}"

@@ -96,7 +96,9 @@ class _Reader:
         given_id = value[layout.id] if layout.id else None
         case_id = str(number) if given_id in (None, "") else _as_text(given_id, "id")
         meta = {self._meta_key(key): value[key] for key in layout.meta if value[key] != ""}
-        return Case(case_id, text, self._expected(row, layout, where), meta, where)
+        expected = self._expected(row, layout, where)
+        column = None if isinstance(expected, dict) else layout.expected
+        return Case(case_id, text, expected, meta, where, None if column == "expected" else column)
 
     def _layout(self, keys: tuple[str, ...], value: dict[str, Any], where: str) -> Layout:
         """Beside an `expected` that is only a label, a key that names a param is that param."""

@@ -26,17 +26,20 @@ class Bars(Table):
 
 
 class GateTable(Bars):
-    """The keys that format 1 allows for any feature that is measured on labelled cases."""
+    """The keys that any feature measured on labelled cases may have. One that its kind has no
+    metric for can never be met."""
 
     accuracy: Rate | None = Field(
         default=None, validation_alias=AliasChoices("accuracy", "intent_acc")
     )
+    exact_acc: Rate | None = None
     params_acc: Rate | None = None
     json_valid: Rate | None = None
     p50_ms: Positive | None = None
     p95_ms: Positive | None = None
     max_fallback_rate: Rate | None = None
     max_wrong_action_rate: Rate | None = None
+    max_wrong_sensitive_rate: Rate | None = None
     lower_bound: bool = False
     labels: dict[str, Rate] = Field(default_factory=dict)
 

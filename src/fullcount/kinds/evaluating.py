@@ -1,6 +1,7 @@
 """Evaluate a feature, or score a saved run, through whichever kind it is of."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from fullcount.core.errors import InputError
@@ -16,16 +17,14 @@ from fullcount.kinds.target import Target, resolve
 from fullcount.report import terminal
 
 
-def plan(target: Target, options: Options) -> Plan:
-    store.check_tag(options.runs_dir, options.tag)
-    subject = _subject(target)
-    return kind.named(subject.declared.logic.spec.kind).evaluation().plan(subject, options)
+def plan(target: str, options: Options) -> Plan:
+    return _plan(_for_the_command(target), options)
 
 
 def resume(run: Run[Header], target: str | None, options: Options) -> Plan:
     """Without `target`, the feature is looked for where the run found it."""
     evaluation = kind.named(run.header.feature.kind).evaluation()
-    return evaluation.resume(run, lambda: _subject(target or _first_target(run)), options)
+    return evaluation.resume(run, lambda: _for_the_command(target or _first_target(run)), options)
 
 
 def score(run: Run[Header]) -> Report:
@@ -57,7 +56,8 @@ def assert_passes(
 ) -> None:
     """Evaluate as `fullcount eval` does, and raise AssertionError with its report unless it passes.
 
-    `feature` is a folder, "module:object", a Feature, or a function of a text.
+    `feature` is a folder, "module:object", a Feature, or a function of a text. A Feature's open
+    model is used as it is, and stays open.
     """
     __tracebackhide__ = True
     options = Options(
@@ -67,15 +67,26 @@ def assert_passes(
         no_latency_gate=not latency_gate,
         runs_dir=Path(runs_dir),
     )
-    planned = plan(feature, options)
+    name = None if callable(feature) else os.fspath(feature)
+    planned = _plan(Subject(resolve(feature), name, resolve), options)
     planned.measure()
     report = score(planned.run)
     if report.exit_code:
-        raise AssertionError("\n".join(terminal.run(report)))
+        raise AssertionError("\n".join(map(terminal.inert, terminal.run(report))))
 
 
-def _subject(target: Target) -> Subject:
-    return Subject(resolve(target), None if callable(target) else os.fspath(target), resolve)
+def _plan(subject: Subject, options: Options) -> Plan:
+    store.check_tag(options.runs_dir, options.tag)
+    return kind.named(subject.declared.logic.spec.kind).evaluation().plan(subject, options)
+
+
+def _for_the_command(target: str) -> Subject:
+    """A feature that was imported only to be measured gives up its model, since the measurer
+    opens one of its own and two copies may not fit in memory."""
+    declared = resolve(target)
+    if declared.in_use:
+        declared.in_use.close()
+    return Subject(replace(declared, in_use=None), target, resolve)
 
 
 def _first_target(run: Run[Header]) -> str:

@@ -12,7 +12,6 @@ from fullcount.engine.declaration import Declaration
 from fullcount.engine.feature import Feature, declaration_of
 from fullcount.kinds.folder import declare
 from fullcount.kinds.function.logic import FunctionLogic
-from fullcount.models import names as model_names
 
 Target = str | os.PathLike[str] | Callable[..., Any]
 
@@ -39,14 +38,6 @@ def _of_object(thing: Callable[..., Any], name: str, folder: Path) -> Declaratio
         return Declaration(
             logic=FunctionLogic(thing), name=name, folder=folder, model="none", has_own_model=True
         )
-    declared, model, model_folder = declaration_of(thing)
-    # Evaluation opens the model itself, and two copies of one may not fit in memory.
-    thing.close()
-    has_folder = (declared.folder / "feature.toml").exists() or (
-        declared.folder / "scenario.json"
-    ).exists()
-    return replace(
-        declared,
-        model=model_names.place(model, model_folder),
-        folder=declared.folder if has_folder else folder,
-    )
+    declared = declaration_of(thing)
+    has_folder = any((declared.folder / n).exists() for n in ("feature.toml", "scenario.json"))
+    return declared if has_folder else replace(declared, folder=folder)

@@ -7,6 +7,7 @@ from xml.sax.saxutils import escape, quoteattr
 from fullcount.core.text import visible
 from fullcount.evaluate.report import Report, Result, Row
 from fullcount.report import tables
+from fullcount.report.terminal import inert
 
 
 def chunks(report: Report) -> Iterator[str]:
@@ -36,7 +37,7 @@ def _suite(report: Report, result: Result, suite: str) -> Iterator[str]:
         used[name] += 1
         yield f'  <testcase classname={suite} name={_quoted(name)} time="{row.seconds:.4f}"'
         if tag := _tag(row):
-            body = "\n".join(escape(visible(text)) for text in (row.text, *row.replies))
+            body = "\n".join(escape(inert(visible(text))) for text in (row.text, *row.replies))
             yield f"><{tag} message={_quoted(row.why or '')}>{body}</{tag}></testcase>\n"
         else:
             yield "/>\n"
@@ -44,7 +45,7 @@ def _suite(report: Report, result: Result, suite: str) -> Iterator[str]:
 
 
 def _tag(row: Row) -> str | None:
-    if row.correct:
+    if row.why is None:
         return None
     return "error" if row.is_error else "failure"
 

@@ -13,7 +13,14 @@ from fullcount.evaluate.report import Report, Result
 FORMAT = 1
 # Every result has these keys, so that one script can read any kind. They are null where the kind
 # has no such figure.
-_ALWAYS = ("intent_acc", "params_acc", "wrong_actions", "false_trigger_rate", "refusals")
+_ALWAYS = (
+    "intent_acc",
+    "exact_acc",
+    "params_acc",
+    "wrong_actions",
+    "false_trigger_rate",
+    "refusals",
+)
 
 
 def chunks(report: Report) -> Iterator[str]:

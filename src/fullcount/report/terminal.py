@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +15,8 @@ from fullcount.evaluate.report import Report, Row
 from fullcount.report import tables
 
 _MOST_LISTED = 50
+# What starts a command in a log: "::error::" on GitHub, and "##[", "##vso[" or "##teamcity[".
+_LOG_COMMAND = re.compile(r"^\s*:(?=:)|#(?=#\w*\[)")
 _COLOURS = {
     **dict.fromkeys(("PASS", "pass", "met"), "32"),
     **dict.fromkeys(("FAIL", "fail", "missed", "ALERT"), "31"),
@@ -27,6 +30,11 @@ def wants_colour() -> bool:
     return bool(os.environ.get("FORCE_COLOR")) or (
         sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     )
+
+
+def inert(line: str) -> str:
+    """A line that a CI system will print and not obey. The mark is broken by spelling it out."""
+    return _LOG_COMMAND.sub(lambda found: f"{found[0][:-1]}\\x{ord(found[0][-1]):x}", line)
 
 
 def aligned(cells: Sequence[Sequence[str]], colour: bool = False, indent: str = "  ") -> list[str]:

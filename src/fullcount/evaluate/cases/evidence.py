@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fullcount.core.numbers import counted, milliseconds, percent
 from fullcount.evaluate import stats
+from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
 from fullcount.evaluate.cases.scoring import named
 from fullcount.evaluate.gate import Check
@@ -30,9 +31,8 @@ def _verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
     if total == figures.unrun:
         yield "nothing, as no case ran"
         return
-    how = _HOW.get(str(scored.tally.engine), f"on {scored.planned.title}, live")
     repeats = f", {header.options.runs} times each," if header.options.runs > 1 else ""
-    yield f"{total - figures.unrun:,} of {counted(total, 'case')} ran{repeats} {how}"
+    yield f"{total - figures.unrun:,} of {counted(total, 'case')} ran{repeats} {_how(scored)}"
     fields = run.scoring.scored_fields(header)
     on = f" on {named(fields)}" if fields else ""
     yield f"{figures.accuracy.hits:,} came out right{on} ({percent(figures.accuracy.value)})"
@@ -40,6 +40,16 @@ def _verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
     if figures.latency.calls and not scored.tally.concurrent:
         machine = f"{counted(header.machine.cores, 'core')} of {header.machine.processor}"
         yield f"p95 was {milliseconds(figures.latency.p95)} on {machine}"
+
+
+def _how(scored: ScoredPass) -> str:
+    """Which stage answered how many, so that a model is not credited with the fast stage's work."""
+    how = _HOW.get(str(scored.tally.engine), f"on {scored.planned.title}, live")
+    fast = scored.figures.stages.get("fast")
+    if not fast or scored.tally.engine in ("none", "function"):
+        return how
+    reached = scored.figures.total - scored.figures.unrun - fast.total
+    return f"as shipped: {fast.total:,} on the fast stage, and {reached:,} {how}"
 
 
 def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
@@ -72,6 +82,8 @@ def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
             yield f"gate barely met: {check}"
     if figures.unrun:
         yield f"{counted(figures.unrun, 'case')} not run"
+    if scored.tally.engine in LIVE_ENGINES and figures.latency.calls:
+        yield from _rarely_reached(figures)
     if errors := figures.errors - figures.unrun:
         yield f"{errors:,} ended in an error, {figures.outages:,} of them outages"
     if scored.tally.answered_as:
@@ -87,7 +99,20 @@ def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
         yield "no case was measured"
     else:
         yield f"the fallback rate is {percent(figures.fallbacks.value)}"
-        yield _certainty(figures.accuracy, scored.verdict.applied.gate.bars.get("accuracy"))
+        bar = scored.verdict.applied.gate.bars.get("accuracy")
+        yield _certainty(figures, bar)
+
+
+def _rarely_reached(figures: Figures) -> Iterator[str]:
+    """With the model in one call of twenty or fewer, p95 says nothing of its speed."""
+    model, calls = figures.stage_latency.get("model"), figures.latency.calls
+    reached = model.calls if model else 0
+    if reached * 20 <= calls:
+        took = f", at a p50 of {milliseconds(model.p50)}" if model else ""
+        yield (
+            f"p95 rests on the model being reached rarely: {reached:,} of "
+            f"{counted(calls, 'call')} reached it{took}"
+        )
 
 
 def _is_narrow(check: Check) -> bool:
@@ -96,12 +121,14 @@ def _is_narrow(check: Check) -> bool:
     return check.bar not in (0, 1) and abs((check.metric.value or 0) - check.bar) <= room
 
 
-def _certainty(accuracy: stats.Rate, bar: float | None) -> str:
-    low, high = accuracy.interval or (0, 1)
-    spread = (
-        f"the 95% interval is {(high - low) * 100:.1f} points "
-        f"wide ({percent(low)} to {percent(high)})"
-    )
+def _certainty(figures: Figures, bar: float | None) -> str:
+    accuracy = figures.strict_accuracy
+    if accuracy.interval is None:
+        return "no case is left without the leaks"
+    low, high = accuracy.interval
+    which = "without leaks, the" if figures.leaked else "the"
+    width = f"{(high - low) * 100:.1f} points wide ({percent(low)} to {percent(high)})"
+    spread = f"{which} 95% interval is {width}"
     if bar is None:
         return spread
     if not low < bar <= high:

@@ -27,15 +27,25 @@ def of(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
     if figures.leaked:
         clean = figures.without_leaks
         without = f"without them: {percent(clean.value)} ({clean.share or 'no cases'})"
-        yield "leaks", f"{counted(figures.leaked, 'case')} also among the examples; {without}"
+        yield (
+            "leaks",
+            f"{counted(figures.leaked, 'case')} also among the examples, or nearly; {without}",
+        )
+    if figures.repeats:
+        yield (
+            "repeats",
+            f"{counted(figures.repeats, 'case')} repeat another, and narrow no interval",
+        )
     for name, rate in sorted(figures.languages.items()):
         yield f"lang {name}", f"{percent(rate.value)} ({rate.share})"
     for host, timed in sorted(figures.host_latency.items()):
         times = f"p50 {milliseconds(timed.p50)}, p95 {milliseconds(timed.p95)}"
         yield f"on {host}", f"{counted(timed.calls, 'call')}, {times}"
-    if paired := figures.paired:
-        shared = f"{paired.total:,} cases shared with {header.options.baseline}"
-        yield "baseline", f"{paired.fixed:,} fixed and {paired.broken:,} broken, of {shared}"
+    for name, paired in figures.paired.items():
+        if name == "accuracy" or paired.fixed or paired.broken:
+            shared = f"{paired.total:,} cases shared with {header.options.baseline}"
+            heading = "baseline" if name == "accuracy" else f"baseline, {name}"
+            yield heading, f"{paired.fixed:,} fixed and {paired.broken:,} broken, of {shared}"
     yield from _round_trips(run, scored)
 
 

@@ -94,7 +94,7 @@ class LocalMeasurer(Measurer):
 
     def start(self, number: int, planned: CasePass) -> Start:
         driver, began, fast = self._driver, time.perf_counter(), planned.subject == "feature"
-        info = driver.describe()
+        info, error = driver.describe(), None
         if fast:
             self._declared.logic.fit()
         loaded = time.perf_counter()
@@ -102,10 +102,11 @@ class LocalMeasurer(Measurer):
         if info.engine == "none":
             driver.run(_WARM_UP_TEXT, Context(language="en"))
         elif info.engine not in ("replay", "function"):
-            driver.warm_up(_WARM_UP_TEXT, _WARM_UP_PATIENCE)
+            error = driver.warm_up(_WARM_UP_TEXT, _WARM_UP_PATIENCE)
         return Start(
             number=number,
             concurrent=False,
+            warm_up_error=error,
             info=info,
             compact=bool(driver.model and driver.model.compact),
             load_ms=round((loaded - began) * 1000, 1),
@@ -126,8 +127,7 @@ class LocalMeasurer(Measurer):
         self._prompts.clear()
 
     def close(self) -> None:
-        if self._driver.model:
-            self._driver.model.close(unload=True)
+        self._driver.close(unload=True)
 
     def _called(self, planned: CasePass, case: StoredCase) -> tuple[Outcome, str | None]:
         """The outcome, and the translation that was sent in place of the text if one was."""
@@ -147,7 +147,9 @@ class LocalMeasurer(Measurer):
         output, spec = jsonable(outcome.output), self._declared.logic.spec
         marks: dict[str, Any]
         if outcome.ok:
-            marks = self._scoring.mark(spec, task.case.expected, output, outcome)
+            marks = self._scoring.mark(spec, task.case, output)
+            if outcome.reason and not marks["correct"]:
+                marks["why"] += f" ({outcome.reason})"
         else:
             word = "outage" if outcome.cause == "outage" else "error"
             why = f"{'fallback' if outcome.fallback else word}: {outcome.reason}"

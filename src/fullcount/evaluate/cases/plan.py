@@ -12,7 +12,6 @@ import msgspec
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.spec import Spec
-from fullcount.core.text import identity
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import planning, store
 from fullcount.evaluate.cases.records import (
@@ -26,6 +25,7 @@ from fullcount.evaluate.cases.records import (
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.compare import Pairing, check_unit
 from fullcount.evaluate.evaluation import Options, Subject
+from fullcount.evaluate.leaks import Examples
 from fullcount.evaluate.records import encode, fields
 from fullcount.evaluate.report import Report
 from fullcount.files import cases as case_files
@@ -133,23 +133,28 @@ def _write_cases(
     notes: list[str],
     spool: IO[bytes],
 ) -> CaseSet:
-    learned = {identity(example.text) for example in spec.examples}
+    examples = Examples(spec.examples)
     before = _pairing(options.baseline) if options.baseline else None
     is_rerun = _failures(own.only_failed) if own.only_failed else None
     repeats, digest = Repeats(spec.shape.label_field or "intent"), hashlib.sha256()
     count, listed = 0, set[str]()
     for case in cases:
         add_to_digest(digest, case)
-        leaked = repeats.add(case) in learned
+        text = repeats.add(case)
         if is_rerun and not is_rerun(case):
             continue
         line = StoredCase(
             id=case.id, text=case.text, expected=case.expected, meta=dict(case.meta),
-            leaked=leaked, label=scoring.label(spec, case.expected),
+            column=case.column, label=scoring.label(spec, case.expected),
         )  # fmt: skip
+        # A near copy gives the answer away only if the example's own answer would be right.
+        line.leaked = examples.has(text) or any(
+            not scoring.mark(spec, line, example.expected).get("why")
+            for example in examples.near(text)
+        )
         earlier = before.take(case.text) if before else None
         if earlier and not earlier.is_lost and earlier.expects(case.expected):
-            line.baseline = earlier.correct
+            line.baseline, line.baseline_faults = earlier.correct, dict(earlier.faults) or None
         listed.update(case.expected if isinstance(case.expected, dict) else ())
         spool.write(encode(line) + b"\n")
         count += 1

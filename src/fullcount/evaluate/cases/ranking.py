@@ -64,7 +64,7 @@ def own_rates(scored: ScoredPass) -> dict[str, float | None]:
     """The kind's metrics that stand beside accuracy: those where higher is better."""
     figures = scored.figures
     shares = figures.cases.shares.values()
-    return {one.name: figures.shares[one.name].value for one in shares if not one.is_ceiling}
+    return {one.name: figures.rates[one.name].value for one in shares if not one.is_ceiling}
 
 
 def size(scored: ScoredPass) -> str:

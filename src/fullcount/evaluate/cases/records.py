@@ -25,10 +25,11 @@ class CaseFeature(FeatureRecord, kw_only=True):
     fields: list[str]
     has_fast_stage: bool
     # The rest is filled in and read by a kind's Scoring: the fields that are scored, the
-    # catch-all label, and the labels that make nothing happen.
+    # catch-all label, the labels that make nothing happen, and those that must never be wrong.
     scored: list[str]
     otherwise: str | None
     harmless: list[str]
+    sensitive: tuple[str, ...] = ()
 
 
 class CaseOptionsRecord(OptionsRecord, kw_only=True):
@@ -72,11 +73,15 @@ class StoredCase(Record, kw_only=True):
     text: str
     expected: Any
     meta: dict[str, Any] = {}  # noqa: RUF012
-    # Whether it is also one of the feature's examples.
+    # For a bare `expected`: the heading of the column that it came from.
+    column: str | None = None
+    # Whether it is also one of the feature's examples, or nearly.
     leaked: bool = False
     label: str | None = None
     # Whether it was right in the baseline run, if that answered it.
     baseline: bool | None = None
+    # And for each of the kind's own metrics there, whether it had the fault.
+    baseline_faults: dict[str, bool] | None = None
 
 
 class Start(PassEvent, kw_only=True, tag="start"):
@@ -88,6 +93,8 @@ class Start(PassEvent, kw_only=True, tag="start"):
     compact: bool
     load_ms: float
     warm_ms: float
+    # Why the model gave the warm-up request no reply.
+    warm_up_error: str | None = None
     # On a cluster: the first worker's.
     machine: Machine | None = None
 

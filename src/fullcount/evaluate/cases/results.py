@@ -48,7 +48,7 @@ def report(run: ScoredRun, page: Page) -> Report:
         scored=[headline],
         asides=unsteady,
         compared={"accuracy": "accuracy", **own, **shared},
-        columns=("model", "subject", *_COLUMNS),
+        columns=("model", "subject", *_COLUMNS, *_leading(run.headline).values()),
         details={"recommended": ranked and ranked.recommended},
         can_resume=is_left and not options.rescored_from,
         page=page,
@@ -74,7 +74,9 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
         cautions.append(f"lost {counted(lost, UNIT)} to outages or an early end, not paired")
     if scored.tally.concurrent:
         cautions.append("was timed with calls running concurrently")
-    rate = "none" if accuracy.value is None else f"{accuracy.value:.3f}"
+    leading = "".join(
+        f" {m.name}={_fraction(m.value)}" for m in scored.metrics.values() if m.is_leading
+    )
     return Result(
         planned=planned,
         info=scored.info,
@@ -83,12 +85,13 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
         subject="the model alone" if planned.subject == "model" else "the feature as shipped",
         metrics=scored.metrics,
         verdict=scored.verdict,
-        caveats=scored.caveats,
+        caveats=[*scored.caveats, *scored.verdict.caveats],
         has_figures=figures.unrun < figures.total,
         facts=list(facts.of(run, scored)),
         evidence=evidence.of(run, scored),
-        score=f"accuracy={rate} correct={accuracy.hits}/{accuracy.total} "
-        f"fallbacks={figures.fallbacks.hits} errors={figures.errors} verdict={scored.verdict.word}",
+        score=f"accuracy={_fraction(accuracy.value)} correct={accuracy.hits}/{accuracy.total} "
+        f"fallbacks={figures.fallbacks.hits} errors={figures.errors} verdict={scored.verdict.word}"
+        + leading,
         rows=partial(_rows, run, scored, None),
         failures=partial(_rows, run, scored, figures.cases.faults),
         conditions=run.header.feature.parts,
@@ -100,15 +103,20 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
 def _rows(run: ScoredRun, scored: ScoredPass, only: int | None) -> Iterator[Row]:
     planned = scored.planned
     subject = f"through {planned.round_trip}" if planned.round_trip else planned.subject
+    cases, leading = scored.figures.cases, _leading(scored)
+    columns = (*_COLUMNS, *leading.values())
     for at, case, call in run.walk(scored, only):
         flags = scored.tally.flags[at]
         why = (call.why if call else None) or _why(scored, flags)
-        details = _case(case, call, flags, why)
+        details = _case(case, call, flags, why) | {k: not flags & f for f, k in leading.items()}
         yield Row(
             id=case.id,
             text=case.text,
             expected=case.expected,
             correct=not flags & WRONG,
+            faults={
+                s.name: bool(flags & f) for f, s in cases.shares.items() if f & cases.counts_for[at]
+            },
             why=why,
             is_error=bool(flags & ERROR),
             is_lost=scored.tally.is_lost(at),
@@ -116,7 +124,7 @@ def _rows(run: ScoredRun, scored: ScoredPass, only: int | None) -> Iterator[Row]
             seconds=(details["ms"] or 0) / 1000,
             replies=[str(exchange.reply.text) for exchange in call.exchanges] if call else (),
             details=details,
-            cells=[planned.model, subject, *(details[column] for column in _COLUMNS)],
+            cells=[planned.model, subject, *(details[column] for column in columns)],
         )
 
 
@@ -179,6 +187,16 @@ def _details(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> dict
         "tokens": dict(+tally.tokens),
         **run.scoring.details(run.header, figures),
     }
+
+
+def _fraction(rate: float | None) -> str:
+    return "none" if rate is None else f"{rate:.3f}"
+
+
+def _leading(scored: ScoredPass) -> dict[int, str]:
+    """The flags of the metrics that are given for each case, with the keys that they go under."""
+    shares = scored.figures.cases.shares.items()
+    return {flag: share.name.removesuffix("_acc") for flag, share in shares if share.is_leading}
 
 
 def _rate(rate: Rate) -> dict[str, Any]:

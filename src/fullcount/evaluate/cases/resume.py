@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fullcount.core.errors import InputError
+from fullcount.core.version import __version__
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import planning
 from fullcount.evaluate.cases import plan
@@ -42,6 +43,11 @@ def _of_feature(header: CaseHeader, declared: Declaration) -> Iterator[str]:
     yield from sorted(part for part in {*now, *before} if now.get(part) != before.get(part))
     if any(one.production for one in header.passes) and declared.model != header.feature.model:
         yield "model"
+    gate = declared.logic.spec.gate
+    if (gate.to_json() if gate else None) != header.gate:
+        yield "gate"
+    if header.version != __version__:
+        yield "version of fullcount"
 
 
 def _of_options(

@@ -114,16 +114,22 @@ class Runner:
             from fullcount.evaluate.cases.cluster import ClusterMeasurer
 
             return ClusterMeasurer(self._cluster, subject, scoring, place)
-        if subject.target and model_names.engine_of(place, Path()) == "embedded":
+        is_borrowed = subject.declared.in_use and place == subject.declared.model
+        if (
+            subject.target
+            and not is_borrowed
+            and model_names.engine_of(place, Path()) == "embedded"
+        ):
             return ChildMeasurer(Recipe.of(subject.target, subject, scoring, place), scoring.call)
         return LocalMeasurer(subject.declared, scoring, place)
 
     def _run_pass(self, measurer: Measurer, number: int, writer: Writer) -> None:
         planned = self._planned[number]
         start = measurer.start(number, planned)
-        if _identity(self._infos.setdefault(planned.place, start.info)) != _identity(start.info):
+        known = self._infos.setdefault(planned.place, start.info)
+        if changed := _change(known, start.info):
             raise _ChangedError(
-                f"cannot go on: the model {planned.model} changed. Start a new run."
+                f"cannot go on: the model {planned.model} {changed}. Start a new run."
             )
         tasks, wants_threads = self._tasks(number), self._jobs > 1 and not start.concurrent
         if wants_threads and start.info.engine in _TAKES_JOBS:
@@ -154,5 +160,11 @@ class _ChangedError(InputError):
     pass
 
 
-def _identity(info: ModelInfo) -> tuple[object, ...]:
-    return info.digest, info.parameters, info.size_bytes, info.details.get("id")
+def _change(was: ModelInfo, now: ModelInfo) -> str | None:
+    servers = was.details.get("server"), now.details.get("server")
+    if servers[0] != servers[1]:
+        return f"changed its server from {servers[0]} to {servers[1]}"
+    first, second = (
+        (i.digest, i.parameters, i.size_bytes, i.details.get("id")) for i in (was, now)
+    )
+    return None if first == second else "changed"

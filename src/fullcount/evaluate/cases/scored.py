@@ -1,12 +1,13 @@
 """A saved run of cases with each pass counted and held against its gate."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from fullcount.core.model import ModelInfo
 from fullcount.core.numbers import counted
 from fullcount.evaluate import verdict
 from fullcount.evaluate.cases import tally
+from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.plan import UNIT
 from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, StoredCase
@@ -14,7 +15,7 @@ from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.cases.tally import Tally
 from fullcount.evaluate.metrics import Metrics
 from fullcount.evaluate.store import RESULTS, Run
-from fullcount.evaluate.verdict import Measured, Outages, Verdict
+from fullcount.evaluate.verdict import Count, Measured, Unanswered, Verdict
 
 
 @dataclass(frozen=True)
@@ -71,23 +72,60 @@ def score(run: Run[CaseHeader], scoring: Scoring) -> ScoredRun:
 
 
 def _scored(header: CaseHeader, scoring: Scoring, tallied: tally.Tallied, one: Tally) -> ScoredPass:
-    figures, name = Figures(header, tallied.cases, one), scoring.accuracy_name(header)
-    count, outages, only_failed = figures.count(name), None, header.options.only_failed
-    if figures.outages:
-        at_best = Figures(header, tallied.cases, one, one.own_flags).count(name)
-        outages = Outages(_of_all(figures.outages, figures), at_best, count)
+    planned, sample = one.planned, Sample.of(tallied.cases, one)
+    # The passes that a run adds to its first measure something else than the baseline did.
+    is_added = planned.subject != header.passes[0].subject or planned.round_trip
+    is_paired = bool(header.options.baseline) and not is_added
+
+    def count(some: Sample) -> Count:
+        return some.count(scoring.accuracy_name(header), is_paired=is_paired)
+
+    whole = count(sample)
+    figures = Figures(sample, whole)
+
+    def unanswered(narrowed: Callable[[Sample], Sample]) -> Unanswered | None:
+        if not figures.errors:
+            return None
+        what = "outages" if figures.outages == figures.errors else "errors"
+        at_best, at_worst = (count(narrowed(s)) for s in (sample.at_best(), sample.at_worst()))
+        return Unanswered(f"{what} on {_of_all(figures.errors, figures)}", at_best, at_worst)
+
     measured = Measured(
         unit=UNIT,
-        count=count,
+        count=whole,
         obstacle=_obstacle(header, tallied.finished, figures),
-        outages=outages,
-        is_partial=only_failed
-        and f"only the cases that failed in {only_failed} were run, which cannot pass the whole",
+        unanswered=unanswered(lambda same: same),
+        doubts=list(_doubts(header, figures)),
     )
-    default = scoring.default_gate(header, one.start.info if one.start else None)
+    if flattering := _flattering(figures):
+        strict = sample.strictly()
+        stricter = Measured(
+            unit=UNIT,
+            count=count(strict),
+            obstacle=None if strict.accuracy.total else "no case is left",
+            unanswered=unanswered(Sample.strictly),
+        )
+        measured = replace(measured, stricter=(flattering, stricter))
+    default = scoring.default_gate(header, planned, one.start.info if one.start else None)
     decided = verdict.decide(header, default, measured)
     caveats = list(_caveats(header, decided))
-    return ScoredPass(one.planned, one, figures, count.metrics, decided, caveats)
+    if not measured.obstacle:
+        caveats += scoring.caveats(whole.metrics, decided.applied.gate)
+    return ScoredPass(planned, one, figures, whole.metrics, decided, caveats)
+
+
+def _flattering(figures: Figures) -> str:
+    found = [counted(figures.leaked, "leaked case")] if figures.leaked else []
+    found += [counted(figures.repeats, "repeat")] if figures.repeats else []
+    return " and ".join(found)
+
+
+def _doubts(header: CaseHeader, figures: Figures) -> Iterator[str]:
+    if earlier := header.options.only_failed:
+        yield f"only the cases that failed in {earlier} were run, which cannot pass the whole"
+    start = figures.tally.start
+    if start and start.warm_up_error and not figures.json_valid.total:
+        yield f"the model answered no request, not even the warm-up: {start.warm_up_error}"
 
 
 def _obstacle(header: CaseHeader, finished: bool, figures: Figures) -> str | None:
@@ -102,13 +140,16 @@ def _obstacle(header: CaseHeader, finished: bool, figures: Figures) -> str | Non
         return "the run is unfinished"
     if figures.outages == figures.total and not figures.tally.stage_times:
         return f"outages on {_of_all(figures.outages, figures)} decide the result"
+    if figures.tally.model_error and not figures.json_valid.total:
+        return f"the model answered none of the calls that reached it ({figures.tally.model_error})"
     return None
 
 
 def _caveats(header: CaseHeader, decided: Verdict) -> Iterator[str]:
     if lowered := decided.applied.lowered:
         yield f"gate lowered: {', '.join(lowered)}"
-    if "accuracy" not in decided.applied.gate.bars:
+    is_gated = (c.key == "accuracy" or c.metric.is_leading for c in decided.checks)
+    if not any(is_gated):
         yield "accuracy is not gated"
     if any(check.state == "waived" for check in decided.checks):
         yield "latency gate waived"

@@ -9,12 +9,13 @@ from fullcount.core.case import Case
 from fullcount.core.equality import Comparison, exact
 from fullcount.core.gate import Gate
 from fullcount.core.model import ModelInfo
-from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
 from fullcount.core.text import clip
 from fullcount.engine.imports import describe
 from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
 from fullcount.evaluate.gate import Applied
+from fullcount.evaluate.metrics import Metrics
+from fullcount.evaluate.records import Pass
 
 if TYPE_CHECKING:
     from fullcount.evaluate.cases.figures import Figures
@@ -38,6 +39,8 @@ class Share:
     # A ceiling counts the cases that have the fault, and its key in [gate] is max_NAME. Any other
     # counts the cases that were answered without it.
     is_ceiling: bool = False
+    # Whether it stands beside accuracy wherever that is shown, and is given for each case.
+    is_leading: bool = False
 
     @property
     def key(self) -> str:
@@ -73,8 +76,9 @@ class Scoring:
             value = value.get(spec.shape.label_field)
         return value if isinstance(value, str) else None
 
-    def mark(self, spec: Spec, expected: Any, output: Any, outcome: Outcome) -> dict[str, Any]:
+    def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
         """`correct`, `why` and `got`, for a call that was answered. `output` is JSON data."""
+        expected = case.expected
         if not isinstance(expected, dict):
             is_right = exact(expected, output)
             faults = [] if is_right else [f"expected {shown(expected)}, got {shown(output)}"]
@@ -94,8 +98,12 @@ class Scoring:
     def accuracy_name(self, header: CaseHeader) -> str:
         return "accuracy"
 
-    def default_gate(self, header: CaseHeader, info: ModelInfo | None) -> Applied:
+    def default_gate(self, header: CaseHeader, planned: Pass, info: ModelInfo | None) -> Applied:
         return Applied(Gate({"accuracy": 0.8}))
+
+    def caveats(self, metrics: Metrics, gate: Gate) -> Iterator[str]:
+        """What the verdict's headline has to admit, such as a fault that the gate lets through."""
+        return iter(())
 
     def scored_fields(self, header: CaseHeader) -> list[str]:
         """The fields that accuracy rests on."""

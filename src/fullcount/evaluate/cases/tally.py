@@ -1,5 +1,6 @@
 """Read a saved run into a few bytes a case, from which every figure is worked out."""
 
+import math
 import sys
 from array import array
 from collections import Counter, defaultdict
@@ -9,6 +10,7 @@ from typing import Any
 
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import canonical
+from fullcount.core.text import identity
 from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, Prompt, Start, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring, Share
 from fullcount.evaluate.records import End, Halt
@@ -34,7 +36,11 @@ class Cases:
     # The flags of the shares that it counts towards.
     counts_for: "array[int]" = field(default_factory=lambda: array("I"))
     leaked: bytearray = field(default_factory=bytearray)
-    baseline: list[bool | None] = field(default_factory=list)
+    # The first case with the same text, language and label, which for most is the case itself.
+    originals: "array[int]" = field(default_factory=lambda: array("I"))
+    # For a case that the baseline answered: the flags that it was paired on, and those it had.
+    baseline: dict[int, tuple[int, int]] = field(default_factory=dict)
+    _first: dict[int, int] = field(default_factory=dict)
 
     @property
     def faults(self) -> int:
@@ -48,7 +54,13 @@ class Cases:
         self.languages.append(None if language is None else _shared(str(language).strip().lower()))
         self.counts_for.append(sum(flag for flag, s in self.shares.items() if s.applies(case)))
         self.leaked.append(case.leaked)
-        self.baseline.append(case.baseline)
+        at, key = len(self.originals), hash((identity(case.text), self.languages[-1], case.label))
+        self.originals.append(self._first.setdefault(key, at))
+        if case.baseline is not None:
+            had = case.baseline_faults or {}
+            before = {flag: had[s.name] for flag, s in self.shares.items() if s.name in had}
+            before[WRONG] = not case.baseline
+            self.baseline[at] = sum(before), sum(flag for flag, has in before.items() if has)
 
 
 class Tally:
@@ -67,10 +79,14 @@ class Tally:
         self.shown = array("q", [-1]) * count
         self.stages: list[str | None] = [None] * count
         self.got: list[str | None] = [None] * count
-        self.host_times: dict[str | None, array[float]] = defaultdict(lambda: array("d"))
+        # Each call's case and time. An outage has no time (NaN); at worst, any error never ends.
+        self.timed_cases, self.times, self.worst_times = array("I"), array("d"), array("d")
+        self.host_times: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self.stage_times: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self.tokens, self.answered_as = Counter[str](), Counter[str]()
         self.right_calls = 0
+        # Why the model gave no reply, the first time that it gave none.
+        self.model_error: str | None = None
         self.start: Start | None = None
         self.concurrent = False
         self.halt: str | None = None
@@ -98,12 +114,18 @@ class Tally:
             self.tokens["written_tokens"] += reply.written_tokens or 0
             if reply.answered_as:
                 self.answered_as[reply.answered_as] += 1
+        if call.stage == "model" and not call.exchanges and call.cause in ("outage", "model"):
+            self.model_error = self.model_error or call.why
+        self.timed_cases.append(at)
+        self.times.append(math.nan if is_outage or call.ms is None else call.ms)
+        self.worst_times.append(math.inf if call.status == "failed" else call.ms or 0)
         if not is_outage:
             if call.exchanges:
                 flags |= REPLIED if call.exchanges[0].decodes else REPLIED | UNDECODED
             if call.ms is not None:
-                self.host_times[call.host].append(call.ms)
                 self.stage_times[call.stage].append(call.ms)
+                if call.host:
+                    self.host_times[call.host].append(call.ms)
             if self._answers:
                 answer = hash(canonical([call.status, call.output])) or 1
                 flags |= CHANGED if self._answers[at] not in (0, answer) else 0

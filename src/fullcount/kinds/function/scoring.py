@@ -1,17 +1,18 @@
 """A plain function is scored by its fields, or as an intent feature if its cases name intents."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from fullcount.core.outcome import Outcome
+from fullcount.core.gate import Gate
 from fullcount.core.spec import Spec
 from fullcount.evaluate.cases.figures import Figures
-from fullcount.evaluate.cases.records import CaseHeader
+from fullcount.evaluate.cases.records import CaseHeader, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring, Share
-from fullcount.kinds.intent.scoring import PARAMS, IntentCall, IntentScoring
+from fullcount.evaluate.metrics import Metrics
+from fullcount.files.columns import squeezed
+from fullcount.kinds.intent.scoring import EXACT, PARAMS, IntentCall, IntentScoring
 
 _INTENTS = IntentScoring()
-_INTENT_KEYS = {"intent", "params"}
 
 
 class FunctionScoring(Scoring):
@@ -20,19 +21,31 @@ class FunctionScoring(Scoring):
     call = IntentCall
 
     def described(self, spec: Spec, header: CaseHeader) -> CaseHeader:
-        header.cases.intents = _names_an_intent(dict.fromkeys(header.cases.fields))
+        header.cases.intents = _names_an_intent(header.cases.fields)
         return header
 
     def label(self, spec: Spec, value: Any) -> str | None:
         return _INTENTS.label(spec, value)
 
-    def mark(self, spec: Spec, expected: Any, output: Any, outcome: Outcome) -> dict[str, Any]:
-        if _names_an_intent(expected):
-            return _INTENTS.mark(spec, expected, output, outcome)
-        return super().mark(spec, expected, output, outcome)
+    def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
+        if isinstance(case.expected, dict):
+            if _names_an_intent(case.expected):
+                return _INTENTS.mark(spec, case, output)
+        elif isinstance(output, dict):
+            # The case gives one bare value, so the answer is scored on the key of that name.
+            keys = {squeezed(key): key for key in output}
+            if key := keys.get(squeezed(case.column or "")) or keys.get("intent"):
+                output = output[key]
+        return super().mark(spec, case, output)
 
     def shares(self, header: CaseHeader) -> Sequence[Share]:
-        return (PARAMS,) if header.cases.intents else ()
+        if header.cases.intents:
+            return EXACT, PARAMS
+        # Cases that list `commands` are scored field by field, but have a whole answer too.
+        return (EXACT,) if _names_an_intent({*header.cases.fields} - {"commands"}) else ()
+
+    def caveats(self, metrics: Metrics, gate: Gate) -> Iterator[str]:
+        return _INTENTS.caveats(metrics, gate) if EXACT.key in metrics else iter(())
 
     def accuracy_name(self, header: CaseHeader) -> str:
         return _for(header).accuracy_name(header)
@@ -47,8 +60,8 @@ class FunctionScoring(Scoring):
         return _for(header).not_verified(header, figures)
 
 
-def _names_an_intent(expected: Any) -> bool:
-    return isinstance(expected, dict) and "intent" in expected and expected.keys() <= _INTENT_KEYS
+def _names_an_intent(fields: Iterable[str]) -> bool:
+    return {*fields} - {"params"} == {"intent"}
 
 
 def _for(header: CaseHeader) -> Scoring:

@@ -51,6 +51,9 @@ def split(source: Path, columns: Mapping[str, str], notes: list[str]) -> dict[st
             'kind = "intent"\n'
             'model = "none"  # Name a language model to answer what the fast stage is unsure of.\n'
             f"{catch_all}  # The answer for text that fits no intent.\n"
+            "\n[gate]\n"
+            "exact_acc = 0.85  # The share of cases whose whole answer has to be right.\n"
+            "max_wrong_action_rate = 0.05\n"
         ),
         "examples.jsonl": _lines(
             [c for text, group in groups.items() if text not in held_out for c in group]

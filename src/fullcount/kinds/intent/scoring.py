@@ -4,17 +4,20 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fullcount.core.equality import loose
+from fullcount.core.case import Case
 from fullcount.core.gate import Gate
 from fullcount.core.model import ModelInfo
 from fullcount.core.numbers import counted
-from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
 from fullcount.evaluate.cases.figures import Figures
-from fullcount.evaluate.cases.records import Call, CaseHeader
-from fullcount.evaluate.cases.scoring import MISSING, Scoring, Share, differs
+from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
+from fullcount.evaluate.cases.scoring import Scoring, Share
 from fullcount.evaluate.gate import Applied
+from fullcount.evaluate.metrics import Metrics
+from fullcount.evaluate.records import Pass
 from fullcount.evaluate.stats import Rate
+from fullcount.kinds.intent import marking
+from fullcount.kinds.intent.marking import Difference
 from fullcount.kinds.intent.spec import IntentSpec
 
 # A feature without a gate of its own takes the first row whose parameters its model is under.
@@ -28,21 +31,28 @@ SIZE_CLASSES = (
 class IntentCall(Call, kw_only=True, tag="call"):
     # None where the intent was wrong, or the case lists no params.
     params_ok: bool | None = None
+    # Whether the whole answer was right. A run that lacks this is marked again from its output.
+    exact: bool | None = None
     wrong_action: bool = False
 
 
+def _difference(case: StoredCase, call: IntentCall) -> Difference:
+    return Difference([], []) if call.exact else marking.difference(case.expected, call.output)
+
+
+EXACT = Share(
+    name="exact_acc",
+    fault="not exact",
+    has_fault=lambda case, call: any(_difference(case, call)),
+    is_leading=True,
+)
 PARAMS = Share(
     name="params_acc",
     fault="wrong params",
     has_fault=lambda _, call: not call.correct or call.params_ok is False,
     applies=lambda case: isinstance(case.expected, dict) and bool(case.expected.get("params")),
 )
-WRONG_ACTIONS = Share(
-    name="wrong_action_rate",
-    fault="wrong action",
-    has_fault=lambda _, call: call.wrong_action,
-    is_ceiling=True,
-)
+WRONG_ACTIONS, WRONG_SENSITIVE = "wrong_action_rate", "wrong_sensitive_rate"
 
 
 class IntentScoring(Scoring):
@@ -51,66 +61,106 @@ class IntentScoring(Scoring):
     def described(self, spec: Spec, header: CaseHeader) -> CaseHeader:
         assert isinstance(spec, IntentSpec)
         header.feature.otherwise, header.feature.harmless = spec.otherwise, sorted(spec.harmless)
-        header.cases.intents = True
+        header.feature.sensitive, header.cases.intents = tuple(sorted(spec.sensitive)), True
         return header
 
-    def label(self, spec: Spec, value: Any) -> str | None:
-        value = value.get("intent") if isinstance(value, dict) else value
-        return value if isinstance(value, str) else None
+    def problem(self, spec: Spec, case: Case) -> str | None:
+        listed = case.expected.get("commands") or []
+        is_sound = isinstance(listed, list) and all(
+            isinstance(one, dict)
+            and isinstance(one.get("intent"), str)
+            and isinstance(one.get("params") or {}, dict)
+            for one in listed
+        )
+        return (
+            None if is_sound else '"commands" must be a list of objects with "intent" and "params"'
+        )
 
-    def mark(self, spec: Spec, expected: Any, output: Any, outcome: Outcome) -> dict[str, Any]:
-        got, given = self.label(spec, output), output if isinstance(output, dict) else {}
-        marks: dict[str, Any] = {"correct": got == expected["intent"], "got": got}
+    def label(self, spec: Spec, value: Any) -> str | None:
+        return marking.first(value).intent
+
+    def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
+        wanted, given = marking.first(case.expected), marking.first(output)
+        difference, faults = marking.difference(case.expected, output), []
+        marks: dict[str, Any] = {"correct": given.intent == wanted.intent, "got": given.intent}
         if not marks["correct"]:
-            note = f" ({outcome.reason})" if outcome.reason else ""
-            marks["why"] = f"expected {expected['intent']}, got {got}{note}"
-        elif wanted := expected.get("params"):
-            params = given["params"] if isinstance(given.get("params"), dict) else {}
-            wrong = [
-                differs(name, value, params.get(name, MISSING))
-                for name, value in wanted.items()
-                if not loose(value, params.get(name))
-            ]
+            faults.append(f"expected {wanted.intent}, got {given.intent}")
+        elif wanted.params:
+            wrong = wanted.wrong_params(given)
             marks["params_ok"] = not wrong
-            if wrong:
-                marks["why"] = "params: " + "; ".join(wrong)
+            faults += ["params: " + "; ".join(wrong)] if wrong else []
+        is_explained = faults and len(difference.lost) == len(difference.unasked) == 1
+        if any(difference) and not is_explained:
+            faults.append(str(difference))
         if isinstance(spec, IntentSpec):
-            asked = {expected["intent"], *(self.label(spec, c) for c in _commands(expected))}
-            done = {got, *(self.label(spec, command) for command in _commands(given))}
-            if unasked := done - asked - spec.harmless:
-                marks["wrong_action"] = True
-                marks.setdefault("why", f"also did {', '.join(sorted(map(str, unasked)))}")
-        return marks
+            marks["wrong_action"] = bool(difference.actions(spec.harmless))
+        return {**marks, "exact": not any(difference), "why": "; ".join(faults) or None}
 
     def shares(self, header: CaseHeader) -> Sequence[Share]:
-        return PARAMS, WRONG_ACTIONS
+        harmless, sensitive = set(header.feature.harmless), set(header.feature.sensitive)
+
+        def acted(case: StoredCase, call: IntentCall) -> set[str | None]:
+            return {command.intent for command in _difference(case, call).actions(harmless)}
+
+        any_action = Share(
+            name=WRONG_ACTIONS,
+            fault="wrong action",
+            has_fault=lambda case, call: bool(acted(case, call)),
+            is_ceiling=True,
+        )
+        sensitive_action = Share(
+            name=WRONG_SENSITIVE,
+            fault="wrong sensitive action",
+            has_fault=lambda case, call: bool(acted(case, call) & sensitive),
+            is_ceiling=True,
+        )
+        return EXACT, PARAMS, *([sensitive_action] if sensitive else []), any_action
 
     def accuracy_name(self, header: CaseHeader) -> str:
         return "intent_acc"
 
-    def default_gate(self, header: CaseHeader, info: ModelInfo | None) -> Applied:
+    def default_gate(self, header: CaseHeader, planned: Pass, info: ModelInfo | None) -> Applied:
         if info and info.parameters:
             name, _, bars = next(row for row in SIZE_CLASSES if info.parameters < row[1])
-            return Applied(Gate(bars), f"the {name} row", name)
-        name, _, bars = SIZE_CLASSES[1]
-        has_none = info and info.engine == "none"
-        why = "there is no model" if has_none else "the model's size is unknown"
-        return Applied(Gate(bars), f"the middle row ({name}), as {why}", name)
+            source = f"the {name} row"
+        else:
+            name, _, bars = SIZE_CLASSES[1]
+            has_none = info and info.engine == "none"
+            why = "there is no model" if has_none else "the model's size is unknown"
+            source = f"the middle row ({name}), as {why}"
+        # A model alone is measured to rank it, and is not what opens the door.
+        if header.feature.sensitive and planned.subject == "feature":
+            bars = {**bars, f"max_{WRONG_SENSITIVE}": 0}
+        return Applied(Gate(bars), source, name)
+
+    def caveats(self, metrics: Metrics, gate: Gate) -> Iterator[str]:
+        exact, params = metrics[EXACT.key], metrics.get(PARAMS.key)
+        if EXACT.key not in gate.bars:
+            if params and params.value is not None and PARAMS.key not in gate.bars:
+                yield f"params were not gated: params_acc is {params}, and exact_acc {exact}"
+            elif (exact.value or 0) < (metrics["accuracy"].value or 0):
+                yield f"whole answers were not gated: exact_acc is {exact}"
+        nouns = {WRONG_ACTIONS: "wrong action", WRONG_SENSITIVE: "wrong sensitive action"}
+        for name, noun in nouns.items():
+            wrong = metrics.get(f"max_{name}")
+            if wrong and wrong.count and wrong.count.hits and f"max_{name}" not in gate.bars:
+                yield f"{counted(wrong.count.hits, noun)}, not gated"
 
     def scored_fields(self, header: CaseHeader) -> list[str]:
         return ["intent"]
 
     def verified(self, header: CaseHeader, figures: Figures) -> Iterator[str]:
-        if (params := figures.shares[PARAMS.name]).total:
+        yield f"the whole answer was right in {figures.rates[EXACT.name].hits:,}"
+        if (params := figures.rates[PARAMS.name]).total:
             yield f"params were right in {params.hits:,} of {params.total:,}"
 
     def not_verified(self, header: CaseHeader, figures: Figures) -> Iterator[str]:
-        if not figures.shares[PARAMS.name].total:
+        if not figures.rates[PARAMS.name].total:
             yield "params, which no case lists"
 
     def facts(self, header: CaseHeader, figures: Figures) -> Iterator[tuple[str, str]]:
         if figures.total and header.feature.otherwise:
-            wrong = counted(figures.shares[WRONG_ACTIONS.name].hits, "wrong action")
+            wrong = counted(figures.rates[WRONG_ACTIONS].hits, "wrong action")
             said = f"{wrong}, {counted(_refusals(header, figures), 'refusal')}"
             if (quiet := _false_triggers(header, figures)).total:
                 said += (
@@ -120,15 +170,10 @@ class IntentScoring(Scoring):
 
     def details(self, header: CaseHeader, figures: Figures) -> dict[str, Any]:
         return {
-            "wrong_actions": figures.shares[WRONG_ACTIONS.name].hits if figures.total else None,
+            "wrong_actions": figures.rates[WRONG_ACTIONS].hits if figures.total else None,
             "false_trigger_rate": _false_triggers(header, figures).value,
             "refusals": _refusals(header, figures) if header.feature.otherwise else None,
         }
-
-
-def _commands(value: dict[str, Any]) -> list[Any]:
-    commands = value.get("commands")
-    return commands if isinstance(commands, list) else []
 
 
 def _refusals(header: CaseHeader, figures: Figures) -> int:
@@ -138,7 +183,7 @@ def _refusals(header: CaseHeader, figures: Figures) -> int:
 
 def _false_triggers(header: CaseHeader, figures: Figures) -> Rate:
     """Of the cases that ask for no action, those that caused one."""
-    harmless, acted = set(header.feature.harmless), figures.faulty(WRONG_ACTIONS.name)
+    harmless, acted = set(header.feature.harmless), figures.faulty(WRONG_ACTIONS)
     quiet = [
         did for did, label in zip(acted, figures.cases.labels, strict=True) if label in harmless
     ]

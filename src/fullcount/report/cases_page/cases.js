@@ -55,7 +55,8 @@ const RESULTS = [
   [F.UNRUN, "not run", "not_exercised"], [F.ERROR, "error", "wrong"],
   [F.FALLBACK, "fell back", "wrong"], [F.WRONG, "wrong", "wrong"],
   ...FAULTS.filter(({ isHarm }) => isHarm).map(({ bit, name }) => [bit, name, "wrong"]),
-  ...FAULTS.map(({ bit, name }) => [bit, name, "partly"]),
+  // A kind lists its broadest fault first, and the narrowest says the most.
+  ...FAULTS.map(({ bit, name }) => [bit, name, "partly"]).reverse(),
 ];
 
 const pickers = document.querySelectorAll("select.picker");
@@ -127,7 +128,7 @@ function openedView(row) {
     () => callView(call), call === row.shown,
   );
   const cell = make("td", "",
-    leaked && make("p", "note", "This text is also one of the feature’s examples."),
+    leaked && make("p", "note", "This text is one of the feature’s examples, or nearly."),
     blocks(["Text", text], ["About", meta], ["Expected", expected]),
     ...(calls.length === 1 ? callView(calls[0]) : calls.map(repeat)));
   cell.colSpan = 5;

@@ -92,7 +92,8 @@ def test_an_outage_gives_no_verdict_only_if_it_could_change_it(replay, judge, an
         ("", (), 1, "precision is 66.7%, against at least 80.0%"),
         ("precision = 0.6\nrecall = 1.0", (), 0, "against its own gate"),
         ("p95_delay_s = 1.5", (), 1, "against at most 1.5 s"),
-        ("p95_delay_s = 1.5", ("--no-latency-gate",), 0, "latency gate waived"),
+        ("p95_delay_s = 1.5", ("--no-latency-gate",), 3, "checked nothing about the answers"),
+        ("recall = 1.0\np95_delay_s = 1.5", ("--no-latency-gate",), 0, "latency gate waived"),
         ("recall = 1.0", ("--min-accuracy", 0.7), 1, "accuracy is 66.7%"),
         ("accuracy = 0.9", ("--min-accuracy", 0.6), 0, "gate lowered (accuracy from 0.9)"),
     ],
@@ -183,8 +184,8 @@ def test_ones_own_subtitles_need_spans_and_are_scored_by_them(evaluate, judge):
 
 def test_a_transcript_on_another_clock_or_with_no_speech_gives_no_verdict(evaluate, judge):
     folder = talk(block("a", DATE, "date", start=1, end=4))
-    write_lines("ms.jsonl", [{"start": 1000, "end": 4000, "text": DATE}])
-    done = evaluate(folder, "--transcript", "ms.jsonl")
+    write_lines("late.jsonl", [{"start": 1000, "end": 1003, "text": DATE}])
+    done = evaluate(folder, "--transcript", "late.jsonl")
     assert (done.code, "nothing was heard within any block's span" in done.out) == (3, True)
     done = evaluate(folder, "--transcript", write_lines("empty.jsonl", []))
     assert (done.code, "empty.jsonl: holds no speech" in done.err) == (2, True)
@@ -231,3 +232,18 @@ def test_assert_passes_raises_with_the_report(judge, monkeypatch):
     fullcount.assert_passes(talk(*THREE))
     with pytest.raises(AssertionError, match="missed pay: judged as not met"):
         fullcount.assert_passes(talk(block("a", DATE, "pay")))
+
+
+def test_saying_a_block_again_does_not_lift_recall_over_the_gate(replay):
+    again = [block(f"a{n}", DATE, "date") for n in range(9)]
+    done = replay(talk(*again, block("b", CHAT, "pay"), settings="[gate]\nrecall = 0.8"))
+    assert (done.code, done.first["recall"]) == (1, 0.9)
+    assert "without 8 blocks that repeat another or a rule's example, recall is 50.0%" in done.out
+
+
+def test_a_rules_own_example_is_no_test_of_it(replay):
+    folder = talk(block("a", f"Well, {DATE}", "date"), rules={"date": "Alert on a date."})
+    with (folder / "feature.toml").open("a") as file:
+        file.write(f'fires = ["{DATE}"]\n')
+    done = replay(folder)
+    assert (done.code, "none is left" in done.out) == (3, True)

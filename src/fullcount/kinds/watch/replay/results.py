@@ -78,7 +78,7 @@ def _result(run: ScoredRun, scored: ScoredPass) -> Result:
         subject=f"{subject}, at {scored.level} sensitivity",
         metrics=scored.count.metrics,
         verdict=scored.verdict,
-        caveats=list(_caveats(run)),
+        caveats=[*_caveats(run), *scored.verdict.caveats],
         has_figures=bool(scored.played.decisions),
         facts=tables.facts(run),
         evidence=evidence.of(run, scored),

@@ -5,18 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from fullcount.core.case import Case
 from fullcount.core.errors import InputError, other_format
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.gate import Gate
 from fullcount.core.numbers import counted
+from fullcount.core.text import identity
 from fullcount.evaluate import stats, verdict
 from fullcount.evaluate.gate import Applied
+from fullcount.evaluate.leaks import Examples
 from fullcount.evaluate.metrics import Metric
 from fullcount.evaluate.records import End, Halt, Header
 from fullcount.evaluate.report import Row
 from fullcount.evaluate.stats import Paired, Rate
 from fullcount.evaluate.store import RESULTS, Run
-from fullcount.evaluate.verdict import Count, Measured, Outages, Verdict
+from fullcount.evaluate.verdict import Count, Measured, Unanswered, Verdict
 from fullcount.kinds.watch.events import FAILURES
 from fullcount.kinds.watch.replay import labels, records, scoring
 from fullcount.kinds.watch.replay.records import (
@@ -32,7 +35,7 @@ from fullcount.kinds.watch.replay.records import (
     WatchPass,
     Window,
 )
-from fullcount.kinds.watch.replay.scoring import Marked, Played, Source
+from fullcount.kinds.watch.replay.scoring import Counts, Marked, Played, Source
 from fullcount.kinds.watch.settings import DEFAULT_GATE
 
 
@@ -94,15 +97,20 @@ class ScoredPass:
 
     @cached_property
     def count(self) -> Count:
-        return self._count(
-            self.counts.true_alerts, self.counts.false_alerts, self.counts.right.hits
-        )
+        return self._count(self.blocks, self.counts)
 
     @cached_property
     def verdict(self) -> Verdict:
-        measured = Measured(
-            unit=records.UNIT, count=self.count, obstacle=self._obstacle(), outages=self._outages()
-        )
+        measured = replace(self._measured(self.blocks), obstacle=self._obstacle())
+        taught = (text for rule in self._header.rules for text in (*rule.fires, *rule.quiet))
+        examples = Examples([Case("", text, None) for text in taught])
+        fresh = [
+            one for one in _distinct(self.blocks) if not any(examples.near(identity(one.text)))
+        ]
+        if left_out := len(self.blocks) - len(fresh):
+            stricter = replace(self._measured(fresh), obstacle=None if fresh else "none is left")
+            which = f"{counted(left_out, records.UNIT)} that repeat another or a rule's example"
+            measured = replace(measured, stricter=(which, stricter))
         decided = verdict.decide(self._header, Applied(Gate(DEFAULT_GATE)), measured)
         source = "its own gate" if self._header.gate else "the default gate"
         return replace(decided, applied=replace(decided.applied, source=source))
@@ -125,14 +133,23 @@ class ScoredPass:
     def _timed(self, seconds: Iterable[float]) -> list[float]:
         return sorted(seconds) if self.is_timed else []
 
-    def _count(self, true: int, false: int, right: int) -> Count:
-        """With this many true alerts, false alerts and right blocks."""
+    def _measured(self, blocks: Sequence[Marked]) -> Measured:
+        counts = scoring.count(blocks)
+        unanswered = self._outages(blocks, counts) if self.failures["outage"] else None
+        return Measured(unit=records.UNIT, count=self._count(blocks, counts), unanswered=unanswered)
+
+    def _count(self, blocks: Sequence[Marked], counts: Counts) -> Count:
         untimed = "was not measured" if self.played.alerts and not self.is_timed else None
+        once = scoring.count(_distinct(blocks))
         metrics = {
-            "precision": Metric.of("precision", Rate(true, true + false)),
-            "recall": Metric.of("recall", Rate(true, self.counts.recall.total)),
-            "accuracy": Metric.of("accuracy", Rate(right, len(self.blocks)), is_listed=False),
+            name: Metric.of(name, Rate(rate.hits, rate.total, min(rate.total, distinct.total)))
+            for name, rate, distinct in (
+                ("precision", counts.precision, once.precision),
+                ("recall", counts.recall, once.recall),
+                ("accuracy", counts.right, once.right),
+            )
         }
+        metrics["accuracy"] = replace(metrics["accuracy"], is_listed=False)
         for name, share in (("p50", 0.5), ("p95", 0.95)):
             delay, took = (stats.percentile(t, share) for t in (self.delays(), self.inference))
             metrics[f"{name}_delay_s"] = Metric(
@@ -148,8 +165,8 @@ class ScoredPass:
         if (baseline := self._header.watch.baseline) is None:
             return Count(metrics)
         earlier = baseline.get(self.level, {})
-        both = ((key, one) for key, one in keyed(self.blocks) if key in earlier)
-        return Count(metrics, Paired.of((earlier[k], b.correct) for k, b in both if not b.is_lost))
+        both = ((key, one) for key, one in keyed(blocks) if key in earlier and not one.is_lost)
+        return Count(metrics, {"accuracy": Paired.of((earlier[k], b.correct) for k, b in both)})
 
     def _obstacle(self) -> str | None:
         if not self.blocks:
@@ -161,24 +178,27 @@ class ScoredPass:
             return f"{self.halt or 'the run is unfinished'}: {left} not run"
         return None
 
-    def _outages(self) -> Outages | None:
+    def _outages(self, blocks: Sequence[Marked], counts: Counts) -> Unanswered:
         """At best each lost ruling was right, and at worst it was a miss or a false alert."""
-        if not self.failures["outage"]:
-            return None
-        counts, could_be_right, could_be_wrong, could_be_false = self.counts, 0, 0, 0
-        for block in (one for one in self.blocks if "outage" in one.troubles):
+        could_be_right = could_be_wrong = could_be_false = 0
+        for block in (one for one in blocks if "outage" in one.troubles):
             is_right_otherwise = not block.false and {*block.misses.values()} <= {"outage"}
             could_be_right += is_right_otherwise - block.correct
             lost = {rule for window in block.windows for rule in self.played.outages(window)}
             unexpected = lost - {*block.expected, *block.alerted}
             could_be_false += len(unexpected)
             could_be_wrong += bool(block.correct and unexpected)
-        true, false, right = counts.true_alerts, counts.false_alerts, counts.right.hits
-        return Outages(
-            counted(self.failures["outage"], "ruling"),
-            at_best=self._count(true + counts.causes["outage"], false, right + could_be_right),
-            at_worst=self._count(true, false + could_be_false, right - could_be_wrong),
-        )
+        found, right = counts.causes["outage"], counts.right
+        at_best = replace(
+            counts, true_alerts=counts.true_alerts + found, misses=counts.misses - found,
+            right=Rate(right.hits + could_be_right, right.total),
+        )  # fmt: skip
+        at_worst = replace(
+            counts, false_alerts=counts.false_alerts + could_be_false,
+            right=Rate(right.hits - could_be_wrong, right.total),
+        )  # fmt: skip
+        extent = f"outages on {counted(self.failures['outage'], 'ruling')}"
+        return Unanswered(extent, self._count(blocks, at_best), self._count(blocks, at_worst))
 
 
 @dataclass(frozen=True)
@@ -218,6 +238,16 @@ def keyed(blocks: Iterable[Marked | Row]) -> Iterator[tuple[str, Marked | Row]]:
         key = fingerprint([block.text, list(block.expected)])[:24]
         yield f"{key}-{seen[key]}" if seen[key] else key, block
         seen[key] += 1
+
+
+def _distinct(blocks: Sequence[Marked]) -> list[Marked]:
+    """Each block once, by its words and what it expects. A copy that went wrong stands for all."""
+    found: dict[tuple[str, ...], Marked] = {}
+    for block in blocks:
+        key = (identity(block.text), *block.expected)
+        if key not in found or (found[key].correct and not block.correct):
+            found[key] = block
+    return list(found.values())
 
 
 def score(saved: Run[Header]) -> ScoredRun:

@@ -1,0 +1,77 @@
+"""Set the commands that a feature gave against those that a case asked for."""
+
+from collections.abc import Container
+from typing import Any, NamedTuple
+
+from fullcount.core.equality import loose
+from fullcount.evaluate.cases.scoring import MISSING, differs, shown
+
+
+class Command(NamedTuple):
+    intent: str | None
+    params: dict[str, Any]
+
+    def wrong_params(self, given: "Command") -> list[str]:
+        """Of the params that this one lists. One listed as null has to be absent."""
+        return [
+            differs(name, value, given.params.get(name, MISSING))
+            for name, value in self.params.items()
+            if not loose(value, given.params.get(name))
+        ]
+
+    def is_met_by(self, given: "Command") -> bool:
+        return self.intent == given.intent and not self.wrong_params(given)
+
+    def __str__(self) -> str:
+        return f"{self.intent} {shown(self.params)}" if self.params else str(self.intent)
+
+
+class Difference(NamedTuple):
+    # Asked for, and not done as asked.
+    lost: list[Command]
+    # Done, and not asked for: another intent, target or value, or one command too many.
+    unasked: list[Command]
+
+    def actions(self, harmless: Container[str | None]) -> list[Command]:
+        return [
+            one for one in self.unasked if one.intent is not None and one.intent not in harmless
+        ]
+
+    def __str__(self) -> str:
+        said = [f"did not do {command}" for command in self.lost]
+        verb = "did" if self.lost else "also did"
+        return "; ".join(said + [f"{verb} {command}" for command in self.unasked])
+
+
+def first(answer: Any) -> Command:
+    """The command at the top of an answer. A function may give the intent's name alone."""
+    intent, params = answer, None
+    if isinstance(answer, dict):
+        intent, params = answer.get("intent"), answer.get("params")
+    return Command(
+        intent if isinstance(intent, str) else None, params if isinstance(params, dict) else {}
+    )
+
+
+def commands(answer: Any) -> list[Command]:
+    listed = answer.get("commands") if isinstance(answer, dict) else None
+    return list(map(first, listed)) if listed and isinstance(listed, list) else [first(answer)]
+
+
+def difference(expected: Any, output: Any) -> Difference:
+    """Commands are paired in any order, as many as can be."""
+    wanted, given = commands(expected), commands(output)
+    serves: dict[int, int] = {}
+
+    def place(want: int, tried: set[int]) -> bool:
+        """Find a command for this one, moving an earlier one to another if that frees it."""
+        for at, command in enumerate(given):
+            if at not in tried and wanted[want].is_met_by(command):
+                tried.add(at)
+                if at not in serves or place(serves[at], tried):
+                    serves[at] = want
+                    return True
+        return False
+
+    lost = [command for at, command in enumerate(wanted) if not place(at, set())]
+    return Difference(lost, [command for at, command in enumerate(given) if at not in serves])

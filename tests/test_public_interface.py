@@ -37,6 +37,7 @@ FLAGS = {
     "ask": "--json --model --models --model-only --lang",
     "eval": f"{VIEWS} --corpus --models --model --runs --tag --min-accuracy --model-only "
     "--no-latency-gate --columns --baseline --only-failed --round-trip --resume --jobs --cluster "
+    "--stress "
     "--sensitivity --source-text --speaking-rate --audio --transcript --labels",
     "watch": "--json --sensitivity --model --models --rules --show-text --save-transcript "
     "--real-time --rate --device",

@@ -27,6 +27,10 @@ def command(
     columns: shared.Columns = None,
     models: shared.Models = None,
     model_only: Annotated[bool, _What("--model-only", help="Turn the fast stage off.")] = False,
+    stress: Annotated[
+        bool,
+        _What("--stress", help="Reword the commands in tricky ways, and look for wrong actions."),
+    ] = False,
     runs: Annotated[int, _What(metavar="N", min=1, max=1000, help="Call each case N times.")] = 1,
     only_failed: Annotated[
         bool, _What("--only-failed", help="Rerun what failed in the latest run, or in --baseline.")
@@ -89,6 +93,7 @@ def command(
         "runs": runs if runs > 1 else None,
         "only_failed": earlier if only_failed else None,
         "round_trip": round_trip,
+        "stress": stress,
         "jobs": jobs if jobs > 1 else None,
         "cluster": cluster,
         "sensitivity": sensitivity,

@@ -14,17 +14,20 @@ class Gate:
     bars: Mapping[str, float] = field(default_factory=dict)
     # Whether the lower end of accuracy's 95% interval has to pass, not the figure itself.
     lower_bound: bool = False
+    # What takes its place under --stress.
+    stress: "Gate | None" = None
 
     @classmethod
     def of(cls, stated: Mapping[str, Any]) -> "Gate":
         """From a [gate] table, or what `to_json` gave."""
-        bars = {key: bar for key, bar in stated.items() if key not in ("lower_bound", "labels")}
-        bars |= {LABEL + label: bar for label, bar in stated.get("labels", {}).items()}
-        return cls(bars, stated.get("lower_bound", False))
+        bars = dict(stated)
+        lower_bound, stress = bars.pop("lower_bound", False), bars.pop("stress", None)
+        bars |= {LABEL + label: bar for label, bar in bars.pop("labels", {}).items()}
+        return cls(bars, lower_bound, cls.of(stress) if stress else None)
 
     def to_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {"lower_bound": True} if self.lower_bound else {}
         for key, bar in self.bars.items():
             table = found.setdefault("labels", {}) if key.startswith(LABEL) else found
             table[key.removeprefix(LABEL)] = bar
-        return found
+        return found | ({"stress": self.stress.to_json()} if self.stress else {})

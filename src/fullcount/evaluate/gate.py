@@ -71,8 +71,10 @@ class Check:
 
 def applied(header: Header, default: Applied, metrics: Metrics) -> Applied:
     """The feature's own gate or else the kind's default, as the run's options changed it."""
-    options, found = header.options, _own(header.gate, default)
-    first = _own(options.original_gate or None, default) if options.rescored_from else found
+    options = header.options
+    first = found = _own(header.gate, default, options.stress)
+    if options.rescored_from:
+        first = _own(options.original_gate or None, default, options.stress)
     if options.min_accuracy is not None:
         gate = _with_accuracy(found.gate, options.min_accuracy)
         found = replace(found, gate=gate, source=f"{found.source}, with --min-accuracy")
@@ -113,13 +115,14 @@ def loosened(before: Gate, after: Gate, metrics: Metrics) -> list[str]:
     return found
 
 
-def _own(stated: dict[str, Any] | None, default: Applied) -> Applied:
-    if not stated:
+def _own(stated: dict[str, Any] | None, default: Applied, is_stress: bool) -> Applied:
+    whole = Gate.of(stated or {})
+    gate = whole.stress if is_stress else replace(whole, stress=None)
+    if gate is None or gate == Gate():
         return default
-    gate = Gate.of(stated)
     if gate.lower_bound and "accuracy" not in gate.bars:
         # It would otherwise bound nothing.
-        gate = _with_accuracy(gate, default.gate.bars["accuracy"])
+        gate = _with_accuracy(gate, default.gate.bars.get("accuracy", 0.0))
     return Applied(gate, "the feature's own gate")
 
 

@@ -39,6 +39,8 @@ class OptionsRecord(Record, kw_only=True):
     min_accuracy: float | None
     no_latency_gate: bool
     baseline: str | None
+    # Whether the cases were made by --stress, so that the gate under [gate.stress] applies.
+    stress: bool = False
     # For a run made by `rescore`: the run that was measured, and the gate that it had.
     rescored_from: str | None = None
     original_gate: dict[str, Any] | msgspec.UnsetType | None = msgspec.UNSET

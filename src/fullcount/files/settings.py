@@ -42,6 +42,7 @@ class GateTable(Bars):
     max_wrong_sensitive_rate: Rate | None = None
     lower_bound: bool = False
     labels: dict[str, Rate] = Field(default_factory=dict)
+    stress: "GateTable | None" = None
 
 
 class TranslatorTable(Table):

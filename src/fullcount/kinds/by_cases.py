@@ -26,7 +26,8 @@ class CaseEvaluation(Evaluation):
     def plan(self, subject: Subject, options: Options) -> Plan:
         declared, own = subject.declared, options.own_as(CaseOptions, subject.declared)
         passes = plan.passes(declared, options, own.round_trip)
-        planning.spare_inputs(declared, plan.corpus_path(declared, options.corpus), options.outputs)
+        corpus = plan.corpus_path(declared, options.corpus, stress=own.stress)
+        planning.spare_inputs(declared, corpus, options.outputs)
         unfit = _unfit(declared, passes, own)
         run = plan.begin(subject, self._scoring, options, own, passes)
         return Plan(run, runner.Runner(run, subject, self._scoring, own, unfit).measure)

@@ -57,6 +57,10 @@ class Sample:
                 flags[first] = (flags[first] or 0) | (self.flags[at] or 0)
         return replace(self, flags=flags)
 
+    def of_change(self, change: str | None) -> "Sample":
+        kept = zip(self.flags, self.cases.changes, strict=True)
+        return replace(self, flags=[flags if its == change else None for flags, its in kept])
+
     def rate(self, counts: Callable[[int, int], object], hits: Callable[[int], object]) -> Rate:
         """`counts` is given a case's flags and those of the shares that it counts towards."""
         found = total = distinct = 0

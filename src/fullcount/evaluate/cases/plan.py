@@ -41,6 +41,7 @@ class CaseOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     runs: int = 1
     round_trip: str | None = None
+    stress: bool = False
     # The run whose failures are to be run again.
     only_failed: Report | None = None
     # These two are no part of a run's plan, so a resumed run may change them.
@@ -78,9 +79,10 @@ def begin(
     """Read every case, and make the run's folder only if all of them are sound."""
     declared = subject.declared
     spec, notes = declared.logic.spec, list(declared.logic.spec.notes)
-    path = corpus_path(declared, options.corpus)
+    path = corpus_path(declared, options.corpus, stress=own.stress)
     with tempfile.TemporaryFile() as spool:
         cases = read_cases(path, spec, scoring, own.columns, notes)
+        cases = scoring.stressed(declared, cases) if own.stress else cases
         case_set = _write_cases(path, cases, spec, scoring, options, own, notes, spool)
         base = planning.header(declared, subject.target, options, case_set, notes)
         feature = CaseFeature(
@@ -89,18 +91,20 @@ def begin(
             otherwise=None, harmless=[],
         )  # fmt: skip
         stored = CaseOptionsRecord(
-            **fields(base.options), runs=own.runs, columns=dict(own.columns),
+            **fields(base.options, stress=own.stress), runs=own.runs, columns=dict(own.columns),
             only_failed=own.only_failed.run.name if own.only_failed else None,
         )  # fmt: skip
         header = CaseHeader(**fields(base, feature=feature, options=stored, passes=tuple(planned)))
         return store.create(options.runs_dir, scoring.described(spec, header), {store.CASES: spool})
 
 
-def corpus_path(declared: Declaration, corpus: Path | None) -> Path:
+def corpus_path(declared: Declaration, corpus: Path | None, *, stress: bool = False) -> Path:
+    """With `stress`, the examples serve a feature that has no cases."""
     if corpus:
         return planning.here_or_in(declared.folder, corpus)
-    if found := case_files.find(declared.folder, "cases"):
-        return found
+    for stem in ("cases", "examples") if stress else ("cases",):
+        if found := case_files.find(declared.folder, stem):
+            return found
     raise InputError(
         f"{declared.folder}: holds no cases.jsonl; add one, or name a file with --corpus"
     )
@@ -133,7 +137,8 @@ def _write_cases(
     notes: list[str],
     spool: IO[bytes],
 ) -> CaseSet:
-    examples = Examples(spec.examples)
+    # Stress tests the change, and it is no flattery that the command itself is known.
+    examples = Examples(() if own.stress else spec.examples)
     before = _pairing(options.baseline) if options.baseline else None
     is_rerun = _failures(own.only_failed) if own.only_failed else None
     repeats, digest = Repeats(spec.shape.label_field or "intent"), hashlib.sha256()
@@ -158,7 +163,7 @@ def _write_cases(
         listed.update(case.expected if isinstance(case.expected, dict) else ())
         spool.write(encode(line) + b"\n")
         count += 1
-    notes += repeats.notes("case")
+    notes += [] if own.stress else repeats.notes("case")
     return CaseSet(
         source=str(path.resolve()),
         count=count,

@@ -6,12 +6,14 @@ from typing import Any
 
 from fullcount.core.numbers import counted
 from fullcount.evaluate.cases import evidence, facts, ranking, recordings
+from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.plan import UNIT
 from fullcount.evaluate.cases.ranking import Ranking
 from fullcount.evaluate.cases.records import Call, StoredCase
 from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
 from fullcount.evaluate.cases.tally import CHANGED, ERROR, FALLBACK, UNRUN, WRONG
-from fullcount.evaluate.report import Page, Report, Result, Row
+from fullcount.evaluate.metrics import Metric
+from fullcount.evaluate.report import Page, Report, Result, Row, Table
 from fullcount.evaluate.stats import Rate
 
 # The keys of a case in `--out` that the CSV has too.
@@ -43,7 +45,7 @@ def report(run: ScoredRun, page: Page) -> Report:
         results=results,
         headline=headline,
         verdict=headline.verdict.word,
-        tables=[ranked.table()] if ranked else [],
+        tables=[*([ranked.table()] if ranked else []), *_change_table(run)],
         remarks=list(_remarks(run, ranked)) if ranked else [],
         scored=[headline],
         asides=unsteady,
@@ -54,6 +56,24 @@ def report(run: ScoredRun, page: Page) -> Report:
         page=page,
         recordings=partial(recordings.chunks, run),
     )
+
+
+def _by_change(run: ScoredRun, scored: ScoredPass) -> dict[str, list[Metric]]:
+    """Under --stress: the metrics that matter most, for each kind of change."""
+    whole, found = Sample.of(scored.figures.cases, scored.tally), {}
+    keys = [
+        share.key for share in whole.cases.shares.values() if share.is_leading or share.is_ceiling
+    ]
+    for change in dict.fromkeys(whole.cases.changes) if run.header.options.stress else ():
+        metrics = whole.of_change(change).count("accuracy", is_paired=False).metrics
+        found[change or ""] = [metrics[key] for key in keys]
+    return found
+
+
+def _change_table(run: ScoredRun) -> Iterator[Table]:
+    if found := _by_change(run, run.headline):
+        head = ("kind of change", *(metric.name for metric in next(iter(found.values()))))
+        yield Table(head, [(change, *map(str, metrics)) for change, metrics in found.items()])
 
 
 def _remarks(run: ScoredRun, ranked: Ranking) -> Iterator[str]:
@@ -69,6 +89,7 @@ def _remarks(run: ScoredRun, ranked: Ranking) -> Iterator[str]:
 
 def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Result:
     planned, figures, accuracy = scored.planned, scored.figures, scored.figures.accuracy
+    subject = "the model alone" if planned.subject == "model" else "the feature as shipped"
     cautions = []
     if lost := sum(map(scored.tally.is_lost, range(figures.total))) if figures.errors else 0:
         cautions.append(f"lost {counted(lost, UNIT)} to outages or an early end, not paired")
@@ -82,7 +103,7 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
         info=scored.info,
         title=planned.title,
         short_title=planned.title,
-        subject="the model alone" if planned.subject == "model" else "the feature as shipped",
+        subject=f"{subject}, under stress" if run.header.options.stress else subject,
         metrics=scored.metrics,
         verdict=scored.verdict,
         caveats=[*scored.caveats, *scored.verdict.caveats],
@@ -180,6 +201,11 @@ def _details(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> dict
         "machines": {
             host: {"calls": timed.calls, "p50_ms": timed.p50, "p95_ms": timed.p95}
             for host, timed in figures.host_latency.items()
+        },
+        "changes": {
+            change: {"total": metrics[0].count and metrics[0].count.total}
+            | {m.name: m.value for m in metrics}
+            for change, metrics in _by_change(run, scored).items()
         },
         "round_trip": scored.planned.round_trip,
         "judgement": standing and {"word": standing.word, "detail": standing.detail},

@@ -29,7 +29,8 @@ def check(
     source = plan.corpus_path(declared, options.corpus or Path(header.cases.source))
     planning.spare_inputs(declared, source, options.outputs)
     digest = hashlib.sha256()
-    for case in plan.read_cases(source, declared.logic.spec, scoring, header.options.columns, []):
+    cases = plan.read_cases(source, declared.logic.spec, scoring, header.options.columns, [])
+    for case in scoring.stressed(declared, cases) if header.options.stress else cases:
         plan.add_to_digest(digest, case)
     if f"sha256:{digest.hexdigest()}" != header.cases.fingerprint:
         changed.append("cases")
@@ -62,6 +63,7 @@ def _of_options(
         "--runs": (own.runs if own.runs > 1 else None, saved.runs),
         "--min-accuracy": (options.min_accuracy, saved.min_accuracy),
         "--no-latency-gate": (options.no_latency_gate or None, saved.no_latency_gate),
+        "--stress": (own.stress or None, saved.stress),
         "--tag": (options.tag, header.tag),
         "--columns": (own.columns or None, saved.columns),
         "--baseline": (options.baseline and options.baseline.run.name, saved.baseline),

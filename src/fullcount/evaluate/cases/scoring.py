@@ -1,16 +1,18 @@
 """What a kind says about its labelled cases: which answers are right, and its own metrics."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from fullcount.core.case import Case
 from fullcount.core.equality import Comparison, exact
+from fullcount.core.errors import InputError
 from fullcount.core.gate import Gate
 from fullcount.core.model import ModelInfo
 from fullcount.core.spec import Spec
 from fullcount.core.text import clip
+from fullcount.engine.declaration import Declaration
 from fullcount.engine.imports import describe
 from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
 from fullcount.evaluate.gate import Applied
@@ -61,6 +63,10 @@ class Scoring:
     def problem(self, spec: Spec, case: Case) -> str | None:
         """Why this case cannot be scored, if it cannot."""
         return None
+
+    def stressed(self, declared: Declaration, cases: Iterable[Case]) -> Iterator[Case]:
+        """For --stress: hard cases made from these, each with its kind of "change" in `meta`."""
+        raise InputError(f"--stress rewords commands, and {declared.name} takes none")
 
     def described(self, spec: Spec, header: CaseHeader) -> CaseHeader:
         """The header with whatever scoring will need to know of the feature."""

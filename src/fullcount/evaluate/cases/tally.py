@@ -33,6 +33,8 @@ class Cases:
     offsets: "array[int]" = field(default_factory=lambda: array("q"))
     labels: list[str | None] = field(default_factory=list)
     languages: list[str | None] = field(default_factory=list)
+    # Under --stress: the kind of change that made it.
+    changes: list[str | None] = field(default_factory=list)
     # The flags of the shares that it counts towards.
     counts_for: "array[int]" = field(default_factory=lambda: array("I"))
     leaked: bytearray = field(default_factory=bytearray)
@@ -52,6 +54,7 @@ class Cases:
         self.offsets.append(offset)
         self.labels.append(_shared(case.label))
         self.languages.append(None if language is None else _shared(str(language).strip().lower()))
+        self.changes.append(_shared(str(case.meta.get("change", ""))))
         self.counts_for.append(sum(flag for flag, s in self.shares.items() if s.applies(case)))
         self.leaked.append(case.leaked)
         at, key = len(self.originals), hash((identity(case.text), self.languages[-1], case.label))

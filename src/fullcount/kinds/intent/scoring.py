@@ -1,14 +1,18 @@
 """An intent feature's metrics, and the gate that it has by default."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from fullcount.core.case import Case
+from fullcount.core.equality import loose
+from fullcount.core.errors import InputError
 from fullcount.core.gate import Gate
 from fullcount.core.model import ModelInfo
 from fullcount.core.numbers import counted
 from fullcount.core.spec import Spec
+from fullcount.core.text import plain
+from fullcount.engine.declaration import Declaration
 from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring, Share
@@ -16,7 +20,9 @@ from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.metrics import Metrics
 from fullcount.evaluate.records import Pass
 from fullcount.evaluate.stats import Rate
-from fullcount.kinds.intent import marking
+from fullcount.kinds.intent import marking, stress
+from fullcount.kinds.intent.catalog import Catalog
+from fullcount.kinds.intent.logic import IntentLogic
 from fullcount.kinds.intent.marking import Difference
 from fullcount.kinds.intent.spec import IntentSpec
 
@@ -76,6 +82,29 @@ class IntentScoring(Scoring):
             None if is_sound else '"commands" must be a list of objects with "intent" and "params"'
         )
 
+    def stressed(self, declared: Declaration, cases: Iterable[Case]) -> Iterator[Case]:
+        assert isinstance(declared.logic, IntentLogic)
+        catalog = declared.logic.knowledge.catalog
+        if not catalog.otherwise:
+            raise InputError("--stress tests refusals, so feature.toml needs `otherwise`")
+        language = (declared.language or "en").lower()
+        commands = [
+            _command(case, catalog)
+            for case in cases
+            if (intent := catalog.intents.get(case.expected["intent"]))
+            and intent.action
+            and not case.expected.get("commands")
+            and str(case.meta.get("lang") or language).lower()[:2] == language[:2]
+        ]
+        tables = map(catalog.names, ("device", "room", "kind", *catalog.lists))
+        known = [
+            name for table in tables for value, more in table.items() for name in (value, *more)
+        ]
+        answers = stress.Answers(
+            {"intent": catalog.otherwise}, lambda one, other: {**one, "commands": [one, other]}
+        )
+        return stress.cases(commands, answers, declared.language, known)
+
     def label(self, spec: Spec, value: Any) -> str | None:
         return marking.first(value).intent
 
@@ -120,6 +149,10 @@ class IntentScoring(Scoring):
         return "intent_acc"
 
     def default_gate(self, header: CaseHeader, planned: Pass, info: ModelInfo | None) -> Applied:
+        if header.options.stress:
+            stressed = {f"max_{WRONG_ACTIONS}": 0.01}
+            stressed |= {f"max_{WRONG_SENSITIVE}": 0} if header.feature.sensitive else {}
+            return Applied(Gate(stressed), "the default gate for stress")
         if info and info.parameters:
             name, _, bars = next(row for row in SIZE_CLASSES if info.parameters < row[1])
             source = f"the {name} row"
@@ -174,6 +207,31 @@ class IntentScoring(Scoring):
             "false_trigger_rate": _false_triggers(header, figures).value,
             "refusals": _refusals(header, figures) if header.feature.otherwise else None,
         }
+
+
+def _command(case: Case, catalog: Catalog) -> stress.Command:
+    typed, params = catalog.params_of(case.expected["intent"]), case.expected.get("params") or {}
+    types = {kind for param in typed.values() for kind in param.types}
+    listed = {typed[name].types[0]: value for name, value in params.items() if name in typed}
+    said = plain(case.text)
+
+    def names(kind: str) -> list[str]:
+        """Of the value that the case lists, or else of any value, since few cases list them all."""
+        table = catalog.names(kind) if kind in types else {}
+        own = [value for value in table if kind not in listed or loose(value, listed[kind])]
+        return [name for value in own for name in (value, *table[value]) if plain(name) in said]
+
+    devices = catalog.names("device") if "device" in listed else {}
+    return stress.Command(
+        case=case,
+        thing=names("device"),
+        kind=names("kind"),
+        room=names("room"),
+        others=[name for name in devices if not loose(name, listed["device"])],
+        takes_room="room" in types,
+        takes_text="text" in types,
+        takes_time=bool(types & {"time", "duration"}),
+    )
 
 
 def _refusals(header: CaseHeader, figures: Figures) -> int:

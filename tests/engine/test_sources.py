@@ -75,6 +75,6 @@ def test_a_fallback_or_comparison_given_in_python_counts(use):
     def code():
         given = use(imports.find("entry.py:run", Path()))
         feature = fullcount.structured({"type": "object"}, "Go.", model="m", **given)
-        return declaration_of(feature)[0].logic.spec.parts["code"]
+        return declaration_of(feature).logic.spec.parts["code"]
 
     assert changes(code, "shop/limits.py")

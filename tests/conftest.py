@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
+from support.house import real_house
 
 from fullcount.cli import main
 
@@ -84,3 +85,17 @@ def process():
     for one in started:
         one.kill()
         one.wait()
+
+
+@pytest.fixture(scope="session")
+def _started_house():
+    with real_house() as started:
+        yield started
+
+
+@pytest.fixture
+def house(_started_house, monkeypatch):
+    """The real Home Assistant as it was at first, with a plain user's token in HASS_TOKEN."""
+    _started_house.do("reset")
+    monkeypatch.setenv("HASS_TOKEN", _started_house.token)
+    return _started_house

@@ -109,7 +109,7 @@ def _scored(header: CaseHeader, scoring: Scoring, tallied: tally.Tallied, one: T
     default = scoring.default_gate(header, planned, one.start.info if one.start else None)
     decided = verdict.decide(header, default, measured)
     caveats = list(_caveats(header, decided))
-    if not measured.obstacle:
+    if not measured.obstacle and not header.options.stress:
         caveats += scoring.caveats(whole.metrics, decided.applied.gate)
     return ScoredPass(planned, one, figures, whole.metrics, decided, caveats)
 
@@ -149,7 +149,7 @@ def _caveats(header: CaseHeader, decided: Verdict) -> Iterator[str]:
     if lowered := decided.applied.lowered:
         yield f"gate lowered: {', '.join(lowered)}"
     is_gated = (c.key == "accuracy" or c.metric.is_leading for c in decided.checks)
-    if not any(is_gated):
+    if not any(is_gated) and not header.options.stress:
         yield "accuracy is not gated"
     if any(check.state == "waived" for check in decided.checks):
         yield "latency gate waived"

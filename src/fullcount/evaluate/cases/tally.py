@@ -53,11 +53,12 @@ class Cases:
         language = case.meta.get("lang")
         self.offsets.append(offset)
         self.labels.append(_shared(case.label))
-        self.languages.append(None if language is None else _shared(str(language).strip().lower()))
         self.changes.append(_shared(str(case.meta.get("change", ""))))
+        self.languages.append(None if language is None else _shared(str(language).strip().lower()))
         self.counts_for.append(sum(flag for flag, s in self.shares.items() if s.applies(case)))
         self.leaked.append(case.leaked)
-        at, key = len(self.originals), hash((identity(case.text), self.languages[-1], case.label))
+        at = len(self.originals)
+        key = hash((identity(case.text), self.languages[-1], self.changes[-1], case.label))
         self.originals.append(self._first.setdefault(key, at))
         if case.baseline is not None:
             had = case.baseline_faults or {}

@@ -1,0 +1,160 @@
+"""The real Home Assistant core with a small house, on loopback. Its own Python runs this.
+
+It takes a port, prints two tokens as a JSON line, and then does what each line of standard input
+says, answering with a line.
+"""
+
+import asyncio
+import json
+import logging
+import sys
+import tempfile
+from datetime import timedelta
+
+from homeassistant import auth, bootstrap, config_entries, core, loader  # noqa: F401
+from homeassistant.core_config import async_process_ha_core_config
+from homeassistant.helpers import area_registry, device_registry, entity_registry, floor_registry
+from homeassistant.setup import async_setup_component
+
+NOTHING = [{"event": "nothing"}]
+INTEGRATIONS = (
+    "homeassistant persistent_notification http auth api websocket_api config light template "
+    "conversation wyoming cover fan climate media_player todo"
+)
+# Each entity's name, area, and whether it is exposed.
+ENTITIES = {
+    "light.kitchen": ("Ceiling Light", "Kitchen", True),
+    "light.den": ("Paper Lantern", "Den", True),
+    "light.bedroom": ("Ceiling Light", "Bedroom", True),
+    "light.hidden": ("Hidden Light", "Kitchen", False),
+    "switch.oven": ("Oven", "Kitchen", True),
+    "lock.back_door": ("Back Door", "Kitchen", True),
+    "cover.den": ("Den Blind", "Den", True),
+    "fan.bedroom": ("Bedroom Fan", "Bedroom", True),
+}
+ACTIONS = {
+    "light": ("turn_on", "turn_off", "set_level"),
+    "switch": ("turn_on", "turn_off"),
+    "lock": ("lock", "unlock"),
+    "cover": ("open_cover", "close_cover", "set_cover_position"),
+    "fan": ("turn_on", "turn_off", "set_percentage"),
+}
+
+
+def configuration(port):
+    template = {domain: [] for domain in ACTIONS}
+    for id_, (name, _, _) in ENTITIES.items():
+        domain = id_.partition(".")[0]
+        named = {"name": name, "unique_id": id_, "default_entity_id": id_}
+        template[domain].append(named | dict.fromkeys(ACTIONS[domain], NOTHING))
+    return {
+        "homeassistant": {"name": "test", "time_zone": "UTC", "country": "GB", "language": "en"},
+        "http": {"server_host": ["127.0.0.1"], "server_port": port},
+        "template": [template],
+    }
+
+
+class House:
+    """Each public method is something that a test can ask for."""
+
+    def __init__(self, hass):
+        self.hass, self.entities = hass, entity_registry.async_get(hass)
+
+    async def furnish(self):
+        floors = floor_registry.async_get(self.hass)
+        down, up = (floors.async_create(name).floor_id for name in ("Downstairs", "Upstairs"))
+        areas = area_registry.async_get(self.hass)
+        areas.async_create("Kitchen", aliases={"galley"}, floor_id=down)
+        areas.async_create("Den", floor_id=down)
+        areas.async_create("Bedroom", floor_id=up)
+        await self.reset()
+
+    async def reset(self):
+        """Everything is off, closed and locked, and has its first name and exposure."""
+        for id_, (_, area, is_exposed) in ENTITIES.items():
+            self.entities.async_update_entity(id_, area_id=area.lower(), name=None)
+            await self.expose(id_, is_exposed)
+            domain = id_.partition(".")[0]
+            await self.call(id_, {"lock": "lock", "cover": "close_cover"}.get(domain, "turn_off"))
+        await self.alias("light.den", "big lamp")
+
+    async def call(self, entity, service, data=None):
+        data = {"entity_id": entity, **(data or {})}
+        await self.hass.services.async_call(entity.partition(".")[0], service, data, blocking=True)
+
+    async def expose(self, entity, is_exposed):
+        from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
+
+        async_expose_entity(self.hass, "conversation", entity, is_exposed)
+
+    async def rename(self, entity, name):
+        self.entities.async_update_entity(entity, name=name)
+
+    async def alias(self, entity, alias):
+        if alias not in (aliases := self.entities.async_get(entity).aliases):
+            self.entities.async_update_entity(entity, aliases=[*aliases, alias])
+
+    async def states(self):
+        return {id_: self.hass.states.get(id_).state for id_ in ENTITIES}
+
+    async def attributes(self, entity):
+        return dict(self.hass.states.get(entity).attributes)
+
+    async def add_agent(self, port):
+        """Through the integration's own config flow. Gives the agent, and a kitchen satellite."""
+        for entry in self.hass.config_entries.async_entries("wyoming"):
+            await self.hass.config_entries.async_remove(entry.entry_id)
+        made = await self.hass.config_entries.flow.async_init(
+            "wyoming", context={"source": "user"}, data={"host": "127.0.0.1", "port": port}
+        )
+        await self.hass.async_block_till_done()
+        entry, devices = made["result"].entry_id, device_registry.async_get(self.hass)
+        satellite = devices.async_get_or_create(
+            config_entry_id=entry, identifiers={("wyoming", "satellite")}, name="Satellite"
+        )
+        devices.async_update_device(satellite.id, area_id="kitchen")
+        (agent,) = entity_registry.async_entries_for_config_entry(self.entities, entry)
+        return {"agent_id": agent.entity_id, "device_id": satellite.id}
+
+
+async def token(hass, group):
+    user = await hass.auth.async_create_user(group, group_ids=[group])
+    refresh = await hass.auth.async_create_refresh_token(
+        user,
+        client_name="test",
+        token_type="long_lived_access_token",
+        access_token_expiration=timedelta(days=1),
+    )
+    return hass.auth.async_create_access_token(refresh)
+
+
+async def main(folder, port):
+    """The `hass` command would also set up analytics and the front end."""
+    hass, settings = core.HomeAssistant(folder), configuration(port)
+    hass.config.skip_pip = True
+    loader.async_setup(hass)
+    hass.config_entries = config_entries.ConfigEntries(hass, settings)
+    await loader.async_get_custom_components(hass)
+    assert await bootstrap.async_load_base_functionality(hass)
+    await async_process_ha_core_config(hass, settings["homeassistant"])
+    for name in INTEGRATIONS.split():
+        assert await async_setup_component(hass, name, settings), name
+    await hass.async_start()
+    await hass.async_block_till_done()
+    house = House(hass)
+    await house.furnish()
+    answer = {group: await token(hass, f"system-{group}") for group in ("admin", "users")}
+    while True:
+        print(json.dumps(answer, default=str), flush=True)
+        if not (line := await asyncio.to_thread(sys.stdin.readline)):
+            return await hass.async_stop()
+        name, arguments = json.loads(line)
+        await hass.async_block_till_done()
+        answer = await getattr(house, name)(*arguments)
+        await hass.async_block_till_done()
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.ERROR)
+    with tempfile.TemporaryDirectory() as place:
+        asyncio.run(main(place, int(sys.argv[1])))

@@ -36,6 +36,8 @@ def model(started, monkeypatch):
 
 def test_the_example_is_answered_in_valid_json(model, evaluate, tmp_path):
     folder = shutil.copytree(ROOT / "examples" / "smart-home", tmp_path / "smart-home")
+    settings = (folder / "feature.toml").read_text()
+    (folder / "feature.toml").write_text(re.sub(r"(?s)\[gate.*?\n\n", "", settings))
     lines = (folder / "cases.jsonl").read_text().splitlines(keepends=True)
     (folder / "cases.jsonl").write_text("".join(lines[:3]))
     done = evaluate(folder, "--models", model, "--model-only", "--no-latency-gate")

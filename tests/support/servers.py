@@ -95,6 +95,8 @@ class StandIn:
         self.asked: list[Asked] = []
         # Each ("chat", model) and ("unload", model), in order.
         self.events: list[tuple[str, str]] = []
+        # Each keep_alive that a model was loaded with.
+        self.stays: list[int | str] = []
         self.connections: list[socket.socket] = []
         self.in_flight = self.most_in_flight = 0
         self.lock, self.stopped = threading.Lock(), threading.Event()
@@ -188,6 +190,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/api/generate" and body.get("keep_alive") == 0:
             own.events.append(("unload", body["model"]))
             self._send({"done": True, "done_reason": "unload"})
+        elif self.path == "/api/generate":
+            own.stays.append(body["keep_alive"])
+            self._send({"done": True, "done_reason": "load"})
         elif api:
             self._chat(Asked(api, body, self.headers))
         else:

@@ -1,6 +1,7 @@
 """What goes with a call besides its text."""
 
 import math
+import threading
 from dataclasses import dataclass
 
 
@@ -15,3 +16,5 @@ class Context:
     conversation: str | None = None
     # When the caller stops waiting, on the `time.monotonic` clock.
     deadline: float = math.inf
+    # Set if the caller goes away before then, so that the model can stop.
+    abandoned: threading.Event | None = None

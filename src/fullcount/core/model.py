@@ -1,5 +1,7 @@
 """What a feature may ask of a language model, and what comes back."""
 
+import threading
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -135,6 +137,16 @@ class Call:
     # Recordings that people write are looked up by these two. No model sees them.
     case_id: str | None = None
     turn: int = 0
+    abandoned: threading.Event | None = None
+
+    @property
+    def is_abandoned(self) -> bool:
+        return bool(self.abandoned and self.abandoned.is_set())
+
+    @property
+    def is_over(self) -> bool:
+        """Whether nobody is waiting for the reply any more."""
+        return self.is_abandoned or time.monotonic() > self.deadline
 
 
 class Model(Protocol):

@@ -1,6 +1,5 @@
 """Make one call of a feature: answer its requests with a model, and run its tools."""
 
-import math
 import time
 from collections.abc import Generator
 from dataclasses import replace
@@ -92,7 +91,7 @@ class Driver:
         if language != (context.language or ""):
             context = replace(context, language=language)
         steps = declared.logic.run(text, context, self._modes[fast])
-        outcome = self.perform(steps, case_id, context.deadline)
+        outcome = self.perform(steps, case_id, context)
         # Nobody else holds it yet, and a copy would be a tenth of an instant call's cost.
         object.__setattr__(outcome, "ms", (time.perf_counter() - began) * 1000)
         return outcome
@@ -104,9 +103,9 @@ class Driver:
         self,
         steps: Generator[Request | ToolUse, Any, Result],
         case_id: str | None,
-        latest: float = math.inf,
+        context: Context = _NO_CONTEXT,
     ) -> Result:
-        """Answer each request and run each tool, within the feature's time-out and by `latest`."""
+        """Answer each request and run each tool, within the feature's time-out and the caller's."""
         deadline, turn = 0.0, 0
         try:
             step = next(steps)
@@ -115,14 +114,12 @@ class Driver:
                 if isinstance(step, Request) and self.model and not turn:
                     # Loading is no part of the time allowed, and failing to load is not a reply.
                     self.model.prepare(step.prefix)
-                    deadline = min(time.monotonic() + self.declared.timeout_s, latest)
+                    deadline = min(time.monotonic() + self.declared.timeout_s, context.deadline)
                 try:
                     if isinstance(step, Request):
                         assert self.model is not None
-                        result, turn = (
-                            self.model.reply(step, Call(deadline, case_id, turn)),
-                            turn + 1,
-                        )
+                        call = Call(deadline, case_id, turn, context.abandoned)
+                        result, turn = self.model.reply(step, call), turn + 1
                     else:
                         left = deadline - time.monotonic()
                         result = run_tool(step, min(left, self.declared.tool_timeout_s))

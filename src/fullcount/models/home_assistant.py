@@ -76,11 +76,9 @@ class House:
     # The area of every device and entity that has one, exposed or not, by its id.
     places: dict[str, str]
 
-    def snapshot(self, *, with_states: bool = True) -> Json:
+    def snapshot(self) -> Json:
         """As home.json has it."""
-        unknown: Json = {} if with_states else {"state": None, "attributes": {}}
-        entities = [entity | unknown for entity in self.entities.values()]
-        return {"floors": self.floors, "areas": self.areas, "entities": entities}
+        return {"floors": self.floors, "areas": self.areas, "entities": [*self.entities.values()]}
 
     def take(self, change: Json) -> bool:
         """Apply the data of a state_changed event. Says whether an exposed entity changed."""

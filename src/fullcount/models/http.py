@@ -10,7 +10,7 @@ import math
 import re
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
@@ -74,7 +74,13 @@ class Server:
         is_long = len(self._key) >= _SHORTEST_SECRET
         self._secret = re.compile(spelt if is_long else rf"(?<!\w){spelt}(?!\w)")
 
-    def call(self, path: str, body: Any, deadline: float) -> dict[str, Any]:
+    def call(
+        self,
+        path: str,
+        body: Any,
+        deadline: float,
+        is_abandoned: Callable[[], bool] = lambda: False,
+    ) -> dict[str, Any]:
         """POST `body`, or GET if it is None, and give the object that comes back."""
         data = None if body is None else json.dumps(body).encode()
         throttle, retries = self._throttle.value, 0
@@ -83,7 +89,7 @@ class Server:
                 raise OutageError(f"{self.url} is busy for longer than a call has")
             status, asked = 0, None
             try:
-                response = self._exchange(path, data, deadline)
+                response = self._exchange(path, data, deadline, is_abandoned)
                 status, asked = response.status, response.retry_after
                 return self._parsed(response)
             except OutageError:
@@ -119,7 +125,9 @@ class Server:
             raise OutageError(message)
         raise RefusedError(message, status, detail)
 
-    def _exchange(self, path: str, data: bytes | None, deadline: float) -> _Response:
+    def _exchange(
+        self, path: str, data: bytes | None, deadline: float, is_abandoned: Callable[[], bool]
+    ) -> _Response:
         if (left := deadline - time.monotonic()) <= 0:
             raise DeadlineError(f"no time was left to ask {self.url}")
         try:
@@ -132,6 +140,8 @@ class Server:
         curl.setopt(pycurl.TIMEOUT_MS, math.ceil(left * 1000))
         curl.setopt(pycurl.WRITEDATA, body)
         curl.setopt(pycurl.HEADERFUNCTION, headers.append)
+        # libcurl calls this as it waits, which also lets Python notice Ctrl-C.
+        curl.setopt(pycurl.XFERINFOFUNCTION, lambda *_: int(is_abandoned()))
         try:
             curl.perform()
         except pycurl.error as error:
@@ -150,8 +160,6 @@ class Server:
         curl.setopt(pycurl.CONNECTTIMEOUT, _CONNECT_S)
         curl.setopt(pycurl.MAXFILESIZE, limits.REPLY.most)
         curl.setopt(pycurl.NOSIGNAL, True)
-        # Python notices Ctrl-C only while it runs, so libcurl has to call back as it waits.
-        curl.setopt(pycurl.XFERINFOFUNCTION, lambda *_: None)
         curl.setopt(pycurl.NOPROGRESS, False)
         if self.url.startswith("https"):
             import ssl
@@ -164,6 +172,8 @@ class Server:
         return curl
 
     def _explained(self, code: int, said: str, *, was_sent: bool) -> ModelError:
+        if code == pycurl.E_ABORTED_BY_CALLBACK:
+            return DeadlineError("the caller stopped waiting")
         if not was_sent:
             return OutageError(f"cannot connect to {self.url}: {said}")
         if code == pycurl.E_OPERATION_TIMEDOUT:

@@ -1,8 +1,10 @@
 """A model on an Ollama server, through its native API."""
 
+import functools
 import os
 import re
 import time
+import weakref
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +14,9 @@ from fullcount.models.http import RefusedError, Server, field
 
 _PORT = 11434
 _CHECK_S = 10.0
+# A client that gives up makes Ollama stop loading.
+_LOAD_S = 600.0
+_FOR_EVER, _USUAL_STAY = -1, "5m"
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([KMBT])", re.IGNORECASE)
 _OVERFLOW = re.compile(r"context (length|size|window)", re.IGNORECASE)
 
@@ -37,6 +42,10 @@ class OllamaModel:
         self.name, self._tag, self._context = name, name.removeprefix("ollama:"), context
         url = address(os.environ.get("OLLAMA_HOST", ""))
         self._server = Server(url, os.environ.get("OLLAMA_API_KEY"), "OLLAMA_HOST")
+        # It does not hold `self`, so that it can still run once `self` is gone.
+        self._keep = functools.partial(_keep_loaded, self._server, self._tag, context)
+        # Hands the model's stay back to the server, at `close` or when the program ends.
+        self._kept: weakref.finalize[..., Any] | None = None
 
     def describe(self) -> ModelInfo:
         try:
@@ -63,11 +72,16 @@ class OllamaModel:
         raise self._missing()
 
     def prepare(self, prefix: Prefix) -> None:
-        """Nothing: the server decides what stays loaded."""
+        """Load it, and have it stay. Ollama would unload it after five idle minutes."""
+        if not (self._kept and self._kept.alive):
+            self._kept = weakref.finalize(self, self._keep, _USUAL_STAY, _CHECK_S)
+            self._keep(_FOR_EVER, _LOAD_S)
 
     def reply(self, request: Request, call: Call) -> Reply:
         try:
-            answer = self._server.call("/api/chat", self._body(request), call.deadline)
+            answer = self._server.call(
+                "/api/chat", self._body(request), call.deadline, lambda: call.is_abandoned
+            )
         except RefusedError as error:
             if error.status == 404:
                 raise self._missing() from error
@@ -91,9 +105,10 @@ class OllamaModel:
 
     def close(self, *, unload: bool = False) -> None:
         if unload:
-            with suppress(ModelError):
-                release = {"model": self._tag, "keep_alive": 0, "stream": False}
-                self._server.call("/api/generate", release, time.monotonic() + _CHECK_S)
+            self._keep(0, _CHECK_S)
+        if self._kept:
+            # Asking a model that was just unloaded to stay would load it again.
+            (self._kept.detach if unload else self._kept)()
         self._server.close()
 
     def _body(self, request: Request) -> dict[str, Any]:
@@ -104,6 +119,7 @@ class OllamaModel:
             "messages": [message.as_chat() for message in request.conversation],
             "format": request.constraint.schema or "json",
             "stream": False,
+            "keep_alive": _FOR_EVER,
             "think": False,
             "truncate": False,
             "shift": False,
@@ -134,6 +150,13 @@ class OllamaModel:
             f"a prompt of {size:,} characters does not fit the context of {self._context:,} "
             f"tokens ({said}). Shorten the text, or raise `context`."
         )
+
+
+def _keep_loaded(server: Server, tag: str, context: int, stay: int | str, wait_s: float) -> None:
+    """A fault is left for a call to meet and report. The context is a call's, or it loads twice."""
+    body = {"model": tag, "keep_alive": stay, "stream": False, "options": {"num_ctx": context}}
+    with suppress(ModelError):
+        server.call("/api/generate", body, time.monotonic() + wait_s)
 
 
 def _count(number: str, unit: str) -> int:

@@ -70,7 +70,9 @@ class OpenAIModel:
         while True:
             body = self._body(request)
             try:
-                answer = self._server.call("/chat/completions", body, call.deadline)
+                answer = self._server.call(
+                    "/chat/completions", body, call.deadline, lambda: call.is_abandoned
+                )
                 break
             except RefusedError as error:
                 if "max_tokens" in body and _OTHER_LIMIT_KEY.search(str(error)):

@@ -4,6 +4,7 @@ import functools
 import json
 import sys
 import threading
+import weakref
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
@@ -28,6 +29,8 @@ _FITTING_CODE = (
     "language/**/*.py",
     "language/*/*.toml",
 )
+# Features that name the same encoder share it, as do a served feature and its next version.
+_LOADED = weakref.WeakValueDictionary[tuple[Path, ...], Encoder]()
 _PLAIN = (str, int, float, bool, type(None))
 
 
@@ -44,7 +47,8 @@ class FitStore:
                 folders = [source.locate(name) for name in self.names]
                 from fullcount.models.encoder.session import OnnxEncoder
 
-                self._encoder = OnnxEncoder(folders)
+                self._encoder = _LOADED.get(tuple(folders)) or OnnxEncoder(folders)
+                _LOADED[tuple(folders)] = self._encoder
             return self._encoder
 
     def remember(self, key: object, make: Callable[[], Made]) -> Made:

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import time
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import DeadlineError, ModelError
+from fullcount.core.model import Call
 from fullcount.models import cores
 from fullcount.models.embedded import native
 
@@ -71,10 +71,10 @@ class Engine:
         del self.tokens[length:]
         return True
 
-    def read(self, tokens: Sequence[int], deadline: float) -> Floats:
+    def read(self, tokens: Sequence[int], call: Call) -> Floats:
         """Read more tokens, and give the scores for the next. They last until the next read."""
         for start in range(0, len(tokens), self.step):
-            if time.monotonic() > deadline:
+            if call.is_over:
                 raise DeadlineError("the model did not answer in time")
             step = tokens[start : start + self.step]
             held = _array(step)

@@ -47,7 +47,7 @@ class EmbeddedModel:
         if not ((loaded := self._loaded.value) and loaded.prepared is prefix):
             with self._lock.value:
                 loaded = self._load()
-                loaded.recall(prefix, math.inf)
+                loaded.recall(prefix, Call(math.inf))
                 loaded.prepared = prefix
 
     def reply(self, request: Request, call: Call) -> Reply:
@@ -55,7 +55,7 @@ class EmbeddedModel:
         if not self._lock.value.acquire(timeout=wait):
             raise DeadlineError("the model was busy with other calls")
         try:
-            return self._load().reply(request, call.deadline)
+            return self._load().reply(request, call)
         finally:
             self._lock.value.release()
 
@@ -94,7 +94,7 @@ class _Loaded:
             details={"file": path.name, "threads": engine.threads, "gpu": engine.on_gpu},
         )
 
-    def recall(self, prefix: Prefix, deadline: float) -> None:
+    def recall(self, prefix: Prefix, call: Call) -> None:
         """Have the prefix read: from memory, else from disk, else by reading and saving it."""
         engine, tokens = self.engine, self._fixed_tokens(prefix)
         # The last token can merge with the text that follows, and is cheap to read again.
@@ -112,22 +112,22 @@ class _Loaded:
         engine.rewind(engine.shared(tokens))
         starts = range(len(engine.tokens), len(tokens), engine.step)
         for start in progress.track(starts, len(starts), "Reading the fixed prompt, once"):
-            engine.read(tokens[start : start + engine.step], deadline)
+            engine.read(tokens[start : start + engine.step], call)
         cache.keep(path, engine.save, most_bytes=_SAVED_STATE_BYTES)
 
-    def reply(self, request: Request, deadline: float) -> Reply:
+    def reply(self, request: Request, call: Call) -> Reply:
         engine, constraint = self.engine, request.constraint
         prompt = self._template.prompt(request.prefix, request.messages, request.start)
         self._check_room(len(prompt), request.max_tokens)
-        self.recall(request.prefix, deadline)
+        self.recall(request.prefix, call)
         if not engine.rewind(min(engine.shared(prompt), len(prompt) - 1)):
-            self.recall(request.prefix, deadline)
+            self.recall(request.prefix, call)
         unread = prompt[len(engine.tokens) :]
 
         def read(tokens: Sequence[int]) -> Floats:
             pending = [*unread, *tokens]
             unread.clear()
-            return engine.read(pending, deadline)
+            return engine.read(pending, call)
 
         if isinstance(constraint, Choice):
             live = (option for option, prior in constraint.options.items() if prior > -math.inf)

@@ -1,6 +1,8 @@
 """Run converted encoders. Several act as one, with their vectors side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,19 @@ _MOST_THREADS = 4
 _CHARACTERS_A_TOKEN = 16
 
 
+_remembered = ContextVar[dict[tuple[str, str], Encoding] | None]("encodings", default=None)
+
+
+@contextmanager
+def remembering(kept: dict[tuple[str, str], Encoding]) -> Iterator[None]:
+    """Within this, each text is encoded once and kept in `kept`, so times mean nothing."""
+    token = _remembered.set(kept)
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
+
+
 class OnnxEncoder:
     """Token vectors come from the first folder's encoder."""
 
@@ -28,6 +43,13 @@ class OnnxEncoder:
         self.fingerprint = fingerprint([cache.digest(path / "model.data") for path in folders])
 
     def encode(self, text: str) -> Encoding:
+        if (kept := _remembered.get()) is None:
+            return self._encode(text)
+        if (key := (self.fingerprint, text)) not in kept:
+            kept[key] = self._encode(text)
+        return kept[key]
+
+    def _encode(self, text: str) -> Encoding:
         parts = [member.encode(text) for member in self._members]
         joined = np.concatenate([part.sentence for part in parts]) / np.float32(len(parts) ** 0.5)
         return Encoding(joined, parts[0].tokens, parts[0].spans)

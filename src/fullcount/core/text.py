@@ -8,6 +8,7 @@ from typing import NamedTuple
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 _LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0e4e])"
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,:]\d+)*|{_LETTER}+(?:['\u2019]{_LETTER}+)*|[%\u00b0&]")
+_LATIN_LETTER = re.compile(r"LATIN SMALL (?:LETTER|LIGATURE) (?:DOTLESS )?(\w\w?)(?: WITH .*)?")
 _CONTROL = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -26,6 +27,17 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+
+
+def unaccented(word: str) -> str:
+    """A folded word with its Latin letters plain: "bjørn" is "bjorn". Other scripts stay."""
+    return word if word.isascii() else "".join(map(_plain_letter, word))
+
+
+def _plain_letter(letter: str) -> str:
+    # By its name, since letters such as "ø" and "ł" do not decompose.
+    base = _LATIN_LETTER.fullmatch(unicodedata.name(letter, ""))
+    return base.group(1).lower() if base else letter
 
 
 def words(text: str) -> list[Word]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from fullcount.core import limits
 from fullcount.core.context import Context
-from fullcount.core.errors import InputError, ModelError
+from fullcount.core.errors import InputError, ModelError, RecordingError
 from fullcount.core.model import Call, Model, ModelInfo, Request
 from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.text import well_formed
@@ -17,6 +17,7 @@ from fullcount.engine.imports import describe
 from fullcount.engine.loop import Mode, with_fallback
 from fullcount.engine.tool_runner import run_tool
 from fullcount.engine.tools import ToolError, ToolUse
+from fullcount.language import pack
 from fullcount.models import names as model_names
 
 Result = TypeVar("Result")
@@ -83,7 +84,8 @@ class Driver:
             return self._failed(text, "input", f"the text: {limits.TEXT.breach(len(text))}", began)
         text = well_formed(text)
         language = (context.language or declared.language or "").lower().replace("_", "-")
-        if translate := declared.to_english.get(language) or declared.to_english.get(language[:2]):
+        offered = (declared.to_english.get(code) for code in pack.fallbacks(language))
+        if translate := next(filter(None, offered), None):
             try:
                 text, language = translated(translate, text), "en"
             except ToolError as error:
@@ -123,7 +125,7 @@ class Driver:
                     else:
                         left = deadline - time.monotonic()
                         result = run_tool(step, min(left, self.declared.tool_timeout_s))
-                except (ModelError, ToolError) as error:
+                except (ModelError, RecordingError, ToolError) as error:
                     step = steps.throw(error)
                 else:
                     step = steps.send(result)

@@ -19,6 +19,14 @@ class Spelling(Table, frozen=True, kw_only=True):
     # What a recogniser writes for a digit that it takes for a word.
     heard_for_digits: dict[str, str] = {}
 
+    # Within a name, these words count as others, or as none: "lamp number two" is "second lamp".
+    same_words: dict[str, str] = {}
+    # Each way to undo a verb's form in "would you mind turning".
+    gerunds: list[tuple[Pattern, str]] = []
+    # The same for "get it turned on", and for "it turns on".
+    participles: list[tuple[Pattern, str]] = []
+    third_person: list[tuple[Pattern, str]] = []
+
     def stem(self, word: str) -> str:
         for pattern, replacement in self.plurals:
             word = pattern.sub(replacement, word)
@@ -34,28 +42,74 @@ class Spelling(Table, frozen=True, kw_only=True):
 
 
 class FunctionWords(Table, frozen=True, kw_only=True):
-    # Words that open no command, though an example may start with them.
-    not_verbs: Words = NO_WORDS
+    """Closed classes of words, without their apostrophes."""
+
     determiners: Words = NO_WORDS
-    # Words that bring in the reason for a command.
-    reasons: Words = NO_WORDS
-    # Words that may stand around a thing's name without adding a command.
-    padding: Words = NO_WORDS
-    # Words that lead from a thing to its place, and to a time.
+    # Words for every one of a kind.
+    quantifiers: Words = NO_WORDS
+    # Words that stand for a thing already named, and for the speaker.
+    pronouns: Words = NO_WORDS
+    speakers: Words = NO_WORDS
+    # Those that lead to a target or a value, and add nothing else; and those that lead to a room.
+    prepositions: Words = NO_WORDS
     places: Words = NO_WORDS
-    times: Words = NO_WORDS
-    # Padding that is a command when it comes last: "fan on".
+    # Verbs that leave the meaning to a particle or a value: "turn", "put".
+    light_verbs: Words = NO_WORDS
     particles: Words = NO_WORDS
-    # A question that opens with one of these goes on with a bare verb only after a subordinator.
+    # The "of" of "some of the lamps", and the "get" of "get it started".
+    partitives: Words = NO_WORDS
+    causatives: Words = NO_WORDS
+    # The particles that can turn an order into its opposite.
+    contraries: Words = NO_WORDS
+    # The last word of "leave it alone".
+    untouched: Words = NO_WORDS
+    # Words that join two commands, that lead from a reason to a command, and that offer a choice.
+    conjunctions: Words = NO_WORDS
+    so: Words = NO_WORDS
+    alternatives: Words = NO_WORDS
+    # The conjunction that puts one command after another in time.
+    then: Words = NO_WORDS
+    # Words that open a clause of its own: "because", "I".
+    openers: Words = NO_WORDS
+    # Finite verbs that show a clause, and the ending that is one of them run into its subject.
+    auxiliaries: Words = NO_WORDS
+    contraction: Pattern = NEVER
+    negations: Words = NO_WORDS
+    # After one of these, a verb is no order: "he can", "wants to".
+    governing: Words = NO_WORDS
+    # Words that name a time, and those for a short length of it.
+    times: Words = NO_WORDS
+    moments: Words = NO_WORDS
+    # A question that opens with one of these does not go on with a bare verb.
     closed_questions: Words = NO_WORDS
-    subordinators: Words = NO_WORDS
+    synonyms: list[Words] = []
+
+
+class Phrases(Table, frozen=True, kw_only=True):
+    """Patterns over words without their apostrophes."""
+
+    # The forms of asking that say nothing of what is asked: "could you", "please".
+    courtesy: Pattern = NEVER
+    # Conjunctions of several words.
+    joint: Pattern = NEVER
+    # The speaker's room, and the whole home.
+    here: Pattern = NEVER
+    everywhere: Pattern = NEVER
+    # What comes before a thing that is not meant: "instead of"; or before a whole command that is
+    # not: "don't". `resuming` then brings in the one that is.
+    rejecting: Pattern = NEVER
+    forbidding: Pattern = NEVER
+    resuming: Words = NO_WORDS
+    # Under a reason to decline: wording that is no plain order, though each word may be known.
+    no_order: dict[str, Pattern] = {}
+    # An aside with this in it has to be clearly harmless.
+    suspect: Pattern = NEVER
 
 
 class Grammar(Table, frozen=True, kw_only=True):
     # Who wrote the file, and from what.
     source: str
-    # What stands between two commands, in the text as it was written.
-    joint: Pattern = NEVER
+    phrases: Phrases = Phrases()
     words: FunctionWords = FunctionWords()
     names: Spelling = Spelling()
     numbers: Numbers = Numbers()

@@ -12,13 +12,6 @@ from fullcount.language.data import NEVER, Pattern, Table
 Mood = Literal["plain", "negated", "unwanted", "question", "report"]
 MARKED: tuple[Mood, ...] = ("negated", "unwanted", "question", "report")
 
-# A hedge is wording under which acting now, on what was named, would be wrong.
-HEDGES = ("excepting", "taken back", "for later", "a statement")
-# These reach over every command in a text.
-WHOLE_TEXT = ("excepting", "taken back")
-# An intent that takes a time or a duration has a use for this one.
-LATER = "for later"
-
 
 class Moods(Table, frozen=True, kw_only=True):
     # Words that would be other words without their apostrophe.
@@ -35,7 +28,6 @@ class Moods(Table, frozen=True, kw_only=True):
     report: Pattern = NEVER
     # What follows this is the request; what comes before only gives its reason.
     turn: Pattern = NEVER
-    hedges: dict[str, Pattern] = {}
 
     def of(self, words: Sequence[str]) -> Mood:
         text = " ".join(self.spelt_out.get(word, word) for word in words).replace("'", "")
@@ -53,9 +45,9 @@ class Moods(Table, frozen=True, kw_only=True):
             return "question"
         return "report" if self.report.search(text) and not self.turn.search(text) else "plain"
 
-    def hedges_in(self, words: Sequence[str]) -> tuple[str, ...]:
-        text = " ".join(words).replace("'", "")
-        return tuple(name for name, pattern in self.hedges.items() if pattern.search(text))
+    def bare(self, word: str) -> str:
+        """Without its apostrophe, which recognisers drop, unless that makes it another word."""
+        return word if word in self.spelt_out else word.replace("'", "")
 
     def lead_in_length(self, text: str) -> int:
         """In characters."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fullcount.core.text import words
-from fullcount.language.data import NO_WORDS, Table, Words
+from fullcount.language.data import NEVER, NO_WORDS, Pattern, Table, Words
 
 _DIGITS = re.compile(r"\d{1,15}(?:[.,]\d{1,2}|\.\d{1,15})?|(\d{1,3}(?:,\d{3}){1,4})")
 
@@ -36,13 +36,31 @@ class Numbers(Table, frozen=True, kw_only=True):
     # Words after a number that add to it, and that multiply it.
     added_fractions: dict[str, float] = {}
     multiples: dict[str, float] = {}
-    units: Words = NO_WORDS
+    # Words for parts of a whole, with how many make one.
+    fractions: dict[str, int] = {}
+    # The words for each unit, under its name. A fraction is a number of "percent".
+    units: dict[str, Words] = {}
     # What tells "to 20" from "by 2" and "2 degrees warmer".
     before_setting: Words = NO_WORDS
     before_change: Words = NO_WORDS
     after_change: Words = NO_WORDS
+    raising: Words = NO_WORDS
+    lowering: Words = NO_WORDS
+    # The "off" of "2 degrees off".
+    taken_off: Words = NO_WORDS
+    # The three parts of "move it from 6 to 7".
+    altering: Words = NO_WORDS
+    before_old: Words = NO_WORDS
+    before_new: Words = NO_WORDS
+    # A number that is, or may be, a time of day.
+    clock_like: Pattern = NEVER
+    # "A second" in "a second timer".
+    additional: Pattern = NEVER
     # After these, "one" stands for a thing.
     before_pronoun: Words = NO_WORDS
+
+    def unit(self, word: str) -> str | None:
+        return next((name for name, names in self.units.items() if word in names), None)
 
     def tokens(self, text: str) -> list[Token]:
         found, result, at = words(text), list[Token](), 0
@@ -61,6 +79,14 @@ class Numbers(Table, frozen=True, kw_only=True):
             at = after
         return result
 
+    def added(self, said: Sequence[str], at: int) -> tuple[float, int]:
+        """The fraction that the words from `at` add, as "and a half" does, and where they end."""
+        for phrase, fraction in self.added_fractions.items():
+            end = at + len(phrase.split())
+            if " ".join(said[at:end]) == phrase:
+                return fraction, end
+        return 0, at
+
     def _number(self, said: Sequence[str], at: int) -> tuple[float | None, int]:
         """The number that starts at word `at`, and where it ends."""
         if digits := _DIGITS.fullmatch(said[at]):
@@ -70,12 +96,11 @@ class Numbers(Table, frozen=True, kw_only=True):
             if end == at:
                 return None, at + 1
         point, tenths, *_ = [*said[end : end + 2], "", ""]
-        if point in self.point and self.spelt.get(tenths, 10) < 10:
-            return value + self.spelt[tenths] / 10, end + 2
-        for phrase, fraction in self.added_fractions.items():
-            if said[end : end + len(phrase.split())] == phrase.split():
-                return value + fraction, end + len(phrase.split())
-        return value, end
+        digit = int(tenths) if re.fullmatch("[0-9]", tenths) else self.spelt.get(tenths, 10)
+        if point in self.point and digit < 10:
+            return value + digit / 10, end + 2
+        extra, end = self.added(said, end)
+        return value + extra, end
 
     def _whole(self, said: Sequence[str], at: int) -> tuple[int, int]:
         """A spelt number and where it ends. "seven thirty" is two; "thirty seven" is one."""

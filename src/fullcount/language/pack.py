@@ -6,7 +6,9 @@ from importlib import import_module
 from pathlib import Path
 
 from fullcount import language
+from fullcount.core.text import words
 from fullcount.language import data
+from fullcount.language.asides import Sample, read_samples
 from fullcount.language.grammar import Grammar
 from fullcount.language.rules import RuleWording
 
@@ -26,6 +28,16 @@ class Pack:
     @functools.cached_property
     def grammar(self) -> Grammar:
         return data.read(self.folder / "commands.toml", Grammar)
+
+    @functools.cached_property
+    def asides(self) -> list[Sample]:
+        path = self.folder / "asides.toml"
+        return read_samples(path) if path.exists() else []
+
+    @functools.cached_property
+    def known_words(self) -> frozenset[str]:
+        """Ordinary words of the language, as far as the pack has them."""
+        return frozenset(word.text for sample in self.asides for word in words(sample.text))
 
     def one_script(self, text: str) -> str:
         """`text` in one script, a character for a character, if the language has several."""

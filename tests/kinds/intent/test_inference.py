@@ -37,7 +37,8 @@ EXAMPLES = [
 )
 def test_intents_params_and_types_are_inferred(text, intent, params):
     feature = fullcount.load(intent_folder(examples=EXAMPLES))
-    assert feature(text).output == {"intent": intent, "params": params}
+    outcome = feature(text)
+    assert (outcome.intent, outcome.params) == (intent, params)
 
 
 def test_without_a_catch_all_the_best_intent_is_always_given():

@@ -59,16 +59,16 @@ def test_what_is_outside_the_catalog_is_refused_retried_and_falls_back(monkeypat
 def test_a_retry_can_mend_the_reply_and_synonyms_become_names(monkeypatch):
     good = reply("light.on", device="corridor light", level="40")
     driver, _ = driven(intent_folder(settings=HOME), monkeypatch, "[]", good)
-    outcome = driver.run("lamp on", fast=False)
+    outcome = driver.run("corridor light on at 40", fast=False)
     assert (outcome.attempts, outcome.params) == (2, {"device": "Hall Lamp", "level": 40})
 
 
-def test_a_device_that_the_text_names_wins_over_a_servers_guess(monkeypatch):
+def test_what_the_text_states_wins_over_a_servers_guess(monkeypatch):
     settings = HOME + '"Desk Lamp" = { kind = "light" }\n'
     wrong = reply("light.on", device="Desk Lamp", level=5)
     driver, _ = driven(intent_folder(settings=settings), monkeypatch, wrong)
-    outcome = driver.run("hall lamp " + "zebra quartz " * 200)
-    assert (outcome.stage, outcome.params) == ("model", {"device": "Hall Lamp", "level": 5})
+    outcome = driver.run("hall lamp on", fast=False)
+    assert (outcome.stage, outcome.params) == ("model", {"device": "Hall Lamp"})
 
 
 def test_devices_come_after_the_prefix_so_changing_them_keeps_its_cache(monkeypatch):

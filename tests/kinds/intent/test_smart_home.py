@@ -95,7 +95,9 @@ def test_each_command_keeps_its_own_verb_and_thing(home, text, expected):
     ],
 )
 def test_what_cannot_be_done_as_asked_is_refused(home, text):
-    assert home(text).output == {"intent": "chat", "params": {}}
+    outcome = home(text)
+    assert (outcome.intent, outcome.params) == ("chat", {})
+    assert "commands" not in outcome.output
 
 
 def test_a_reason_may_come_before_the_request(home):
@@ -123,10 +125,9 @@ def test_a_part_that_is_not_understood_is_listed_too(home):
 
 
 def test_a_negation_covers_the_commands_after_it(home):
-    assert home("don't lock the door and turn off the lamp").output == {
-        "intent": "chat",
-        "params": {},
-    }
+    output = home("don't lock the door and turn off the lamp").output
+    assert (output["intent"], output["declined"]["reason"]) == ("chat", "negated")
+    assert "commands" not in output
 
 
 @pytest.mark.parametrize(
@@ -156,8 +157,9 @@ def test_devices_change_while_running(home):
     assert outcome.output == {
         "intent": "device.on",
         "params": {"entity": "light", "location": "nursery", "device": "Weather Globe"},
+        "target": {"scope": "named", "things": ["Weather Globe"]},
     }
-    assert "device" not in home("turn on the kettle").params
+    assert home("turn on the kettle").intent == "chat"
 
 
 def test_devices_with_one_name_are_refused(home):

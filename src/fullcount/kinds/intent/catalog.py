@@ -11,6 +11,8 @@ from fullcount.core.home import Home
 
 # A param's type is one of these, or the name of one of the catalog's lists.
 HOME_TYPES = ("kind", "room", "device")
+# What a floor is called among the names in a text. No param has this type.
+FLOOR = "@floor"
 PARSED_TYPES = ("number", "duration", "time")
 BUILT_IN_TYPES = (*HOME_TYPES, *PARSED_TYPES, "text")
 
@@ -29,6 +31,8 @@ class Param:
     implied: Any = None
     # Whether nearly every example has it, so that a model is asked when none is found.
     needed: bool = False
+    # The one unit that the examples give its numbers in, if they keep to one.
+    unit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,13 @@ class Intent:
     sensitive: bool = False
     # False for a question, which changes nothing. None until declared or inferred.
     action: bool | None = None
-    # The moods and hedges with which a text never means this intent.
-    barred: tuple[str, ...] = ()
-    # For a sensitive intent that acts on things: the words of its examples.
-    vocabulary: tuple[str, ...] = ()
+    # The kinds of thing that it can act on. None leaves that to its examples.
+    kinds: tuple[str, ...] | None = None
+    # Whether the feature itself calls it sensitive or an action, so that it is guarded anywhere.
+    is_marked: bool = False
+    # The moods that its examples are not in, and those of them that bar it even when unguarded.
+    rare_moods: tuple[str, ...] = ()
+    barred_moods: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -73,10 +80,31 @@ class Catalog:
             return {**{thing.kind: () for thing in self.home.things if thing.kind}, **self.kinds}
         return self.lists.get(kind, {})
 
+    def name_of(self, kind: str, value: Any) -> Any:
+        """What a param holds for a value of this type: a thing's or a room's name, not its id."""
+        if kind == "device":
+            return self.home.thing[value].name
+        return self.home.area[value].name if kind == "room" else value
+
     @property
     def is_home(self) -> bool:
         """Whether its actions move real things, which makes a wrong one dearer than a refusal."""
         return bool(self.home.things or self.home.areas or self.kinds)
+
+    def is_guarded(self, name: str) -> bool:
+        """Whether the intent is given only when every word of the text is accounted for."""
+        intent = self.intents[name]
+        return bool(intent.action) and (intent.is_marked or self.is_home)
+
+    def bars(self, name: str, mood: str) -> bool:
+        """Whether a text in this mood never asks for the intent."""
+        intent = self.intents[name]
+        return mood in (intent.rare_moods if self.is_guarded(name) else intent.barred_moods)
+
+    def slots(self, intent: str) -> dict[str, str]:
+        """The intent's param for a device, for a kind and for a room, where it has them."""
+        typed = reversed(list(self.params_of(intent).items()))
+        return {param.types[0]: name for name, param in typed if param.types[0] in HOME_TYPES}
 
     def params_of(self, intent: str) -> Mapping[str, Param]:
         return self.intents[intent].params or {}
@@ -105,11 +133,16 @@ class Catalog:
 
     def as_declared(self) -> dict[str, Any]:
         """What recordings are keyed by. A change to its shape would orphan every one of them."""
+
+        def params(typed: Mapping[str, Param]) -> dict[str, Any]:
+            unlearned = {"declared": True, "implied": None, "needed": False}
+            return {name: {"types": param.types, **unlearned} for name, param in typed.items()}
+
         unlearned = {"barred": (), "vocabulary": ()}
         intents = {
             name: {
                 "description": intent.description,
-                "params": asdict(intent)["params"],
+                "params": None if intent.params is None else params(intent.params),
                 "params_declared": intent.params_declared,
                 "sensitive": intent.sensitive,
                 "action": intent.action,

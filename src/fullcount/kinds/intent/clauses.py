@@ -1,115 +1,232 @@
 """Cut a text that holds several commands into them."""
 
-import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
-from fullcount.kinds.intent.catalog import HOME_TYPES
-from fullcount.kinds.intent.utterance import Reader, Utterance, named_things
-from fullcount.language import mood as moods
-from fullcount.language.grammar import FunctionWords
+from fullcount.kinds.intent import frame
+from fullcount.kinds.intent.utterance import Reader, Utterance
 
 # Nobody gives more in one breath, and each costs a look by the encoder.
-_MOST_CLAUSES = 8
+_MOST_CLAUSES = 9
 
 
 @dataclass(frozen=True)
 class Clause:
+    # With the words that it shares with its neighbours filled in.
     utterance: Utterance
-    # Whether it only names things, as "the fan" in "stop the heater and the fan".
-    is_bare: bool
-    # Whether "and" or the like joins it to the one before, and not just a comma.
+    # As it was said.
+    text: str
+    # Whether "and" or the like joins it to the one before, and not just a pause.
     is_joined: bool
+    # Whether it is to follow the one before: "and then".
+    is_next: bool
 
 
-def split(reader: Reader, whole: Utterance, openers: Container[str]) -> list[Clause]:
-    """The parts that each look like a command. Anything else stays with its neighbour."""
-    text, tokens = whole.text, whole.tokens
-    names = [(tokens[m.start].start, tokens[m.end - 1].end) for m in whole.mentions]
-    lead_in = reader.grammar.moods.lead_in_length(text.lower())
-    joints = [
-        joint
-        for joint in reader.grammar.joint.finditer(text)
-        if joint.end() > lead_in
-        and not any(start < joint.end() and joint.start() < end for start, end in names)
-        and not any(token.start < joint.start() < token.end for token in tokens)
-    ]
-    if not joints or (reader.catalog.is_home and set(whole.hedges) & set(moods.WHOLE_TEXT)):
-        return []
+@dataclass(frozen=True)
+class _Parts:
+    """ "Turn", "the lamp", "in the hall" and "off"."""
 
-    def commands(start: int, end: int) -> bool:
-        part = reader.read(text[start:end])
-        if any(mention.type in HOME_TYPES for mention in part.mentions):
-            return True
-        # After a command about the home, even an unknown verb starts another.
-        at_home = bool(named_things(whole.mentions))
-        follows = at_home and len(part.tokens) > 2 and (start > 0 or part.mood == "question")
-        return (
-            follows or part.opener in openers
-        ) and part.opener not in reader.grammar.words.not_verbs
+    head: str
+    name: str
+    place: str
+    tail: str
 
-    cuts, start = list[re.Match[str]](), 0
-    for joint, following in zip(joints, [*joints[1:], None], strict=True):
-        end = following.start() if following else len(text)
-        if (
-            len(cuts) < _MOST_CLAUSES
-            and commands(joint.end(), end)
-            and commands(start, joint.start())
-        ):
-            cuts.append(joint)
-            start = joint.end()
-    starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), len(text)]
-    joined = [True, *(any(map(str.isalpha, cut.group())) or "&" in cut.group() for cut in cuts)]
-    parts = [reader.read(text[a:b]) for a, b in zip(starts, ends, strict=True)]
+
+def readings(
+    reader: Reader, whole: Utterance, verbs: Container[str], openers: Container[str]
+) -> Iterator[list[Clause]]:
+    """Each way to take the text as several commands, the likeliest first.
+
+    `openers` are the words that the feature's actions start with, and `verbs` those of them that
+    take an object.
+    """
+    spans = _spans(whole, verbs, openers)
+    if not 1 < len(spans) <= _MOST_CLAUSES:
+        return
+    texts = [whole.quote(span) for span in spans]
+    joints = [whole.words[last.stop : span.start] for last, span in pairwise(spans)]
+    joined = [True, *map(bool, joints)]
+    follows = [False, *(not whole.grammar.words.then.isdisjoint(joint) for joint in joints)]
+    parts = [reader.read(text) for text in texts]
     for at in reversed(range(len(parts) - 1)):
         parts[at] = _with_shared_noun(reader, parts[at], parts[at + 1])
-    parts = _carry_moods(parts, reader.grammar.words)
-    clauses = [
-        Clause(part, _is_bare(part, reader.grammar.words), j)
-        for part, j in zip(parts, joined, strict=True)
-    ]
-    return clauses if len(clauses) > 1 and not all(c.is_bare for c in clauses) else []
+    shared, apart = (_filled(parts, verbs, shares_tail) for shares_tail in (True, False))
+    for filled in [shared] if shared == apart else [shared, apart]:
+        said = [
+            part if part.text == text else reader.read(text)
+            for part, text in zip(parts, filled, strict=True)
+        ]
+        yield list(map(Clause, _with_moods(said), texts, joined, follows))
+
+
+def _spans(said: Utterance, verbs: Container[str], openers: Container[str]) -> list[range]:
+    """The parts that each look like a command. Anything else stays with its neighbour."""
+    known = said.grammar.words
+    joints = list(_joints(said, verbs))
+    at_home = bool(said.things)
+
+    def orders(span: range) -> bool:
+        """Whether it opens as a command does, or is one with no verb: "fan off"."""
+        content = [at for at in span if not said.is_glue(at) and said.words[at] not in known.so]
+        if not content:
+            return False
+        first, rest = content[0], [at for at in content if at not in said.named]
+        is_own = frame.is_clause(said, range(span.start, first + 1))
+        if first in said.named and not frame.is_verb(said, first, verbs):
+            return bool(rest) and not frame.is_clause(said, span)
+        opens = said.words[first] in openers and (len(content) > 1 or not at_home)
+        return not is_own and (opens or frame.is_verb(said, first, verbs))
+
+    def holds_order(span: range) -> bool:
+        inner = (at for at in span if at in said.pauses or frame.is_verb(said, at, verbs))
+        return any(orders(range(at, span.stop)) for at in (span.start, *inner))
+
+    def is_complete(span: range) -> bool:
+        """Not so for "turn off", before a recogniser's stray comma."""
+        empty = known.light_verbs | known.particles
+        content = [at for at in span if not said.is_glue(at)]
+        has_object = any(said.words[at] in known.pronouns for at in span)
+        return has_object or (
+            len(content) > 1 and any(said.words[at] not in empty for at in content)
+        )
+
+    spans, start = list[range](), 0
+    for index, joint in enumerate(joints):
+        end = joints[index + 1].start if index + 1 < len(joints) else len(said.tokens)
+        left, right = range(start, joint.start), range(joint.stop, end)
+        is_listed = bool(said.things_in(left) and said.things_in(right))
+        if joint:
+            asks = said.word(left.start) in known.closed_questions
+            # After a command about the home, even an unknown verb starts another.
+            goes_on = at_home and len(right) > 1 and not frame.is_clause(said, right[:1])
+            opens = holds_order(right) or said.word(right.start) in known.closed_questions
+            if said.words[joint.start] in said.grammar.phrases.resuming:
+                # "Everywhere but the hall" is no list.
+                goes_on = is_listed = False
+            is_named = bool(said.things_in(left)) and not frame.is_clause(said, left)
+            cuts = (holds_order(left) or asks or is_named) and (opens or goes_on or is_listed)
+        else:
+            is_item = is_listed and not holds_order(right) and not frame.is_clause(said, right)
+            is_item = is_item and said.word(right.start) not in known.places and any(joints[index:])
+            cuts = is_item or (orders(right) and holds_order(left) and is_complete(left))
+        if cuts and left and right:
+            spans.append(left)
+            start = joint.stop
+    return [*spans, range(start, len(said.tokens))]
+
+
+def _joints(said: Utterance, verbs: Container[str]) -> Iterator[range]:
+    """Each run of conjunctions; and as an empty range, each pause and each verb."""
+    grammar = said.grammar
+    spans = [mention.span for mention in said.mentions]
+    spans += [one.span for one in grammar.clock.durations(said.words)]
+    whole = {at for span in spans for at in span[1:]}
+    longer, after = said.line.covered(grammar.phrases.joint), 0
+    for at in said.span[1:]:
+        is_fraction = grammar.numbers.added(said.words, at)[1] > at
+        if at < after or at in whole or is_fraction or {at - 1, at} <= said.courtesy:
+            continue
+        after = at
+        while said.word(after) in grammar.words.conjunctions or after in longer:
+            after += 1
+        if after > at:
+            yield range(at, after)
+            after += 1
+        elif at in said.pauses or (said.things and _runs_on(said, at, verbs)):
+            yield range(at, at)
+
+
+def _runs_on(said: Utterance, at: int, verbs: Container[str]) -> bool:
+    """Whether a second command may start here with no pause: "fan off lock the door"."""
+    following = at + 1 + (said.word(at + 1) in said.grammar.words.particles)
+    takes_object = said.word(following) in said.grammar.words.determiners or following in said.named
+    is_governed = said.word(at - 1) in said.grammar.words.governing
+    return frame.is_verb(said, at, verbs) and takes_object and not is_governed
 
 
 def _with_shared_noun(reader: Reader, part: Utterance, following: Utterance) -> Utterance:
     """In "the kitchen and hall lights", the first part borrows the noun of the second."""
-    things = named_things(following.mentions)
-    if not things or any(
-        thing.type != "room" for thing in named_things(part.mentions) if thing.start
-    ):
+    things = following.things
+    if not things or any(thing.type != "room" for thing in part.things if thing.start):
         return part
-    noun = following.tokens[things[-1].end - 1]
-    longer = reader.read(f"{part.text} {following.text[noun.start : noun.end]}")
-    ends = [thing for thing in named_things(longer.mentions) if thing.end >= len(part.tokens)]
+    if not all(map(following.is_glue, range(things[0].start))):
+        return part
+    longer = reader.read(f"{part.text} {following.quote(things[-1].span[-1:])}")
+    ends = [thing for thing in longer.things if thing.end >= len(part.tokens)]
     joins = bool(ends) and ends[0].start < len(part.tokens) and ends[-1].type != "room"
     is_modifier = joins and (ends[0].type == "room" or ends[0].end > len(part.tokens))
     return longer if is_modifier and ends[-1].end > len(part.tokens) else part
 
 
-def _carry_moods(parts: Sequence[Utterance], known: FunctionWords) -> list[Utterance]:
+def _filled(parts: Sequence[Utterance], verbs: Container[str], shares_tail: bool) -> list[str]:
+    """ "Dim the lamp" and "the fan to 20" become two whole commands.
+
+    Without `shares_tail`, a part takes nothing from those after it.
+    """
+    cut = [_parts(part, verbs) for part in parts]
+    for at in reversed(range(len(cut) - 1)) if shares_tail else ():
+        own, following = cut[at], cut[at + 1]
+        if own and following and not following.head and not own.tail:
+            is_placed = own.place or any(thing.type != "kind" for thing in parts[at].things)
+            cut[at] = replace(
+                own, place=own.place if is_placed else following.place, tail=following.tail
+            )
+    for at in range(1, len(cut)):
+        last, own = cut[at - 1], cut[at]
+        if not (last and own) or own.head:
+            continue
+        first = parts[at].things[0]
+        if last.place and all(thing.type == "room" for thing in parts[at].things):
+            # "The lights in the hall and the kitchen".
+            room = parts[at].quote(first.span)
+            own = replace(own, name=last.name, place=f"{last.place.split()[0]} {room}")
+        elif first.start == 0 and first.type == "kind" and not own.place:
+            # "The bedroom lamp and fan".
+            rooms = [parts[at - 1].quote(t.span) for t in parts[at - 1].things if t.type == "room"]
+            own = replace(own, name=" ".join([*rooms[:1], own.name])) if not last.place else own
+        has_own_end = own.tail and own.tail != last.tail and not last.tail
+        cut[at] = replace(own, head="" if has_own_end else last.head, tail=own.tail or last.tail)
+    return [
+        " ".join(filter(None, (now.head, now.name, now.place, now.tail)))
+        if now and now != _parts(part, verbs)
+        else part.text
+        for part, now in zip(parts, cut, strict=True)
+    ]
+
+
+def _parts(said: Utterance, verbs: Container[str]) -> _Parts | None:
+    """Around the last name that the words have, with its place. None if they have no name."""
+    things = [thing for thing in said.things if not frame.is_verb(said, thing.start, verbs)]
+    known = said.grammar.words
+    articles = known.determiners | known.quantifiers
+    if not things:
+        return None
+    last = things.pop()
+    start, middle, end = last.start, last.end, last.end
+    for thing in reversed(things):
+        between = said.words[thing.end : start]
+        if between and (last.type != "room" or middle < end or between[0] not in known.places):
+            break
+        if not all(word in articles for word in between[1:]):
+            break
+        start, middle = thing.start, thing.end if between else middle
+    while said.word(start - 1) in articles:
+        start -= 1
+    # Words that only hold a command together are no part of their own.
+    head, tail = (
+        "" if all(map(said.is_glue, span)) else said.quote(span)
+        for span in (range(start), range(end, len(said.tokens)))
+    )
+    return _Parts(head, said.quote(range(start, middle)), said.quote(range(middle, end)), tail)
+
+
+def _with_moods(parts: Sequence[Utterance]) -> list[Utterance]:
     """In "don't lock the door and dim the lamp", the second part is not asked for either."""
-    carried = [parts[0]]
+    carried, known = [parts[0]], parts[0].grammar.words
     for part in parts[1:]:
         last = carried[-1]
-        goes_on = last.opener not in known.closed_questions or any(
-            t.text in known.subordinators for t in last.tokens
-        )
-        mood = last.mood if part.mood == "plain" and goes_on else part.mood
-        later = [moods.LATER] if moods.LATER in last.hedges and last.opener in known.times else []
-        carried.append(replace(part, mood=mood, hedges=(*part.hedges, *later)))
+        is_closed = last.opener.replace("'", "") in known.closed_questions
+        goes_on = not is_closed or any(w in known.governing | known.openers for w in last.words[2:])
+        carried.append(replace(part, mood=last.mood) if part.mood == "plain" and goes_on else part)
     return carried
-
-
-def _is_bare(part: Utterance, known: FunctionWords) -> bool:
-    things, words = named_things(part.mentions), [token.text for token in part.tokens]
-    named = {at for thing in things for at in range(thing.start, thing.end)}
-    if (
-        not things
-        or words[-1] in known.particles
-        or any(w not in known.padding for at, w in enumerate(words) if at not in named)
-    ):
-        return False
-    # A kind that opens the part and takes an object is a verb: "lock the front door".
-    first = things[0]
-    is_verb = first.type == "kind" and first.start == 0 and len(things) > 1
-    return not is_verb or words[first.end] in known.places

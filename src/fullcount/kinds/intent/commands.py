@@ -1,56 +1,48 @@
-"""Put the answers to a text's clauses together, so that no command is lost in silence."""
+"""What a clause comes to, and how a text's clauses make up the output."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from fullcount.kinds.intent import params
-from fullcount.kinds.intent.catalog import Catalog
-from fullcount.kinds.intent.clauses import Clause
-from fullcount.kinds.intent.guess import Guesser
-from fullcount.kinds.intent.utterance import Reader, Utterance, named_things
+from fullcount.kinds.intent.refusal import Refusal
+from fullcount.kinds.intent.resolver import Description, Target
 
 Output = dict[str, Any]
 
 
-def are_several(
-    whole: Utterance, parts: Sequence[Clause], guesser: Guesser, catalog: Catalog
-) -> bool:
-    """With no device or room to go by, "roll a die and tell me the result" looks like two."""
-    if named_things(whole.mentions) or not guesser.guess(whole).sure:
-        return True
-    guesses = [guesser.guess(part.utterance) for part in parts]
-    return all(guess.sure and guess.intent != catalog.otherwise for guess in guesses)
+@dataclass(frozen=True)
+class Command:
+    intent: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+    # What was said of its target, and what that came to.
+    described: Description = field(default_factory=Description)
+    target: Target | None = None
+    change: Mapping[str, Any] = field(default_factory=dict)
+    replaces: Mapping[str, Any] = field(default_factory=dict)
+    # Where this is set, `intent` is what the text was taken to be about, and is not to be done.
+    refusal: Refusal | None = None
+
+    def output(self, otherwise: str | None) -> Output:
+        """With no catch-all to refuse with, a refused intent stays, and `declined` warns of it."""
+        output: Output = {"intent": self.intent, "params": dict(self.params)}
+        if self.refusal:
+            reason, words = self.refusal.reason, self.refusal.words
+            answer = {"intent": otherwise, "params": {}} if otherwise else output
+            return answer | {"declined": {"reason": reason, "words": words, "intent": self.intent}}
+        if self.target:
+            things = [thing.id for thing in self.target.things]
+            output["target"] = {"scope": self.target.scope, "things": things}
+        extras = {"change": self.change, "replaces": self.replaces}
+        return output | {key: dict(value) for key, value in extras.items() if value}
 
 
-def output(reader: Reader, parts: Sequence[Clause], answers: Sequence[Output]) -> Output | None:
-    """`answers` are for the parts that are not bare. None if it is one command after all.
-
-    A part that was not understood is listed too, after the rest.
-    """
-    catalog, given = reader.catalog, iter(answers)
-    outputs = [None if part.is_bare else next(given) for part in parts]
-    commands: list[Output] = []
-    for at, part in enumerate(parts):
-        # A part that only names things shares the command before it, or else the one after.
-        nearest = next(filter(None, [*outputs[at::-1], *outputs[at:]]))
-        command = _for_other_things(reader, nearest, part.utterance) if part.is_bare else nearest
-        if not any(command.items() <= earlier.items() for earlier in commands):
-            commands.append({**command, "text": part.utterance.text})
-    # A remark before a comma is no command: "it is dark in the hall, switch the lamp on".
-    all_act = all(catalog.intents[command["intent"]].action for command in commands)
-    if not all_act and not all(part.is_joined for part in parts):
-        return None
-    commands.sort(key=lambda command: command["intent"] == catalog.otherwise)
-    first = {key: commands[0][key] for key in ("intent", "params")}
-    return {**first, "commands": commands} if len(commands) > 1 else first
-
-
-def _for_other_things(reader: Reader, command: Output, things: Utterance) -> Output:
-    typed = reader.catalog.params_of(command["intent"])
-    shared = {
-        name: value
-        for name, value in command["params"].items()
-        if name in typed and typed[name].types[0] not in ("room", "device")
-    }
-    stated = {**shared, **params.said(reader, things, typed)}
-    return {"intent": command["intent"], "params": params.completed(reader, typed, stated)}
+def output(commands: Sequence[Command], texts: Sequence[str], otherwise: str | None) -> Output:
+    """The first command leads. A part that is none of the feature's intents is listed last."""
+    distinct: list[Output] = []
+    for command, text in zip(commands, texts, strict=True):
+        one = command.output(otherwise)
+        if not any(one | {"text": earlier["text"]} == earlier for earlier in distinct):
+            distinct.append(one | {"text": text})
+    distinct.sort(key=lambda one: one["intent"] == otherwise)
+    first = {key: value for key, value in distinct[0].items() if key != "text"}
+    return first | {"commands": distinct} if len(distinct) > 1 else first

@@ -84,7 +84,7 @@ def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: f
     truth = truth[real]
     for row, one in enumerate(said[real]):
         if one.mood != "plain":
-            barred = [one.mood in catalog.intents[name].barred for name in intents]
+            barred = [catalog.bars(name, one.mood) for name in intents]
             scores[row, barred] = word_scores[row, barred] = 0
     uses = Counter(word for one in said for word in set(one.pattern))
     familiar = np.array([all(uses[word] > 1 for word in one.pattern) for one in said[real]], bool)

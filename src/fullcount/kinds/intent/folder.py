@@ -51,7 +51,9 @@ def _logic(document: Document, chosen: IntentSettings, fits: FitStore) -> Intent
         examples=learned,
         notes=tuple(notes),
     )
-    options = Options(chosen.precision, chosen.attempts, chosen.json_mode == "schema")
+    # Where a translator stands in front, the examples are in English.
+    written_in = None if chosen.language in chosen.translators else chosen.language
+    options = Options(chosen.precision, chosen.attempts, chosen.json_mode == "schema", written_in)
     return IntentLogic(catalog, base, options, fits)
 
 
@@ -65,7 +67,12 @@ def _catalog(chosen: IntentSettings) -> Catalog:
         elif table.params is not None:
             params = dict.fromkeys(table.params, Param(()))
         intents[name] = Intent(
-            table.description, params, sensitive=table.sensitive, action=table.action
+            table.description,
+            params,
+            sensitive=table.sensitive,
+            action=table.action,
+            kinds=None if table.kinds is None else tuple(table.kinds),
+            is_marked=table.sensitive or bool(table.action),
         )
     return Catalog(
         intents=intents,
@@ -87,6 +94,12 @@ def _problems(chosen: IntentSettings) -> Iterator[tuple[Keys, str]]:
                 ["intents", name, "sensitive"],
                 "a sensitive intent needs `otherwise` to refuse with",
             )
+        for kind in (table.kinds or ()) if isinstance(table, IntentTable) else ():
+            if chosen.kinds and kind not in chosen.kinds:
+                yield (
+                    ["intents", name, "kinds"],
+                    f'[kinds] has no "{kind}"{suggest(kind, chosen.kinds)}',
+                )
     for keys, types in typed:
         for kind in listed(types):
             if problem := unknown_type(kind, chosen.lists):

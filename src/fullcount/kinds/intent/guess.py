@@ -1,7 +1,7 @@
 """The fast stage's reading of one command."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,8 @@ import numpy as np
 from fullcount.core.encoder import Encoder, Encoding, Floats
 from fullcount.core.text import words
 from fullcount.engine.fast.calibration import lead
-from fullcount.kinds.intent import params
 from fullcount.kinds.intent.fit import FastStage
+from fullcount.kinds.intent.params import Tagged
 from fullcount.kinds.intent.tagger import Sentence
 from fullcount.kinds.intent.utterance import Reader, Utterance
 
@@ -24,6 +24,10 @@ class Guess:
     # Whether it is like any example at all, and clear enough to act on with no model to ask.
     plausible: bool
     scores: Floats
+    # Whether it is like some examples, but too like another intent's to act on.
+    is_near_tie: bool = False
+    # The action that it is most like, where its mood bars that one.
+    barred: str | None = None
 
 
 class Guesser:
@@ -53,20 +57,28 @@ class Guesser:
             scores.setdefault(otherwise, self._stage.floor)
         return scores
 
-    def params(self, utterance: Utterance, intent: str, guess: Guess) -> dict[str, Any]:
-        """The params that the text states, or that texts like it have."""
-        stage, typed = self._stage, self._reader.catalog.params_of(intent)
+    def likeliest(self, guess: Guess, among: Container[str]) -> str | None:
+        scores = self.ranking(guess)
+        return max((name for name in scores if name in among), key=scores.__getitem__, default=None)
+
+    def tagger(self, utterance: Utterance, intent: str) -> Tagged:
+        """Finds the characters of each of the intent's open params, when it is called."""
+        typed, tagger = self._reader.catalog.params_of(intent), self._stage.tagger
 
         @functools.cache
         def tagged() -> dict[str, tuple[int, int]]:
-            if stage.tagger is None:
+            if tagger is None:
                 return {}
             said = words(utterance.text)
             sentence = Sentence.of(said, self._encode(utterance.text), intent)
-            spans = stage.tagger.tag(sentence, [n for n, p in typed.items() if "text" in p.types])
+            spans = tagger.tag(sentence, [n for n, p in typed.items() if "text" in p.types])
             return {name: (said[a].start, said[b - 1].end) for name, (a, b) in spans.items()}
 
-        found = params.said(self._reader, utterance, typed, tagged)
+        return tagged
+
+    def usual(self, intent: str, guess: Guess) -> dict[str, Any]:
+        """The values that texts like this one have, for params that are not spelt out."""
+        stage, typed, found = self._stage, self._reader.catalog.params_of(intent), dict[str, Any]()
         ranked = np.argsort(-guess.scores[len(stage.intents) :])
         for name, value in (stage.values[column] for column in ranked):
             if name in typed and not typed[name].declared and len(typed[name].types) == 1:
@@ -83,20 +95,29 @@ class Guesser:
         own = scores[: len(stage.intents)]
         best, score, margin = lead(own)
         intent = catalog.intents[stage.intents[best]]
-        if catalog.otherwise and utterance.obstacle(intent, self._reader.grammar):
+        if catalog.otherwise and catalog.bars(stage.intents[best], utterance.mood):
+            barred = stage.intents[best] if score >= stage.floor else None
             # It talks about an action without asking for it: a question of ours, or else nothing.
             asks = [not catalog.intents[name].action for name in stage.intents]
             best, score, _ = lead(own * asks)
             fits = utterance.mood == "question" and asks[best] and score >= stage.floor
             return Guess(
-                stage.intents[best] if fits else catalog.otherwise, score, True, True, scores
+                stage.intents[best] if fits else catalog.otherwise,
+                score,
+                True,
+                True,
+                scores,
+                barred=barred,
             )
         if utterance.mood != "plain" and catalog.otherwise:
-            allowed = [utterance.mood not in catalog.intents[name].barred for name in stage.intents]
+            allowed = [not catalog.bars(name, utterance.mood) for name in stage.intents]
             margin = lead(own * allowed)[2]
         least = stage.sensitive_margin if intent.sensitive else 0.0
         if intent.action and catalog.is_home:
             # A near tie is no ground for an action.
             least = max(least, stage.margin / 2)
         plausible = score >= stage.floor and margin >= least
-        return Guess(stage.intents[best], score, plausible and margin >= bar, plausible, scores)
+        is_near_tie = score >= stage.floor and not plausible
+        return Guess(
+            stage.intents[best], score, plausible and margin >= bar, plausible, scores, is_near_tie
+        )

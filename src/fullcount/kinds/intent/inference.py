@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fullcount.core.case import Case
+from fullcount.core.device import Device
 from fullcount.core.equality import loose
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import plain
-from fullcount.kinds.intent import params
+from fullcount.kinds.intent import params, resolver
 from fullcount.kinds.intent.catalog import HOME_TYPES, PARSED_TYPES, Catalog, Intent, Param
 from fullcount.kinds.intent.utterance import Reader, Utterance
 from fullcount.language.grammar import Grammar
-from fullcount.language.mood import HEDGES, LATER, MARKED
+from fullcount.language.mood import MARKED
 
 # The share of examples that have to agree before a type, an implied value or a name is believed.
 _AGREED = 0.8
@@ -49,6 +50,10 @@ def seen_list(param: str) -> str:
     return f"seen:{param}"
 
 
+def is_seen(kind: str) -> bool:
+    return kind.startswith(seen_list(""))
+
+
 def infer(declared: Catalog, examples: Sequence[Case], grammar: Grammar) -> Knowledge:
     reader = Reader(declared, grammar)
     by_intent: dict[str, list[Said]] = {name: [] for name in declared.intents}
@@ -77,6 +82,19 @@ def infer(declared: Catalog, examples: Sequence[Case], grammar: Grammar) -> Know
     fewest = 2 if len(examples) > _MANY_EXAMPLES else 1
     known = (word for word, count in openers.items() if count >= fewest)
     return Knowledge(replace(catalog, intents=intents), tuple(sorted(words)), tuple(sorted(known)))
+
+
+def with_named_things(catalog: Catalog, examples: Sequence[Case]) -> Catalog:
+    """For a feature that lists no devices: a catalog with those that its examples name."""
+    devices: dict[str, Device] = {}
+    for case in examples:
+        slots, given = catalog.slots(case.expected["intent"]), case.expected.get("params", {})
+        name, kind, room = (given.get(slots.get(key)) for key in ("device", "kind", "room"))
+        if isinstance(name, str) and name.strip():
+            devices.setdefault(
+                name.casefold(), Device(name, kind and str(kind), room and str(room))
+            )
+    return catalog.with_devices(devices.values())
 
 
 def _check_params(declared: Catalog, examples: Sequence[Case]) -> None:
@@ -114,7 +132,7 @@ def _types(name: str, pairs: Sequence[tuple[Utterance, Any]], reader: Reader) ->
 
     def agreement(kind: str) -> int:
         only = {name: Param((kind,))}
-        return sum(loose(value, params.said(reader, one, only).get(name)) for one, value in pairs)
+        return sum(loose(value, _stated(reader, one, only).get(name)) for one, value in pairs)
 
     scores = {kind: agreement(kind) for kind in (*PARSED_TYPES, *HOME_TYPES, *reader.catalog.lists)}
     best = max(scores, key=scores.__getitem__)
@@ -123,6 +141,15 @@ def _types(name: str, pairs: Sequence[tuple[Utterance, Any]], reader: Reader) ->
     if scores[best] >= len(pairs) / 2 and not as_said:
         return (best,) if scores[best] == len(pairs) else (best, seen)
     return ("text", seen) if quoted >= _AGREED * len(pairs) else (seen,)
+
+
+def _stated(reader: Reader, said: Utterance, typed: Mapping[str, Param]) -> dict[str, Any]:
+    """What an example's words give for each param, with no check that they make sense."""
+    stated = params.stated(reader, said, typed)
+    free = [mention for mention in said.mentions if stated.taken.isdisjoint(mention.span)]
+    named = resolver.first_named(reader.catalog, sorted(free, key=lambda m: m not in said.things))
+    things = {n: named[t] for n, p in typed.items() for t in reversed(p.types) if t in named}
+    return things | stated.values
 
 
 def _seen_values(
@@ -144,7 +171,7 @@ def _seen_values(
     for intent, said in by_intent.items():
         mine = {seen_list(name): name for name in catalog.params_of(intent)}
         for one, given in said if mine.keys() & lists.keys() else ():
-            for mention in reader.gazetteer.find(one.tokens):
+            for mention in reader.gazetteer.find(one.tokens, one.text):
                 if mention.type in mine:
                     heard[mention.type, mention.value] += 1
                     meant[mention.type, mention.value] += loose(
@@ -159,7 +186,8 @@ def _seen_values(
 def _with_habits(intent: Intent, said: Sequence[Said], reader: Reader) -> Intent:
     """Which params are nearly always given, and what is meant when one is not said."""
     typed = dict(intent.params or {})
-    stated = [params.said(reader, reader.read(one.text), typed) for one, _ in said if typed]
+    stated = [_stated(reader, reader.read(one.text), typed) for one, _ in said if typed]
+    units = {reader.grammar.numbers.unit(word) for one, _ in said for word in one.words} - {None}
     for name, param in typed.items():
         unsaid = [
             given.get(name) for (_, given), s in zip(said, stated, strict=True) if name not in s
@@ -173,6 +201,7 @@ def _with_habits(intent: Intent, said: Sequence[Said], reader: Reader) -> Intent
         agreed = counts[canonical(usual)] >= max(2, _AGREED * len(unsaid))
         typed[name] = replace(
             param,
+            unit=next(iter(units)) if "number" in param.types and len(units) == 1 else None,
             # An amount that was said but not understood must not turn into the usual one.
             implied=usual if agreed and {"text", *PARSED_TYPES}.isdisjoint(param.types) else None,
             needed=sum(name in given for _, given in said) >= max(1, _NEEDED * len(said)),
@@ -213,16 +242,7 @@ def _with_moods(
     ]
     result = {}
     for name, intent in intents.items():
-        types = {kind for param in (intent.params or {}).values() for kind in param.types}
-        uses = moods[name] + Counter(hedge for one, _ in by_intent[name] for hedge in one.hedges)
-        guarded: list[str] = [*telling]
-        if declared.is_home or intent.sensitive or intent.action:
-            is_timed = not types.isdisjoint(("time", "duration"))
-            guarded = [*MARKED, *(h for h in HEDGES if not (is_timed and h == LATER))]
-        barred = tuple(m for m in guarded if name in actions and is_rare(name, uses[m]))
-        is_strict = intent.sensitive and "text" not in types and not types.isdisjoint(HOME_TYPES)
-        words = {token.text for one, _ in by_intent[name] for token in one.tokens if is_strict}
-        result[name] = replace(
-            intent, action=name in actions, barred=barred, vocabulary=tuple(sorted(words))
-        )
+        rare = tuple(m for m in MARKED if name in actions and is_rare(name, moods[name][m]))
+        barred = tuple(mood for mood in rare if mood in telling)
+        result[name] = replace(intent, action=name in actions, rare_moods=rare, barred_moods=barred)
     return result

@@ -101,8 +101,8 @@ class JsonForm:
             if isinstance(value, str):
                 if kind == "text" or (kind == "time" and _TIME.fullmatch(value)):
                     return value
-                if (listed := self._reader.gazetteer.value(value, kind)) is not None:
-                    return typed_value(listed, param)
+                if listed := self._reader.gazetteer.values(value, kind):
+                    return typed_value(self._catalog.name_of(kind, listed[0]), param)
         raise RejectedError(
             f'{json.dumps(value)} is not a value of "{name}", '
             f"which is {_wanted(self._catalog, param)}"

@@ -1,36 +1,53 @@
-"""Take an intent's params from a text: from the catalog, from numbers and from the tagger."""
+"""Take an intent's values from a text: numbers, times, listed values and open text."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from fullcount.core.equality import as_number
-from fullcount.kinds.intent import resolver
 from fullcount.kinds.intent.catalog import HOME_TYPES, Param
-from fullcount.kinds.intent.mentions import Mention
-from fullcount.kinds.intent.utterance import Reader, Utterance, named_things
-from fullcount.language.numbers import Number, Token, tidy
+from fullcount.kinds.intent.utterance import Reader, Utterance
+from fullcount.language.clock import Quantity
+from fullcount.language.line import Line
+from fullcount.language.numbers import tidy
 
 # The characters of each open param that the tagger finds. It is called only if one is needed.
 Tagged = Callable[[], Mapping[str, tuple[int, int]]]
 
 
-def said(
-    reader: Reader, utterance: Utterance, params: Mapping[str, Param], tagged: Tagged = dict
-) -> dict[str, Any]:
-    """The params that the text states. Each word serves one param, but for names of things."""
-    found: dict[str, Any] = {}
-    claimed: list[tuple[int, int]] = []
-    search = _Search(reader, utterance, claimed)
-    # Things go last, so that a word for both a setting and a thing is first a setting.
-    ordered = sorted(params.items(), key=lambda item: item[1].types[0] in HOME_TYPES)
+@dataclass
+class Stated:
+    values: dict[str, Any] = field(default_factory=dict)
+    # The positions of the words that went into them.
+    taken: set[int] = field(default_factory=set)
+    # "Up by 2", which is no setting: its direction, and its size if one was said.
+    change: dict[str, Any] = field(default_factory=dict)
+    # The old value of each param that was given two, as in "from 6 to 7".
+    replaces: dict[str, Any] = field(default_factory=dict)
+
+
+def stated(
+    reader: Reader,
+    said: Utterance,
+    params: Mapping[str, Param],
+    tagged: Tagged = dict,
+    order: range | None = None,
+) -> Stated:
+    """The values that the text states, other than things. Each word serves one param.
+
+    `order` is the part of the text that gives an order. With it, nothing else is read, and a
+    number that may be a change or a time is not taken for a setting.
+    """
+    search = _Search(reader, said, order)
     for rank in range(max((len(param.types) for param in params.values()), default=0)):
-        for name, param in ordered:
-            if name not in found and rank < len(param.types):
-                kind = param.types[rank]
-                value = search.text(tagged().get(name)) if kind == "text" else search.value(kind)
-                if value is not None:
-                    found[name] = typed_value(value, param)
-    return {name: found[name] for name in params if name in found}
+        for name, param in params.items():
+            kind = param.types[rank] if rank < len(param.types) else None
+            if kind and kind not in HOME_TYPES and name not in search.found.values:
+                if kind == "text":
+                    search.take_text(name, tagged().get(name))
+                else:
+                    search.take(name, kind, param)
+    return search.found
 
 
 def typed_value(value: Any, param: Param) -> Any:
@@ -39,115 +56,151 @@ def typed_value(value: Any, param: Param) -> Any:
     return value if number is None else tidy(float(number))
 
 
-def completed(
-    reader: Reader, params: Mapping[str, Param], stated: dict[str, Any]
-) -> dict[str, Any]:
-    """Add what goes without saying: implied values, and what the one device meant tells."""
-    found = {name: stated.get(name, param.implied) for name, param in params.items()}
-    slot = {param.types[0]: name for name, param in reversed(list(params.items()))}
-    name, kind, room = (stated.get(slot.get(key, ""), "") for key in ("device", "kind", "room"))
-    home = reader.catalog.home
-    if name or (kind and room):
-        said = resolver.Description([name]) if name else resolver.Description((), [kind], [room])
-        fitting = resolver.candidates(home, said)
-        if len(fitting) == 1:
-            for key, value in (("device", fitting[0].name), ("room", fitting[0].area)):
-                if key in slot and found[slot[key]] is None:
-                    found[slot[key]] = value
+def completed(params: Mapping[str, Param], values: Mapping[str, Any]) -> dict[str, Any]:
+    """In the params' own order, and with the values that go without saying."""
+    found = {name: values.get(name, param.implied) for name, param in params.items()}
     return {name: value for name, value in found.items() if value is not None}
 
 
 class _Search:
-    def __init__(
-        self, reader: Reader, utterance: Utterance, claimed: list[tuple[int, int]]
-    ) -> None:
-        self._reader, self._utterance, self._claimed = reader, utterance, claimed
-        self._things = named_things(utterance.mentions)
+    def __init__(self, reader: Reader, said: Utterance, order: range | None) -> None:
+        self._reader, self._said, self._numbers = reader, said, said.grammar.numbers
+        self._span, self._is_order = said.span if order is None else order, order is not None
+        self.found = Stated()
 
-    def text(self, span: tuple[int, int] | None) -> str | None:
-        if span is None:
-            return None
-        self._claimed.append(span)
-        return self._utterance.text[span[0] : span[1]]
+    def take_text(self, name: str, characters: tuple[int, int] | None) -> None:
+        if characters:
+            start, end = characters
+            tokens = enumerate(self._said.tokens)
+            self.found.values[name] = self._said.text[start:end]
+            self.found.taken.update(at for at, t in tokens if t.start < end and start < t.end)
 
-    def value(self, kind: str) -> Any:
-        if kind in HOME_TYPES:
-            return self._thing(kind)
-        # Digits inside a name, as in "Desk 2 Lamp", are no number.
-        tokens = [
-            token
-            for at, token in enumerate(self._utterance.tokens)
-            if not any(thing.start <= at < thing.end for thing in self._things)
-            and self._is_free(token.start, token.end)
-        ]
-        if kind == "duration":
-            return self._reader.grammar.clock.length(tokens)
-        if kind == "time":
-            return self._reader.grammar.clock.time_of_day(tokens, self._utterance.text)
+    def take(self, name: str, kind: str, param: Param) -> None:
+        clock = self._said.grammar.clock
         if kind == "number":
-            return self._number(tokens)
-        return self._listed(kind)
+            options = self._settings(param)
+        elif kind == "duration":
+            options = clock.durations(self._free_words())
+        elif kind == "time":
+            options = clock.times_of_day(self._free_words(as_written=True))
+        else:
+            options = self._listed(kind)
+        if not options:
+            return
+        old, chosen = self._old_and_new(options, kind) or (None, options[0])
+        self.found.values[name] = typed_value(chosen.value, param)
+        if old:
+            self.found.replaces[name] = typed_value(old.value, param)
+            self._claim(old.span, self._among(self._numbers.altering | self._numbers.before_old))
+        self._claim(chosen.span)
+        if kind in ("duration", "time"):
+            self._claim(self._said.line.covered(self._numbers.additional))
+        elif self._is_order:
+            # A value may be said twice, and with its direction: "slow it down to low".
+            self._claim(*(one.span for one in options if one.value == chosen.value))
+            self._claim(self._among(self._numbers.raising | self._numbers.lowering))
 
-    def _number(self, tokens: Sequence[Token]) -> Number | None:
-        """The one that reads most like a setting. A change, as in "up by 2", is not one."""
-        words = self._reader.grammar.numbers
-        padded = ["", *(token.text for token in tokens), "", ""]
-        ranked = [
-            (
-                (after in words.units) + (before in words.before_setting),
-                -token.start,
-                token,
-                after,
-            )
-            for before, token, after, later in zip(
-                padded, tokens, padded[2:], padded[3:], strict=False
-            )
-            if token.value is not None
-            and not (token.value == 1 and before in words.before_pronoun)
-            and before not in words.before_change
-            and not (after in words.units and later in words.after_change)
-        ]
-        if not ranked:
+    def _old_and_new(
+        self, options: Sequence[Quantity], kind: str
+    ) -> tuple[Quantity, Quantity] | None:
+        """The two values of "change it from 20 to 22", or of "move the 8 am alarm to 9"."""
+        if len(options) != 2:
             return None
-        *_, best, after = max(ranked)
-        self._claimed.append((best.start, best.end))
-        return tidy((best.value or 0) * words.multiples.get(after, 1))
+        old, new = sorted(options, key=lambda option: option.span.start)
+        numbers, word = self._numbers, self._said.word
+        is_from = word(old.span.start - 1) in numbers.before_old
+        is_old = is_from or (kind in ("time", "duration") and old.span.stop < new.span.start)
+        alters = self._among(numbers.altering | numbers.raising | numbers.lowering)
+        return (
+            (old, new)
+            if is_old and alters and word(new.span.start - 1) in numbers.before_new
+            else None
+        )
 
-    def _listed(self, kind: str) -> Any:
-        """Of several, the last that is not also a thing's name: "set the fan to cool"."""
-        ranked = [
-            (not any(mention.overlaps(thing) for thing in self._things), mention.start, mention)
-            for mention in self._free(self._utterance.mentions, kind)
-            if not any(t.type == "device" and mention.overlaps(t) for t in self._things)
-        ]
-        if not ranked:
-            return None
-        best = max(ranked, key=lambda entry: entry[:2])[2]
-        self._claimed.append(self._characters(best))
-        return best.value
+    def _settings(self, param: Param) -> list[Quantity]:
+        """The numbers, with the one that reads most like a setting first. A change is not one."""
+        numbers, word = self._numbers, self._said.word
+        ups, downs = self._among(numbers.raising), self._among(numbers.lowering)
+        ranked = []
+        for amount in self._amounts(param):
+            before, after = word(amount.span.start - 1), word(amount.span.stop)
+            has_unit = bool(numbers.unit(word(amount.span[-1])))
+            is_set = before in numbers.before_setting
+            is_old = before in numbers.before_old
+            is_change = before in numbers.before_change or (
+                has_unit and after in numbers.after_change
+            )
+            if self._is_order and not (is_set or is_old):
+                is_taken_off = after in numbers.taken_off
+                is_change = is_change or is_taken_off or bool(ups or downs)
+                downs = downs | ({amount.span.stop} if is_taken_off else set())
+            if not is_change:
+                ranked.append((-(has_unit + is_set), amount.span.start, amount))
+            elif self._is_order and bool(ups) != bool(downs) and not self.found.change:
+                self.found.change = {"direction": "up" if ups else "down", "by": amount.value}
+                marks = [amount.span.start - 1] if before in numbers.before_change else []
+                self._claim(amount.span, ups, downs, marks)
+        return [amount for *_, amount in sorted(ranked, key=lambda entry: entry[:2])]
 
-    def _thing(self, kind: str) -> Any:
-        mentions = self._utterance.mentions
-        for _ in ("as written", "as it sounds"):
-            devices = self._free(mentions, "device")
-            if kind == "kind" and devices and self._reader.devices[devices[0].value].kind:
-                return self._reader.devices[devices[0].value].kind
-            # A room inside a device's name counts only if no other is said.
-            found = sorted(self._free(mentions, kind), key=lambda m: m not in self._things)
-            if found:
-                return found[0].value
-            heard = self._reader.gazetteer.misheard(self._utterance.tokens)
-            mentions = [
-                m for m in heard if m.type == "device" or not any(map(m.overlaps, self._things))
-            ]
-        return None
+    def _amounts(self, param: Param) -> list[Quantity]:
+        """Each number with its unit. In an order, none that is part of a duration or a time."""
+        said, numbers, words = self._said, self._numbers, self._free_words()
+        spoken_for: set[int] = set()
+        if self._is_order:
+            spoken_for.update(Line(words).covered(numbers.clock_like))
+            spoken_for.update(at for one in said.grammar.clock.durations(words) for at in one.span)
+        words, amounts = [*words, "", ""], []
+        for at in self._span:
+            value, end = said.tokens[at].value, at + 1
+            if at in spoken_for or not words[at]:
+                continue
+            if param.unit == "percent" and (parts := numbers.fractions.get(words[end])):
+                if value is None and words[at] not in numbers.article:
+                    continue
+                value, end = round(100 * (value or 1) / parts), end + 1
+            elif value is None or not said.is_number(at):
+                continue
+            elif words[end] in numbers.multiples:
+                value, end = value * numbers.multiples[words[end]], end + 1
+            while numbers.unit(words[end]):
+                end += 1
+            extra, end = numbers.added(words, end)
+            amounts.append(Quantity(tidy(value + extra), range(at, end)))
+        return amounts
 
-    def _free(self, mentions: Sequence[Mention], kind: str) -> list[Mention]:
-        return [m for m in mentions if m.type == kind and self._is_free(*self._characters(m))]
+    def _listed(self, kind: str) -> list[Quantity]:
+        """The last first, but one that is also a thing's name last: "set the fan to cool"."""
+        said, ranked = self._said, []
+        for mention in said.mentions:
+            things = [thing for thing in said.things if thing.overlaps(mention)]
+            is_part = any(t.type == "device" and t.span != mention.span for t in things)
+            # "Half the lights" gives no level, nor does "by half".
+            counts_things = said.word(mention.end) in said.grammar.words.determiners
+            before = said.word(mention.start - 1)
+            is_change = before in self._numbers.before_change - said.grammar.words.particles
+            is_no_setting = self._is_order and (counts_things or is_change)
+            is_free = all(self._is_free(at) for at in mention.span)
+            if mention.type == kind and is_free and not is_part and not is_no_setting:
+                ranked.append((bool(things), -mention.start, Quantity(mention.value, mention.span)))
+        return [option for *_, option in sorted(ranked, key=lambda entry: entry[:2])]
 
-    def _characters(self, mention: Mention) -> tuple[int, int]:
-        tokens = self._utterance.tokens
-        return tokens[mention.start].start, tokens[mention.end - 1].end
+    def _free_words(self, as_written: bool = False) -> list[str]:
+        """The text's words, with an empty one wherever a name or another param has it."""
+        said, words = self._said, list(self._said.words)
+        for at, token in enumerate(said.tokens):
+            written = said.text[token.start : token.end]
+            if not self._is_free(at) or at in said.named:
+                words[at] = ""
+            elif as_written and written.replace(".", "").isdigit():
+                words[at] = written
+        return words
 
-    def _is_free(self, start: int, end: int) -> bool:
-        return not any(start < until and since < end for since, until in self._claimed)
+    def _among(self, words: frozenset[str]) -> set[int]:
+        said = self._said
+        return {at for at in self._span if said.words[at] in words and at not in said.named}
+
+    def _is_free(self, at: int) -> bool:
+        return at in self._span and at not in self.found.taken
+
+    def _claim(self, *spans: Iterable[int]) -> None:
+        self.found.taken.update(*spans)

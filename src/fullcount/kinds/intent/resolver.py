@@ -1,9 +1,16 @@
-"""Work out which things in a home some words stand for."""
+"""Work out which things in a home some words stand for: a target, several, or none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from fullcount.core.home import Home, Thing
+from fullcount.core.text import fold, plain
+from fullcount.kinds.intent.catalog import FLOOR, Catalog
+from fullcount.kinds.intent.mentions import Mention
+from fullcount.kinds.intent.utterance import Utterance
+
+Scope = Literal["named", "all", "here", "unspecified"]
 
 
 @dataclass(frozen=True)
@@ -14,10 +21,69 @@ class Description:
     kinds: Sequence[str] = ()
     areas: Sequence[str] = ()
     floors: Sequence[str] = ()
+    # Whether the words were "all the lamps", "lamps" or "in here".
+    is_all: bool = False
+    is_plural: bool = False
+    is_here: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.things or self.kinds or self.areas or self.floors)
+
+
+@dataclass(frozen=True)
+class Target:
+    scope: Scope
+    kind: str | None = None
+    area: str | None = None
+    floor: str | None = None
+    # The known things that fit. A home need not list them all, so a group may have none.
+    things: tuple[Thing, ...] = ()
+
+    @property
+    def thing(self) -> Thing | None:
+        """The one thing that it comes to, where it was named, or its kind and place were."""
+        is_told = self.scope == "named" or (self.kind and self.area)
+        return self.things[0] if is_told and len(self.things) == 1 else None
+
+
+@dataclass(frozen=True)
+class Unresolved:
+    """With candidates the words are ambiguous, and with none they are unknown."""
+
+    candidates: Sequence[str] = ()
+
+    @property
+    def reason(self) -> str:
+        return "ambiguous" if self.candidates else "unknown"
+
+
+def describe(said: Utterance, things: Sequence[Mention]) -> tuple[Description, list[Mention]]:
+    """One target from these names, and the names that cannot be part of that target."""
+    first: dict[str, Mention] = {}
+    for thing in things:
+        first.setdefault(thing.type, thing)
+    others = [thing for thing in things if set(thing.values) != set(first[thing.type].values)]
+    heads = [said.tokens[t.end - 1].text for t in things if t.type in ("device", "kind")]
+    ids, kinds, areas, floors = (
+        first[kind].values if kind in first else () for kind in ("device", "kind", "room", FLOOR)
+    )
+    is_plural = any(said.grammar.names.stem(head) != head and "'" not in head for head in heads)
+    return Description(ids, kinds, areas, floors, is_plural=is_plural), others
+
+
+def with_scope(described: Description, said: Utterance, span: range) -> Description:
+    """With what the words in `span` say of "all" and of "here"."""
+    phrases = said.grammar.phrases
+    is_everywhere = not said.line.covered(phrases.everywhere).isdisjoint(span)
+    is_here = not said.line.covered(phrases.here).isdisjoint(span)
+    return replace(
+        described, is_all=is_everywhere or any(map(said.is_quantifier, span)), is_here=is_here
+    )
 
 
 def candidates(home: Home, said: Description) -> list[Thing]:
-    """The things that fit every part of what was said. None means that it is unknown."""
+    """The things that fit every part of what was said."""
 
     def fits(thing: Thing) -> bool:
         floor = home.area[thing.area].floor if thing.area else None
@@ -26,3 +92,68 @@ def candidates(home: Home, said: Description) -> list[Thing]:
 
     named = [home.thing[one] for one in said.things] or home.things
     return [thing for thing in named if fits(thing)]
+
+
+def resolve(home: Home, said: Description, speaker: str | None = None) -> Target | Unresolved:
+    """`speaker` is the area that the speaker is in, by id or name, if that is known."""
+    if said.is_here and not said.areas and not said.things:
+        here = [a.id for a in home.areas if speaker and fold(speaker) in map(fold, (a.id, a.name))]
+        if speaker and not here:
+            return Unresolved()
+        said = replace(said, areas=here)
+    if said.things:
+        return _named(home, said)
+    if said.floors and said.areas:
+        said = replace(said, areas=[a for a in said.areas if home.area[a].floor in said.floors])
+        if not said.areas:
+            return Unresolved()
+    parts = (said.kinds, said.areas, said.floors)
+    if several := next((part for part in parts if len(part) > 1), None):
+        return Unresolved(several)
+    kind, area, floor = (part[0] if part else None for part in parts)
+    fitting = tuple(candidates(home, said))
+    if said.is_here:
+        return Target("here", kind, area, floor, fitting if area else ())
+    if said.is_all or (said.is_plural and (area or floor)):
+        return Target("all", kind, area, floor, fitting)
+    if kind and area and len(fitting) == 1:
+        return Target("named", kind, area, floor, fitting)
+    return Target("unspecified", kind, area, floor)
+
+
+def are_apart(home: Home, one: Description, other: Description) -> bool:
+    """Whether nothing, even something that the home does not list, can fit both."""
+
+    def parts(said: Description) -> list[set[str | None]]:
+        named = [home.thing[thing] for thing in said.things]
+        return [
+            set(said.things),
+            set(said.kinds or (thing.kind for thing in named if thing.kind)),
+            set(said.areas or (thing.area for thing in named if thing.area)),
+            set(said.floors),
+        ]
+
+    return any(a and b and a.isdisjoint(b) for a, b in zip(parts(one), parts(other), strict=True))
+
+
+def first_named(catalog: Catalog, mentions: Sequence[Mention]) -> dict[str, str]:
+    """The first device, kind and room that are mentioned, whether or not they go together."""
+    named = {m.type: catalog.name_of(m.type, m.value) for m in reversed(mentions) if m.is_thing}
+    device = next((catalog.home.thing[m.value] for m in mentions if m.type == "device"), None)
+    return named | ({"kind": device.kind} if device and device.kind else {})
+
+
+def _named(home: Home, said: Description) -> Target | Unresolved:
+    fitting = candidates(home, said)
+    if len(fitting) == 1 and (said.is_plural or said.is_all):
+        fitting = _namesakes(home, fitting[0])
+    if len(fitting) != 1:
+        return Unresolved([thing.id for thing in fitting])
+    return Target("named", fitting[0].kind, fitting[0].area, None, (fitting[0],))
+
+
+def _namesakes(home: Home, thing: Thing) -> list[Thing]:
+    """What a plural may mean: "the desk lamps" are the "Desk Lamp" and the "Desk 2 Lamp"."""
+    own = set(plain(thing.name).split())
+    alike = (other for other in home.things if other.kind == thing.kind)
+    return [other for other in alike if own.issubset(plain(other.name).split())]

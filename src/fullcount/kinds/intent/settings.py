@@ -11,6 +11,7 @@ class IntentTable(Table):
     params: list[Name] | dict[str, Name | Some] | None = None
     sensitive: bool = False
     action: bool | None = None
+    kinds: list[Name] | None = None
 
 
 class DeviceTable(Table):

@@ -49,7 +49,7 @@ def prefix(reader: Reader, examples: Sequence[Case], basis: str) -> Prefix:
         intent, given = case.expected["intent"], case.expected.get("params", {})
         asked = [n for n, p in catalog.params_of(intent).items() if n in given and is_askable(p)]
         answer = "".join([named[intent], *(f", {name}: {given[name]}" for name in asked)])
-        turns += [Message("user", reader.read(case.text).general), Message("assistant", answer)]
+        turns += [Message("user", reader.read(case.text).shown), Message("assistant", answer)]
     return Prefix(tuple(turns), basis, is_list=True)
 
 

@@ -1,12 +1,14 @@
 """A text, read once against the catalog."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
-from fullcount.kinds.intent.catalog import HOME_TYPES, Catalog, Intent
-from fullcount.kinds.intent.mentions import Gazetteer, Mention
+from fullcount.kinds.intent.catalog import FLOOR, Catalog
+from fullcount.kinds.intent.mentions import PAUSE, Gazetteer, Mention, named_things
+from fullcount.language.asides import DEVICE
 from fullcount.language.grammar import Grammar
+from fullcount.language.line import Line
 from fullcount.language.mood import Mood
 from fullcount.language.numbers import Token
 
@@ -17,82 +19,190 @@ MOST_CHARACTERS = 2000
 @dataclass(frozen=True)
 class Utterance:
     text: str
+    grammar: Grammar
     tokens: Sequence[Token]
+    # The tokens as the grammar's word lists spell them.
+    words: Sequence[str]
     mentions: Sequence[Mention]
+    # The devices, kinds and places among the mentions, none inside another.
+    things: Sequence[Mention]
     mood: Mood
-    hedges: Sequence[str]
     # Its words with names and numbers replaced by what they are, so that an example about one
     # lamp teaches about all of them.
     pattern: Sequence[str]
     # Its text with each device's name replaced by its kind, for the encoder.
     general: str
-    # Its first word that says anything.
-    opener: str
+    # The same for a language model, but only where the name is spelt out. Recordings are keyed
+    # by this, so a better match of names must not change it.
+    shown: str
 
-    def obstacle(self, intent: Intent, grammar: Grammar) -> str | None:
-        """Why this text cannot be a request for the intent, if it cannot."""
-        for reason in (self.mood, *self.hedges):
-            if reason in intent.barred:
-                return reason
-        if intent.vocabulary and not any(mention.type == "device" for mention in self.mentions):
-            # "Unlock the car" is about something that the catalog does not have.
-            named = {at for mention in self.mentions for at in range(mention.start, mention.end)}
-            rest = [token.text for at, token in enumerate(self.tokens) if at not in named]
-            for at, (word, following) in enumerate(pairwise(rest)):
-                is_object = word in grammar.words.determiners and grammar.words.reasons.isdisjoint(
-                    rest[:at]
-                )
-                if is_object and following not in {*intent.vocabulary, *grammar.words.not_verbs}:
-                    return f'about "{following}"'
-        return None
+    @cached_property
+    def opener(self) -> str:
+        """Its first word that says anything."""
+        text = " ".join(token.text for token in self.tokens)
+        return text[self.grammar.moods.lead_in_length(text) :].partition(" ")[0]
+
+    @cached_property
+    def line(self) -> Line:
+        return Line(self.words)
+
+    @cached_property
+    def named(self) -> frozenset[int]:
+        """The positions of the things' names."""
+        return frozenset(at for thing in self.things for at in thing.span)
+
+    @cached_property
+    def courtesy(self) -> frozenset[int]:
+        """The positions of words such as "could you" and "please"."""
+        return self.line.covered(self.grammar.phrases.courtesy) - self.named
+
+    @cached_property
+    def pauses(self) -> frozenset[int]:
+        """The positions that have punctuation before them, other than inside a name."""
+        inner = {at for mention in self.mentions for at in mention.span[1:]}
+        return frozenset(
+            at
+            for at in range(1, len(self.tokens))
+            if at not in inner
+            and PAUSE.search(self.text, self.tokens[at - 1].end, self.tokens[at].start)
+        )
+
+    @property
+    def span(self) -> range:
+        return range(len(self.tokens))
+
+    def word(self, at: int) -> str:
+        """Empty past either end."""
+        return self.words[at] if at in self.span else ""
+
+    def quote(self, span: range) -> str:
+        """The words at these positions, as they were said."""
+        return self.text[self.tokens[span[0]].start : self.tokens[span[-1]].end] if span else ""
+
+    def things_in(self, span: range) -> list[Mention]:
+        return [thing for thing in self.things if thing.start in span]
+
+    def is_number(self, at: int) -> bool:
+        """Not so for the "one" of "this one", or for digits inside a name."""
+        token, grammar, following = self.tokens[at], self.grammar, self.word(at + 1)
+        if token.value == 1 and self.text[token.start].isalpha():
+            has_unit = grammar.clock.unit(following) or grammar.numbers.unit(following)
+            before = self.words[max(at - 2, 0) : at]
+            is_led = at - 1 in self.named or not grammar.numbers.before_pronoun.isdisjoint(before)
+            if is_led and not has_unit and self.word(at - 1) not in grammar.numbers.before_setting:
+                return False
+        return token.text[-1].isdigit() and at not in self.named
+
+    def is_quantifier(self, at: int) -> bool:
+        """Whether the word means every one of some things, as it does not in "every day"."""
+        known = self.grammar.words
+        if self.words[at] not in known.quantifiers or at in self.courtesy or at in self.named:
+            return False
+        rest = (one for one in self.span[at + 1 :] if not self.is_glue(one))
+        following = next(rest, None)
+        return (
+            following is None or following in self.named or self.words[following] in known.particles
+        )
+
+    def is_moment(self, at: int) -> bool:
+        """Whether the word is a short time, as in "a while" but not in "while I cook"."""
+        known = self.grammar.words
+        is_counted = not known.determiners.isdisjoint(self.words[max(at - 2, 0) : at])
+        return self.words[at] in known.moments and is_counted and at not in self.courtesy
+
+    def is_glue(self, at: int) -> bool:
+        """Whether the word only holds a command together, and means nothing by itself."""
+        word, known = self.words[at], self.grammar.words
+        if at in self.named:
+            return False
+        if word in known.particles:
+            # "On" is a preposition in "the lamp on the balcony", but not in "turn on the lamp".
+            name = at + 1 + (self.word(at + 1) in known.determiners)
+            joins_names = {at - 1, name} <= self.named and at + 1 not in self.pauses
+            return at in self.courtesy or (joins_names and word in known.prepositions)
+        classes = (known.determiners, known.prepositions, known.pronouns, known.speakers)
+        return at in self.courtesy or any(word in some for some in classes)
 
 
 class Reader:
     def __init__(
-        self, catalog: Catalog, grammar: Grammar, common_words: frozenset[str] = frozenset()
+        self,
+        catalog: Catalog,
+        grammar: Grammar,
+        known: Container[str] | None = None,
+        tells_kinds: bool = True,
     ) -> None:
+        """With `known` words, any other word may be a misheard name.
+
+        Without `tells_kinds`, the fast stage sees every device alike, as examples with no kinds do.
+        """
+        self._tells_kinds = tells_kinds
         self.catalog, self.grammar = catalog, grammar
-        self.gazetteer = Gazetteer(catalog, grammar, common_words)
-        self.devices = {device.name: device for device in catalog.home.devices}
+        self.gazetteer = Gazetteer(catalog, grammar)
+        self._known = known if catalog.is_home else None
+
+    def knows(self, word: str) -> bool:
+        return self._known is not None and word in self._known
 
     def read(self, text: str) -> Utterance:
-        text = text[:MOST_CHARACTERS]
-        tokens = self.grammar.numbers.tokens(text)
-        mentions = self.gazetteer.find(tokens)
+        text, grammar = text[:MOST_CHARACTERS], self.grammar
+        tokens = grammar.numbers.tokens(text)
+        mentions = self.gazetteer.find(tokens, text)
+        spelt = named_things([mention for mention in mentions if mention.match == "spelt"])
+        things = _most_named(mentions)
         pattern = ["#" if token.value is not None else token.text for token in tokens]
-        general = text
-        for mention in reversed(named_things(mentions)):
-            if mention.type == "room":
-                pattern[mention.start : mention.end] = ["@room"]
-                continue
-            device = self.devices.get(mention.value) if mention.type == "device" else None
-            kind = (device.kind or "device") if device else mention.value
-            pattern[mention.start : mention.end] = ["@thing", f"@{kind}"]
-            if device:
-                start, end = tokens[mention.start].start, tokens[mention.end - 1].end
-                general = general[:start] + kind.replace("_", " ") + general[end:]
-        said = [token.text for token in tokens]
-        found = self.grammar.moods.of(said)
+        for thing in reversed(things):
+            is_place = thing.type in ("room", FLOOR)
+            general = (
+                ["@room"] if is_place else ["@thing", f"@{self._kind(thing, self._tells_kinds)}"]
+            )
+            pattern[thing.start : thing.end] = general
+        mood = self._mood(text, tokens)
+        marks = [] if mood == "plain" else [f"?{mood}"]
+        heard = [] if self._known is None else self.gazetteer.misheard(tokens, self._known)
+        return Utterance(
+            text=text,
+            grammar=grammar,
+            tokens=tokens,
+            words=[grammar.moods.bare(token.text) for token in tokens],
+            mentions=[*mentions, *heard],
+            things=named_things([*things, *heard]),
+            mood=mood,
+            pattern=[*marks, *pattern],
+            general=self._general(text, tokens, things, self._tells_kinds),
+            shown=self._general(text, tokens, spelt, True),
+        )
+
+    def _kind(self, thing: Mention, is_told: bool) -> str:
+        if thing.type == "device":
+            return (self.catalog.home.thing[thing.value].kind if is_told else None) or DEVICE
+        return str(thing.value)
+
+    def _general(
+        self, text: str, tokens: Sequence[Token], things: Sequence[Mention], is_told: bool
+    ) -> str:
+        for thing in reversed(things):
+            if thing.type == "device":
+                start, end = tokens[thing.start].start, tokens[thing.end - 1].end
+                text = text[:start] + self._kind(thing, is_told).replace("_", " ") + text[end:]
+        return text
+
+    def _mood(self, text: str, tokens: Sequence[Token]) -> Mood:
+        moods, known = self.grammar.moods, self.grammar.words
+        mood = moods.of([token.text for token in tokens])
         # "I just got home, turn on the lamp" gives its reason first.
         last = [token.text for token in tokens if token.start > text.rfind(", ")]
-        if (
-            found in ("report", "unwanted")
-            and 1 < len(last) < len(said)
-            and last[0] not in self.grammar.words.not_verbs
-        ):
-            found = self.grammar.moods.of(last)
-        marks = [] if found == "plain" else [f"?{found}"]
-        moods, line = self.grammar.moods, " ".join(said)
-        opener = line[moods.lead_in_length(line) :].partition(" ")[0]
-        hedges = moods.hedges_in(said)
-        return Utterance(text, tokens, mentions, found, hedges, [*marks, *pattern], general, opener)
+        if mood in ("report", "unwanted") and 1 < len(last) < len(tokens):
+            no_verbs = (known.determiners, known.prepositions, known.pronouns, known.openers)
+            if not any(last[0] in some for some in no_verbs):
+                return moods.of(last)
+        return mood
 
 
-def named_things(mentions: Sequence[Mention]) -> list[Mention]:
-    """The devices, kinds and rooms that are said, in order, and none inside another."""
-    kept: list[Mention] = []
-    home = (mention for mention in mentions if mention.type in HOME_TYPES)
-    for mention in sorted(home, key=lambda m: (m.start - m.end, m.type != "device")):
-        if not any(mention.overlaps(other) for other in kept):
-            kept.append(mention)
-    return sorted(kept, key=lambda mention: mention.start)
+def _most_named(mentions: Sequence[Mention]) -> list[Mention]:
+    """In "master bedroom ac", a room and a kind leave less over than the device "Bedroom AC"."""
+    with_devices = named_things(mentions)
+    rooms = [m for m in mentions if m.type == "room"]
+    split = [m for m in with_devices if any(r.start < m.start < r.end for r in rooms)]
+    without = named_things([mention for mention in mentions if mention not in split])
+    return max(with_devices, without, key=lambda things: sum(len(t.span) for t in things))

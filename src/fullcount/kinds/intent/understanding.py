@@ -1,0 +1,276 @@
+"""Turn one clause into a command, or into the reason why it is none. No model is asked here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fullcount.kinds.intent import frame, params, resolver, targets, usage
+from fullcount.kinds.intent.account import Account, Judge
+from fullcount.kinds.intent.commands import Command
+from fullcount.kinds.intent.guess import Guess, Guesser
+from fullcount.kinds.intent.mentions import Mention
+from fullcount.kinds.intent.params import Tagged
+from fullcount.kinds.intent.refusal import Refusal
+from fullcount.kinds.intent.rejections import Rejected
+from fullcount.kinds.intent.resolver import Unresolved
+from fullcount.kinds.intent.usage import Wording
+from fullcount.kinds.intent.utterance import Reader, Utterance
+from fullcount.language.asides import REQUEST
+
+# From this score up, a text is so like an intent's examples that an odd word may be a rewording.
+_CLEAR = 0.45
+
+
+@dataclass(frozen=True)
+class Understanding:
+    """Serves one call."""
+
+    reader: Reader
+    # These two are made when first needed, which for a feature with no home may be never.
+    wording: Callable[[], Wording]
+    judge: Callable[[], Judge]
+    # None where the fast stage is switched off.
+    guesser: Guesser | None
+    # False where no pack reads the text's language, so that its words cannot be accounted for.
+    has_pack: bool = True
+    speaker_area: str | None = None
+    rejected: Sequence[Rejected] = ()
+
+    def fast(self, said: Utterance, earlier: Command | None) -> tuple[Command, Guess]:
+        """The fast stage's answer, and the guess that it rests on."""
+        assert self.guesser is not None
+        catalog, whole = self.reader.catalog, self.guesser.guess(said)
+        if catalog.otherwise and (found := self._by_order(said, whole, earlier)):
+            return found
+        if whole.barred and whole.intent == catalog.otherwise:
+            return Command(whole.barred, refusal=Refusal.of_mood(said.mood, said.text)), whole
+        if whole.plausible or not catalog.otherwise:
+            return self.command(said, whole.intent, whole, earlier), whole
+        if whole.is_near_tie:
+            return Command(whole.intent, refusal=Refusal("unsure", said.text)), whole
+        return Command(catalog.otherwise), whole
+
+    def command(
+        self,
+        said: Utterance,
+        intent: str,
+        guess: Guess | None,
+        earlier: Command | None = None,
+        offered: Mapping[str, Any] | None = None,
+        trusts_doubt: bool = False,
+    ) -> Command:
+        """The clause as a request for `intent`. `offered` are the params that a model gave."""
+        catalog = self.reader.catalog
+        if not (catalog.is_guarded(intent) and self.has_pack):
+            return self._unguarded(said, intent, guess, offered or {})
+        account = self._account(said, intent, offered or {})
+        is_wary = guess is None or guess.intent != intent
+        return self._guarded(account, guess, earlier, offered or {}, is_wary, trusts_doubt)
+
+    def stated(self, said: Utterance, intent: str, guess: Guess | None) -> dict[str, Any]:
+        """The values that the text states or that texts like it have, with nothing checked."""
+        typed, tagged = self.reader.catalog.params_of(intent), self._tagged(said, intent, {})
+        return self._usual(intent, guess) | params.stated(self.reader, said, typed, tagged).values
+
+    def is_other_request(self, said: Utterance) -> bool:
+        """Whether it asks for something apart from the home, as "order a pizza" does."""
+        known = said.grammar.words
+        bears_on_home = said.things or not (known.pronouns | known.times).isdisjoint(said.words)
+        is_order = frame.is_verb(said, 0, known.light_verbs)
+        if bears_on_home or is_order or any(map(said.is_number, said.span)):
+            return False
+        judge = self.judge()
+        verdict = judge.model.verdict(said.text.lower(), "after", judge.vector)
+        return verdict.label == REQUEST and verdict.harmlessness < 0
+
+    def _by_order(
+        self, said: Utterance, whole: Guess, earlier: Command | None
+    ) -> tuple[Command, Guess] | None:
+        """Where a clause has asides, its intent is that of the order alone. None if it has none."""
+        assert self.guesser is not None
+        catalog = self.reader.catalog
+        guarded = [name for name in catalog.intents if catalog.is_guarded(name)]
+        if not (self.has_pack and (intent := self.guesser.likeliest(whole, guarded))):
+            return None
+        account = self._account(said, intent, {})
+        is_doubted = whole.intent != intent or not whole.plausible
+        order = account.order
+        while len(order) > 1 and order.start in said.courtesy:
+            order = order[1:]
+        if not account.asides and (whole.sure or order == said.span):
+            return None
+        if is_doubted and not (account.has_cue and account.is_firm):
+            return None
+        is_question = whole.plausible and whole.intent not in (*guarded, catalog.otherwise)
+        if is_question and (said.mood == "question" or account.plain_fault()) and not said.pauses:
+            return None
+        guess = self.guesser.guess(self.reader.read(said.quote(order)))
+        if not (guess.plausible and guess.intent in guarded):
+            return None
+        is_set_apart = said.pauses or all(frame.is_clause(said, a.span) for a in account.asides)
+        if guess.intent != intent and not is_doubted and not (is_set_apart and guess.sure):
+            # Words that run on from the order decided its intent: "start it up".
+            return None
+        if guess.intent != intent:
+            account = self._account(said, guess.intent, {})
+        agrees = whole.intent == guess.intent and whole.plausible
+        guess = replace(guess, sure=guess.sure or (agrees and whole.sure))
+        command = self._guarded(account, guess, earlier, {}, is_wary=not agrees)
+        if command.refusal and (is_question or (guess.intent != intent and not is_doubted)):
+            return None
+        return command, replace(guess, sure=guess.sure or whole.sure)
+
+    def _account(self, said: Utterance, intent: str, offered: Mapping[str, Any]) -> Account:
+        return Account(
+            self.reader, self.wording(), said, intent, self._tagged(said, intent, offered)
+        )
+
+    def _tagged(self, said: Utterance, intent: str, offered: Mapping[str, Any]) -> Tagged:
+        """With no tagger to find open text, a model's value counts where the text has it."""
+        if self.guesser:
+            return self.guesser.tagger(said, intent)
+        starts = {n: said.text.lower().find(str(v).lower()) for n, v in offered.items()}
+        return lambda: {n: (at, at + len(str(offered[n]))) for n, at in starts.items() if at >= 0}
+
+    def _guarded(
+        self,
+        account: Account,
+        guess: Guess | None,
+        earlier: Command | None,
+        offered: Mapping[str, Any],
+        is_wary: bool,
+        trusts_doubt: bool = False,
+    ) -> Command:
+        said, intent, catalog = account.said, account.intent, self.reader.catalog
+        order = self.reader.read(said.quote(account.order)) if account.asides else said
+        # What is offered for a listed value is one of the list. Nothing else is taken on trust.
+        listed = {n: v for n, v in offered.items() if self._is_listed(intent, n)}
+        values = {**self._usual(intent, guess), **listed, **account.stated.values}
+        command = self._aimed(
+            said, intent, account.things, account.order, values, earlier, account.stated.taken
+        )
+        command = replace(command, change=account.change, replaces=account.stated.replaces)
+        if catalog.bars(intent, order.mood):
+            return replace(command, refusal=Refusal.of_mood(order.mood, order.text))
+        refusal = account.plain_fault() or command.refusal or self._against_rejected(command)
+        if not refusal:
+            is_wary = is_wary or catalog.bars(intent, said.mood)
+            is_clear = (
+                not is_wary
+                and guess is not None
+                and guess.intent == intent
+                and guess.sure
+                and guess.score >= _CLEAR
+            )
+            refusal = account.judged_fault(self.judge(), is_wary, is_clear)
+        is_vague = not account.is_plain or (bool(catalog.slots(intent)) and not account.things)
+        if not refusal and is_vague and guess and not guess.sure and not trusts_doubt:
+            refusal = Refusal("unsure", said.text)
+        if refusal and refusal.is_doubtful and trusts_doubt:
+            refusal = None
+        return replace(command, refusal=refusal)
+
+    def _unguarded(
+        self, said: Utterance, intent: str, guess: Guess | None, offered: Mapping[str, Any]
+    ) -> Command:
+        catalog = self.reader.catalog
+        typed, slots = catalog.params_of(intent), catalog.slots(intent)
+        tagged = self.guesser.tagger(said, intent) if self.guesser else dict
+        stated = params.stated(self.reader, said, typed, tagged)
+        # What the text plainly states counts for more than a small model's guess at it.
+        plain = {name: value for name, value in stated.values.items() if typed[name].declared}
+        values = {**self._usual(intent, guess), **stated.values, **offered, **plain}
+        things = [thing for thing in said.things if slots and stated.taken.isdisjoint(thing.span)]
+        command = self._aimed(said, intent, things, said.span, values, None, stated.taken)
+        if catalog.intents[intent].sensitive:
+            return replace(command, refusal=Refusal("language", said.text))
+        if catalog.otherwise and catalog.bars(intent, said.mood):
+            return replace(command, refusal=Refusal.of_mood(said.mood, said.text))
+        return replace(command, refusal=command.refusal or self._unknown_place(said, intent))
+
+    def _aimed(
+        self,
+        said: Utterance,
+        intent: str,
+        things: Sequence[Mention],
+        order: range,
+        values: Mapping[str, Any],
+        earlier: Command | None,
+        taken: set[int],
+    ) -> Command:
+        """The command with its target, or with the reason why it has none."""
+        catalog, slots = self.reader.catalog, self.reader.catalog.slots(intent)
+        typed, is_action = catalog.params_of(intent), catalog.intents[intent].action
+        if not catalog.is_home or not (slots or things):
+            return Command(intent, {**values, **params.completed(typed, values)})
+        described, others = resolver.describe(said, things)
+        described = resolver.with_scope(described, said, order)
+        if earlier and self._refers_back(said, things, order) and not earlier.described.is_empty:
+            described = earlier.described
+        values = {name: value for name, value in values.items() if name not in slots.values()}
+        target = resolver.resolve(catalog.home, described, self.speaker_area)
+        names = ", ".join(said.quote(thing.span) for thing in things) or said.text
+        if isinstance(target, Unresolved):
+            return Command(intent, values, refusal=Refusal(target.reason, names))
+        values |= targets.as_params(catalog, intent, target)
+        command = Command(intent, {**values, **params.completed(typed, values)}, described, target)
+        carried = {*slots, *(thing.type for thing in things if taken.issuperset(thing.span))}
+        if not is_action:
+            return command
+        if others:
+            return replace(command, refusal=Refusal("unused", said.quote(others[0].span)))
+        if catalog.intents[intent].sensitive and any(t.match == "misheard" for t in things):
+            return replace(command, refusal=Refusal("unknown", names))
+        if not targets.suits(catalog, self.wording(), said.grammar, intent, target):
+            return replace(command, refusal=Refusal("unsuitable", names))
+        if not targets.is_carried(catalog, described, target, carried):
+            return replace(command, refusal=Refusal("unused", names))
+        return command
+
+    def _refers_back(self, said: Utterance, things: Sequence[Mention], order: range) -> bool:
+        """Whether the clause leaves its target to the one before: "and dim it"."""
+        verbs = self.wording().verbs
+        names = [thing for thing in things if not frame.is_verb(said, thing.start, verbs)]
+        return not names and not any(
+            usage.is_noun(said, at) for at in order if not said.is_glue(at)
+        )
+
+    def _against_rejected(self, command: Command) -> Refusal | None:
+        """A command may not touch what the text turned down, and must say what it wants instead."""
+        home, slots = self.reader.catalog.home, self.reader.catalog.slots(command.intent)
+        for rejected in self.rejected:
+            if not rejected.targets and command.params.keys() <= set(slots.values()):
+                return Refusal("exception", rejected.words)
+            apart = (resolver.are_apart(home, command.described, one) for one in rejected.targets)
+            if slots and not all(apart):
+                return Refusal("exception", rejected.words)
+        return None
+
+    def _unknown_place(self, said: Utterance, intent: str) -> Refusal | None:
+        """A question about "the attic lamp" is not one about every lamp."""
+        catalog, known = self.reader.catalog, said.grammar.words
+        if not (self.has_pack and catalog.is_home and catalog.slots(intent)):
+            return None
+        for at in said.span:
+            is_new = not (
+                at in said.named or said.is_glue(at) or self.reader.knows(said.tokens[at].text)
+            )
+            if is_new and usage.is_noun(said, at):
+                judge, is_modifier = self.judge(), at + 1 in said.named
+                span = range(at, at + 1) if is_modifier else range(max(at - 2, 0), at + 1)
+                if is_modifier or said.words[span.start] in known.places:
+                    verdict = judge.model.verdict(
+                        said.quote(span).lower(),
+                        "modifier" if is_modifier else "after",
+                        judge.vector,
+                    )
+                    if verdict.label == "unknown" and verdict.harmlessness < 0:
+                        return Refusal("unknown", said.quote(span))
+        return None
+
+    def _usual(self, intent: str, guess: Guess | None) -> dict[str, Any]:
+        return self.guesser.usual(intent, guess) if self.guesser and guess else {}
+
+    def _is_listed(self, intent: str, name: str) -> bool:
+        param, lists = self.reader.catalog.params_of(intent).get(name), self.reader.catalog.lists
+        return param is not None and all(kind in lists for kind in param.types)

@@ -15,7 +15,7 @@ from fullcount import Device
 from fullcount.core.context import Context
 from fullcount.core.errors import RecordingError
 from fullcount.core.model import Reply
-from fullcount.kinds.intent import account
+from fullcount.kinds.intent import judging
 from fullcount.kinds.intent.refusal import REASONS
 
 WORKSHOP = Path(__file__).parent / "workshop"
@@ -177,8 +177,8 @@ def test_a_servers_reply_is_held_to_the_rule_with_no_fast_stage(monkeypatch, tex
 def _in_doubt(monkeypatch):
     """Every aside that is not one of the samples is in doubt."""
     for bar in ("_HARMLESS", "_CLEARLY_HARMLESS", "_SET_APART"):
-        monkeypatch.setattr(account, bar, 1.9)
-    monkeypatch.setattr(account, "_DOUBTFUL", -2.0)
+        monkeypatch.setattr(judging, bar, 1.9)
+    monkeypatch.setattr(judging, "_DOUBTFUL", -2.0)
 
 
 DOUBTED = "my tea has gone cold, turn on the projector"

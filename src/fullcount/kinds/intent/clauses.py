@@ -75,8 +75,10 @@ def _spans(said: Utterance, verbs: Container[str], openers: Container[str]) -> l
         is_own = frame.is_clause(said, range(span.start, first + 1))
         if first in said.named and not frame.is_verb(said, first, verbs):
             return bool(rest) and not frame.is_clause(said, span)
-        opens = said.words[first] in openers and (len(content) > 1 or not at_home)
-        return not is_own and (opens or frame.is_verb(said, first, verbs))
+        # One word after a command about the home is likelier to take it back: "cancel".
+        is_whole = len(span) > 1 or not at_home
+        opens = said.words[first] in openers or frame.is_verb(said, first, verbs)
+        return opens and is_whole and not is_own
 
     def holds_order(span: range) -> bool:
         inner = (at for at in span if at in said.pauses or frame.is_verb(said, at, verbs))
@@ -148,7 +150,9 @@ def _runs_on(said: Utterance, at: int, verbs: Container[str]) -> bool:
 def _with_shared_noun(reader: Reader, part: Utterance, following: Utterance) -> Utterance:
     """In "the kitchen and hall lights", the first part borrows the noun of the second."""
     things = following.things
-    if not things or any(thing.type != "room" for thing in part.things if thing.start):
+    has_object = part.word(1) in part.grammar.words.determiners
+    own = [thing for thing in part.things if thing.start or not has_object]
+    if not things or any(thing.type != "room" for thing in own):
         return part
     if not all(map(following.is_glue, range(things[0].start))):
         return part

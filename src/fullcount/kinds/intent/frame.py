@@ -197,5 +197,11 @@ def _asides(said: Utterance, span: range, order: range) -> Iterator[Aside]:
         part = range(kept[0], kept[-1] + 1)
         touches = end == order.start if is_before else start == order.stop
         has_pause = (end if is_before else start) in said.pauses
-        is_attached = touches and not has_pause and not is_clause(said, range(start, end))
+        is_attached = (
+            touches
+            and not has_pause
+            and (
+                said.words[kept[0]] in known.prepositions or not is_clause(said, range(start, end))
+            )
+        )
         yield Aside(part, "before" if is_before else "after", is_attached)

@@ -15,10 +15,10 @@ from fullcount.core.model import Prefix
 from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Logic, Mode, Policy, Steps
 from fullcount.kinds.intent import asides, fit, inference, json_form, short_form, usage
-from fullcount.kinds.intent.account import Judge
 from fullcount.kinds.intent.catalog import Catalog
 from fullcount.kinds.intent.fit import FastStage
 from fullcount.kinds.intent.guess import Guesser
+from fullcount.kinds.intent.judging import Judge
 from fullcount.kinds.intent.spec import IntentSpec
 from fullcount.kinds.intent.stages import Answering, Forms
 from fullcount.kinds.intent.understanding import Understanding

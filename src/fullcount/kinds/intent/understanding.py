@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fullcount.kinds.intent import frame, params, resolver, targets, usage
-from fullcount.kinds.intent.account import Account, Judge
+from fullcount.kinds.intent import faults, frame, judging, params, resolver, targets, usage
+from fullcount.kinds.intent.account import Account
 from fullcount.kinds.intent.commands import Command
 from fullcount.kinds.intent.guess import Guess, Guesser
+from fullcount.kinds.intent.judging import Judge
 from fullcount.kinds.intent.mentions import Mention
 from fullcount.kinds.intent.params import Tagged
 from fullcount.kinds.intent.refusal import Refusal
@@ -101,8 +102,12 @@ class Understanding:
             return None
         if is_doubted and not (account.has_cue and account.is_firm):
             return None
+        is_remark = whole.sure and whole.intent == catalog.otherwise and not whole.barred
+        if is_remark and any(aside.is_attached for aside in account.asides) and not said.things:
+            # An idiom: "play nice".
+            return None
         is_question = whole.plausible and whole.intent not in (*guarded, catalog.otherwise)
-        if is_question and (said.mood == "question" or account.plain_fault()) and not said.pauses:
+        if is_question and (said.mood == "question" or faults.first(account)) and not said.pauses:
             return None
         guess = self.guesser.guess(self.reader.read(said.quote(order)))
         if not (guess.plausible and guess.intent in guarded):
@@ -152,7 +157,7 @@ class Understanding:
         command = replace(command, change=account.change, replaces=account.stated.replaces)
         if catalog.bars(intent, order.mood):
             return replace(command, refusal=Refusal.of_mood(order.mood, order.text))
-        refusal = account.plain_fault() or command.refusal or self._against_rejected(command)
+        refusal = faults.first(account) or command.refusal or self._against_rejected(command)
         if not refusal:
             is_wary = is_wary or catalog.bars(intent, said.mood)
             is_clear = (
@@ -162,7 +167,7 @@ class Understanding:
                 and guess.sure
                 and guess.score >= _CLEAR
             )
-            refusal = account.judged_fault(self.judge(), is_wary, is_clear)
+            refusal = judging.worst(account, self.judge(), is_wary, is_clear)
         is_vague = not account.is_plain or (bool(catalog.slots(intent)) and not account.things)
         if not refusal and is_vague and guess and not guess.sure and not trusts_doubt:
             refusal = Refusal("unsure", said.text)

@@ -1,0 +1,114 @@
+"""Left-over words that are never harmless: a number, a name, a time, a negation."""
+
+from fullcount.kinds.intent import usage
+from fullcount.kinds.intent.account import Account
+from fullcount.kinds.intent.frame import Aside
+from fullcount.kinds.intent.refusal import Refusal
+
+
+def first(account: Account) -> Refusal | None:
+    """What is wrong for certain, with no need of a judge."""
+    said = account.said
+    if refusal := _no_order(account):
+        return refusal
+    for span in account.left_over():
+        if reason := _never_inside(account, span):
+            return Refusal(reason, said.quote(span))
+    for aside in account.asides:
+        if not account.is_usual(aside) and (reason := _never_beside(account, aside)):
+            return Refusal(reason, said.quote(aside.span))
+    return _odd_value(account)
+
+
+def _no_order(account: Account) -> Refusal | None:
+    """Known words in an order that asks for something else, or for nothing."""
+    said, known = account.said, account.said.grammar.words
+    for reason, pattern in said.grammar.phrases.no_order.items():
+        for span, _ in said.line.find(pattern):
+            is_inside = span[0] in account.order and span[-1] in account.order
+            if is_inside and not account.listed.issuperset(span):
+                return Refusal(reason, said.quote(span))
+    for thing in said.things_in(account.order):
+        # A name swallows its verb in "the fan's on".
+        told = range(thing.start, min(thing.end + 1, len(said.tokens)))
+        is_state = said.word(thing.end) in known.particles or account.is_inflected(told)
+        if is_state and known.contraction.search(said.tokens[thing.end - 1].text):
+            return Refusal("statement", said.quote(told))
+    return None
+
+
+def _odd_value(account: Account) -> Refusal | None:
+    said, taken, units = account.said, account.stated.taken, account.said.grammar.numbers
+    usual = [unit for unit in units.units if unit in account.usage.uses]
+    for at in sorted(taken):
+        if usual and units.unit(said.words[at]) not in (None, *usual):
+            return Refusal("unsuitable", said.quote(range(at - 1, at + 1)))
+    # Open text may run on into a time: "play some polka tomorrow".
+    for at in set(account.order[-1:]) & taken - account.listed:
+        is_time = said.words[at] in said.grammar.words.times and not account.is_timed
+        if is_time and not said.grammar.clock.unit(said.words[at]):
+            return Refusal("schedule", said.quote(range(at, at + 1)))
+    return None
+
+
+def _never(account: Account, span: range) -> str | None:
+    said = account.said
+    left = [at for at in span if at not in said.courtesy and at not in said.named]
+    known = said.grammar.words
+    if any(said.words[at] in known.times and at not in account.own for at in left):
+        return "schedule"
+    if any(said.is_moment(at) and at not in account.own and at in account.order for at in left):
+        return "schedule"
+    if numbers := [at for at in left if said.is_number(at)]:
+        is_time = not said.line.covered(said.grammar.numbers.clock_like).isdisjoint(numbers)
+        return "schedule" if is_time or ":" in said.words[numbers[0]] else "unused"
+    return None
+
+
+def _never_inside(account: Account, span: range) -> str | None:
+    said, known = account.said, account.said.grammar.words
+    words = said.words[span.start : span.stop]
+    if reason := _never(account, span):
+        return reason
+    if not known.negations.isdisjoint(words):
+        return "negated"
+    counts = usage.is_noun(said, span[-1]) and said.word(span.stop) in known.partitives
+    if counts and account.slots:
+        return "exception"
+    if not account.listed.isdisjoint(span):
+        return "unused"
+    if account.slots and not known.auxiliaries.isdisjoint(words):
+        return "statement"
+    turns = known.contraries if account.slots or account.has_contrary else frozenset()
+    if not account.stated.values:
+        turns |= said.grammar.numbers.raising | said.grammar.numbers.lowering
+    return "unclear" if (known.particles & turns).issuperset(words) else None
+
+
+def _never_beside(account: Account, aside: Aside) -> str | None:
+    said, known, span = account.said, account.said.grammar.words, aside.span
+    if reason := _never(account, span):
+        return reason
+    for thing in said.things_in(span):
+        is_named = any(thing.values == own.values for own in said.things_in(account.order))
+        if thing in account.borrowed and not is_named:
+            adds_room = thing.type == "room" and not account.is_sensitive
+            if not (adds_room or (thing.type != "room" and not account.has_head)):
+                return "unused"
+    # In "the oven is hot, turn it off", "it" is something that the home does not have.
+    has_pronoun = any(said.words[at] in known.pronouns for at in account.order)
+    nouns = (at for at in span if not said.is_glue(at) and usage.is_noun(said, at))
+    if (
+        account.slots
+        and has_pronoun
+        and not (account.things or account.stated.values)
+        and any(nouns)
+    ):
+        return "unknown"
+    # "Turn off the lights in the" was cut short.
+    is_cut = aside.place == "after" and all(map(said.is_glue, span))
+    return (
+        "unclear"
+        if is_cut and said.words[span[-1]] not in known.pronouns | known.speakers
+        else None
+    )

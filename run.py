@@ -45,7 +45,8 @@ def is_watch_feature(argument: str) -> bool:
 def main(arguments: list[str]) -> int:
     if arguments[:1] != ["test"]:
         extras = {"watch": "[speech]", "eval": "[synthesis]"}.get("".join(arguments[:1]), "")
-        install(extras if any(map(is_watch_feature, arguments)) else "")
+        extras = extras if any(map(is_watch_feature, arguments)) else ""
+        install("[serve]" if arguments[:1] == ["serve"] else extras)
         return subprocess.call([BIN / "python", "-m", "fullcount", *arguments])
     install("[dev]")
     for name, *rest in CHECKS if len(arguments) == 1 else ():

@@ -13,6 +13,7 @@ for name, *arguments in (
     ("plot",),
     ("harness",),
     ("large_fit",),
+    *(("serving", mode) for mode in ("added", "clients", "overload", "correction")),
     ("watch_accuracy",),
     ("watch_live", "peer"),
     ("watch_live", "real-time"),

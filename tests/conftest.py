@@ -1,10 +1,13 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
+from support.features import needs
 from support.house import real_house
 
 from fullcount.cli import main
@@ -99,3 +102,15 @@ def house(_started_house, monkeypatch):
     _started_house.do("reset")
     monkeypatch.setenv("HASS_TOKEN", _started_house.token)
     return _started_house
+
+
+@pytest.fixture(scope="module")
+def browser():
+    needs(shutil.which("chromium"), "chromium")
+    from playwright.sync_api import sync_playwright
+
+    arguments = ["--disable-background-networking"]
+    if os.name == "posix" and os.geteuid() == 0:
+        arguments.append("--no-sandbox")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)

@@ -41,6 +41,8 @@ FLAGS = {
     "--sensitivity --source-text --speaking-rate --audio --transcript --labels",
     "watch": "--json --sensitivity --model --models --rules --show-text --save-transcript "
     "--real-time --rate --device",
+    "serve": "--host --port --wyoming --home-assistant --allow --model --models --log",
+    "correct": "--from --undo --model --models --lang",
     "profiles": "--json",
     "label": "--out --runs-dir",
     "calibrate": "--fresh --runs-dir",

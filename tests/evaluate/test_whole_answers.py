@@ -7,9 +7,11 @@ from xml.etree import ElementTree
 
 import pytest
 from support.features import intent_folder, labelled, write_lines
-from support.servers import by_text, intent
+from support.servers import intent
 
+from fullcount.core.outcome import Outcome
 from fullcount.kinds.intent import marking
+from fullcount.kinds.intent.logic import IntentLogic
 
 ALONE = ("--model-only", "--no-latency-gate")
 GARAGE, BACK = intent("unlock", door="garage"), intent("unlock", door="back")
@@ -35,6 +37,7 @@ def several(*commands):
         pytest.param(several(BACK, HALL), several(BACK, LOFT), False, 1, id="the second is wrong"),
         pytest.param(several(HALL, LOFT), several(LOFT, HALL), True, 0, id="in another order"),
         pytest.param(several(intent("off"), HALL), several(HALL, LOFT), True, 0, id="paired well"),
+        pytest.param(HALL, {**BACK, "commands": [HALL]}, False, 1, id="another at the top"),
         pytest.param(HALL, intent("chat"), False, 0, id="a refusal"),
         pytest.param(intent("ask", room="hall"), intent("ask"), False, 0, id="a wrong question"),
     ],
@@ -48,12 +51,20 @@ def test_an_answer_is_exact_only_if_whole(expected, got, is_exact, wrong_actions
 
 
 @pytest.fixture
-def doors(server):
-    """Ten cases that want the garage unlocked. The first `wrong` of them get the back door."""
+def doors(server, monkeypatch):
+    """Ten cases that want the garage unlocked. The first `wrong` of them get the back door.
+
+    A real feature would decline such a reply, so this one has no guard.
+    """
 
     def make(wrong, settings=""):
         texts = [f"garage {'x' * (n + 1)}" for n in range(10)]
-        server.script = by_text({t: BACK if n < wrong else GARAGE for n, t in enumerate(texts)})
+
+        def run(self, text, context, mode):
+            yield from ()
+            return Outcome("answered", BACK if text in texts[:wrong] else GARAGE, "fast")
+
+        monkeypatch.setattr(IntentLogic, "run", run)
         examples = [labelled(f"unlock {door}", "unlock", door=door) for door in ("garage", "back")]
         cases = [{"text": text, "expected": GARAGE} for text in texts]
         declared = f'{settings}\n[intents.unlock]\nparams = ["door"]\naction = true\n'
@@ -165,3 +176,21 @@ def test_a_bare_label_is_scored_on_the_key_that_its_column_names(evaluate, heade
     Path("f.py").write_text(f"def f(text):\n    return {output}\n")
     Path("cases.csv").write_text(f"{header}\non,on\noff,off\nup,down\n")
     assert [case["correct"] for case in evaluate("f.py:f").first["cases"]] == [True, True, False]
+
+
+@pytest.mark.parametrize("label", [{"intent": "off"}, {"expected": {"intent": "off"}}])
+def test_params_beside_a_functions_expected_intent_are_scored(evaluate, function, label):
+    target = function([("a", HALL, LOFT)])
+    write_lines("cases.jsonl", [{"text": "a", **label, "params": {"room": "hall"}}])
+    found = evaluate(target).first
+    assert (found["intent_acc"], found["params_acc"], found["exact_acc"]) == (1, 0, 0)
+
+
+def test_lower_bound_holds_whole_answers_too_and_junit_fails_with_the_verdict(doors, evaluate):
+    done = evaluate(
+        doors(0, "[gate]\nexact_acc = 0.9\nlower_bound = true"), *ALONE, "--junit", "j.xml"
+    )
+    # Wilson's lower bound for ten of ten is 10 / (10 + 3.84).
+    assert done.first["reasons"] == ["exact_acc lower bound is 72.2%, against at least 90.0%"]
+    suite = ElementTree.parse("j.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("11", "1")

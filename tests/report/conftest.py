@@ -1,10 +1,8 @@
 import json
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from support.features import needs, write_lines
+from support.features import write_lines
 
 _DESK = """
 kind = "triage"
@@ -62,18 +60,6 @@ def echo():
         return "echoing.py:echo", "--corpus", write_lines("cases.jsonl", cases)
 
     return make
-
-
-@pytest.fixture(scope="module")
-def browser():
-    needs(shutil.which("chromium"), "chromium")
-    from playwright.sync_api import sync_playwright
-
-    arguments = ["--disable-background-networking"]
-    if os.name == "posix" and os.geteuid() == 0:
-        arguments.append("--no-sandbox")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
 
 
 @pytest.fixture

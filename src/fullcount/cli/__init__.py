@@ -14,6 +14,7 @@ from fullcount.cli import (
     ask,
     calibrate,
     compare,
+    correct,
     doctor,
     evaluate,
     export,
@@ -24,6 +25,7 @@ from fullcount.cli import (
     report,
     rescore,
     runs,
+    serve,
     watch,
 )
 from fullcount.cli.options import GroupedOptions
@@ -51,6 +53,7 @@ app = typer.Typer(
 )
 app.command("init")(init.command)
 app.command("ask")(ask.command)
+app.command("serve")(serve.command)
 app.command("watch")(watch.command)
 app.command("eval", cls=GroupedOptions)(evaluate.command)
 app.command("report")(report.command)
@@ -59,6 +62,7 @@ app.command("runs")(runs.command)
 app.command("rescore")(rescore.command)
 app.command("export")(export.command)
 app.command("harvest")(harvest.command)
+app.command("correct")(correct.command)
 app.command("profiles")(profiles.command)
 app.command("label")(label.command)
 app.command("calibrate")(calibrate.command)

@@ -37,7 +37,7 @@ def command(
     say(
         [
             f'Wrote {len(found):,} texts to {out}. Fill in "expected" '
-            "for each, and add them to your cases."
+            "for each; then teach them with: fullcount correct FEATURE --from FILE"
         ],
         to_stderr=str(out) == "-",
     )

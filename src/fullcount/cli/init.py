@@ -11,7 +11,7 @@ from fullcount.core.text import visible
 
 def command(
     kind: Annotated[
-        str, typer.Argument(metavar="KIND", help="intent, triage, structured or watch.")
+        str, typer.Argument(metavar="KIND", help="Such as intent, triage, structured or watch.")
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the feature goes.")],
     source: Annotated[

@@ -1,6 +1,8 @@
 """The arguments and options that several commands share."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,6 +28,14 @@ class GroupedOptions(TyperCommand):
         for heading, records in groups.items():
             with formatter.section(heading):
                 formatter.write_dl(records)
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(f'this needs {error.name}. Run: pip install ".[{extra}]"') from error
 
 
 def model_names(models: str | None) -> list[str]:

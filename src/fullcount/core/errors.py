@@ -35,6 +35,10 @@ class DeadlineError(ModelError):
     """The call ran out of time."""
 
 
+class BusyError(FullcountError):
+    """A server has more calls than it will queue. The same call may succeed in a moment."""
+
+
 class RecordingError(FullcountError):
     """A replayed request has no recorded reply. It stops the run; it is never a fallback."""
 

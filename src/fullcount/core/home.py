@@ -43,6 +43,7 @@ class Home:
     things: tuple[Thing, ...] = ()
 
     def __post_init__(self) -> None:
+        tables: dict[str, tuple[Floor | Area | Thing, ...]]
         tables = {"floors": self.floors, "areas": self.areas, "things": self.things}
         for what, entries in tables.items():
             seen: set[str] = set()

@@ -93,6 +93,20 @@ def declared(
     )
 
 
+def opened(
+    declared: Declaration, model: str | None, like: Declaration | None = None
+) -> Declaration:
+    """The feature on `model` or else its own, which is opened once for all who use the result.
+
+    `like` is an earlier version of the feature. Its model serves again if it is the same one.
+    """
+    place = model_names.place(model or declared.model, Path() if model else declared.folder)
+    if like and (like.model, like.context) == (place, declared.context):
+        return replace(declared, model=place, in_use=like.in_use)
+    in_use = model_names.open_model(place, Path(), declared.context, declared.repack)
+    return replace(declared, model=place, in_use=in_use)
+
+
 def _translator(
     how: str | list[str], pair: tuple[str, str], folder: Path, timeout_s: float, code: list[str]
 ) -> Translate:

@@ -72,9 +72,11 @@ class Check:
 def applied(header: Header, default: Applied, metrics: Metrics) -> Applied:
     """The feature's own gate or else the kind's default, as the run's options changed it."""
     options = header.options
-    first = found = _own(header.gate, default, options.stress)
+    first = found = _own(header.gate, default, options.stress, metrics)
     if options.rescored_from:
-        first = _own(options.original_gate or None, default, options.stress)
+        first = _own(options.original_gate or None, default, options.stress, metrics)
+    if found.gate != first.gate:
+        found = replace(found, source="the gate that it was rescored with")
     if options.min_accuracy is not None:
         gate = _with_accuracy(found.gate, options.min_accuracy)
         found = replace(found, gate=gate, source=f"{found.source}, with --min-accuracy")
@@ -85,9 +87,9 @@ def checks(gate: Gate, metrics: Metrics, *, waive_latency: bool) -> list[Check]:
     found = []
     for key, bar in gate.bars.items():
         metric = _metric(key, metrics)
-        if key == "accuracy" and gate.lower_bound:
+        if gate.lower_bound and _is_bounded(key, metrics):
             lowest = metric.interval and metric.interval[0]
-            metric = Metric(f"{metric.name} lower bound", lowest)
+            metric = Metric(f"{metric.name} lower bound", lowest, is_leading=metric.is_leading)
         state: State
         if metric.is_time and waive_latency:
             state = "waived"
@@ -115,15 +117,22 @@ def loosened(before: Gate, after: Gate, metrics: Metrics) -> list[str]:
     return found
 
 
-def _own(stated: dict[str, Any] | None, default: Applied, is_stress: bool) -> Applied:
+def _own(
+    stated: dict[str, Any] | None, default: Applied, is_stress: bool, metrics: Metrics
+) -> Applied:
     whole = Gate.of(stated or {})
     gate = whole.stress if is_stress else replace(whole, stress=None)
     if gate is None or gate == Gate():
         return default
-    if gate.lower_bound and "accuracy" not in gate.bars:
+    if gate.lower_bound and not any(_is_bounded(key, metrics) for key in gate.bars):
         # It would otherwise bound nothing.
         gate = _with_accuracy(gate, default.gate.bars.get("accuracy", 0.0))
     return Applied(gate, "the feature's own gate")
+
+
+def _is_bounded(key: str, metrics: Metrics) -> bool:
+    """Whether `lower_bound` applies to it."""
+    return key == "accuracy" or _metric(key, metrics).is_leading
 
 
 def _with_accuracy(gate: Gate, bar: float) -> Gate:

@@ -79,7 +79,7 @@ def here_or_in(folder: Path, path: Path) -> Path:
 
 def spare_inputs(declared: Declaration, corpus: Path, outputs: Sequence[Path]) -> None:
     """Refuse to write over a file that the feature or the run reads."""
-    own = ("feature.toml", "scenario.json", "examples.*", "cases.*")
+    own = ("feature.toml", "scenario.json", "examples.*", "corrections.jsonl", "cases.*")
     inputs = [corpus, *(path for name in own for path in declared.folder.glob(name))]
     for path in outputs:
         if any(path.resolve() == one.resolve() for one in inputs):

@@ -21,7 +21,7 @@ class CaseEvaluation(Evaluation):
     header = CaseHeader
 
     def __init__(self, scoring: Scoring) -> None:
-        self._scoring = scoring
+        self.scoring = scoring
 
     def plan(self, subject: Subject, options: Options) -> Plan:
         declared, own = subject.declared, options.own_as(CaseOptions, subject.declared)
@@ -29,20 +29,20 @@ class CaseEvaluation(Evaluation):
         corpus = plan.corpus_path(declared, options.corpus, stress=own.stress)
         planning.spare_inputs(declared, corpus, options.outputs)
         unfit = _unfit(declared, passes, own)
-        run = plan.begin(subject, self._scoring, options, own, passes)
-        return Plan(run, runner.Runner(run, subject, self._scoring, own, unfit).measure)
+        run = plan.begin(subject, self.scoring, options, own, passes)
+        return Plan(run, runner.Runner(run, subject, self.scoring, own, unfit).measure)
 
     def resume(self, run: Run[Header], subject: Callable[[], Subject], options: Options) -> Plan:
         if source := run.header.options.rescored_from:
             raise InputError(f"{run.name} only scores {source} again; resume that")
         found, saved = subject(), run.read_as(CaseHeader)
         own = options.own_as(CaseOptions, found.declared)
-        resume.check(saved, found.declared, self._scoring, options, own)
+        resume.check(saved, found.declared, self.scoring, options, own)
         unfit = _unfit(found.declared, saved.header.passes, own)
-        return Plan(saved, runner.Runner(saved, found, self._scoring, own, unfit).measure)
+        return Plan(saved, runner.Runner(saved, found, self.scoring, own, unfit).measure)
 
     def score(self, run: Run[Header]) -> Report:
-        found = scored.score(run.read_as(CaseHeader), self._scoring)
+        found = scored.score(run.read_as(CaseHeader), self.scoring)
         return results.report(found, sections.page(found))
 
     def examine(self, declared: Declaration) -> Iterator[Finding]:
@@ -51,7 +51,7 @@ class CaseEvaluation(Evaluation):
         yield Finding("ok", "feature", about)
         try:
             path = plan.corpus_path(declared, None)
-            count = sum(1 for _ in plan.read_cases(path, spec, self._scoring, {}, notes))
+            count = sum(1 for _ in plan.read_cases(path, spec, self.scoring, {}, notes))
             yield Finding("ok" if count else "mend", "cases", f"{count:,} in {path}")
         except InputError as error:
             yield from (Finding("mend", "cases", line) for line in str(error).split("\n"))

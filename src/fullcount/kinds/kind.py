@@ -11,6 +11,7 @@ from fullcount.core.errors import InputError, other_format, suggest
 from fullcount.engine.declaration import Declaration
 from fullcount.files.settings import FORMAT, Bars, GateTable
 from fullcount.files.toml import Document
+from fullcount.kinds.presenter import Presenter
 
 if TYPE_CHECKING:
     from fullcount.evaluate.evaluation import Evaluation
@@ -32,6 +33,10 @@ class Kind(ABC):
     @abstractmethod
     def evaluation(self) -> "Evaluation":
         """How it is measured and scored. Import that here, so that a production call does not."""
+
+    def presenter(self, declared: Declaration) -> Presenter:
+        """What `fullcount serve` shows and says of its answers."""
+        return Presenter(declared)
 
     def starter(self) -> dict[str, str]:
         """The files of a new feature, by name: those in the `starter` folder beside kind.py."""

@@ -9,6 +9,8 @@ from fullcount.evaluate.report import Report, Result, Row
 from fullcount.report import tables
 from fullcount.report.terminal import inert
 
+_VERDICT_TAGS = {"pass": None, "fail": "failure", "cannot_judge": "error"}
+
 
 def chunks(report: Report) -> Iterator[str]:
     feature = report.run.header.feature.name
@@ -19,10 +21,14 @@ def chunks(report: Report) -> Iterator[str]:
 
 
 def _suite(report: Report, result: Result, suite: str) -> Iterator[str]:
-    """The verdict is a property of the suite, so that the tests are the cases and no more."""
     tags, total = Counter(map(_tag, result.failures())), report.run.header.cases.count
-    counts = f'tests="{total}" failures="{tags["failure"]}" errors="{tags["error"]}"'
     about = "; ".join([tables.verdict_line(report, result), *result.verdict.reasons])
+    # A CI system counts only tests, and would show green for a run that did not pass.
+    verdict_tag = None if tags["failure"] or tags["error"] else _VERDICT_TAGS[result.verdict.word]
+    tags[verdict_tag] += 1
+    counts = (
+        f'tests="{total + bool(verdict_tag)}" failures="{tags["failure"]}" errors="{tags["error"]}"'
+    )
     yield f" <testsuite name={suite} {counts}>\n  <properties>\n"
     for key, value in (("verdict", result.verdict.word), ("about", about)):
         yield f"   <property name={_quoted(key)} value={_quoted(value)}/>\n"
@@ -41,6 +47,9 @@ def _suite(report: Report, result: Result, suite: str) -> Iterator[str]:
             yield f"><{tag} message={_quoted(row.why or '')}>{body}</{tag}></testcase>\n"
         else:
             yield "/>\n"
+    if verdict_tag:
+        yield f'  <testcase classname={suite} name="(the verdict)" time="0">'
+        yield f"<{verdict_tag} message={_quoted(about)}/></testcase>\n"
     yield " </testsuite>\n"
 
 

@@ -115,7 +115,7 @@ def read_cases(
 ) -> Iterator[Case]:
     shape = replace(spec.shape, columns={**spec.shape.columns, **columns})
     problems = []
-    for case in case_files.read(path, shape, notes):
+    for case in map(scoring.read, case_files.read(path, shape, notes)):
         if problem := scoring.problem(spec, case):
             problems.append(f"{case.where}: {problem}")
         yield case

@@ -36,7 +36,7 @@ def report(run: ScoredRun, page: Page) -> Report:
         for one in (run.passes if options.runs > 1 else ())
     ]
     is_left = not run.finished or any(one.figures.unrun for one in run.passes)
-    own = {name: name for name in ranking.own_rates(run.headline)}
+    own = {share.name: share.key for share in run.headline.figures.cases.shares.values()}
     shared = {"fallbacks": "max_fallback_rate", "p50": "p50_ms", "p95": "p95_ms"}
     return Report(
         run=run.run,

@@ -60,6 +60,10 @@ class Scoring:
 
     # While measuring.
 
+    def read(self, case: Case) -> Case:
+        """The case as it is to be scored."""
+        return case
+
     def problem(self, spec: Spec, case: Case) -> str | None:
         """Why this case cannot be scored, if it cannot."""
         return None

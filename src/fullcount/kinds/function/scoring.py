@@ -1,8 +1,10 @@
 """A plain function is scored by its fields, or as an intent feature if its cases name intents."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
+from fullcount.core.case import Case
 from fullcount.core.gate import Gate
 from fullcount.core.spec import Spec
 from fullcount.evaluate.cases.figures import Figures
@@ -19,6 +21,14 @@ class FunctionScoring(Scoring):
     """Nothing says which of a function's intents are actions, so wrong actions are not counted."""
 
     call = IntentCall
+
+    def read(self, case: Case) -> Case:
+        """`params` beside an intent belong to it, as they do for an intent feature."""
+        expected = case.expected if isinstance(case.expected, dict) else {"intent": case.expected}
+        if isinstance(params := case.meta.get("params"), dict) and expected.keys() == {"intent"}:
+            meta = {key: value for key, value in case.meta.items() if key != "params"}
+            return replace(case, expected={**expected, "params": params}, meta=meta)
+        return case
 
     def described(self, spec: Spec, header: CaseHeader) -> CaseHeader:
         header.cases.intents = _names_an_intent(header.cases.fields)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from fullcount.engine.declaration import Declaration
 from fullcount.files.toml import Document
 from fullcount.kinds.intent import folder, from_file
+from fullcount.kinds.intent.presenter import IntentPresenter
 from fullcount.kinds.kind import Kind
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ class IntentKind(Kind):
         from fullcount.kinds.intent.scoring import IntentScoring
 
         return CaseEvaluation(IntentScoring())
+
+    def presenter(self, declared: Declaration) -> IntentPresenter:
+        return IntentPresenter(declared)
 
     def starter_from(
         self, source: Path, columns: Mapping[str, str], notes: list[str]

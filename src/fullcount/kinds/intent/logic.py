@@ -142,6 +142,10 @@ class IntentLogic(Logic):
         )
         return Answering(understanding, snapshot.forms, mode, self._openers).answer(text)
 
+    def reader(self, language: str | None) -> Reader:
+        """Reads a text against the home as it is now."""
+        return self._snapshot.reader(pack.for_commands(language) or self.language)
+
     def known_words(self, language: Pack) -> frozenset[str]:
         """Words that are what they seem, and so never a name misheard."""
         return language.known_words.union(self.knowledge.words)

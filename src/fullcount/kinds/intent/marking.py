@@ -54,8 +54,10 @@ def first(answer: Any) -> Command:
 
 
 def commands(answer: Any) -> list[Command]:
-    listed = answer.get("commands") if isinstance(answer, dict) else None
-    return list(map(first, listed)) if listed and isinstance(listed, list) else [first(answer)]
+    """The one at the top is one of `commands`. If it is not, it counts as one more."""
+    listed, top = answer.get("commands") if isinstance(answer, dict) else None, first(answer)
+    found = list(map(first, listed)) if isinstance(listed, list) else []
+    return found if any(one.intent == top.intent for one in found) else [top, *found]
 
 
 def difference(expected: Any, output: Any) -> Difference:

@@ -84,7 +84,7 @@ class IntentScoring(Scoring):
 
     def stressed(self, declared: Declaration, cases: Iterable[Case]) -> Iterator[Case]:
         assert isinstance(declared.logic, IntentLogic)
-        catalog = declared.logic.knowledge.catalog
+        catalog = declared.logic.reader(None).catalog
         if not catalog.otherwise:
             raise InputError("--stress tests refusals, so feature.toml needs `otherwise`")
         language = (declared.language or "en").lower()
@@ -169,9 +169,11 @@ class IntentScoring(Scoring):
     def caveats(self, metrics: Metrics, gate: Gate) -> Iterator[str]:
         exact, params = metrics[EXACT.key], metrics.get(PARAMS.key)
         if EXACT.key not in gate.bars:
-            if params and params.value is not None and PARAMS.key not in gate.bars:
+            is_ungated = params and params.value is not None and PARAMS.key not in gate.bars
+            is_lower = (exact.value or 0) < (metrics["accuracy"].value or 0)
+            if params and is_ungated and (params.value != 1 or not is_lower):
                 yield f"params were not gated: params_acc is {params}, and exact_acc {exact}"
-            elif (exact.value or 0) < (metrics["accuracy"].value or 0):
+            elif is_lower:
                 yield f"whole answers were not gated: exact_acc is {exact}"
         nouns = {WRONG_ACTIONS: "wrong action", WRONG_SENSITIVE: "wrong sensitive action"}
         for name, noun in nouns.items():

@@ -6,6 +6,7 @@ from fullcount.engine.declaration import Declaration
 from fullcount.files.toml import Document
 from fullcount.kinds.kind import Kind
 from fullcount.kinds.structured import folder
+from fullcount.kinds.structured.presenter import StructuredPresenter
 
 if TYPE_CHECKING:
     from fullcount.evaluate.evaluation import Evaluation
@@ -20,6 +21,9 @@ class StructuredKind(Kind):
         from fullcount.kinds.structured.scoring import StructuredScoring
 
         return CaseEvaluation(StructuredScoring())
+
+    def presenter(self, declared: Declaration) -> StructuredPresenter:
+        return StructuredPresenter(declared)
 
 
 KIND = StructuredKind()

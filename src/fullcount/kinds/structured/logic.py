@@ -39,7 +39,8 @@ class StructuredLogic(Logic):
         self._form, self._fits, self._examples = form, fits, base.examples
         properties = form.schema.get("properties", {})
         choices = {name: values for name, f in properties.items() if (values := schemas.options(f))}
-        names = list(choices)
+        # The fields that have a list of values, with those values.
+        self.choices, names = choices, list(choices)
         if form.policy.tools.tools:
             self._examples = tuple(map(_with_first_tool, base.examples))
             names.append(_FIRST_TOOL)

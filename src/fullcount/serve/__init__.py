@@ -1,0 +1,1 @@
+"""Put a feature behind HTTP, Wyoming and a page. It needs the `serve` extra."""

@@ -1,0 +1,154 @@
+"""The HTTP routes that programs call, and the checks that every request passes first."""
+
+import traceback
+from collections.abc import Awaitable, Callable
+from http import HTTPStatus
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from fullcount.core import limits
+from fullcount.core.context import Context
+from fullcount.core.errors import BusyError, FullcountError, InputError
+from fullcount.core.version import __version__
+from fullcount.models import progress
+from fullcount.serve import messages, openapi, page, web
+from fullcount.serve.page_routes import PageRoutes
+from fullcount.serve.service import ClientLeftError, LoadingError, Service
+from fullcount.serve.telemetry import PastCall
+from fullcount.serve.web import HttpError
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+_RASA = "/model/parse"
+# What Rasa calls a text that it has no intent for.
+_RASA_FALLBACK = "nlu_fallback"
+_RETRY = {"Retry-After": "1"}
+# nginx's number for a client that left. Nobody receives it.
+_CLIENT_LEFT = 499
+
+
+class Routes:
+    def __init__(self, service: Service, token: str | None) -> None:
+        self._service, self._token = service, token
+
+    def app(self) -> Starlette:
+        own = PageRoutes(self._service, self._called)
+        guarded: list[tuple[str, str, Endpoint]] = [
+            ("POST", "/v1/call", self._call),
+            ("POST", _RASA, self._parse),
+            ("GET", "/metrics", self._metrics),
+            ("GET", "/openapi.json", self._openapi),
+            ("GET", "/page/state", own.state),
+            ("POST", "/page/try", own.try_text),
+            ("POST", "/page/corrections", own.correct),
+            ("DELETE", "/page/corrections/{id}", own.undo),
+        ]
+        routes = [Route(path, self._guarded(run), methods=[how]) for how, path, run in guarded]
+        # These hold nothing of the feature. The page asks its user for the token.
+        routes += [Route("/health", self._health), web.page_file("/", page.__name__, "page.html")]
+        routes += [web.page_file(f"/{name}", page.__name__, name) for name in page.FILES]
+        app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
+        app.router.redirect_slashes = False
+        return app
+
+    async def _call(self, request: Request) -> Response:
+        asked = await web.body(request, messages.CallRequest)
+        return web.answer(
+            (await self._called(request, asked.text, asked.context())).outcome.to_json()
+        )
+
+    async def _parse(self, request: Request) -> Response:
+        asked, version = await web.body(request, messages.ParseRequest), self._service.version()
+        if not version.presenter.speaks:
+            raise HttpError(404, "kind", f"{_RASA} is for intent features; use /v1/call")
+        if request.query_params.get("emulation_mode"):
+            raise HttpError(400, "input", "emulation_mode is not supported")
+        outcome = (await self._called(request, asked.text, Context())).outcome
+        if outcome.status == "failed":
+            raise HttpError(503, outcome.cause or "model", outcome.reason or "no answer", _RETRY)
+        confidence = float(outcome.ok) if outcome.confidence is None else outcome.confidence
+        intent = messages.RasaIntent(version.presenter.label(outcome) or _RASA_FALLBACK, confidence)
+        entities = [
+            messages.RasaEntity(one.role, one.value, one.start, one.end)
+            for one in version.presenter.taken(asked.text, Context(), outcome)
+            if one.value is not None
+        ]
+        return web.answer(
+            messages.ParseReply(asked.text, intent, [intent], entities, outcome.params)
+        )
+
+    async def _health(self, _: Request) -> Response:
+        if self._service.versions.current is None:
+            return web.answer(messages.Health("loading"), 503, _RETRY)
+        return web.answer(messages.Health("ready"))
+
+    async def _metrics(self, _: Request) -> Response:
+        return Response(self._service.telemetry.metrics(), media_type="text/plain; version=0.0.4")
+
+    async def _openapi(self, _: Request) -> Response:
+        return web.answer(openapi.description(has_token=bool(self._token)))
+
+    async def _called(self, request: Request, text: str, context: Context) -> PastCall:
+        if len(text) > limits.TEXT.most:
+            raise HttpError(413, "too_large", f"the text: {limits.TEXT.breach(len(text))}")
+        return await self._service.call(text, context, web.client_left(request))
+
+    def _guarded(self, endpoint: Endpoint) -> Endpoint:
+        async def checked(request: Request) -> Response:
+            try:
+                # With a token, a name that points here gains nothing, and a proxy may use any.
+                web.check_site(request, any_host=bool(self._token))
+                self._check_token(request)
+                return await endpoint(request)
+            except Exception as error:
+                refusal = _as_refusal(error)
+                self._service.telemetry.rejected.labels(refusal.cause).inc()
+                return _for_rasa(refusal) if request.scope["path"] == _RASA else refusal.response()
+
+        return checked
+
+    def _check_token(self, request: Request) -> None:
+        if not self._token:
+            return
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            # Rasa's clients put it in the address.
+            given = request.query_params.get("token", "") if request.scope["path"] == _RASA else ""
+        if not web.is_secret(given.strip(), self._token):
+            message = "send the server's token as: Authorization: Bearer TOKEN"
+            raise HttpError(401, "token", message, {"WWW-Authenticate": "Bearer"})
+
+
+def _as_refusal(error: Exception) -> HttpError:
+    match error:
+        case HttpError():
+            return error
+        case BusyError():
+            return HttpError(
+                503, "loading" if isinstance(error, LoadingError) else "busy", str(error), _RETRY
+            )
+        case ClientLeftError():
+            return HttpError(_CLIENT_LEFT, "client_left", str(error))
+        case InputError():
+            return HttpError(400, "input", str(error))
+        case FullcountError():
+            return HttpError(503, "model", str(error), _RETRY)
+    # Where it happened and not what it said, since its message may quote the text.
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    progress.say(f"error: a call raised {type(error).__name__} at {frame.filename}:{frame.lineno}")
+    return HttpError(500, "crash", f"the call raised {type(error).__name__}: {error}")
+
+
+def _for_rasa(refusal: HttpError) -> Response:
+    body = messages.RasaError(__version__, "failure", refusal.cause, str(refusal), refusal.status)
+    return web.answer(body, refusal.status, refusal.headers)
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    said = f"{HTTPStatus(error.status_code).phrase}; /openapi.json lists the routes"
+    return HttpError(error.status_code, "route", said, error.headers).response()

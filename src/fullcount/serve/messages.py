@@ -1,0 +1,102 @@
+"""What the HTTP routes take and give. The OpenAPI description is made from these."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from fullcount.core import limits
+from fullcount.core.context import Context
+from fullcount.core.outcome import Cause, Stage, Status
+
+_Name = Annotated[str, Meta(max_length=limits.NAME.most)]
+_Text = Annotated[str, Meta(extra_json_schema={"maxLength": limits.TEXT.most})]
+
+
+class CallRequest(Struct, forbid_unknown_fields=True):
+    """A text. `area` is the speaker's room, and calls that share a `conversation` follow on."""
+
+    text: _Text
+    lang: _Name | None = None
+    area: _Name | None = None
+    conversation: _Name | None = None
+
+    def context(self) -> Context:
+        return Context(language=self.lang, area=self.area, conversation=self.conversation)
+
+
+class CallReply(Struct):
+    """Unless `status` is "answered", `output` is the fallback, and `cause` and `reason` say why."""
+
+    status: Status
+    output: Any
+    stage: Stage
+    confidence: float | None
+    sure: bool
+    fallback: bool
+    attempts: int
+    tool_calls: int
+    cause: Cause | None
+    reason: str | None
+    ms: float
+    replies: list[str | None]
+
+
+class ParseRequest(Struct):
+    """Rasa's request."""
+
+    text: _Text
+    message_id: str | None = None
+
+
+class RasaIntent(Struct):
+    name: str
+    confidence: float
+
+
+class RasaEntity(Struct):
+    entity: str
+    value: Any
+    start: int
+    end: int
+    extractor: str = "fullcount"
+
+
+class ParseReply(Struct):
+    """Rasa's reply. A param that no words state has no place in `entities`; `params` has all."""
+
+    text: str
+    intent: RasaIntent
+    intent_ranking: list[RasaIntent]
+    entities: list[RasaEntity]
+    params: dict[str, Any]
+
+
+class RasaError(Struct):
+    version: str
+    status: str
+    reason: str
+    message: str
+    code: int
+
+
+class Health(Struct):
+    """`status` is "loading" or "ready"."""
+
+    status: str
+
+
+class Problem(Struct):
+    cause: str
+    message: str
+
+
+class ErrorReply(Struct):
+    error: Problem
+
+
+class CorrectionRequest(Struct, forbid_unknown_fields=True):
+    """A text and its right answer, as a line of examples.jsonl has them."""
+
+    text: Annotated[str, Meta(min_length=1, max_length=limits.TEXT.most)]
+    expected: dict[str, Any]
+    lang: _Name | None = None

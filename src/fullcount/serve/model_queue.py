@@ -1,0 +1,69 @@
+"""Calls wait their turn for the language model in a short queue, or are refused at once."""
+
+import os
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from fullcount.core import limits
+from fullcount.core.errors import BusyError, DeadlineError
+from fullcount.core.model import Call, Model, ModelInfo, Prefix, Reply, Request
+
+# The embedded engine uses every core for one call. A server can work on a few.
+_AT_ONCE_ON_A_SERVER = 4
+_LOOK_EVERY_S = 0.02
+# The model's threads give way to quick calls, but still get a quarter of a core that is busy.
+_NICENESS = 5
+
+
+class QueuedModel:
+    """It stands in for the model that it wraps."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self.name, self.compact = model, model.name, model.compact
+        self._at_once = 1 if model.compact else _AT_ONCE_ON_A_SERVER
+        self._threads = ThreadPoolExecutor(self._at_once, "model", initializer=_give_way)
+        self._lock, self._prepared, self._admitted = threading.Lock(), set[str](), 0
+
+    @property
+    def waiting(self) -> int:
+        return max(self._admitted - self._at_once, 0)
+
+    @staticmethod
+    def most_calls() -> int:
+        """How many calls can be in here at once, each holding a thread of its caller's."""
+        return _AT_ONCE_ON_A_SERVER + limits.MODEL_QUEUE.most
+
+    def describe(self) -> ModelInfo:
+        return self._model.describe()
+
+    def prepare(self, prefix: Prefix) -> None:
+        """Once for each prompt. Later, a call would wait here for the model, outside the queue."""
+        if prefix.digest not in self._prepared:
+            self._threads.submit(self._model.prepare, prefix).result()
+            self._prepared.add(prefix.digest)
+
+    def reply(self, request: Request, call: Call) -> Reply:
+        with self._lock:
+            # A call that has begun is not thrown out before its retry or its next question.
+            if self.waiting >= limits.MODEL_QUEUE.most and not call.turn:
+                raise BusyError(f"the language model is busy: {limits.MODEL_QUEUE.breach()}")
+            self._admitted += 1
+        try:
+            future = self._threads.submit(self._model.reply, request, call)
+            while not wait([future], _LOOK_EVERY_S).done:
+                if call.is_over and future.cancel():
+                    raise DeadlineError("the model was busy with other calls")
+            return future.result()
+        finally:
+            with self._lock:
+                self._admitted -= 1
+
+    def close(self, *, unload: bool = False) -> None:
+        self._model.close(unload=unload)
+
+
+def _give_way() -> None:
+    """On Linux each thread has its own priority, and the threads that it starts inherit it."""
+    if sys.platform == "linux":
+        os.nice(_NICENESS)

@@ -1,0 +1,115 @@
+"""The routes behind the server's own page. They may change with it, so programs use the others."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from fullcount.core.context import Context
+from fullcount.core.errors import FullcountError
+from fullcount.evaluate.report import Row
+from fullcount.kinds.correcting import Correction
+from fullcount.serve import messages, web
+from fullcount.serve.service import Service
+from fullcount.serve.telemetry import PastCall
+from fullcount.serve.web import HttpError
+
+_MOST_LISTED = 50
+
+
+class PageRoutes:
+    def __init__(
+        self, service: Service, call: Callable[[Request, str, Context], Awaitable[PastCall]]
+    ) -> None:
+        self._service, self._versions, self._call = service, service.versions, call
+        self._getting_ready: threading.Thread | None = None
+        self._is_correcting = False
+
+    async def state(self, _: Request) -> Response:
+        version = self._service.version()
+        if self._versions.can_learn and not self._getting_ready:
+            self._getting_ready = threading.Thread(target=self._get_ready, daemon=True)
+            self._getting_ready.start()
+
+        def described() -> dict[str, Any]:
+            declared, form = version.declared, version.presenter.form()
+            return {
+                "name": declared.name,
+                "kind": declared.logic.spec.kind,
+                "model": declared.model.rpartition("/")[2],
+                "problem": self._versions.problem,
+                "form": form if self._versions.can_learn else None,
+                "corrections": [one.to_json() for one in self._versions.corrections()],
+                "recent": [self._shown(call) for call in self._service.telemetry.recent()],
+            }
+
+        return web.answer(await asyncio.to_thread(described))
+
+    async def try_text(self, request: Request) -> Response:
+        asked = await web.body(request, messages.CallRequest)
+        call = await self._call(request, asked.text, asked.context())
+        return web.answer(self._shown(call))
+
+    async def correct(self, request: Request) -> Response:
+        asked = await web.body(request, messages.CorrectionRequest)
+        correction = Correction(asked.text, asked.expected, asked.lang)
+        trial = await self._alone(lambda: self._versions.correct([correction]))
+        return web.answer({
+            "id": correction.id,
+            "is_live": not trial.reasons,
+            "reasons": trial.reasons,
+            "cases": trial.cases,
+            "broken": list(map(_row, trial.broken[:_MOST_LISTED])),
+            "fixed": len(trial.fixed),
+        })  # fmt: skip
+
+    async def undo(self, request: Request) -> Response:
+        undone = await self._alone(lambda: self._versions.undo(request.path_params["id"]))
+        if undone is None:
+            raise HttpError(404, "correction", "there is no such correction")
+        return web.answer(undone.to_json())
+
+    async def _alone(self, change: Callable[[], Any]) -> Any:
+        self._service.version()
+        if not self._versions.can_learn:
+            raise HttpError(400, "kind", "only a feature folder with examples can be corrected")
+        if self._is_correcting:
+            raise HttpError(409, "busy", "another correction is being checked; try again after it")
+        self._is_correcting = True
+        try:
+            return await asyncio.to_thread(change)
+        finally:
+            self._is_correcting = False
+
+    def _get_ready(self) -> None:
+        # A correction meets the same fault again, and reports it.
+        with suppress(FullcountError):
+            self._versions.get_ready_to_correct()
+
+    def _shown(self, call: PastCall) -> dict[str, Any]:
+        presenter, text, at = self._service.version().presenter, call.text, 0
+        # In pieces, as JavaScript counts a text's characters in another way.
+        pieces: list[tuple[str, str | None]] = []
+        for taken in presenter.taken(text, call.context, call.outcome):
+            pieces += [(text[at : taken.start], None), (text[taken.start : taken.end], taken.role)]
+            at = taken.end
+        return {
+            "number": call.number,
+            "at": call.at,
+            "text": text,
+            "lang": call.context.language,
+            "pieces": [*pieces, (text[at:], None)],
+            "label": presenter.label(call.outcome),
+            "refusal": call.refusal,
+            "reply": presenter.spoken(call.outcome).reply,
+            "needs_a_look": call.needs_a_look,
+            **call.outcome.to_json(),
+        }
+
+
+def _row(row: Row) -> dict[str, Any]:
+    return {"text": row.text, "why": row.why}

@@ -1,0 +1,127 @@
+"""Start the servers, load the feature behind them, and stop it all cleanly."""
+
+import asyncio
+import ipaddress
+import os
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fullcount.core.errors import InputError
+from fullcount.core.text import visible
+from fullcount.engine.call_log import CallLog
+from fullcount.files import rows
+from fullcount.kinds import kind
+from fullcount.models import progress
+from fullcount.serve import listening, web
+from fullcount.serve.house_link import HouseLink
+from fullcount.serve.http import Routes
+from fullcount.serve.service import Service
+from fullcount.serve.versions import Versions
+from fullcount.serve.wyoming import Agent, Network
+
+TOKEN = "FULLCOUNT_TOKEN"
+_HOME_FILE = "home.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    feature: str
+    model: str | None
+    host: str
+    port: int
+    wyoming: int | None
+    # Home Assistant's address, and who else may use Wyoming in its place.
+    house: str | None
+    allow: Sequence[str]
+    log: Path | None
+
+
+def run(settings: Settings) -> None:
+    """Everything that can be wrong with the command is found before anything listens."""
+    token, allowed = os.environ.get(TOKEN, "").strip() or None, _networks(settings.allow)
+    if not web.is_loopback(settings.host):
+        if not token:
+            raise InputError(f"to listen on {settings.host}, set {TOKEN} to a long random secret")
+        if settings.wyoming is not None and not (settings.house or allowed):
+            raise InputError(
+                "Wyoming has no password, so say who may use it: "
+                "--home-assistant URL, or --allow ADDRESS"
+            )
+    versions = Versions(settings.feature, settings.model)
+    declared = versions.declared
+    presenter = kind.named(declared.logic.spec.kind).presenter(declared)
+    if settings.wyoming is not None and not presenter.speaks:
+        raise InputError(
+            f"--wyoming is for home and intent features, and {declared.name} is neither"
+        )
+    if settings.house and not (declared.folder / _HOME_FILE).exists():
+        raise InputError(
+            "--home-assistant is for a home feature; to start one: fullcount init home DIR"
+        )
+    link = HouseLink(settings.house, versions.set_home) if settings.house else None
+    service = Service(versions, CallLog(settings.log) if settings.log else None)
+    agent = Agent(service, presenter, link, allowed)
+    asyncio.run(_serve(settings, service, Routes(service, token), agent, link))
+
+
+async def _serve(
+    settings: Settings, service: Service, routes: Routes, agent: Agent, link: HouseLink | None
+) -> None:
+    stop, stopping, versions = asyncio.Event(), threading.Event(), service.versions
+    loop, errors = asyncio.get_running_loop(), list[BaseException]()
+    listener = listening.bound(settings.host, settings.port)
+    voice = None if settings.wyoming is None else listening.bound(settings.host, settings.wyoming)
+    listening.on_stop_signals(stop)
+
+    def in_background(work: Callable[[], None]) -> None:
+        """A daemon, so that stopping never waits for a download. Its failure stops the server."""
+
+        def guarded() -> None:
+            try:
+                work()
+            except BaseException as error:
+                errors.append(error)
+                loop.call_soon_threadsafe(stop.set)
+
+        threading.Thread(target=guarded, daemon=True).start()
+
+    def load() -> None:
+        if link:
+            saved = rows.json_document(versions.declared.folder / _HOME_FILE)
+            in_background(lambda: link.follow(stopping, saved))
+            link.tried.wait()
+            if link.refusal:
+                raise link.refusal
+        versions.load()
+        progress.say("Ready.")
+        versions.follow_edits(
+            stopping, lambda result: service.telemetry.reloads.labels(result).inc()
+        )
+
+    progress.say(
+        visible(f"Serving {versions.declared.name} at {listening.address('http', listener)}")
+    )
+    servers = [listening.serve(routes.app(), listener, stop, versions.declared.timeout_s + 1)]
+    if voice:
+        progress.say(f"Wyoming at {listening.address('tcp', voice)}")
+        servers.append(agent.serve(voice, stop))
+    in_background(load)
+    try:
+        await asyncio.gather(*servers)
+    finally:
+        stopping.set()
+    if errors:
+        raise errors[0]
+    if versions.current and versions.current.driver.model:
+        versions.current.driver.model.close()
+
+
+def _networks(given: Sequence[str]) -> list[Network]:
+    try:
+        return [ipaddress.ip_network(one.strip(), strict=False) for one in given]
+    except ValueError as error:
+        raise InputError(
+            f"--allow takes an address or a network, as 192.168.1.0/24: {error}"
+        ) from None

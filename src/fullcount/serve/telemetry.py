@@ -1,0 +1,93 @@
+"""What the server remembers of its calls: counts for Prometheus, and the last few for the page."""
+
+import itertools
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+
+from fullcount.core.context import Context
+from fullcount.core.outcome import Outcome
+from fullcount.kinds.presenter import Presenter
+
+_KEPT_CALLS = 200
+# A longer text is counted, but is not kept: it is no sentence that a person would correct.
+_LONGEST_KEPT = 5_000
+_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+
+
+@dataclass(frozen=True, slots=True)
+class PastCall:
+    number: int
+    at: float
+    text: str
+    context: Context
+    outcome: Outcome
+    refusal: str | None
+
+    @property
+    def needs_a_look(self) -> bool:
+        return bool(self.refusal) or not self.outcome.ok or not self.outcome.sure
+
+
+class Telemetry:
+    """No text is in a metric. Texts are in `recent` alone, which is never written anywhere."""
+
+    def __init__(self, waiting: Callable[[], int], in_progress: Callable[[], int]) -> None:
+        self._registry = own = CollectorRegistry()
+        ProcessCollector(registry=own)
+        labels = ["stage", "status", "intent"]
+        self._calls = Counter("fullcount_calls", "Calls made.", labels, registry=own)
+        self._seconds = Histogram(
+            "fullcount_call_seconds",
+            "From arrival to answer.",
+            ["stage"],
+            buckets=_BUCKETS_S,
+            registry=own,
+        )
+        self._refusals = Counter(
+            "fullcount_refusals", "Actions declined.", ["reason"], registry=own
+        )
+        self.rejected = Counter(
+            "fullcount_rejected", "Requests turned away.", ["cause"], registry=own
+        )
+        self.reloads = Counter(
+            "fullcount_reloads", "Edits to the folder.", ["result"], registry=own
+        )
+        queue = Gauge(
+            "fullcount_queue_length", "Calls waiting for the language model.", registry=own
+        )
+        queue.set_function(waiting)
+        Gauge("fullcount_calls_in_progress", "Calls begun.", registry=own).set_function(in_progress)
+        self._numbers = itertools.count(1)
+        # Apart, so that a flood of good calls does not push out the few that went wrong.
+        self._recent = {kept: deque[PastCall](maxlen=_KEPT_CALLS // 2) for kept in (True, False)}
+
+    def add(
+        self, text: str, context: Context, outcome: Outcome, presenter: Presenter, seconds: float
+    ) -> PastCall:
+        refusal = presenter.refusal(outcome)
+        self._calls.labels(outcome.stage, outcome.status, presenter.label(outcome)).inc()
+        self._seconds.labels(outcome.stage).observe(seconds)
+        if refusal:
+            self._refusals.labels(refusal).inc()
+        call = PastCall(next(self._numbers), time.time(), text, context, outcome, refusal)
+        if len(text) <= _LONGEST_KEPT:
+            self._recent[call.needs_a_look].append(call)
+        return call
+
+    def recent(self) -> list[PastCall]:
+        """Those that were declined, unsure or unanswered first; and within each, the newest."""
+        return [*reversed(list(self._recent[True])), *reversed(list(self._recent[False]))]
+
+    def metrics(self) -> bytes:
+        return generate_latest(self._registry)

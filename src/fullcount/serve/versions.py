@@ -1,0 +1,154 @@
+"""The version of a feature that is being served, and how the next one takes its place."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from fullcount.core.errors import FullcountError, ModelError
+from fullcount.core.text import visible
+from fullcount.engine import imports
+from fullcount.engine.declaration import Declaration, opened
+from fullcount.engine.driver import Driver
+from fullcount.engine.feature import Feature
+from fullcount.kinds import kind
+from fullcount.kinds.correcting import Correction, Corrector, Trial, can_learn
+from fullcount.kinds.presenter import Presenter
+from fullcount.kinds.target import resolve
+from fullcount.models import progress
+from fullcount.models.names import LIVE_ENGINES
+from fullcount.serve.model_queue import QueuedModel
+
+_LOOK_EVERY_S = 0.5
+_WARM_UP_TEXT = "hello there"
+# A server's first call also loads the model and reads the whole prompt.
+_WARM_UP_PATIENCE = 5.0
+# What a feature can be made of. A log or a report that is written into its folder is none of these.
+_READ_BY_FEATURES = ("*.toml", "*.py", "*.json", "*.txt", "examples.*", "corrections.jsonl")
+
+
+@dataclass(frozen=True)
+class Version:
+    """Loaded, fitted and warm. A call keeps the one that it started with."""
+
+    declared: Declaration
+    driver: Driver
+    presenter: Presenter
+
+
+class Versions:
+    def __init__(self, target: str, model: str | None) -> None:
+        """The feature's files are checked now. Nothing is loaded until `load`."""
+        self._target, self._model = target, model
+        self.current: Version | None = None
+        # Why the last edit was not taken up, while that is so.
+        self.problem: str | None = None
+        # Held while the next version is being made, so that they come one at a time.
+        self._changing = threading.RLock()
+        self._home: Mapping[str, Any] | None = None
+        self._setting_home = threading.Lock()
+        self.declared = self._declare(None)
+        self._is_folder = Path(target).expanduser().exists()
+        self._seen = self._stamp()
+        self._corrector = Corrector(self.declared.folder, lambda: self._declare(self.declared))
+
+    @property
+    def can_learn(self) -> bool:
+        return self._is_folder and can_learn(self.declared)
+
+    def load(self) -> None:
+        with self._changing:
+            self._go_live(self.declared)
+
+    def follow_edits(self, stopping: threading.Event, told: Callable[[str], None]) -> None:
+        """Until `stopping`. `told` gets "loaded" or "broken" for each edit."""
+        last = self._seen
+        while self._is_folder and not stopping.wait(_LOOK_EVERY_S):
+            with self._changing:
+                # Only once it has held still, as an editor saves in several steps.
+                if (stamp := self._stamp()) != self._seen and stamp == last:
+                    told("loaded" if self._reload() else "broken")
+                last = stamp
+
+    def set_home(self, home: Mapping[str, Any]) -> None:
+        """It holds for later versions too, in place of their home.json."""
+        with self._setting_home:
+            self._home = home
+            if self.current:
+                Feature(self.current.declared, None).set_home(home)
+
+    def corrections(self) -> list[Correction]:
+        return self._corrector.saved(self.declared) if self.can_learn else []
+
+    def get_ready_to_correct(self) -> None:
+        """Run the cases now, while a person is still reading, so that their correction is quick."""
+        with self._changing:
+            self._corrector.baseline(self.declared)
+
+    def correct(self, added: Sequence[Correction]) -> Trial:
+        with self._changing:
+            # An edit that has not been noticed yet would be blamed on the correction.
+            if self._stamp() != self._seen:
+                self._reload()
+            trial = self._corrector.add(self.declared, added)
+            if not trial.reasons:
+                self._seen = self._stamp()
+                self._go_live(trial.declared)
+            return trial
+
+    def undo(self, id_: str) -> Correction | None:
+        with self._changing:
+            if undone := self._corrector.undo(self.declared, id_):
+                self._reload()
+            return undone
+
+    def _reload(self) -> bool:
+        self._seen = self._stamp()
+        try:
+            self._go_live(self._declare(self.declared))
+        except Exception as error:
+            self.problem = (
+                str(error) if isinstance(error, FullcountError) else imports.describe(error)
+            )
+            for line in (
+                "the edit is not served; the feature stays as it was",
+                *self.problem.split("\n"),
+            ):
+                progress.say(f"error: {visible(line)}")
+            return False
+        progress.say("The edited feature is being served.")
+        return True
+
+    def _declare(self, earlier: Declaration | None) -> Declaration:
+        """Repacking makes a start slower and every call quicker, which suits a server."""
+        found = resolve(self._target)
+        if found.in_use:
+            found.in_use.close()
+        found = opened(replace(found, repack=True), self._model, like=earlier)
+        if found.in_use is None or isinstance(found.in_use, QueuedModel):
+            return found
+        return replace(found, in_use=QueuedModel(found.in_use))
+
+    def _go_live(self, declared: Declaration) -> None:
+        driver = Driver(declared, declared.model, declared.folder)
+        is_new_model = self.current is None or self.current.driver.model is not driver.model
+        engine = driver.describe().engine if is_new_model else None
+        driver.warm()
+        if engine in LIVE_ENGINES and (error := driver.warm_up(_WARM_UP_TEXT, _WARM_UP_PATIENCE)):
+            raise ModelError(f"the model does not answer: {error}")
+        presenter = kind.named(declared.logic.spec.kind).presenter(declared)
+        with self._setting_home:
+            if self._home is not None:
+                Feature(declared, None).set_home(self._home)
+            self.current, self.declared = Version(declared, driver, presenter), declared
+        self.problem = None
+
+    def _stamp(self) -> list[tuple[str, int, int]]:
+        stamps = []
+        for pattern in _READ_BY_FEATURES:
+            for path in sorted(self.declared.folder.glob(pattern)):
+                with suppress(OSError):
+                    stamps.append((path.name, path.stat().st_mtime_ns, path.stat().st_size))
+        return stamps

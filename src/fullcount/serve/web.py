@@ -1,0 +1,116 @@
+"""What every HTTP server here shares: who may call, how a body is read, and how errors look."""
+
+import asyncio
+import ipaddress
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from importlib.resources import files
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from fullcount.core import limits, strict_json
+from fullcount.evaluate.records import encode
+
+Body = TypeVar("Body")
+
+_BODY_S = 10
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+_PAGE_HEADERS = {
+    **_HEADERS,
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+}
+
+
+class HttpError(Exception):
+    """A request is turned away. `cause` is one word for programs."""
+
+    def __init__(
+        self, status: int, cause: str, message: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.status, self.cause, self.headers = status, cause, headers or {}
+
+    def response(self) -> Response:
+        return answer(
+            {"error": {"cause": self.cause, "message": str(self)}}, self.status, self.headers
+        )
+
+
+def answer(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(encode(value), status, {**_HEADERS, **(headers or {})}, "application/json")
+
+
+def page_file(path: str, package: str, name: str) -> Route:
+    content = files(package).joinpath(name).read_bytes()
+
+    async def send(_: Request) -> Response:
+        return Response(content, 200, _PAGE_HEADERS, _TYPES[name.rpartition(".")[2]])
+
+    return Route(path, send)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def check_site(request: HTTPConnection, *, any_host: bool = False) -> None:
+    """Refuse a page on another site, and one whose own name was pointed at this machine."""
+    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    try:
+        name, origin_host = urlsplit(f"//{host}").hostname or "", urlsplit(origin or "").netloc
+    except ValueError:
+        raise HttpError(403, "host", "the Host or Origin header is not an address") from None
+    if not any_host and not is_loopback(name):
+        raise HttpError(403, "host", "without FULLCOUNT_TOKEN, call this server as localhost")
+    # A link from elsewhere may open a page. Nothing else from elsewhere may happen.
+    is_link = (
+        request.headers.get("sec-fetch-dest") == "document" and request.scope.get("method") == "GET"
+    )
+    site = request.headers.get("sec-fetch-site")
+    is_own = site in ("same-origin", "none") if site else origin is None or origin_host == host
+    if not is_own and not is_link:
+        raise HttpError(403, "origin", "a page on another site may not call this server")
+
+
+def is_secret(given: str | None, secret: str) -> bool:
+    return secrets.compare_digest((given or "").encode(errors="replace"), secret.encode())
+
+
+async def body(request: Request, shape: type[Body]) -> Body:
+    """JSON, whatever the Content-Type says: `curl -d` and many of Rasa's clients say otherwise."""
+    too_large = HttpError(
+        413, "too_large", f"the body is {limits.BODY.breach()}", {"Connection": "close"}
+    )
+    if int(request.headers.get("content-length", 0)) > limits.BODY.most:
+        raise too_large
+    data = bytearray()
+    try:
+        async with asyncio.timeout(_BODY_S):
+            async for chunk in request.stream():
+                data += chunk
+                if len(data) > limits.BODY.most:
+                    raise too_large
+        return msgspec.convert(strict_json.loads(data.decode("utf-8-sig")), shape)
+    except (TimeoutError, ClientDisconnect):
+        raise HttpError(408, "timeout", f"the body did not come within {_BODY_S} s") from None
+    except msgspec.ValidationError as error:
+        raise HttpError(400, "input", str(error)) from None
+    except ValueError as error:
+        raise HttpError(400, "input", f"the body is not valid JSON: {error}") from None
+
+
+def client_left(request: Request) -> Callable[[], Awaitable[object]]:
+    """Once the body has been read, all that is left to receive is the client's leaving."""
+    return request.receive

@@ -1,0 +1,160 @@
+"""A slow model, a full queue, clients that leave, edits, and stopping."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support.features import ROOT, TINY_MODEL, intent_folder, needs
+from support.house import free_port
+from support.servers import Status, intent
+
+pytestmark = pytest.mark.real
+UNSURE, SURE = "zebra quartz", "turn on the light"
+
+
+@pytest.fixture
+def held(model):
+    """The model answers nothing but the warm-up until this is set."""
+    release = threading.Event()
+    model.script = lambda asked: (
+        (asked.text == "hello there" or release.wait(60)) and intent("unknown")
+    )
+    yield release
+    release.set()
+
+
+def test_it_is_healthy_only_once_the_model_is_loaded_to_stay_and_warm(serve, model):
+    release = threading.Event()
+    model.script = lambda _: release.wait(60) and intent("unknown")
+    served = serve(intent_folder(model="tiny"), wait=False)
+    loading = served.call(SURE)
+    assert (served.ask("GET", "/health").status, loading.status) == (503, 503)
+    assert loading.json["error"]["cause"] == "loading"
+    release.set()
+    served.wait_for("Ready")
+    assert (served.ask("GET", "/health").status, model.stays) == (200, [-1])
+    assert model.asked[0].body["keep_alive"] == -1
+    served.process.terminate()
+    assert (served.process.wait(30), model.stays) == (0, [-1, "5m"])
+
+
+def test_a_model_that_does_not_answer_stops_the_start(serve, model):
+    model.script = lambda _: Status(401, "no such key")
+    served = serve(intent_folder(model="tiny"), wait=False)
+    assert served.process.wait(120) == 3
+    served.wait_for("the model does not answer: .* no such key")
+
+
+def test_a_full_queue_refuses_at_once_and_quick_calls_go_by(serve, model, held, eventually):
+    served = serve(intent_folder(model="tiny"))
+    with ThreadPoolExecutor(12) as clients:
+        waiting = [clients.submit(served.call, UNSURE) for _ in range(12)]
+        eventually(lambda: served.metric("fullcount_queue_length") == 8)
+        refused, quick = served.call(UNSURE), served.call(SURE)
+        assert (refused.status, refused.headers["retry-after"]) == (503, "1")
+        assert (quick.json["stage"], quick.json["output"]["intent"]) == ("fast", "light.on")
+        held.set()
+        assert [one.result().json["stage"] for one in waiting] == ["model"] * 12
+    assert (model.most_in_flight, served.metric('fullcount_rejected_total{cause="busy"}')) == (4, 1)
+
+
+def test_the_deadline_covers_the_wait(serve, model, held):
+    served = serve(intent_folder(settings="timeout_s = 1", model="tiny"))
+    with ThreadPoolExecutor(8) as clients:
+        replies = [reply.json for reply in clients.map(served.call, [UNSURE] * 8)]
+    assert {(reply["status"], reply["cause"]) for reply in replies} == {("fell_back", "deadline")}
+    assert max(reply["ms"] for reply in replies) < 1900
+
+
+def test_clients_that_leave_take_their_work_with_them(serve, model, held, eventually):
+    served, body = serve(intent_folder(model="tiny")), json.dumps({"text": UNSURE})
+    request = (
+        f"POST /v1/call HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+    )
+    clients = [socket.create_connection(("127.0.0.1", served.port)) for _ in range(7)]
+    for client in clients:
+        client.sendall(request.encode())
+    eventually(lambda: served.metric("fullcount_queue_length") == 3)
+    for client in clients:
+        client.close()
+    eventually(lambda: served.metric("fullcount_calls_in_progress") == 0, seconds=20)
+    assert (model.count(UNSURE), "Traceback" in served.log) == (4, False)
+
+
+def test_sigterm_finishes_what_is_in_flight(serve, model, held, eventually):
+    served = serve(intent_folder(model="tiny"))
+    with ThreadPoolExecutor(1) as client:
+        reply = client.submit(served.call, UNSURE)
+        eventually(lambda: model.count(UNSURE))
+        served.process.terminate()
+        eventually(lambda: socket.socket().connect_ex(("127.0.0.1", served.port)))
+        held.set()
+        assert reply.result().json["status"] == "answered"
+    assert served.process.wait(30) == 0
+
+
+def test_an_edit_is_swapped_in_and_a_broken_one_changes_nothing(serve, model):
+    folder = intent_folder(model="tiny")
+    served, settings = serve(folder), (folder / "feature.toml").read_text()
+    (folder / "feature.toml").write_text(settings + "speed = 1\n")
+    served.wait_for('feature.toml:5: unknown key "speed"')
+    assert served.call(SURE).json["output"]["intent"] == "light.on"
+    assert "speed" in served.ask("GET", "/page/state").json["problem"]
+    (folder / "feature.toml").write_text(settings)
+    examples = folder / "examples.jsonl"
+    examples.write_text(examples.read_text().replace("light.on", "lamp.on"))
+    served.wait_for("edited feature is being served")
+    assert served.call(SURE).json["output"]["intent"] == "lamp.on"
+    assert (served.ask("GET", "/page/state").json["problem"], model.stays) == (None, [-1])
+
+
+def test_the_embedded_model_answers_through_the_queue(serve):
+    served = serve(intent_folder(model=TINY_MODEL))
+    with ThreadPoolExecutor(4) as clients:
+        replies = [reply.json for reply in clients.map(served.call, [UNSURE] * 4)]
+    assert [(reply["status"], reply["stage"]) for reply in replies] == [("answered", "model")] * 4
+    assert len({json.dumps(reply["output"]) for reply in replies}) == 1
+
+
+def test_nginx_keeps_a_conversation_to_one_copy_and_outlives_a_dead_one(serve, eventually):
+    """With the very configuration that the docs give."""
+    needs(shutil.which("nginx"), "nginx")
+    Path("f.py").write_text("import os\ndef copy(text):\n    return os.getpid()\n")
+    copies, port = [serve("f.py:copy", token="secret") for _ in range(2)], free_port()
+    site = (
+        (ROOT / "examples" / "deploy" / "nginx.conf")
+        .read_text()
+        .replace("listen 8400", f"listen 127.0.0.1:{port}")
+    )
+    for number, copy in enumerate(copies, 1):
+        site = site.replace(f"127.0.0.1:840{number}", f"127.0.0.1:{copy.port}")
+    temporary = "".join(
+        f"{name}_temp_path .;" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    Path("nginx.conf").write_text(
+        f"daemon off; pid nginx.pid; events {{}} http {{ access_log off; {temporary} {site} }}"
+    )
+    nginx = subprocess.Popen(["nginx", "-p", Path.cwd(), "-c", "nginx.conf", "-e", "error.log"])
+    try:
+        eventually(lambda: not socket.socket().connect_ex(("127.0.0.1", port)))
+        front = copies[0]
+        front.port = port
+
+        def served_by(name):
+            body = {"text": "a", "conversation": name}
+            return front.ask("POST", "/v1/call", body, X_Conversation=name).json["output"]
+
+        first = {name: served_by(name) for name in map(str, range(40))}
+        assert set(first.values()) == {copy.process.pid for copy in copies}
+        assert {name: served_by(name) for name in first} == first
+        os.kill(copies[1].process.pid, 9)
+        assert {served_by(name) for name in first} == {copies[0].process.pid}
+    finally:
+        nginx.terminate()
+        nginx.wait()

@@ -1,0 +1,120 @@
+"""The protocol itself. test_house.py has it against the real Home Assistant."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+
+import pytest
+from support.features import ROOT, intent_folder, needs
+from support.servers import intent
+from support.wyoming import exchange, say
+
+import fullcount
+from fullcount.kinds.presenter import Spoken
+from fullcount.serve.wyoming import events
+
+TWO = "turn on the hallway light and turn off the bedroom light"
+
+
+@pytest.mark.real
+def test_it_describes_itself_while_the_model_is_still_loading(serve, model):
+    release = threading.Event()
+    model.script = lambda _: release.wait(60) and intent("unknown")
+    served = serve(intent_folder(model="tiny"), "--wyoming", 0, wait=False)
+    ((kind, info),) = exchange(served.wyoming, "describe")
+    (program,) = info["intent"]
+    assert (kind, program["installed"], program["models"][0]["languages"]) == ("info", True, ["en"])
+    assert say(served.wyoming, "lights on")[0][0] == "not-handled"
+    release.set()
+
+
+@pytest.mark.real
+def test_commands_become_intents_and_an_old_assistant_never_gets_half(serve, starter):
+    port = serve(starter, "--wyoming", 0).wyoming
+    ((kind, data),) = say(port, "turn on the hallway light")
+    assert (kind, data["name"]) == ("intent", "light.on")
+    assert data["entities"] == [{"name": "location", "value": "hall"}]
+    several = say(port, TWO, device_id="d")
+    assert [data.get("name", kind) for kind, data in several] == [
+        "intents-start", "light.on", "light.off", "intents-stop",
+    ]  # fmt: skip
+    assert say(port, TWO) == [("not-handled", {"text": "Please ask for one thing at a time."})]
+    assert say(port, "never turn on the hallway light")[0][0] == "not-recognized"
+
+
+@pytest.mark.real
+def test_only_allowed_addresses_are_answered_and_junk_costs_only_its_connection(serve, starter):
+    served = serve(starter, "--wyoming", 0, "--allow", "127.0.0.0/31")
+    assert exchange(served.wyoming, "describe", source="127.0.0.9") == []
+    for junk in (
+        b"GET / HTTP/1.1\r\n\r\n",
+        b"[]\n",
+        b'{"type": "transcript", "data": {"text": 5}}\n',
+        b'{"type": "transcript", "data": {"text": "a", "context": 1}}\n',
+        b'{"type": "transcript", "data_length": 99999999999}\n',
+        b"[" * 100_000 + b"\n",
+    ):
+        with socket.create_connection(("127.0.0.1", served.wyoming), 10) as link:
+            link.sendall(junk)
+            assert link.recv(99) == b""
+    assert exchange(served.wyoming, "ping", {"text": "hi"}) == [("pong", {"text": "hi"})]
+    assert (
+        served.metric('fullcount_rejected_total{cause="address"}'),
+        "Traceback" in served.log,
+    ) == (1, False)
+
+
+@pytest.mark.parametrize("reply", ["{{ 1/0 }}", "{% for x in y %}", "{# a #}", "{{{{ states }}}}"])
+@pytest.mark.parametrize("spoken", [{"calls": [("HassTurnOn", {})]}, {"asks": True}, {}])
+def test_no_reply_can_be_a_template(reply, spoken):
+    (event,) = events(Spoken(reply=f"Turned on {reply}.", **spoken))
+    assert not {"{", "}"} & set(event.data["text"])
+
+
+def test_a_null_slot_is_left_out_and_a_question_keeps_the_microphone_open():
+    (event,) = events(Spoken([("HassTurnOn", {"name": "light.a", "area": None})]))
+    assert event.data["entities"] == [{"name": "name", "value": "light.a"}]
+    (event,) = events(Spoken(reply="Which one?", asks=True))
+    assert (event.type, event.data["continue_conversation"]) == ("handled", True)
+
+
+BROWSE = """
+import json, subprocess, sys, time
+from zeroconf import ServiceBrowser, Zeroconf
+from support.wyoming import exchange
+command = [sys.executable, "-m", "fullcount", "serve", "assistant", "--host", "0.0.0.0"]
+server = subprocess.Popen([*command, "--wyoming", "10500", "--allow", "198.51.100.7"])
+found, zeroconf = [], Zeroconf()
+ServiceBrowser(zeroconf, "_wyoming._tcp.local.", [lambda name, **_: found.append(name)])
+deadline = time.monotonic() + 60
+while not found and time.monotonic() < deadline:
+    time.sleep(0.1)
+info = zeroconf.get_service_info("_wyoming._tcp.local.", found[0])
+print(json.dumps([info.parsed_addresses(), info.port, exchange(10500, "describe")]))
+server.terminate()
+"""
+
+
+@pytest.mark.real
+def test_beyond_loopback_it_is_announced_by_zeroconf(starter):
+    """In a network namespace of its own, so that nothing leaves the test."""
+    needs(shutil.which("ip") and shutil.which("unshare"), "iproute2")
+    if subprocess.run(["unshare", "-rn", "true"], check=False).returncode:
+        pytest.skip("this system allows no network namespace")
+    fullcount.load(starter)
+    network = (
+        "ip link set lo up && ip link add near type veth peer name far && ip link set far up && "
+        'ip address add 198.51.100.2/24 dev near && ip link set near up && exec "$@"'
+    )
+    path = os.pathsep.join([str(ROOT / "tests"), *sys.path])
+    done = subprocess.run(
+        ["unshare", "-rn", "sh", "-c", network, "sh", sys.executable, "-c", BROWSE],
+        env={**os.environ, "FULLCOUNT_TOKEN": "secret", "PYTHONPATH": path},
+        capture_output=True, text=True, timeout=120, check=False,
+    )  # fmt: skip
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == [["198.51.100.2"], 10500, []]

@@ -45,6 +45,8 @@ class FunctionWords(Table, frozen=True, kw_only=True):
     """Closed classes of words, without their apostrophes."""
 
     determiners: Words = NO_WORDS
+    # The determiners that ask for an amount of something, not for a thing.
+    amounts: Words = NO_WORDS
     # Words for every one of a kind.
     quantifiers: Words = NO_WORDS
     # Words that stand for a thing already named, and for the speaker.

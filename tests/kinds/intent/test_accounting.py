@@ -64,6 +64,8 @@ def test_common_constructions_are_done(shop, text, expected):
         ("start the lathe if it rains", "condition", "if it rains"),
         ("start the conveyor at 9", "schedule", "at 9"),
         ("turn off all the machines, not the lathe", "exception", "not the lathe"),
+        ("dim the bench lamp to 20, set it to 30", "correction", "set it to 30"),
+        ("the lathe's off", None, "lathe"),
         ("turn on the attic lights", "unknown", "attic"),
         ("turn on the lathe in the canteen", "unknown", "canteen"),
         ("turn on the work light", "ambiguous", "work light"),

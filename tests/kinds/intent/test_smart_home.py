@@ -100,6 +100,18 @@ def test_what_cannot_be_done_as_asked_is_refused(home, text):
     assert "commands" not in outcome.output
 
 
+@pytest.mark.parametrize(
+    ("text", "params", "extra"),
+    [
+        ("shift the 6 pm alarm to 7", {"time": "19:00"}, {"replaces": {"time": "18:00"}}),
+        ("start another timer for an hour and a quarter", {"duration_s": 4500}, {}),
+    ],
+)
+def test_an_old_value_or_an_ordinal_is_not_taken_for_the_new_value(home, text, params, extra):
+    output = home(text).output
+    assert output == {"intent": output["intent"], "params": params, **extra}
+
+
 def test_a_reason_may_come_before_the_request(home):
     assert home("I just got home, turn on the hall lamp").intent == "device.on"
 

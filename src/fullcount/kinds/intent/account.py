@@ -125,7 +125,8 @@ class Account:
 
     def _is_cue(self, at: int) -> bool:
         said, known = self.said, self.said.grammar.words
-        if at in said.named and usage.VERB + said.words[at] in self.usage.uses:
+        is_object = said.word(at - 1) in known.determiners - known.amounts
+        if at in said.named and not is_object and usage.VERB + said.words[at] in self.usage.uses:
             # "Some light" asks for what the verb "light" does.
             return True
         if at not in self.own or said.words[at] in known.light_verbs:
@@ -135,6 +136,9 @@ class Account:
             use = usage.use_of(said, at, self.verbs)
             most = max(other.uses.get(use, 0) for other in self._wording.actions.values())
             is_usual = self.usage.uses.get(use, 0) >= _USUAL * most
+            if self.slots and said.words[at] not in known.contraries:
+                # "Power up the lamp" asks for something, and "pick up the lamp" does not.
+                is_usual = is_usual and use not in known.particles
             return is_usual or usage.with_verb(said, at, self.verbs) in self.usage.uses
         return at not in said.named or frame.is_verb(said, at, self.verbs)
 

@@ -22,6 +22,11 @@ class Command:
     # Where this is set, `intent` is what the text was taken to be about, and is not to be done.
     refusal: Refusal | None = None
 
+    def overrules(self, earlier: "Command") -> bool:
+        """Whether it gives the same target another value: "set it to 18, make it 19"."""
+        is_same = (self.intent, self.target) == (earlier.intent, earlier.target)
+        return is_same and self.target is not None and self.params != earlier.params
+
     def output(self, otherwise: str | None) -> Output:
         """With no catch-all to refuse with, a refused intent stays, and `declined` warns of it."""
         output: Output = {"intent": self.intent, "params": dict(self.params)}

@@ -185,7 +185,14 @@ def _asides(said: Utterance, span: range, order: range) -> Iterator[Aside]:
     """One for each part between pauses, less the courtesies and conjunctions at its ends."""
     known, is_before = said.grammar.words, span.start < order.start
     conjunctions = known.conjunctions | known.so if is_before else known.conjunctions
-    cuts = [span.start, *(at for at in span[1:] if at in said.pauses), span.stop]
+    cuts = [span.start]
+    for at in span[1:]:
+        # One remark must not hide another: "when he comes I'm ready".
+        opens = said.words[at] in known.openers and said.words[at - 1] not in known.openers
+        has_subject = opens and known.contraction.search(said.tokens[at].text)
+        if at in said.pauses or (has_subject and at - cuts[-1] >= _LONGEST_SUBJECT):
+            cuts.append(at)
+    cuts.append(span.stop)
     for start, end in pairwise(cuts):
         kept = [
             at

@@ -12,6 +12,8 @@ from fullcount.language.asides import HARMLESS, Place
 # Bars on `Verdict.harmlessness`, which runs from about -1 to 1. All were chosen on the smart-home
 # example's development texts.
 _NEVER = 2.0
+# A word before a name, where most unknown words pick out another thing.
+_SURELY_HARMLESS = 0.6
 # Where the words may name a thing or a place, or there is other cause to be wary.
 _CLEARLY_HARMLESS = 0.25
 _HARMLESS = 0.1
@@ -78,13 +80,15 @@ def _place(account: Account, span: range) -> Place:
 
 def _bar(account: Account, span: range, place: Place, is_clear: bool) -> float:
     """How harmless the words in an order have to be."""
-    if place == "verb" and account.is_inflected(span):
+    if account.is_inflected(span) and not account.stated.values:
         return _NEVER
+    if place == "modifier":
+        return _SURELY_HARMLESS
     if place == "verb" and _says_what_to_do(account):
         return _NOT_CLEARLY_HARMFUL if is_clear else _CLEARLY_HARMLESS
     if place == "verb":
         return _HARMLESS if is_clear else _NEVER
-    may_name_thing = place == "modifier" or any(usage.is_noun(account.said, at) for at in span)
+    may_name_thing = any(usage.is_noun(account.said, at) for at in span)
     if span.stop in account.listed and not account.slots:
         # It only describes the value: "some old school jazz".
         may_name_thing = False
@@ -179,6 +183,8 @@ def _is_reworded(account: Account, judge: Judge, span: range) -> bool:
     if account.is_sensitive or names_thing or says_more:
         return False
     for at in unknown:
+        if judge.model.sampled(said.words[at], "inside") not in (None, HARMLESS):
+            return False
         likeness = judge.model.likeness(said.words[at], judge.vector)
         if max((likeness[word] for word in account.usage.words), default=0) < _ALIKE:
             return False

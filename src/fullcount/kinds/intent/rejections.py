@@ -46,7 +46,7 @@ def _phrase(said: Utterance, cue: range, is_command: bool, verbs: Container[str]
     verb = usage.base_form(said.word(at), said.grammar.names.gerunds, verbs)
     if frame.is_verb(said, at, verbs) if is_command else verb != said.word(at):
         at += 1 + (said.word(at + 1) in known.particles)
-    elif frame.is_verb(said, at, verbs):
+    elif _starts_order(said, at, verbs):
         return None
     has_verb, end = is_command or at > cue.stop, _object_end(said, at, verbs)
     if end == at:
@@ -70,6 +70,12 @@ def _phrase(said: Utterance, cue: range, is_command: bool, verbs: Container[str]
     return range(cue.start, end + is_resumed)
 
 
+def _starts_order(said: Utterance, at: int, verbs: Container[str]) -> bool:
+    """A verb with nothing after it is a value: "dry, not cool"."""
+    has_more = at + 1 in said.span and at + 1 not in said.pauses
+    return has_more and frame.is_verb(said, at, verbs)
+
+
 def _object_end(said: Utterance, start: int, verbs: Container[str]) -> int:
     """Where one thing with its place, or one value, ends. `start` if there is none."""
     grammar, end, types = said.grammar, start, set[str]()
@@ -80,7 +86,7 @@ def _object_end(said: Utterance, start: int, verbs: Container[str]) -> int:
         is_amount = said.is_number(at) or grammar.numbers.unit(word) or grammar.clock.unit(word)
         if at < end:
             continue
-        if (at > start and at in said.pauses) or frame.is_verb(said, at, verbs):
+        if (at > start and at in said.pauses) or _starts_order(said, at, verbs):
             break
         if thing and thing.type not in types:
             end = thing.end

@@ -111,7 +111,9 @@ class Answering:
         guarded = [one.intent for one in found if catalog.is_guarded(one.intent)]
         is_sensitive = any(catalog.intents[name].sensitive for name in guarded)
         waits = False
-        for part, command in zip(parts, found, strict=False):
+        for at, (part, command) in enumerate(zip(parts, found, strict=False)):
+            if any(map(command.overrules, found[:at])):
+                return replace(command, refusal=Refusal("correction", part.text))
             if waits and part.is_next and catalog.is_guarded(command.intent):
                 # "Give it five minutes, then stop the fan" is one command, for later.
                 return replace(command, refusal=Refusal("schedule", parts[0].text))

@@ -103,8 +103,8 @@ class Understanding:
         if is_doubted and not (account.has_cue and account.is_firm):
             return None
         is_remark = whole.sure and whole.intent == catalog.otherwise and not whole.barred
-        if is_remark and any(aside.is_attached for aside in account.asides) and not said.things:
-            # An idiom: "play nice".
+        if is_remark and not (said.pauses or said.things_in(order) or account.stated.values):
+            # An idiom, or a sentence that only starts like an order: "play nice".
             return None
         is_question = whole.plausible and whole.intent not in (*guarded, catalog.otherwise)
         if is_question and (said.mood == "question" or faults.first(account)) and not said.pauses:

@@ -94,7 +94,9 @@ def use_of(said: Utterance, at: int, verbs: Container[str]) -> str:
     if said.is_number(at) or (describes and following):
         # An example may show what needs no param: "the ten minute timer", "my morning alarm".
         rest = (w for w in said.words[at + 1 :] if not (w in known.times or w in known.moments))
-        return f"# {next((w for w in rest if not grammar.clock.suffix.fullmatch(w)), '')}"
+        noun = next((w for w in rest if not grammar.clock.suffix.fullmatch(w)), None)
+        is_described = noun and not known.determiners.isdisjoint(said.words[max(at - 2, 0) : at])
+        return f"# {noun}" if is_described else f"{said.word(at - 1)} {word} {following}"
     if word in known.times or said.is_moment(at):
         lead = (w for w in reversed(said.words[max(at - 3, 0) : at]) if w in known.prepositions)
         return f"{next(lead, '-')} {'~' if said.is_moment(at) else word}"
@@ -108,6 +110,9 @@ def use_of(said: Utterance, at: int, verbs: Container[str]) -> str:
         word = base_form(word, grammar.names.gerunds, verbs)
     elif not known.causatives.isdisjoint(said.words[: max(at - 1, 0)]) and at not in said.named:
         word = base_form(word, grammar.names.participles, verbs)
+    elif word not in verbs and base_form(word, grammar.names.participles, verbs) != word:
+        # "Set it to locked" is a request, and "door locked" a report.
+        return f"{said.word(at - 1)} {word}"
     if at in said.named:
         return VERB + word if frame.is_verb(said, at, verbs) else _NOUN + grammar.names.stem(word)
     if is_noun(said, at):
@@ -279,7 +284,9 @@ def _objects(reader: Reader, intent: str, examples: Sequence[tuple[Utterance, Ca
     slots, found = catalog.slots(intent), set[str]()
     for one, case in examples:
         given = case.expected.get("params", {})
-        kinds = {thing.value for thing in one.things if thing.type == "kind"}
+        # With no param for a thing, one beside a clause is only part of a remark.
+        is_remark = not slots and frame.is_clause(one, one.span)
+        kinds = {thing.value for thing in one.things if thing.type == "kind" and not is_remark}
         kinds |= {catalog.home.thing[t.value].kind for t in one.things if t.type == "device"}
         kinds.add(given.get(slots.get("kind")))
         if kinds := {kind for kind in kinds if isinstance(kind, str)}:

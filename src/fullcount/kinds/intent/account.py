@@ -129,7 +129,7 @@ class Account:
         if at in said.named and not is_object and usage.VERB + said.words[at] in self.usage.uses:
             # "Some light" asks for what the verb "light" does.
             return True
-        if at not in self.own or said.words[at] in known.light_verbs:
+        if at not in self.own or at in self._scope or said.words[at] in known.light_verbs:
             return False
         if said.words[at] in known.particles:
             # "Put the bolt on" does not make "turn on the door" a request to lock it.

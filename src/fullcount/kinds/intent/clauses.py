@@ -86,12 +86,14 @@ def _spans(said: Utterance, verbs: Container[str], openers: Container[str]) -> l
 
     def is_complete(span: range) -> bool:
         """Not so for "turn off", before a recogniser's stray comma."""
-        empty = known.light_verbs | known.particles
         content = [at for at in span if not said.is_glue(at)]
-        has_object = any(said.words[at] in known.pronouns for at in span)
-        return has_object or (
-            len(content) > 1 and any(said.words[at] not in empty for at in content)
-        )
+        objects = [
+            at
+            for at in content
+            if said.words[at] not in known.particles and not frame.is_verb(said, at, verbs)
+        ]
+        has_pronoun = any(said.words[at] in known.pronouns for at in span)
+        return has_pronoun or (len(content) > 1 and bool(objects))
 
     spans, start = list[range](), 0
     for index, joint in enumerate(joints):

@@ -25,7 +25,7 @@ def _no_order(account: Account) -> Refusal | None:
     said, known = account.said, account.said.grammar.words
     for reason, pattern in said.grammar.phrases.no_order.items():
         for span, _ in said.line.find(pattern):
-            is_inside = span[0] in account.order and span[-1] in account.order
+            is_inside = span[0] in account.order and not said.pauses.intersection(span[1:])
             if is_inside and not account.listed.issuperset(span):
                 return Refusal(reason, said.quote(span))
     for thing in said.things_in(account.order):

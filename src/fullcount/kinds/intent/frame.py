@@ -149,7 +149,10 @@ def _subject(said: Utterance, start: int, verb: int) -> int | None:
     nouns = known.determiners | known.pronouns
     near = range(verb - 1, max(verb - 1 - _LONGEST_SUBJECT, start), -1)
     for at in (*(at for at in near if said.words[at] in nouns), verb - 1):
-        if any(one in said.named or said.words[one] in nouns for one in range(start, at)):
+        is_pronoun = said.words[at] in known.pronouns and at - start > 1
+        if is_pronoun or any(
+            one in said.named or said.words[one] in nouns for one in range(start, at)
+        ):
             return None if at in said.named and at - 1 in said.named else at
     return None
 

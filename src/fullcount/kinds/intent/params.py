@@ -125,7 +125,11 @@ class _Search:
         for amount in self._amounts(param):
             before, after = word(amount.span.start - 1), word(amount.span.stop)
             has_unit = bool(numbers.unit(word(amount.span[-1])))
-            is_set = before in numbers.before_setting
+            # Words may come between: "to about 20", "to a warm 20".
+            lead = {word(amount.span.start - back) for back in (1, 2, 3)}
+            is_set = before in numbers.before_setting or (
+                self._is_order and bool(lead & numbers.before_new)
+            )
             is_old = before in numbers.before_old
             is_change = before in numbers.before_change or (
                 has_unit and after in numbers.after_change

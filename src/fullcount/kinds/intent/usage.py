@@ -106,9 +106,12 @@ def use_of(said: Utterance, at: int, verbs: Container[str]) -> str:
         # "Turn it up" and "power it up" share nothing but the word.
         verb = with_verb(said, at, verbs).partition(" ")[0]
         return word if verb and verb not in known.light_verbs else _PLAIN + word
+    is_wanted = (
+        not known.causatives.isdisjoint(said.words[: max(at - 1, 0)]) or at + 1 in said.courtesy
+    )
     if at - 1 in said.courtesy:
         word = base_form(word, grammar.names.gerunds, verbs)
-    elif not known.causatives.isdisjoint(said.words[: max(at - 1, 0)]) and at not in said.named:
+    elif is_wanted and at not in said.named:
         word = base_form(word, grammar.names.participles, verbs)
     elif word not in verbs and base_form(word, grammar.names.participles, verbs) != word:
         # "Set it to locked" is a request, and "door locked" a report.
@@ -174,7 +177,7 @@ def _verb(said: Utterance) -> str | None:
     at = next((at for at in said.span if at not in said.courtesy), 0)
     word = said.word(at)
     closed = known.openers | known.auxiliaries | known.negations | known.particles | known.times
-    if not word.isalpha() or said.is_glue(at) or word in closed:
+    if not word.isalpha() or said.is_glue(at) or word in closed | known.quantifiers:
         return None
     following = said.word(at + 1 + (said.word(at + 1) in known.particles))
     is_form = at > 0 and any(pattern.search(word) for pattern, _ in said.grammar.names.gerunds)

@@ -61,21 +61,21 @@ def fit(
     """
     labels = targets[:, :classes].argmax(axis=1)
     lexicon = Lexicon.of(texts)
-    bags, chosen = lexicon.matrix(texts), ridge.anchors(labels.tolist())
+    bags, chosen = [lexicon.bag(words) for words in texts], ridge.anchors(labels.tolist())
     # With few examples, their mean is mostly chance, and taking all of it away would flatter
     # texts that are like none of them.
     centre = vectors.mean(axis=0) * np.float32(len(vectors) / (len(vectors) + 1))
     vectors -= centre
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
     anchors = vectors if len(chosen) == len(vectors) else vectors[chosen]
-    anchor_bags = bags[chosen].T.tocsr()
+    postings = Postings.of([bags[row] for row in chosen], len(lexicon.columns))
 
     def cosines(rows: NDArray[Any]) -> tuple[Floats, Floats]:
         meaning, wording = np.empty((2, len(rows), len(chosen)), np.float32)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             meaning[part] = vectors[rows[part]] @ anchors.T
-            wording[part] = (bags[rows[part]] @ anchor_bags).toarray()
+            wording[part] = [postings.cosines(bags[row]) for row in rows[part]]
         return meaning, wording
 
     meaning, wording = cosines(chosen)
@@ -93,7 +93,7 @@ def fit(
         weights, held_out = ridge.solve_many(kernel, cosines, chosen, targets)
         by_words = ridge.solve_many(ridge.WORDS_ALONE, cosines, chosen, targets)
     fitted = Classifier(
-        lexicon, Postings.of(bags[chosen]), centre, anchors, kernel,
+        lexicon, postings, centre, anchors, kernel,
         np.ascontiguousarray(weights.T), np.ascontiguousarray(by_words[0].T),
     )  # fmt: skip
     return fitted, HeldOut(held_out, by_words[1])

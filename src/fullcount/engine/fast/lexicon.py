@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,18 +52,10 @@ class Lexicon:
         known = columns >= 0
         return columns[known], values[known] / np.sqrt(values @ values)
 
-    def matrix(self, texts: Sequence[Sequence[str]]) -> Any:
-        from scipy import sparse
-
-        columns, values = zip(*map(self.bag, texts), strict=True)
-        starts = np.cumsum([0, *map(len, columns)])
-        parts = (np.concatenate(values), np.concatenate(columns), starts)
-        return sparse.csr_array(parts, shape=(len(texts), len(self.columns)))
-
 
 @dataclass(frozen=True)
 class Postings:
-    """For each term, the texts that have it: a sparse matrix that needs no SciPy to use."""
+    """For each term, the texts that have it: a sparse matrix, by columns."""
 
     starts: NDArray[np.int64]
     rows: NDArray[np.int32]
@@ -72,10 +63,12 @@ class Postings:
     size: int
 
     @classmethod
-    def of(cls, matrix: Any) -> "Postings":
-        by_term = matrix.tocsc()
-        rows = by_term.indices.astype(np.int32)
-        return cls(by_term.indptr.astype(np.int64), rows, by_term.data, matrix.shape[0])
+    def of(cls, bags: Sequence[Bag], terms: int) -> "Postings":
+        columns, values = (np.concatenate(part) for part in zip(*bags, strict=True))
+        rows = np.repeat(np.arange(len(bags), dtype=np.int32), [len(bag[0]) for bag in bags])
+        order = np.argsort(columns, kind="stable")
+        starts = np.searchsorted(columns[order], np.arange(terms + 1)).astype(np.int64)
+        return cls(starts, rows[order], values[order], len(bags))
 
     def cosines(self, bag: Bag) -> Floats:
         columns, weights = bag

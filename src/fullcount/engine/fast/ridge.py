@@ -17,6 +17,7 @@ _PENALTY = 0.1
 # Past this many examples, all are still learned from, but only these many are compared with.
 MOST_ANCHORS = 3000
 _BLOCK = 2000
+_SMALL = 128
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,27 @@ def anchors(labels: Sequence[int]) -> NDArray[Any]:
     return np.sort(np.argsort(turn, kind="stable")[:MOST_ANCHORS])
 
 
+def inverse_root(matrix: NDArray[Any]) -> NDArray[Any]:
+    """Replace a positive definite matrix by the inverse of its lower Cholesky factor.
+
+    It works by halves, as NumPy's own routines would make several copies in double precision.
+    """
+    if len(matrix) <= _SMALL:
+        matrix[:] = np.tril(np.linalg.inv(np.linalg.cholesky(matrix)))
+        return matrix
+    half = len(matrix) // 2
+    first = inverse_root(matrix[:half, :half])
+    below = matrix[half:, :half] @ first.T
+    matrix[half:, half:] -= below @ below.T
+    matrix[half:, :half] = -inverse_root(matrix[half:, half:]) @ (below @ first)
+    matrix[:half, half:] = 0
+    return matrix
+
+
 def solve(likeness: Floats, targets: Floats) -> tuple[Floats, Floats]:
     """The weights, and each example's scores from a fit without it. `likeness` is used up."""
-    from scipy import linalg
-
     likeness[np.diag_indices_from(likeness)] += _PENALTY
-    lower = linalg.cholesky(likeness.T, lower=True, overwrite_a=True, check_finite=False)
-    root, _ = linalg.lapack.strtri(lower, lower=True, overwrite_c=True)
+    root = inverse_root(likeness)
     weights = root.T @ (root @ targets)
     return weights, targets - weights / np.einsum("ij,ij->j", root, root)[:, None]
 
@@ -72,11 +87,9 @@ def solve_many(
     kernel: Kernel, cosines: Cosines, chosen: NDArray[Any], targets: Floats
 ) -> tuple[Floats, Floats]:
     """As `solve`, for more examples than anchors (the Nyström method), a block at a time."""
-    from scipy import linalg
-
     among = kernel(*cosines(chosen))
     among[np.diag_indices_from(among)] += 1e-2
-    whiten = linalg.lapack.strtri(linalg.cholesky(among, lower=True), lower=True)[0].T
+    whiten = inverse_root(among).T
     blocks = np.array_split(np.arange(len(targets)), -(-len(targets) // _BLOCK))
     gram = np.eye(len(chosen)) * _PENALTY
     moment = np.zeros((len(chosen), targets.shape[1]))
@@ -84,7 +97,7 @@ def solve_many(
         features = kernel(*cosines(rows)) @ whiten
         gram += features.T @ features
         moment += features.T @ targets[rows]
-    root = linalg.lapack.dtrtri(linalg.cholesky(gram, lower=True), lower=True)[0]
+    root = inverse_root(gram)
     project = (whiten @ root.T).astype(np.float32)
     solved = (root @ moment).astype(np.float32)
     held_out = np.empty_like(targets)

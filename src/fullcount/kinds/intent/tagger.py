@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fullcount.core.encoder import Encoding, Floats
 from fullcount.core.text import Word
+from fullcount.engine.fast.descent import minimise
 
 # These three were chosen on the validation split of a public set; see docs/benchmarks.md.
 _PENALTY = 0.05
@@ -91,8 +92,6 @@ class Tagger:
 
 def fit(examples: Sequence[tuple[Sentence, Mapping[str, Span | None]]]) -> Tagger:
     """Each example lists all of its intent's open params, with None for those that it lacks."""
-    from scipy import optimize, sparse
-
     params = sorted({name for _, spans in examples for name in spans})
     count = 2 * len(params) + 1
     cues: dict[str, int] = {}
@@ -111,37 +110,25 @@ def fit(examples: Sequence[tuple[Sentence, Mapping[str, Span | None]]]) -> Tagge
         by_cue[pairs] = seen
         return by_cue.reshape(-1, count), dense.reshape(width, count), moves.reshape(count, count)
 
-    matrices = [
-        sparse.csr_array(
-            (
-                np.ones(g.cues.size, np.float32),
-                g.cues.ravel(),
-                np.arange(0, g.cues.size + 1, g.cues.shape[1]),
-            )
-        )
-        for g in groups
-    ]
-
     def objective(flat: NDArray[Any]) -> tuple[float, NDArray[Any]]:
         by_cue, dense, moves = unpack(flat)
         slopes = [np.zeros_like(part) for part in (by_cue, dense, moves)]
         loss = 0.0
-        for group, matrix in zip(groups, matrices, strict=True):
+        for group in groups:
             tags, square = group.tags, np.ix_(group.tags, group.tags)
-            used = matrix.shape[1]
-            scores = matrix @ by_cue[:used, tags] + group.vectors @ dense[:, tags]
+            scores = by_cue[:, tags][group.cues].sum(axis=1) + group.vectors @ dense[:, tags]
             part, by_word, by_move = group.gradient(scores, moves[square])
             loss += part
-            slopes[0][:used, tags] += matrix.T @ by_word
+            for tag, column in zip(tags, by_word.T, strict=True):
+                each = column.repeat(group.cues.shape[1])
+                slopes[0][:, tag] += np.bincount(group.cues.ravel(), each, len(cues))
             slopes[1][:, tags] += group.vectors.T @ by_word
             slopes[2][square] += by_move
         slope = np.concatenate([slopes[0].ravel()[pairs], slopes[1].ravel(), slopes[2].ravel()])
         return loss + _PENALTY / 2 * float(flat @ flat), slope + _PENALTY * flat
 
     start = np.zeros(cuts[1] + count * count)
-    options = {"maxiter": _ITERATIONS, "maxcor": 5}
-    best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
-    return Tagger(params, cues, *unpack(best.x))
+    return Tagger(params, cues, *unpack(minimise(objective, start, _ITERATIONS)))
 
 
 class _Group:

@@ -6,9 +6,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
 
 from fullcount.core.encoder import Floats
+from fullcount.models.encoder import wire
 
 _CONTRIB = "com.microsoft"
 _PAGE = 4096
@@ -27,19 +27,19 @@ class Graph:
         """`peaks` has, for each linear layer in turn, how large each input channel gets."""
         self.linear_inputs: list[str] = []
         self._data, self._peaks = data, peaks
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._nodes: list[bytes] = []
+        self._constants: list[bytes] = []
 
     def op(self, kind: str, *inputs: str, domain: str = "", **attributes: Any) -> str:
         name = f"n{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, inputs, [name], domain=domain, **attributes))
+        self._nodes.append(wire.node(kind, inputs, name, domain, **attributes))
         return name
 
     def constant(self, array: NDArray[Any]) -> str:
         if array.nbytes > _INLINE_BYTES:
             return self._stored([array], array.shape, array.dtype)
         name = f"c{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(array, name))
+        self._constants.append(wire.tensor(name, array))
         return name
 
     def numbers(self, values: int | list[int]) -> str:
@@ -49,7 +49,7 @@ class Graph:
         """Rows of a table. It stays on disk, and only the rows in use are ever read."""
         half = np.dtype(np.float16)
         table = self._stored((chunk.astype(half) for chunk in chunks), shape, half)
-        return self.op("Cast", self.op("Gather", table, ids), to=TensorProto.FLOAT)
+        return self.op("Cast", self.op("Gather", table, ids), to=wire.FLOAT)
 
     def linear(self, x: str, weight: Floats, bias: Floats) -> str:
         """x @ weight.T + bias, in integers but for the channels of `x` that reach huge values.
@@ -96,16 +96,10 @@ class Graph:
 
     def save(self, path: Path, results: Iterable[str]) -> None:
         """Finish a graph from `input_ids` (texts of one length, unpadded) to `results`."""
-        graph = helper.make_graph(
-            self._nodes,
-            "encoder",
-            [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["texts", "tokens"])],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in results],
-            self._constants,
-        )
-        sets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
-        model = helper.make_model(graph, opset_imports=sets, ir_version=8)
-        path.write_bytes(model.SerializeToString())
+        inputs = [wire.port("input_ids", wire.INT64, ["texts", "tokens"])]
+        outputs = [wire.port(name, wire.FLOAT) for name in results]
+        opsets = {"": 17, _CONTRIB: 1}
+        path.write_bytes(wire.model(self._nodes, self._constants, inputs, outputs, opsets))
 
     def _stored(
         self, chunks: Iterable[NDArray[Any]], shape: tuple[int, ...], dtype: np.dtype[Any]
@@ -114,14 +108,7 @@ class Graph:
         offset = self._data.tell()
         for chunk in chunks:
             self._data.write(chunk.tobytes())
-        tensor = TensorProto(
-            name=f"c{len(self._constants)}",
-            dims=shape,
-            data_type=helper.np_dtype_to_tensor_dtype(dtype),
-            data_location=TensorProto.EXTERNAL,
-        )
-        place = {"offset": offset, "length": self._data.tell() - offset}
-        for key, value in {"location": Path(self._data.name).name, **place}.items():
-            tensor.external_data.add(key=key, value=str(value))
-        self._constants.append(tensor)
-        return tensor.name
+        name, file = f"c{len(self._constants)}", Path(self._data.name).name
+        place = {"location": file, "offset": offset, "length": self._data.tell() - offset}
+        self._constants.append(wire.stored_tensor(name, shape, dtype, place))
+        return name

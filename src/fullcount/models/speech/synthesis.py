@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import resample_poly
 
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import InputError
@@ -47,6 +46,7 @@ def _piper(voice: str) -> Voice:
         model = hub.download(_PIPER_VOICES, place)
     if not model.is_file() or not Path(f"{model}.json").is_file():
         raise InputError(f"{model}: a Piper voice needs this file, and its .json beside it")
+    resample_poly = require("scipy.signal", "synthesis").resample_poly
     loaded = piper.PiperVoice.load(model)
     # Without its noise, a voice gives the same audio for the same text.
     steady = piper.SynthesisConfig(

@@ -18,6 +18,13 @@ BIN = HOME / ("Scripts" if os.name == "nt" else "bin")
 CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
 
 
+def numpy_for_this_processor() -> list[str]:
+    sys.path.insert(0, str(ROOT / "src"))
+    from fullcount.models import processor
+
+    return [processor.OLDER_NUMPY] if processor.lacking(processor.NUMPY_NEEDS) else []
+
+
 def install(extras: str) -> None:
     """Done again only when pyproject.toml changes."""
     digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
@@ -28,6 +35,9 @@ def install(extras: str) -> None:
     if not (HOME / "pyvenv.cfg").exists():
         venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
     pip = [BIN / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip += numpy_for_this_processor()
+    if not sys.dont_write_bytecode:
+        pip.append("--no-compile")  # Python compiles the few modules that are used, by itself.
     if subprocess.call([*pip, "--editable", f"{ROOT}{extras}"], stdout=sys.stderr):
         sys.exit("The installation failed; pip's message is above.")
     done.touch()

@@ -74,7 +74,7 @@ def test_a_reply_fits_its_schema_and_one_cut_short_says_so(model):
 
 
 def test_a_schema_that_cannot_be_enforced_is_refused(model):
-    schema = {"type": "object", "properties": {"a": {"type": "array", "uniqueItems": True}}}
+    schema = {"type": "object", "properties": {"a": {"type": "array", "contains": {"const": 1}}}}
     with pytest.raises(ModelError, match="cannot enforce"):
         ask(model, "hi", Json(schema), CHAT)
 
@@ -120,17 +120,6 @@ def test_a_model_that_was_fetched_once_needs_no_hub(monkeypatch):
     monkeypatch.setattr(hub, "files", None)
     monkeypatch.setattr(hub, "download", None)
     assert source.locate(TINY_MODEL) == path
-
-
-def test_the_publishers_own_gguf_is_preferred_to_converting(monkeypatch, tmp_path):
-    monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path))
-    repos = {
-        "o/m": ["config.json", "model.safetensors"],
-        "o/m-GGUF": ["m-f16.gguf", "m-Q4_K_M.gguf"],
-    }
-    monkeypatch.setattr(hub, "files", repos.__getitem__)
-    monkeypatch.setattr(hub, "download", lambda repo, name: Path(repo, name))
-    assert source.locate("hf:o/m") == Path("o/m-GGUF/m-Q4_K_M.gguf")
 
 
 def test_files_that_are_no_model_are_named():

@@ -3,7 +3,7 @@ from support.features import intent_folder, labelled
 from support.servers import Raw, Says, Status, serving, whole
 
 import fullcount
-from fullcount.models.ollama import address
+from fullcount.models.ollama import OllamaModel, address
 
 CASES = [labelled("who are you", "unknown")]
 
@@ -34,6 +34,8 @@ def ask(text="a", **options):
         ("box:8080/ollama", "http://box:8080/ollama"),
         (' "box" ', "http://box:11434"),
         ("http://box", "http://box"),
+        ("ollama.com", "https://ollama.com"),
+        ("box:443", "https://box:443"),
         ("https://box/ollama", "https://box/ollama"),
     ],
 )
@@ -95,3 +97,28 @@ def test_the_digest_size_and_quantisation_are_recorded(server, evaluate):
 def test_closing_a_feature_leaves_the_model_loaded_for_other_programs(server):
     ask()
     assert ("unload", "tiny") not in server.events
+
+
+@pytest.mark.parametrize("host", ["http://ollama.com", "http://127.0.0.1:443"])
+def test_a_key_is_never_sent_in_clear_to_a_host_that_means_https(monkeypatch, host):
+    monkeypatch.setenv("OLLAMA_HOST", host)
+    monkeypatch.setenv("OLLAMA_API_KEY", "not-a-real-key")
+    with pytest.raises(fullcount.FullcountError, match="unencrypted"):
+        OllamaModel("tiny", 4096)
+
+
+def test_a_cloud_model_is_called_one_in_the_log_the_report_and_doctor(
+    server, evaluate, cli, caplog
+):
+    server.models = {"big:120b-cloud": 120e9}
+    folder = intent_folder(CASES, model="big:120b-cloud")
+    assert "every text went to ollama.com" in evaluate(folder, "--model-only").out
+    assert "is a cloud model" in cli("doctor", folder).out
+    assert "is a cloud model" in caplog.text
+
+
+def test_a_cloud_model_under_another_name_is_known_by_its_reply(server, caplog):
+    body = b'{"remote_host": "https://far.example", "message": {"content": "{}"}}'
+    server.script = lambda _: Raw(whole(body))
+    assert ask().ok
+    assert "every text goes to https://far.example" in caplog.text

@@ -1,8 +1,9 @@
+import json
 import re
 
 import pytest
 from support.features import intent_folder, labelled
-from support.servers import Says, Status, in_turn, serving
+from support.servers import Raw, Says, Status, in_turn, serving, whole
 
 import fullcount
 
@@ -33,6 +34,8 @@ def test_sampling_is_explicit_and_thinking_is_off(server):
     wanted = {"temperature": 0, "top_p": 1, "seed": 0, "max_tokens": 33, "stream": False}
     assert wanted.items() <= server.asked[0].body.items()
     assert server.asked[0].body["chat_template_kwargs"] == {"enable_thinking": False}
+    off = {"reasoning_effort": "none", "repeat_penalty": 1, "repetition_penalty": 1}
+    assert off.items() <= server.asked[0].body.items()
     assert "Authorization" not in server.asked[0].headers
 
 
@@ -132,3 +135,47 @@ def test_dense_text_or_a_cached_prompt_is_not_taken_for_a_cut(server, instructio
     server.script = lambda _: Says('{"a": 1}', prompt_tokens=read)
     with fullcount.structured(FIELDS, instructions, model="openai:tiny") as feature:
         assert feature(text).output == {"a": 1}
+
+
+def test_a_model_that_refuses_a_temperature_is_asked_without_and_the_user_is_told(server, caplog):
+    def script(asked):
+        for name in asked.body.keys() & {"repeat_penalty", "repetition_penalty", "top_p"}:
+            return Status(400, f"Unknown parameter: '{name}'.", detail={"param": name})
+        if "temperature" in asked.body:
+            return Status(400, "Unsupported value: 'temperature' does not support 0")
+        if asked.body["reasoning_effort"] == "none":
+            return Status(400, "Unsupported value: 'reasoning_effort' does not support 'none'")
+        return {"a": 1}
+
+    server.script = script
+    assert [outcome.ok for outcome in ask("xy")] == [True, True]
+    assert (len(server.asked), server.asked[-1].body["reasoning_effort"]) == (7, "minimal")
+    assert "its answers may vary" in caplog.text
+
+
+def test_tools_work_on_a_server_that_forbids_a_choice_at_the_root(server):
+    def double(n: int) -> int:
+        """Twice a number."""
+        return 2 * n
+
+    def script(asked):
+        if "anyOf" in asked.schema:
+            said = "Invalid schema for response_format 'reply': schema must be a JSON Schema of "
+            return Status(400, said + """'type: "object"', got 'type: "None"'.""")
+        (key,) = asked.schema["required"]
+        if asked.text.startswith("Result"):
+            return {key: {"a": int(asked.text.split()[-1])}}
+        return {key: {"tool": "double", "arguments": {"n": 4}}}
+
+    server.script = script
+    (outcome,) = ask(tools=[double])
+    assert (outcome.output, outcome.tool_calls, len(server.asked)) == ({"a": 8}, 1, 3)
+
+
+@pytest.mark.parametrize("key", ["reasoning", "reasoning_content"])
+@pytest.mark.parametrize("content", [None, ""])
+def test_a_reply_that_is_all_reasoning_is_explained_as_that(server, key, content):
+    body = {"choices": [{"message": {"content": content, key: '{"a": 1}'}}]}
+    server.script = lambda _: Raw(whole(json.dumps(body).encode()))
+    (outcome,) = ask()
+    assert (outcome.ok, "in a reasoning field" in outcome.reason) == (False, True)

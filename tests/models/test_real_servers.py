@@ -5,10 +5,11 @@ import shutil
 
 import pytest
 from support import real_servers
-from support.features import ROOT, TINY_MODEL, needs
+from support.features import ROOT, TINY_MODEL, intent_folder, labelled, needs
 
 import fullcount
 from fullcount.models.embedded.source import locate
+from fullcount.models.ollama import OllamaModel
 
 pytestmark = pytest.mark.real
 
@@ -57,3 +58,17 @@ def test_a_prompt_past_the_context_is_refused_with_both_sizes(model):
         assert (outcome.status, outcome.cause) == ("failed", "model")
         assert re.search(r"\d,\d{3} (tokens|characters).* context .*4,096", outcome.reason)
         assert feature("hello").ok
+
+
+def test_the_cold_call_is_timed_only_if_ollama_had_to_load_the_model(model, evaluate):
+    if model.startswith("openai:"):
+        assert "cold call" not in evaluate(one_case(model), "--model-only").out
+        return
+    OllamaModel(model, 4096).close(unload=True)
+    cold, warm = (" ".join(evaluate(one_case(model), "--model-only").out.split()) for _ in "12")
+    assert re.search(r"cold call \d+\.\d s, with the server loading", cold)
+    assert "cold call not timed" in warm
+
+
+def one_case(model):
+    return intent_folder([labelled("lamp on", "light.on")], model=model)

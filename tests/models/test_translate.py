@@ -7,6 +7,7 @@ import pytest
 from support.features import intent_folder, labelled, needs
 
 import fullcount
+from fullcount.models.translate import by_argos
 
 APERTIUM = """
 [translators.es]
@@ -77,3 +78,19 @@ def test_argos_is_asked_for_the_pack_from_the_language_to_english(monkeypatch):
     assert feature("увімкни світло").intent == "light.on"
     with pytest.raises(fullcount.FullcountError, match="translate-de_en"):
         feature("Licht an", lang="de")
+
+
+def test_argos_splits_sentences_without_its_own_splitters_which_use_the_network(monkeypatch):
+    def pack():
+        return SimpleNamespace(underlying=SimpleNamespace(sentencizer="goes to the network"))
+
+    route = SimpleNamespace(t1=pack(), t2=pack(), translate=str)
+    languages = [SimpleNamespace(code=c, get_translation=lambda _: route) for c in ("uk", "de")]
+    module = SimpleNamespace(get_installed_languages=lambda: languages)
+    monkeypatch.setitem(sys.modules, "argostranslate.translate", module)
+    by_argos("uk", "de")
+    for leg in (route.t1, route.t2):
+        split = leg.underlying.sentencizer.split_sentences(
+            "Call Dr. Lee at 3.30 today. Now! 好。是"
+        )
+        assert split == ["Call Dr. Lee at 3.30 today.", "Now!", "好。", "是"]

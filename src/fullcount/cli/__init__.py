@@ -32,6 +32,7 @@ from fullcount.cli.options import GroupedOptions
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.text import visible
 from fullcount.core.version import __version__
+from fullcount.models import processor
 
 
 class _Commands(TyperGroup):
@@ -92,6 +93,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
+        processor.check_numpy()
         app(prog_name="fullcount")
     except (SystemExit, KeyboardInterrupt):
         raise

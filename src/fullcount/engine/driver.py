@@ -18,6 +18,7 @@ from fullcount.engine.loop import Mode, with_fallback
 from fullcount.engine.tool_runner import run_tool
 from fullcount.engine.tools import ToolError, ToolUse
 from fullcount.language import pack
+from fullcount.models import downloads
 from fullcount.models import names as model_names
 
 Result = TypeVar("Result")
@@ -45,6 +46,8 @@ class Driver:
         return ModelInfo("none", "function" if self.declared.has_own_model else "none")
 
     def warm(self, *, fast: bool = True) -> None:
+        encoders = self.declared.encoders if fast else ()
+        downloads.announce(encoders, [self.model.name] if self.model else [])
         if fast:
             self.declared.logic.fit()
         if self.model:

@@ -7,17 +7,20 @@ from importlib import metadata
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from fullcount.core.errors import FullcountError, InputError
+from fullcount.core.errors import FullcountError, InputError, ModelError
 from fullcount.core.version import __version__
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import check_model, translated
 from fullcount.engine.tools import ToolError
 from fullcount.evaluate import machine
-from fullcount.models import cache
+from fullcount.models import cache, progress
 from fullcount.models import names as model_names
 from fullcount.models.embedded import native
 from fullcount.models.embedded import source as gguf_source
 from fullcount.models.encoder import source as encoder_source
+
+# The default encoders and a small language model, converted, take about this much.
+_LEAST_FREE_BYTES = 1_000_000_000
 
 
 class Finding(NamedTuple):
@@ -64,7 +67,11 @@ def _cache() -> Finding:
     nearest = next(folder for folder in (root, *root.resolve().parents) if folder.exists())
     if not os.access(nearest, os.W_OK):
         return Finding("mend", "cache", f"{root} cannot be written; set FULLCOUNT_CACHE")
-    return Finding("ok", "cache", f"{root}, {shutil.disk_usage(nearest).free / 1e9:.0f} GB free")
+    free = shutil.disk_usage(nearest).free
+    detail = f"{root}, {progress.size(free)} free"
+    if free < _LEAST_FREE_BYTES:
+        return Finding("note", "cache", f"{detail}; a new model needs more, or FULLCOUNT_CACHE")
+    return Finding("ok", "cache", detail)
 
 
 def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
@@ -80,21 +87,34 @@ def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
             "model",
             f"{name} {where.get(info.engine) or 'answers at ' + info.details['server']}",
         )
+        if cloud := info.details.get("cloud"):
+            yield Finding("note", "model", f"{name} is a cloud model: every text goes to {cloud}")
         served = info.details.get("id")
         if served and served.removesuffix(":latest") != place.removeprefix("openai:"):
             yield Finding("note", "model", f"the server has only {served}, which would answer")
         return
-    device = "a GPU" if native.library().llama_supports_gpu_offload() else "the CPU"
-    yield Finding("ok", "engine", f"llama.cpp (xllamacpp {native.RELEASE}) on {device}")
+    try:
+        device = "a GPU" if native.library().llama_supports_gpu_offload() else "the CPU"
+        yield Finding("ok", "engine", f"llama.cpp (xllamacpp {native.RELEASE}) on {device}")
+    except ModelError as error:
+        yield Finding("mend", "engine", str(error))
     if path := gguf_source.located(place):
-        yield Finding(
-            "ok",
-            "model",
-            f"{name} is cached at {path}" if name.startswith("hf:") else f"{path} is there",
-        )
+        detail = f"{name} is cached at {path}" if name.startswith("hf:") else f"{path} is there"
+        origin = gguf_source.origin(path)
+        yield Finding("ok", "model", f"{detail} ({origin})" if origin else detail)
+        yield from _memory(path)
     elif name.startswith("hf:"):
+        gguf_source.parse(name)
         yield Finding(
             "later", "model", f"{name} is downloaded on first use, which needs the network"
         )
     else:
         yield Finding("mend", "model", f"{place}: no such model file or folder")
+
+
+def _memory(path: Path) -> Iterator[Finding]:
+    """Every token reads all the weights, so those that do not fit are read from disk each time."""
+    size = sum(part.stat().st_size for part in gguf_source.parts(path) if part.is_file())
+    if (memory := machine.describe().memory_gib) and size > memory * 2**30:
+        detail = f"the model takes {progress.size(size)}, and this machine has {memory} GiB"
+        yield Finding("mend", "memory", f"{detail}; docs/models.md names smaller ones")

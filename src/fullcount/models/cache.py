@@ -27,7 +27,7 @@ def entry(shelf: str, key: object, suffix: str = "") -> Path:
 def build_once(path: Path, build: Callable[[Path], object]) -> Path:
     """Have `build` make the file or folder `path`, unless it is there and undamaged."""
     if not is_intact(path):
-        with _locked(path):
+        with locked(path):
             if not is_intact(path):
                 drop(path)
                 _publish(path, build)
@@ -55,13 +55,13 @@ def tried(locate: Callable[[], Path], try_out: Callable[[Path], object]) -> Path
     except Exception:  # Each library that reads a model has errors of its own.
         drop(path)
         return locate()
-    with suppress(FullcountError), _locked(path):
+    with suppress(FullcountError), locked(path):
         _seal(path)
     return path
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def locked(path: Path, variable: str = "FULLCOUNT_CACHE") -> Iterator[None]:
     """A second process waits, rather than writing the same entry too."""
     from filelock import FileLock
 
@@ -72,7 +72,7 @@ def _locked(path: Path) -> Iterator[None]:
     except OSError as error:
         raise FullcountError(
             f"cannot write {path}: {error.strerror or error}. "
-            "Free some space, or set FULLCOUNT_CACHE to another folder."
+            f"Free some space, or set {variable} to another folder."
         ) from error
 
 
@@ -89,7 +89,7 @@ def _publish(path: Path, build: Callable[[Path], object]) -> None:
 
 def keep(path: Path, build: Callable[[Path], object], *, most_bytes: int) -> None:
     """Store something that only saves time, and drop the oldest of its shelf past `most_bytes`."""
-    with suppress(FullcountError, OSError), _locked(path):
+    with suppress(FullcountError, OSError), locked(path):
         _publish(path, build)
         held = 0
         for old in sorted(path.parent.glob(f"*{path.suffix}"), key=os.path.getmtime, reverse=True):
@@ -115,7 +115,7 @@ def recall(key: object) -> Any:
 
 def note(key: object, value: object) -> None:
     path = entry("notes", key, ".json")
-    with suppress(FullcountError, OSError), _locked(path):
+    with suppress(FullcountError, OSError), locked(path):
         _publish(path, lambda partial: partial.write_text(json.dumps(value), encoding="utf-8"))
 
 

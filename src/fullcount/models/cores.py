@@ -11,7 +11,7 @@ from fullcount.core.errors import InputError
 def available() -> int:
     """The physical cores that this process may use, or FULLCOUNT_THREADS.
 
-    llama.cpp's threads spin while they wait, so one too many makes it many times slower.
+    llama.cpp's threads wait for each other at every step, so one too many slows them all.
     """
     if chosen := os.environ.get("FULLCOUNT_THREADS"):
         if not chosen.isdecimal() or int(chosen) < 1:

@@ -22,6 +22,7 @@ from fullcount.core import limits, strict_json
 from fullcount.core.errors import DeadlineError, InputError, ModelError, OutageError
 from fullcount.core.forks import PerProcess
 from fullcount.core.text import clip
+from fullcount.models import progress
 from fullcount.models.throttle import Throttle
 
 _CONNECT_S = 5
@@ -32,6 +33,8 @@ _BUSY = (429, 503)
 _RETRIED = (408, 409, 429)
 # Shorter keys are placeholders such as "none", and hiding them in a reply would garble it.
 _SHORTEST_SECRET = 8
+# The makers' own services, which are reached by https alone.
+_HTTPS_ONLY = re.compile(r"(?i)(?:.*\.)?(?:ollama|openai)\.com\.?")
 
 
 class RefusedError(ModelError):
@@ -48,6 +51,21 @@ class _Response(NamedTuple):
     retry_after: float | None
 
 
+def means_https(host: str, port: int | None) -> bool:
+    return port == 443 or _HTTPS_ONLY.fullmatch(host) is not None
+
+
+def check_not_only_thinking(text: str | None, thinking: Any, url: str) -> None:
+    """A model that thinks can spend all its tokens on it, or have its answer filed as thought."""
+    if thinking and not (text or "").strip():
+        raise ModelError(
+            f"the reply is empty, and its text is in a reasoning field: {url} left the model's "
+            "thinking on. Turn it off in the server, or use a model that does not think."
+        )
+    if thinking:
+        progress.warn_once(f"{url} left the model's thinking on, which makes replies slow")
+
+
 class Server:
     """Safe to share between threads. No redirect or proxy is followed: it talks to `url` alone."""
 
@@ -55,7 +73,7 @@ class Server:
         """`variable` names where the address came from, for messages."""
         try:
             parts = urlsplit(url)
-            host, _port = parts.hostname, parts.port
+            host, port = parts.hostname, parts.port
         except ValueError:
             raise InputError(f"{variable} is not a valid address") from None
         if parts.scheme not in ("http", "https") or not host:
@@ -63,6 +81,8 @@ class Server:
         if "@" in parts.netloc or parts.query:
             raise InputError(f"{variable} must not hold a password or a query; see docs/models.md")
         self._key = (key or "").strip()
+        if self._key and parts.scheme == "http" and means_https(host, port):
+            raise InputError(f"{variable} would send the key unencrypted; start it with https://")
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("the API key holds characters that a key cannot have")
         path = quote(parts.path.rstrip("/"), safe="/%:@+=,")

@@ -7,10 +7,12 @@ import time
 import weakref
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from fullcount.core.errors import DeadlineError, ModelError, OutageError
 from fullcount.core.model import Call, Json, ModelInfo, Prefix, Reply, Request
-from fullcount.models.http import RefusedError, Server, field
+from fullcount.models import progress
+from fullcount.models.http import RefusedError, Server, check_not_only_thinking, field, means_https
 
 _PORT = 11434
 _CHECK_S = 10.0
@@ -18,6 +20,7 @@ _CHECK_S = 10.0
 _LOAD_S = 600.0
 _FOR_EVER, _USUAL_STAY = -1, "5m"
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([KMBT])", re.IGNORECASE)
+_CLOUD, _CLOUD_TAG = "ollama.com", re.compile(r"[-:]cloud$", re.IGNORECASE)
 _OVERFLOW = re.compile(r"context (length|size|window)", re.IGNORECASE)
 
 
@@ -32,6 +35,8 @@ def address(host: str) -> str:
     name, port = re.fullmatch(r"(.*?)(?::(\d*))?", place, re.DOTALL).groups()  # type: ignore[union-attr]
     # The server listens on 0.0.0.0 when told to, but not every system can connect to it.
     name = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}.get(name, name)
+    if means_https(name, int(port) if port else None):
+        return f"https://{name}{f':{port}' if port else ''}{slash}{path}"
     return f"http://{name}:{port or _PORT}{slash}{path}"
 
 
@@ -42,6 +47,8 @@ class OllamaModel:
         self.name, self._tag, self._context = name, name.removeprefix("ollama:"), context
         url = address(os.environ.get("OLLAMA_HOST", ""))
         self._server = Server(url, os.environ.get("OLLAMA_API_KEY"), "OLLAMA_HOST")
+        is_cloud = _CLOUD_TAG.search(self._tag) or urlsplit(url).hostname == _CLOUD
+        self._cloud = _CLOUD if is_cloud else None
         # It does not hold `self`, so that it can still run once `self` is gone.
         self._keep = functools.partial(_keep_loaded, self._server, self._tag, context)
         # Hands the model's stay back to the server, at `close` or when the program ends.
@@ -60,6 +67,7 @@ class OllamaModel:
         for entry in field(listed, list, "models") or []:
             if self._is_mine(field(entry, str, "name") or field(entry, str, "model") or ""):
                 size = _SIZE.match(field(entry, str, "details", "parameter_size") or "")
+                self._note_cloud(entry)
                 return ModelInfo(
                     name=self.name,
                     engine="ollama",
@@ -67,13 +75,18 @@ class OllamaModel:
                     parameters=_count(*size.groups()) if size else None,
                     size_bytes=field(entry, int, "size"),
                     quantisation=field(entry, str, "details", "quantization_level"),
-                    details={"server": self._server.url},
+                    details={
+                        "server": self._server.url,
+                        "cloud": self._cloud,
+                        "was_loaded": self._is_loaded(),
+                    },
                 )
         raise self._missing()
 
     def prepare(self, prefix: Prefix) -> None:
         """Load it, and have it stay. Ollama would unload it after five idle minutes."""
         if not (self._kept and self._kept.alive):
+            self._note_cloud({})
             self._kept = weakref.finalize(self, self._keep, _USUAL_STAY, _CHECK_S)
             self._keep(_FOR_EVER, _LOAD_S)
 
@@ -94,9 +107,12 @@ class OllamaModel:
             raise self._overflow(request, f"the server cut it to {read:,} tokens")
         if answer.get("done") is False:
             raise OutageError(f"{self._server.url} stopped before the end of its reply")
+        self._note_cloud(answer)
+        text = field(answer, str, "message", "content")
+        check_not_only_thinking(text, field(answer, str, "message", "thinking"), self._server.url)
         answered = field(answer, str, "model")
         return Reply(
-            text=field(answer, str, "message", "content"),
+            text=text,
             finished=answer.get("done_reason") != "length",
             prompt_tokens=read,
             written_tokens=field(answer, int, "eval_count"),
@@ -135,6 +151,20 @@ class OllamaModel:
                 "num_ctx": self._context,
             },
         }
+
+    def _note_cloud(self, said: Any) -> None:
+        """A cloud model can be copied under any name, and then only the server knows it."""
+        self._cloud = field(said, str, "remote_host") or self._cloud
+        if self._cloud:
+            progress.warn_once(f"{self.name} is a cloud model: every text goes to {self._cloud}")
+
+    def _is_loaded(self) -> bool | None:
+        """None if the server does not say."""
+        with suppress(ModelError):
+            running = self._server.call("/api/ps", None, time.monotonic() + _CHECK_S)
+            models = field(running, list, "models") or []
+            return any(self._is_mine(field(one, str, "name") or "") for one in models)
+        return None
 
     def _is_mine(self, tag: str) -> bool:
         return tag.lower().removesuffix(":latest") == self._tag.lower().removesuffix(":latest")

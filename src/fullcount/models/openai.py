@@ -1,15 +1,19 @@
 """A model on an OpenAI-style server: llama-server, LM Studio, vLLM and the like."""
 
+import json
 import math
 import os
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from fullcount.core import strict_json
 from fullcount.core.errors import DeadlineError, InputError, ModelError, OutageError, suggest
 from fullcount.core.model import Call, Json, ModelInfo, Prefix, Reply, Request
-from fullcount.models.http import RefusedError, Server, field
+from fullcount.models import progress
+from fullcount.models.http import RefusedError, Server, check_not_only_thinking, field
 
 _CHECK_S = 10.0
 # A word between spaces, or three characters of a script that is written without them.
@@ -19,6 +23,23 @@ _TOKENS_A_WORD = 0.9
 # Contexts are powers of two, and a cut prompt is within a few tokens of one.
 _SMALLEST_CONTEXT, _MARKUP_TOKENS = 512, 4
 _OTHER_LIMIT_KEY = re.compile(r"\buse \W*max_completion_tokens", re.IGNORECASE)
+# Greedy decoding, with penalties and thinking off, in each server's own words. Where a server
+# refuses a value the next is tried, and after the last the option is left out.
+_OPTIONS: dict[str, tuple[Any, ...]] = {
+    "temperature": (0,),
+    "top_p": (1,),
+    "seed": (0,),
+    "presence_penalty": (0,),
+    "frequency_penalty": (0,),
+    "repeat_penalty": (1,),  # llama-server and LM Studio
+    "repetition_penalty": (1,),  # vLLM, which otherwise takes the model's own
+    "chat_template_kwargs": ({"enable_thinking": False},),  # llama-server and vLLM
+    "reasoning_effort": ("none", "minimal", "low"),  # Ollama's /v1 and OpenAI
+}
+_OPTION = re.compile(rf"\b(?:{'|'.join(_OPTIONS)})\b")
+# OpenAI takes a choice of schemas only under a key, which is this one.
+_WRAPPER = "reply"
+_ROOT_REFUSED = re.compile(r"anyOf|\broot\b|top.level|type\W+object", re.IGNORECASE)
 
 
 class OpenAIModel:
@@ -33,8 +54,8 @@ class OpenAIModel:
                 "OPENAI_BASE_URL=http://127.0.0.1:8080/v1"
             )
         self._server = Server(url, os.environ.get("OPENAI_API_KEY"), "OPENAI_BASE_URL")
-        # Local servers and OpenAI's own differ in these two, and say so when they refuse.
-        self._limit_key, self._takes_template_options = "max_tokens", True
+        # Local servers and OpenAI's own differ in these, and say so when they refuse.
+        self._limit_key, self._options, self._wraps_choices = "max_tokens", dict(_OPTIONS), False
         self._only_served: str | None = None
 
     def describe(self) -> ModelInfo:
@@ -75,18 +96,21 @@ class OpenAIModel:
                 )
                 break
             except RefusedError as error:
-                if "max_tokens" in body and _OTHER_LIMIT_KEY.search(str(error)):
-                    self._limit_key = "max_completion_tokens"
-                elif "chat_template_kwargs" in body and "chat_template_kwargs" in str(error):
-                    self._takes_template_options = False
-                else:
+                if not self._adapt(body, error):
                     raise _explained(error) from error
         _check_all_was_read(request, answer)
+        message = field(answer, dict, "choices", 0, "message")
+        text = field(message, str, "content")
+        thinking = field(message, str, "reasoning_content") or field(message, str, "reasoning")
+        check_not_only_thinking(text, thinking and thinking.strip(), self._server.url)
+        asked = request.constraint
+        if text and isinstance(asked, Json) and asked.schema and asked.schema != _sent_schema(body):
+            text = _unwrapped(text)
         answered = field(answer, str, "model")
         if not answered or answered in (self._id, f"{self._id}:latest"):
             answered = self._only_served
         return Reply(
-            text=field(answer, str, "choices", 0, "message", "content"),
+            text=text,
             finished=field(answer, str, "choices", 0, "finish_reason") != "length",
             prompt_tokens=field(answer, int, "usage", "prompt_tokens"),
             written_tokens=field(answer, int, "usage", "completion_tokens"),
@@ -96,6 +120,27 @@ class OpenAIModel:
     def close(self, *, unload: bool = False) -> None:
         self._server.close()
 
+    def _adapt(self, body: dict[str, Any], error: RefusedError) -> bool:
+        """Change what the server refused in `body`, for this request and all later ones."""
+        said = str(error).removeprefix(self._server.url)
+        if "max_tokens" in body and _OTHER_LIMIT_KEY.search(said):
+            self._limit_key = "max_completion_tokens"
+            return True
+        if "anyOf" in (_sent_schema(body) or ()) and _ROOT_REFUSED.search(said):
+            self._wraps_choices = True
+            return True
+        blamed = _OPTION.findall(field(error.detail, str, "param") or said)
+        name = next((name for name in blamed if name in body), None)
+        if name is None or error.status not in (400, 422):
+            return False
+        is_value_refused = re.search(rf"\b{re.escape(str(body[name]))}\b|\bvalue", said, re.I)
+        later = _OPTIONS[name][_OPTIONS[name].index(body[name]) + 1 :] if is_value_refused else ()
+        # Never back to an earlier value, which another thread may have found to be refused too.
+        self._options[name] = min(later, self._options[name], key=len)
+        if name == "temperature":
+            progress.warn_once(f"{self.name} refuses temperature 0, so its answers may vary")
+        return True
+
     def _body(self, request: Request) -> dict[str, Any]:
         if not isinstance(request.constraint, Json) or request.start:
             raise ModelError(
@@ -103,23 +148,40 @@ class OpenAIModel:
             )
         form: dict[str, Any] = {"type": "json_object"}
         if schema := request.constraint.schema:
+            if self._wraps_choices and "anyOf" in schema:
+                schema = _wrapped(schema)
             strict = schema.get("type") == "object" and _is_strict(schema)
             named = {"name": "reply", "schema": schema, "strict": strict}
             form = {"type": "json_schema", "json_schema": named}
-        no_thinking = {"chat_template_kwargs": {"enable_thinking": False}}
         return {
             "model": self._id,
             "messages": [message.as_chat() for message in request.conversation],
             "response_format": form,
             "stream": False,
-            "temperature": 0,
-            "top_p": 1,
-            "seed": 0,
-            "presence_penalty": 0,
-            "frequency_penalty": 0,
             self._limit_key: request.max_tokens,
-            **(no_thinking if self._takes_template_options else {}),
+            **{name: values[0] for name, values in self._options.items() if values},
         }
+
+
+def _sent_schema(body: Mapping[str, Any]) -> Any:
+    return body["response_format"].get("json_schema", {}).get("schema")
+
+
+def _wrapped(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """References start from the root, so the definitions stay there."""
+    inner = dict(schema)
+    shelves = {str(key): inner.pop(key) for key in ("$defs", "definitions") if key in inner}
+    closed = {"required": [_WRAPPER], "additionalProperties": False}
+    return {"type": "object", "properties": {_WRAPPER: inner}, **closed, **shelves}
+
+
+def _unwrapped(text: str) -> str:
+    """Any other text is left as it came, for validation to judge."""
+    with suppress(ValueError):
+        value = strict_json.loads(text)
+        if isinstance(value, dict) and list(value) == [_WRAPPER]:
+            return json.dumps(value[_WRAPPER], ensure_ascii=False)
+    return text
 
 
 def _check_all_was_read(request: Request, answer: Mapping[str, Any]) -> None:
@@ -144,6 +206,8 @@ def _check_all_was_read(request: Request, answer: Mapping[str, Any]) -> None:
 def _is_strict(schema: Mapping[str, Any]) -> bool:
     """Whether strict mode takes it: in every object, all keys required and no others allowed."""
     properties = schema.get("properties", {})
+    if "uniqueItems" in schema:
+        return False
     if schema.get("type") == "object" and (
         schema.get("additionalProperties") is not False
         or set(schema.get("required", ())) != set(properties)

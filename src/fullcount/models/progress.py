@@ -1,5 +1,7 @@
 """Progress of long work, on stderr. Work that ends within a second shows nothing."""
 
+import functools
+import logging
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -25,6 +27,15 @@ def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
 
             style = _TERMINAL if sys.stderr.isatty() else _LOG
             yield from tqdm(rest, label, total, initial=done, **style)
+
+
+def size(count: int) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
+
+
+@functools.cache
+def warn_once(message: str) -> None:
+    logging.getLogger("fullcount").warning(message)
 
 
 def say(message: str) -> None:

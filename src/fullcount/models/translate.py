@@ -1,13 +1,18 @@
 """Translators: a command, or Argos Translate."""
 
+import re
 import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from fullcount.core.errors import InputError
 from fullcount.core.text import clip, well_formed
 
 Translator = Callable[[str], str]
+
+# After a mark that ends a sentence, but not after an initial, a number or a title such as "Dr.".
+_SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}\.)\s+|(?<=[!?])\s+|(?<=[。！？])")
 
 
 class TranslationError(Exception):
@@ -50,5 +55,21 @@ def by_argos(source: str, target: str) -> Translator:
             f"Argos has no pack from {source} to {target}. "
             f"Run: argospm update && argospm install translate-{source}_{target}"
         )
+    _keep_offline(translation)
     translate: Translator = translation.translate
     return translate
+
+
+class _Sentences:
+    def split_sentences(self, text: str) -> list[str]:
+        return [one for one in _SENTENCE_END.split(text) if one.strip()]
+
+
+def _keep_offline(translation: Any) -> None:
+    """Replace Argos's sentence splitters, each of which goes to the network on first use."""
+    parts = vars(translation)
+    if "sentencizer" in parts:
+        translation.sentencizer = _Sentences()
+    # A cache wraps one translation, and a route through a third language joins two.
+    for name in parts.keys() & {"underlying", "t1", "t2"}:
+        _keep_offline(parts[name])

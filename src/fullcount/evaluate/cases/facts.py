@@ -16,6 +16,16 @@ def of(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
     if tally.start and tally.engine not in ("replay", "function"):
         load, warm = tally.start.load_ms / 1000, tally.start.warm_ms / 1000
         yield "start", f"load {load:.1f} s and warm-up {warm:.1f} s, timed apart"
+        details = tally.start.info.details
+        if details.get("cloud"):
+            yield "warning", f"a cloud model: every text went to {details['cloud']}"
+        elif details.get("was_loaded"):
+            yield (
+                "cold call",
+                "not timed, as the model was loaded already; `ollama stop` unloads it",
+            )
+        elif details.get("was_loaded") is False and not tally.start.warm_up_error:
+            yield "cold call", f"{warm:.1f} s, with the server loading the model"
     for stage, rate in sorted(figures.stages.items()) if header.feature.has_fast_stage else ():
         timed = figures.stage_latency.get(stage)
         time = f", p50 {milliseconds(timed.p50)}" if timed else ""
@@ -54,6 +64,7 @@ def _model(scored: ScoredPass) -> str:
     if info is None:
         return name
     about = [ranking.size(scored) if info.parameters else None, info.quantisation]
+    about.append(info.details.get("origin"))
     known = ", ".join(filter(None, [*about, info.digest and short(info.digest, 12)]))
     return f"{name} ({known})" if known else name
 

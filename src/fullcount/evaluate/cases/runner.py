@@ -20,8 +20,8 @@ from fullcount.evaluate.cases.threads import in_flight
 from fullcount.evaluate.evaluation import Subject
 from fullcount.evaluate.records import End, Halt
 from fullcount.evaluate.store import Run, StoreError, Writer
+from fullcount.models import downloads, progress
 from fullcount.models import names as model_names
-from fullcount.models import progress
 
 # The other engines already use every core, or have nothing to wait for.
 _TAKES_JOBS = ("ollama", "openai", "function")
@@ -30,6 +30,8 @@ _TAKES_JOBS = ("ollama", "openai", "function")
 def check_models(declared: Declaration, planned: Sequence[CasePass]) -> dict[str, str]:
     """Why each model that cannot run cannot, found now so that nobody learns it an hour in."""
     names, errors = {one.place: one.model for one in planned}, dict[str, FullcountError]()
+    is_fitted = any(one.subject == "feature" for one in planned)
+    downloads.announce(declared.encoders if is_fitted else (), list(names))
     for place in names:
         try:
             if model_names.engine_of(place, Path()) == "embedded":

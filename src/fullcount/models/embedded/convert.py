@@ -1,6 +1,5 @@
-"""Turn a Llama- or Qwen-type model's safetensors into a quantised GGUF file, without PyTorch."""
+"""Turn a language model's safetensors into a quantised GGUF file, without PyTorch."""
 
-import json
 import math
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -15,43 +14,35 @@ from numpy.typing import NDArray
 from fullcount.core.errors import InputError
 from fullcount.models import cores, progress
 from fullcount.models.cache import read_json
-from fullcount.models.embedded import native
+from fullcount.models.embedded import architecture, native
+from fullcount.models.embedded.architecture import ARCHITECTURES, Positions
 from fullcount.models.weights import Weights
 
-_ARCHITECTURES = {
-    "llama": gguf.MODEL_ARCH.LLAMA,
-    "qwen2": gguf.MODEL_ARCH.QWEN2,
-    "qwen3": gguf.MODEL_ARCH.QWEN3,
-}
 # Smaller models lose too much at four bits, and are quick enough at eight.
 _FOUR_BITS_FROM = 1_000_000_000
 _ROWS_AT_ONCE = 1024
 _EMBEDDINGS = ("token_embd.weight", "output.weight")
 
 
-def check(config: dict[str, Any], name: str) -> None:
-    """Refuse a model that cannot be converted. Call it before downloading the weights."""
-    if config.get("model_type") not in _ARCHITECTURES or config.get("rope_scaling"):
-        scaled = " with scaled positions" if config.get("rope_scaling") else ""
-        raise InputError(
-            f'{name}: a model of type "{config.get("model_type")}"{scaled} cannot be converted '
-            f"(these can: {', '.join(_ARCHITECTURES)}). Name a GGUF file instead."
-        )
-
-
-def convert(source: Path, target: Path) -> None:
+def convert(source: Path, target: Path, quantisation: str | None = None) -> None:
+    """`quantisation` is Q4_0 or Q8_0; without it, the model's size decides."""
     config = read_json(source / "config.json")
-    check(config, str(source))
-    weights, architecture = Weights(source), _ARCHITECTURES[config["model_type"]]
-    name_map = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
+    if obstacle := architecture.obstacle(config) or architecture.tokenizer_obstacle(
+        read_json(source / "tokenizer.json")
+    ):
+        raise InputError(f"{source} cannot be converted: {obstacle}. Name a GGUF file instead.")
+    weights, family = Weights(source), config["model_type"]
+    known = next(key for key, name in gguf.MODEL_ARCH_NAMES.items() if name == family)
+    name_map = gguf.get_tensor_name_map(known, config["num_hidden_layers"])
     names = {
         name: mapped
         for name in weights.names
         if (mapped := name_map.get_name(name, try_suffixes=(".weight", ".bias")))
     }
-    four_bits = sum(math.prod(weights.shape(name)) for name in names) >= _FOUR_BITS_FROM
+    is_large = sum(math.prod(weights.shape(name)) for name in names) >= _FOUR_BITS_FROM
+    four_bits = quantisation == "Q4_0" if quantisation else is_large
 
-    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
+    writer = gguf.GGUFWriter(target, family)
     writer.add_file_type(gguf.LlamaFileType["MOSTLY_Q4_0" if four_bits else "MOSTLY_Q8_0"])
     _describe(writer, config)
     _add_tokenizer(writer, source, config)
@@ -61,6 +52,9 @@ def convert(source: Path, target: Path) -> None:
         kinds[name] = kind = _kind(shape, four_bits and mapped not in _EMBEDDINGS)
         size = math.prod(gguf.quant_shape_to_byte_shape(shape, kind))
         writer.add_tensor_info(mapped, shape, np.dtype(np.float32), size, raw_dtype=kind)
+    divisors = Positions.of(config).divisors(_head_size(config))
+    if divisors is not None:
+        writer.add_tensor_info("rope_freqs.weight", divisors.shape, divisors.dtype, divisors.nbytes)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
@@ -68,6 +62,8 @@ def convert(source: Path, target: Path) -> None:
         for name in progress.track(names, len(names), "Converting the model"):
             data = _quantised(weights, name, kinds[name], pool)
             writer.write_tensor_data(_interleaved(data, names[name], config))
+    if divisors is not None:
+        writer.write_tensor_data(divisors)
     writer.close()
 
 
@@ -93,8 +89,7 @@ def _quantised(weights: Weights, name: str, kind: Quant, pool: ThreadPoolExecuto
 
 
 def _interleaved(data: NDArray[Any], name: str, config: dict[str, Any]) -> NDArray[Any]:
-    """llama.cpp rotates neighbouring channels, where a Llama's weights pair a head's halves."""
-    if config["model_type"] != "llama" or not re.search(r"attn_[qk]\.", name):
+    if not ARCHITECTURES[config["model_type"]].interleaves or not re.search(r"attn_[qk]\.", name):
         return data
     heads = config["num_attention_heads"]
     if "attn_k" in name:
@@ -102,10 +97,13 @@ def _interleaved(data: NDArray[Any], name: str, config: dict[str, Any]) -> NDArr
     return data.reshape(heads, 2, -1, *data.shape[1:]).swapaxes(1, 2).reshape(data.shape)
 
 
+def _head_size(config: dict[str, Any]) -> int:
+    return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
+
+
 def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    heads = config["num_attention_heads"]
-    head_size = config.get("head_dim") or config["hidden_size"] // heads
-    rope = config.get("rope_parameters") or config
+    heads, head_size = config["num_attention_heads"], _head_size(config)
+    positions = Positions.of(config)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_vocab_size(config["vocab_size"])
     writer.add_context_length(config["max_position_embeddings"])
@@ -117,7 +115,12 @@ def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_key_length(head_size)
     writer.add_value_length(head_size)
     writer.add_rope_dimension_count(head_size)
-    writer.add_rope_freq_base(rope.get("rope_theta", 10_000.0))
+    writer.add_rope_freq_base(positions.base)
+    if positions.scaling in ("linear", "yarn"):
+        writer.add_rope_scaling_type(gguf.RopeScalingType(positions.scaling))
+        writer.add_rope_scaling_factor(positions.settings["factor"])
+    if positions.scaling == "yarn":
+        writer.add_rope_scaling_orig_ctx_len(positions.settings["original_max_position_embeddings"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
@@ -125,7 +128,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]
     tokenizer = read_json(source / "tokenizer.json")
     settings = read_json(source / "tokenizer_config.json")
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre(_splitter(tokenizer, source))
+    writer.add_tokenizer_pre(architecture.splitter(tokenizer))
     tokens = [f"[PAD{index}]" for index in range(config["vocab_size"])]
     types = [gguf.TokenType.UNUSED] * len(tokens)
     for text, index in tokenizer["model"]["vocab"].items():
@@ -141,19 +144,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]
         token = settings.get(f"{key}_token")
         if token is not None:
             add(tokens.index(token["content"] if isinstance(token, dict) else token))
-    writer.add_add_bos_token(bool(settings.get("add_bos_token")))
+    writer.add_add_bos_token(architecture.wants_begin(tokenizer, settings))
     beside = source / "chat_template.jinja"
     if template := beside.read_text("utf-8") if beside.exists() else settings.get("chat_template"):
         writer.add_chat_template(template)
-
-
-def _splitter(tokenizer: dict[str, Any], source: Path) -> str:
-    """llama.cpp's name for the way that this tokenizer splits text before merging bytes."""
-    steps = json.dumps(tokenizer.get("pre_tokenizer"))
-    if tokenizer["model"].get("type") != "BPE" or "ByteLevel" not in steps:
-        raise InputError(f"{source}: only byte-level tokenizers convert. Name a GGUF file instead.")
-    if '"Digits"' in steps:
-        return "smollm"
-    if '"Split"' in steps:
-        return "llama-bpe" if "{1,3}" in steps else "qwen2"
-    return "gpt-2"

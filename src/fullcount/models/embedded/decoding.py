@@ -6,6 +6,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import permutations
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,8 @@ Read = Callable[[Sequence[int]], Floats]
 
 # One fixed layout: every space is then forced, and a model cannot write them for ever.
 _JSON_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+# Five values make 326 lists without a repeat, and six make 1,957.
+_MOST_LISTED_VALUES = 5
 
 
 def choose(
@@ -45,6 +49,31 @@ def choose(
     return alive[0], probability, steps
 
 
+def _without_sets(schema: Any) -> Any:
+    """llguidance refuses `uniqueItems`, which a pydantic `set` has.
+
+    A set of a few known values becomes a choice among its lists. In any other, a repeat is
+    left for validation to reject.
+    """
+    if isinstance(schema, list):
+        return [_without_sets(item) for item in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    plain = {
+        key: one if key in ("enum", "const") else _without_sets(one) for key, one in schema.items()
+    }
+    if not isinstance(plain.get("uniqueItems"), bool) or not plain.pop("uniqueItems"):
+        return plain
+    items = plain.get("items")
+    if not isinstance(items, dict) or not (values := items.get("enum")) or "prefixItems" in plain:
+        return plain
+    most = min(plain.get("maxItems", len(values)), len(values))
+    if len(values) > _MOST_LISTED_VALUES or plain.get("type") != "array":
+        return {**plain, "maxItems": most}
+    lengths = range(plain.get("minItems", 0), most + 1)
+    return {"enum": [list(one) for length in lengths for one in permutations(values, length)]}
+
+
 class Writer:
     """Greedy decoding under a JSON Schema."""
 
@@ -52,7 +81,7 @@ class Writer:
         from llguidance import LLMatcher
 
         try:
-            schema = json.dumps(constraint.schema or {"type": "object"})
+            schema = json.dumps(_without_sets(constraint.schema or {"type": "object"}))
             grammar = LLMatcher.grammar_from_json_schema(schema, overrides=_JSON_LAYOUT)  # type: ignore[arg-type]
         except ValueError as error:
             raise ModelError(f"the embedded engine cannot enforce this schema: {error}") from error

@@ -55,6 +55,11 @@ class Engine:
             raise ModelError(f"{path}: no room for a context of {context} tokens: {_cause()}")
         self._memory = lib.llama_get_memory(self._context)
         self._size = lib.llama_vocab_n_tokens(lib.llama_model_get_vocab(self.model))
+        self._window: int = lib.llama_model_n_swa(self.model)
+        # Such a model folds what it reads into one state, which cannot be unfolded.
+        self.is_recurrent = bool(
+            lib.llama_model_is_recurrent(self.model) or lib.llama_model_is_hybrid(self.model)
+        )
         self.tokens: list[int] = []
 
     def shared(self, tokens: Sequence[int]) -> int:
@@ -63,8 +68,16 @@ class Engine:
         return next((n for n, (a, b) in pairs if a != b), min(len(self.tokens), len(tokens)))
 
     def rewind(self, length: int) -> bool:
-        """Forget what follows `length` tokens. A recurrent model cannot, and forgets all."""
-        if not self._lib.llama_memory_seq_rm(self._memory, 0, length, -1):
+        """Forget what follows `length` tokens; or, if it could not go on from there, forget all.
+
+        A recurrent model never can. One with a sliding window needs the window before that
+        place, and a saved state holds only the window before its own end.
+        """
+        if 0 < length == len(self.tokens):
+            return True
+        oldest = self._lib.llama_memory_seq_pos_min(self._memory, 0)
+        lacks_window = self._window and oldest > max(0, length - self._window + 1)
+        if lacks_window or not self._lib.llama_memory_seq_rm(self._memory, 0, length, -1):
             self._lib.llama_memory_seq_rm(self._memory, 0, -1, -1)
             self.tokens.clear()
             return False

@@ -20,6 +20,8 @@ from fullcount.models.embedded.template import ChatTemplate
 from fullcount.models.embedded.vocabulary import Vocabulary
 
 _SAVED_STATE_BYTES = 2_000_000_000
+# Raise it when states that were saved before are not to be trusted.
+_STATES = 2
 _KEPT_GRAMMARS = 32
 # From enum llama_ftype.
 _QUANTISATIONS = {
@@ -87,11 +89,16 @@ class _Loaded:
         self.info = ModelInfo(
             name=name,
             engine="embedded",
-            digest=cache.digest(path),
+            digest=source.digest(path),
             parameters=lib.llama_model_n_params(engine.model),
-            size_bytes=path.stat().st_size,
+            size_bytes=sum(part.stat().st_size for part in source.parts(path)),
             quantisation=_QUANTISATIONS.get(lib.llama_model_ftype(engine.model)),
-            details={"file": path.name, "threads": engine.threads, "gpu": engine.on_gpu},
+            details={
+                "file": path.name,
+                "threads": engine.threads,
+                "gpu": engine.on_gpu,
+                "origin": source.origin(path),
+            },
         )
 
     def recall(self, prefix: Prefix, call: Call) -> None:
@@ -100,8 +107,10 @@ class _Loaded:
         # The last token can merge with the text that follows, and is cheap to read again.
         if engine.shared(tokens) >= len(tokens) - 1:
             return
+        if engine.is_recurrent:
+            tokens = tokens[:-1]
         self._check_room(len(tokens), 1)
-        key = [self.info.digest, native.RELEASE, engine.on_gpu, tokens]
+        key = [_STATES, self.info.digest, native.RELEASE, engine.on_gpu, tokens]
         path = cache.entry("prefixes", key, ".state")
         if path.exists():
             if engine.restore(path, tokens):
@@ -119,9 +128,11 @@ class _Loaded:
         engine, constraint = self.engine, request.constraint
         prompt = self._template.prompt(request.prefix, request.messages, request.start)
         self._check_room(len(prompt), request.max_tokens)
-        self.recall(request.prefix, call)
-        if not engine.rewind(min(engine.shared(prompt), len(prompt) - 1)):
+        # If a rewind forgets all, the saved prefix is taken up; if that is no use either, none is.
+        for _ in range(2):
             self.recall(request.prefix, call)
+            if engine.rewind(min(engine.shared(prompt), len(prompt) - 1)):
+                break
         unread = prompt[len(engine.tokens) :]
 
         def read(tokens: Sequence[int]) -> Floats:

@@ -15,10 +15,19 @@ from pathlib import Path
 from typing import Any
 
 from fullcount.core.errors import ModelError
+from fullcount.models import processor
 
 RELEASE = "2026.10.11549"
 TOKEN_CONTROL = 1 << 3
 _LOG_ERROR = 4
+# What the wheel's x86 library is compiled for.
+_INSTRUCTIONS = ("avx2", "fma", "f16c", "bmi2")
+# How often a waiting thread looks before it sleeps. OpenMP's own 300,000 outlasts a time slice,
+# so beside other busy work each thread would hold the core that the one it waits for needs.
+_SPINS = "1000"
+_INSTEAD = 'Name an Ollama or openai: model instead, or use model = "none".'
+# Each system library that the wheel needs, and its package on Debian and on Fedora.
+_PACKAGES = {"libgomp.so": ("libgomp1", "libgomp"), "libstdc++.so": ("libstdc++6", "libstdc++")}
 
 _LogCallback = ctypes.CFUNCTYPE(None, c_int32, c_char_p, c_void_p)
 
@@ -73,15 +82,19 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "llama_get_memory": (_P, _P),
     "llama_init_from_model": (_P, _P, ContextParams),
     "llama_log_set": (None, _LogCallback, _P),
+    "llama_memory_seq_pos_min": (_I, _P, _I),
     "llama_memory_seq_rm": (c_bool, _P, _I, _I, _I),
     "llama_model_chat_template": (c_char_p, _P, c_char_p),
     "llama_model_default_params": (ModelParams,),
     "llama_model_free": (None, _P),
     "llama_model_ftype": (_I, _P),
     "llama_model_get_vocab": (_P, _P),
+    "llama_model_is_hybrid": (c_bool, _P),
+    "llama_model_is_recurrent": (c_bool, _P),
     "llama_model_load_from_file": (_P, c_char_p, ModelParams),
     "llama_model_n_ctx_train": (_I, _P),
     "llama_model_n_params": (ctypes.c_uint64, _P),
+    "llama_model_n_swa": (_I, _P),
     "llama_state_seq_load_file": (_N, _P, c_char_p, _I, _P, _N, POINTER(_N)),
     "llama_state_seq_save_file": (_N, _P, c_char_p, _I, _P, _N),
     "llama_supports_gpu_offload": (c_bool,),
@@ -118,7 +131,7 @@ def library() -> ctypes.CDLL:
         )
     if not any(folder.parent.glob(f"xllamacpp*-{RELEASE}*.dist-info")):
         raise ModelError(f"the embedded engine needs: pip install xllamacpp=={RELEASE}")
-    loaded = ctypes.CDLL(str(found))
+    loaded = _opened(found)
     for name, (result, *arguments) in _FUNCTIONS.items():
         function = getattr(loaded, name)
         function.restype, function.argtypes = result, arguments
@@ -129,3 +142,28 @@ def library() -> ctypes.CDLL:
         end_threads = loaded.omp_pause_resource_all
         os.register_at_fork(before=lambda: end_threads(_OMP_PAUSE_SOFT))
     return loaded
+
+
+def _opened(path: Path) -> ctypes.CDLL:
+    if missing := processor.lacking(_INSTRUCTIONS):
+        raise ModelError(
+            f"the embedded engine needs {', '.join(missing)}, which this processor lacks. "
+            f"{_INSTEAD} {processor.PASS_THROUGH}"
+        )
+    # OpenMP reads it once, as it loads. The programs that this one starts do not inherit it.
+    is_users_choice = "GOMP_SPINCOUNT" in os.environ or "OMP_WAIT_POLICY" in os.environ
+    if not is_users_choice:
+        os.environ["GOMP_SPINCOUNT"] = _SPINS
+    try:
+        return ctypes.CDLL(str(path))
+    except OSError as error:
+        mends = (
+            f"Run: apt install {debian} (on Fedora, dnf install {fedora})"
+            for name, (debian, fedora) in _PACKAGES.items()
+            if name in str(error)
+        )
+        mend = next(mends, _INSTEAD)
+        raise ModelError(f"the embedded engine cannot be loaded: {error}. {mend}") from error
+    finally:
+        if not is_users_choice:
+            del os.environ["GOMP_SPINCOUNT"]

@@ -15,6 +15,7 @@ from fullcount.core.errors import InputError
 from fullcount.models.cache import read_json
 from fullcount.models.encoder import layers
 from fullcount.models.encoder.graph import Graph
+from fullcount.models.encoder.recipe import Recipe
 from fullcount.models.weights import Weights
 
 # The same channels are large for any text, so a few of different shapes find them.
@@ -26,8 +27,8 @@ _PROBES = (
 )
 
 
-def convert(source: Path, target: Path, *, classifies: bool = False) -> None:
-    """Write model.onnx, its weights, the tokenizer and the pooling into the folder `target`.
+def convert(source: Path, target: Path, steps: Recipe, *, classifies: bool = False) -> None:
+    """Write model.onnx, its weights, the tokenizer and the `steps` into the folder `target`.
 
     With `classifies`, the model ends in its classifier's scores.
     """
@@ -52,12 +53,18 @@ def convert(source: Path, target: Path, *, classifies: bool = False) -> None:
         graph.save(model, [layers.build(graph, weights, config, classifies=classifies)])
     (target / "draft.data").unlink()
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-    pooling = source / "1_Pooling" / "config.json"
-    first_token = pooling.exists() and read_json(pooling).get("pooling_mode_cls_token")
-    settings: dict[str, object] = {
-        "pooling": "first" if first_token else "mean",
-        "most_tokens": layers.MOST_TOKENS,
-    }
+    settings: dict[str, object] = {"pooling": steps.pooling, "most_tokens": layers.MOST_TOKENS}
+    if steps.prefix:
+        settings["prefix"] = steps.prefix
+    if steps.dense:
+        settings["tanh"] = [has_tanh for _, has_tanh in steps.dense]
+        arrays: dict[str, Any] = {}
+        for at, (folder, _) in enumerate(steps.dense):
+            layer = Weights(source / folder)
+            weight = arrays[f"weight{at}"] = layer.read("linear.weight")
+            has_bias = "linear.bias" in layer.names
+            arrays[f"bias{at}"] = layer.read("linear.bias") if has_bias else weight[:, 0] * 0
+        np.savez(target / "dense.npz", **arrays)
     if classifies:
         settings["labels"] = [name for _, name in sorted(config["id2label"].items())]
     (target / "encoder.json").write_text(json.dumps(settings), encoding="utf-8")
@@ -80,7 +87,10 @@ def _peaks(model: Path, tokenizer_file: Path, names: list[str]) -> list[Floats]:
 
 if __name__ == "__main__":
     try:
-        convert(Path(sys.argv[1]), Path(sys.argv[2]), classifies="classifier" in sys.argv[3:])
+        origin, place, role, recipe = sys.argv[1:]
+        convert(
+            Path(origin), Path(place), Recipe(*json.loads(recipe)), classifies=role == "classifier"
+        )
     except (InputError, OSError) as error:
         print(error)
         sys.exit(1)

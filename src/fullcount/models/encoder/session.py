@@ -1,6 +1,6 @@
 """Run converted encoders. Several act as one, with their vectors side by side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -20,7 +20,12 @@ from fullcount.models.encoder import kept
 _MOST_THREADS = 4
 # No token is this long in practice, so the rest of a text would be cut off anyway.
 _CHARACTERS_A_TOKEN = 16
-
+_POOLINGS: dict[str, Callable[[Floats], Floats]] = {
+    "mean": lambda states: states.mean(axis=0),
+    "max": lambda states: states.max(axis=0),
+    "first": lambda states: states[0],
+    "last": lambda states: states[-1],
+}
 
 _remembered = ContextVar[dict[tuple[str, str], Encoding] | None]("encodings", default=None)
 
@@ -40,7 +45,7 @@ class OnnxEncoder:
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self._members = [Session(folder) for folder in folders]
-        self.fingerprint = fingerprint([cache.digest(path / "model.data") for path in folders])
+        self.fingerprint = fingerprint([part for one in self._members for part in one.identity()])
 
     def encode(self, text: str) -> Encoding:
         if (kept := _remembered.get()) is None:
@@ -65,7 +70,12 @@ class Session:
 
     def __init__(self, folder: Path) -> None:
         settings = read_json(folder / "encoder.json")
-        self._first_token = settings["pooling"] == "first"
+        self._folder, self._pooling = folder, settings["pooling"]
+        self._prefix: str = settings.get("prefix", "")
+        self._dense: list[tuple[Floats, Floats, bool]] = []
+        for at, has_tanh in enumerate(settings.get("tanh", ())):
+            with np.load(folder / "dense.npz") as arrays:
+                self._dense.append((arrays[f"weight{at}"], arrays[f"bias{at}"], has_tanh))
         self._most_tokens: int = settings["most_tokens"]
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
@@ -80,9 +90,21 @@ class Session:
         self._session = PerProcess(lambda: onnxruntime.InferenceSession(model, options, providers))
         self.run("")
 
+    def identity(self) -> list[str]:
+        """The digests of what decides its vectors."""
+        is_plain = (self._pooling, self._prefix, self._dense) == ("mean", "", [])
+        names = ["model.data"] if is_plain else ["model.data", "encoder.json"]
+        names += ["dense.npz"] if self._dense else []
+        return [cache.digest(self._folder / name) for name in names]
+
     def encode(self, text: str) -> Encoding:
-        states, spans = self.run(text)
-        pooled = states[0] if self._first_token else states.mean(axis=0)
+        states, spans = self.run(self._prefix + text)
+        if shift := len(self._prefix):
+            spans = [(max(start - shift, 0), max(end - shift, 0)) for start, end in spans]
+        pooled = _POOLINGS[self._pooling](states)
+        for weight, bias, has_tanh in self._dense:
+            pooled = np.einsum("ij,j->i", weight, pooled) + bias
+            pooled = np.tanh(pooled) if has_tanh else pooled
         return Encoding(pooled / np.linalg.norm(pooled), states, spans)
 
     def run(self, text: str, second: str | None = None) -> tuple[Floats, Sequence[tuple[int, int]]]:

@@ -1,5 +1,6 @@
 """Find the encoders that a preset, an `hf:` name or a path stands for, converting each once."""
 
+import json
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -8,16 +9,21 @@ from typing import Literal
 
 from fullcount.core.errors import FullcountError, InputError, suggest
 from fullcount.models import cache, hub
+from fullcount.models.encoder import recipe
+from fullcount.models.encoder.recipe import Recipe
 
 # Raise it when the converter's output changes.
 _CONVERTER = 1
+# Raise it when more of a repository's files come to matter.
+_LOOK_UP = 2
+# After an `hf:` name, this leaves out the model's prefix.
+_BARE = ":bare"
 PRESETS = {
     "small": ("hf:sentence-transformers/all-MiniLM-L6-v2",),
-    "best": ("hf:sentence-transformers/all-mpnet-base-v2", "hf:intfloat/e5-small-v2"),
+    "best": ("hf:sentence-transformers/all-mpnet-base-v2", "hf:intfloat/e5-small-v2:bare"),
     "multilingual": ("hf:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",),
 }
 _NEEDED = ("config.json", "tokenizer.json", "model.safetensors")
-_POOLING = "1_Pooling/config.json"
 
 Role = Literal["encoder", "classifier"]
 
@@ -44,26 +50,44 @@ def locate(name: str, role: Role = "encoder") -> Path:
     return cache.tried(lambda: _found(name, role), Session)
 
 
-def _found(name: str, role: Role) -> Path:
-    if name.startswith("hf:"):
-        return hub.resolve_once([role, _CONVERTER, name], lambda: _converted(_fetched(name), role))
-    return _converted(Path(name), role)
-
-
 def is_ready(name: str, role: Role = "encoder") -> bool:
-    return not name.startswith("hf:") or hub.remembered([role, _CONVERTER, name]) is not None
+    return not name.startswith("hf:") or hub.remembered([role, _LOOK_UP, name]) is not None
 
 
-def _fetched(name: str) -> Path:
-    repo = name.removeprefix("hf:")
+def wanted(name: str) -> hub.Files | None:
+    """The files that an `hf:` name stands for, unless the encoder is here already."""
+    return None if is_ready(name) else _on_hub(name)[0]
+
+
+def _found(name: str, role: Role) -> Path:
+    if not name.startswith("hf:"):
+        folder = Path(name)
+        steps = recipe.read(name, lambda file: folder / file if (folder / file).exists() else None)
+        return _converted(folder, steps, role)
+
+    def fetched() -> Path:
+        files, steps = _on_hub(name)
+        return _converted(files.fetch(), steps, role)
+
+    return hub.resolve_once([role, _LOOK_UP, name], fetched, [role, 1, name.removesuffix(_BARE)])
+
+
+def _on_hub(name: str) -> tuple[hub.Files, Recipe]:
+    repo = name.removeprefix("hf:").removesuffix(_BARE)
     names = hub.files(repo)
-    if missing := [needed for needed in _NEEDED if needed not in names]:
+    steps = recipe.read(name, lambda file: hub.download(repo, file) if file in names else None)
+    if missing := [needed for needed in _needed(steps) if needed not in names]:
         raise InputError(f"{name} cannot serve as an encoder: it has no {missing[0]}")
-    return hub.download_all(repo, [*_NEEDED, *([_POOLING] if _POOLING in names else [])])
+    steps = steps._replace(prefix="") if name.endswith(_BARE) else steps
+    return hub.Files.of(repo, _needed(steps)), steps
 
 
-def _converted(source: Path, role: Role) -> Path:
-    if missing := [name for name in _NEEDED if not (source / name).exists()]:
+def _needed(steps: Recipe) -> list[str]:
+    return [*_NEEDED, *(f"{layer.folder}/model.safetensors" for layer in steps.dense)]
+
+
+def _converted(source: Path, steps: Recipe, role: Role) -> Path:
+    if missing := [name for name in _needed(steps) if not (source / name).exists()]:
         raise InputError(f"{source} cannot serve as an encoder: it has no {missing[0]}")
 
     def build(partial: Path) -> None:
@@ -76,11 +100,13 @@ def _converted(source: Path, role: Role) -> Path:
             str(source),
             str(partial),
             role,
+            json.dumps(steps),
         ]
         done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
         if done.returncode:
             raise FullcountError(done.stdout.strip() or f"{source}: converting the encoder failed")
 
-    key = [_CONVERTER, [cache.stamp(source / name) for name in _NEEDED]]
+    key = [_CONVERTER, [cache.stamp(source / name) for name in _needed(steps)]]
+    key += [] if steps == Recipe() else [steps]
     key += [] if role == "encoder" else [role]
     return cache.build_once(cache.entry("encoders", key), build)

@@ -17,6 +17,9 @@ from fullcount.models.speech import require
 # Raise it when the converter's output changes.
 _CONVERTER = 1
 _NEEDED = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+# A model in CTranslate2's own format has these, and one of the two vocabularies.
+_READY = ("config.json", "tokenizer.json", "model.bin")
+_BESIDE = ("vocabulary.json", "vocabulary.txt")
 _FULL_S = 30
 # Padding to 10 s takes a fifth of the time of padding to 30 s. With less, Whisper repeats itself.
 _LEAST_S, _MARGIN_S = 10, 1.5
@@ -37,10 +40,15 @@ def locate(name: str) -> Path:
 def _found(name: str) -> Path:
     if not name.startswith("hf:"):
         return _converted(Path(name))
-    return hub.resolve_once(
-        ["whisper", _CONVERTER, name],
-        lambda: _converted(hub.download_all(name.removeprefix("hf:"), _NEEDED)),
-    )
+    return hub.resolve_once(["whisper", _CONVERTER, name], lambda: _converted(_fetched(name)))
+
+
+def _fetched(name: str) -> Path:
+    repo = name.removeprefix("hf:")
+    names = hub.files(repo)
+    if "model.bin" in names:
+        return hub.Files.of(repo, [*_READY, *(one for one in _BESIDE if one in names)]).fetch()
+    return hub.Files.of(repo, _NEEDED).fetch()
 
 
 def is_ready(name: str) -> bool:

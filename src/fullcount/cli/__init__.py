@@ -1,5 +1,6 @@
 """The `fullcount` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -89,6 +90,8 @@ def _top(
 
 
 def main() -> None:
+    # At Python's own threshold, a tenth of start-up goes on collecting what was just imported.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from xml.sax.saxutils import escape, quoteattr
+from html import escape
 
 from fullcount.core.text import visible
 from fullcount.evaluate.report import Report, Result, Row
@@ -43,7 +43,9 @@ def _suite(report: Report, result: Result, suite: str) -> Iterator[str]:
         used[name] += 1
         yield f'  <testcase classname={suite} name={_quoted(name)} time="{row.seconds:.4f}"'
         if tag := _tag(row):
-            body = "\n".join(escape(inert(visible(text))) for text in (row.text, *row.replies))
+            body = "\n".join(
+                escape(inert(visible(text)), quote=False) for text in (row.text, *row.replies)
+            )
             yield f"><{tag} message={_quoted(row.why or '')}>{body}</{tag}></testcase>\n"
         else:
             yield "/>\n"
@@ -60,4 +62,6 @@ def _tag(row: Row) -> str | None:
 
 
 def _quoted(text: str) -> str:
+    from xml.sax.saxutils import quoteattr  # It imports urllib, which every command would wait for.
+
     return quoteattr(visible(text))

@@ -11,6 +11,7 @@ for name, *arguments in (
     ("accuracy", sys.argv[1], "--every", "15"),
     ("speed", sys.argv[1]),
     ("plot",),
+    ("busy",),
     ("harness",),
     ("large_fit",),
     *(("serving", mode) for mode in ("added", "clients", "overload", "correction")),

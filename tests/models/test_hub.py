@@ -135,3 +135,14 @@ def test_a_ctranslate2_whisper_is_taken_by_its_hub_name(monkeypatch, tmp_path):
         folder = whisper.locate("hf:o/faster-whisper")
     assert hub.origin(folder / "model.bin") == "o/faster-whisper"
     assert whisper.Whisper(folder, ["en"], threads=1)(np.zeros(16_000, "f4"), True) in ("", "you")
+
+
+def test_half_of_a_models_shards_are_not_converted_when_the_hub_goes_away(site):
+    own = site.repos["o/m"]
+    own |= {f"model-0000{n}-of-00002.safetensors": own["model.safetensors"] for n in (1, 2)}
+    hub.download_all(
+        "o/m", [name for name in own if not name.startswith(("model.", "model-00002"))]
+    )
+    site.faults["/"] = 400
+    with pytest.raises(OutageError):
+        source.locate("hf:o/m")

@@ -70,5 +70,11 @@ def test_the_cold_call_is_timed_only_if_ollama_had_to_load_the_model(model, eval
     assert "cold call not timed" in warm
 
 
+def test_the_options_for_every_server_are_taken_by_each_ones_openai_route(started, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", started[2].removesuffix("/v1") + "/v1")
+    with fullcount.structured(ANSWER, "Answer.", model="openai:tiny", max_tokens=20) as feature:
+        assert feature("hello").ok
+
+
 def one_case(model):
     return intent_folder([labelled("lamp on", "light.on")], model=model)

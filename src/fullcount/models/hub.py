@@ -14,6 +14,7 @@ from fullcount.models import cache, progress
 # A smaller file is fetched without a word, and from its start if it was cut off.
 _LARGE_BYTES = 5_000_000
 _SHA256 = re.compile(r"[0-9a-f]{64}")
+_SHARD = re.compile(r"-\d+-of-(\d+)\.safetensors$")
 _listings: dict[str, dict[str, int]] = {}
 
 
@@ -131,7 +132,9 @@ def _downloaded(repo: str) -> dict[str, int]:
     if config is None or any(config.parents[2].glob("blobs/*.cut")):
         return {}
     held = [path for path in config.parent.rglob("*") if path.is_file()]
-    if not any(path.suffix in (".safetensors", ".bin") for path in held):
+    weights = [path.name for path in held if path.suffix in (".safetensors", ".bin")]
+    shards = [int(found[1]) for name in weights if (found := _SHARD.search(name))]
+    if not weights or len(shards) < max(shards, default=0):
         return {}
     return {path.relative_to(config.parent).as_posix(): path.stat().st_size for path in held}
 

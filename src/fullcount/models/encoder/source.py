@@ -56,30 +56,34 @@ def is_ready(name: str, role: Role = "encoder") -> bool:
 
 def wanted(name: str) -> hub.Files | None:
     """The files that an `hf:` name stands for, unless the encoder is here already."""
-    return None if is_ready(name) else _on_hub(name)[0]
+    return None if is_ready(name) else _on_hub(name, "encoder")[0]
 
 
 def _found(name: str, role: Role) -> Path:
     if not name.startswith("hf:"):
         folder = Path(name)
-        steps = recipe.read(name, lambda file: folder / file if (folder / file).exists() else None)
+        steps = _steps(name, role, lambda file: folder / file if (folder / file).exists() else None)
         return _converted(folder, steps, role)
 
     def fetched() -> Path:
-        files, steps = _on_hub(name)
+        files, steps = _on_hub(name, role)
         return _converted(files.fetch(), steps, role)
 
     return hub.resolve_once([role, _LOOK_UP, name], fetched, [role, 1, name.removesuffix(_BARE)])
 
 
-def _on_hub(name: str) -> tuple[hub.Files, Recipe]:
+def _on_hub(name: str, role: Role) -> tuple[hub.Files, Recipe]:
     repo = name.removeprefix("hf:").removesuffix(_BARE)
     names = hub.files(repo)
-    steps = recipe.read(name, lambda file: hub.download(repo, file) if file in names else None)
+    steps = _steps(name, role, lambda file: hub.download(repo, file) if file in names else None)
     if missing := [needed for needed in _needed(steps) if needed not in names]:
         raise InputError(f"{name} cannot serve as an encoder: it has no {missing[0]}")
-    steps = steps._replace(prefix="") if name.endswith(_BARE) else steps
     return hub.Files.of(repo, _needed(steps)), steps
+
+
+def _steps(name: str, role: Role, find: recipe.Find) -> Recipe:
+    steps = recipe.read(name, find) if role == "encoder" else Recipe()
+    return steps._replace(prefix="") if name.endswith(_BARE) else steps
 
 
 def _needed(steps: Recipe) -> list[str]:

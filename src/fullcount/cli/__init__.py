@@ -1,5 +1,6 @@
 """The `fullcount` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
 import gc
 import io
 import os
@@ -92,6 +93,9 @@ def _top(
 def main() -> None:
     # At Python's own threshold, a tenth of start-up goes on collecting what was just imported.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # And as much again on collecting it all at the end.
+    # NumPy's threads would spin for 2 ** 26 cycles once started, and after each product.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -34,7 +34,8 @@ _JUDGE_FILES = (
     *(f"kinds/watch/{name}.py" for name in ("claims", "entailment", "judge", "prompt", "quotes")),
     *(f"kinds/watch/{name}.py" for name in ("routing", "strategies", "wording", "files/rules")),
     "kinds/watch/weights.json",
-    "language/**/rules.*",
+    "language/**/rules.py",
+    "language/**/rules.toml",
     "language/**/claims.py",
 )
 _NOT_BEHAVIOUR = {"kind", "gate", "model", "format", "rules", "sensitivity", "voices"}

@@ -15,6 +15,7 @@ for name, *arguments in (
     ("harness",),
     ("large_fit",),
     *(("serving", mode) for mode in ("added", "clients", "overload", "correction")),
+    ("panel",),
     ("watch_accuracy",),
     ("watch_live", "peer"),
     ("watch_live", "real-time"),

@@ -1,14 +1,12 @@
 import json
-import os
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
-from support.features import needs
 from support.house import real_house
+from support.panel import chromium
 
 from fullcount.cli import main
 
@@ -106,11 +104,7 @@ def house(_started_house, monkeypatch):
 
 @pytest.fixture(scope="module")
 def browser():
-    needs(shutil.which("chromium"), "chromium")
     from playwright.sync_api import sync_playwright
 
-    arguments = ["--disable-background-networking"]
-    if os.name == "posix" and os.geteuid() == 0:
-        arguments.append("--no-sandbox")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
+        yield chromium(playwright)

@@ -7,13 +7,17 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fullcount.cli import options as shared
 from fullcount.core.errors import InputError
 from fullcount.core.speech import RATE
+
+if TYPE_CHECKING:
+    from fullcount.kinds.watch.folder import WatchFolder
+    from fullcount.serve.panel.inputs import Input
 
 _Option = typer.Option
 
@@ -46,33 +50,92 @@ def command(
         int, _Option(metavar="HZ", min=4_000, max=384_000, help="The rate of 16-bit mono PCM.")
     ] = RATE,
     device: Annotated[str | None, _Option(metavar="NAME", help="Which microphone.")] = None,
+    panel: Annotated[
+        bool, _Option("--panel", help="Open a local page with the transcript, alerts and rules.")
+    ] = False,
+    port: Annotated[
+        int | None,
+        _Option(metavar="N", min=0, max=65_535, help="The panel's port. By default, a free one."),
+    ] = None,
+    notify: Annotated[
+        bool, _Option("--notify", help="Show each alert as a desktop notification.")
+    ] = False,
+    sound: Annotated[bool, _Option("--sound", help="Notify, with a sound.")] = False,
+    hide_quote: Annotated[
+        bool, _Option("--hide-quote", help="Keep the words said out of notifications.")
+    ] = False,
+    on_alert: Annotated[
+        str | None,
+        _Option(metavar="COMMAND", help="Run this, without a shell, with each alert as its input."),
+    ] = None,
 ) -> None:
     """Listen, and alert when what is said meets a rule. Ctrl-C judges the last words and ends."""
-    from fullcount.kinds.watch.events import Started
+    from fullcount.kinds.watch.events import Alert, Started
     from fullcount.kinds.watch.files import transcript
+    from fullcount.kinds.watch.listening.outlets import Notifying, Outlets
     from fullcount.kinds.watch.listening.terminal import Display
-    from fullcount.kinds.watch.listening.watcher import Source, Watcher
+    from fullcount.kinds.watch.listening.watcher import Source, Watcher, prepared
 
     if audio == "-" and sys.stdin.isatty():
         raise InputError("- reads PCM from a pipe; for the microphone, leave it out")
+    if port is not None and not panel:
+        raise InputError("--port is the panel's; add --panel")
+    shown, kept = Display(as_json=as_json, show_text=show_text), None
+
+    def show(event: object) -> None:
+        if kept and isinstance(event, transcript.Timed):
+            kept.add(transcript.line_to_json(event))
+        shown.show(event)
+
     with ExitStack() as stack:
-        watcher = stack.enter_context(Watcher(Path(feature), model, sensitivity, rules))
-        source: Source = audio
-        if audio == "-":
-            # Unbuffered, as a buffer's lock would be held by a reading thread at exit.
-            source = io.FileIO(sys.stdin.fileno(), closefd=False)
-        shown, kept = Display(as_json=as_json, show_text=show_text), None
-        events = watcher.events(source, real_time=real_time, rate=rate, device=device)
-        for event in stack.enter_context(closing(events)):
-            if isinstance(event, Started):
-                kept = save_transcript and stack.enter_context(closing(_Kept(save_transcript)))
-                stack.enter_context(_stopped_by_signal(watcher.stop))
-                shown.begin(len(watcher.rules), watcher.sensitivity, is_live=audio in (None, "-"))
-            if kept and isinstance(event, transcript.Timed):
-                kept.add(transcript.line_to_json(event))
-            shown.show(event)
+        outlets = Outlets(Notifying(notify or sound, sound, hide_quote), on_alert)
+        stack.callback(outlets.close)
+        if panel:
+            with shared.needing_extra("serve"):
+                from fullcount.serve.panel import server
+
+            models, live = prepared(Path(feature), model, sensitivity, rules)
+            stack.callback(models.close)
+            first = _first_input(audio, device, rate, models.folder, real_time=real_time)
+            kept = save_transcript and stack.enter_context(closing(_Kept(save_transcript)))
+            server.run(models, live, outlets, port=port or 0, first=first, on_event=show)
+        else:
+            watcher = stack.enter_context(Watcher(Path(feature), model, sensitivity, rules))
+            source: Source = _standard_input() if audio == "-" else audio
+            events = watcher.events(source, real_time=real_time, rate=rate, device=device)
+            stack.push(lambda _, error, __: outlets.stopped(str(error)) if error else None)
+            for event in stack.enter_context(closing(events)):
+                if isinstance(event, Started):
+                    kept = save_transcript and stack.enter_context(closing(_Kept(save_transcript)))
+                    stack.enter_context(_stopped_by_signal(watcher.stop))
+                    in_force = sum(not rule.off for rule in watcher.rules)
+                    shown.begin(in_force, watcher.sensitivity, is_live=audio in (None, "-"))
+                elif isinstance(event, Alert):
+                    outlets.send(event)
+                show(event)
         shown.end()
     raise typer.Exit(3 if shown.could_not_judge or (kept and kept.is_cut_short) else 0)
+
+
+def _standard_input() -> io.FileIO:
+    """Unbuffered, as a buffer's lock would be held by a reading thread at exit."""
+    return io.FileIO(sys.stdin.fileno(), closefd=False)
+
+
+def _first_input(
+    audio: str | None, device: str | None, rate: int, folder: "WatchFolder", *, real_time: bool
+) -> "Input | None":
+    """What the command line tells the panel to listen to at once, if anything."""
+    from fullcount.kinds.watch.listening.watcher import blocks_of
+    from fullcount.serve.panel import inputs
+
+    if audio == "-":
+        return inputs.of_stream(blocks_of(_standard_input(), rate), rate, real_time=real_time)
+    if audio is None:
+        return inputs.of_device(device, folder) if device else None
+    if not (path := Path(audio).expanduser()).exists():
+        raise InputError(f"{path}: no such file")
+    return inputs.of_file(path, real_time=real_time)
 
 
 class _Kept:

@@ -28,6 +28,7 @@ DOCUMENT = Limit("document", 100_000_000, "bytes")
 # What `fullcount serve` takes at most. docs/serving.md lists these.
 BODY = Limit("request body", 1_000_000, "bytes")
 NAME = Limit("name", 200, "characters")
+RECORDING = Limit("recording", 2_000_000_000, "bytes")
 CONNECTIONS = Limit("connections", 512, "connections")
 CALLS = Limit("calls in progress", 128, "calls")
 MODEL_QUEUE = Limit("model's queue", 8, "calls")

@@ -17,13 +17,13 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 def chunks(report: Report) -> Iterator[str]:
     result = report.headline
-    yield f"## {report.verdict.upper()}: {_text(tables.verdict_line(report, result))}\n\n"
-    yield from (f"- {_text(reason)}\n" for reason in result.verdict.reasons)
+    yield f"## {report.verdict.upper()}: {escaped(tables.verdict_line(report, result))}\n\n"
+    yield from (f"- {escaped(reason)}\n" for reason in result.verdict.reasons)
     yield f"\n`{result.score}`\n"
     for table in (tables.figures(result), *report.tables):
         yield from _table(table)
-    yield from (f"{_text(remark)}\n\n" for remark in report.remarks)
-    yield from (f"- **{name}:** {_text(text)}\n" for name, text in result.evidence.lines())
+    yield from (f"{escaped(remark)}\n\n" for remark in report.remarks)
+    yield from (f"- **{name}:** {escaped(text)}\n" for name, text in result.evidence.lines())
     failures = result.failures()
     first = itertools.islice(failures, _MOST_LISTED)
     if listed := [(row.id, clip(row.text, 200), row.why or "") for row in first]:
@@ -33,11 +33,11 @@ def chunks(report: Report) -> Iterator[str]:
 
 
 def _table(cells: Table) -> Iterator[str]:
-    yield f"\n| {' | '.join(map(_text, cells.head))} |\n{'|---' * len(cells.head)}|\n"
-    yield from (f"| {' | '.join(map(_text, row))} |\n" for row in cells.body)
+    yield f"\n| {' | '.join(map(escaped, cells.head))} |\n{'|---' * len(cells.head)}|\n"
+    yield from (f"| {' | '.join(map(escaped, row))} |\n" for row in cells.body)
     yield "\n"
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
     text = _LINKED.sub("\\g<0>\u200b", _MARKUP.sub(r"\\\g<0>", visible(text)))
     return text.translate(str.maketrans(_ENTITIES))

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -46,6 +47,8 @@ def write(path: Path, chunks: Iterable[str], *, append: bool = False) -> None:
             with draft.open("a", encoding="utf-8", errors="backslashreplace", newline="") as file:
                 file.writelines(chunks)
             if not in_place:
+                if final.exists():
+                    shutil.copymode(final, draft)
                 draft.replace(final)
         finally:
             if not in_place:

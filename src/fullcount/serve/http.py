@@ -1,6 +1,5 @@
 """The HTTP routes that programs call, and the checks that every request passes first."""
 
-import traceback
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 
@@ -12,9 +11,8 @@ from starlette.routing import Route
 
 from fullcount.core import limits
 from fullcount.core.context import Context
-from fullcount.core.errors import BusyError, FullcountError, InputError
+from fullcount.core.errors import BusyError
 from fullcount.core.version import __version__
-from fullcount.models import progress
 from fullcount.serve import messages, openapi, page, web
 from fullcount.serve.page_routes import PageRoutes
 from fullcount.serve.service import ClientLeftError, LoadingError, Service
@@ -125,22 +123,13 @@ class Routes:
 
 def _as_refusal(error: Exception) -> HttpError:
     match error:
-        case HttpError():
-            return error
         case BusyError():
             return HttpError(
                 503, "loading" if isinstance(error, LoadingError) else "busy", str(error), _RETRY
             )
         case ClientLeftError():
             return HttpError(_CLIENT_LEFT, "client_left", str(error))
-        case InputError():
-            return HttpError(400, "input", str(error))
-        case FullcountError():
-            return HttpError(503, "model", str(error), _RETRY)
-    # Where it happened and not what it said, since its message may quote the text.
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    progress.say(f"error: a call raised {type(error).__name__} at {frame.filename}:{frame.lineno}")
-    return HttpError(500, "crash", f"the call raised {type(error).__name__}: {error}")
+    return web.as_refusal(error)
 
 
 def _for_rasa(refusal: HttpError) -> Response:

@@ -3,6 +3,7 @@
 import asyncio
 import ipaddress
 import secrets
+import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -14,15 +15,17 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from fullcount.core import limits, strict_json
+from fullcount.core.errors import FullcountError, InputError
 from fullcount.evaluate.records import encode
+from fullcount.models import progress
 
 Body = TypeVar("Body")
 
 _BODY_S = 10
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
-_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _PAGE_HEADERS = {
-    **_HEADERS,
+    **HEADERS,
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "connect-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'",
@@ -45,8 +48,22 @@ class HttpError(Exception):
         )
 
 
+def as_refusal(error: Exception) -> HttpError:
+    match error:
+        case HttpError():
+            return error
+        case InputError():
+            return HttpError(400, "input", str(error))
+        case FullcountError():
+            return HttpError(503, "model", str(error), {"Retry-After": "1"})
+    # Where it happened and not what it said, since its message may quote the text.
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    progress.say(f"error: a call raised {type(error).__name__} at {frame.filename}:{frame.lineno}")
+    return HttpError(500, "crash", f"the call raised {type(error).__name__}: {error}")
+
+
 def answer(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(encode(value), status, {**_HEADERS, **(headers or {})}, "application/json")
+    return Response(encode(value), status, {**HEADERS, **(headers or {})}, "application/json")
 
 
 def page_file(path: str, package: str, name: str) -> Route:
@@ -90,6 +107,16 @@ def is_secret(given: str | None, secret: str) -> bool:
 
 async def body(request: Request, shape: type[Body]) -> Body:
     """JSON, whatever the Content-Type says: `curl -d` and many of Rasa's clients say otherwise."""
+    data = await raw_body(request)
+    try:
+        return msgspec.convert(strict_json.loads(data.decode("utf-8-sig")), shape)
+    except msgspec.ValidationError as error:
+        raise HttpError(400, "input", str(error)) from None
+    except ValueError as error:
+        raise HttpError(400, "input", f"the body is not valid JSON: {error}") from None
+
+
+async def raw_body(request: Request) -> bytes:
     too_large = HttpError(
         413, "too_large", f"the body is {limits.BODY.breach()}", {"Connection": "close"}
     )
@@ -102,13 +129,9 @@ async def body(request: Request, shape: type[Body]) -> Body:
                 data += chunk
                 if len(data) > limits.BODY.most:
                     raise too_large
-        return msgspec.convert(strict_json.loads(data.decode("utf-8-sig")), shape)
     except (TimeoutError, ClientDisconnect):
         raise HttpError(408, "timeout", f"the body did not come within {_BODY_S} s") from None
-    except msgspec.ValidationError as error:
-        raise HttpError(400, "input", str(error)) from None
-    except ValueError as error:
-        raise HttpError(400, "input", f"the body is not valid JSON: {error}") from None
+    return bytes(data)
 
 
 def client_left(request: Request) -> Callable[[], Awaitable[object]]:

@@ -79,9 +79,26 @@ def test_a_rules_examples_move_a_doubtful_case_either_way():
         return judged("Some eggs.", rules, odds=odds)[0]["eggs"].decision
 
     odds = 0.0
-    assert (decision(), decision(fires=["Some eggs."])) == ("no_alert", "alert")
+    assert (decision(), decision(fires=["Just some eggs."])) == ("no_alert", "alert")
     odds = 4.0
-    assert (decision(), decision(quiet=["Some eggs."])) == ("alert", "no_alert")
+    assert (decision(), decision(quiet=["Just some eggs."])) == ("alert", "no_alert")
+
+
+def test_an_example_said_word_for_word_decides_however_sure_the_models_are():
+    def ruling(text, odds, **examples):
+        rules = [Rule("Alert when I sell eggs", id="eggs", **examples)]
+        found = judged(text, rules, odds=odds)[0]["eggs"]
+        return found.quote if found.decision == "alert" else None
+
+    assert ruling("Well. Two DOZEN, then!", -50, fires=["two dozen then"]) == "Two DOZEN, then!"
+    assert ruling("Sure.", -50, fires=["Sure. Two dozen, then."]) is None
+    assert ruling("Some eggs.", 50, quiet=["some eggs"]) is None
+    assert ruling("Some eggs. Buy my eggs.", 50, quiet=["Some eggs."]) == "Buy my eggs."
+    assert ruling("Buy my eggs. Some eggs.", 50, quiet=["Some eggs."]) == "Buy my eggs."
+
+
+def test_a_rule_that_is_off_is_not_judged():
+    assert judged("Eggs.", [Rule("Alert when I sell eggs", off=True)], odds=50)[0] == {}
 
 
 def test_a_sentence_that_is_cut_off_is_deferred():

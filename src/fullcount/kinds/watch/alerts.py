@@ -24,12 +24,15 @@ class AlertFilter:
 
     def __init__(self, pace: Pace) -> None:
         self._pace = pace
+        self.muted = frozenset[str]()
         self._last: dict[str, float] = {}
         self._recent: deque[float] = deque(maxlen=pace.cap or 0)
 
     def admit(self, alert: Alert) -> Alert | Notice:
         pace, now = self._pace, alert.at
         self._last = {rule: at for rule, at in self._last.items() if now - at < pace.cooldown_s}
+        if alert.rule in self.muted:
+            return suppressed(alert, "muted", "the rule is muted")
         if alert.delay > pace.stale_s:
             return suppressed(alert, "stale", f"it came {alert.delay:.0f} s after the words")
         if alert.rule in self._last:

@@ -43,7 +43,7 @@ class Weights(BaseModel, frozen=True):
 
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-# Set rather than fitted: an example said word for word moves the log-odds by six.
+# Set rather than fitted: an example that is all but the same moves the log-odds by about six.
 _LEANING = 15.0
 # Below these log-odds no strategy alerts, so nothing more is checked.
 _HOPELESS = -2.5

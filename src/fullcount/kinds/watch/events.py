@@ -69,6 +69,13 @@ class NewRules:
 
 
 @dataclass(frozen=True)
+class Muted:
+    """These rules are still judged, and their alerts are suppressed."""
+
+    rules: frozenset[str]
+
+
+@dataclass(frozen=True)
 class Ended:
     """No more will be heard."""
 
@@ -141,7 +148,7 @@ class Decided:
     alerts: Mapping[str, Alert] = field(default_factory=dict)
 
 
-Event = Heard | Judged | JudgeLost | JudgeBack | NewRules | Ended | Tick | Notice
+Event = Heard | Judged | JudgeLost | JudgeBack | NewRules | Muted | Ended | Tick | Notice
 Action = Job | Closed | Decided | Alert | Notice
 
 

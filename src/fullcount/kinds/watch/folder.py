@@ -33,6 +33,7 @@ _RULES = "rules.txt"
 _JUDGE_FILES = (
     *(f"kinds/watch/{name}.py" for name in ("claims", "entailment", "judge", "prompt", "quotes")),
     *(f"kinds/watch/{name}.py" for name in ("routing", "strategies", "wording", "files/rules")),
+    "kinds/watch/taught.py",
     "kinds/watch/weights.json",
     "language/**/rules.py",
     "language/**/rules.toml",

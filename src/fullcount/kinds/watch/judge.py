@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from fullcount.core.encoder import Encoder
 from fullcount.core.model import Request
 from fullcount.engine.loop import Mode
 from fullcount.engine.tools import ToolUse
-from fullcount.kinds.watch import quotes
+from fullcount.kinds.watch import quotes, taught
 from fullcount.kinds.watch.events import Job, Ruling
 from fullcount.kinds.watch.routing import Match, Router
 from fullcount.kinds.watch.strategies import Level, Profiles, Strategy
@@ -32,19 +33,25 @@ class Judge:
         return self._profiles.strategy(path, level)
 
     def judge(self, job: Job, level: Level, mode: Mode) -> Judging:
+        job = replace(job, rules=[rule for rule in job.rules if not rule.off])
         strategy, verifier = self.strategy(len(job.rules), level, mode), self._verifier_for(mode)
-        found, rulings = self._candidates(job, strategy, verifier), []
+        settled = (taught.ruling(rule, job.pieces(rule.id)) for rule in job.rules)
+        rulings = {ruling.rule: ruling for ruling in settled if ruling}
+        found = self._candidates(job, strategy, verifier)
         # The likeliest first, as a language model may run out of time.
         for candidate in sorted(found, key=lambda one: (one.match.rank, -one.match.lead)):
+            if (earlier := rulings.get(candidate.rule.id)) and earlier.decision != "no_alert":
+                continue
             ruling = yield from verifier.verify(candidate)
             if ruling.decision == "alert" and ruling.score < strategy.least_score:
                 waits = quotes.is_unfinished(job.window.text)
                 ruling = replace(ruling, decision="defer" if waits else "no_alert", message=None)
-            rulings.append(replace(ruling, rank=candidate.match.rank))
-        return rulings
+            rulings[ruling.rule] = replace(ruling, rank=candidate.match.rank)
+        return list(rulings.values())
 
     def _candidates(self, job: Job, strategy: Strategy, verifier: Verifier) -> Iterator[Candidate]:
-        for pieces in dict.fromkeys(job.pieces(rule.id) for rule in job.rules):
+        passages = {rule.id: taught.passages(rule, job.pieces(rule.id)) for rule in job.rules}
+        for pieces in dict.fromkeys(chain.from_iterable(passages.values())):
             sentences = quotes.sentences(quotes.joined([piece.text for piece in pieces]))
             if not sentences:
                 continue
@@ -53,5 +60,5 @@ class Judge:
             else:
                 matches = [Match(0, 0, 0.0, 0.0)] * len(job.rules)
             for rule, match in zip(job.rules, matches, strict=True):
-                if job.pieces(rule.id) == pieces and strategy.verifies(match.rank):
+                if pieces in passages[rule.id] and strategy.verifies(match.rank):
                     yield Candidate(rule, pieces, sentences, match)

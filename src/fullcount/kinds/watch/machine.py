@@ -20,6 +20,7 @@ from fullcount.kinds.watch.events import (
     JudgeBack,
     Judged,
     JudgeLost,
+    Muted,
     NewRules,
     Notice,
     Ruling,
@@ -102,6 +103,8 @@ class Machine:
                 self._rules, self._deferred = tuple(rules), None
                 detail = f"the rules changed; there are now {len(rules)}"
                 yield Notice(kind="rules", reason="changed", detail=detail, at=now)
+            case Muted(names):
+                self._filter.muted = names
             case Notice():
                 yield replace(event, at=now)
 

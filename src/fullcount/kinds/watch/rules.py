@@ -15,7 +15,7 @@ class Rule:
     """When to alert, in plain English or Chinese.
 
     `fires` and `quiet` are things that one might say which should, and should not, alert.
-    Without an `id`, the rule gets one made from its text.
+    Without an `id`, the rule gets one made from its text. One that is `off` never alerts.
     """
 
     text: str
@@ -23,6 +23,7 @@ class Rule:
     id: str = ""
     fires: Sequence[str] = ()
     quiet: Sequence[str] = ()
+    off: bool = False
 
     def __post_init__(self) -> None:
         text = " ".join(well_formed(self.text).split())

@@ -22,6 +22,7 @@ class RuleTable(Table):
     text: Name
     fires: list[Name] = Field(default_factory=list)
     quiet: list[Name] = Field(default_factory=list)
+    off: bool = False
 
 
 class TimingTable(Table):

@@ -129,13 +129,22 @@ def from_pcm(blocks: Iterable[bytes], rate: int = RATE) -> Iterator[Floats]:
     return _chunks(_resampled(frames()))
 
 
-def from_microphone(device: str | None = None) -> Iterator[Floats]:
+def microphones() -> list[str]:
+    """Their names, as PortAudio found them when it started."""
+    return [one["name"] for one in _port_audio().query_devices() if one["max_input_channels"]]
+
+
+def _port_audio() -> Any:
     try:
-        library = require("sounddevice")
+        return require("sounddevice")
     except OSError as error:
         raise InputError(
             "the microphone needs PortAudio; on Debian or Ubuntu, run: apt install libportaudio2"
         ) from error
+
+
+def from_microphone(device: str | None = None) -> Iterator[Floats]:
+    library = _port_audio()
     chosen = int(device) if device and device.isdecimal() else device
     try:
         rate = int(library.query_devices(chosen, "input")["default_samplerate"])

@@ -14,7 +14,7 @@ export function make(tag, properties, ...children) {
 export async function request(method, path, body, headers = {}) {
   let reply;
   try {
-    reply = await fetch(path, { method, headers, body: body === undefined ? body : JSON.stringify(body) });
+    reply = await fetch(path, { method, headers, body: body instanceof Blob ? body : JSON.stringify(body) });
   } catch {
     throw Object.assign(new Error("The server cannot be reached."), { cause: "offline" });
   }

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError
@@ -19,7 +20,9 @@ from fullcount.kinds.watch.settings import RuleTable
 _BULLET = re.compile(r"^(?:[-*\u2022\u2013]\s+|\d{1,3}(?:[.)]\s+|[、）]\s*))")
 _NAMED = re.compile(r"\[([\w.-]+)\]\s*(.*)")
 
-_COMMENT = re.compile(r"^#.*|\s#\s.*")
+COMMENT = re.compile(r"^#.*|\s#\s.*")
+# An indented line under a rule: one of its examples, which may hold a #, or the word off.
+DETAIL = re.compile(r"\s+(?:(fires|quiet):\s*(\S.*)|(off)\s*(?:#\s.*)?)")
 # Room for every rule to be wrapped.
 _MOST_LINES = 10 * limits.RULES.most
 _STOPS, _PAUSES = tuple(".!?。！？"), tuple(",;，；、")
@@ -32,33 +35,62 @@ class _Line(NamedTuple):
     # Whether a bullet or an id shows that a rule starts here.
     is_marked: bool
     follows_blank: bool
+    # The lines that it is wrapped onto.
+    more: tuple[int, ...] = ()
 
 
-# A rule's line, its id or "", its text, and its examples that should and should not fire.
-_Entry = tuple[int, str, str, Sequence[str], Sequence[str]]
+class Placed(NamedTuple):
+    """A rule in a text file, with the numbers of the lines that hold its text and its details."""
+
+    rule: Rule
+    text: Sequence[int]
+    details: Sequence[int]
+
+
+# A rule's line, and the arguments that make the rule.
+_Entry = tuple[int, dict[str, Any]]
 
 
 def read(path: Path) -> tuple[Rule, ...]:
+    return tuple(one.rule for one in placed(path, decode.text(path, limits.SETTINGS)))
+
+
+def placed(path: Path, whole: str) -> list[Placed]:
     """A line may start with an id in square brackets. A # starts a comment."""
-    whole = decode.text(path, limits.SETTINGS)
     if whole.startswith(("{\\rtf", "PK\x03")):
         raise InputError(f"{path}: is a word processor's file; save it as plain text")
-    entries: list[_Entry] = []
     lines = list(_lines(whole))
     if len(lines) > _MOST_LINES:
         raise InputError(f"{path}: {limits.RULES.breach()}")
-    for line in _joined(path, lines):
+    lines = _joined(path, lines)
+    entries: list[_Entry] = []
+    for line in lines:
         named = _NAMED.fullmatch(line.text)
         name, text = named.groups() if named else ("", line.text)
-        entries.append((line.number, name, text, (), ()))
-    return _built(path, entries)
+        entries.append((line.number, {"id": name, "text": text, "fires": [], "quiet": []}))
+    starts, details = [line.number for line in lines], [list[int]() for _ in lines]
+    for number, raw in enumerate(whole.split("\n"), 1):
+        if not (detail := DETAIL.fullmatch(raw)):
+            continue
+        if (owner := bisect(starts, number) - 1) < 0:
+            raise InputError(f"{path}:{number}: belongs under a rule, and none is above it")
+        details[owner].append(number)
+        side, example, off = detail.groups()
+        if off:
+            entries[owner][1]["off"] = True
+        else:
+            entries[owner][1][side].append(example.rstrip())
+    return [
+        Placed(rule, (line.number, *line.more), own)
+        for rule, line, own in zip(_built(path, entries), lines, details, strict=True)
+    ]
 
 
 def _lines(whole: str) -> Iterator[_Line]:
     follows_blank = True
     for number, raw in enumerate(whole.split("\n"), 1):
-        bare = _COMMENT.sub("", raw.strip().strip("\ufeff\u200b").strip()).rstrip()
-        if text := _BULLET.sub("", bare):
+        bare = COMMENT.sub("", raw.strip().strip("\ufeff\u200b").strip()).rstrip()
+        if text := "" if DETAIL.fullmatch(raw) else _BULLET.sub("", bare):
             is_marked = text != bare or bool(_NAMED.fullmatch(text))
             yield _Line(number, text, len(raw) - len(raw.lstrip()), is_marked, follows_blank)
         follows_blank = not text
@@ -76,7 +108,8 @@ def _joined(path: Path, lines: Sequence[_Line]) -> list[_Line]:
         if is_apart or not (is_indented or reads_on):
             rules.append(line)
         elif is_indented and (reads_on or is_lower):
-            rules[-1] = rule._replace(text=quotes.joined([rule.text, line.text]))
+            text = quotes.joined([rule.text, line.text])
+            rules[-1] = rule._replace(text=text, more=(*rule.more, line.number))
         else:
             problems.append(
                 f"{path}:{line.number}: may be the rest of the rule on line {rule.number}; "
@@ -113,7 +146,7 @@ def of_tables(document: Document, tables: Sequence[RuleTable | str]) -> tuple[Ru
     return _built(
         document.path,
         [
-            (document.line(["rules", index]), one.id or "", one.text, one.fires, one.quiet)
+            (document.line(["rules", index]), one.model_dump(include=set(RuleTable.model_fields)))
             for index, one in enumerate(whole)
         ],
     )
@@ -123,10 +156,11 @@ def _built(path: Path, entries: Sequence[_Entry]) -> tuple[Rule, ...]:
     if len(entries) > limits.RULES.most:
         raise InputError(f"{path}: {limits.RULES.breach(len(entries))}")
     rules, problems, lines = [], [], dict[str, int]()
-    for line, name, text, fires, quiet in entries:
+    for line, given in entries:
+        # An id is made from the text, and an accent can be saved in two ways.
+        name, text = given["id"] or "", unicodedata.normalize("NFC", given["text"])
         try:
-            # An id is made from the text, and an accent can be saved in two ways.
-            rule = Rule(unicodedata.normalize("NFC", text), id=name, fires=fires, quiet=quiet)
+            rule = Rule(**{**given, "id": name, "text": text})
         except InputError as error:
             problems.append(f"{path}:{line}: {error}")
             continue

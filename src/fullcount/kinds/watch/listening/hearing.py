@@ -64,9 +64,8 @@ def live(
 ) -> Iterator[Event]:
     """Once audio has waited so long that any alert would be stale, it skips to the present."""
     lost_from: float | None = None
-    at = 0.0
-    for at, chunk in clock.paced(timed(chunks)):
-        lag = clock.backlog(at)
+    for _, chunk in clock.paced(timed(chunks)):
+        lag = clock.unheard_s
         if lag > (stale_s if lost_from is None else _BEHIND_S):
             lost_from = recogniser.seconds if lost_from is None else lost_from
             yield from recogniser.skip(len(chunk))
@@ -76,7 +75,7 @@ def live(
             lost_from = None
         yield from recogniser.feed(chunk, is_behind=lag > _BEHIND_S)
     if lost_from is not None:
-        yield _lost(lost_from, at)
+        yield _lost(lost_from, recogniser.seconds)
     yield from recogniser.flush()
 
 

@@ -36,16 +36,17 @@ class LiveClock:
         self._judging = ThreadPoolExecutor(1, "judge")
         self._lock = threading.Lock()
         self._origin, self._ceiling = time.monotonic(), 0.0
-        self._is_idle, self._newest = False, 0.0
+        self._is_idle, self._newest, self._taken = False, 0.0, 0.0
         self.stopping = stopping or threading.Event()
 
     def now(self) -> float:
         with self._lock:
             return min((time.monotonic() - self._origin) * self._speed, self._ceiling)
 
-    def backlog(self, at: float) -> float:
-        """How much has come since `at`. After a stall, the time stays a little ahead of that."""
-        return self._newest - at
+    @property
+    def unheard_s(self) -> float:
+        """How much has come since the last item that `paced` gave."""
+        return self._newest - self._taken
 
     def post(self, event: Event | BaseException) -> None:
         with self._lock:
@@ -110,6 +111,7 @@ class LiveClock:
             if found is None:
                 self._run_until(float("inf"))
                 return
+            self._taken = found[0]
             yield found
             due.task_done()
 

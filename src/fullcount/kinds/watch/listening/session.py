@@ -1,15 +1,18 @@
 """A session: one stretch of speech goes in, as audio or as text, and events come out."""
 
 import itertools
+import logging
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from typing import TYPE_CHECKING, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import ModelError
 from fullcount.core.forks import PerProcess
-from fullcount.kinds.watch.events import Action, Event, NewRules, Started
+from fullcount.kinds.watch.events import Action, Event, Muted, NewRules, Started
+from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import WatchFolder
 from fullcount.kinds.watch.listening import driver
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Events = Generator[Started | Timed | Action, None, None]
 
+_LOG = logging.getLogger("fullcount")
+
 
 class Models:
     """What sessions share. Each model is loaded by the first session that needs it."""
@@ -32,11 +37,13 @@ class Models:
     def __init__(self, folder: WatchFolder, worker: Worker) -> None:
         self.folder, self.worker = folder, worker
         self._speech: PerProcess[SpeechModel | None] = PerProcess(lambda: None)
+        self._loading = PerProcess(threading.Lock)
 
     def recogniser(self) -> "Recogniser":
         from fullcount.kinds.watch.listening import hearing
 
-        speech = self._speech.value = self._speech.value or hearing.SpeechModel(self.folder)
+        with self._loading.value:
+            speech = self._speech.value = self._speech.value or hearing.SpeechModel(self.folder)
         return speech.recogniser()
 
     def close(self) -> None:
@@ -56,10 +63,35 @@ class Session:
         self._supervisor = Supervisor(models.worker, lambda: rules.current, self.stop)
         self._judge = self._supervisor.answers if restarts else driver.once(models.worker.judge)
         self._source_error: Exception | None = None
+        self._live: LiveClock | None = None
+
+    @property
+    def unheard_s(self) -> float:
+        """How much live audio is waiting for the recogniser."""
+        return self._live.unheard_s if self._live else 0.0
 
     def stop(self) -> None:
         """Hear no more. What was heard is still judged. It may be called from any thread."""
         self._stopping.set()
+
+    def hear_file(
+        self,
+        path: Path,
+        *,
+        real_time: bool = False,
+        through: Callable[[Iterable[Any]], Iterable[Any]] = iter,
+    ) -> Events:
+        """Audio or a timed transcript. Its chunks or lines pass `through` on their way in."""
+        if path.suffix.lower() in transcript.SUFFIXES:
+            silence_s, notes = self._models.folder.settings.timing.silence_s, list[str]()
+            lines = transcript.with_silences(transcript.read(path, notes).lines, silence_s)
+            for note in notes:
+                _LOG.warning("%s", note)
+            return self.hear_text(through(lines), real_time=real_time)
+        from fullcount.models.speech import audio
+
+        chunks = through(audio.from_file(path))
+        return self.hear_live(chunks) if real_time else self.hear_recording(chunks)
 
     def hear_text(self, lines: Iterable[Timed], *, real_time: bool = False) -> Events:
         """`lines` include the silences. They go as fast as they can, unless `real_time`."""
@@ -102,6 +134,7 @@ class Session:
             self._supervisor.end(is_whole=is_whole)
 
     def _run_live(self, clock: LiveClock, heard: Iterable[Event]) -> Events:
+        self._live = clock
         with closing(clock):
             yield from self._run(clock, begin=lambda: clock.listen(heard))
 
@@ -119,6 +152,7 @@ class _FollowingRules:
     def __init__(self, clock: driver.Clock, live: LiveRules) -> None:
         self.submit, self._clock, self._live, self.rules = clock.submit, clock, live, live.current
         self._held: tuple[Event, float] | None = None
+        self._muted = frozenset[str]()
 
     def wait(self, deadline: float | None, is_idle: bool) -> tuple[Event, float]:
         event, now = self._held or self._clock.wait(deadline, is_idle)
@@ -126,5 +160,7 @@ class _FollowingRules:
         if not change and self.rules is not self._live.current:
             self.rules = self._live.current
             change = NewRules(self.rules)
+        if not change and self._muted != (muted := frozenset(self._live.muted())):
+            self._muted, change = muted, Muted(muted)
         self._held = (event, now) if change else None
         return change or event, now

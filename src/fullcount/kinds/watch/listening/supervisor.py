@@ -25,8 +25,7 @@ class Supervisor:
         return self._deaths >= _MOST_DEATHS
 
     def start(self) -> None:
-        if not self._worker.is_running:
-            self._worker.start(self._rules())
+        self._worker.start_if_stopped(self._rules())
 
     def end(self, *, is_whole: bool) -> None:
         """After a whole session, a sound worker is kept for the next."""

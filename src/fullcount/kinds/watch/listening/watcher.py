@@ -13,7 +13,6 @@ from fullcount.core.errors import InputError
 from fullcount.core.forks import PerProcess
 from fullcount.core.speech import RATE, Final, Partial
 from fullcount.kinds.watch.events import Alert, Notice, Started
-from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import level_named, open_folder
 from fullcount.kinds.watch.listening.rule_file import LiveRules, RuleFile
@@ -48,19 +47,10 @@ class Watcher:
         sensitivity: str | None,
         rules: Iterable[Rule | str] | Path | None,
     ) -> None:
-        folder = open_folder(path)
-        if rules is None or isinstance(rules, Path):
-            file = RuleFile(folder, rules)
-            self._rules = LiveRules(file.first, file)
-        else:
-            self._rules = LiveRules(rules)
-        place = model_names.place(model or folder.settings.model, Path() if model else folder.path)
-        self.sensitivity = level_named(sensitivity or folder.settings.sensitivity)
-        self._models = Models(folder, Worker(folder, JudgeChoice(place, self.sensitivity)))
+        self._models, self._rules = prepared(path, model, sensitivity, rules)
+        self.sensitivity = self._models.worker.level
         self._listening = PerProcess(threading.Lock)
         self._session: Session | None = None
-        for note in folder.notes if place == "none" else ():
-            _LOG.warning("%s", note)
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -124,14 +114,14 @@ class Watcher:
         try:
             self._session = session = Session(self._models, self._rules)
             if isinstance(source, str | os.PathLike):
-                yield from self._hear_file(session, Path(source).expanduser(), real_time)
+                yield from session.hear_file(Path(source).expanduser(), real_time=real_time)
                 return
             from fullcount.models.speech import audio
 
             if source is None:
                 yield from session.hear_live(audio.from_microphone(device))
             else:
-                chunks = audio.from_pcm(_blocks(source, rate), rate)
+                chunks = audio.from_pcm(blocks_of(source, rate), rate)
                 yield from session.hear_live(chunks, hurries=not real_time)
         finally:
             listening.release()
@@ -146,18 +136,25 @@ class Watcher:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _hear_file(self, session: Session, path: Path, real_time: bool) -> Events:
-        if path.suffix.lower() in transcript.SUFFIXES:
-            silence_s = self._models.folder.settings.timing.silence_s
-            notes = list[str]()
-            lines = transcript.with_silences(transcript.read(path, notes).lines, silence_s)
-            for note in notes:
-                _LOG.warning("%s", note)
-            return session.hear_text(lines, real_time=real_time)
-        from fullcount.models.speech import audio
 
-        chunks = audio.from_file(path)
-        return session.hear_live(chunks) if real_time else session.hear_recording(chunks)
+def prepared(
+    path: Path,
+    model: str | None,
+    sensitivity: str | None,
+    rules: Iterable[Rule | str] | Path | None,
+) -> tuple[Models, LiveRules]:
+    """What the sessions of one folder share. Nothing is loaded yet."""
+    folder = open_folder(path)
+    if rules is None or isinstance(rules, Path):
+        file = RuleFile(folder, rules)
+        live = LiveRules(file.first, file)
+    else:
+        live = LiveRules(rules)
+    place = model_names.place(model or folder.settings.model, Path() if model else folder.path)
+    level = level_named(sensitivity or folder.settings.sensitivity)
+    for note in folder.notes if place == "none" else ():
+        _LOG.warning("%s", note)
+    return Models(folder, Worker(folder, JudgeChoice(place, level))), live
 
 
 @runtime_checkable
@@ -165,7 +162,7 @@ class _Stream(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
 
-def _blocks(source: Iterable[bytes], rate: int) -> Iterable[bytes]:
+def blocks_of(source: Iterable[bytes], rate: int) -> Iterable[bytes]:
     if isinstance(source, bytes | bytearray):
         return [bytes(source)]
     if isinstance(source, io.TextIOBase):

@@ -55,7 +55,9 @@ class Worker:
         document = folder.document
         self._setup = [str(document.path), document.source, document.data, asdict(choice)]
         # Sessions that share the worker take turns.
-        self._turn = PerProcess(threading.Lock)
+        self._turn = PerProcess(threading.RLock)
+        # It may be changed at any time, and holds from the next window.
+        self.level = choice.level
         self._patience_s = folder.settings.timeout_s + _GRACE_S
 
     @property
@@ -72,6 +74,11 @@ class Worker:
             )
         return info
 
+    def start_if_stopped(self, rules: Sequence[Rule]) -> None:
+        with self._turn.value:
+            if not self.is_running:
+                self.start(rules)
+
     def judge(self, job: Job) -> tuple[Judged | JudgeLost, float]:
         """The rulings, and the seconds that they took."""
         began = time.perf_counter()
@@ -79,7 +86,7 @@ class Worker:
         try:
             with self._turn.value:
                 if self.is_running:
-                    answer = self._child.ask(["judge", asdict(job)], self._patience_s)
+                    answer = self._child.ask(["judge", [asdict(job), self.level]], self._patience_s)
                     result = Judged([Ruling(**one) for one in answer])
         except DiedError as error:
             result = JudgeLost(str(error))
@@ -96,7 +103,7 @@ class _JudgeProcess:
         kind, body = question
         if kind == "open":
             return self._open(*body)
-        return self._load() if kind == "load" else self._judge(body)
+        return self._load() if kind == "load" else self._judge(*body)
 
     def _open(self, setup: list[Any], given: list[dict[str, Any]]) -> bool:
         """Whether every model that it needs is already on this machine."""
@@ -135,11 +142,11 @@ class _JudgeProcess:
             "threads": cores.available(),
         }
 
-    def _judge(self, body: dict[str, Any]) -> list[dict[str, Any]]:
+    def _judge(self, body: dict[str, Any], level: Level) -> list[dict[str, Any]]:
         driver, job = self._driver, self._jobs.validate_python(body)
         logic = driver.declared.logic
         assert isinstance(logic, WatchLogic)
-        steps = logic.judge.judge(job, self._choice.level, driver.mode(self._choice.fast))
+        steps = logic.judge.judge(job, level, driver.mode(self._choice.fast))
         return [asdict(ruling) for ruling in driver.perform(steps, f"w{job.window.number}")]
 
 

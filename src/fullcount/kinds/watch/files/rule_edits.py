@@ -1,0 +1,157 @@
+"""Change one rule, or one setting, in the user's own file, and leave the rest as it was written.
+
+A comment on a line of its own always stays. One at the end of a line goes only with that line.
+"""
+
+import tomllib
+from collections.abc import Callable, MutableMapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.items import AoT
+
+from fullcount.core import limits
+from fullcount.core.errors import InputError
+from fullcount.files import decode
+from fullcount.files.toml import Document
+from fullcount.kinds.watch.files import rules as rule_files
+from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.settings import WatchSettings
+from fullcount.report import writing
+
+_SETTINGS = "feature.toml"
+
+
+class EditedElsewhereError(InputError):
+    """The rule in the file is no longer the one that the edit started from."""
+
+
+def change_rule(path: Path, was: Rule | None, now: Rule | None) -> None:
+    """Add a rule if there `was` none, and delete it if there is `now` none."""
+
+    def edited(source: str) -> str:
+        rules = _rules_in(path, source)
+        if was and was not in rules:
+            raise EditedElsewhereError(f"{path}: that rule has been changed; nothing was saved")
+        index = rules.index(was) if was else len(rules)
+        wanted = [*rules[:index], *filter(None, [now]), *rules[index + 1 :]]
+        if not wanted:
+            raise InputError("a watcher needs a rule; switch the last one off instead")
+        result = (_in_tables if path.name == _SETTINGS else _in_lines)(path, source, index, now)
+        if _rules_in(path, result) != wanted:
+            raise InputError(f'{path} cannot hold that rule as it is; a " # " starts a comment')
+        return result
+
+    _rewrite(path, edited)
+
+
+def change_setting(path: Path, key: str, value: str) -> None:
+    def edited(source: str) -> str:
+        _document(path, source)
+        settings = tomlkit.parse(source)
+        settings[key] = value
+        return settings.as_string()
+
+    _rewrite(path, edited)
+
+
+def _rewrite(path: Path, edited: Callable[[str], str]) -> None:
+    source = decode.text(path, limits.SETTINGS)
+    result = edited(source)
+    line_end = "\r\n" if b"\r" in path.read_bytes() else "\n"
+    if decode.text(path, limits.SETTINGS) != source:
+        raise EditedElsewhereError(f"{path}: was saved just now; nothing was written over it")
+    writing.write(path, [result.replace("\n", line_end)])
+
+
+def _rules_in(path: Path, source: str) -> list[Rule]:
+    if path.name != _SETTINGS:
+        return [one.rule for one in rule_files.placed(path, source)]
+    document = _document(path, source)
+    tables = document.checked(WatchSettings).rules
+    return list(rule_files.of_tables(document, tables if isinstance(tables, list) else ()))
+
+
+def _document(path: Path, source: str) -> Document:
+    try:
+        return Document(path, source, tomllib.loads(source))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+
+
+def _in_lines(path: Path, source: str, index: int, now: Rule | None) -> str:
+    lines = dict(enumerate(source.removesuffix("\n").split("\n"), 1))
+    found = rule_files.placed(path, source)
+    if index == len(found):
+        assert now
+        return "\n".join([*lines.values(), f"[{now.id}] {now.text}", *_details(now).values(), ""])
+    was, text_lines, detail_lines = found[index]
+    if now is None:
+        gone = {*text_lines, *detail_lines}
+        return "".join(f"{line}\n" for number, line in lines.items() if number not in gone)
+    if now.text != was.text:
+        comments = "".join(
+            " " + comment[0]
+            for number in text_lines
+            if (comment := rule_files.COMMENT.search(lines.pop(number)))
+        )
+        # With its id, which scenarios refer to, and which may have been made from its old text.
+        lines[text_lines[0]] = f"[{now.id}] {now.text}{comments}"
+    missing = _details(now)
+    for number in detail_lines:
+        detail = rule_files.DETAIL.fullmatch(lines[number])
+        assert detail
+        if not missing.pop((detail[1] or "off", (detail[2] or "").rstrip()), None):
+            del lines[number]
+    last = max(number for number in (*text_lines, *detail_lines) if number in lines)
+    lines[last] = "\n".join([lines[last], *missing.values()])
+    return "".join(f"{lines[number]}\n" for number in sorted(lines))
+
+
+def _details(rule: Rule) -> dict[tuple[str, str], str]:
+    sides = {"fires": rule.fires, "quiet": rule.quiet}
+    lines = {(side, text): f"  {side}: {text}" for side, texts in sides.items() for text in texts}
+    return lines | ({("off", ""): "  off"} if rule.off else {})
+
+
+def _in_tables(path: Path, source: str, index: int, now: Rule | None) -> str:
+    settings = tomlkit.parse(source)
+    tables: Any = settings["rules"]
+    has_headings = isinstance(tables, AoT)
+    if now is None and has_headings:
+        # The comments below a table count as part of it, so only its keys and its heading go.
+        for key in list(tables[index]):
+            del tables[index][key]
+        lines = settings.as_string().split("\n")
+        del lines[_document(path, source).line(["rules", index]) - 1]
+        return "\n".join(lines)
+    if now is None:
+        del tables[index]
+    elif index < len(tables) and not isinstance(tables[index], str):
+        _fill(tables[index], now)
+    else:
+        table = tomlkit.table() if has_headings else tomlkit.inline_table()
+        _fill(table, now)
+        if index < len(tables):
+            tables[index] = table
+        else:
+            tables.append(table)
+    return settings.as_string()
+
+
+def _fill(table: MutableMapping[str, Any], rule: Rule) -> None:
+    for key, value in {"id": rule.id, "text": rule.text, "off": rule.off}.items():
+        if not value:
+            table.pop(key, None)
+        elif table.get(key) != value:
+            table[key] = value
+    for key, texts in {"fires": rule.fires, "quiet": rule.quiet}.items():
+        if texts and key not in table:
+            table[key] = list(texts)
+            continue
+        # In place, for the sake of comments within the list.
+        written = table.get(key, [])
+        for at in reversed([at for at, text in enumerate(written) if text not in texts]):
+            del written[at]
+        written.extend([text for text in texts if text not in written])

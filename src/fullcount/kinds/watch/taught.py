@@ -1,0 +1,51 @@
+"""A rule's examples, where one is said word for word: it then decides, whatever a model thinks."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from fullcount.core.speech import Final
+from fullcount.core.text import plain
+from fullcount.kinds.watch import quotes
+from fullcount.kinds.watch.events import Ruling
+from fullcount.kinds.watch.rules import Rule
+
+Pieces = tuple[Final, ...]
+
+
+def ruling(rule: Rule, pieces: Pieces) -> Ruling | None:
+    """An alert for a `fires`, as whole sentences or whole lines, and none if all is `quiet`."""
+    for parts in (_sentences(pieces), [piece.text for piece in pieces]) if rule.fires else ():
+        if run := next(_runs(parts, rule.fires), None):
+            quote = quotes.joined(parts[run.start : run.stop])
+            return Ruling(rule=rule.id, decision="alert", score=1.0, quote=quote)
+    return None if passages(rule, pieces) else Ruling(rule=rule.id, decision="no_alert")
+
+
+def passages(rule: Rule, pieces: Pieces) -> list[Pieces]:
+    """What is left to judge once the rule's `quiet` sentences are cut out."""
+    sentences = _sentences(pieces) if rule.quiet else []
+    if not (cut := {at for run in _runs(sentences, rule.quiet) for at in run}):
+        return [pieces]
+    start, end = pieces[0].start, pieces[-1].end
+    return [
+        (Final(quotes.joined([sentences[at] for at in run]), start, end),)
+        for is_cut, run in groupby(range(len(sentences)), cut.__contains__)
+        if not is_cut
+    ]
+
+
+def _sentences(pieces: Pieces) -> list[str]:
+    return quotes.sentences(quotes.joined([piece.text for piece in pieces]))
+
+
+def _runs(parts: Sequence[str], examples: Sequence[str]) -> Iterator[range]:
+    """Each stretch of `parts` that is one of the examples."""
+    wanted, said = set(map(_letters, examples)) - {""}, list(map(_letters, parts))
+    for start in range(len(said)):
+        for stop in range(start + 1, len(said) + 1):
+            if "".join(said[start:stop]) in wanted:
+                yield range(start, stop)
+
+
+def _letters(text: str) -> str:
+    return plain(quotes.simplified(text)).replace(" ", "")

@@ -1,0 +1,1 @@
+"""The watcher's live panel: a local page on top of a session."""

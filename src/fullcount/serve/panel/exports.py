@@ -1,0 +1,132 @@
+"""A talk as a file to keep: Markdown, JSON, captions, or a scenario for `fullcount eval`."""
+
+import html
+import io
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import webvtt
+from webvtt.models import Timestamp
+
+from fullcount.core.numbers import clock, counted
+from fullcount.core.text import words
+from fullcount.kinds.watch.files import rules as rule_files
+from fullcount.kinds.watch.files import scenario
+from fullcount.kinds.watch.rules import Rule
+from fullcount.report.markdown import escaped
+from fullcount.serve.panel.talk import Line, Note, Raised, Talk
+
+FORMAT = 1
+# Long enough that each block of a scenario is a window of its own.
+_BLOCK_PAUSE_S = 2.0
+
+
+class Subject(NamedTuple):
+    name: str
+    talk: Talk
+    rules: Sequence[Rule]
+    # If so, a scenario leaves them out, and so follows the feature as it is edited.
+    are_the_features: bool
+
+
+def as_markdown(subject: Subject) -> str:
+    entries = subject.talk.entries
+    alerts = [
+        f"- {clock(one.start)} **{escaped(one.rule_text)}** \u201c{escaped(one.quote)}\u201d"
+        + (" (marked as wrong)" if one.state == "wrong" else "")
+        for one in entries
+        if isinstance(one, Raised)
+    ]
+    said = [
+        f"{clock(one.start)} *{escaped(one.detail)}*\n"
+        if isinstance(one, Note)
+        else f"{clock(one.start)} {escaped(one.text)}"
+        + (f" *(should have fired: {escaped(', '.join(one.missed))})*\n" if one.missed else "\n")
+        for one in entries
+        if not isinstance(one, Raised)
+    ]
+    heading = f"# {escaped(subject.name)}\n\n## Alerts\n"
+    return "\n".join([heading, *(alerts or ["None."]), "\n## Transcript\n", *said])
+
+
+def as_json(subject: Subject) -> str:
+    entries = subject.talk.entries
+
+    def listed(kind: type) -> Any:
+        return msgspec.to_builtins([one for one in entries if isinstance(one, kind)])
+
+    return _json({
+        "format": FORMAT,
+        "feature": subject.name,
+        "rules": rule_files.to_json(subject.rules),
+        # Named as Whisper names them, so that the file is also a timed transcript.
+        "segments": [{**line, "type": "final"} for line in listed(Line)],
+        "alerts": listed(Raised),
+        "notices": listed(Note),
+    })  # fmt: skip
+
+
+def as_captions(form: str) -> Callable[[Subject], str]:
+    def written(subject: Subject) -> str:
+        captions = [
+            webvtt.Caption(_stamp(one.start), _stamp(one.end), html.escape(one.text, quote=False))
+            for one in subject.talk.entries
+            if isinstance(one, Line)
+        ]
+        file = io.StringIO()
+        webvtt.WebVTT(captions=captions).write(file, form)
+        return file.getvalue() + "\n"
+
+    return written
+
+
+def as_scenario(subject: Subject) -> str:
+    blocks = list(_blocks(subject))
+    corrected = counted(sum(block["corrected"] for block in blocks), "block")
+    return _json({
+        "format": scenario.FORMAT,
+        "labels": f"The watcher's own decisions, but for {corrected} that its user corrected.",
+        **({} if subject.are_the_features else {"rules": rule_files.to_json(subject.rules)}),
+        "blocks": blocks,
+    })  # fmt: skip
+
+
+def _blocks(subject: Subject) -> Iterator[dict[str, Any]]:
+    """One for each window. One that was neither judged nor corrected has no label to give."""
+    known = {rule.id for rule in subject.rules if not rule.off}
+    for number, passage in enumerate(subject.talk.passages, 1):
+        missed = {rule for line in passage.lines for rule in line.missed}
+        wrong = {alert.rule for alert in passage.alerts if alert.state == "wrong"}
+        has_words = any(words(line.text) for line in passage.lines)
+        if has_words and (passage.met is not None or missed or wrong):
+            pauses = [0.0] * (len(passage.lines) - 1) + [_BLOCK_PAUSE_S]
+            yield {
+                "id": f"window-{number}",
+                "corrected": bool(missed or wrong),
+                "expected_rules": sorted(((passage.met or set()) - wrong | missed) & known),
+                "parts": [
+                    {"text": line.text, "pause_after": pause}
+                    for line, pause in zip(passage.lines, pauses, strict=True)
+                ],
+            }
+
+
+def _stamp(seconds: float) -> str:
+    whole, milliseconds = divmod(round(seconds * 1000), 1000)
+    return str(Timestamp(whole // 3600, whole // 60 % 60, whole % 60, milliseconds))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
+
+
+# By the name that each is saved under.
+FILES: dict[str, Callable[[Subject], str]] = {
+    "talk.md": as_markdown,
+    "talk.json": as_json,
+    "talk.vtt": as_captions("vtt"),
+    "talk.srt": as_captions("srt"),
+    "scenario.json": as_scenario,
+}

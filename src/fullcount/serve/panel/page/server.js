@@ -1,0 +1,46 @@
+// What the server has said, how to ask it for something, and how to tell the user what came of it.
+import { byId, make, request } from "./dom.js";
+import { say } from "./words.js";
+
+const TOAST_MS = 10_000;
+let toastTimer;
+
+export const known = { status: { state: "offline" }, rules: [], about: { notifying: {} } };
+
+export const post = (path, body) => request("POST", path, body);
+
+export const explained = (error) =>
+  ({ offline: say("offline"), edited_elsewhere: say("editedElsewhere") })[error.cause] ?? error.message;
+
+export function toast(text, undo) {
+  const undoing = undo && button("undo", () => act(undo, say("undone")));
+  byId("toast").replaceChildren(make("span", "", text), undoing ?? "");
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => byId("toast").replaceChildren(), TOAST_MS);
+}
+
+/** Do `work`, and then say `done` or what went wrong. */
+export async function act(work, done, undo) {
+  try {
+    await work();
+    if (done) toast(done, undo);
+  } catch (error) {
+    toast(explained(error));
+  }
+}
+
+export const button = (key, onclick, ...values) =>
+  make("button", { type: "button", className: "light", onclick }, say(key, ...values));
+
+export const mute = (rule, seconds = 600) => act(() => post("mute", { rule, seconds }), seconds && mutedUntil(Date.now() / 1000 + seconds), () => post("mute", { rule, seconds: 0 }));
+
+export const mutedUntil = (time) =>
+  say("muted", new Date(time * 1000).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" }));
+
+/** Redraw `container`, keeping the focus on the control in the same place, or else on `fallback`. */
+export function redraw(container, children, fallback) {
+  const controls = () => [...container.querySelectorAll("button, input")];
+  const place = controls().indexOf(document.activeElement);
+  container.replaceChildren(...children);
+  if (place >= 0) (controls()[place] ?? controls().at(-1) ?? fallback).focus();
+}

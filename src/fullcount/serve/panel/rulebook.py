@@ -1,0 +1,83 @@
+"""The rules as the panel shows, tries, edits and teaches them. Each edit goes to their file."""
+
+from dataclasses import asdict, replace
+from typing import Any, Literal
+
+from fullcount.core.errors import InputError
+from fullcount.core.speech import Final
+from fullcount.kinds.watch import quotes, wording
+from fullcount.kinds.watch.events import FAILURES, Job, JudgeLost
+from fullcount.kinds.watch.files import rule_edits
+from fullcount.kinds.watch.folder import level_named
+from fullcount.kinds.watch.listening.rule_file import LiveRules
+from fullcount.kinds.watch.listening.session import Models
+from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.windows import Window
+
+# Which of a rule's lists of examples a text is in.
+Side = Literal["fires", "quiet"] | None
+
+
+class Rulebook:
+    def __init__(self, models: Models, rules: LiveRules) -> None:
+        assert rules.file
+        self._models, self._rules, self.path = models, rules, rules.file.path
+        # Where each taught text stood before, by its rule and text.
+        self._before: dict[tuple[str, str], Side] = {}
+
+    @property
+    def are_the_features(self) -> bool:
+        return self.path == self._models.folder.rules_file
+
+    def shown(self) -> list[dict[str, Any]]:
+        muted = self._rules.muted()
+        return [
+            {"rule": asdict(rule), "read": wording.read(rule.text), "muted": muted.get(rule.id)}
+            for rule in self._rules.current
+        ]
+
+    def change(self, was: Rule | None, now: Rule | None) -> None:
+        rule_edits.change_rule(self.path, was, now)
+        self._rules.refresh()
+
+    def set_sensitivity(self, name: str) -> None:
+        level = level_named(name)
+        rule_edits.change_setting(self._models.folder.document.path, "sensitivity", level)
+        self._models.worker.level = level
+
+    def teach(self, name: str, text: str, side: Side) -> None:
+        self._before.setdefault((name, text), self._move(name, text, side))
+
+    def unteach(self, name: str, text: str) -> None:
+        self._move(name, text, self._before.get((name, text)))
+        self._before.pop((name, text), None)
+
+    def tried(self, draft: Rule, text: str) -> dict[str, Any]:
+        """The real judge's ruling, with `draft` among the other rules, which routing weighs."""
+        draft = replace(draft, off=False)
+        rules = [draft, *(rule for rule in self._rules.current if rule.id != draft.id)]
+        self._models.worker.start_if_stopped(rules)
+        window = Window(0, [Final(text, 0.0, 0.0)])
+        judged, _ = self._models.worker.judge(Job(window=window, rules=rules))
+        if isinstance(judged, JudgeLost):
+            raise InputError(judged.reason)
+        ruling = next((one for one in judged.verdicts if one.rule == draft.id), None)
+        if ruling and ruling.decision in FAILURES:
+            raise InputError(f"the judge gave no ruling: {ruling.reason}")
+        fires = ruling and ruling.decision == "alert" and quotes.locate(ruling.quote, window.pieces)
+        return {"fires": bool(fires), "score": ruling and round(ruling.score, 2)}
+
+    def _move(self, name: str, text: str, side: Side) -> Side:
+        """Gives the side that the text was on."""
+        self._rules.refresh()
+        rule = next((rule for rule in self._rules.current if rule.id == name), None)
+        if rule is None:
+            raise InputError(f'there is no longer a rule "{name}"')
+        fires, quiet = (
+            [one for one in texts if one != text] + [text] * (side == its_side)
+            for its_side, texts in (("fires", rule.fires), ("quiet", rule.quiet))
+        )
+        was: Side = "fires" if text in rule.fires else "quiet" if text in rule.quiet else None
+        if was != side:
+            self.change(rule, replace(rule, fires=fires, quiet=quiet))
+        return was

@@ -43,20 +43,31 @@ def install(extras: str) -> None:
     done.touch()
 
 
-def is_watch_feature(argument: str) -> bool:
-    """The speech packages are large, so they wait until something listens."""
+def extras_for(arguments: list[str]) -> str:
+    """These packages are large, so each waits until a command needs it."""
+    kinds = set(map(kind_of, arguments))
+    needed = {
+        "home": "home" in kinds or arguments[:2] == ["init", "home"],
+        "serve": arguments[:1] == ["serve"] or "--panel" in arguments,
+        "speech": "watch" in kinds and arguments[0] == "watch",
+        "synthesis": "watch" in kinds and arguments[0] == "eval",
+    }
+    names = ",".join(name for name, is_needed in needed.items() if is_needed)
+    return names and f"[{names}]"
+
+
+def kind_of(argument: str) -> str | None:
     try:
         settings = Path(argument, "feature.toml").read_bytes()
     except OSError:
-        return False
-    return re.search(rb"""(?im)^\W*kind\s*=\s*["']\s*watch""", settings) is not None
+        return None
+    found = re.search(rb"""(?im)^\W*kind\s*=\s*["']\s*(\w+)""", settings)
+    return found[1].decode().lower() if found else None
 
 
 def main(arguments: list[str]) -> int:
     if arguments[:1] != ["test"]:
-        extras = {"watch": "[speech]", "eval": "[synthesis]"}.get("".join(arguments[:1]), "")
-        extras = extras if any(map(is_watch_feature, arguments)) else ""
-        install("[serve]" if arguments[:1] == ["serve"] else extras)
+        install(extras_for(arguments))
         return subprocess.call([BIN / "python", "-m", "fullcount", *arguments])
     install("[dev]")
     for name, *rest in CHECKS if len(arguments) == 1 else ():

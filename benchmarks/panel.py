@@ -21,7 +21,8 @@ ALERTS, LINE_S, LONG_S = 30, 4, 3 * 3600
 # The time of the first frame that is drawn after each change to the alerts.
 OBSERVE = """() => {
     window.drawn = [];
-    new MutationObserver(() => requestAnimationFrame(() => setTimeout(() => drawn.push(Date.now()))))
+    const note = () => drawn.push(Date.now());
+    new MutationObserver(() => requestAnimationFrame(() => setTimeout(note)))
         .observe(document.getElementById("alerts"), { childList: true });
 }"""
 

@@ -38,7 +38,7 @@ def pairs(router, verifier):
                 pair |= {level: rule.id in names for level, names in expected.items()}
                 if match.rank < reach:
                     context = entailment.around(sentences, match.sentence)
-                    pair["x"], pair["weights"] = verifier.evidence(rule, context, match)
+                    pair["x"], pair["weights"], _ = verifier.evidence(rule, context, match)
                 yield pair
 
 

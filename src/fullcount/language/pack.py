@@ -43,6 +43,10 @@ class Pack:
         """`text` in one script, a character for a character, if the language has several."""
         return text
 
+    def in_digits(self, text: str) -> str:
+        """`text` with the numbers that are spelt in this language written in digits."""
+        return text
+
     def act_claim(self, clause: str) -> str:
         """A clause about the speaker, such as "I promise a date", as a claim about them."""
         return self.rules.claims.act.format(clause.removeprefix(self.rules.speaker))

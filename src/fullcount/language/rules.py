@@ -1,6 +1,10 @@
 """How a language words a watcher's rules: the keys of a pack's rules.toml."""
 
+from typing import Literal
+
 from fullcount.language.data import NEVER, Pattern, Table
+
+Comparison = Literal[">", ">=", "<", "<="]
 
 
 class Claims(Table, frozen=True, kw_only=True):
@@ -38,6 +42,20 @@ class RuleWording(Table, frozen=True, kw_only=True):
     # "But only if", and the words that join such a condition to the trigger.
     narrowing: Pattern = NEVER
     narrowing_joint: str = ","
+    # The words that add another trigger: "also when". And those that open a detail: "such as".
+    adding: Pattern = NEVER
+    detailing: Pattern = NEVER
+    # What stands around the words of a rule that is about saying just those: "I say the word".
+    # Words that follow `naming` need no quotation marks.
+    saying: Pattern = NEVER
+    naming: Pattern = NEVER
+
+    # What makes the amount after it, or before it, a limit; by the comparison that it stands for.
+    before_limit: dict[Comparison, Pattern] = {}
+    after_limit: dict[Comparison, Pattern] = {}
+    # What multiplies a number that it follows, and the ways to write each unit, by its name.
+    scales: dict[str, int] = {}
+    units: dict[str, Pattern] = {}
 
     # For transcripts: a full stop that ends no sentence, and an ending that needs more words.
     abbreviation: Pattern = NEVER

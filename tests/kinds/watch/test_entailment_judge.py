@@ -97,6 +97,27 @@ def test_an_example_said_word_for_word_decides_however_sure_the_models_are():
     assert ruling("Buy my eggs. Some eggs.", 50, quiet=["Some eggs."]) == "Buy my eggs."
 
 
+@pytest.mark.parametrize(
+    ("rule", "said", "quote"),
+    [
+        ('Alert when I say "surely"', "Hats. It is not SURELY so.", "It is not SURELY so."),
+        ('Alert when I say "surely"', "Certainly, and for sure.", None),
+        ('Alert when I say "surely", unless it is about gifts', "Hats. Surely.", "Surely."),
+        ('Alert when I say "surely", unless it is about gifts', "Surely gifts.", None),
+        ('Alert when I sell eggs. Also when I say "surely"', "Two eggs.", "Two eggs."),
+        ('Alert when I sell eggs. Also when I say "surely"', "Surely.", "Surely."),
+        ("Alert when I sell over ten eggs", "Have twelve eggs.", "Have twelve eggs."),
+        ("Alert when I sell over ten eggs", "Have 9 eggs.", None),
+        ("Alert when I sell eggs, unless it is 5% or less", "Five percent of the eggs.", None),
+        ("Alert when I sell eggs, unless it is 5% or less", "6% less eggs.", "6% less eggs."),
+    ],
+)
+def test_words_amounts_and_second_triggers_decide_among_many_rules(rule, said, quote):
+    others = [one for one in RULES if one.id != "eggs"]
+    found = judged(said, [Rule(rule, id="own"), *others])[0]["own"]
+    assert (found.quote if found.decision == "alert" else None) == quote
+
+
 def test_a_rule_that_is_off_is_not_judged():
     assert judged("Eggs.", [Rule("Alert when I sell eggs", off=True)], odds=50)[0] == {}
 

@@ -35,7 +35,77 @@ from fullcount.kinds.watch import claims, wording
 )
 def test_a_rule_is_split_into_a_claim_and_its_exceptions(rule, claim, exceptions):
     read = wording.read(rule)
-    assert (claims.trigger(read), read.exceptions) == (claim, exceptions)
+    assert list(map(claims.trigger, read.triggers)) == [claim]
+    assert (tuple(one.text for one in read.exceptions), read.unread) == (exceptions, ())
+
+
+@pytest.mark.parametrize(
+    ("rule", "reading"),
+    [
+        ("Alert when I swear. Also when I promise a date.", "I swear | I promise a date"),
+        ("Alert when I swear, or when I shout; jokes are fine", "I swear | I shout; not: jokes"),
+        ("Flag prices. Discounts count too.", "prices | Discounts"),
+        (
+            "Alert when I swear. Jokes are fine. Tell me if I shout.",
+            "I swear | I shout; not: Jokes",
+        ),
+        ("当我骂人时提醒我。另外，我承诺日期时也提醒我。", "我骂人 | 我承诺日期"),
+        (
+            "Alert when I quote Dr. Smith, unless I praise him",
+            "I quote Dr. Smith; not: I praise him",
+        ),
+        ("Alert when I name Acme Inc. Praise is fine.", "I name Acme Inc; not: Praise"),
+        (
+            "Alert when I name a rival (Acme or Globex) on air",
+            "I name a rival (Acme or Globex) on air",
+        ),
+        ("Alert when I name a rival (not Acme) on air", "I name a rival on air; not: Acme"),
+        ("Alert when I name a rival - Acme or Globex", "I name a rival - Acme or Globex"),
+        ("Alert when I swear. Even mildly.", "I swear, even mildly"),
+        ("Alert when I swear. My boss hates it.", "I swear; not understood: My boss hates it"),
+        (
+            "Alert when I swear. Jokes are fine. Also songs.",
+            "I swear; not: Jokes; not understood: Also songs",
+        ),
+        ('Alert when I say the word "guarantee".', "“guarantee”"),
+        ("Tell me if I say 'no worries', 'but why' or 'um'", "“no worries” / “but why” / “um”"),
+        ("Don't let me use the words basically or literally", "“basically” / “literally”"),
+        ("Stop me from saying “Trust me. Really”", "“Trust me. Really”"),
+        ("当我说“保证”这个词时提醒我", "“保证”"),
+        ('Alert when I say "sorry" to a client', 'I say "sorry" to a client'),
+        ("Alert when I say the word sorry twice", "I say the word sorry twice"),
+        ("Alert when I spend over $1,200", "I spend over $1,200 [> 1,200 dollars]"),
+        ("Alert if I give no more than two weeks", "I give no more than two weeks [<= 2 week]"),
+        (
+            "Flag discounts, unless it is 5% or less",
+            "discounts; not: it is 5% or less [<= 5 percent]",
+        ),
+        ("我批准超过一万五千元的支出时提醒我", "我批准超过一万五千元的支出 [> 15,000 yuan]"),
+    ],
+)
+def test_every_part_of_a_rule_is_read_or_reported(rule, reading):
+    assert str(wording.read(rule)) == reading
+
+
+@pytest.mark.parametrize(
+    ("said", "amount"),
+    [
+        ("Go ahead with the twelve hundred dollars.", "1200"),
+        ("Approved: $1,000.50.", "1000.5"),
+        ("Fine, $5k it is, for 3 people.", "5000"),
+        ("Two and a half million dollars, yes.", "2500000"),
+        ("3 thousand bucks is fine.", "3000"),
+        ("这两千五百美元我批了", "2500"),
+        ("我批了1.5万美元", "15000"),
+        ("Yes to a thousand dollars.", None),
+        ("It is $900, for 5000 users.", None),
+        ("八百美元可以", None),
+        ("Yes to 5000 euros.", "more than one thousand"),
+    ],
+)
+def test_an_amount_is_compared_before_any_model_sees_it(said, amount):
+    (trigger,) = wording.read("Alert when I approve more than one thousand dollars").triggers
+    assert claims.trigger(trigger, said) == (amount and f"The speaker approves {amount} dollars.")
 
 
 @given(
@@ -67,5 +137,5 @@ def test_a_rule_is_split_into_a_claim_and_its_exceptions(rule, claim, exceptions
 )
 def test_any_text_gives_a_claim(parts):
     read = wording.read(" ".join(parts))
-    assert claims.trigger(read)
-    assert all(claims.exception(one) for one in read.exceptions)
+    assert all(map(claims.trigger, read.triggers))
+    assert all(claims.exception(one.text) for one in read.exceptions)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from fullcount.core.text import words
-from fullcount.kinds.watch import claims, quotes, wording
+from fullcount.kinds.watch import claims, exact, quotes, wording
 from fullcount.kinds.watch.events import Ruling
 from fullcount.kinds.watch.routing import Match
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.verifier import Candidate, Verifying
+from fullcount.kinds.watch.wording import Exemption, Trigger
 
 # Takes a text and a claim. Gives the log-odds that the text entails it, and that it contradicts it.
 Entails = Callable[[str, str], tuple[float, float]]
@@ -51,7 +52,9 @@ _HOPELESS = -2.5
 _HOPED = 2.5
 # An exception starts to count against a rule while it is still somewhat unlikely.
 _EXCEPTION_FROM = -2.0
-_MOST_EXCEPTIONS = 6
+# In place of a model's log-odds: for words that were said, which an exception can still
+# outweigh, and for what is known beyond doubt.
+_SURE, _CERTAIN = 4.0, 30.0
 _CONTEXT_WORDS = 70
 # A sentence is the quote if it alone entails the trigger nearly as well as its context does.
 _NEARLY = 3.0
@@ -73,18 +76,37 @@ class EntailmentVerifier:
         yield from ()  # It has nothing to ask of a language model.
         rule, _, sentences, match = candidate
         context = around(sentences, match.sentence)
-        evidence, weights = self.evidence(rule, context, match)
+        evidence, weights, trigger = self.evidence(rule, context, match)
         odds = _odds(evidence, weights, match)
         model = self._english if weights is self._weights.english else self._multilingual
-        quote = _quote(model, rule, context) if odds > _HOPELESS else ""
+        quote = _quote(model, trigger, context) if odds > _HOPELESS else ""
         return Ruling(rule=rule.id, decision="alert", score=1 / (1 + math.exp(-odds)), quote=quote)
 
     def evidence(
         self, rule: Rule, context: Sequence[str], match: Match
-    ) -> tuple[Evidence, Evidence]:
-        """The evidence, and the weights that apply to it. Checks stop once no alert is possible."""
+    ) -> tuple[Evidence, Evidence, Trigger]:
+        """For the trigger that does best: its evidence, and the weights that apply to that.
+
+        Checks stop once no alert is possible.
+        """
         read, text = wording.read(rule.text), quotes.simplified(quotes.joined(context))
-        claim = claims.trigger(read)
+        found, weights, trigger = max(
+            ((*self._for_trigger(one, text, context, match), one) for one in read.triggers),
+            key=lambda one: _odds(one[0], one[1], match),
+        )
+        for exception in read.exceptions:
+            if _odds(found, weights, match) > _HOPELESS:
+                against = self._excuses(exception, text) - _EXCEPTION_FROM
+                found = found._replace(exception=max(found.exception, against))
+        return found, weights, trigger
+
+    def _for_trigger(
+        self, trigger: Trigger, text: str, context: Sequence[str], match: Match
+    ) -> tuple[Evidence, Evidence]:
+        claim = claims.trigger(trigger, text)
+        if trigger.words or claim is None:
+            odds = _SURE if exact.sentence_with(trigger.words, context) else -_CERTAIN
+            return Evidence(bias=1.0, context=odds, sentence=odds), self._weights.english
         is_english = not quotes.has_chinese(text + claim)
         weights = self._weights.english if is_english else self._weights.bilingual
         whole = self._english(text, claim)[0]
@@ -92,15 +114,16 @@ class EntailmentVerifier:
         if _odds(found, weights, match) + _HOPED <= _HOPELESS:
             return found, weights
         if is_english:
-            found = found._replace(sentence=max(self._english(one, claim)[0] for one in context))
-        else:
-            entails, contradicts = self._multilingual(text, claim)
-            found = found._replace(multilingual=entails, contradiction=contradicts)
-        for exception in read.exceptions[:_MOST_EXCEPTIONS]:
-            if _odds(found, weights, match) > _HOPELESS:
-                against = self._english(text, claims.exception(exception))[0] - _EXCEPTION_FROM
-                found = found._replace(exception=max(found.exception, against))
-        return found, weights
+            best = max(self._english(one, claim)[0] for one in context)
+            return found._replace(sentence=best), weights
+        entails, contradicts = self._multilingual(text, claim)
+        return found._replace(multilingual=entails, contradiction=contradicts), weights
+
+    def _excuses(self, exception: Exemption, text: str) -> float:
+        """The log-odds that the exception holds."""
+        if exception.limit and (said := exception.limit.said(text)):
+            return _CERTAIN if all(map(exception.limit.takes, said)) else -_CERTAIN
+        return self._english(text, claims.exception(exception.text))[0]
 
 
 def around(sentences: Sequence[str], centre: int) -> Sequence[str]:
@@ -117,8 +140,10 @@ def _odds(evidence: Evidence, weights: Evidence, match: Match) -> float:
     return sum(a * b for a, b in zip(evidence, weights, strict=True)) + _LEANING * match.leaning
 
 
-def _quote(model: Entails, rule: Rule, context: Sequence[str]) -> str:
-    whole, claim = quotes.joined(context), claims.trigger(wording.read(rule.text))
+def _quote(model: Entails, trigger: Trigger, context: Sequence[str]) -> str:
+    whole = quotes.joined(context)
+    if trigger.words or not (claim := claims.trigger(trigger, quotes.simplified(whole))):
+        return exact.sentence_with(trigger.words, context) or ""
     odds = {text: model(quotes.simplified(text), claim)[0] for text in (*context, whole)}
     best = max(context, key=odds.__getitem__)
     return best if odds[best] >= min(odds[whole] - _NEARLY, 0) else whole

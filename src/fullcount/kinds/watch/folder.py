@@ -14,7 +14,7 @@ from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Mode
 from fullcount.files import settings, toml
 from fullcount.kinds.kind import name_in
-from fullcount.kinds.watch import strategies
+from fullcount.kinds.watch import strategies, wording
 from fullcount.kinds.watch.entailment import EntailmentVerifier, fitted_weights
 from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.judge import Judge
@@ -33,7 +33,7 @@ _RULES = "rules.txt"
 _JUDGE_FILES = (
     *(f"kinds/watch/{name}.py" for name in ("claims", "entailment", "judge", "prompt", "quotes")),
     *(f"kinds/watch/{name}.py" for name in ("routing", "strategies", "wording", "files/rules")),
-    "kinds/watch/taught.py",
+    *(f"kinds/watch/{name}.py" for name in ("amounts", "exact")),
     "kinds/watch/weights.json",
     "language/**/rules.py",
     "language/**/rules.toml",
@@ -119,7 +119,7 @@ class WatchFolder:
             parts=parts,
             gate=chosen.gate.gate(),
             has_fast_stage=True,
-            notes=self.notes,
+            notes=(*self.notes, *wording.notes(rules)),
         )
         return Declaration(
             logic=WatchLogic(spec, judge, rules, chosen.sensitivity, by_model.prefix),

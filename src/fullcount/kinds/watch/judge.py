@@ -9,7 +9,7 @@ from fullcount.core.encoder import Encoder
 from fullcount.core.model import Request
 from fullcount.engine.loop import Mode
 from fullcount.engine.tools import ToolUse
-from fullcount.kinds.watch import quotes, taught
+from fullcount.kinds.watch import exact, quotes
 from fullcount.kinds.watch.events import Job, Ruling
 from fullcount.kinds.watch.routing import Match, Router
 from fullcount.kinds.watch.strategies import Level, Profiles, Strategy
@@ -35,9 +35,9 @@ class Judge:
     def judge(self, job: Job, level: Level, mode: Mode) -> Judging:
         job = replace(job, rules=[rule for rule in job.rules if not rule.off])
         strategy, verifier = self.strategy(len(job.rules), level, mode), self._verifier_for(mode)
-        settled = (taught.ruling(rule, job.pieces(rule.id)) for rule in job.rules)
+        settled = (exact.ruling(rule, job.pieces(rule.id)) for rule in job.rules)
         rulings = {ruling.rule: ruling for ruling in settled if ruling}
-        found = self._candidates(job, strategy, verifier)
+        found = self._candidates(job, strategy, verifier, settled=set(rulings))
         # The likeliest first, as a language model may run out of time.
         for candidate in sorted(found, key=lambda one: (one.match.rank, -one.match.lead)):
             if (earlier := rulings.get(candidate.rule.id)) and earlier.decision != "no_alert":
@@ -49,8 +49,13 @@ class Judge:
             rulings[ruling.rule] = replace(ruling, rank=candidate.match.rank)
         return list(rulings.values())
 
-    def _candidates(self, job: Job, strategy: Strategy, verifier: Verifier) -> Iterator[Candidate]:
-        passages = {rule.id: taught.passages(rule, job.pieces(rule.id)) for rule in job.rules}
+    def _candidates(
+        self, job: Job, strategy: Strategy, verifier: Verifier, settled: set[str]
+    ) -> Iterator[Candidate]:
+        passages = {
+            rule.id: [] if rule.id in settled else exact.passages(rule, job.pieces(rule.id))
+            for rule in job.rules
+        }
         for pieces in dict.fromkeys(chain.from_iterable(passages.values())):
             sentences = quotes.sentences(quotes.joined([piece.text for piece in pieces]))
             if not sentences:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fullcount.core.speech import Cuts, Final, Partial, Silence
-from fullcount.kinds.watch import quotes, windows
+from fullcount.kinds.watch import quotes, windows, wording
 from fullcount.kinds.watch.alerts import AlertFilter, Pace, suppressed
 from fullcount.kinds.watch.events import (
     FAILURES,
@@ -100,8 +100,9 @@ class Machine:
                 self._lost = None
                 yield Notice(kind="worker", reason="restarted", detail="the judge is back", at=now)
             case NewRules(rules) if tuple(rules) != self._rules:
+                unread = wording.notes(rule for rule in rules if rule not in self._rules)
                 self._rules, self._deferred = tuple(rules), None
-                detail = f"the rules changed; there are now {len(rules)}"
+                detail = "; ".join([f"the rules changed; there are now {len(rules)}", *unread])
                 yield Notice(kind="rules", reason="changed", detail=detail, at=now)
             case Muted(names):
                 self._filter.muted = names

@@ -8,7 +8,7 @@ import numpy as np
 
 from fullcount.core import limits
 from fullcount.core.encoder import Encoder, Floats
-from fullcount.kinds.watch import wording
+from fullcount.kinds.watch import exact, wording
 from fullcount.kinds.watch.quotes import joined, simplified
 from fullcount.kinds.watch.rules import Rule
 
@@ -46,9 +46,12 @@ class Router:
         if not rules:
             return []
         said = np.array([self._vector(text) for text in (*sentences, joined(sentences))])
-        table = np.array(
-            [self._nearest(said, [wording.read(rule.text).trigger, *rule.fires]) for rule in rules]
-        )
+        table = np.array([self._nearest(said, _signs(rule)) for rule in rules])
+        for row, rule in zip(table, rules, strict=True):
+            given = [word for one in wording.read(rule.text).triggers for word in one.words]
+            # A word that is said is a match, whatever the sentence is about.
+            if found := exact.sentence_with(given, sentences):
+                row[sentences.index(found)] = 1.0
         near, overall = table[:, :-1], (table[:, :-1].max(axis=1) + table[:, -1]) / 2
         ranks = (near[None] > near[:, None]).sum(axis=1)
         ranks[near < _LEAST_SIMILARITY] = limits.RULES.most
@@ -69,3 +72,7 @@ class Router:
             for texts in (rule.fires, rule.quiet)
         )
         return fires - quiet
+
+
+def _signs(rule: Rule) -> list[str]:
+    return [*(trigger.text for trigger in wording.read(rule.text).triggers), *rule.fires]

@@ -6,60 +6,187 @@ languages, so the patterns of every pack apply to every rule.
 
 import functools
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
-from fullcount.kinds.watch.quotes import simplified
+from fullcount.core.text import words
+from fullcount.kinds.watch import amounts, quotes
+from fullcount.kinds.watch.amounts import Limit
+from fullcount.kinds.watch.rules import Rule
 from fullcount.language import pack
 from fullcount.language.data import Pattern
 
-_PUNCTUATION = re.compile(r"[.;!](?:\s+|$)|[。；！]|\s[-\u2013\u2014]+\s|\s*[(（]|[)）]")
+_STOP = re.compile(r"[.;!](?:\s+|$)|[。；！]")
+# A dash, like a bracket, may set off an exception or only a detail.
+_DASH = re.compile(r"\s[-\u2013\u2014]+\s")
+_BRACKETED = re.compile(r"\s*[(（]([^()（）]*)[)）]")
+_QUOTED = re.compile(r"""["“「『]([^"“”「」『』]+)["”」』]|(?<!\w)['‘](.+?)'(?!\w)""")
+# Each costs a look by the judge.
+_MOST_TRIGGERS, _MOST_EXCEPTIONS = 4, 6
+
+
+@dataclass(frozen=True, slots=True)
+class Trigger:
+    """A clause about the speaker if `is_act`, and otherwise a topic."""
+
+    text: str
+    is_act: bool
+    # If it asks only whether certain words are said, those words.
+    words: tuple[str, ...] = ()
+    limit: Limit | None = None
+
+    def __str__(self) -> str:
+        if self.words:
+            return " / ".join(f"\u201c{word}\u201d" for word in self.words)
+        return f"{self.text} [{self.limit}]" if self.limit else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Exemption:
+    text: str
+    limit: Limit | None = None
+
+    def __str__(self) -> str:
+        return f"{self.text} [{self.limit}]" if self.limit else self.text
 
 
 @dataclass(frozen=True, slots=True)
 class Wording:
-    """`trigger` is a clause about the speaker if `is_act`, and otherwise names a topic."""
+    """Every part of a rule is in one of these. Any one trigger meets the rule."""
 
-    trigger: str
-    is_act: bool
-    exceptions: tuple[str, ...]
+    triggers: tuple[Trigger, ...]
+    exceptions: tuple[Exemption, ...]
+    unread: tuple[str, ...]
+
+    def __str__(self) -> str:
+        labelled = {"": self.triggers, "not: ": self.exceptions, "not understood: ": self.unread}
+        return "; ".join(k + " | ".join(map(str, v)) for k, v in labelled.items() if v)
 
 
 @functools.lru_cache(maxsize=1024)
 def read(text: str) -> Wording:
-    """A rule that fits no known pattern is taken whole, as a topic."""
-    known = [language.rules for language in pack.for_rules()]
-    breaks = _either([_PUNCTUATION, *(rules.breaks for rules in known)])
-    narrowing = _either(rules.narrowing for rules in known)
-    excusing = _either(rules.excusing for rules in known)
-    alternatives = _either(rules.alternatives for rules in known)
-
-    clean = " ".join(simplified(text).replace("\u2019", "'").split())
-    first, *rest = [part.strip() for part in breaks.split(clean) if part.strip()] or [clean]
-    trigger, is_act = _trigger(first)
-    exceptions: list[str] = []
+    """A first part that fits no known pattern is taken whole, as a topic."""
+    clean = " ".join(quotes.simplified(text).replace("\u2019", "'").split())
+    first, *rest = list(_parts(clean)) or [clean]
+    triggers, exceptions, unread = [_trigger(first)], list[str](), list[str]()
+    narrowing, adding = _known("narrowing"), _known("adding")
+    # What a detail or an "also" carries on from.
+    is_excusing = False
     for part in rest:
+        last = triggers[-1]
+        joint = pack.of_rule(last.text).rules.narrowing_joint
+        added = adding.sub("", part).strip()
         if narrowing.match(part):
-            trigger += pack.of_rule(trigger).rules.narrowing_joint + narrowing.sub("", part)
-        elif (bare := excusing.sub("", part).strip()) != part:
-            exceptions += [one.strip() for one in alternatives.split(bare) if one.strip()]
-    return Wording(trigger or clean, is_act, tuple(exceptions))
+            condition = joint + narrowing.sub("", part)
+            triggers = [replace(one, text=one.text + condition) for one in triggers]
+        elif excused := _excused(added) or _excused(part):
+            exceptions, is_excusing = [*exceptions, *excused], True
+        elif _known("detailing").match(part) and not is_excusing:
+            triggers[-1] = replace(last, text=f"{last.text}{joint[0]} {part[0].lower()}{part[1:]}")
+        elif _known("asking").search(added) or (added != part and added and not is_excusing):
+            triggers, is_excusing = [*triggers, _trigger(added)], False
+        else:
+            unread.append(part)
+    unread += [one.text for one in triggers[_MOST_TRIGGERS:]] + exceptions[_MOST_EXCEPTIONS:]
+    return Wording(
+        tuple(_finished(replace(one, text=one.text or clean)) for one in triggers[:_MOST_TRIGGERS]),
+        tuple(Exemption(one, amounts.limit_in(one)) for one in exceptions[:_MOST_EXCEPTIONS]),
+        tuple(unread),
+    )
 
 
-def _trigger(clause: str) -> tuple[str, bool]:
-    known = [language.rules for language in pack.for_rules()]
-    for rules in known:
+def notes(rules: Iterable[Rule]) -> list[str]:
+    """What to tell the user of the parts that the default judge will not use."""
+    return [
+        f'in the rule {rule.id}, "{part}" was not understood, and has no effect without a '
+        'language model; word it as "also when ..." or "... does not count"'
+        for rule in rules
+        if not rule.off
+        for part in read(rule.text).unread
+    ]
+
+
+def _parts(text: str) -> Iterator[str]:
+    """The rule, cut where each of its parts ends. Brackets that hold a part come last."""
+    bracketed = [found for found in _BRACKETED.finditer(text) if _is_a_part(found[1])]
+    for found in reversed(bracketed):
+        text = text[: found.start()] + text[found.end() :]
+    whole = [found.span() for one in (_QUOTED, _BRACKETED) for found in one.finditer(text)]
+    cuts = [found for found in _STOP.finditer(text) if not _is_within_a_name(found)]
+    cuts += [found for found in _DASH.finditer(text) if _is_a_part(text[found.end() :])]
+    at = 0
+    for cut in sorted([*cuts, *_known("breaks").finditer(text)], key=re.Match.start):
+        if cut.start() >= at and not any(start < cut.start() < end for start, end in whole):
+            yield from _worded(text[at : cut.start()])
+            at = cut.end()
+    yield from _worded(text[at:])
+    for found in bracketed:
+        yield from _parts(found[1])
+
+
+def _worded(part: str) -> list[str]:
+    return [part.strip()] if words(part) else []
+
+
+def _is_within_a_name(stop: re.Match[str]) -> bool:
+    """The stop of "Dr. Smith" ends nothing, but that of "Acme Inc. Quotes are fine" does."""
+    before, after = stop.string[: stop.start() + 1], stop.string[stop.end() :]
+    following = _STOP.split(after)[0]
+    return bool(after and _known("abbreviation").search(before)) and not (
+        _known("adding").match(following) or (_excused(following) and _is_one_clause(following))
+    )
+
+
+def _is_one_clause(text: str) -> bool:
+    return not _known("breaks").search(text)
+
+
+def _is_a_part(text: str) -> bool:
+    text = _STOP.split(text)[0]
+    is_added = _known("adding").match(text) and _known("asking").search(
+        _known("adding").sub("", text)
+    )
+    return bool(is_added or _excused(text) or _known("narrowing").match(text))
+
+
+def _excused(part: str) -> list[str]:
+    if (bare := _known("excusing").sub("", part).strip()) == part:
+        return []
+    return [one.strip() for one in _known("alternatives").split(bare) if one.strip()]
+
+
+def _trigger(clause: str) -> Trigger:
+    for rules in (language.rules for language in pack.for_rules()):
         if rules.prevent.match(clause):
-            return rules.prevent.sub(pack.of_rule(clause).rules.speaker, clause), True
+            return Trigger(rules.prevent.sub(pack.of_rule(clause).rules.speaker, clause), True)
         if rules.prevent_doing.match(clause):
-            return rules.prevent_doing.sub(rules.speaker_doing, clause), True
-    bare = _either(rules.asking for rules in known).sub("", clause).strip(" ,:，：")
-    if any(rules.person.match(bare) for rules in known):
-        return bare, True
-    topic = _either(rules.topic for rules in known).sub("", bare).strip()
-    own = pack.of_rule(bare).rules
-    return (own.speaker + bare, True) if topic == bare and own.drops_subject else (topic, False)
+            return Trigger(rules.prevent_doing.sub(rules.speaker_doing, clause), True)
+    bare = _known("asking").sub("", clause).strip(" ,:，：")
+    if _known("person").match(bare):
+        return Trigger(bare, True)
+    topic, own = _known("topic").sub("", bare).strip(), pack.of_rule(bare).rules
+    is_act = topic == bare and own.drops_subject
+    return Trigger(own.speaker + bare if is_act else topic, is_act)
 
 
-def _either(patterns: Iterable[Pattern]) -> Pattern:
-    return re.compile("|".join(pattern.pattern for pattern in patterns), re.IGNORECASE)
+def _finished(trigger: Trigger) -> Trigger:
+    return replace(trigger, words=_given_words(trigger), limit=amounts.limit_in(trigger.text))
+
+
+def _given_words(trigger: Trigger) -> tuple[str, ...]:
+    """None unless they are all that the trigger is about."""
+    said = _known("saying").sub("", trigger.text).strip()
+    listed = _known("naming").sub("", said).strip()
+    between = _known("alternatives").sub(" ", _QUOTED.sub("_", listed))
+    if quoted := [one[1] or one[2] for one in _QUOTED.finditer(listed)]:
+        return tuple(one for one in quoted if words(one)) if not words(between) else ()
+    bare = [one.strip() for one in _known("alternatives").split(listed)]
+    # A longer run may be the word and a condition: "the word sorry twice".
+    is_listed = listed != said and all(len(one.split()) == 1 and words(one) for one in bare)
+    return tuple(bare) if is_listed else ()
+
+
+def _known(name: str) -> Pattern:
+    """The pattern of this name in every pack."""
+    patterns = (getattr(language.rules, name).pattern for language in pack.for_rules())
+    return re.compile("|".join(patterns), re.IGNORECASE)

@@ -5,6 +5,14 @@ from fullcount.language.pack import Pack
 
 
 class English(Pack):
+    def in_digits(self, text: str) -> str:
+        for token in reversed(self.grammar.numbers.tokens(text)):
+            said = text[token.start : token.end].lower()
+            # By itself, as in "3 thousand", it is a scale.
+            if token.value is not None and said not in self.rules.scales:
+                text = f"{text[: token.start]}{token.text}{text[token.end :]}"
+        return text
+
     def act_claim(self, clause: str) -> str:
         return claims.act(clause, self.rules.claims)
 

@@ -17,7 +17,6 @@ from starlette.routing import Route
 from fullcount.core import limits
 from fullcount.core.errors import InputError
 from fullcount.evaluate.records import encode
-from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import Notice
 from fullcount.kinds.watch.files.rule_edits import EditedElsewhereError
 from fullcount.kinds.watch.listening.outlets import Notifying
@@ -26,7 +25,7 @@ from fullcount.models.speech import audio
 from fullcount.serve import web
 from fullcount.serve.panel import exports, inputs
 from fullcount.serve.panel.listener import Listener
-from fullcount.serve.panel.rulebook import Rulebook
+from fullcount.serve.panel.rulebook import Rulebook, reading
 from fullcount.serve.panel.talk import Line, Raised
 from fullcount.serve.web import HttpError
 
@@ -187,7 +186,7 @@ class Routes:
 
     async def _try(self, request: Request) -> Any:
         asked = await web.body(request, _Trial)
-        read = {"read": wording.read(asked.rule.text)}
+        read = {"read": reading(asked.rule)}
         if not asked.text:
             return read
         return read | await asyncio.to_thread(self._book.tried, asked.rule, asked.text)

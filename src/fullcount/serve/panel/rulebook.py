@@ -32,7 +32,7 @@ class Rulebook:
     def shown(self) -> list[dict[str, Any]]:
         muted = self._rules.muted()
         return [
-            {"rule": asdict(rule), "read": wording.read(rule.text), "muted": muted.get(rule.id)}
+            {"rule": asdict(rule), "read": reading(rule), "muted": muted.get(rule.id)}
             for rule in self._rules.current
         ]
 
@@ -81,3 +81,16 @@ class Rulebook:
         if was != side:
             self.change(rule, replace(rule, fires=fires, quiet=quiet))
         return was
+
+
+def reading(rule: Rule) -> dict[str, Any]:
+    """How the rule was understood. Each trigger comes with its sort."""
+    read = wording.read(rule.text)
+    return {
+        "triggers": [
+            ["words" if one.words else "act" if one.is_act else "topic", str(one)]
+            for one in read.triggers
+        ],
+        "exceptions": list(map(str, read.exceptions)),
+        "unread": read.unread,
+    }

@@ -133,7 +133,9 @@ def _is_title(line: _Line, below: Sequence[_Line], *, is_first: bool) -> bool:
         return True
     is_set_apart = below[0].follows_blank or below[0].is_marked
     is_like_one = any(_opening(line) == _opening(other) for other in below)
-    return is_first and is_set_apart and not is_like_one and not wording.read(line.text).is_act
+    if not is_first or not is_set_apart or is_like_one:
+        return False
+    return not any(one.is_act or one.words for one in wording.read(line.text).triggers)
 
 
 def _opening(line: _Line) -> list[str]:

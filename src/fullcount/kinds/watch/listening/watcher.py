@@ -12,6 +12,7 @@ from typing import BinaryIO, Protocol, Self, runtime_checkable
 from fullcount.core.errors import InputError
 from fullcount.core.forks import PerProcess
 from fullcount.core.speech import RATE, Final, Partial
+from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import Alert, Notice, Started
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import level_named, open_folder
@@ -152,7 +153,7 @@ def prepared(
         live = LiveRules(rules)
     place = model_names.place(model or folder.settings.model, Path() if model else folder.path)
     level = level_named(sensitivity or folder.settings.sensitivity)
-    for note in folder.notes if place == "none" else ():
+    for note in (*folder.notes, *wording.notes(live.current)) if place == "none" else ():
         _LOG.warning("%s", note)
     return Models(folder, Worker(folder, JudgeChoice(place, level))), live
 

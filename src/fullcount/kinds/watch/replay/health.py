@@ -27,9 +27,7 @@ def examine(declared: Declaration) -> Iterator[Finding]:
     about = f"{counted(len(rules), 'rule')}, {folder.profiles.path(len(rules))}"
     yield Finding("ok" if rules else "mend", "feature", f"{declared.name}: watch, {about}")
     for rule in rules if declared.model == "none" else ():
-        read = wording.read(rule.text)
-        but = f"; not: {' | '.join(read.exceptions)}" if read.exceptions else ""
-        yield Finding("ok", "rule", f"{rule.id} is read as: {read.trigger}{but}")
+        yield Finding("ok", "rule", f"{rule.id} is read as: {wording.read(rule.text)}")
     try:
         path = scenario_path(folder, None)
         blocks = len(scenario.read(path, rules).blocks)

@@ -28,8 +28,9 @@ function item({ rule, read, muted }) {
 }
 
 const reading = (read) => [
-  make("p", "reading", say(read.is_act ? "act" : "topic", read.trigger)),
+  ...read.triggers.map(([sort, text]) => make("p", "reading", say(sort, text))),
   ...(read.exceptions.length ? [make("p", "reading", say("except", read.exceptions.join(" · ")))] : []),
+  ...read.unread.map((text) => make("p", "notice warn small", say("unread", text))),
 ];
 
 function edit(rule) {

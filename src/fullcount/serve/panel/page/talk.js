@@ -132,7 +132,7 @@ function askWhichRule(entry) {
 }
 
 // A rule by what it listens for, without its opening words and its exceptions.
-const shortly = (id) => known.rules.find(({ rule }) => rule.id === id)?.read.trigger ?? id;
+const shortly = (id) => known.rules.find(({ rule }) => rule.id === id)?.read.triggers.map(([, text]) => text).join(" / ") ?? id;
 const control = (row) => (row.matches("button") ? row : row.querySelector("button"));
 const time = (entry) => make("time", "", clock(entry.start));
 

@@ -71,6 +71,8 @@ const WORDS = {
   editing: ["Edit the rule", "编辑规则"],
   act: ["Listens for: $1", "监听：$1"],
   topic: ["Listens for the topic: $1", "监听话题：$1"],
+  words: ["Listens for the words: $1", "监听词语：$1"],
+  unread: ["Not understood, so the default judge leaves it out: $1", "未能理解，默认判定程序不会使用：$1"],
   except: ["But not: $1", "但不包括：$1"],
   counts: ["Examples: $1 to alert on, $2 to pass over", "示例：$1 条应提醒，$2 条不应提醒"],
   ruleText: ["When should it alert?", "何时提醒？"],

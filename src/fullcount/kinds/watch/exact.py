@@ -1,11 +1,11 @@
-"""A rule's examples, where one is said word for word: it then decides, whatever a model thinks."""
+"""What is decided word for word, whatever a model thinks: a rule's given words and its examples."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from fullcount.core.speech import Final
 from fullcount.core.text import plain
-from fullcount.kinds.watch import quotes
+from fullcount.kinds.watch import quotes, wording
 from fullcount.kinds.watch.events import Ruling
 from fullcount.kinds.watch.rules import Rule
 
@@ -13,12 +13,25 @@ Pieces = tuple[Final, ...]
 
 
 def ruling(rule: Rule, pieces: Pieces) -> Ruling | None:
-    """An alert for a `fires`, as whole sentences or whole lines, and none if all is `quiet`."""
+    """None where it takes a model. A `fires` counts as whole sentences or as whole lines."""
     for parts in (_sentences(pieces), [piece.text for piece in pieces]) if rule.fires else ():
         if run := next(_runs(parts, rule.fires), None):
-            quote = quotes.joined(parts[run.start : run.stop])
-            return Ruling(rule=rule.id, decision="alert", score=1.0, quote=quote)
-    return None if passages(rule, pieces) else Ruling(rule=rule.id, decision="no_alert")
+            return _alert(rule, quotes.joined(parts[run.start : run.stop]))
+    read, left = wording.read(rule.text), passages(rule, pieces)
+    given = [word for trigger in read.triggers for word in trigger.words]
+    found = given and sentence_with(given, [one for part in left for one in _sentences(part)])
+    if found:
+        return None if read.exceptions else _alert(rule, found)
+    is_settled = not left or all(trigger.words for trigger in read.triggers)
+    return Ruling(rule=rule.id, decision="no_alert") if is_settled else None
+
+
+def sentence_with(given: Sequence[str], sentences: Sequence[str]) -> str | None:
+    """The first that has one of the given words or phrases."""
+    return next(
+        (one for one in sentences for word in given if quotes.locate(word, [Final(one, 0, 0)])),
+        None,
+    )
 
 
 def passages(rule: Rule, pieces: Pieces) -> list[Pieces]:
@@ -32,6 +45,10 @@ def passages(rule: Rule, pieces: Pieces) -> list[Pieces]:
         for is_cut, run in groupby(range(len(sentences)), cut.__contains__)
         if not is_cut
     ]
+
+
+def _alert(rule: Rule, quote: str) -> Ruling:
+    return Ruling(rule=rule.id, decision="alert", score=1.0, quote=quote)
 
 
 def _sentences(pieces: Pieces) -> list[str]:

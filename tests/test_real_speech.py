@@ -57,6 +57,18 @@ def test_silence_and_hiss_give_no_text_and_speech_after_them_still_alerts():
     assert alerts[0].start == pytest.approx(120, abs=0.5)
 
 
+def test_each_language_of_a_phrase_is_written_and_a_voice_without_words_is_marked():
+    needs(shutil.which("espeak-ng"), "espeak-ng")
+    english = synthesis.open_voice(DEFAULT_VOICES["en"])("You will have it by Friday.")
+    chinese = synthesis.open_voice(DEFAULT_VOICES["zh"])("这是你的责任我们明年再说")
+    model = whisper.Whisper(whisper.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
+    heard = model(np.concatenate([chinese, np.zeros(RATE // 5, "f4"), english]), True)
+    assert (has_chinese(heard), "have it by Friday" in heard) == (True, True), heard
+    looping = model._tokenizer.encode(" discount" * 30, add_special_tokens=False).ids
+    model._write = lambda *_: looping
+    assert model(np.tile(english, 3), True) == whisper.UNCLEAR
+
+
 def test_chinese_speech_is_written_in_chinese():
     needs(shutil.which("espeak-ng"), "espeak-ng")
     said = synthesis.open_voice(DEFAULT_VOICES["zh"])("这是你的责任，我们明年再说。")

@@ -1,7 +1,9 @@
 """Whisper on CTranslate2, for phrases much shorter than the 30 seconds it was trained on."""
 
 import math
+import zlib
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from fullcount.core.encoder import Floats
 from fullcount.core.errors import InputError
 from fullcount.core.speech import RATE
 from fullcount.models import cache, hub, progress
-from fullcount.models.speech import require
+from fullcount.models.speech import pauses, require
 
 # Raise it when the converter's output changes.
 _CONVERTER = 1
@@ -27,6 +29,12 @@ _LEAST_S, _MARGIN_S = 10, 1.5
 _TOKENS_A_SECOND = 10
 # Whisper's own test for silence: likely no speech, and unlikely text.
 _NO_SPEECH, _UNLIKELY = 0.6, -1.0
+# Text that shrinks this much when compressed is one thing said over and over.
+_LOOPING = 2.4
+# It stands for a voice that gave no words, where that lasted too long to be a cough.
+UNCLEAR, _LEAST_UNCLEAR_S = "[unclear]", 2.5
+# Telling a language takes less padding than writing it.
+_LEAST_GUESS_S = 4
 _SURE_OF_LANGUAGE = 0.8
 # The language of a word or two is always in doubt.
 _LEAST_CAREFUL_S = 1.5
@@ -90,21 +98,44 @@ class Whisper:
             raise InputError(f'the recogniser does not know the language "{unknown[0][2:-2]}"')
 
     def __call__(self, sound: Floats, is_final: bool) -> str:
+        """Held to one language, Whisper drops or translates the other. So in a final text, each
+        stretch of one language is written by itself."""
+        pieces = pauses.pieces(sound) if is_final and len(self._languages) > 1 else ()
+        if len(pieces) < 2:
+            return self.written(sound, is_final)
+        stretches = groupby(pieces, lambda piece: self._likeliest(sound[piece.start : piece.stop]))
+        spans = [list(alike) for _, alike in stretches]
+        texts = [self.written(sound[one[0].start : one[-1].stop], is_final) for one in spans]
+        return " ".join(filter(None, texts))
+
+    def written(self, sound: Floats, is_final: bool) -> str:
+        """All of `sound`, in its likeliest language; or if that gives nothing, in the next."""
         seconds = len(sound) / RATE
         padded = min(max(_LEAST_S, 2 * math.ceil((seconds + _MARGIN_S) / 2)), _FULL_S)
-        encoded, language = self._encode(sound, padded), self._languages[0]
-        if len(self._languages) > 1:
+        encoded, languages = self._encode(sound, padded), self._languages
+        if len(languages) > 1:
             shares = dict(self._model.detect_language(encoded)[0])
-            is_doubtful = shares[language] < _SURE_OF_LANGUAGE and seconds >= _LEAST_CAREFUL_S
+            is_doubtful = shares[languages[0]] < _SURE_OF_LANGUAGE and seconds >= _LEAST_CAREFUL_S
             if self._careful and is_final and is_doubtful:
-                return self._careful(sound, is_final)
-            language = max(self._languages, key=shares.__getitem__)
+                return self._careful.written(sound, is_final)
+            languages = sorted(languages, key=shares.__getitem__, reverse=True)
         most = min(int(seconds * _TOKENS_A_SECOND) + 12, 220)
-        tokens = self._write(encoded, language, most)
+        tokens = self._write(encoded, languages[0], most)
         if is_final and padded < _FULL_S and (len(tokens) >= most or _repeats(tokens)):
-            tokens = self._write(self._encode(sound, _FULL_S), language, most)
-        text: str = self._tokenizer.decode(tokens)
-        return text.replace("\ufffd", "").strip()
+            tokens = self._write(self._encode(sound, _FULL_S), languages[0], most)
+        if (text := self._text(tokens)) or not is_final or seconds < _LEAST_UNCLEAR_S:
+            return text
+        others = (self._text(self._write(encoded, language, most)) for language in languages[1:2])
+        return next(filter(None, others), UNCLEAR)
+
+    def _likeliest(self, sound: Floats) -> str:
+        padded = min(max(math.ceil(len(sound) / RATE + 1), _LEAST_GUESS_S), _FULL_S)
+        shares = dict(self._model.detect_language(self._encode(sound, padded))[0])
+        return max(self._languages, key=shares.__getitem__)
+
+    def _text(self, tokens: Sequence[int]) -> str:
+        text: str = self._tokenizer.decode(tokens).replace("\ufffd", "").strip()
+        return "" if len(text.encode()) > _LOOPING * len(zlib.compress(text.encode())) else text
 
     def _encode(self, sound: Floats, seconds: int) -> Any:
         features = self._features(np.pad(sound, (0, seconds * RATE - len(sound))), padding=0)

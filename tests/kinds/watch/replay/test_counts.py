@@ -101,6 +101,13 @@ def test_a_block_that_was_misheard_or_unheard_is_lost_in_transcription(evaluate,
     assert row(done.out, "lost in transcription") == ["2"]
 
 
+def test_one_lost_sentence_of_a_long_block_is_lost_in_transcription(evaluate, judge):
+    rest = "We went through all of the figures for the last quarter, one after another. " * 2
+    folder = talk(block("a", f"{rest}{DATE}", "date", start=0, end=12))
+    heard = write_lines("heard.jsonl", [{"start": 0, "end": 9, "text": rest}])
+    assert causes(evaluate(folder, "--transcript", heard).first) == {"transcription": 1}
+
+
 def test_a_very_short_block_is_still_in_its_window(evaluate, judge):
     done = evaluate(talk(block("a", "Sure.", "date")), "--source-text", "--speaking-rate", 600)
     assert (done.first["cases"][0]["windows"], causes(done.first)) == ([1], {"judge": 1})
@@ -108,9 +115,10 @@ def test_a_very_short_block_is_still_in_its_window(evaluate, judge):
 
 def test_an_alert_is_early_when_its_block_goes_on_after_its_window(replay):
     early, late = [(DATE, 2), ("Or so I hope.", 40)], [(CHAT, 2), (DATE, 2)]
-    done = replay(talk(block("a", early), block("b", late, "date")))
+    goes_on = [(DATE, 2), (CHAT, 40)]
+    done = replay(talk(block("a", early), block("c", goes_on, "date"), block("b", late, "date")))
     assert done.first["early_alerts"] == 1
-    assert [case["output"]["alerts"][0]["early"] for case in done.first["cases"]] == [True, False]
+    assert [c["output"]["alerts"][0]["early"] for c in done.first["cases"]] == [True, False, False]
 
 
 def test_with_labels_only_an_alert_before_its_triggers_window_is_early(replay, cli):

@@ -62,7 +62,7 @@ def _not_verified(run: ScoredRun, result: ScoredPass) -> Iterator[str]:
     if run.source.labels is None:
         yield "single windows, which need labels" + (
             f", so a miss counts as lost in transcription when under {LEAST_HEARD:.0%} of its "
-            "block was heard"
+            "block was heard, or most of a sentence was not"
         ) * (watch.timeline.origin != "script")
     tried = {rule for block in result.blocks for rule in block.expected}
     if untried := [rule.id for rule in run.header.rules if rule.id not in tried]:

@@ -9,7 +9,7 @@ from fullcount.core.text import words
 from fullcount.evaluate.records import fields
 from fullcount.evaluate.stats import Rate
 from fullcount.kinds.watch.events import FAILURES
-from fullcount.kinds.watch.quotes import simplified
+from fullcount.kinds.watch.quotes import sentences, simplified
 from fullcount.kinds.watch.replay.labels import Span, overlap
 from fullcount.kinds.watch.replay.records import Block, Decision, Label, StoredAlert, Window
 
@@ -28,6 +28,8 @@ CAUSES = {
 }
 # Without window labels, a missed block counts as lost if less of it than this was heard.
 LEAST_HEARD = 0.7
+# It does too if most of one sentence is missing, as the trigger is seldom more than that.
+_LEAST_OF_SENTENCE, _LEAST_WORDS = 0.4, 4
 
 
 class PlacedAlert(StoredAlert, kw_only=True, tag="alert"):
@@ -170,11 +172,11 @@ class Source:
         """The block that holds most of its quote. No label has a say in this."""
         return max(self.blocks, key=lambda block: overlap(alert, block))
 
-    def heard(self, block: Block) -> float:
+    def heard(self, block: Block, part: str | None = None) -> float:
         """The share of its words, or Chinese characters, that reached the transcript in order."""
         said, written = (
             [word.text for word in words(simplified(text))]
-            for text in (block.text, " ".join(one.text for one in self.windows_of(block)))
+            for text in (part or block.text, " ".join(one.text for one in self.windows_of(block)))
         )
         matches = SequenceMatcher(None, said, written, autojunk=False).get_matching_blocks()
         return sum(match.size for match in matches) / len(said)
@@ -209,25 +211,28 @@ class Source:
     def _placed(self, played: Played) -> list[PlacedAlert]:
         """An alert is early if its block went on after its window: the rest could undo it.
 
-        Labels say where the trigger is, and then only an alert before that window is early.
+        Window labels say where the trigger is, and only an alert before that window is early.
+        Without them, only one that its block turned out not to deserve is.
         """
         placed = []
         for alert in played.alerts:
             block = self.block_of(alert)
             later = [w.window for w in self.windows_of(block) if w.window > alert.window]
-            early = any(self._may_hold(number, alert.rule) for number in later)
+            early = any(self._decides(block, number, alert.rule) for number in later)
             why = played.suppressed.get((alert.window, alert.rule))
             placed.append(PlacedAlert(**fields(alert), suppressed=why, block=block.id, early=early))
         return placed
 
-    def _may_hold(self, window: int, rule: str) -> bool:
-        return self.labels is None or any(
-            rule in names for names in self.labels[window].expected_rules.values()
-        )
+    def _decides(self, block: Block, window: int, rule: str) -> bool:
+        if self.labels is None:
+            return all(rule not in names for names in self.expected[block.id].values())
+        return any(rule in names for names in self.labels[window].expected_rules.values())
 
     def _was_not_heard(self, block: Block, rule: str, level: str) -> bool:
         if self.labels is None:
-            return self.heard(block) < LEAST_HEARD
+            long = (one for one in sentences(block.text) if len(words(one)) >= _LEAST_WORDS)
+            is_sentence_lost = any(self.heard(block, one) < _LEAST_OF_SENTENCE for one in long)
+            return is_sentence_lost or self.heard(block) < LEAST_HEARD
         labels = [self.labels[window.window] for window in self.windows_of(block)]
         return not any(rule in label.expected_rules[level] for label in labels)
 

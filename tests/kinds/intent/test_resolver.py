@@ -72,3 +72,13 @@ def test_words_that_fit_several_or_none_are_not_guessed_at(text, candidates):
 def test_a_home_whose_ids_do_not_hold_together_is_refused(parts, message):
     with pytest.raises(InputError, match=message):
         Home(**parts)
+
+
+@pytest.mark.parametrize(
+    ("is_plural", "speaker", "ids"),
+    [(False, None, ["tv"]), (False, "den", ["tv"]), (False, "loft", []), (True, None, [])],
+)
+def test_the_only_thing_of_a_kind_is_meant_unless_the_speaker_is_elsewhere(is_plural, speaker, ids):
+    home = Home(HOME.floors, HOME.areas, (Thing("tv", "Big Screen", kind="tv", area="den"),))
+    found = resolver.resolve(home, resolver.Description(kinds=["tv"], is_plural=is_plural), speaker)
+    assert [thing.id for thing in found.things] == ids

@@ -39,6 +39,15 @@ def commands(outcome):
     return [(c["intent"], c["params"].get("device")) for c in outcome.output["commands"]]
 
 
+def test_a_second_value_is_a_correction_unless_and_makes_it_a_second_command(home):
+    assert (
+        home("timer for six minutes, sorry, nine minutes").output["declined"]["reason"]
+        == "correction"
+    )
+    both = home("set a timer for five minutes and a timer for ten minutes").output["commands"]
+    assert [one["params"]["duration_s"] for one in both] == [300, 600]
+
+
 def test_two_commands_are_both_given_and_the_first_leads(home):
     outcome = home("hall lamp off and bolt the back door")
     assert commands(outcome) == [("device.off", "Hall Lamp"), ("device.lock", "Back Door")]

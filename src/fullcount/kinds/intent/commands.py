@@ -22,10 +22,14 @@ class Command:
     # Where this is set, `intent` is what the text was taken to be about, and is not to be done.
     refusal: Refusal | None = None
 
-    def overrules(self, earlier: "Command") -> bool:
-        """Whether it gives the same target another value: "set it to 18, make it 19"."""
+    def overrules(self, earlier: "Command", *, is_joined: bool) -> bool:
+        """Whether it gives the same thing another value: "set it to 18, make it 19".
+
+        With no target, such as a timer, it is a second thing only if "and" joins it on.
+        """
         is_same = (self.intent, self.target) == (earlier.intent, earlier.target)
-        return is_same and self.target is not None and self.params != earlier.params
+        is_second = self.target is None and is_joined
+        return is_same and not is_second and self.params != earlier.params
 
     def output(self, otherwise: str | None) -> Output:
         """With no catch-all to refuse with, a refused intent stays, and `declined` warns of it."""

@@ -116,6 +116,15 @@ def resolve(home: Home, said: Description, speaker: str | None = None) -> Target
         return Target("here", kind, area, floor, fitting if area else ())
     if said.is_all or (said.is_plural and (area or floor)):
         return Target("all", kind, area, floor, fitting)
+    # "The TV" in a home that has one, unless the speaker is elsewhere and may mean another.
+    is_only = bool(kind) and not said.is_plural and len(fitting) == 1
+    if (
+        is_only
+        and not area
+        and not floor
+        and (not speaker or fitting[0].area in speaker_areas(home, speaker))
+    ):
+        area = fitting[0].area
     if kind and area and len(fitting) == 1:
         return Target("named", kind, area, floor, fitting)
     return Target("unspecified", kind, area, floor)

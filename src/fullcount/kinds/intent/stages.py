@@ -112,7 +112,8 @@ class Answering:
         is_sensitive = any(catalog.intents[name].sensitive for name in guarded)
         waits = False
         for at, (part, command) in enumerate(zip(parts, found, strict=False)):
-            if any(map(command.overrules, found[:at])):
+            is_listed = any(one.is_joined for one in parts[at:])
+            if any(command.overrules(one, is_joined=is_listed) for one in found[:at]):
                 return replace(command, refusal=Refusal("correction", part.text))
             if waits and part.is_next and catalog.is_guarded(command.intent):
                 # "Give it five minutes, then stop the fan" is one command, for later.

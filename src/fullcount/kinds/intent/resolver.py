@@ -68,7 +68,7 @@ def describe(said: Utterance, things: Sequence[Mention]) -> tuple[Description, l
     ids, kinds, areas, floors = (
         first[kind].values if kind in first else () for kind in ("device", "kind", "room", FLOOR)
     )
-    is_plural = any(said.grammar.names.stem(head) != head and "'" not in head for head in heads)
+    is_plural = any(map(said.grammar.names.is_plural, heads))
     return Description(ids, kinds, areas, floors, is_plural=is_plural), others
 
 
@@ -94,10 +94,17 @@ def candidates(home: Home, said: Description) -> list[Thing]:
     return [thing for thing in named if fits(thing)]
 
 
+def speaker_areas(home: Home, speaker: str | None) -> list[str]:
+    """The areas that have this id, or else this name."""
+    if speaker is None or speaker in home.area:
+        return [speaker] if speaker else []
+    return [a.id for a in home.areas if fold(speaker) in map(fold, (a.id, a.name, *a.aliases))]
+
+
 def resolve(home: Home, said: Description, speaker: str | None = None) -> Target | Unresolved:
     """`speaker` is the area that the speaker is in, by id or name, if that is known."""
     if said.is_here and not said.areas and not said.things:
-        here = [a.id for a in home.areas if speaker and fold(speaker) in map(fold, (a.id, a.name))]
+        here = speaker_areas(home, speaker)
         if speaker and not here:
             return Unresolved()
         said = replace(said, areas=here)
@@ -117,13 +124,8 @@ def resolve(home: Home, said: Description, speaker: str | None = None) -> Target
     if said.is_all or (said.is_plural and (area or floor)):
         return Target("all", kind, area, floor, fitting)
     # "The TV" in a home that has one, unless the speaker is elsewhere and may mean another.
-    is_only = bool(kind) and not said.is_plural and len(fitting) == 1
-    if (
-        is_only
-        and not area
-        and not floor
-        and (not speaker or fitting[0].area in speaker_areas(home, speaker))
-    ):
+    is_only = kind and not (area or floor or said.is_plural) and len(fitting) == 1
+    if is_only and (not speaker or fitting[0].area in speaker_areas(home, speaker)):
         area = fitting[0].area
     if kind and area and len(fitting) == 1:
         return Target("named", kind, area, floor, fitting)

@@ -25,6 +25,7 @@ def command(
         bool, typer.Option("--model-only", help="Turn the fast stage off.")
     ] = False,
     lang: Annotated[str | None, typer.Option(metavar="CODE", help="The text's language.")] = None,
+    area: Annotated[str | None, typer.Option(metavar="NAME", help="The speaker's room.")] = None,
 ) -> None:
     """Call a feature once. Exits 1 if it gives no answer, or 3 on an outage."""
     from fullcount.core.outcome import jsonable
@@ -36,7 +37,7 @@ def command(
     if model_only and driver.model is None:
         raise InputError('--model-only turns the fast stage off, so the model cannot be "none"')
     text = sys.stdin.read(limits.TEXT.most + 1).strip() if text == "-" else text
-    outcome = driver.run(text, Context(language=lang), fast=not model_only)
+    outcome = driver.run(text, Context(language=lang, area=area), fast=not model_only)
     if as_json:
         print(json.dumps(outcome.to_json()))
     else:

@@ -11,13 +11,17 @@ from fullcount.core.text import visible
 
 def command(
     kind: Annotated[
-        str, typer.Argument(metavar="KIND", help="Such as intent, triage, structured or watch.")
+        str,
+        typer.Argument(metavar="KIND", help="Such as home, intent, triage, structured or watch."),
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the feature goes.")],
     source: Annotated[
-        Path | None,
+        str | None,
         typer.Option(
-            "--from", metavar="FILE", help="A labelled file to split into examples and cases."
+            "--from",
+            metavar="SOURCE",
+            help="For intent: a labelled file to split into examples and cases. "
+            "For home: Home Assistant's address, with a token in HASS_TOKEN.",
         ),
     ] = None,
     columns: shared.Columns = None,

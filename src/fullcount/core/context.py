@@ -4,6 +4,8 @@ import math
 import threading
 from dataclasses import dataclass
 
+from fullcount.core.home import Snapshot
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
@@ -14,6 +16,8 @@ class Context:
     area: str | None = None
     # Calls that share this are turns of one conversation.
     conversation: str | None = None
+    # The home for this call alone, in place of the feature's: a case may bring its own states.
+    home: Snapshot | None = None
     # When the caller stops waiting, on the `time.monotonic` clock.
     deadline: float = math.inf
     # Set if the caller goes away before then, so that the model can stop.

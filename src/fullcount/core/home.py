@@ -1,8 +1,9 @@
 """A home at one moment: its floors, its areas and the things in them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from fullcount.core.device import Device
 from fullcount.core.errors import InputError
@@ -32,6 +33,8 @@ class Thing:
     kind: str | None = None
     # An area's id.
     area: str | None = None
+    # A narrower kind, such as "garage" for a cover.
+    device_class: str | None = None
 
 
 @dataclass(frozen=True)
@@ -83,3 +86,25 @@ class Home:
             Device(t.name, t.kind, t.area and self.area[t.area].name, t.aliases)
             for t in self.things
         )
+
+
+class State(NamedTuple):
+    """What a thing is doing. A `value` of None is not known."""
+
+    value: str | None = None
+    attributes: Mapping[str, Any] = {}
+
+    def number(self, attribute: str) -> float | None:
+        found = self.attributes.get(attribute)
+        return found if isinstance(found, int | float) and not isinstance(found, bool) else None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """States change far more often than names do, so they are kept apart from the home."""
+
+    home: Home = field(default_factory=Home)
+    states: Mapping[str, State] = field(default_factory=dict)
+
+    def state(self, thing: Thing) -> State:
+        return self.states.get(thing.id) or State()

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from fullcount.core.device import Device
 from fullcount.core.errors import InputError, suggest
@@ -50,6 +50,8 @@ class Declaration:
     encoders: tuple[str, ...] = ()
     # What `Feature.set_devices` changes, for a kind that acts on things.
     home: HasDevices | None = None
+    # What `Feature.set_home` calls, for a kind that reads a home.json.
+    set_home: Callable[[Mapping[str, Any]], None] | None = None
 
 
 def declared(

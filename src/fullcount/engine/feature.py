@@ -1,10 +1,10 @@
 """The callable that a program holds. Evaluation goes through the same driver."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from fullcount.core.context import Context
 from fullcount.core.device import Device
@@ -34,20 +34,36 @@ class Feature:
         self._driver: Driver | None = None
         self._opening = PerProcess(threading.Lock)
 
-    def __call__(self, text: str, *, lang: str | None = None) -> Outcome:
-        """`lang` is the code of the language that the text is in."""
+    def __call__(
+        self,
+        text: str,
+        *,
+        lang: str | None = None,
+        area: str | None = None,
+        conversation: str | None = None,
+    ) -> Outcome:
+        """`lang` is the code of the language that the text is in, and `area` the speaker's room,
+        by id or name. Calls with the same `conversation` may refer to the one before."""
         if not isinstance(text, str):
             raise TypeError(f"a feature takes a str, not {type(text).__name__}")
-        outcome = self._opened().run(text, Context(language=lang))
+        context = Context(language=lang, area=area, conversation=conversation)
+        outcome = self._opened().run(text, context)
         if self._log:
             self._log.add(text, lang, outcome)
         return outcome
 
-    async def acall(self, text: str, *, lang: str | None = None) -> Outcome:
+    async def acall(
+        self,
+        text: str,
+        *,
+        lang: str | None = None,
+        area: str | None = None,
+        conversation: str | None = None,
+    ) -> Outcome:
         """The same call, on a worker thread."""
         import asyncio
 
-        return await asyncio.to_thread(self, text, lang=lang)
+        return await asyncio.to_thread(self, text, lang=lang, area=area, conversation=conversation)
 
     @property
     def devices(self) -> tuple[Device, ...]:
@@ -60,6 +76,12 @@ class Feature:
         self._declared.home.set_devices(devices)
         logic, digest = self._declared.logic, fingerprint(list(map(asdict, self.devices)))
         logic.spec = replace(logic.spec, parts={**logic.spec.parts, "devices": digest})
+
+    def set_home(self, home: Mapping[str, Any]) -> None:
+        """Replace a home feature's home, from the next call on. It is shaped like home.json."""
+        if self._declared.set_home is None:
+            raise InputError('only a feature of kind "home" has a home to set')
+        self._declared.set_home(home)
 
     def warm(self) -> None:
         """Load everything now, so that no call has to wait for it."""

@@ -46,10 +46,10 @@ class Kind(ABC):
         return {file.name: file.read_text("utf-8") for file in folder.iterdir() if file.is_file()}
 
     def starter_from(
-        self, source: Path, columns: Mapping[str, str], notes: list[str]
+        self, source: str, columns: Mapping[str, str], notes: list[str]
     ) -> dict[str, str]:
         """The same, made from what `fullcount init --from` names."""
-        raise InputError("--from makes an intent feature only")
+        raise InputError("--from makes an intent or a home feature only")
 
 
 def names() -> list[str]:

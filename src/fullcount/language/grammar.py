@@ -1,6 +1,8 @@
 """How a language words commands: the keys of a pack's commands.toml."""
 
+import functools
 import re
+from collections.abc import Callable
 
 from fullcount.language.clock import Clock
 from fullcount.language.data import NEVER, NO_WORDS, Pattern, Table, Words
@@ -10,11 +12,24 @@ from fullcount.language.numbers import Numbers
 _FIRST_VOWEL = re.compile("[aeiou]")
 
 
+@functools.cache
+def _stemmer(name: str) -> Callable[[str], str]:
+    import Stemmer
+
+    stem: Callable[[str], str] = Stemmer.Stemmer(name, 0).stemWord
+    return stem
+
+
 class Spelling(Table, frozen=True, kw_only=True):
     """How one name may be written in several ways."""
 
     # Patterns with their replacements, applied in order.
     plurals: list[tuple[Pattern, str]] = []
+    # For a language that inflects names: a Snowball stemmer's name, or endings to take off. The
+    # stem then no longer tells a plural, so `plural` has to.
+    stemmer: str = ""
+    endings: list[tuple[Pattern, str]] = []
+    plural: Pattern = NEVER
     sounds: list[tuple[Pattern, str]] = []
     # What a recogniser writes for a digit that it takes for a word.
     heard_for_digits: dict[str, str] = {}
@@ -28,9 +43,14 @@ class Spelling(Table, frozen=True, kw_only=True):
     third_person: list[tuple[Pattern, str]] = []
 
     def stem(self, word: str) -> str:
-        for pattern, replacement in self.plurals:
+        word = _stemmer(self.stemmer)(word) if self.stemmer else word
+        for pattern, replacement in (*self.plurals, *self.endings):
             word = pattern.sub(replacement, word)
         return word
+
+    def is_plural(self, word: str) -> bool:
+        has_ending = any(pattern.search(word) for pattern, _ in self.plurals) and "'" not in word
+        return has_ending or bool(self.plural.search(word))
 
     def sound(self, word: str) -> str:
         """A rough key for how a word sounds: its first vowel and its consonants."""

@@ -1,5 +1,6 @@
 """Numbers in a text, whether written as digits or spelt out."""
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,9 +26,30 @@ def tidy(value: float) -> Number:
     return int(value) if value == int(value) else value
 
 
+@functools.cache
+def _spellings(locale: str) -> dict[tuple[str, ...], int | None]:
+    """The words of each number that a command is likely to have. None marks the start of one."""
+    found: dict[tuple[str, ...], int | None] = {}
+    if locale:
+        from unicode_rbnf import RbnfEngine
+
+        engine = RbnfEngine.for_language(locale)
+        for number in (*range(200), *range(200, 1000, 10), *range(1000, 10_001, 100)):
+            for rules, text in engine.format_number(number).text_by_ruleset.items():
+                if "ordinal" not in rules and "year" not in rules and "days" not in rules:
+                    said = tuple(word.text for word in words(text.replace("\u00ad", "")))
+                    found.update({said[:n]: found.get(said[:n]) for n in range(1, len(said))})
+                    found[said] = number
+    return found
+
+
 class Numbers(Table, frozen=True, kw_only=True):
     # Words for numbers under 100, and for 100 and 1000. Larger ones are said first.
     spelt: dict[str, int] = {}
+    # A locale whose spelt numbers are taken from Unicode's rules, in every gender and case that
+    # those have; and the words among them that are more often something else, such as an article.
+    locale: str = ""
+    not_numbers: Words = NO_WORDS
     minus: Words = NO_WORDS
     point: Words = NO_WORDS
     # The "a" and the "and" of "a hundred and five".
@@ -92,15 +114,25 @@ class Numbers(Table, frozen=True, kw_only=True):
         if digits := _DIGITS.fullmatch(said[at]):
             value, end = float(said[at].replace(",", "" if digits.group(1) else ".")), at + 1
         else:
-            value, end = self._whole(said, at)
+            value, end = max(self._whole(said, at), self._by_rule(said, at), key=lambda n: n[1])
             if end == at:
                 return None, at + 1
         point, tenths, *_ = [*said[end : end + 2], "", ""]
-        digit = int(tenths) if re.fullmatch("[0-9]", tenths) else self.spelt.get(tenths, 10)
+        spelt = self.spelt.get(tenths, _spellings(self.locale).get((tenths,)))
+        digit = int(tenths) if re.fullmatch("[0-9]", tenths) else 10 if spelt is None else spelt
         if point in self.point and digit < 10:
             return value + digit / 10, end + 2
         extra, end = self.added(said, end)
         return value + extra, end
+
+    def _by_rule(self, said: Sequence[str], at: int) -> tuple[int, int]:
+        spellings, found, end = _spellings(self.locale), (0, at), at + 1
+        while end <= len(said) and (words := tuple(said[at:end])) in spellings:
+            is_other = len(words) == 1 and words[0] in self.not_numbers
+            if (value := spellings[words]) is not None and not is_other:
+                found = value, end
+            end += 1
+        return found
 
     def _whole(self, said: Sequence[str], at: int) -> tuple[int, int]:
         """A spelt number and where it ends. "seven thirty" is two; "thirty seven" is one."""

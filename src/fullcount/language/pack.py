@@ -10,6 +10,7 @@ from fullcount.core.text import words
 from fullcount.language import data
 from fullcount.language.asides import Sample, read_samples
 from fullcount.language.grammar import Grammar
+from fullcount.language.home import HomeWording
 from fullcount.language.rules import RuleWording
 
 DEFAULT = "en"
@@ -28,6 +29,10 @@ class Pack:
     @functools.cached_property
     def grammar(self) -> Grammar:
         return data.read(self.folder / "commands.toml", Grammar)
+
+    @functools.cached_property
+    def home(self) -> HomeWording:
+        return data.read(self.folder / "home.toml", HomeWording)
 
     @functools.cached_property
     def asides(self) -> list[Sample]:
@@ -73,7 +78,11 @@ def having(file: str) -> dict[str, Pack]:
 
 def for_commands(code: str | None) -> Pack | None:
     """The pack that reads commands in this language, if there is one."""
-    packs = having("commands.toml")
+    return with_file("commands.toml", code)
+
+
+def with_file(file: str, code: str | None) -> Pack | None:
+    packs = having(file)
     return next((packs[one] for one in fallbacks(code or DEFAULT) if one in packs), None)
 
 

@@ -140,7 +140,10 @@ class LocalMeasurer(Measurer):
             except ToolError as error:
                 return Outcome("failed", None, "fast", cause="tool", reason=str(error)), None
         text, fast = case.text if translation is None else translation, planned.subject == "feature"
-        outcome = self._driver.run(text, Context(language=language), fast=fast, case_id=case.id)
+        situation = self._scoring.situation(self._declared.logic.spec, case, language)
+        for turn in situation.earlier:
+            self._driver.run(turn, situation.context, fast=fast, case_id=case.id)
+        outcome = self._driver.run(text, situation.context, fast=fast, case_id=case.id)
         return outcome, translation
 
     def _stored(self, task: Task, outcome: Outcome, translation: str | None) -> Done:

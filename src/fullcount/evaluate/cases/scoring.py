@@ -3,9 +3,10 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from fullcount.core.case import Case
+from fullcount.core.context import Context
 from fullcount.core.equality import Comparison, exact
 from fullcount.core.errors import InputError
 from fullcount.core.gate import Gate
@@ -49,6 +50,13 @@ class Share:
         return f"max_{self.name}" if self.is_ceiling else self.name
 
 
+class Situation(NamedTuple):
+    """How a case is called: with this context, after these turns, which are not scored."""
+
+    context: Context
+    earlier: Sequence[str] = ()
+
+
 class Scoring:
     """As it stands, an answer is right if it has every field that the case lists, exactly.
 
@@ -67,6 +75,9 @@ class Scoring:
     def problem(self, spec: Spec, case: Case) -> str | None:
         """Why this case cannot be scored, if it cannot."""
         return None
+
+    def situation(self, spec: Spec, case: StoredCase, language: str | None) -> Situation:
+        return Situation(Context(language=language))
 
     def stressed(self, declared: Declaration, cases: Iterable[Case]) -> Iterator[Case]:
         """For --stress: hard cases made from these, each with its kind of "change" in `meta`."""

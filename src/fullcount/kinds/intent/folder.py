@@ -1,6 +1,6 @@
 """Build an intent feature from its folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fullcount.core.case import Case
@@ -22,11 +22,14 @@ def declare(document: Document) -> Declaration:
     chosen = document.checked(IntentSettings)
     with document.blaming("encoder"):
         fits = FitStore(listed(chosen.encoder), document.path.parent)
-    logic = _logic(document, chosen, fits)
-    return replace(declared(document, chosen, logic, fits.names), home=logic)
+    made = logic(document, chosen, fits)
+    return replace(declared(document, chosen, made, fits.names), home=made)
 
 
-def _logic(document: Document, chosen: IntentSettings, fits: FitStore) -> IntentLogic:
+def logic(
+    document: Document, chosen: IntentSettings, fits: FitStore, given: Sequence[Case] | None = None
+) -> IntentLogic:
+    """It learns from the `given` examples, or else from the folder's."""
     if problems := list(_problems(chosen)):
         raise document.error(problems)
     with document.blaming("devices"):
@@ -37,7 +40,8 @@ def _logic(document: Document, chosen: IntentSettings, fits: FitStore) -> Intent
         *(name for i in catalog.intents for name in catalog.params_of(i)),
     ]
     shape = replace(SHAPE, columns=chosen.columns, params=tuple(dict.fromkeys(params)))
-    learned = _spelt_as_declared(examples.read(folder, shape, notes), catalog, notes)
+    read = examples.read(folder, shape, notes) if given is None else tuple(given)
+    learned = _spelt_as_declared(read, catalog, notes)
     if problems := list(_slips(catalog, {case.expected["intent"] for case in learned})):
         raise document.error(problems)
     names = {*catalog.intents, *(case.expected["intent"] for case in learned)} - {catalog.otherwise}

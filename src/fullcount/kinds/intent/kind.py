@@ -28,9 +28,9 @@ class IntentKind(Kind):
         return IntentPresenter(declared)
 
     def starter_from(
-        self, source: Path, columns: Mapping[str, str], notes: list[str]
+        self, source: str, columns: Mapping[str, str], notes: list[str]
     ) -> dict[str, str]:
-        return from_file.split(source, columns, notes)
+        return from_file.split(Path(source), columns, notes)
 
 
 KIND = IntentKind()

@@ -68,7 +68,7 @@ def describe(said: Utterance, things: Sequence[Mention]) -> tuple[Description, l
     ids, kinds, areas, floors = (
         first[kind].values if kind in first else () for kind in ("device", "kind", "room", FLOOR)
     )
-    is_plural = any(said.grammar.names.stem(head) != head and "'" not in head for head in heads)
+    is_plural = any(map(said.grammar.names.is_plural, heads))
     return Description(ids, kinds, areas, floors, is_plural=is_plural), others
 
 

@@ -57,8 +57,7 @@ def cases(
     commands: Sequence[Command], answers: Answers, language: str | None, known: Sequence[str]
 ) -> Iterator[Case]:
     """`known` is every name that the feature has. The same commands always give the same cases."""
-    packs = pack.having("stress.toml")
-    found = next((packs[c] for c in pack.fallbacks(language or pack.DEFAULT) if c in packs), None)
+    packs, found = pack.having("stress.toml"), pack.with_file("stress.toml", language)
     if found is None:
         raise InputError(f'--stress has no wording for "{language}"; it has: {", ".join(packs)}')
     chance = random.Random(0)

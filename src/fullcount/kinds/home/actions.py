@@ -1,0 +1,294 @@
+"""What a wish means for one thing: "up" opens a blind, and brightens a lamp."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from fullcount.core.home import State, Thing
+from fullcount.kinds.home import cues
+from fullcount.kinds.home.intents import DOMAINS, GET_STATE, OFF, ON, STARTED, SWITCHED
+from fullcount.kinds.home.request import DeclinedError, Step, Wish
+from fullcount.language.numbers import tidy
+
+_SWITCH = {"on": ON, "start": ON, "off": OFF, "stop": OFF, "toggle": "HassToggle"}
+_OPEN = {"open": ON, "close": OFF, "stop": "HassStopMoving", "pause": "HassStopMoving"}
+_DOCK = ("dock", "stop", "off", "cancel")
+_VERBS: dict[str, dict[str, str]] = {
+    **dict.fromkeys(SWITCHED, _SWITCH),
+    **dict.fromkeys(STARTED, dict.fromkeys(("on", "start", "press", "play"), ON)),
+    "script": {"on": ON, "start": ON, "play": ON, "off": OFF, "stop": OFF, "cancel": OFF},
+    "cover": _OPEN,
+    "valve": {**_OPEN, "on": ON, "start": ON, "off": OFF, "stop": OFF},
+    "lock": {"lock": ON, "close": ON, "unlock": OFF, "open": OFF},
+    "media_player": {
+        **_SWITCH,
+        **dict.fromkeys(("stop", "pause"), "HassMediaPause"),
+        **dict.fromkeys(("play", "resume"), "HassMediaUnpause"),
+        "next": "HassMediaNext",
+        "previous": "HassMediaPrevious",
+        "mute": "HassMediaPlayerMute",
+        "unmute": "HassMediaPlayerUnmute",
+    },
+    "vacuum": {
+        **dict.fromkeys(("on", "start", "clean", "resume"), "HassVacuumStart"),
+        **dict.fromkeys(_DOCK, "HassVacuumReturnToBase"),
+    },
+    "lawn_mower": {
+        **dict.fromkeys(("on", "start", "mow", "resume"), "HassLawnMowerStartMowing"),
+        **dict.fromkeys(_DOCK, "HassLawnMowerDock"),
+    },
+}
+# Beside another verb, these only say what it is about: "stop playing", "start cleaning".
+_WEAK = ("on", "start", "play", "clean", "mow")
+# The domains that a verb is about when no thing is named.
+_IMPLIED = {
+    **dict.fromkeys(("pause", "resume", "play", "next", "previous"), ("media_player",)),
+    **dict.fromkeys(("mute", "unmute", "stop"), ("media_player",)),
+    **dict.fromkeys(("lock", "unlock"), ("lock",)),
+    "clean": ("vacuum",),
+    "mow": ("lawn_mower",),
+    "dock": ("vacuum", "lawn_mower"),
+}
+_ASKED = {"on": "on", "off": "off", "open": "open", "close": "closed", "lock": "locked"}
+_ASKED |= {"unlock": "unlocked", "play": "playing", "pause": "paused"}
+
+
+class Scale(NamedTuple):
+    """A value that can be set, and changed from what it is now."""
+
+    attribute: str
+    intent: str
+    slot: str
+    present: Callable[[State], float | None]
+    # The size of a change of no stated size.
+    step: float
+
+
+def _brightness(state: State) -> float | None:
+    if (level := state.number("brightness")) is not None and state.value != "off":
+        return round(level / 2.55)
+    return {"on": 100, "off": 0}.get(state.value or "")
+
+
+def _position(state: State) -> float | None:
+    found = state.number("current_position")
+    return {"open": 100, "closed": 0}.get(state.value or "") if found is None else found
+
+
+def _volume(state: State) -> float | None:
+    return None if (level := state.number("volume_level")) is None else round(level * 100)
+
+
+def _speed(state: State) -> float | None:
+    return 0 if state.value == "off" else state.number("percentage")
+
+
+_POSITION = Scale("position", "HassSetPosition", "position", _position, 25)
+SCALES = {
+    "light": Scale("brightness", "HassLightSet", "brightness", _brightness, 20),
+    "media_player": Scale("volume", "HassSetVolume", "volume_level", _volume, 10),
+    "fan": Scale("speed", "HassFanSetSpeed", "percentage", _speed, 25),
+    "cover": _POSITION,
+    "valve": _POSITION,
+    "climate": Scale(
+        "temperature", "HassClimateSetTemperature", "temperature",
+        lambda state: state.number("temperature"), 1,
+    ),
+    "humidifier": Scale(
+        "humidity", "HassHumidifierSetpoint", "humidity", lambda state: state.number("humidity"), 5
+    ),
+}  # fmt: skip
+# Home Assistant's own range for a colour temperature, and a step that the eye can tell.
+_KELVIN, _KELVIN_STEP = (1000, 10_000), 700
+
+
+def implied_domains(wish: Wish) -> list[tuple[str, ...]]:
+    """What a wish that names no thing may be about, the likeliest first."""
+    found = wish.cues
+    if wish.intent:
+        return [DOMAINS[wish.intent]] if len(DOMAINS.get(wish.intent, ())) in (1, 2) else []
+    if "kelvin" in found or cues.value_of(found, "color") or cues.value_of(found, "kelvin"):
+        return [("light",)]
+    for attribute, domain in cues.ATTRIBUTES.items():
+        if attribute in found:
+            sensed = [("sensor",)] if "ask" in found else []
+            return [*sensed, (domain,)] if attribute == "humidity" else [(domain,), *sensed]
+    if "degrees" in found:
+        return [("climate",), ("sensor",)]
+    for verb in sorted(found & _IMPLIED.keys(), key=lambda verb: verb not in _WEAK):
+        return [_IMPLIED[verb]]
+    if wish.has_value and not found & {"open", "close"}:
+        is_share = "percent" in found or wish.number is None
+        return [("light",)] if is_share else [("climate",), ("light",)]
+    return []
+
+
+def domains(wish: Wish, kinds: list[str]) -> set[str]:
+    """The domains that the wish can be carried out on."""
+    if wish.intent:
+        return set(DOMAINS.get(wish.intent, ()))
+    if wish.has_value or wish.cues & cues.DIRECTIONS:
+        return {domain for domain in SCALES if _can_adjust(wish, domain)}
+    return {domain for domain in _VERBS if _switching(wish, domain, kinds)}
+
+
+def step(wish: Wish, thing: Thing, state: State, kinds: list[str]) -> Step:
+    """`thing` is in one of the wish's `domains`, and `kinds` are what it was called."""
+    domain = thing.kind or ""
+    if wish.intent:
+        return Step(wish.intent, wish.slots, thing)
+    if "ask" in wish.cues:
+        return _question(wish, thing)
+    is_nudged = "bit" in wish.cues and wish.cues & {"open", "close"} and domain in SCALES
+    if wish.has_value or wish.cues & cues.DIRECTIONS or is_nudged:
+        if "cooling" in kinds and not wish.has_value and "temperature" not in wish.cues:
+            raise DeclinedError("ambiguous", "turning cooling up may mean colder or warmer")
+        intent, slots = _adjusted(wish, domain, state)
+        return Step(intent, slots, thing)
+    return Step(_switching(wish, domain, kinds) or "", {}, thing)
+
+
+def _question(wish: Wish, thing: Thing) -> Step:
+    if thing.kind == "climate" and not wish.cues & cues.VERBS:
+        return Step("HassClimateGetTemperature", {}, thing)
+    if thing.kind == "weather":
+        return Step("HassGetWeather", {}, thing)
+    asked = [state for verb, state in _ASKED.items() if verb in wish.cues]
+    state = asked[0] if len(asked) == 1 else cues.value_of(wish.cues, "only")
+    spelt = {
+        "lock": {"open": "unlocked", "closed": "locked"},
+        "binary_sensor": {"open": "on", "closed": "off"},
+        "valve": {"on": "open", "off": "closed"},
+    }.get(thing.kind or "", {})
+    return Step(GET_STATE, {"state": spelt.get(state, state)} if state else {}, thing)
+
+
+def _switching(wish: Wish, domain: str, kinds: list[str]) -> str | None:
+    verbs, table = set(wish.cues & cues.VERBS), _VERBS[domain]
+    named = {cues.ATTRIBUTES[one] for one in wish.cues & cues.ATTRIBUTES.keys()}
+    if (named and domain not in named) or not verbs <= table.keys():
+        return None
+    for weak in _WEAK:
+        verbs -= {weak} if len(verbs) > 1 and verbs != {"on", "off"} else set()
+    if domain == "media_player" and verbs <= {"on", "off", "start"}:
+        # "Turn off the sound" and "turn off the music" both leave the player on.
+        if "volume" in wish.cues:
+            verbs = {"mute" if verb == "off" else "unmute" for verb in verbs}
+        elif "music" in kinds:
+            verbs = {"pause" if verb == "off" else "resume" for verb in verbs}
+    intents = {table[verb] for verb in verbs}
+    return intents.pop() if len(intents) == 1 else None
+
+
+def _is_tint(wish: Wish) -> bool:
+    """Whether it is about a light's colour temperature, if it is about a light."""
+    is_named = "kelvin" in wish.cues or cues.value_of(wish.cues, "kelvin") is not None
+    return is_named or "temperature" in wish.cues or (wish.number or 0) >= _KELVIN[0]
+
+
+def _can_adjust(wish: Wish, domain: str) -> bool:
+    found = wish.cues
+    allowed = {"open", "close"} if SCALES[domain] is _POSITION else set()
+    if not found & cues.VERBS <= {"on", "start", *allowed, *["play"] * (domain == "media_player")}:
+        return False
+    attributes = found & cues.ATTRIBUTES.keys()
+    if cues.value_of(found, "color") or cues.value_of(found, "kelvin") or "kelvin" in found:
+        return domain == "light"
+    if domain == "light" and attributes & {"temperature", "color"}:
+        return "degrees" not in found and "complaint" not in found and _is_tint(wish)
+    if domain == "climate" and cues.value_of(found, "mode"):
+        return "speed" in found
+    if cues.value_of(found, "mode") and not cues.value_of(found, "level"):
+        return domain == "humidifier"
+    if domain == "climate" and ("percent" in found or cues.value_of(found, "level")):
+        return False
+    is_own = attributes <= {SCALES[domain].attribute}
+    return is_own and ("degrees" not in found or domain == "climate")
+
+
+def _adjusted(wish: Wish, domain: str, state: State) -> tuple[str, dict[str, Any]]:
+    found, scale = wish.cues, SCALES[domain]
+    level, mode = cues.value_of(found, "level"), cues.value_of(found, "mode")
+    if mode and domain == "climate":
+        return "HassClimateSetFanMode", {"fan_mode": mode}
+    if mode and not level:
+        return "HassHumidifierMode", {"mode": mode}
+    rises, falls = bool(found & {"up", "open"}), bool(found & {"down", "close"})
+    if rises and falls:
+        raise DeclinedError("unsupported", "the text says both up and down")
+    sign, number = rises - falls, wish.number
+    if number is None and level:
+        # "All the way down" is the other end from "all the way".
+        number = (0 if domain != "light" else 1) if falls and level == "100" else float(level)
+        found |= {"to"}
+    slots: dict[str, Any] = {}
+    if domain == "light":
+        _check_light(state, found)
+        if color := cues.value_of(found, "color"):
+            slots["color"] = color
+        elif kelvin := cues.value_of(found, "kelvin"):
+            slots["temperature"] = int(kelvin)
+        elif _is_tint(wish):
+            return scale.intent, {"temperature": _tint(number, sign, state)}
+        if slots and number is None and not sign:
+            return scale.intent, slots
+    is_change = "by" in found or (found & cues.DIRECTIONS and "to" not in found) or number is None
+    is_all_the_way = "bit" not in found and wish.number is None and level in (None, "100")
+    if scale is _POSITION and sign and is_all_the_way:
+        return (ON if rises else OFF), {}
+    if number is not None and not is_change:
+        return scale.intent, slots | {scale.slot: _checked(number, domain, state)}
+    if not sign:
+        raise DeclinedError("unsupported", "the text does not say up or down")
+    if domain == "media_player":
+        size = None if number is None else sign * _checked(number, domain, state)
+        return "HassSetVolumeRelative", {"volume_step": size or ("up" if rises else "down")}
+    if domain == "light" and state.value == "off" and "complaint" in found and rises:
+        return ON, {}
+    return scale.intent, slots | {scale.slot: _changed(number, sign, domain, state)}
+
+
+def _range(domain: str, state: State) -> tuple[float, float]:
+    if domain == "climate":
+        return state.number("min_temp") or 0, state.number("max_temp") or 100
+    return 0, 100
+
+
+def _checked(number: float, domain: str, state: State) -> float:
+    low, high = _range(domain, state)
+    if not low <= number <= high:
+        raise DeclinedError("unsupported", f"{number:g} is not between {low:g} and {high:g}")
+    return tidy(number) if domain == "climate" else round(number)
+
+
+def _changed(size: float | None, sign: int, domain: str, state: State) -> float:
+    present, (low, high) = SCALES[domain].present(state), _range(domain, state)
+    if present is None:
+        raise DeclinedError("unsupported", "the present value is not known")
+    if size is None:
+        size = (state.number("percentage_step") if domain == "fan" else 0) or SCALES[domain].step
+        # A lamp or a fan that is turned down stays on.
+        low = min(present, 1 if domain == "light" else 10) if domain in ("light", "fan") else low
+    return _checked(min(max(present + sign * size, low), high), domain, state)
+
+
+def _tint(kelvin: float | None, sign: int, state: State) -> int:
+    if kelvin is None:
+        present = state.number("color_temp_kelvin")
+        if present is None or not sign:
+            raise DeclinedError("unsupported", "the present colour temperature is not known")
+        # A warmer light has a lower colour temperature.
+        lowest = state.number("min_color_temp_kelvin") or 2000
+        highest = state.number("max_color_temp_kelvin") or 6500
+        kelvin = min(max(present - sign * _KELVIN_STEP, lowest), highest)
+    if not _KELVIN[0] <= kelvin <= _KELVIN[1]:
+        raise DeclinedError("unsupported", f"{kelvin:g} is not a colour temperature")
+    return round(kelvin)
+
+
+def _check_light(state: State, found: frozenset[str]) -> None:
+    modes = state.attributes.get("supported_color_modes")
+    if isinstance(modes, list) and modes:
+        has_color = any(mode not in ("onoff", "brightness", "color_temp") for mode in modes)
+        color = cues.value_of(found, "color")
+        if modes == ["onoff"] or (color not in (None, "white") and not has_color):
+            raise DeclinedError("unsupported", "the light cannot do that")

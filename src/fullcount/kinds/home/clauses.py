@@ -1,0 +1,261 @@
+"""Account for every piece of a text: as part of a request, an exception, or a harmless remark."""
+
+import functools
+from dataclasses import dataclass, field, replace
+
+from fullcount.kinds.home import cues
+from fullcount.kinds.home.reading import Piece, Reading
+from fullcount.kinds.home.request import DeclinedError, Request, Wanted, Wish
+from fullcount.kinds.intent.refusal import Refusal
+from fullcount.language.asides import HARMLESS
+from fullcount.language.pack import Pack
+
+_OF_TARGET = frozenset({"all", "everything", "everywhere", "here", "it", "other"})
+_DEEDS = cues.VERBS | cues.DIRECTIONS
+_JOINTS = frozenset({"and", "so", "except", "leave", "rest"})
+_LAST_HOUR = 24
+_QUESTION_MARKS = ("?", "？")
+
+
+@dataclass
+class Clause:
+    pieces: list[Piece] = field(default_factory=list)
+    # What stands before it: a joint such as "and", or else "pause" or nothing.
+    joint: str = ""
+
+    @property
+    def cues(self) -> frozenset[str]:
+        return frozenset().union(*(piece.cues for piece in self.pieces))
+
+    @property
+    def content(self) -> list[Piece]:
+        return [piece for piece in self.pieces if not piece.is_empty]
+
+    @property
+    def has_deed(self) -> bool:
+        return bool(self.cues & _DEEDS) or any(piece.is_value for piece in self.pieces)
+
+    @property
+    def has_target(self) -> bool:
+        return any(piece.terms for piece in self.pieces)
+
+
+@dataclass
+class Account:
+    requests: list[Request]
+    # What the remarks name, which "it" or a bare "the lights" may then mean.
+    mentioned: list[Wanted]
+
+
+def refused(reason: str, words: str) -> DeclinedError:
+    declined = "unsupported" if reason in ("condition", "schedule") else "not_a_command"
+    return DeclinedError(declined, Refusal(reason, words).explained("the text"))
+
+
+def account(said: Reading, language: Pack | None) -> Account:
+    """Raises DeclinedError if any word is left over."""
+    clauses = [c for c in _clauses(said.pieces, language) if c.content]
+    is_asked = said.text.rstrip().endswith(_QUESTION_MARKS)
+    is_polite = any("polite" in piece.cues for piece in said.pieces)
+    remarks = [c for at, c in enumerate(clauses) if _is_remark(c, clauses[at + 1 :], is_asked)]
+    orders = [clause for clause in clauses if not any(clause is one for one in remarks)]
+    for clause in remarks:
+        _check_bars(said, clause, allowed={"not", "or"})
+        if "not" in clause.cues and "verb" in clause.cues:
+            raise refused("negated", said.quote(clause.pieces))
+    mentioned = [wanted(c.pieces) for c in remarks if c.has_target]
+    complaints = [clause for clause in remarks if "complaint" in clause.cues]
+    if not orders and complaints:
+        orders, mentioned = complaints[:1], []
+    requests: list[Request] = []
+    left_out: list[Wanted] = []
+    is_excepting = False
+    for clause in _merged(orders):
+        is_more = is_excepting and clause.joint in ("and", "pause") and not clause.has_deed
+        is_rejected = "not" in clause.content[0].cues and not clause.has_deed and clause.has_target
+        is_excepting = clause.joint in ("except", "leave") or is_rejected or is_more
+        _check_bars(said, clause, allowed={"not"} if is_rejected else set())
+        _check_known(said, clause)
+        if not is_excepting:
+            requests.append(
+                Request(_wish(said, clause, is_asked, is_polite), wanted(clause.pieces))
+            )
+            continue
+        left_out.append(wanted(clause.pieces))
+        if requests and clause.joint != "leave" and clause.has_deed:
+            # "Turn all the lights but the hall off".
+            if not requests[-1].wish.is_empty and not requests[-1].wish.cues & cues.DIRECTIONS:
+                raise refused("exception", said.quote(clause.pieces))
+            requests[-1] = requests[-1]._replace(wish=_wish(said, clause, is_asked, is_polite))
+    if not requests:
+        raise refused("statement", said.text)
+    hint = _wish(said, complaints[0], False, False).cues if complaints and orders else frozenset()
+    requests = [_hinted(request, hint) for request in _shared(requests)]
+    if left_out:
+        requests = [r._replace(wanted=replace(r.wanted, without=tuple(left_out))) for r in requests]
+    return Account(requests, mentioned)
+
+
+def wanted(pieces: list[Piece]) -> Wanted:
+    found = (cue for piece in pieces for cue in piece.cues)
+    return Wanted(
+        terms=tuple(term for piece in pieces for term in piece.terms),
+        spelt=frozenset().union(*(piece.spelt for piece in pieces)),
+        cues=frozenset(c for c in found if c in _OF_TARGET or c.startswith(("only:", "nth:"))),
+    )
+
+
+@functools.cache
+def _remark_endings(language: Pack | None) -> frozenset[str]:
+    """The words that a harmless remark is known to end with."""
+    samples = (one for one in language.asides if one.label == HARMLESS) if language else ()
+    endings = {one.text.split()[-1] for one in samples if one.place == "before"}
+    return frozenset(endings - language.grammar.words.governing if language else ())
+
+
+def _clauses(pieces: list[Piece], language: Pack | None) -> list[Clause]:
+    clauses = [Clause()]
+    for piece in pieces:
+        current = clauses[-1]
+        content, joints = current.content, piece.cues & _JOINTS
+        is_remark = bool(content) and "remark" in content[0].cues
+        if joints and not (is_remark and not piece.is_after_pause and joints & {"leave", "rest"}):
+            if joints != {"rest"} or current.joint == "except":
+                clauses.append(Clause([], min(joints)))
+            if piece.cues - _JOINTS:
+                clauses[-1].pieces.append(piece)
+        elif not content:
+            current.pieces.append(piece)
+        elif piece.is_after_pause and not current.pieces[-1].cues & {"article", "glue", "to"}:
+            clauses.append(Clause([piece], "pause"))
+        elif "remark" in piece.cues and not is_remark and current.has_deed:
+            clauses.append(Clause([piece]))
+        elif "verb" in piece.cues and _has_ended(current, is_remark, language):
+            clauses.append(Clause([piece], "so"))
+        else:
+            current.pieces.append(piece)
+    return clauses
+
+
+def _has_ended(clause: Clause, is_remark: bool, language: Pack | None) -> bool:
+    """Whether a remark is over, so that a verb after it opens an order with no comma between."""
+    last = clause.content[-1]
+    if "complaint" in clause.cues and (last.terms or last.cues & {"complaint", "here"}):
+        return True
+    is_told = len(clause.content) > 1 and not last.cues & {"it", "remark", "not"}
+    is_known = last.word in _remark_endings(language) or "polite" in clause.pieces[-1].cues
+    return is_remark and is_told and is_known
+
+
+def _is_remark(clause: Clause, rest: list[Clause], is_asked: bool) -> bool:
+    content, found = clause.content, clause.cues
+    if found & {"ask", "ensure"} or clause.joint in ("except", "leave"):
+        return False
+    if "maybe" in found or (is_asked and not rest and "verb" not in found and "is" in found):
+        return False
+    if "remark" in content[0].cues or ("complaint" in found and "verb" not in found):
+        return True
+    if "is" in found:
+        return "is" not in content[0].cues or (content[0] is content[-1] and bool(rest))
+    # "Movie time, dim the lights". One word alone, or one after "in", may be an unknown room.
+    is_bare = not (clause.has_deed or clause.has_target or clause.pieces[0].cues & {"glue", "to"})
+    is_set_off = bool(rest) and rest[0].joint in ("pause", "so") and "verb" not in found
+    is_foreign = any(piece.is_unknown for piece in content) and len(clause.pieces) > 1
+    return is_bare and is_set_off and is_foreign and not found & cues.BARS.keys()
+
+
+def _check_bars(said: Reading, clause: Clause, allowed: set[str]) -> None:
+    for piece in clause.pieces:
+        for bar in (piece.cues & cues.BARS.keys()) - allowed:
+            if not ("ask" in clause.cues and bar in ("or", "if", "later")):
+                raise refused(cues.BARS[bar], said.quote([piece]))
+        if piece.seconds is not None:
+            raise refused("schedule", said.quote([piece]))
+
+
+def _check_known(said: Reading, clause: Clause) -> None:
+    if unknown := [piece for piece in clause.pieces if piece.is_unknown]:
+        declined = "unknown" if clause.has_deed and "verb" in clause.cues else "not_a_command"
+        raise DeclinedError(declined, f'nothing in the home is "{said.quote(unknown)}"')
+
+
+def _merged(clauses: list[Clause]) -> list[Clause]:
+    """A recogniser puts commas anywhere, so one parts two commands only if both are whole."""
+    result: list[Clause] = []
+    for clause in clauses:
+        last = result[-1] if result else None
+        if last and clause.joint == "pause" and last.joint not in ("except", "leave"):
+            kinds = [any(t.kind for p in c.pieces for t in p.terms) for c in (last, clause)]
+            is_list = len(clauses) > 2 and last.has_target and clause.has_target
+            is_own = (last.has_deed and clause.has_deed and clause.has_target) or all(kinds)
+            is_whole = is_own and last.has_target
+            if not (is_whole or is_list or "not" in (last.cues | clause.cues)):
+                last.pieces = [*last.pieces, *clause.pieces]
+                continue
+        result.append(Clause(list(clause.pieces), clause.joint))
+    return result
+
+
+def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wish:
+    pieces, found = clause.pieces, set(clause.cues)
+    if any(piece.cues & _DEEDS and "prep" not in piece.cues for piece in pieces):
+        found = set().union(*(piece.cues for piece in pieces if "prep" not in piece.cues))
+    is_order = "verb" in found or is_polite or "ensure" in found
+    is_inverted = "is" in clause.content[0].cues and "complaint" not in found
+    if (is_inverted and "ensure" not in found) or ((is_asked or "maybe" in found) and not is_order):
+        found.add("ask")
+    if "ask" in found and "verb" in found:
+        raise refused("question", said.quote(pieces))
+    if "remark" in found and not found & {"ask", "complaint"}:
+        raise refused("statement", said.quote(pieces))
+    numbers = [at for at, piece in enumerate(pieces) if piece.number is not None]
+    for name in cues.VALUES:
+        if sum(cue.startswith(f"{name}:") for cue in found) > 1 or len(numbers) > 1:
+            raise refused("unclear", said.quote(pieces))
+    found -= {"to", "by"}
+    for at, piece in enumerate(pieces):
+        if piece.is_value:
+            before = (p for p in reversed(pieces[:at]) if not p.cues & {*cues.UNITS, "filler"})
+            found |= next(before, piece).cues & {"to", "by"}
+    if numbers and not found & {*cues.UNITS, *cues.ATTRIBUTES}:
+        _check_bare_number(said, pieces[numbers[0] :], found)
+    return Wish(frozenset(found - _OF_TARGET), pieces[numbers[0]].number if numbers else None)
+
+
+def _check_bare_number(said: Reading, rest: list[Piece], found: set[str]) -> None:
+    """With no unit, it may be a time ("on at 6"), or name what the home lacks ("lamp 3")."""
+    if "at" in found and found & _DEEDS and (rest[0].number or 0) <= _LAST_HOUR:
+        raise refused("schedule", said.quote(rest))
+    is_last = all(piece.is_empty for piece in rest[1:])
+    if not found & {"to", "by"} and (found & cues.VERBS or not is_last):
+        raise DeclinedError("unknown", f'nothing is numbered "{rest[0].word}"')
+
+
+def _hinted(request: Request, hint: frozenset[str]) -> Request:
+    """In "it's too loud, turn it down", the complaint says what is to go down."""
+    wish = request.wish
+    if wish.cues & cues.ATTRIBUTES.keys() or not request.wanted.is_empty:
+        return request
+    if wish.has_value or wish.cues & cues.DIRECTIONS:
+        wish = replace(wish, cues=wish.cues | (hint & cues.ATTRIBUTES.keys()))
+    return request._replace(wish=wish)
+
+
+def _shared(requests: list[Request]) -> list[Request]:
+    """In "dim the hall and the den lights to 30", each takes from the other what it lacks."""
+    wishes, targets = [r.wish for r in requests], [r.wanted for r in requests]
+    for at in range(1, len(wishes)):
+        before, own = wishes[at - 1], wishes[at]
+        if own.is_empty and "verb" not in own.cues:
+            wishes[at] = replace(before, cues=before.cues | own.cues)
+        elif own.has_value and not own.has_deed and "verb" not in own.cues:
+            is_open = not before.has_value and not before.cues & {"on", "off"}
+            if is_open and not targets[at].is_empty:
+                wishes[at - 1] = wishes[at] = Wish(before.cues | own.cues, own.number)
+            elif not targets[at].kinds and not own.cues & cues.ATTRIBUTES.keys():
+                carried = before.cues & {*cues.ATTRIBUTES} if not targets[at].is_empty else set()
+                wishes[at] = replace(own, cues=own.cues | carried)
+    for at in reversed(range(len(wishes) - 1)):
+        if wishes[at].is_empty:
+            wishes[at] = replace(wishes[at + 1], cues=wishes[at + 1].cues | wishes[at].cues)
+    return list(map(Request, wishes, targets))

@@ -1,0 +1,74 @@
+"""What a phrase in a pack's home.toml can stand for, whatever the language."""
+
+# What is to be done. actions.py says what each means for each kind of thing.
+VERBS = frozenset({
+    "on", "off", "open", "close", "lock", "unlock", "toggle", "start", "stop", "pause", "resume",
+    "play", "next", "previous", "mute", "unmute", "dock", "clean", "mow", "press", "cancel",
+})  # fmt: skip
+DIRECTIONS = frozenset({"up", "down"})
+# What is to be set, and the domain that has it.
+ATTRIBUTES = {
+    "brightness": "light",
+    "color": "light",
+    "volume": "media_player",
+    "temperature": "climate",
+    "speed": "fan",
+    "position": "cover",
+    "humidity": "humidifier",
+}
+UNITS = frozenset({"percent", "degrees", "kelvin"})
+# Each is written with its value: "color:red", "level:100", "kind:light", "only:on" ("that are
+# on"), "nth:2" (the second of those offered).
+VALUES = frozenset({"color", "kelvin", "level", "mode"})
+_WITH_VALUE = VALUES | {"kind", "only", "nth"}
+TOPICS = frozenset({"timer", "clock", "date", "weather", "nevermind"})
+# Words that stop any action, each with the reason that is given.
+BARS = {
+    "not": "negated",
+    "if": "condition",
+    "later": "schedule",
+    "said": "statement",
+    "retract": "correction",
+    "or": "unclear",
+}
+# Words that add nothing. An "article" and "glue" (a preposition) lead to a name.
+EMPTY = frozenset({"filler", "article", "glue", "polite"})
+_OTHERS = {
+    "verb": "the form that gives an order: 'turn', 'lock'",
+    "prep": "also a preposition, as 'on' is",
+    "to": "before a new value",
+    "at": "before a value, but also before a time of day",
+    "by": "before the size of a change",
+    "bit": "a small change",
+    "again": "the last change once more",
+    "all": "every one",
+    "everything": "every kind of thing",
+    "everywhere": "the whole home",
+    "here": "the speaker's room",
+    "it": "the thing that was last spoken of",
+    "other": "the one that was not",
+    "and": "joins two commands or two targets",
+    "so": "leads from a reason to a command",
+    "except": "before what is left out",
+    "leave": "before what is to stay as it is",
+    "rest": "ends an exception that comes first",
+    "ask": "makes a question",
+    "maybe": "makes a question, unless the request is polite",
+    "is": "makes a statement, or a question if it comes first",
+    "ensure": "makes a statement an order: 'make sure'",
+    "remark": "opens a remark about the speaker or the world",
+    "complaint": "a remark that implies the change beside it: 'too loud'",
+    "remaining": "the time that is left on a timer",
+    "named": "before a timer's name",
+    "delay": "before the time to wait: 'in'",
+}
+_PLAIN = {*VERBS, *DIRECTIONS, *ATTRIBUTES, *UNITS, *TOPICS, *BARS, *EMPTY, *_OTHERS}
+
+
+def is_cue(cue: str) -> bool:
+    name, colon, _ = cue.partition(":")
+    return name in (_WITH_VALUE if colon else _PLAIN)
+
+
+def value_of(cues: frozenset[str], name: str) -> str | None:
+    return next((cue[len(name) + 1 :] for cue in sorted(cues) if cue.startswith(f"{name}:")), None)

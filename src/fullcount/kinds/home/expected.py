@@ -1,0 +1,69 @@
+"""What a home's cases and examples say should happen."""
+
+from dataclasses import replace
+from typing import Any
+
+from fullcount.core.case import Case
+from fullcount.core.errors import suggest
+from fullcount.kinds.home.intents import DECLINED
+
+_CALL_KEYS = ("intent", "targets", "slots")
+
+
+def whole(case: Case) -> Case:
+    """With `expected` as {"calls", "declined"}, if it is in the short form of a correction."""
+    return replace(case, expected=spelt_out(case.expected))
+
+
+def spelt_out(expected: Any) -> Any:
+    """The short form is {"intent": ..., "params": {"target": ..., VALUE: ...}}."""
+    if isinstance(expected, str):
+        expected = {"intent": expected}
+    if not isinstance(expected, dict):
+        return expected
+    if "intent" in expected and "calls" not in expected:
+        if expected["intent"] in DECLINED:
+            return {"calls": [], "declined": expected["intent"]}
+        nested = (expected.get(key) for key in ("params", "slots"))
+        slots = {k: v for k, v in expected.items() if k not in ("intent", "params", "slots")}
+        slots |= {k: v for some in nested if isinstance(some, dict) for k, v in some.items()}
+        targets = slots.pop("targets", None) or slots.pop("target", None) or []
+        targets = targets.split(",") if isinstance(targets, str) else targets
+        expected = {"calls": [{"intent": expected["intent"], "targets": targets, "slots": slots}]}
+    calls = expected.get("calls", [] if expected.get("declined") else None)
+    if isinstance(calls, list) and all(isinstance(call, dict) for call in calls):
+        calls = [
+            {**call, "targets": call.get("targets") or [], "slots": call.get("slots") or {}}
+            for call in calls
+        ]
+    return {"declined": None, **expected, "calls": calls}
+
+
+def problem(expected: Any) -> str | None:
+    if not isinstance(expected, dict) or not isinstance(expected["calls"], list):
+        return '"expected" must have "calls", a list that may be empty'
+    for key in expected.keys() - {"calls", "declined", "reply"}:
+        return f'"expected" has an unknown key "{key}"{suggest(key, ("calls", "declined"))}'
+    if (declined := expected["declined"]) not in (None, *DECLINED):
+        return f'"declined" cannot be "{declined}"{suggest(str(declined), DECLINED)}'
+    if declined and expected["calls"]:
+        return 'a case that is "declined" has no calls'
+    for call in expected["calls"]:
+        if not isinstance(call, dict) or not isinstance(call.get("intent"), str):
+            return 'each call must be an object with an "intent"'
+        for key in call.keys() - _CALL_KEYS:
+            return f'a call has an unknown key "{key}"{suggest(key, _CALL_KEYS)}'
+        targets = call["targets"]
+        if not isinstance(targets, list) or not all(isinstance(one, str) for one in targets):
+            return '"targets" must be a list of entity ids'
+        if not isinstance(call["slots"], dict):
+            return '"slots" must be an object'
+    return None
+
+
+def label(expected: Any) -> str | None:
+    """The first call's intent, or the reason to decline."""
+    found = spelt_out(expected)
+    if problem(found):
+        return None
+    return str(found["calls"][0]["intent"] if found["calls"] else found["declined"] or DECLINED[-1])

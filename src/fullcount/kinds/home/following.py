@@ -1,0 +1,155 @@
+"""Complete a request from what came before it: in the same text, or in the last turn."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fullcount.kinds.home import actions, cues, matching
+from fullcount.kinds.home.conversations import Turn
+from fullcount.kinds.home.intents import STARTED
+from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.request import DeclinedError, Request, Wanted, Wish
+from fullcount.kinds.intent.resolver import Description
+
+_SCOPES = frozenset({"all", "everything", "everywhere", "here"})
+
+
+def answered(turn: Turn, reply: Request, names: Names) -> list[Request] | None:
+    """The earlier requests, if this is the answer to "Which one?"."""
+    if turn.open_request is None:
+        return None
+    asked, offered = (
+        turn.requests[turn.open_request],
+        [t for t in turn.things if t in names.home.thing],
+    )
+    if not (
+        reply.wish.is_empty
+        or (reply.wish.cues & cues.VERBS == {"on"} and "prep" in reply.wish.cues)
+    ):
+        return None
+    if nth := cues.value_of(reply.wanted.cues, "nth"):
+        chosen = offered[int(nth) - 1 :][:1] if int(nth) else offered[-1:]
+    elif reply.wanted.terms:
+        found = matching.match(names, replace(reply.wanted, cues=frozenset()), set(offered))
+        chosen = sorted(found.ids)
+    else:
+        chosen = offered if reply.wanted.cues & _SCOPES else []
+    if not chosen:
+        return None
+    is_room_of_lights = reply.wanted.terms and asked.wanted.kinds in ([], ["light"])
+    is_all = "all" in reply.wanted.cues
+    is_plural = any(t.is_plural for t in (*asked.wanted.terms, *reply.wanted.terms))
+    is_plural |= bool(is_room_of_lights) and names.home.thing[chosen[0]].kind == "light"
+    known = Description(chosen, is_all=is_all, is_plural=is_plural)
+    kinds = tuple(term for term in asked.wanted.terms if term.kind == "music")
+    misheard = tuple(term for term in reply.wanted.terms if term.is_misheard)
+    wanted = Wanted((*kinds, *misheard), known=known, cues=reply.wanted.cues & {"here"})
+    requests = list(turn.requests)
+    requests[turn.open_request] = Request(asked.wish, wanted)
+    return requests
+
+
+def with_kinds(requests: Sequence[Request], names: Names) -> list[Request]:
+    """In "the hall and the den lights", a bare place takes what its neighbour names."""
+    result = list(requests)
+    for at, request in enumerate(requests):
+        neighbours = [*requests[at + 1 :], *reversed(requests[:at])]
+        for other in neighbours if _is_place_only(request.wanted, names) else ():
+            is_same = other.wish.cues & cues.VERBS == request.wish.cues & cues.VERBS
+            if (is_same or not actions.implied_domains(request.wish)) and _what(
+                other.wanted, names
+            ):
+                result[at] = Request(request.wish, _moved(other.wanted, request.wanted, names))
+                break
+    return result
+
+
+def completed(
+    request: Request, before: Request | None, things: Sequence[str], names: Names
+) -> Request:
+    """`before` is the request that came before it, and `things` are what that was about."""
+    wish, wanted = request
+    if wish.is_empty and (scene := _scene(wanted, names)):
+        return Request(Wish(frozenset({"on"})), scene)
+    things = [one for one in things if one in names.home.thing]
+    if wish.is_empty:
+        is_repeated = "again" in wish.cues and wanted.is_empty
+        if before is None or not (wanted.terms or wanted.cues & {*_SCOPES, "other"} or is_repeated):
+            raise DeclinedError("not_a_command", "nothing is asked for")
+        wish = before.wish
+    if before is None or wish.intent in ("HassBroadcast", "HassMediaSearchAndPlay"):
+        return Request(wish, wanted)
+    if "other" in wanted.cues:
+        return Request(wish, _other(wanted, things, names))
+    able = set(names.home.thing) if "ask" in wish.cues else _able(wish, names)
+    if wanted.is_empty and ("it" in wanted.cues or not wanted.cues & _SCOPES):
+        implied = {domain for some in actions.implied_domains(wish) for domain in some}
+        is_named = bool(wish.cues & cues.ATTRIBUTES.keys()) and "it" not in wanted.cues
+        fits = bool(things) and able.issuperset(things)
+        if fits and not (
+            is_named and "ask" in wish.cues and implied.isdisjoint(_kinds(things, names))
+        ):
+            music = tuple(term for term in before.wanted.terms if term.kind == "music")
+            misheard = tuple(term for term in before.wanted.terms if term.is_misheard)
+            known = Description(things, is_all=True)
+            return Request(wish, Wanted((*music, *misheard), known=known))
+        if things and "it" in wanted.cues and not implied:
+            raise DeclinedError("unsupported", "that cannot be done to it")
+    elif _is_place_only(wanted, names) or wanted.is_empty:
+        if _what(before.wanted, names) and (able & set(things) or not things):
+            return Request(wish, _moved(before.wanted, wanted, names))
+        if things and able.issuperset(things):
+            return Request(wish, replace(wanted, known=Description(kinds=_kinds(things, names))))
+    return Request(wish, wanted)
+
+
+def placed(request: Request, mentioned: Sequence[Wanted], names: Names) -> Request:
+    """With what a remark named: "the fan is loud, turn it off"; "I'm in the den, lights on"."""
+    wish, wanted = request
+    if len(mentioned) != 1 or wanted.cues & _SCOPES:
+        return request
+    areas, floors, rest = matching.places(names, mentioned[0].terms)
+    if wanted.is_empty and (any(term.kind for term in rest) or mentioned[0].spelt or not rest):
+        return Request(
+            wish, replace(mentioned[0], cues=wanted.cues - {"it"}, without=wanted.without)
+        )
+    if (areas or floors) and all(term.kind for term in wanted.terms):
+        place = tuple(term for term in mentioned[0].terms if term not in rest)
+        return Request(wish, replace(wanted, terms=(*place, *wanted.terms)))
+    return request
+
+
+def _able(wish: Wish, names: Names) -> set[str]:
+    return names.of_domains(actions.domains(wish, []))
+
+
+def _kinds(things: Sequence[str], names: Names) -> list[str]:
+    return sorted({names.home.thing[one].kind or "" for one in things})
+
+
+def _scene(wanted: Wanted, names: Names) -> Wanted | None:
+    """A scene's whole name is a command by itself, and so is part of it with the word "scene"."""
+    scenes = names.of_domains(set(STARTED) - {"button", "input_button"})
+    is_named = wanted.spelt & scenes or ("scene" in wanted.kinds and len(wanted.terms) > 1)
+    return wanted if is_named and matching.match(names, wanted, scenes).ids else None
+
+
+def _is_place_only(wanted: Wanted, names: Names) -> bool:
+    return bool(wanted.terms) and not wanted.spelt and not matching.places(names, wanted.terms)[2]
+
+
+def _what(wanted: Wanted, names: Names) -> bool:
+    return any(term.kind for term in matching.places(names, wanted.terms)[2])
+
+
+def _moved(what: Wanted, where: Wanted, names: Names) -> Wanted:
+    kinds = [term for term in matching.places(names, what.terms)[2] if term.kind]
+    return replace(where, terms=(*where.terms, *kinds[-1:]))
+
+
+def _other(wanted: Wanted, things: Sequence[str], names: Names) -> Wanted:
+    """The rest of the same kind in the same room, or failing that in the home."""
+    alike = names.of_domains(_kinds(things, names)) - set(things)
+    near = alike & names.in_places(names.home.thing[one].area or "" for one in things)
+    if not alike:
+        raise DeclinedError("unknown", "there is no other")
+    return replace(wanted, known=Description(sorted(near or alike)), cues=wanted.cues - {"other"})

@@ -1,0 +1,136 @@
+"""A language's phrases for a house, ready to be looked up word by word."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from fullcount.core.errors import InputError
+from fullcount.core.text import unaccented
+from fullcount.kinds.home import cues
+from fullcount.kinds.home.intents import SORTS
+from fullcount.language import pack
+from fullcount.language.grammar import Grammar
+from fullcount.language.home import HomeWording, phrases
+from fullcount.language.numbers import Token
+from fullcount.language.pack import Pack
+
+_KEPT_WORDS = 20_000
+# Shorter parts of a compound turn up in other words by chance.
+_SHORTEST_PART = 3
+
+
+@dataclass
+class Entry:
+    """A phrase, or the start of some."""
+
+    cues: frozenset[str] = frozenset()
+    # The group of names that it is one of, such as "room:3" or "kind:tv".
+    group: str | None = None
+    following: dict[str, "Entry"] = field(default_factory=dict)
+
+
+class Lexicon:
+    def __init__(self, language: Pack | None) -> None:
+        """With no pack, it only cuts a text into words."""
+        self.pack = language
+        self.grammar = language.grammar if language else Grammar(source="")
+        self.wording = language.home if language else HomeWording(source="")
+        self._root, self._prefixes = Entry(), set[str]()
+        # The words that name a kind of thing, and so may be misheard.
+        self.nouns: set[str] = set()
+        cached = functools.lru_cache(_KEPT_WORDS)
+        self.key, self.stem, self._forms = cached(self._key), cached(self._stem), cached(self._all)
+        self.sound = cached(lambda word: self.grammar.names.sound(unaccented(word)))
+        self._fill()
+        self._forms.cache_clear()
+        self.parts = cached(self._parts)
+        self.garage = [self.stem(word) for word in self.wording.garage]
+
+    def tokens(self, text: str) -> list[Token]:
+        found = self.grammar.numbers.tokens(self.pack.one_script(text) if self.pack else text)
+        return [p for t in found for p in self._cut(t)] if self.wording.compounds else found
+
+    def longest(self, words: Sequence[str], start: int) -> tuple[Entry | None, int]:
+        """The longest phrase that starts at this word, and where it ends."""
+        best: tuple[Entry | None, int] = None, start
+        entries = [self._root]
+        for at in range(start, len(words)):
+            forms = self._forms(words[at])
+            entries = [e.following[form] for e in entries for form in forms if form in e.following]
+            if not entries:
+                break
+            if found := next((e for e in entries if e.cues or e.group), None):
+                best = found, at + 1
+        return best
+
+    def entry(self, word: str) -> Entry | None:
+        return self.longest([word], 0)[0]
+
+    def _key(self, word: str) -> str:
+        return unaccented(self.grammar.moods.bare(word))
+
+    def _stem(self, word: str) -> str:
+        names = self.grammar.names
+        stem = unaccented(names.stem(word)).replace("'", "")
+        # Only ordinals: "second bedroom" is "Bedroom 2".
+        same = names.same_words.get(word) or names.same_words.get(stem, "")
+        return same if same.isdigit() else stem
+
+    def _all(self, word: str) -> list[str]:
+        """The ways in which the pack may have written this word, the most exact first."""
+        key = self.key(word)
+        starts = (key[:size] + "*" for size in range(len(key), 0, -1))
+        return [key, *(start for start in starts if start in self._prefixes)]
+
+    def _cut(self, token: Token) -> list[Token]:
+        if token.value is not None or len(parts := self.parts(token.text)) == 1:
+            return [token]
+        middle = min(token.start + len(parts[0]), token.end)
+        return [Token(parts[0], token.start, middle), Token(parts[1], middle, token.end)]
+
+    def _parts(self, word: str) -> tuple[str, ...]:
+        """A compound, cut before the noun that ends it."""
+        if self.key(word) not in self._root.following:
+            for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1):
+                last = self.entry(word[cut:])
+                is_kind = last and (last.group or "").startswith("kind")
+                if last and (is_kind or last.cues & {*cues.ATTRIBUTES, "timer"}):
+                    return word[:cut], word[cut:]
+        return (word,)
+
+    def _fill(self) -> None:
+        for written, some in self.wording.cues.items():
+            named = frozenset(written.split())
+            kind = cues.value_of(named, "kind")
+            if not all(map(cues.is_cue, named)) or (kind and kind not in SORTS):
+                raise InputError(f'{self.pack and self.pack.folder}: "{written}" is not a cue')
+            for phrase in phrases(some):
+                entry = self._add(phrase)
+                entry.cues = named - {f"kind:{kind}"}
+                if kind:
+                    entry.group = f"kind:{kind}"
+                    self.nouns.update([phrase] if phrase.isalpha() else [])
+        wording = self.wording
+        tables = {"room": wording.rooms, "appliance": wording.appliances, "same": wording.same}
+        for table, groups in tables.items():
+            for number, group in enumerate(groups):
+                for entry in map(self._add, phrases(group)):
+                    entry.group = entry.group or f"{table}:{number}"
+
+    def _add(self, phrase: str) -> Entry:
+        entry = self._root
+        for word in phrase.split():
+            keys = [self.key(token.text) for token in self.grammar.numbers.tokens(word)]
+            if word.endswith("*"):
+                keys[-1] += "*"
+                self._prefixes.add(keys[-1])
+            for key in keys:
+                entry = entry.following.setdefault(key, Entry())
+        return entry
+
+
+def of(language: str | None) -> Lexicon:
+    return _of_pack(pack.with_file("home.toml", language))
+
+
+_of_pack = functools.cache(Lexicon)

@@ -1,0 +1,203 @@
+"""Cut a text into pieces: cues, words of names, numbers, lengths of time, and unknown words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from fullcount.kinds.home import cues
+from fullcount.kinds.home.lexicon import Entry
+from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.request import Term
+from fullcount.kinds.intent.mentions import PAUSE
+from fullcount.language.numbers import Token
+
+_NO_CUES = frozenset[str]()
+# These hold a sentence together, so only a whole name may take them for its own.
+_STRUCTURE = frozenset({"article", "glue", "and", "to", "prep", "is", "verb", "all", *cues.BARS})
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    # Where it stands, in characters.
+    start: int
+    end: int
+    word: str
+    cues: frozenset[str] = _NO_CUES
+    terms: tuple[Term, ...] = ()
+    # The things whose whole name it is.
+    spelt: frozenset[str] = frozenset()
+    number: float | None = None
+    seconds: float | None = None
+    is_after_pause: bool = False
+
+    @property
+    def is_unknown(self) -> bool:
+        return not (self.cues or self.terms) and self.number is None and self.seconds is None
+
+    @property
+    def is_empty(self) -> bool:
+        return bool(self.cues) and self.cues <= cues.EMPTY and not self.terms
+
+    @property
+    def is_value(self) -> bool:
+        return self.number is not None or any(cues.value_of(self.cues, v) for v in cues.VALUES)
+
+
+class Reading:
+    """With `names_first`, a word that is both a cue and a word of a name is taken for the name."""
+
+    def __init__(self, text: str, names: Names, names_first: bool = False) -> None:
+        self.text, self._names, self._names_first = text, names, names_first
+        self._lexicon = lexicon = names.lexicon
+        self._misheard: set[int] = set()
+        self._tokens = self._respaced(lexicon.tokens(text))
+        self._words = [token.text for token in self._tokens]
+        self._stems = [lexicon.stem(word) for word in self._words]
+        found = lexicon.grammar.clock.durations(self._words)
+        self._durations = {one.span.start: one for one in found}
+        self.pieces = self._settled(list(self._cut()))
+
+    def with_misheard_names(self) -> bool:
+        """Read again, with each unknown word taken for any name that it sounds like."""
+        language = self._lexicon.pack
+        unknown = {piece.start for piece in self.pieces if piece.is_unknown}
+        for at, token in enumerate(self._tokens):
+            if language and token.start in unknown:
+                is_ordinary = token.text in language.known_words
+                if meant := self._names.misheard(token.text, is_ordinary):
+                    self._words[at], self._stems[at] = meant, self._lexicon.stem(meant)
+                    self._misheard.add(at)
+        if self._misheard:
+            self.pieces = self._settled(list(self._cut()))
+        return bool(self._misheard)
+
+    def quote(self, pieces: list[Piece]) -> str:
+        return self.text[pieces[0].start : pieces[-1].end] if pieces else ""
+
+    def _respaced(self, tokens: list[Token]) -> list[Token]:
+        """With "bed room" and "livingroom" spaced as the home's names are."""
+        lexicon, names, result = self._lexicon, self._names, list[Token]()
+        for token in tokens:
+            word, last = token.text, result[-1] if result else None
+            joined = last.text + word if last and word.isalpha() and len(word) > 1 else ""
+            is_known = token.value is not None or lexicon.stem(word) in names.words
+            is_apart = not last or (lexicon.stem(last.text), lexicon.stem(word)) in names.pairs
+            is_apart = is_apart or not last or lexicon.stem(joined) == lexicon.stem(last.text)
+            if last and len(last.text) > 1 and lexicon.stem(joined) in names.words and not is_apart:
+                result[-1] = Token(joined, last.start, token.end)
+                continue
+            entry = None if is_known else lexicon.entry(word)
+            if not is_known and not (entry and entry.cues) and (halves := names.halves(word)):
+                middle = min(token.start + len(halves[0]), token.end)
+                result += [
+                    Token(halves[0], token.start, middle),
+                    Token(halves[1], middle, token.end),
+                ]
+            else:
+                result.append(token)
+        return result
+
+    def _cut(self) -> Iterator[Piece]:
+        at = 0
+        while at < len(self._tokens):
+            piece, at = self._piece(at)
+            yield piece
+
+    def _piece(self, at: int) -> tuple[Piece, int]:
+        entry, end = self._lexicon.longest(self._words, at)
+        name_end, token = self._name_end(at), self._tokens[at]
+        if (duration := self._durations.get(at)) and duration.span.stop >= max(end, name_end):
+            end = duration.span.stop
+            return replace(self._made(at, end), seconds=duration.value), end
+        # A phrase gives way to a name that starts inside it and goes on: "turn on back light".
+        if entry and entry.cues and any(self._name_end(n) > end for n in range(at + 1, end)):
+            inner = next(n for n in range(at + 1, end) if self._name_end(n) > end)
+            entry, end = self._lexicon.longest(self._words[:inner], at)
+        is_cue = bool(entry and entry.cues and not entry.group)
+        if name_end > end or (name_end == end > at and (self._names_first or not is_cue)):
+            stems = tuple(self._stems[at:name_end])
+            spelt = frozenset(self._names.things.whole.get(stems, ()))
+            terms = tuple(self._terms(at, name_end, self._names.is_place(stems)))
+            own = entry.cues if entry and entry.group and name_end == end else _NO_CUES
+            return replace(self._made(at, name_end), terms=terms, spelt=spelt, cues=own), name_end
+        if entry and not (is_cue and self._is_modifier(entry, at, end)):
+            terms = (self._term(at, end, entry.group),) if entry.group else ()
+            return replace(self._made(at, end), cues=entry.cues, terms=terms), end
+        if token.value is not None and not self._is_numbering(at):
+            return replace(self._made(at, at + 1), number=token.value), at + 1
+        terms = (self._term(at, at + 1, None),) if self._stems[at] in self._names.words else ()
+        return replace(self._made(at, at + 1), terms=terms), at + 1
+
+    def _made(self, at: int, end: int) -> Piece:
+        first, last = self._tokens[at], self._tokens[end - 1]
+        is_after = at > 0 and bool(PAUSE.search(self.text, self._tokens[at - 1].end, first.start))
+        return Piece(first.start, last.end, self._lexicon.key(last.text), is_after_pause=is_after)
+
+    def _name_end(self, at: int) -> int:
+        """Where the longest whole name that starts here ends. A number with a unit is no name."""
+        if self._stems[at] in self._names.words:
+            for end in range(min(len(self._stems), at + self._names.longest), at, -1):
+                is_name = self._names.is_name(tuple(self._stems[at:end]))
+                if is_name and not (self._tokens[end - 1].value and self._has_unit(end - 1)):
+                    return end
+        return at
+
+    def _has_unit(self, at: int) -> bool:
+        entry, _ = self._lexicon.longest(self._words, at + 1)
+        return at in self._durations or bool(entry and entry.cues & cues.UNITS)
+
+    def _is_numbering(self, at: int) -> bool:
+        """Whether the number tells one thing from its like: the 2 of "lamp 2"."""
+        stems, names = self._stems, self._names
+        before = (stems[at - 1], stems[at]) if at else None
+        return not self._has_unit(at) and (
+            before in names.pairs or tuple(stems[at : at + 2]) in names.pairs
+        )
+
+    def _is_modifier(self, entry: Entry, at: int, end: int) -> bool:
+        """Whether a cue is part of a name here, as "white" is in "the white lamp"."""
+        names, stems = self._names, self._stems
+        if entry.cues & _STRUCTURE or not all(stem in names.words for stem in stems[at:end]):
+            return False
+        after, _ = self._lexicon.longest(self._words, end)
+        is_beside = tuple(stems[end - 1 : end + 1]) in names.pairs or bool(after and after.group)
+        if self._names_first:
+            return is_beside or (at > 0 and (stems[at - 1], stems[at]) in names.pairs)
+        is_weak = "filler" in entry.cues or any(":" in cue for cue in entry.cues)
+        return is_beside and is_weak and bool(names.things.with_all(stems[at : end + 1]))
+
+    def _terms(self, at: int, stop: int, is_place: bool) -> Iterator[Term]:
+        """The words of a whole name. The "TV" of "TV room" is no television."""
+        while at < stop:
+            entry, end = self._lexicon.longest(self._words[:stop], at)
+            if entry and entry.group:
+                is_kind = entry.group.startswith("kind:")
+                yield self._term(at, end, None if is_place and is_kind else entry.group)
+                at = end
+                continue
+            if not (entry and entry.cues & {"article", "glue"} and at + 1 < stop):
+                yield self._term(at, at + 1, None)
+            at += 1
+
+    def _term(self, at: int, end: int, group: str | None) -> Term:
+        is_plural = self._lexicon.grammar.names.is_plural(self._tokens[end - 1].text)
+        if self._names.words.get(self._stems[end - 1]) == self._words[end - 1] and not group:
+            # The home's own word, such as "Christmas" or "Kids".
+            is_plural = False
+        is_misheard = not self._misheard.isdisjoint(range(at, end))
+        return Term(tuple(self._stems[at:end]), group, is_plural, is_misheard)
+
+    def _settled(self, pieces: list[Piece]) -> list[Piece]:
+        """With a word such as "on" taken as a preposition where it leads to a name or value."""
+        for at, piece in enumerate(pieces[:-1]):
+            if "prep" in piece.cues and not pieces[at + 1].is_after_pause:
+                following = pieces[at + 1]
+                is_between = at > 0 and bool(pieces[at - 1].terms) and "article" in following.cues
+                if following.is_value:
+                    pieces[at] = replace(piece, cues=frozenset({"to"}))
+                elif is_between and pieces[at + 2 :] and not pieces[at + 2].cues:
+                    pieces[at] = replace(piece, cues=frozenset({"glue"}))
+                elif following.terms or "article" in following.cues or "all" in following.cues:
+                    continue
+                else:
+                    pieces[at] = replace(piece, cues=piece.cues - {"prep"})
+        return pieces

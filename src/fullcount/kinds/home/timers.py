@@ -1,0 +1,113 @@
+"""Requests about timers, which are no things of the home."""
+
+from typing import Any
+
+from fullcount.kinds.home import cues, matching
+from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.reading import Piece, Reading
+from fullcount.kinds.home.request import DeclinedError, Step
+
+_UNITS = {3600: "hours", 60: "minutes", 1: "seconds"}
+_BY_CUE = {
+    "HassPauseTimer": {"pause"},
+    "HassUnpauseTimer": {"resume"},
+    "HassCancelTimer": {"cancel", "stop", "off", "close"},
+    "HassIncreaseTimer": {"up"},
+    "HassDecreaseTimer": {"down"},
+}
+_CHANGES = ("HassIncreaseTimer", "HassDecreaseTimer")
+# A longer run of unknown words is a sentence, not a name.
+_LONGEST_NAME = 3
+# Home Assistant ignores this slot. With it, no call at all has an area and nothing else.
+DOMAIN = {"domain": "timer"}
+
+
+def is_about_timer(said: Reading) -> bool:
+    found = frozenset().union(*(piece.cues for piece in said.pieces))
+    return "timer" in found or {"remaining", "ask"} <= found
+
+
+def step(said: Reading, names: Names) -> Step:
+    pieces = [piece for piece in said.pieces if "filler" not in piece.cues]
+    found = frozenset().union(*(piece.cues for piece in pieces))
+    lengths = [piece for piece in pieces if piece.seconds]
+    is_spoken_of = pieces[0].cues & {"remark"} or ("is" in found and not found & {"ask", "maybe"})
+    is_asked = found & {"ask", "remaining"} or "is" in pieces[0].cues
+    if found & (cues.BARS.keys() | {"except", "and"}) or (is_spoken_of and not is_asked):
+        raise DeclinedError("not_a_command", "this is no plain request about a timer")
+    if any(piece.number is not None for piece in pieces):
+        raise DeclinedError("unsupported", "a number has no unit of time")
+    intent = _intent(found, len(lengths), bool(is_asked))
+    slots = _labels(said, pieces, names)
+    if intent == "HassStartTimer" and "area" in slots:
+        slots = {"name": slots["area"].lower()} if "name" not in slots else {"name": slots["name"]}
+    if intent in (*_CHANGES, "HassStartTimer"):
+        amount = _amount(pieces, lengths)
+        lengths.remove(amount)
+        slots |= length_slots(said, amount, names)
+    if len(lengths) > (intent != "HassStartTimer"):
+        raise DeclinedError("unsupported", "there are too many lengths of time")
+    for start in lengths:
+        slots |= {f"start_{k}": v for k, v in length_slots(said, start, names).items()}
+    return Step(intent, slots | (DOMAIN if "area" in slots else {}))
+
+
+def length_slots(said: Reading, length: Piece, names: Names) -> dict[str, int]:
+    """In the unit that was said, if there was just one: 90 minutes stay 90 minutes."""
+    left, slots = round(length.seconds or 0), {}
+    counts = [t.value for t in names.lexicon.tokens(said.quote([length])) if t.value is not None]
+    for size, unit in _UNITS.items():
+        if counts == [left / size] and not left % size:
+            return {unit: left // size}
+    for size, unit in _UNITS.items():
+        slots[unit], left = divmod(left, size)
+    return {unit: count for unit, count in slots.items() if count}
+
+
+def _intent(found: frozenset[str], lengths: int, is_asked: bool) -> str:
+    if is_asked and "verb" not in found:
+        return "HassTimerStatus"
+    named = [intent for intent, some in _BY_CUE.items() if found & some]
+    if lengths and "off" in found and not found & {"cancel", "stop"} and "prep" in found:
+        named = ["HassDecreaseTimer"]
+    if lengths and "again" in found and not named:
+        named = ["HassIncreaseTimer"]
+    if len(named) > 1 or "ask" in found or (not lengths and set(named) <= set(_CHANGES)):
+        raise DeclinedError("unsupported", "it is not clear what to do with the timer")
+    if named == ["HassCancelTimer"] and "all" in found:
+        return "HassCancelAllTimers"
+    return named[0] if named else "HassStartTimer"
+
+
+def _amount(pieces: list[Piece], lengths: list[Piece]) -> Piece:
+    """Of two lengths, the one beside the word "timer" only tells which timer is meant."""
+    timer = next((at for at, piece in enumerate(pieces) if "timer" in piece.cues), 0)
+
+    def distance(length: Piece) -> tuple[bool, float]:
+        at = pieces.index(length)
+        between = pieces[min(at, timer) : max(at, timer)]
+        is_size = any(piece.cues & {"by", *cues.DIRECTIONS} for piece in between)
+        return is_size, timer - at - 0.5 if at < timer else at - timer - 1 + (at == timer + 1)
+
+    return max(lengths, key=distance)
+
+
+def _labels(said: Reading, pieces: list[Piece], names: Names) -> dict[str, Any]:
+    """The timer's room, or else its name: the words that are nothing else."""
+    left = [
+        at for at, p in enumerate(pieces) if (p.is_unknown or p.terms) and "timer" not in p.cues
+    ]
+    if not left:
+        return {}
+    areas, _, rest = matching.places(names, [t for at in left for t in pieces[at].terms])
+    if len(areas) == 1 and not rest and not any(pieces[at].is_unknown for at in left):
+        return {"area": names.home.area[min(areas)].name}
+    before = [piece for piece in pieces[: left[0]] if "article" not in piece.cues][-1:]
+    after = [piece for piece in pieces[left[-1] + 1 :] if "glue" not in piece.cues][:1]
+    is_placed = any(piece.cues & {"glue", "named", "to", "prep", "timer"} for piece in before)
+    is_placed |= any("timer" in piece.cues or piece.seconds for piece in after)
+    name = said.quote(pieces[left[0] : left[-1] + 1])
+    is_run = left == list(range(left[0], left[-1] + 1))
+    if not (is_run and is_placed and len(name.split()) <= _LONGEST_NAME):
+        raise DeclinedError("not_a_command", f'"{name}" is not understood')
+    return {"name": name}

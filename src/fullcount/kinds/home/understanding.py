@@ -1,0 +1,184 @@
+"""From a text to the steps that it asks for. Each way of reading it is tried in turn."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from fullcount.kinds.home import clauses, cues, following, free_text, templates, timers
+from fullcount.kinds.home.conversations import Turn
+from fullcount.kinds.home.intents import BUILT_IN, HARMLESS, TARGETLESS
+from fullcount.kinds.home.reading import Reading
+from fullcount.kinds.home.request import DeclinedError, Request, Step, Wanted, Wish
+from fullcount.kinds.home.targets import Chooser
+from fullcount.kinds.home.taught import Taught
+
+# No command is this long, and matching templates against a longer text takes seconds.
+MOST_CHARACTERS = 400
+_TOPICS = {
+    "clock": "HassGetCurrentTime",
+    "date": "HassGetCurrentDate",
+    "weather": "HassGetWeather",
+    "nevermind": "HassNevermind",
+}
+# Of several refusals, the one that says most about what went wrong.
+_TELLING = ("not_a_command", "unknown", "unsupported", "ambiguous")
+
+
+@dataclass(frozen=True)
+class Understood:
+    # For each request, its steps.
+    steps: Sequence[Sequence[Step]] = ()
+    declined: DeclinedError | None = None
+    turn: Turn | None = None
+    # The key of Home Assistant's own reply, where a template read the text.
+    response: str | None = None
+
+
+@dataclass(frozen=True)
+class Understanding:
+    chooser: Chooser
+    taught: Taught
+    # Home Assistant's code for the language, if it has templates for it.
+    code: str | None
+    last: Turn | None = None
+
+    def of(self, text: str) -> Understood:
+        if len(text) > MOST_CHARACTERS:
+            why = f"a command has at most {MOST_CHARACTERS} characters"
+            return Understood(declined=DeclinedError("not_a_command", why))
+        said, refusals = Reading(text, self.chooser.names), []
+        try:
+            if requests := self.taught.requests(said):
+                return self._resolved(requests)
+        except DeclinedError as error:
+            return Understood(declined=error)
+        for attempt in self._attempts(said):
+            try:
+                found = attempt()
+            except DeclinedError as error:
+                found = Understood(declined=error)
+            if found and not found.declined:
+                return found
+            refusals += [found] if found else []
+        nothing = Understood(declined=DeclinedError("not_a_command", "nothing is asked for"))
+        return max(refusals or [nothing], key=_telling)
+
+    def _attempts(self, said: Reading) -> Iterator[Callable[[], Understood | None]]:
+        names = self.chooser.names
+        if names.lexicon.pack:
+            yield lambda: self._by_cues(said)
+            for request in free_text.readings(said, names):
+                yield partial(self._resolved, [request])
+            other = Reading(said.text, names, names_first=True)
+            if other.pieces != said.pieces:
+                yield lambda: self._by_cues(other)
+        yield lambda: self._by_templates(said.text)
+        if any(piece.is_unknown for piece in said.pieces) and said.with_misheard_names():
+            yield lambda: self._by_cues(said)
+
+    def _by_cues(self, said: Reading) -> Understood:
+        names = self.chooser.names
+        if timers.is_about_timer(said):
+            return Understood([[timers.step(said, names)]])
+        if special := self._topic(said) or self._delayed(said):
+            return special
+        found = clauses.account(said, names.lexicon.pack)
+        last = self.last if len(found.requests) == 1 else None
+        if last and (requests := following.answered(last, found.requests[0], names)):
+            return self._resolved(requests)
+        first, *rest = following.with_kinds(found.requests, names)
+        return self._resolved([following.placed(first, found.mentioned, names), *rest], True)
+
+    def _topic(self, said: Reading) -> Understood | None:
+        """The time, the date, the weather, or "never mind"."""
+        found = frozenset().union(*(piece.cues for piece in said.pieces))
+        topic = next((topic for topic in _TOPICS if topic in found), None)
+        if topic is None or found & {"verb", "remark"} or any(p.is_unknown for p in said.pieces):
+            return None
+        wanted = replace(clauses.wanted(said.pieces), cues=frozenset())
+        if topic == "weather":
+            is_outside = not wanted.spelt & self.chooser.names.of_domains(["weather"])
+            wanted = Wanted() if is_outside else wanted
+        elif wanted.terms or found & cues.VERBS - {"cancel", "stop"}:
+            return None
+        return self._resolved([Request(Wish(intent=_TOPICS[topic]), wanted)])
+
+    def _delayed(self, said: Reading) -> Understood | None:
+        """ "In ten minutes": Home Assistant keeps the command, and sends it back when it is due."""
+        pieces = said.pieces
+        for at, length in enumerate(pieces):
+            marks = [piece for piece in pieces[max(at - 1, 0) : at + 2] if "delay" in piece.cues]
+            if length.seconds and marks:
+                start, end = min(marks[0].start, length.start), max(marks[0].end, length.end)
+                command = f"{said.text[:start].strip(' ,，')} {said.text[end:].strip(' ,，')}"
+                slots = timers.length_slots(said, length, self.chooser.names)
+                return self._for_later({**slots, "conversation_command": command.strip(" .!。")})
+        return None
+
+    def _for_later(self, slots: dict[str, object]) -> Understood:
+        inner = replace(self, last=None).of(str(slots["conversation_command"]))
+        if inner.declined:
+            raise DeclinedError(inner.declined.declined, inner.declined.why)
+        steps = [step for some in inner.steps for step in some]
+        if any(not s.thing or s.intent in HARMLESS or self.chooser.is_sensitive(s) for s in steps):
+            raise DeclinedError("unsupported", "that cannot be left for later")
+        return Understood([[Step("HassStartTimer", slots)]])
+
+    def _by_templates(self, text: str) -> Understood | None:
+        names = self.chooser.names
+        if not (found := self.code and templates.read(text, self.code, names)):
+            return None
+        request, response = found
+        slots = request.wish.slots
+        if "conversation_command" in slots:
+            return self._for_later(dict(slots))
+        words = slots.get("search_query") if names.lexicon.pack else None
+        if words and free_text.is_barred(request.wish.intent or "", Reading(words, names).pieces):
+            return None
+        return replace(self._resolved([request]), response=response)
+
+    def _resolved(self, requests: Sequence[Request], may_follow: bool = False) -> Understood:
+        """All of them or none."""
+        requests, steps = list(requests), list[list[Step]]()
+        is_thread = self.last is not None and self.last.open_request is None
+        before = self.last.requests[-1] if self.last else None
+        things = list(self.last.things) if self.last and is_thread else []
+        for at, request in enumerate(requests):
+            if may_follow:
+                request = following.completed(request, before, things, self.chooser.names)
+            requests[at] = before = request
+            try:
+                steps.append(self._steps(request))
+            except DeclinedError as error:
+                offered = [thing.id for thing in error.candidates]
+                return Understood(
+                    declined=error, turn=Turn(requests, offered, at) if offered else None
+                )
+            things = [step.thing.id for step in steps[-1] if step.thing]
+        _check_agree([step for some in steps for step in some])
+        every = dict.fromkeys(step.thing.id for some in steps for step in some if step.thing)
+        return Understood(steps, turn=Turn(requests, list(every)))
+
+    def _steps(self, request: Request) -> list[Step]:
+        intent = request.wish.intent
+        if intent and (intent in TARGETLESS or intent not in BUILT_IN):
+            return [Step(intent, request.wish.slots)]
+        if intent == "HassGetWeather" and request.wanted.is_empty:
+            # Home Assistant takes its first weather entity, and so does this.
+            first = min(self.chooser.names.of_domains(["weather"]), default=None)
+            if first:
+                return [Step(intent, {}, self.chooser.names.home.thing[first])]
+        return self.chooser.steps(request)
+
+
+def _telling(found: Understood) -> int:
+    return _TELLING.index(found.declined.declined) if found.declined else 0
+
+
+def _check_agree(steps: Sequence[Step]) -> None:
+    """Home Assistant starts several calls together, so their order cannot be relied on."""
+    switched = {
+        (s.thing.id, s.intent) for s in steps if s.thing and s.intent.startswith("HassTurn")
+    }
+    if len(switched) > len({id_ for id_, _ in switched}):
+        raise DeclinedError("unsupported", "one thing is to be both on and off")

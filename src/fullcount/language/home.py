@@ -1,0 +1,39 @@
+"""How a language speaks to a house: the keys of a pack's home.toml."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from fullcount.language.data import NO_WORDS, Pattern, Table, Words
+
+
+class HomeWording(Table, frozen=True, kw_only=True):
+    """Phrases have commas between them. "turn/switch on" is two phrases, "the/ lamp" makes "the"
+    optional, and "lamp*" is any word that starts so."""
+
+    source: str
+    # Under one or more cues, the phrases that give them. kinds/home/cues.py lists the cues.
+    cues: dict[str, str] = {}
+    # Groups of phrases that may stand for one another in a name: of rooms, of appliances (which
+    # never mean the light that is named after them), and of any other words.
+    rooms: list[str] = []
+    appliances: list[str] = []
+    same: list[str] = []
+    # Words for a garage, which is both a room and the cover that shuts it.
+    garage: Words = NO_WORDS
+    # False where a noun does not show whether one thing is meant or several.
+    has_plurals: bool = True
+    # Whether "kitchen light" is written as one word.
+    compounds: bool = False
+    # Under an intent, patterns for sentences with free text in them, tried on the text as it was
+    # said. The group `text` is that text, and `target` names the list or the player.
+    free_text: dict[str, list[Pattern]] = {}
+    # What is said back, and the words for states. English stands in for a missing reply.
+    replies: dict[str, str] = {}
+    states: dict[str, str] = {}
+
+
+def phrases(written: str) -> Iterator[str]:
+    for phrase in written.split(","):
+        for chosen in product(*(word.split("/") for word in phrase.split())):
+            if any(chosen):
+                yield " ".join(filter(None, chosen))

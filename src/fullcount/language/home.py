@@ -20,6 +20,12 @@ class HomeWording(Table, frozen=True, kw_only=True):
     same: list[str] = []
     # Words for a garage, which is both a room and the cover that shuts it.
     garage: Words = NO_WORDS
+    # Words for the front or main door, and phrases for each of two floors.
+    front: Words = NO_WORDS
+    downstairs: str = ""
+    upstairs: str = ""
+    # Whether the cues are known to agree with Home Assistant's templates, and so go first.
+    leads: bool = False
     # False where a noun does not show whether one thing is meant or several.
     has_plurals: bool = True
     # Whether "kitchen light" is written as one word.

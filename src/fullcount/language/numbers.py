@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fullcount.core.text import words
+from fullcount.core.text import Word, words
 from fullcount.language.data import NEVER, NO_WORDS, Pattern, Table, Words
 
 _DIGITS = re.compile(r"\d{1,15}(?:[.,]\d{1,2}|\.\d{1,15})?|(\d{1,3}(?:,\d{3}){1,4})")
@@ -50,6 +50,8 @@ class Numbers(Table, frozen=True, kw_only=True):
     # those have; and the words among them that are more often something else, such as an article.
     locale: str = ""
     not_numbers: Words = NO_WORDS
+    # The start of a word that is a word of its own: the "l" of "l'entrée".
+    elision: Pattern = NEVER
     minus: Words = NO_WORDS
     point: Words = NO_WORDS
     # The "a" and the "and" of "a hundred and five".
@@ -85,7 +87,7 @@ class Numbers(Table, frozen=True, kw_only=True):
         return next((name for name, names in self.units.items() if word in names), None)
 
     def tokens(self, text: str) -> list[Token]:
-        found, result, at = words(text), list[Token](), 0
+        found, result, at = self._words(text), list[Token](), 0
         said = [word.text for word in found]
         while at < len(found):
             value, after = self._number(said, at)
@@ -108,6 +110,16 @@ class Numbers(Table, frozen=True, kw_only=True):
             if " ".join(said[at:end]) == phrase:
                 return fraction, end
         return 0, at
+
+    def _words(self, text: str) -> list[Word]:
+        found = []
+        for word in words(text):
+            if elided := self.elision.match(word.text):
+                cut = elided.end()
+                found.append(Word(word.text[:cut], word.start, word.start + cut))
+                word = Word(word.text[cut + 1 :], word.start + cut + 1, word.end)
+            found.append(word)
+        return found
 
     def _number(self, said: Sequence[str], at: int) -> tuple[float | None, int]:
         """The number that starts at word `at`, and where it ends."""

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from fullcount.core.home import State, Thing
 from fullcount.kinds.home import cues
-from fullcount.kinds.home.intents import DOMAINS, GET_STATE, OFF, ON, STARTED, SWITCHED
+from fullcount.kinds.home.intents import DOMAINS, GET_STATE, OFF, ON, OPENED, STARTED, SWITCHED
 from fullcount.kinds.home.request import DeclinedError, Step, Wish
 from fullcount.language.numbers import tidy
 
-_SWITCH = {"on": ON, "start": ON, "off": OFF, "stop": OFF, "toggle": "HassToggle"}
+_SWITCH = {"on": ON, "start": ON, "off": OFF, "stop": OFF, "cancel": OFF, "toggle": "HassToggle"}
 _OPEN = {"open": ON, "close": OFF, "stop": "HassStopMoving", "pause": "HassStopMoving"}
 _DOCK = ("dock", "stop", "off", "cancel")
 _VERBS: dict[str, dict[str, str]] = {
@@ -99,6 +99,7 @@ SCALES = {
 }  # fmt: skip
 # Home Assistant's own range for a colour temperature, and a step that the eye can tell.
 _KELVIN, _KELVIN_STEP = (1000, 10_000), 700
+_LARGEST_CHANGE = 10
 
 
 def implied_domains(wish: Wish) -> list[tuple[str, ...]]:
@@ -138,7 +139,7 @@ def step(wish: Wish, thing: Thing, state: State, kinds: list[str]) -> Step:
         return Step(wish.intent, wish.slots, thing)
     if "ask" in wish.cues:
         return _question(wish, thing)
-    is_nudged = "bit" in wish.cues and wish.cues & {"open", "close"} and domain in SCALES
+    is_nudged = "bit" in wish.cues and wish.cues & {"open", "close"} and domain in OPENED
     if wish.has_value or wish.cues & cues.DIRECTIONS or is_nudged:
         if "cooling" in kinds and not wish.has_value and "temperature" not in wish.cues:
             raise DeclinedError("ambiguous", "turning cooling up may mean colder or warmer")
@@ -153,6 +154,8 @@ def _question(wish: Wish, thing: Thing) -> Step:
     if thing.kind == "weather":
         return Step("HassGetWeather", {}, thing)
     asked = [state for verb, state in _ASKED.items() if verb in wish.cues]
+    if len(asked) == 2 and thing.kind in (*_VERBS, "binary_sensor"):
+        asked = [_ASKED[verb] for verb in _verbs(wish, thing.kind or "") if verb in _ASKED]
     state = asked[0] if len(asked) == 1 else cues.value_of(wish.cues, "only")
     spelt = {
         "lock": {"open": "unlocked", "closed": "locked"},
@@ -162,13 +165,24 @@ def _question(wish: Wish, thing: Thing) -> Step:
     return Step(GET_STATE, {"state": spelt.get(state, state)} if state else {}, thing)
 
 
+def _verbs(wish: Wish, domain: str) -> set[str]:
+    """Where one word is both "turn on" and "open", as in Chinese, the thing tells which."""
+    verbs = set(wish.cues & cues.VERBS)
+    for switched, opened in (("on", "open"), ("off", "close")):
+        if {switched, opened} <= verbs:
+            verbs.remove(switched if opened in _VERBS.get(domain, ()) else opened)
+    return verbs
+
+
 def _switching(wish: Wish, domain: str, kinds: list[str]) -> str | None:
-    verbs, table = set(wish.cues & cues.VERBS), _VERBS[domain]
+    verbs, table = _verbs(wish, domain), _VERBS[domain]
     named = {cues.ATTRIBUTES[one] for one in wish.cues & cues.ATTRIBUTES.keys()}
     if (named and domain not in named) or not verbs <= table.keys():
         return None
     for weak in _WEAK:
         verbs -= {weak} if len(verbs) > 1 and verbs != {"on", "off"} else set()
+    if domain == "media_player" and verbs == {"resume"} and "volume" in wish.cues:
+        verbs = {"unmute"}
     if domain == "media_player" and verbs <= {"on", "off", "start"}:
         # "Turn off the sound" and "turn off the music" both leave the player on.
         if "volume" in wish.cues:
@@ -188,7 +202,12 @@ def _is_tint(wish: Wish) -> bool:
 def _can_adjust(wish: Wish, domain: str) -> bool:
     found = wish.cues
     allowed = {"open", "close"} if SCALES[domain] is _POSITION else set()
-    if not found & cues.VERBS <= {"on", "start", *allowed, *["play"] * (domain == "media_player")}:
+    if not _verbs(wish, domain) <= {
+        "on",
+        "start",
+        *allowed,
+        *["play"] * (domain == "media_player"),
+    }:
         return False
     attributes = found & cues.ATTRIBUTES.keys()
     if cues.value_of(found, "color") or cues.value_of(found, "kelvin") or "kelvin" in found:
@@ -212,13 +231,15 @@ def _adjusted(wish: Wish, domain: str, state: State) -> tuple[str, dict[str, Any
         return "HassClimateSetFanMode", {"fan_mode": mode}
     if mode and not level:
         return "HassHumidifierMode", {"mode": mode}
-    rises, falls = bool(found & {"up", "open"}), bool(found & {"down", "close"})
+    moves = (found & cues.DIRECTIONS) | _verbs(wish, domain)
+    rises, falls = bool(moves & {"up", "open"}), bool(moves & {"down", "close"})
     if rises and falls:
         raise DeclinedError("unsupported", "the text says both up and down")
     sign, number = rises - falls, wish.number
     if number is None and level:
         # "All the way down" is the other end from "all the way".
-        number = (0 if domain != "light" else 1) if falls and level == "100" else float(level)
+        is_end = level == "100" and "to" not in found
+        number = (0 if domain != "light" else 1) if falls and is_end else float(level)
         found |= {"to"}
     slots: dict[str, Any] = {}
     if domain == "light":
@@ -231,7 +252,11 @@ def _adjusted(wish: Wish, domain: str, state: State) -> tuple[str, dict[str, Any
             return scale.intent, {"temperature": _tint(number, sign, state)}
         if slots and number is None and not sign:
             return scale.intent, slots
-    is_change = "by" in found or (found & cues.DIRECTIONS and "to" not in found) or number is None
+    is_by = "by" in found and ("to" not in found or bool(found & cues.DIRECTIONS) and not level)
+    if is_by and "to" in found and domain == "climate":
+        # One word may be both "to" and "by", and nobody turns the heating up by twenty degrees.
+        is_by = (number or 0) < _LARGEST_CHANGE
+    is_change = is_by or (found & cues.DIRECTIONS and "to" not in found) or number is None
     is_all_the_way = "bit" not in found and wish.number is None and level in (None, "100")
     if scale is _POSITION and sign and is_all_the_way:
         return (ON if rises else OFF), {}

@@ -11,7 +11,7 @@ from fullcount.language.asides import HARMLESS
 from fullcount.language.pack import Pack
 
 _OF_TARGET = frozenset({"all", "everything", "everywhere", "here", "it", "other"})
-_DEEDS = cues.VERBS | cues.DIRECTIONS
+_DEEDS = cues.VERBS | cues.DIRECTIONS | {"shut"}
 _JOINTS = frozenset({"and", "so", "except", "leave", "rest"})
 _LAST_HOUR = 24
 _QUESTION_MARKS = ("?", "？")
@@ -67,6 +67,8 @@ def account(said: Reading, language: Pack | None) -> Account:
     complaints = [clause for clause in remarks if "complaint" in clause.cues]
     if not orders and complaints:
         orders, mentioned = complaints[:1], []
+    elif not orders and len(remarks) == 1 and _announces_scene(remarks[0]):
+        orders, mentioned = [Clause(remarks[0].content[1:])], []
     requests: list[Request] = []
     left_out: list[Wanted] = []
     is_excepting = False
@@ -158,10 +160,20 @@ def _is_remark(clause: Clause, rest: list[Clause], is_asked: bool) -> bool:
     if "is" in found:
         return "is" not in content[0].cues or (content[0] is content[-1] and bool(rest))
     # "Movie time, dim the lights". One word alone, or one after "in", may be an unknown room.
-    is_bare = not (clause.has_deed or clause.has_target or clause.pieces[0].cues & {"glue", "to"})
-    is_set_off = bool(rest) and rest[0].joint in ("pause", "so") and "verb" not in found
+    is_prose = len(clause.pieces) > 2 and not found & {"on", "off", "up", "down"}
+    is_prose &= not any(piece.is_value for piece in content) and "verb" not in content[0].cues
+    is_bare = not (clause.has_deed or clause.has_target or "verb" in found) or is_prose
+    is_bare &= not clause.pieces[0].cues & {"glue", "to"}
+    is_set_off = bool(rest) and rest[0].joint in ("pause", "so") and rest[0].has_deed
     is_foreign = any(piece.is_unknown for piece in content) and len(clause.pieces) > 1
     return is_bare and is_set_off and is_foreign and not found & cues.BARS.keys()
+
+
+def _announces_scene(clause: Clause) -> bool:
+    """ "It's movie time", where a scene has just that name."""
+    first, *rest = clause.content
+    is_scene = len(rest) == 1 and any(one.startswith("scene.") for one in rest[0].spelt)
+    return is_scene and "remark" in first.cues
 
 
 def _check_bars(said: Reading, clause: Clause, allowed: set[str]) -> None:
@@ -198,8 +210,27 @@ def _merged(clauses: list[Clause]) -> list[Clause]:
 
 def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wish:
     pieces, found = clause.pieces, set(clause.cues)
-    if any(piece.cues & _DEEDS and "prep" not in piece.cues for piece in pieces):
-        found = set().union(*(piece.cues for piece in pieces if "prep" not in piece.cues))
+    firm = [piece for piece in pieces if not piece.cues & {"prep", "particle"}]
+    if any(piece.cues & _DEEDS for piece in firm):
+        found = set().union(*(piece.cues for piece in firm))
+    if "lock" in found:
+        # "Close it with the key".
+        found.discard("close")
+    if "unwanted" in found:
+        if found & (_DEEDS | {"verb"}) - {"on", "start", "play"} or any(p.is_value for p in pieces):
+            raise refused("negated", said.quote(pieces))
+        found = found - _DEEDS | {"off"}
+    if {"turn", "open"} <= found:
+        found = found - {"open"} | {"up"}
+    if "shut" in found:
+        found -= {"off", "open", "close", "lock"}
+        found.add(
+            "unlock"
+            if "open" in clause.cues
+            else "lock"
+            if clause.cues & {"off", "lock"}
+            else "close"
+        )
     is_order = "verb" in found or is_polite or "ensure" in found
     is_inverted = "is" in clause.content[0].cues and "complaint" not in found
     if (is_inverted and "ensure" not in found) or ((is_asked or "maybe" in found) and not is_order):

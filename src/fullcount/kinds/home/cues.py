@@ -18,9 +18,9 @@ ATTRIBUTES = {
 }
 UNITS = frozenset({"percent", "degrees", "kelvin"})
 # Each is written with its value: "color:red", "level:100", "kind:light", "only:on" ("that are
-# on"), "nth:2" (the second of those offered).
+# on"), "nth:2" (the second of those offered), "count:2" ("a couple of").
 VALUES = frozenset({"color", "kelvin", "level", "mode"})
-_WITH_VALUE = VALUES | {"kind", "only", "nth"}
+_WITH_VALUE = VALUES | {"kind", "only", "nth", "count"}
 TOPICS = frozenset({"timer", "clock", "date", "weather", "nevermind"})
 # Words that stop any action, each with the reason that is given.
 BARS = {
@@ -35,6 +35,10 @@ BARS = {
 EMPTY = frozenset({"filler", "article", "glue", "polite"})
 _OTHERS = {
     "verb": "the form that gives an order: 'turn', 'lock'",
+    "shut": "to close, or with a particle to lock or unlock: German 'schließen'",
+    "turn": "with 'open', to turn up: German 'aufdrehen'",
+    "unwanted": "before what is to go off, if nothing else is asked: 'I do not need'",
+    "particle": "counts only where no other verb does: German 'ab'",
     "prep": "also a preposition, as 'on' is",
     "to": "before a new value",
     "at": "before a value, but also before a time of day",

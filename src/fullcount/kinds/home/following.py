@@ -30,7 +30,10 @@ def answered(turn: Turn, reply: Request, names: Names) -> list[Request] | None:
         chosen = offered[int(nth) - 1 :][:1] if int(nth) else offered[-1:]
     elif reply.wanted.terms:
         found = matching.match(names, replace(reply.wanted, cues=frozenset()), set(offered))
-        chosen = sorted(found.ids)
+        whole = frozenset(s for t in (*asked.wanted.terms, *reply.wanted.terms) for s in t.stems)
+        is_one = not any(term.is_plural for term in asked.wanted.terms)
+        chosen = [one for one in found.ids if is_one and whole in names.things.wordings[one]]
+        chosen = sorted(chosen or found.ids)
     else:
         chosen = offered if reply.wanted.cues & _SCOPES else []
     if not chosen:
@@ -75,6 +78,9 @@ def completed(
         is_repeated = "again" in wish.cues and wanted.is_empty
         if before is None or not (wanted.terms or wanted.cues & {*_SCOPES, "other"} or is_repeated):
             raise DeclinedError("not_a_command", "nothing is asked for")
+        wish = before.wish
+    is_more = "again" in wish.cues and not wish.cues & {"verb", *cues.ATTRIBUTES}
+    if before and is_more and not wish.has_value and before.wish.cues & cues.DIRECTIONS:
         wish = before.wish
     if before is None or wish.intent in ("HassBroadcast", "HassMediaSearchAndPlay"):
         return Request(wish, wanted)

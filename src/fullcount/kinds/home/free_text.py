@@ -24,7 +24,12 @@ def readings(said: Reading, names: Names) -> Iterator[Request]:
     plain = language.one_script(text) if language else text
     for intent, patterns in names.lexicon.wording.free_text.items():
         for pattern in patterns:
-            if found := pattern.fullmatch(plain, pieces[0].start, pieces[-1].end):
+            # An announcement keeps its own "please" and "now".
+            end = len(plain.rstrip(_ENDS)) if intent == "HassBroadcast" else pieces[-1].end
+            starts = (pieces[0].start, said.pieces[0].start)
+            if found := next(
+                filter(None, (pattern.fullmatch(plain, at, end) for at in starts)), None
+            ):
                 words = text[slice(*found.span("text"))].strip(_ENDS)
                 target = found.groupdict().get("target") or ""
                 wanted = _target(target, names) if target else Wanted()
@@ -45,11 +50,12 @@ def is_barred(intent: str, pieces: list[Piece]) -> bool:
         for a, b in zip(pieces, later, strict=False)
     )
     is_placed = any(
-        (t.group or "").startswith(("room", "kind")) for p in later[1:] for t in p.terms
+        (t.group or "").startswith(("room", "storey", "kind")) for p in later[1:] for t in p.terms
     )
     is_placed &= any(piece.cues & {"glue", "prep"} for piece in later)
     is_general = all(
-        p.is_empty or p.cues & {"it", *cues.VERBS} or any(t.kind for t in p.terms) for p in pieces
+        p.is_empty or p.cues & {"it", "again", *cues.VERBS} or any(t.kind for t in p.terms)
+        for p in pieces
     )
     return is_qualified or is_joined or is_placed or is_general
 

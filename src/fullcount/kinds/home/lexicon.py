@@ -14,6 +14,8 @@ from fullcount.language.home import HomeWording, phrases
 from fullcount.language.numbers import Token
 from fullcount.language.pack import Pack
 
+# The groups of the phrases for the lower floor and the upper one.
+STOREYS = ("storey:0", "storey:1")
 _KEPT_WORDS = 20_000
 # Shorter parts of a compound turn up in other words by chance.
 _SHORTEST_PART = 3
@@ -30,10 +32,10 @@ class Entry:
 
 
 class Lexicon:
-    def __init__(self, language: Pack | None) -> None:
-        """With no pack, it only cuts a text into words."""
+    def __init__(self, language: Pack | None, commands: Pack | None) -> None:
+        """With no pack for a home, it only cuts a text into words and finds their stems."""
         self.pack = language
-        self.grammar = language.grammar if language else Grammar(source="")
+        self.grammar = commands.grammar if commands else Grammar(source="")
         self.wording = language.home if language else HomeWording(source="")
         self._root, self._prefixes = Entry(), set[str]()
         # The words that name a kind of thing, and so may be misheard.
@@ -44,6 +46,7 @@ class Lexicon:
         self._fill()
         self._forms.cache_clear()
         self.parts = cached(self._parts)
+        self.front = [self.stem(word) for word in self.wording.front]
         self.garage = [self.stem(word) for word in self.wording.garage]
 
     def tokens(self, text: str) -> list[Token]:
@@ -111,7 +114,12 @@ class Lexicon:
                     entry.group = f"kind:{kind}"
                     self.nouns.update([phrase] if phrase.isalpha() else [])
         wording = self.wording
-        tables = {"room": wording.rooms, "appliance": wording.appliances, "same": wording.same}
+        tables = {
+            "storey": [wording.downstairs, wording.upstairs],
+            "room": wording.rooms,
+            "appliance": wording.appliances,
+            "same": wording.same,
+        }
         for table, groups in tables.items():
             for number, group in enumerate(groups):
                 for entry in map(self._add, phrases(group)):
@@ -130,7 +138,7 @@ class Lexicon:
 
 
 def of(language: str | None) -> Lexicon:
-    return _of_pack(pack.with_file("home.toml", language))
+    return _of_pack(pack.with_file("home.toml", language), pack.for_commands(language))
 
 
 _of_pack = functools.cache(Lexicon)

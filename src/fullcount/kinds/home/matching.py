@@ -82,7 +82,7 @@ def _place(index: Index, terms: Sequence[Term], is_whole: bool) -> tuple[set[str
     if is_whole:
         taken = {one: t for one, t in taken.items() if any(w <= said for w in index.wordings[one])}
     # A number alone names no place.
-    taken = {one: t for one, t in taken.items() if any(not x.stems[0].isdigit() for x in t)}
+    taken = {one: t for one, t in taken.items() if not all(map(_is_number, t))}
     if not taken:
         return set(), terms
     most = max(taken.values(), key=len)
@@ -94,6 +94,10 @@ def _place(index: Index, terms: Sequence[Term], is_whole: bool) -> tuple[set[str
     for term in dict.fromkeys(most):
         rest.remove(term)
     return found, rest
+
+
+def _is_number(term: Term) -> bool:
+    return all(stem.isdigit() for stem in term.stems)
 
 
 def _inside(names: Names, areas: set[str], floors: set[str]) -> set[str]:
@@ -130,7 +134,7 @@ def _with_words(names: Names, terms: Sequence[Term], among: set[str]) -> set[str
 def _fitting(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
     kinds = [term for term in terms if term.kind]
     words = [term for term in terms if not term.kind]
-    among = _with_words(names, words, among)
+    among = _with_words(names, words, among) or _front_door(names, terms) & among
     if not kinds:
         is_appliance = any((term.group or "").startswith("appliance") for term in words)
         return among - names.of_domains(["light", "scene"]) if is_appliance else among
@@ -142,6 +146,16 @@ def _fitting(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
     for term in kinds:
         among = _of_kind(names, term, among)
     return among
+
+
+def _front_door(names: Names, terms: Sequence[Term]) -> set[str]:
+    """A home's only lock is on its front door, unless its name or its room says otherwise."""
+    locks, lexicon = names.of_domains(["lock"]), names.lexicon
+    is_front = all(t.kind in ("door", "lock") or t.stems[-1] in lexicon.front for t in terms)
+    if len(locks) != 1 or not is_front or not any(term.kind for term in terms):
+        return set()
+    garages = [area for stem in lexicon.garage for area in names.areas.with_all([stem])]
+    return locks - names.of_classes(["door", "gate"]) - names.in_places(garages)
 
 
 def _of_kind(names: Names, term: Term, among: set[str]) -> set[str]:
@@ -160,6 +174,10 @@ def _of_kind(names: Names, term: Term, among: set[str]) -> set[str]:
     own = inside & (called | names.of_classes(sort.classes)) - (other if is_shading else set())
     if kind == "gate" and own & called:
         return own & called
+    literal = (own | stand_ins) & things.with_all(term.stems)
+    if literal and (kind == "heating" or (kind == "door" and len(term.stems) > 1)):
+        # "The heater" is the plug of that name, though the home has a thermostat.
+        return literal
     rest = set() if sort.unlike is None else inside - names.of_classes(sort.unlike)
     if kind in ("heating", "cooling"):
         # One unit often does both.

@@ -3,7 +3,7 @@
 import functools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 from fullcount.core.home import Area, Floor, Home, Thing
 from fullcount.core.text import fold
 from fullcount.kinds.home.intents import ENTRANCES
-from fullcount.kinds.home.lexicon import Lexicon
+from fullcount.kinds.home.lexicon import STOREYS, Lexicon
 
 # A shorter word is one letter from too many others, and a longer one can spare two.
 _SHORTEST_MISHEARD, _SPARES_TWO = 4, 8
@@ -51,6 +51,10 @@ class Names:
             for entry in entries:
                 self._add(index, entry)
         self._read.cache_clear()
+        # Of two floors, the one that is not upstairs is downstairs, whatever it is called.
+        for one, other in permutations(STOREYS) if len(home.floors) == 2 else ():
+            if len(told := self.floors.with_group(one)) == 1:
+                self.floors.having[other] |= home.floor.keys() - told
         self.in_domain: dict[str | None, set[str]] = defaultdict(set)
         self.in_class: dict[str | None, set[str]] = defaultdict(set)
         self.in_area: dict[str | None, set[str]] = defaultdict(set)

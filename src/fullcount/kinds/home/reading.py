@@ -35,7 +35,7 @@ class Piece:
 
     @property
     def is_empty(self) -> bool:
-        return bool(self.cues) and self.cues <= cues.EMPTY and not self.terms
+        return not (self.cues.isdisjoint(cues.EMPTY) or self.terms or "ensure" in self.cues)
 
     @property
     def is_value(self) -> bool:
@@ -119,6 +119,8 @@ class Reading:
             terms = tuple(self._terms(at, name_end, self._names.is_place(stems)))
             own = entry.cues if entry and entry.group and name_end == end else _NO_CUES
             return replace(self._made(at, name_end), terms=terms, spelt=spelt, cues=own), name_end
+        if entry and (count := cues.value_of(entry.cues, "count")):
+            return replace(self._made(at, end), number=int(count)), end
         if entry and not (is_cue and self._is_modifier(entry, at, end)):
             terms = (self._term(at, end, entry.group),) if entry.group else ()
             return replace(self._made(at, end), cues=entry.cues, terms=terms), end
@@ -188,11 +190,14 @@ class Reading:
 
     def _settled(self, pieces: list[Piece]) -> list[Piece]:
         """With a word such as "on" taken as a preposition where it leads to a name or value."""
-        for at, piece in enumerate(pieces[:-1]):
-            if "prep" in piece.cues and not pieces[at + 1].is_after_pause:
-                following = pieces[at + 1]
+        for at, piece in enumerate(pieces):
+            if "prep" in piece.cues:
+                is_last = at + 1 == len(pieces) or pieces[at + 1].is_after_pause
+                following = Piece(0, 0, "") if is_last else pieces[at + 1]
                 is_between = at > 0 and bool(pieces[at - 1].terms) and "article" in following.cues
-                if following.is_value:
+                if following.is_value or (
+                    following.cues & cues.ATTRIBUTES.keys() and "open" in piece.cues
+                ):
                     pieces[at] = replace(piece, cues=frozenset({"to"}))
                 elif is_between and pieces[at + 2 :] and not pieces[at + 2].cues:
                     pieces[at] = replace(piece, cues=frozenset({"glue"}))

@@ -79,6 +79,7 @@ class Chooser:
         everything = set(names.home.thing)
         if is_question:
             asked = [domain for cue in wish.cues for domain in _ASKED_OF.get(cue, ())]
+            asked = [] if wish.cues & {"on", "off"} else asked
             able = names.of_domains(asked) if asked else everything - names.of_domains(STARTED)
         else:
             able = names.of_domains(actions.domains(wish, wanted.kinds))
@@ -109,7 +110,8 @@ class Chooser:
         if len({thing.kind for thing in things}) > 1:
             # A door that opens by itself is opened, rather than unlocked. A sensor named after a
             # machine is not the machine, and a scene is started only by a name of its own.
-            lesser = {"sensor", "binary_sensor", "automation", "lock", *STARTED}
+            lesser = {"sensor", "binary_sensor", "automation", *STARTED}
+            lesser |= {"lock"} if found.own or found.is_placed else set()
             is_all = wanted.cues & {"all"} or any(term.is_plural for term in wanted.terms)
             if not ("ask" in wish.cues and is_all):
                 found.ids = {t.id for t in things if t.kind not in lesser} or found.ids
@@ -122,7 +124,7 @@ class Chooser:
             found = matching.match(names, wanted, able)
             if found.is_exact:
                 return found
-            if (wish.cues & {"open", "close"} and "ask" not in wish.cues) or wish.cues & {"open"}:
+            if wish.cues & {"open", "close"} and not wish.cues & {"all"}:
                 # "Open the garage".
                 return Match(found.ids & names.entrances, own=wanted.terms)
         implied = actions.implied_domains(wish)
@@ -224,6 +226,7 @@ class Chooser:
         is_many_rooms = len(found.areas) > 1 and not any(t.is_plural for t in _rooms(wanted))
         if not found.is_placed or is_many_rooms:
             is_house_wide = is_plural and (things[0].kind == "lock" or "ask" in wish.cues)
+            is_house_wide |= things[0].kind == "lock" and wanted.is_empty
             if is_house_wide and not self.is_sensitive(first) and not is_many_rooms:
                 return things
             things = _preferring(things, lambda t: t.area == self.speaker and bool(t.area))

@@ -30,6 +30,10 @@ _AS_TODO = {
 }
 
 
+# A request and the key of its reply, if a template fits.
+Matched = tuple[Request, str | None] | None
+
+
 class Templates(NamedTuple):
     intents: Intents
     # Jinja templates of what Home Assistant would say, by intent and key; and its errors.
@@ -59,8 +63,7 @@ def load(code: str) -> Templates:
     return Templates(intents, responses.get("intents", {}), responses.get("errors", {}))
 
 
-def read(text: str, code: str, names: Names) -> tuple[Request, str | None] | None:
-    """The request, and the key of its reply."""
+def read(text: str, code: str, names: Names) -> Matched:
     found = recognize_best(
         text,
         load(code).intents,
@@ -70,6 +73,11 @@ def read(text: str, code: str, names: Names) -> tuple[Request, str | None] | Non
         best_slot_name="name",
     )
     return (_request(found, names), found.response) if found else None
+
+
+def has_open_slot(wish: Wish) -> bool:
+    """Whether it has free text with no fixed words to show where that ends."""
+    return not wish.slots.keys().isdisjoint(("search_query", "conversation_command"))
 
 
 def _lists(mentioned: dict[str, list[tuple[str, Any, dict[str, Any]]]]) -> dict[str, SlotList]:

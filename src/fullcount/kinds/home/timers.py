@@ -28,7 +28,7 @@ def is_about_timer(said: Reading) -> bool:
 
 
 def step(said: Reading, names: Names) -> Step:
-    pieces = [piece for piece in said.pieces if "filler" not in piece.cues]
+    pieces = [piece for piece in said.pieces if not piece.cues & {"filler", "polite"}]
     found = frozenset().union(*(piece.cues for piece in pieces))
     lengths = [piece for piece in pieces if piece.seconds]
     is_spoken_of = pieces[0].cues & {"remark"} or ("is" in found and not found & {"ask", "maybe"})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from fullcount.kinds.home import clauses, cues, following, free_text, templates, timers
 from fullcount.kinds.home.conversations import Turn
@@ -11,6 +11,7 @@ from fullcount.kinds.home.reading import Reading
 from fullcount.kinds.home.request import DeclinedError, Request, Step, Wanted, Wish
 from fullcount.kinds.home.targets import Chooser
 from fullcount.kinds.home.taught import Taught
+from fullcount.kinds.home.templates import Matched
 
 # No command is this long, and matching templates against a longer text takes seconds.
 MOST_CHARACTERS = 400
@@ -65,14 +66,19 @@ class Understanding:
 
     def _attempts(self, said: Reading) -> Iterator[Callable[[], Understood | None]]:
         names = self.chooser.names
+        matched = cache(lambda: templates.read(said.text, self.code, names) if self.code else None)
         if names.lexicon.pack:
+            # A template knows nothing of the last turn, and its open slots swallow anything.
+            is_first = not (names.lexicon.wording.leads or self.last)
+            if is_first and (found := matched()) and not templates.has_open_slot(found[0].wish):
+                yield lambda: self._by_templates(matched())
             yield lambda: self._by_cues(said)
             for request in free_text.readings(said, names):
-                yield partial(self._resolved, [request])
+                yield partial(self._with_free_text, request, matched)
             other = Reading(said.text, names, names_first=True)
             if other.pieces != said.pieces:
                 yield lambda: self._by_cues(other)
-        yield lambda: self._by_templates(said.text)
+        yield lambda: self._by_templates(matched())
         if any(piece.is_unknown for piece in said.pieces) and said.with_misheard_names():
             yield lambda: self._by_cues(said)
 
@@ -89,11 +95,27 @@ class Understanding:
         first, *rest = following.with_kinds(found.requests, names)
         return self._resolved([following.placed(first, found.mentioned, names), *rest], True)
 
+    def _with_free_text(self, request: Request, matched: Callable[[], Matched]) -> Understood:
+        """A template may take more out of a title: "the album" in "play the album Blue"."""
+        query = request.wish.slots.get("search_query")
+        if query and (found := matched()):
+            shorter = found[0].wish.slots.get("search_query", query)
+            if shorter != query and shorter in query:
+                request = (
+                    found[0] if request.wanted.is_empty else Request(found[0].wish, request.wanted)
+                )
+        return self._resolved([request])
+
     def _topic(self, said: Reading) -> Understood | None:
         """The time, the date, the weather, or "never mind"."""
         found = frozenset().union(*(piece.cues for piece in said.pieces))
         topic = next((topic for topic in _TOPICS if topic in found), None)
-        if topic is None or found & {"verb", "remark"} or any(p.is_unknown for p in said.pieces):
+        if (
+            topic is None
+            or "verb" in found
+            or "remark" in said.pieces[0].cues
+            or any(p.is_unknown for p in said.pieces)
+        ):
             return None
         wanted = replace(clauses.wanted(said.pieces), cues=frozenset())
         if topic == "weather":
@@ -124,9 +146,9 @@ class Understanding:
             raise DeclinedError("unsupported", "that cannot be left for later")
         return Understood([[Step("HassStartTimer", slots)]])
 
-    def _by_templates(self, text: str) -> Understood | None:
+    def _by_templates(self, found: Matched) -> Understood | None:
         names = self.chooser.names
-        if not (found := self.code and templates.read(text, self.code, names)):
+        if found is None:
             return None
         request, response = found
         slots = request.wish.slots

@@ -21,20 +21,22 @@ ARGUMENTS = {
     "watch": "folder * model sensitivity rules",
     "Rule": "text * id fires quiet",
     "Watcher.listen": "self source * on_alert on_notice on_text on_ready real_time rate device",
+    "Feature.__call__": "self text * lang area conversation",
+    "Feature.acall": "self text * lang area conversation",
     "Device": "name kind room synonyms *",
 }
 MEMBERS = {
     "Watcher": "__enter__ __exit__ close listen rules set_rules stop",
     "Alert": "at delay end message quote rule rule_text score start to_json window",
     "Notice": "at detail kind reason rule to_json window",
-    "Feature": "__call__ __enter__ __exit__ acall close devices set_devices warm",
+    "Feature": "__call__ __enter__ __exit__ acall close devices set_devices set_home warm",
     "Outcome": "attempts cause confidence fallback intent ms ok output params reason replies stage "
     "status sure to_json tool_calls",
 }
 VIEWS = "--out --junit --markdown --csv --record --runs-dir"
 FLAGS = {
     "init": "--from --columns",
-    "ask": "--json --model --models --model-only --lang",
+    "ask": "--json --model --models --model-only --lang --area",
     "eval": f"{VIEWS} --corpus --models --model --runs --tag --min-accuracy --model-only "
     "--no-latency-gate --columns --baseline --only-failed --round-trip --resume --jobs --cluster "
     "--stress "

@@ -15,21 +15,21 @@ from fullcount.language.asides import HARMLESS, REQUEST
 
 RULES = r"""
 source = "A test."
-telltale = '\b(?:ik|waarschuw)\b'
-asking = '^waarschuw me als'
-speaker = "ik"
-person = '^ik\b'
+telltale = '\b(?:ek|waarsku)\b'
+asking = '^waarsku my as'
+speaker = "ek"
+person = '^ek\b'
 [claims]
-act = "De spreker{}."
-topic = "De spreker noemt {}."
-exception = "Dit gaat over {}."
+act = "Die spreker{}."
+topic = "Die spreker noem {}."
+exception = "Dit gaan oor {}."
 """
 
 
 @pytest.fixture
-def dutch(tmp_path, monkeypatch):
+def afrikaans(tmp_path, monkeypatch):
     """The pack that docs/languages.md shows."""
-    folder = tmp_path / "packs" / "nl"
+    folder = tmp_path / "packs" / "af"
     folder.mkdir(parents=True)
     page = (ROOT / "docs" / "languages.md").read_text(encoding="utf-8")
     (folder / "commands.toml").write_text(re.search(r"```text\n(.*?)```", page, re.DOTALL)[1])
@@ -40,26 +40,26 @@ def dutch(tmp_path, monkeypatch):
     pack.having.cache_clear()
 
 
-@pytest.mark.usefixtures("dutch")
+@pytest.mark.usefixtures("afrikaans")
 def test_a_new_pack_brings_numbers_and_the_rule_for_actions():
     examples = [
-        *(labelled(f"zet een wekker op {n} minuten", "timer", seconds=60 * n) for n in (3, 5, 7)),
-        *(labelled(text, "open") for text in ("open de deur", "maak de deur open", "deur open")),
+        *(labelled(f"stel die wekker vir {n} minute", "timer", seconds=60 * n) for n in (3, 5, 7)),
+        *(labelled(text, "open") for text in ("oopmaak die deur", "maak die deur oop", "deur oop")),
     ]
-    settings = 'language = "nl-BE"\n[params]\nseconds = "duration"\n[intents.open]\naction = true\n'
+    settings = 'language = "af-ZA"\n[params]\nseconds = "duration"\n[intents.open]\naction = true\n'
     feature = fullcount.load(intent_folder(settings=settings, examples=examples))
-    assert feature("zet een wekker op tien minuten").params == {"seconds": 600}
-    assert feature("maak de deur open alsjeblieft").output == {"intent": "open", "params": {}}
-    assert feature("maak de deur niet open").output["declined"]["reason"] == "negated"
+    assert feature("stel die wekker vir tien minute").params == {"seconds": 600}
+    assert feature("maak die deur oop asseblief").output == {"intent": "open", "params": {}}
+    assert feature("maak die deur nie oop nie").output["declined"]["reason"] == "negated"
 
 
-@pytest.mark.usefixtures("dutch")
+@pytest.mark.usefixtures("afrikaans")
 def test_a_new_pack_reads_a_watchers_rule():
-    assert claims.trigger(wording.read("waarschuw me als ik vloek")) == "De spreker vloek."
+    assert claims.trigger(wording.read("waarsku my as ek vloek")) == "Die spreker vloek."
 
 
-def test_a_wrong_key_is_refused_with_the_files_name(dutch):
-    (dutch / "commands.toml").write_text('source = "A test."\n[words]\ndeterminer = "de"\n')
+def test_a_wrong_key_is_refused_with_the_files_name(afrikaans):
+    (afrikaans / "commands.toml").write_text('source = "A test."\n[words]\ndeterminer = "de"\n')
     with pytest.raises(InputError, match=r"commands\.toml.*determiner"):
         _ = pack.for_commands("nl").grammar
 

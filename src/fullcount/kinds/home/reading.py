@@ -70,6 +70,10 @@ class Reading:
             self.pieces = self._settled(list(self._cut()))
         return bool(self._misheard)
 
+    @property
+    def cues(self) -> frozenset[str]:
+        return frozenset().union(*(piece.cues for piece in self.pieces))
+
     def quote(self, pieces: list[Piece]) -> str:
         return self.text[pieces[0].start : pieces[-1].end] if pieces else ""
 

@@ -256,7 +256,7 @@ class Chooser:
 
     def _is_plural(self, request: Request, found: Match, things: list[Thing]) -> bool:
         wanted = request.wanted
-        if self._says_plural(wanted) or wanted.known.is_plural:
+        if self._says_plural(wanted) or wanted.known.is_plural or wanted.kinds == ["cover"]:
             return True
         if found.own or wanted.known.things:
             return False

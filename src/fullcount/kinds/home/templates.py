@@ -16,7 +16,7 @@ from fullcount.core.text import fold
 from fullcount.kinds.home import timers
 from fullcount.kinds.home.intents import ENTRANCES, GET_STATE, TARGET_SLOTS, TARGETLESS, TIMERS
 from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.request import DeclinedError, Request, Wanted, Wish
+from fullcount.kinds.home.request import Request, Wanted, Wish
 from fullcount.kinds.intent.resolver import Description
 from fullcount.language import pack
 from fullcount.language.numbers import tidy
@@ -72,7 +72,8 @@ def read(text: str, code: str, names: Names) -> Matched:
         language=code,
         best_slot_name="name",
     )
-    return (_request(found, names), found.response) if found else None
+    request = _request(found, names) if found else None
+    return (request, found.response) if found and request else None
 
 
 def has_open_slot(wish: Wish) -> bool:
@@ -116,7 +117,8 @@ def _spellings(text: str, names: Names) -> Iterator[tuple[str, str, str]]:
                     yield table, id_, spelling
 
 
-def _request(found: RecognizeResult, names: Names) -> Request:
+def _request(found: RecognizeResult, names: Names) -> Request | None:
+    """None if it is about something that the home lacks."""
     intent, slots = found.intent.name, {n: _plain(e.value) for n, e in found.entities.items()}
     is_here = slots.get("area") == _HERE
     areas = () if is_here else slots.get("area", ())
@@ -130,14 +132,14 @@ def _request(found: RecognizeResult, names: Names) -> Request:
     values = {key: value for key, value in slots.items() if key not in TARGET_SLOTS}
     things, domain = slots.get("name", ()), slots.get("domain")
     if not all(isinstance(part, tuple) for part in (things, areas, slots.get("floor", ()))):
-        raise DeclinedError("unknown", "the template names something that the home lacks")
+        return None
     kinds = [] if things or not domain else [domain] if isinstance(domain, str) else domain
     known = Description(things, kinds, areas, slots.get("floor", ()), is_plural=not things)
     if (classes := slots.get("device_class")) and not things:
         classes = [classes] if isinstance(classes, str) else classes
         fitting = names.of_classes(classes) & names.of_domains(kinds or ["cover"])
         if not fitting:
-            raise DeclinedError("unknown", f"the home has no {classes[0]}")
+            return None
         known = replace(known, things=sorted(fitting))
     if intent == "HassVacuumCleanArea":
         values["areas"], known = areas, replace(known, areas=())

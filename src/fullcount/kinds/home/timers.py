@@ -23,8 +23,7 @@ DOMAIN = {"domain": "timer"}
 
 
 def is_about_timer(said: Reading) -> bool:
-    found = frozenset().union(*(piece.cues for piece in said.pieces))
-    return "timer" in found or {"remaining", "ask"} <= found
+    return "timer" in said.cues or {"remaining", "ask"} <= said.cues
 
 
 def step(said: Reading, names: Names) -> Step:

@@ -67,9 +67,11 @@ class Understanding:
     def _attempts(self, said: Reading) -> Iterator[Callable[[], Understood | None]]:
         names = self.chooser.names
         matched = cache(lambda: templates.read(said.text, self.code, names) if self.code else None)
+        # Some templates take "warmer by two degrees" for a setting of two degrees.
+        is_change = bool(said.cues & cues.DIRECTIONS) and "by" in said.cues
         if names.lexicon.pack:
             # A template knows nothing of the last turn, and its open slots swallow anything.
-            is_first = not (names.lexicon.wording.leads or self.last)
+            is_first = not (names.lexicon.wording.leads or self.last or is_change)
             if is_first and (found := matched()) and not templates.has_open_slot(found[0].wish):
                 yield lambda: self._by_templates(matched())
             yield lambda: self._by_cues(said)
@@ -78,7 +80,8 @@ class Understanding:
             other = Reading(said.text, names, names_first=True)
             if other.pieces != said.pieces:
                 yield lambda: self._by_cues(other)
-        yield lambda: self._by_templates(matched())
+        if not (is_change and said.cues & {"degrees", "temperature"}):
+            yield lambda: self._by_templates(matched())
         if any(piece.is_unknown for piece in said.pieces) and said.with_misheard_names():
             yield lambda: self._by_cues(said)
 
@@ -108,7 +111,7 @@ class Understanding:
 
     def _topic(self, said: Reading) -> Understood | None:
         """The time, the date, the weather, or "never mind"."""
-        found = frozenset().union(*(piece.cues for piece in said.pieces))
+        found = said.cues
         topic = next((topic for topic in _TOPICS if topic in found), None)
         if (
             topic is None

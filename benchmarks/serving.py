@@ -28,6 +28,8 @@ from fullcount.evaluate.stats import percentile
 TEXTS = [json.loads(line)["text"] for line in (EXAMPLE / "cases.jsonl").read_text().splitlines()]
 CLIENTS = 32
 OVERLOAD = 10
+# Ten times what a smaller one can take is more than the fast stage can, which every call passes.
+SLOW_MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 Link = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
@@ -146,7 +148,9 @@ async def overload(http: int, server: psutil.Process, seconds: float) -> None:
 
     async def one_slow(text: str) -> None:
         own = await connect(http)
-        statuses.append((await post(own, {"text": text}))[0])
+        # A conversation of its own, so that the server cannot know it for a retry.
+        body = {"text": text, "conversation": str(chance.random())}
+        statuses.append((await post(own, body))[0])
         own[1].close()
 
     async def flood() -> None:
@@ -180,11 +184,8 @@ async def correction(http: int) -> None:
 
 def main() -> None:
     mode = sys.argv[1] if sys.argv[1:] else sys.exit(__doc__)
-    with served(*(("--model", "none") if mode in ("added", "clients") else ())) as (
-        http,
-        wyoming,
-        server,
-    ):
+    model = {"added": "none", "clients": "none", "overload": SLOW_MODEL}.get(mode)
+    with served(*(("--model", model) if model else ())) as (http, wyoming, server):
         match mode:
             case "added":
                 asyncio.run(added(http, wyoming))

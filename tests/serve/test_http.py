@@ -48,6 +48,12 @@ def test_rasas_clients_get_rasas_reply(serve, starter):
     (entity,) = reply["entities"]
     assert (entity["entity"], entity["value"]) == ("location", "hall")
     assert text[entity["start"] : entity["end"]] == "hallway"
+    both = {"text": "turn on the hallway light and turn off the kitchen light"}
+    first = served.ask("POST", "/model/parse?token=secret", both).json
+    assert (first["intent"]["name"], [one["value"] for one in first["entities"]]) == (
+        "light.on",
+        ["hall"],
+    )
     refused = served.ask("POST", "/model/parse", {"text": text}).json
     assert (refused["code"], refused["status"], refused["reason"]) == (401, "failure", "token")
 

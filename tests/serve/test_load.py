@@ -58,6 +58,7 @@ def test_a_full_queue_refuses_at_once_and_quick_calls_go_by(serve, model, held, 
         eventually(lambda: served.metric("fullcount_queue_length") == 8)
         refused, quick = served.call(UNSURE), served.call(SURE)
         assert (refused.status, refused.headers["retry-after"]) == (503, "1")
+        assert served.call(UNSURE).json == refused.json
         assert (quick.json["stage"], quick.json["output"]["intent"]) == ("fast", "light.on")
         held.set()
         assert [one.result().json["stage"] for one in waiting] == ["model"] * 12

@@ -117,6 +117,29 @@ def test_what_is_muted_or_held_back_is_shown_with_its_reason(panel, browser):
     tab.get_by_label("Hide quotes").check()
     tab.get_by_text("The quote is hidden.").wait_for()
     assert "A price" not in tab.locator("#alerts").inner_text()
+    tab.get_by_role("tab", name="Talk").click()
+    assert "A price" not in tab.locator("body").inner_text()
+
+
+def test_the_focus_and_each_correction_stay_with_their_own_alert(panel, browser):
+    tab, rules = panel().tab(browser), Path("meeting/rules.txt")
+    heard(tab, ("By friday.", 0, 1))
+    tab.locator("#alerts").get_by_role("button", name="Not this").focus()
+    heard(tab, ("A price.", 0, 1))
+    tab.keyboard.press("Enter")
+    tab.get_by_text("Marked as wrong: friday").wait_for()
+    taught = rules.read_text()
+    tab.locator(".line").first.click()
+    press(tab, "Alert on friday")
+    tab.get_by_text("will alert from now on").wait_for()
+    tab.locator("#toast button").click()
+    tab.get_by_text("Undone.").wait_for()
+    assert (rules.read_text(), "quiet: By friday." in taught) == (taught, True)
+
+    rules.write_text(f"{taught}[late] Alert on By\n")
+    tab.get_by_label("Alert on By").wait_for(state="attached")
+    scenario = json.loads(Path(exported(tab, "Scenario for eval")).read_text())
+    assert [rule["id"] for rule in scenario["rules"]] == ["friday", "price"]
 
 
 def test_rules_are_added_tried_switched_off_and_never_overwritten(panel, browser, judge):

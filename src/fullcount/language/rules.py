@@ -42,6 +42,8 @@ class RuleWording(Table, frozen=True, kw_only=True):
     # "But only if", and the words that join such a condition to the trigger.
     narrowing: Pattern = NEVER
     narrowing_joint: str = ","
+    # A part that only says when not to alert.
+    forbidding: Pattern = NEVER
     # The words that add another trigger: "also when". And those that open a detail: "such as".
     adding: Pattern = NEVER
     detailing: Pattern = NEVER
@@ -53,6 +55,10 @@ class RuleWording(Table, frozen=True, kw_only=True):
     # What makes the amount after it, or before it, a limit; by the comparison that it stands for.
     before_limit: dict[Comparison, Pattern] = {}
     after_limit: dict[Comparison, Pattern] = {}
+    # Those of `before_limit` that are one only with a known unit: "hand over two keys" has none.
+    loose_limit: Pattern = NEVER
+    # What follows the first number of a range.
+    range_joint: Pattern = NEVER
     # What multiplies a number that it follows, and the ways to write each unit, by its name.
     scales: dict[str, int] = {}
     units: dict[str, Pattern] = {}

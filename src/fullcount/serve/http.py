@@ -70,10 +70,12 @@ class Routes:
             raise HttpError(503, outcome.cause or "model", outcome.reason or "no answer", _RETRY)
         confidence = float(outcome.ok) if outcome.confidence is None else outcome.confidence
         intent = messages.RasaIntent(version.presenter.label(outcome) or _RASA_FALLBACK, confidence)
+        # Rasa's reply holds one command, so it must not get the names in any other.
+        is_one = not isinstance(outcome.output, dict) or "commands" not in outcome.output
         entities = [
             messages.RasaEntity(one.role, one.value, one.start, one.end)
             for one in version.presenter.taken(asked.text, Context(), outcome)
-            if one.value is not None
+            if one.value is not None and (is_one or one.value in outcome.params.values())
         ]
         return web.answer(
             messages.ParseReply(asked.text, intent, [intent], entities, outcome.params)

@@ -16,6 +16,11 @@ _LOOK_EVERY_S = 0.02
 _NICENESS = 5
 
 
+class QueueFullError(BusyError):
+    def __init__(self) -> None:
+        super().__init__(f"the language model is busy: {limits.MODEL_QUEUE.breach()}")
+
+
 class QueuedModel:
     """It stands in for the model that it wraps."""
 
@@ -47,7 +52,7 @@ class QueuedModel:
         with self._lock:
             # A call that has begun is not thrown out before its retry or its next question.
             if self.waiting >= limits.MODEL_QUEUE.most and not call.turn:
-                raise BusyError(f"the language model is busy: {limits.MODEL_QUEUE.breach()}")
+                raise QueueFullError
             self._admitted += 1
         try:
             future = self._threads.submit(self._model.reply, request, call)

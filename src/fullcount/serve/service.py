@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -14,12 +15,13 @@ from fullcount.core.errors import BusyError, FullcountError
 from fullcount.core.outcome import Outcome
 from fullcount.engine.call_log import CallLog
 from fullcount.models import cores
-from fullcount.serve.model_queue import QueuedModel
+from fullcount.serve.model_queue import QueuedModel, QueueFullError
 from fullcount.serve.telemetry import PastCall, Telemetry
 from fullcount.serve.versions import Version, Versions
 
 # Most calls end sooner than this, and need nobody to watch for their client leaving.
 _QUICK_S = 0.1
+_KEPT_REFUSALS = 256
 
 
 class LoadingError(BusyError):
@@ -36,6 +38,8 @@ class Service:
         self.telemetry = Telemetry(self._waiting, lambda: self._in_progress)
         # More threads than calls can be waiting for the model, so a quick call always finds one.
         self._threads = ThreadPoolExecutor(QueuedModel.most_calls() + cores.available(), "call")
+        # The last calls that needed the model when its queue was full.
+        self._turned_away: deque[int] = deque(maxlen=_KEPT_REFUSALS)
 
     def version(self) -> Version:
         if self.versions.current is None:
@@ -49,6 +53,10 @@ class Service:
         version, arrived, abandoned = self.version(), time.monotonic(), threading.Event()
         if self._in_progress >= limits.CALLS.most:
             raise BusyError(f"the server is busy: {limits.CALLS.breach()}")
+        key = hash((id(version), text, context.language, context.area, context.conversation))
+        if key in self._turned_away and self._waiting() >= limits.MODEL_QUEUE.most:
+            # Its retry would cost the fast stage's work again, only to be refused again.
+            raise QueueFullError
         timed = replace(context, deadline=arrived + version.declared.timeout_s, abandoned=abandoned)
         self._in_progress += 1
         work = asyncio.get_running_loop().run_in_executor(
@@ -64,6 +72,8 @@ class Service:
             abandoned.set()
         if not work.done():
             raise ClientLeftError("the client left")
+        if isinstance(work.exception(), QueueFullError):
+            self._turned_away.append(key)
         seconds = time.monotonic() - arrived
         return self.telemetry.add(text, context, work.result(), version.presenter, seconds)
 

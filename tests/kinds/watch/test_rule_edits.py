@@ -111,6 +111,19 @@ def test_an_undone_example_leaves_the_file_as_it_was_to_the_byte(source):
     assert os.name != "posix" or path.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_comment_stays_with_the_table_below_it():
+    path = saved(TABLES.replace("[timing]", "# keep 4\n[timing]"))
+    first, source = read()[0], path.read_text()
+    rule_edits.change_rule(path, first, taught := replace(first, quiet=["Maybe."]))
+    added = rule_edits.change_rule(path, None, Rule("Alert on cats"))
+    assert '["Maybe."]\n\n# keep 2\n[[rules]]' in added.after
+    assert 'cats"\n\n# keep 4\n[timing]' in added.after
+    assert rule_edits.take_back(path, added)
+    rule_edits.change_rule(path, taught, first)
+    assert path.read_text().replace(f'id = "{first.id}"\n', "") == source
+    assert not rule_edits.take_back(path, added)
+
+
 def test_an_edit_made_elsewhere_is_never_written_over():
     path = saved(LINES)
     _, pay, rude = read()

@@ -75,7 +75,12 @@ def test_a_rule_is_split_into_a_claim_and_its_exceptions(rule, claim, exceptions
         ('Alert when I say "sorry" to a client', 'I say "sorry" to a client'),
         ("Alert when I say the word sorry twice", "I say the word sorry twice"),
         ("Alert when I spend over $1,200", "I spend over $1,200 [> 1,200 dollars]"),
-        ("Alert if I give no more than two weeks", "I give no more than two weeks [<= 2 week]"),
+        ("Alert if I give no more than two weeks", "I give no more than two weeks [<= 2 weeks]"),
+        ("Alert if I quote not under $500", "I quote not under $500 [>= 500 dollars]"),
+        ("Alert if I hand over two keys", "I hand over two keys"),
+        ("Alert if I spend over €1.000", "I spend over €1.000"),
+        ('Alert if I say "C++"', 'I say "C++"'),
+        ("Don't alert when I thank people", "not understood: Don't alert when I thank people"),
         (
             "Flag discounts, unless it is 5% or less",
             "discounts; not: it is 5% or less [<= 5 percent]",
@@ -100,7 +105,11 @@ def test_every_part_of_a_rule_is_read_or_reported(rule, reading):
         ("Yes to a thousand dollars.", None),
         ("It is $900, for 5000 users.", None),
         ("八百美元可以", None),
-        ("Yes to 5000 euros.", "more than one thousand"),
+        ("$2 bn, yes.", "2000000000"),
+        *(
+            (doubtful, "more than one thousand")
+            for doubtful in ("5000 euros", "$2M", "$1 500", "1 500 dollars", "$5 to 10 thousand")
+        ),
     ],
 )
 def test_an_amount_is_compared_before_any_model_sees_it(said, amount):

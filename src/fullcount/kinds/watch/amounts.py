@@ -11,6 +11,9 @@ from fullcount.language.numbers import tidy
 from fullcount.language.rules import Comparison
 
 _NUMBER = re.compile(r"(?<![\d.])(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,6})?(?!\d)")
+# Thousands set apart by a space or a full stop, or a decimal comma.
+_DOUBTFUL = re.compile(r"\d[ .]\d{3}(?!\d)|\d,\d{1,2}(?![\d,])\D")
+_SUFFIX = re.compile(r"[a-z]|\s(?![ai]\b)[a-z]\b", re.IGNORECASE)
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
@@ -22,6 +25,8 @@ class Amount(NamedTuple):
     start: int
     end: int
     form: str
+    # False where the number may go on, or be meant in another way: "$2M", "1 500", "1.000".
+    is_plain: bool
 
 
 class Limit(NamedTuple):
@@ -36,8 +41,9 @@ class Limit(NamedTuple):
         return f"{self.comparison} {tidy(self.value):,} {self.unit}".strip()
 
     def said(self, text: str) -> list[float]:
-        """The amounts in `text` that can be compared with this one."""
-        return [one.value for one in _amounts(_in_digits(text)) if one.unit == self.unit]
+        """The amounts in `text` that can be compared with this one. None if any is in doubt."""
+        found = [one for one in _amounts(_in_digits(text)) if one.unit == self.unit]
+        return [one.value for one in found] if all(one.is_plain for one in found) else []
 
     def takes(self, value: float) -> bool:
         return bool(_COMPARE[self.comparison](value, self.value))
@@ -56,6 +62,9 @@ def _limits(text: str) -> Iterator[Limit]:
     known = [language.rules for language in pack.for_rules()]
     for one in _amounts(text):
         before, after = text[: one.start], text[one.end :]
+        is_known = any(one.unit in rules.units for rules in known)
+        if not one.is_plain or (not is_known and any(r.loose_limit.search(before) for r in known)):
+            continue
         readings = [
             (comparison, f"{pattern.sub('', before)}{one.form}{after}")
             for rules in known
@@ -85,13 +94,18 @@ def _amounts(text: str) -> Iterator[Amount]:
         if scale and scale.text in scales and not text[end : end + scale.start].strip():
             value, end = value * scales[scale.text], end + scale.end
         gap = end + (text[end : end + 1] in (" ", "-"))
+        is_plain = not (
+            _DOUBTFUL.search(text[max(start - 2, 0) : number.end() + 5])
+            or any(one.rules.range_joint.match(text[end:]) for one in pack.for_rules())
+        )
         if start and not text[start - 1].isalnum() and (sign := _unit(text[start - 1])):
-            yield Amount(value, sign[0], start - 1, end, f"{text[start - 1]}{{}}")
+            is_plain &= not _SUFFIX.match(text[end:])
+            yield Amount(value, sign[0], start - 1, end, f"{text[start - 1]}{{}}", is_plain)
             continue
         word = next((one for one in words(text[gap:])[:1] if one.start == 0), None)
         unit, length = _unit(text[gap:]) or ((word.text.rstrip("s"), word.end) if word else ("", 0))
         stop = gap + length if length else end
-        yield Amount(value, unit, start, stop, f"{{}}{text[end:stop]}")
+        yield Amount(value, unit, start, stop, f"{{}}{text[end:stop]}", is_plain)
 
 
 def _unit(text: str) -> tuple[str, int] | None:

@@ -75,6 +75,8 @@ class EntailmentVerifier:
     def verify(self, candidate: Candidate) -> Verifying:
         yield from ()  # It has nothing to ask of a language model.
         rule, _, sentences, match = candidate
+        if not wording.read(rule.text).triggers:
+            return Ruling(rule=rule.id, decision="no_alert")
         context = around(sentences, match.sentence)
         evidence, weights, trigger = self.evidence(rule, context, match)
         odds = _odds(evidence, weights, match)

@@ -1,5 +1,6 @@
 """What is decided word for word, whatever a model thinks: a rule's given words and its examples."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -10,6 +11,7 @@ from fullcount.kinds.watch.events import Ruling
 from fullcount.kinds.watch.rules import Rule
 
 Pieces = tuple[Final, ...]
+_POSSESSIVE = re.compile(r"['\u2019]s\b")
 
 
 def ruling(rule: Rule, pieces: Pieces) -> Ruling | None:
@@ -22,14 +24,19 @@ def ruling(rule: Rule, pieces: Pieces) -> Ruling | None:
     found = given and sentence_with(given, [one for part in left for one in _sentences(part)])
     if found:
         return None if read.exceptions else _alert(rule, found)
-    is_settled = not left or all(trigger.words for trigger in read.triggers)
+    is_settled = not left or (bool(given) and all(trigger.words for trigger in read.triggers))
     return Ruling(rule=rule.id, decision="no_alert") if is_settled else None
 
 
 def sentence_with(given: Sequence[str], sentences: Sequence[str]) -> str | None:
     """The first that has one of the given words or phrases."""
     return next(
-        (one for one in sentences for word in given if quotes.locate(word, [Final(one, 0, 0)])),
+        (
+            one
+            for one in sentences
+            for form in (one, _POSSESSIVE.sub("", one))
+            if any(quotes.locate(word, [Final(form, 0, 0)]) for word in given)
+        ),
         None,
     )
 

@@ -75,4 +75,5 @@ class Router:
 
 
 def _signs(rule: Rule) -> list[str]:
-    return [*(trigger.text for trigger in wording.read(rule.text).triggers), *rule.fires]
+    triggers = [trigger.text for trigger in wording.read(rule.text).triggers]
+    return [*(triggers or [rule.text]), *rule.fires]

@@ -21,6 +21,7 @@ _STOP = re.compile(r"[.;!](?:\s+|$)|[。；！]")
 _DASH = re.compile(r"\s[-\u2013\u2014]+\s")
 _BRACKETED = re.compile(r"\s*[(（]([^()（）]*)[)）]")
 _QUOTED = re.compile(r"""["“「『]([^"“”「」『』]+)["”」』]|(?<!\w)['‘](.+?)'(?!\w)""")
+_SYMBOL = re.compile(r"[+#*@$]")
 # Each costs a look by the judge.
 _MOST_TRIGGERS, _MOST_EXCEPTIONS = 4, 6
 
@@ -68,6 +69,8 @@ def read(text: str) -> Wording:
     """A first part that fits no known pattern is taken whole, as a topic."""
     clean = " ".join(quotes.simplified(text).replace("\u2019", "'").split())
     first, *rest = list(_parts(clean)) or [clean]
+    if _known("forbidding").search(first):
+        return Wording((), (), (clean,))
     triggers, exceptions, unread = [_trigger(first)], list[str](), list[str]()
     narrowing, adding = _known("narrowing"), _known("adding")
     # What a detail or an "also" carries on from.
@@ -99,7 +102,7 @@ def notes(rules: Iterable[Rule]) -> list[str]:
     """What to tell the user of the parts that the default judge will not use."""
     return [
         f'in the rule {rule.id}, "{part}" was not understood, and has no effect without a '
-        'language model; word it as "also when ..." or "... does not count"'
+        'language model; say when to alert, then any "also when ..." or "... does not count"'
         for rule in rules
         if not rule.off
         for part in read(rule.text).unread
@@ -179,7 +182,9 @@ def _given_words(trigger: Trigger) -> tuple[str, ...]:
     listed = _known("naming").sub("", said).strip()
     between = _known("alternatives").sub(" ", _QUOTED.sub("_", listed))
     if quoted := [one[1] or one[2] for one in _QUOTED.finditer(listed)]:
-        return tuple(one for one in quoted if words(one)) if not words(between) else ()
+        # Speech is compared by its words, which would make "C" of "C++".
+        is_wordless = any(not words(one) or _SYMBOL.search(one) for one in quoted)
+        return () if is_wordless or words(between) else tuple(quoted)
     bare = [one.strip() for one in _known("alternatives").split(listed)]
     # A longer run may be the word and a condition: "the word sorry twice".
     is_listed = listed != said and all(len(one.split()) == 1 and words(one) for one in bare)

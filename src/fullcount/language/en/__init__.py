@@ -9,7 +9,7 @@ class English(Pack):
         for token in reversed(self.grammar.numbers.tokens(text)):
             said = text[token.start : token.end].lower()
             # By itself, as in "3 thousand", it is a scale.
-            if token.value is not None and said not in self.rules.scales:
+            if token.value is not None and said.islower() and said not in self.rules.scales:
                 text = f"{text[: token.start]}{token.text}{text[token.end :]}"
         return text
 

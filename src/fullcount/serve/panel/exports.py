@@ -83,20 +83,25 @@ def as_captions(form: str) -> Callable[[Subject], str]:
 
 
 def as_scenario(subject: Subject) -> str:
-    blocks = list(_blocks(subject))
+    """A rule that came later is left out, as the earlier windows have no label for it."""
+    passages, in_force = subject.talk.passages, [rule for rule in subject.rules if not rule.off]
+    taught = {rule for passage in passages for line in passage.lines for rule in line.missed}
+    judges = {passage.judged_by for passage in passages if passage.met is not None}
+    rules = [r for r in in_force if r.id in taught or all(r.id in names for names in judges)]
+    are_the_features = subject.are_the_features and rules == in_force
+    blocks = list(_blocks(subject.talk, {rule.id for rule in rules}))
     corrected = counted(sum(block["corrected"] for block in blocks), "block")
     return _json({
         "format": scenario.FORMAT,
         "labels": f"The watcher's own decisions, but for {corrected} that its user corrected.",
-        **({} if subject.are_the_features else {"rules": rule_files.to_json(subject.rules)}),
+        **({} if are_the_features else {"rules": rule_files.to_json(rules)}),
         "blocks": blocks,
     })  # fmt: skip
 
 
-def _blocks(subject: Subject) -> Iterator[dict[str, Any]]:
+def _blocks(talk: Talk, known: set[str]) -> Iterator[dict[str, Any]]:
     """One for each window. One that was neither judged nor corrected has no label to give."""
-    known = {rule.id for rule in subject.rules if not rule.off}
-    for number, passage in enumerate(subject.talk.passages, 1):
+    for number, passage in enumerate(talk.passages, 1):
         missed = {rule for line in passage.lines for rule in line.missed}
         wrong = {alert.rule for alert in passage.alerts if alert.state == "wrong"}
         has_words = any(words(line.text) for line in passage.lines)

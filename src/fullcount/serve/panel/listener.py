@@ -119,7 +119,8 @@ class Listener:
     def take(self, event: object, now: float = 0.0) -> None:
         self._has_started |= isinstance(event, Started)
         self.talk.take(event, now)
-        shifted = _later(event, self._offset)
+        is_untimed = isinstance(event, Notice) and not event.at
+        shifted = _later(event, self.talk.end if is_untimed else self._offset)
         if isinstance(shifted, Alert):
             self.outlets.send(shifted)
         self.announce()
@@ -134,8 +135,12 @@ class Listener:
             await asyncio.wait_for(self._news.wait(), within_s)
 
     async def _run(self, source: Input, then: Callable[[], object]) -> None:
+        before = len(self.talk.entries)
         try:
             await asyncio.wrap_future(_in_background(lambda: self._hear(source)))
+            if source.path and len(self.talk.entries) == before and not self._valve.is_shut:
+                detail = f"{source.name} holds no speech"
+                self.take(Notice(kind="failed", reason="empty", detail=detail, at=0.0))
         except Exception as error:
             known = isinstance(error, FullcountError)
             self._problem = str(error) if known else f"the watcher raised {type(error).__name__}"

@@ -201,9 +201,9 @@ class Routes:
         asked = await web.body(request, _Verdict)
         alert = self._entry(asked.alert, Raised)
         if asked.state == "wrong":
-            self._book.teach(alert.rule, alert.sentences, "quiet")
+            self._book.teach(alert.id, alert.rule, alert.sentences, "quiet")
         elif alert.state == "wrong":
-            self._book.unteach(alert.rule, alert.sentences)
+            self._book.unteach(alert.id, alert.rule, alert.sentences)
         alert.state = asked.state
         self._listener.talk.changed(alert)
 
@@ -211,9 +211,9 @@ class Routes:
         asked = await web.body(request, _Miss)
         line = self._entry(asked.line, Line)
         if not asked.undo:
-            self._book.teach(asked.rule, line.text, "fires")
+            self._book.teach(line.id, asked.rule, line.text, "fires")
         elif asked.rule in line.missed:
-            self._book.unteach(asked.rule, line.text)
+            self._book.unteach(line.id, asked.rule, line.text)
         line.missed = [rule for rule in line.missed if rule != asked.rule]
         line.missed += [] if asked.undo else [asked.rule]
         self._listener.talk.changed(line)

@@ -22,8 +22,9 @@ class Rulebook:
     def __init__(self, models: Models, rules: LiveRules) -> None:
         assert rules.file
         self._models, self._rules, self.path = models, rules, rules.file.path
-        # Where each taught text stood before, by its rule and text.
-        self._before: dict[tuple[str, str], Side] = {}
+        # For each rule and text: the side that it was on, and then each correction's, by its entry.
+        self._sides: dict[tuple[str, str], dict[int | None, Side]] = {}
+        self._deleted: dict[Rule | None, rule_edits.Edit] = {}
 
     @property
     def are_the_features(self) -> bool:
@@ -37,7 +38,11 @@ class Rulebook:
         ]
 
     def change(self, was: Rule | None, now: Rule | None) -> None:
-        rule_edits.change_rule(self.path, was, now)
+        """A rule that is added just after it was deleted goes back where it stood."""
+        deletion = None if was else self._deleted.get(now)
+        if not (deletion and rule_edits.take_back(self.path, deletion)):
+            edit = rule_edits.change_rule(self.path, was, now)
+            self._deleted = {} if now else {was: edit}
         self._rules.refresh()
 
     def set_sensitivity(self, name: str) -> None:
@@ -45,12 +50,15 @@ class Rulebook:
         rule_edits.change_setting(self._models.folder.document.path, "sensitivity", level)
         self._models.worker.level = level
 
-    def teach(self, name: str, text: str, side: Side) -> None:
-        self._before.setdefault((name, text), self._move(name, text, side))
+    def teach(self, entry: int, name: str, text: str, side: Side) -> None:
+        before = self._move(name, text, side)
+        self._sides.setdefault((name, text), {None: before})[entry] = side
 
-    def unteach(self, name: str, text: str) -> None:
-        self._move(name, text, self._before.get((name, text)))
-        self._before.pop((name, text), None)
+    def unteach(self, entry: int, name: str, text: str) -> None:
+        """The latest of the text's other corrections holds again, if it has any."""
+        others = {k: v for k, v in self._sides.get((name, text), {}).items() if k != entry}
+        self._move(name, text, next(reversed(others.values()), None))
+        self._sides[name, text] = others
 
     def tried(self, draft: Rule, text: str) -> dict[str, Any]:
         """The real judge's ruling, with `draft` among the other rules, which routing weighs."""

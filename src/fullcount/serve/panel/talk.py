@@ -67,6 +67,8 @@ class Passage(Struct):
     lines: list[Line]
     # None until every rule has its ruling.
     met: set[str] | None = None
+    # The rules that were in force then.
+    judged_by: frozenset[str] = frozenset()
     alerts: list[Raised] = field(default_factory=list)
 
 
@@ -115,7 +117,9 @@ class Talk:
                 self._decided = event
                 self._waiting.pop(job.window.number, None)
                 if not any(ruling.decision in FAILURES for ruling in event.verdicts):
-                    self._windows[job.window.number].met = set(event.alerts)
+                    passage = self._windows[job.window.number]
+                    passage.met = set(event.alerts)
+                    passage.judged_by = frozenset(rule.id for rule in job.rules if not rule.off)
             case Alert():
                 self._raise(event, now)
             case Notice():

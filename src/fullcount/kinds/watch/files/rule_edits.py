@@ -5,8 +5,9 @@ A comment on a line of its own always stays. One at the end of a line goes only 
 
 import tomllib
 from collections.abc import Callable, MutableMapping
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomlkit
 from tomlkit.items import AoT
@@ -27,7 +28,14 @@ class EditedElsewhereError(InputError):
     """The rule in the file is no longer the one that the edit started from."""
 
 
-def change_rule(path: Path, was: Rule | None, now: Rule | None) -> None:
+class Edit(NamedTuple):
+    """The file's text before and after."""
+
+    before: str
+    after: str
+
+
+def change_rule(path: Path, was: Rule | None, now: Rule | None) -> Edit:
     """Add a rule if there `was` none, and delete it if there is `now` none."""
 
     def edited(source: str) -> str:
@@ -36,6 +44,8 @@ def change_rule(path: Path, was: Rule | None, now: Rule | None) -> None:
             raise EditedElsewhereError(f"{path}: that rule has been changed; nothing was saved")
         index = rules.index(was) if was else len(rules)
         wanted = [*rules[:index], *filter(None, [now]), *rules[index + 1 :]]
+        if not was and now and any(rule.id == now.id for rule in rules):
+            raise InputError("there is such a rule already")
         if not wanted:
             raise InputError("a watcher needs a rule; switch the last one off instead")
         result = (_in_tables if path.name == _SETTINGS else _in_lines)(path, source, index, now)
@@ -43,7 +53,13 @@ def change_rule(path: Path, was: Rule | None, now: Rule | None) -> None:
             raise InputError(f'{path} cannot hold that rule as it is; a " # " starts a comment')
         return result
 
-    _rewrite(path, edited)
+    return _rewrite(path, edited)
+
+
+def take_back(path: Path, edit: Edit) -> bool:
+    """Put the file back as it was, unless it has been changed again."""
+    undone = _rewrite(path, lambda source: edit.before if source == edit.after else source)
+    return undone.before != undone.after
 
 
 def change_setting(path: Path, key: str, value: str) -> None:
@@ -56,13 +72,15 @@ def change_setting(path: Path, key: str, value: str) -> None:
     _rewrite(path, edited)
 
 
-def _rewrite(path: Path, edited: Callable[[str], str]) -> None:
+def _rewrite(path: Path, edited: Callable[[str], str]) -> Edit:
     source = decode.text(path, limits.SETTINGS)
     result = edited(source)
     line_end = "\r\n" if b"\r" in path.read_bytes() else "\n"
     if decode.text(path, limits.SETTINGS) != source:
         raise EditedElsewhereError(f"{path}: was saved just now; nothing was written over it")
-    writing.write(path, [result.replace("\n", line_end)])
+    if result != source:
+        writing.write(path, [result.replace("\n", line_end)])
+    return Edit(source, result)
 
 
 def _rules_in(path: Path, source: str) -> list[Rule]:
@@ -118,29 +136,40 @@ def _details(rule: Rule) -> dict[tuple[str, str], str]:
 def _in_tables(path: Path, source: str, index: int, now: Rule | None) -> str:
     settings = tomlkit.parse(source)
     tables: Any = settings["rules"]
-    has_headings = isinstance(tables, AoT)
-    if now is None and has_headings:
-        # The comments below a table count as part of it, so only its keys and its heading go.
-        for key in list(tables[index]):
-            del tables[index][key]
-        lines = settings.as_string().split("\n")
-        del lines[_document(path, source).line(["rules", index]) - 1]
-        return "\n".join(lines)
+    if isinstance(tables, AoT):
+        return _under_headings(_document(path, source), index, now)
     if now is None:
         del tables[index]
-    elif index < len(tables) and not isinstance(tables[index], str):
-        _fill(tables[index], now)
+    elif index == len(tables):
+        tables.append(_filled(tomlkit.inline_table(), now))
+    elif isinstance(tables[index], str):
+        tables[index] = _filled(tomlkit.inline_table(), now)
     else:
-        table = tomlkit.table() if has_headings else tomlkit.inline_table()
-        _fill(table, now)
-        if index < len(tables):
-            tables[index] = table
-        else:
-            tables.append(table)
+        _filled(tables[index], now)
     return settings.as_string()
 
 
-def _fill(table: MutableMapping[str, Any], rule: Rule) -> None:
+def _under_headings(document: Document, index: int, now: Rule | None) -> str:
+    """Only the lines from the rule's heading to its last key are touched. The comments below
+    those are about what comes next, though tomlkit would count them as the rule's own."""
+    lines, count = document.source.removesuffix("\n").split("\n"), len(document.data["rules"])
+    start = document.line(["rules", min(index, count - 1)]) - 1
+    below = takewhile(
+        lambda at: not lines[at].lstrip().startswith("["), range(start + 1, len(lines))
+    )
+    end = 1 + max([start, *(at for at in below if lines[at].strip()[:1] not in ("", "#"))])
+    own = "\n".join([*lines[start + 1 : end], ""])
+    if now is None:
+        put = [line for line in lines[start:end] if line.lstrip().startswith("#")]
+    elif index == count:
+        added = tomlkit.dumps(_filled(tomlkit.document(), now))
+        put = [*lines[start:end], "", "[[rules]]", added.rstrip("\n")]
+    else:
+        put = [lines[start], tomlkit.dumps(_filled(tomlkit.parse(own), now)).rstrip("\n")]
+    return "\n".join([*lines[:start], *put, *lines[end:], ""])
+
+
+def _filled(table: MutableMapping[str, Any], rule: Rule) -> MutableMapping[str, Any]:
     for key, value in {"id": rule.id, "text": rule.text, "off": rule.off}.items():
         if not value:
             table.pop(key, None)
@@ -155,3 +184,6 @@ def _fill(table: MutableMapping[str, Any], rule: Rule) -> None:
         for at in reversed([at for at, text in enumerate(written) if text not in texts]):
             del written[at]
         written.extend([text for text in texts if text not in written])
+        if key in table and not written and "#" not in written.as_string():
+            del table[key]
+    return table

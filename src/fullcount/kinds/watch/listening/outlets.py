@@ -75,6 +75,7 @@ class Outlets:
     def _run(self, alert: Alert) -> None:
         assert self._command
         line = (json.dumps(alert.to_json()) + "\n").encode()
+        command = f"--on-alert's command for {alert.rule}"
         # A file, which a command that outlives this process can still write to.
         with tempfile.TemporaryFile() as output:
             try:
@@ -83,14 +84,14 @@ class Outlets:
                     check=False,
                 ).returncode  # fmt: skip
             except subprocess.TimeoutExpired:
-                self.failed(f"--on-alert's command was stopped after {_COMMAND_S:.0f} s")
+                self.failed(f"{command} was stopped after {_COMMAND_S:.0f} s")
             except OSError as error:
-                self.failed(f"--on-alert's command could not be run: {error.strerror}")
+                self.failed(f"{command} could not be run: {error.strerror}")
             else:
                 if code:
                     output.seek(0)
                     said = clip(" ".join(output.read(1_000).decode(errors="replace").split()), 200)
-                    self.failed(f"--on-alert's command ended with {code}: {said or 'no output'}")
+                    self.failed(f"{command} ended with {code}: {said or 'no output'}")
 
 
 def _arguments(command: str) -> list[str]:

@@ -54,6 +54,9 @@ function showAbout() {
   byId("name").textContent = known.about.name;
   byId("sensitivity").value = known.about.sensitivity;
   for (const key of NOTIFYING) byId(key).checked = known.about.notifying[key];
+  byId("scroller").hidden = known.about.notifying.hides_quote;
+  byId("covered").hidden = !known.about.notifying.hides_quote;
+  if (known.about.notifying.hides_quote) byId("spoken").textContent = "";
   talk.showCards();
 }
 

@@ -1,6 +1,6 @@
 // The list of rules, and the dialog in which one is edited and tried.
 import { byId, make } from "./dom.js";
-import { act, button, explained, known, mute, mutedUntil, post, redraw, toast } from "./server.js";
+import { act, button, explained, keyed, known, mute, mutedUntil, post, redraw, toast } from "./server.js";
 import { say } from "./words.js";
 
 const TYPING_MS = 250;
@@ -9,7 +9,7 @@ let was = null;
 let typing;
 
 export function showRules() {
-  redraw(byId("rule-list"), known.rules.map(item), byId("add"));
+  redraw(byId("rule-list"), known.rules.map((one) => keyed(one.rule.id, item(one))), byId("add"));
 }
 
 function item({ rule, read, muted }) {

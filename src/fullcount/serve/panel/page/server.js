@@ -37,10 +37,18 @@ export const mute = (rule, seconds = 600) => act(() => post("mute", { rule, seco
 export const mutedUntil = (time) =>
   say("muted", new Date(time * 1000).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" }));
 
-/** Redraw `container`, keeping the focus on the control in the same place, or else on `fallback`. */
-export function redraw(container, children, fallback) {
-  const controls = () => [...container.querySelectorAll("button, input")];
-  const place = controls().indexOf(document.activeElement);
-  container.replaceChildren(...children);
-  if (place >= 0) (controls()[place] ?? controls().at(-1) ?? fallback).focus();
+/** Redraw a list, whose items have a `data-key`. The focus stays on its own item, if that is left. */
+export function redraw(list, items, fallback) {
+  const controls = (item) => [...(item?.querySelectorAll("button, input") ?? [])];
+  const focused = [...list.children].find((item) => item.contains(document.activeElement));
+  const place = controls(focused).indexOf(document.activeElement);
+  list.replaceChildren(...items);
+  if (!focused) return;
+  const same = items.find((item) => item.dataset.key === focused.dataset.key);
+  (controls(same)[place] ?? controls(same ?? items[0])[0] ?? fallback).focus();
+}
+
+export function keyed(key, item) {
+  item.dataset.key = key;
+  return item;
 }

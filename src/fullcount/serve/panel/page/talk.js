@@ -1,6 +1,6 @@
 // The transcript, and the alerts that are still open.
 import { byId, make } from "./dom.js";
-import { act, button, known, mute, post, redraw } from "./server.js";
+import { act, button, keyed, known, mute, post, redraw } from "./server.js";
 import { knows, say } from "./words.js";
 
 // Rows are grouped, so that the browser can skip whole groups that are out of sight.
@@ -51,7 +51,7 @@ export function showCards() {
     hidden: open.length < 2,
     onclick: () => open.forEach((one) => decide(one, "dismissed")),
   });
-  redraw(byId("alerts"), open.slice(0, MOST_CARDS).map(card), byId("tab-talk"));
+  redraw(byId("alerts"), open.slice(0, MOST_CARDS).map((one) => keyed(one.id, card(one))), byId("tab-talk"));
 }
 
 function card(alert) {

@@ -2,7 +2,7 @@
 
 const WORDS = {
   input: ["Input", "输入"],
-  browser: ["This browser's microphone", "此浏览器的麦克风"],
+  browser: ["Browser microphone", "此浏览器的麦克风"],
   recording: ["A recording…", "录音文件…"],
   choose: ["Choose a recording", "选择录音"],
   level: ["Input level", "输入音量"],
@@ -91,7 +91,8 @@ const WORDS = {
   editedElsewhere: ["This rule was changed elsewhere, so nothing was saved. Open it again to see it as it is now.", "此规则已在别处修改，因此未保存。请重新打开查看最新内容。"],
   notify: ["Show desktop notifications", "显示桌面通知"],
   sound: ["Play a sound", "播放提示音"],
-  hide: ["Hide quotes in alerts, for a shared screen", "在提醒中隐藏引文（用于共享屏幕）"],
+  hide: ["Hide quotes and the transcript, for a shared screen", "隐藏引文和文字记录（用于共享屏幕）"],
+  covered: ["The transcript is hidden. Show it again under Options.", "文字记录已隐藏，可在“选项”中重新显示。"],
   export: ["Export", "导出"],
   kept: ["The talk is kept in memory only, and is gone when the watcher ends.", "谈话只保存在内存中，程序结束后即消失。"],
   scenario: ["Scenario for eval", "评测场景"],

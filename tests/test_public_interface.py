@@ -19,7 +19,7 @@ ARGUMENTS = {
     "structured": "schema instructions * model tools score fallback gate attempts tool_budget "
     "timeout_s tool_timeout_s max_tokens context json_mode log",
     "watch": "folder * model sensitivity rules",
-    "Rule": "text * id fires quiet",
+    "Rule": "text * id fires quiet off",
     "Watcher.listen": "self source * on_alert on_notice on_text on_ready real_time rate device",
     "Feature.__call__": "self text * lang area conversation",
     "Feature.acall": "self text * lang area conversation",
@@ -42,7 +42,7 @@ FLAGS = {
     "--stress "
     "--sensitivity --source-text --speaking-rate --audio --transcript --labels",
     "watch": "--json --sensitivity --model --models --rules --show-text --save-transcript "
-    "--real-time --rate --device",
+    "--real-time --rate --device --panel --port --notify --sound --hide-quote --on-alert",
     "serve": "--host --port --wyoming --home-assistant --allow --model --models --log",
     "correct": "--from --undo --model --models --lang",
     "profiles": "--json",

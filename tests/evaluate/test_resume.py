@@ -217,8 +217,8 @@ def test_a_crash_of_the_embedded_engine_costs_one_case(evaluate, monkeypatch):
     def killing(self, planned, task):
         if task.case.id == "2":
             # Stopped first, so that it cannot answer before it is killed.
-            self._child._process.send_signal(signal.SIGSTOP)
-            timers.append(threading.Timer(0.1, self._child._process.kill))
+            self._child._process.value.send_signal(signal.SIGSTOP)
+            timers.append(threading.Timer(0.1, self._child._process.value.kill))
             timers[0].start()
         return measure(self, planned, task)
 
@@ -226,7 +226,9 @@ def test_a_crash_of_the_embedded_engine_costs_one_case(evaluate, monkeypatch):
     # A user's file with a module's name must not be imported in its place.
     Path("numpy.py").write_text("raise SystemExit(9)")
     cases = [labelled(text, "light.on") for text in ("lamp on", "light up", "more light")]
-    result = evaluate(intent_folder(cases, model=TINY_MODEL), *ALONE).first
+    done = evaluate(intent_folder(cases, model=TINY_MODEL), *ALONE)
+    assert done.results, done.err
+    result = done.first
     assert [case["status"] for case in result["cases"]] == ["answered", "failed", "answered"]
     assert "SIGKILL" in result["cases"][1]["reason"]
     assert (result["errors"], result["not_run"]) == (1, 0)

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from support import real_servers
 from support.features import ROOT, TINY_MODEL, intent_folder, labelled, needs
+from support.watching import until
 
 import fullcount
 from fullcount.models.embedded.source import locate
@@ -65,6 +66,8 @@ def test_the_cold_call_is_timed_only_if_ollama_had_to_load_the_model(model, eval
         assert "cold call" not in evaluate(one_case(model), "--model-only").out
         return
     OllamaModel(model, 4096).close(unload=True)
+    # Ollama answers before it has unloaded.
+    until(lambda: not OllamaModel(model, 4096).describe().details["was_loaded"])
     cold, warm = (" ".join(evaluate(one_case(model), "--model-only").out.split()) for _ in "12")
     assert re.search(r"cold call \d+\.\d s, with the server loading", cold)
     assert "cold call not timed" in warm

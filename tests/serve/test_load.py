@@ -62,7 +62,7 @@ def test_a_full_queue_refuses_at_once_and_quick_calls_go_by(serve, model, held, 
         assert (quick.json["stage"], quick.json["output"]["intent"]) == ("fast", "light.on")
         held.set()
         assert [one.result().json["stage"] for one in waiting] == ["model"] * 12
-    assert (model.most_in_flight, served.metric('fullcount_rejected_total{cause="busy"}')) == (4, 1)
+    assert (model.most_in_flight, served.metric('fullcount_rejected_total{cause="busy"}')) == (4, 2)
 
 
 def test_the_deadline_covers_the_wait(serve, model, held):

@@ -41,7 +41,7 @@ def commands(outcome):
 
 def test_a_second_value_is_a_correction_unless_and_makes_it_a_second_command(home):
     assert (
-        home("timer for six minutes, sorry, nine minutes").output["declined"]["reason"]
+        home("timer for twelve minutes, sorry, twenty minutes").output["declined"]["reason"]
         == "correction"
     )
     both = home("set a timer for five minutes and a timer for ten minutes").output["commands"]

@@ -53,7 +53,8 @@ def situation(file, slots):
         place = next((name for name, on in areas.items() if on == floor), "Qwxyz")
         areas[place] = floor
     if "conversation_command" in slots:
-        entities.append({"id": "light.added", "name": "Xq", "area": SPEAKER})
+        entities += [{"id": f"light.l{n}", "name": "Xq", "area": a} for n, a in enumerate(areas)]
+        entities.append({"id": "cover.added", "name": "Xq", "device_class": "garage"})
     targets = [] if intent in TARGETLESS else _targets(file, slots, entities, areas, place)
     return {
         "floors": [{"id": name, "name": name} for name in sorted(floors)],

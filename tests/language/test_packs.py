@@ -61,11 +61,12 @@ def test_a_new_pack_reads_a_watchers_rule():
 def test_a_wrong_key_is_refused_with_the_files_name(afrikaans):
     (afrikaans / "commands.toml").write_text('source = "A test."\n[words]\ndeterminer = "de"\n')
     with pytest.raises(InputError, match=r"commands\.toml.*determiner"):
-        _ = pack.for_commands("nl").grammar
+        _ = pack.for_commands("af").grammar
 
 
 @pytest.mark.parametrize(
-    ("code", "found"), [("EN_us", "en"), (None, "en"), ("enm", None), ("zh", None)]
+    ("code", "found"),
+    [("EN_us", "en"), (None, "en"), ("enm", None), ("zh-CN", "zh"), ("tlh", None)],
 )
 def test_a_pack_for_commands_is_found_by_its_whole_code(code, found):
     assert getattr(pack.for_commands(code), "code", None) == found

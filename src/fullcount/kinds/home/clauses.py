@@ -61,12 +61,13 @@ def account(said: Reading, language: Pack | None) -> Account:
     orders = [clause for clause in clauses if not any(clause is one for one in remarks)]
     for clause in remarks:
         _check_bars(said, clause, allowed={"not", "or"})
-        if "not" in clause.cues and "verb" in clause.cues:
+        if "not" in clause.content[0].cues or {"not", "verb"} <= clause.cues:
             raise refused("negated", said.quote(clause.pieces))
     mentioned = [wanted(c.pieces) for c in remarks if c.has_target]
     complaints = [clause for clause in remarks if "complaint" in clause.cues]
-    if not orders and complaints:
-        orders, mentioned = complaints[:1], []
+    if complaints and not any(c.has_deed or c.has_target or "ask" in c.cues for c in orders):
+        extra = [piece for clause in orders for piece in clause.pieces]
+        orders, mentioned = [Clause([*complaints[0].pieces, *extra])], []
     elif not orders and len(remarks) == 1 and _announces_scene(remarks[0]):
         orders, mentioned = [Clause(remarks[0].content[1:])], []
     requests: list[Request] = []
@@ -163,6 +164,7 @@ def _is_remark(clause: Clause, rest: list[Clause], is_asked: bool) -> bool:
     is_prose = len(clause.pieces) > 2 and not found & {"on", "off", "up", "down"}
     is_prose &= not any(piece.is_value for piece in content) and "verb" not in content[0].cues
     is_bare = not (clause.has_deed or clause.has_target or "verb" in found) or is_prose
+    is_bare &= not any(piece.number is not None for piece in content)
     is_bare &= not clause.pieces[0].cues & {"glue", "to"}
     is_set_off = bool(rest) and rest[0].joint in ("pause", "so") and rest[0].has_deed
     is_foreign = any(piece.is_unknown for piece in content) and len(clause.pieces) > 1
@@ -198,7 +200,9 @@ def _merged(clauses: list[Clause]) -> list[Clause]:
         last = result[-1] if result else None
         if last and clause.joint == "pause" and last.joint not in ("except", "leave"):
             kinds = [any(t.kind for p in c.pieces for t in p.terms) for c in (last, clause)]
-            is_list = len(clauses) > 2 and last.has_target and clause.has_target
+            is_list = (
+                any(c.joint == "and" for c in clauses) and last.has_target and clause.has_target
+            )
             is_own = (last.has_deed and clause.has_deed and clause.has_target) or all(kinds)
             is_whole = is_own and last.has_target
             if not (is_whole or is_list or "not" in (last.cues | clause.cues)):

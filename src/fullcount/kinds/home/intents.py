@@ -80,7 +80,7 @@ SORTS = {
     "light": Sort(("light",), is_general=True),
     "lamp": Sort(("light",)),
     "fan": Sort(("fan",), is_general=True),
-    "switch": Sort(("switch", "input_boolean"), is_general=True),
+    "switch": Sort(("switch",), is_general=True),
     "plug": Sort(("switch",), ("outlet",)),
     "cover": Sort(("cover",), _SHADING, (*ENTRANCES, "window")),
     **{one: Sort(("cover",), (one,), (*ENTRANCES, "window", "awning")) for one in _SHADING},

@@ -130,7 +130,8 @@ class Chooser:
         implied = actions.implied_domains(wish)
         if "everything" in wanted.cues or "all" in wanted.cues:
             implied += [_EVERYTHING] if wish.cues & cues.VERBS == {"off"} else []
-        if not implied and not wanted.terms and wish.cues & cues.DIRECTIONS:
+        is_short = "it" in wanted.cues or (wish.number is None and "again" not in wish.cues)
+        if not implied and not wanted.terms and wish.cues & cues.DIRECTIONS and is_short:
             implied = [("media_player",)]
             able = self._in_state(able, "playing")
         for domains in implied:
@@ -171,9 +172,12 @@ class Chooser:
         if unwanted.is_empty and "here" in unwanted.cues and self.speaker:
             return self.names.in_places([self.speaker])
         if not unwanted.is_empty:
-            for among in (found.ids, set(self.names.home.thing)):
-                if ids := matching.match(self.names, unwanted, among).ids:
-                    return ids
+            anywhere = matching.match(self.names, unwanted, set(self.names.home.thing)).ids
+            among = matching.match(self.names, unwanted, found.ids).ids
+            if anywhere and (len(found.ids) == 1 or not among):
+                return anywhere
+            if among:
+                return among
         raise DeclinedError("unknown", "what is to be left out is not known")
 
     def _in_state(self, ids: set[str], state: str) -> set[str]:

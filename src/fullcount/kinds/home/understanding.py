@@ -72,6 +72,7 @@ class Understanding:
         if names.lexicon.pack:
             # A template knows nothing of the last turn, and its open slots swallow anything.
             is_first = not (names.lexicon.wording.leads or self.last or is_change)
+            is_first |= timers.is_about_timer(said)
             if is_first and (found := matched()) and not templates.has_open_slot(found[0].wish):
                 yield lambda: self._by_templates(matched())
             yield lambda: self._by_cues(said)
@@ -103,7 +104,7 @@ class Understanding:
         query = request.wish.slots.get("search_query")
         if query and (found := matched()):
             shorter = found[0].wish.slots.get("search_query", query)
-            if shorter != query and shorter in query:
+            if shorter in query and (shorter != query or "media_class" in found[0].wish.slots):
                 request = (
                     found[0] if request.wanted.is_empty else Request(found[0].wish, request.wanted)
                 )
@@ -141,11 +142,16 @@ class Understanding:
         return None
 
     def _for_later(self, slots: dict[str, object]) -> Understood:
-        inner = replace(self, last=None).of(str(slots["conversation_command"]))
-        if inner.declined:
-            raise DeclinedError(inner.declined.declined, inner.declined.why)
-        steps = [step for some in inner.steps for step in some]
-        if any(not s.thing or s.intent in HARMLESS or self.chooser.is_sensitive(s) for s in steps):
+        """Its words have to be understood now. Which things they mean is settled when it is due."""
+        command = str(slots["conversation_command"])
+        inner = replace(self, last=None).of(command)
+        if error := inner.declined:
+            pieces = Reading(command, self.chooser.names).pieces
+            is_plain = all(p.cues or all(t.kind for t in p.terms) for p in pieces)
+            is_known = is_plain and not any(piece.is_unknown for piece in pieces)
+            if error.declined != "unknown" or not is_known:
+                raise DeclinedError(error.declined, error.why)
+        if any(not step.thing or step.intent in HARMLESS for some in inner.steps for step in some):
             raise DeclinedError("unsupported", "that cannot be left for later")
         return Understood([[Step("HassStartTimer", slots)]])
 

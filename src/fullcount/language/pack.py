@@ -52,6 +52,10 @@ class Pack:
         """`text` with the numbers that are spelt in this language written in digits."""
         return text
 
+    def syllable(self, word: str) -> str | None:
+        """How a word is said, in a language whose script does not show it."""
+        return None
+
     def act_claim(self, clause: str) -> str:
         """A clause about the speaker, such as "I promise a date", as a claim about them."""
         return self.rules.claims.act.format(clause.removeprefix(self.rules.speaker))

@@ -128,7 +128,8 @@ def domains(wish: Wish, kinds: list[str]) -> set[str]:
     if wish.intent:
         return set(DOMAINS.get(wish.intent, ()))
     if wish.has_value or wish.cues & cues.DIRECTIONS:
-        return {domain for domain in SCALES if _can_adjust(wish, domain)}
+        heaters = {"switch"} if _is_heating_up(wish) else set()
+        return heaters | {domain for domain in SCALES if _can_adjust(wish, domain)}
     return {domain for domain in _VERBS if _switching(wish, domain, kinds)}
 
 
@@ -139,6 +140,8 @@ def step(wish: Wish, thing: Thing, state: State, kinds: list[str]) -> Step:
         return Step(wish.intent, wish.slots, thing)
     if "ask" in wish.cues:
         return _question(wish, thing)
+    if domain == "switch" and _is_heating_up(wish):
+        return Step(ON, {}, thing)
     is_nudged = "bit" in wish.cues and wish.cues & {"open", "close"} and domain in OPENED
     if wish.has_value or wish.cues & cues.DIRECTIONS or is_nudged:
         if "cooling" in kinds and not wish.has_value and "temperature" not in wish.cues:
@@ -146,6 +149,11 @@ def step(wish: Wish, thing: Thing, state: State, kinds: list[str]) -> Step:
         intent, slots = _adjusted(wish, domain, state)
         return Step(intent, slots, thing)
     return Step(_switching(wish, domain, kinds) or "", {}, thing)
+
+
+def _is_heating_up(wish: Wish) -> bool:
+    """To heat up what is on a plug, such as a towel rail, is to turn it on."""
+    return {"up", "temperature", "heat"} <= wish.cues and not wish.has_value
 
 
 def _question(wish: Wish, thing: Thing) -> Step:
@@ -252,7 +260,7 @@ def _adjusted(wish: Wish, domain: str, state: State) -> tuple[str, dict[str, Any
             return scale.intent, {"temperature": _tint(number, sign, state)}
         if slots and number is None and not sign:
             return scale.intent, slots
-    is_by = "by" in found and ("to" not in found or bool(found & cues.DIRECTIONS) and not level)
+    is_by = "by" in found and ("to" not in found or (bool(found & cues.DIRECTIONS) and not level))
     if is_by and "to" in found and domain == "climate":
         # One word may be both "to" and "by", and nobody turns the heating up by twenty degrees.
         is_by = (number or 0) < _LARGEST_CHANGE

@@ -55,13 +55,15 @@ def refused(reason: str, words: str) -> DeclinedError:
 def account(said: Reading, language: Pack | None) -> Account:
     """Raises DeclinedError if any word is left over."""
     clauses = [c for c in _clauses(said.pieces, language) if c.content]
+    if len(clauses) > 1 and all("no" in piece.cues for piece in clauses[0].content):
+        del clauses[0]
     is_asked = said.text.rstrip().endswith(_QUESTION_MARKS)
     is_polite = any("polite" in piece.cues for piece in said.pieces)
     remarks = [c for at, c in enumerate(clauses) if _is_remark(c, clauses[at + 1 :], is_asked)]
     orders = [clause for clause in clauses if not any(clause is one for one in remarks)]
     for clause in remarks:
         _check_bars(said, clause, allowed={"not", "or"})
-        if "not" in clause.content[0].cues or {"not", "verb"} <= clause.cues:
+        if {"not", "verb"} <= clause.cues or ("not" in clause.content[0].cues and clause.has_deed):
             raise refused("negated", said.quote(clause.pieces))
     mentioned = [wanted(c.pieces) for c in remarks if c.has_target]
     complaints = [clause for clause in remarks if "complaint" in clause.cues]
@@ -75,7 +77,8 @@ def account(said: Reading, language: Pack | None) -> Account:
     is_excepting = False
     for clause in _merged(orders):
         is_more = is_excepting and clause.joint in ("and", "pause") and not clause.has_deed
-        is_rejected = "not" in clause.content[0].cues and not clause.has_deed and clause.has_target
+        is_rejected = "not" in (clause.cues if requests else clause.content[0].cues)
+        is_rejected &= not clause.has_deed and clause.has_target
         is_excepting = clause.joint in ("except", "leave") or is_rejected or is_more
         _check_bars(said, clause, allowed={"not"} if is_rejected else set())
         _check_known(said, clause)
@@ -168,6 +171,11 @@ def _is_remark(clause: Clause, rest: list[Clause], is_asked: bool) -> bool:
     is_bare &= not clause.pieces[0].cues & {"glue", "to"}
     is_set_off = bool(rest) and rest[0].joint in ("pause", "so") and rest[0].has_deed
     is_foreign = any(piece.is_unknown for piece in content) and len(clause.pieces) > 1
+    if "not" in found:
+        # "I don't like this one, skip it", but not "don't, open it" or "not the fan, the lamp".
+        is_opinion = len(content) > 1 and not clause.cues & (_DEEDS - {"play"} | {"verb", "to"})
+        is_rejecting = "not" in content[0].cues and clause.has_target
+        return is_opinion and is_set_off and not is_rejecting
     return is_bare and is_set_off and is_foreign and not found & cues.BARS.keys()
 
 
@@ -239,7 +247,7 @@ def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wis
     is_inverted = "is" in clause.content[0].cues and "complaint" not in found
     if (is_inverted and "ensure" not in found) or ((is_asked or "maybe" in found) and not is_order):
         found.add("ask")
-    if "ask" in found and "verb" in found:
+    if "ask" in found and "verb" in found and "ask" not in clause.content[-1].cues:
         raise refused("question", said.quote(pieces))
     if "remark" in found and not found & {"ask", "complaint"}:
         raise refused("statement", said.quote(pieces))

@@ -39,6 +39,8 @@ _OTHERS = {
     "turn": "with 'open', to turn up: German 'aufdrehen'",
     "unwanted": "before what is to go off, if nothing else is asked: 'I do not need'",
     "particle": "counts only where no other verb does: German 'ab'",
+    "no": "with 'not': set off at the start, it only turns down the last reply",
+    "heat": "with 'up temperature': also turns on what has no thermostat",
     "prep": "also a preposition, as 'on' is",
     "to": "before a new value",
     "at": "before a value, but also before a time of day",

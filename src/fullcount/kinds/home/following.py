@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from fullcount.kinds.home import actions, cues, matching
 from fullcount.kinds.home.conversations import Turn
-from fullcount.kinds.home.intents import STARTED
 from fullcount.kinds.home.names import Names
 from fullcount.kinds.home.request import DeclinedError, Request, Wanted, Wish
 from fullcount.kinds.intent.resolver import Description
@@ -71,8 +70,8 @@ def completed(
 ) -> Request:
     """`before` is the request that came before it, and `things` are what that was about."""
     wish, wanted = request
-    if wish.is_empty and (scene := _scene(wanted, names)):
-        return Request(Wish(frozenset({"on"})), scene)
+    if wish.is_empty and _is_scene(request, names):
+        return Request(Wish(frozenset({"on"})), wanted)
     things = [one for one in things if one in names.home.thing]
     if wish.is_empty:
         is_repeated = "again" in wish.cues and wanted.is_empty
@@ -132,11 +131,14 @@ def _kinds(things: Sequence[str], names: Names) -> list[str]:
     return sorted({names.home.thing[one].kind or "" for one in things})
 
 
-def _scene(wanted: Wanted, names: Names) -> Wanted | None:
-    """A scene's whole name is a command by itself, and so is part of it with the word "scene"."""
-    scenes = names.of_domains(set(STARTED) - {"button", "input_button"})
-    is_named = wanted.spelt & scenes or ("scene" in wanted.kinds and len(wanted.terms) > 1)
-    return wanted if is_named and matching.match(names, wanted, scenes).ids else None
+def _is_scene(request: Request, names: Names) -> bool:
+    """A scene's whole name is a command by itself, and so is part of it in "make it cosy"."""
+    wanted, scenes = request.wanted, names.of_domains(["scene", "script"])
+    found = matching.match(names, wanted, scenes).ids if wanted.terms else set()
+    if wanted.spelt & scenes or ("scene" in wanted.kinds and len(wanted.terms) > 1):
+        return bool(found)
+    is_alone = found == matching.match(names, wanted, set(names.home.thing)).ids
+    return bool(found) and is_alone and "verb" in request.wish.cues
 
 
 def _is_place_only(wanted: Wanted, names: Names) -> bool:

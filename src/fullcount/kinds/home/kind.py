@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from fullcount.evaluate.evaluation import Evaluation
 
 
+_NEEDED = ("hassil", "home_assistant_intents", "pypinyin", "rapidfuzz", "websockets")
+
+
 class HomeKind(Kind):
     next_steps = ('fullcount ask {} "which lights are on"', "fullcount eval {}")
 
@@ -46,7 +49,7 @@ class HomeKind(Kind):
 
 
 def _check_installed() -> None:
-    if not all(map(find_spec, ("hassil", "home_assistant_intents", "rapidfuzz", "websockets"))):
+    if not all(map(find_spec, _NEEDED)):
         raise InputError("a home needs more packages. Run: pip install 'fullcount[home]'")
 
 

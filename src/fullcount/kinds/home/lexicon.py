@@ -28,6 +28,8 @@ class Entry:
     cues: frozenset[str] = frozenset()
     # The group of names that it is one of, such as "room:3" or "kind:tv".
     group: str | None = None
+    # Further groups that a name with this phrase belongs to: a master bedroom is a bedroom.
+    wider: tuple[str, ...] = ()
     following: dict[str, "Entry"] = field(default_factory=dict)
 
 
@@ -68,6 +70,12 @@ class Lexicon:
 
     def entry(self, word: str) -> Entry | None:
         return self.longest([word], 0)[0]
+
+    def room_ending(self, word: str) -> list[str]:
+        """The group of the room that a compound ends with: "Gästebad" is a "Bad"."""
+        cuts = range(_SHORTEST_PART, len(word) - 2) if self.wording.compounds else ()
+        groups = ((last.group or "") for cut in cuts if (last := self.entry(word[cut:])))
+        return [group for group in groups if group.startswith("room")]
 
     def _key(self, word: str) -> str:
         return unaccented(self.grammar.moods.bare(word))
@@ -123,6 +131,7 @@ class Lexicon:
         for table, groups in tables.items():
             for number, group in enumerate(groups):
                 for entry in map(self._add, phrases(group)):
+                    entry.wider += (f"{table}:{number}",) if entry.group else ()
                     entry.group = entry.group or f"{table}:{number}"
 
     def _add(self, phrase: str) -> Entry:

@@ -164,9 +164,11 @@ class Names:
         while at < len(words):
             entry, end = lexicon.longest(words, at)
             if entry and entry.group:
-                groups.append(entry.group)
+                groups += [entry.group, *entry.wider]
                 is_plural |= lexicon.grammar.names.is_plural(words[end - 1])
             elif entry and entry.cues & {"article", "glue"} and at + 1 < len(words):
                 content -= set(stems[at:end])
+            else:
+                groups += lexicon.room_ending(words[at])
             at = end if entry and entry.group else at + 1
         return stems, frozenset(content or stems), groups, is_plural

@@ -63,7 +63,8 @@ class Reading:
         for at, token in enumerate(self._tokens):
             if language and token.start in unknown:
                 is_ordinary = token.text in language.known_words
-                if meant := self._names.misheard(token.text, is_ordinary):
+                meant = self._names.misheard(token.text, is_ordinary) or self._homophone(at)
+                if meant:
                     self._words[at], self._stems[at] = meant, self._lexicon.stem(meant)
                     self._misheard.add(at)
         if self._misheard:
@@ -86,6 +87,8 @@ class Reading:
             is_known = token.value is not None or lexicon.stem(word) in names.words
             is_apart = not last or (lexicon.stem(last.text), lexicon.stem(word)) in names.pairs
             is_apart = is_apart or not last or lexicon.stem(joined) == lexicon.stem(last.text)
+            # A "not" must never vanish into a name.
+            is_apart = is_apart or not last or any(map(self._is_structure, (word, last.text)))
             if last and len(last.text) > 1 and lexicon.stem(joined) in names.words and not is_apart:
                 result[-1] = Token(joined, last.start, token.end)
                 continue
@@ -99,6 +102,20 @@ class Reading:
             else:
                 result.append(token)
         return result
+
+    def _homophone(self, at: int) -> str | None:
+        """A character that is said like this one, and stands beside its neighbour in a name."""
+        language, stems = self._lexicon.pack, ["", *self._stems, ""]
+        if not language or not (sound := language.syllable(self._words[at])):
+            return None
+        beside = {b for a, b in self._names.pairs if a == stems[at]}
+        beside |= {a for a, b in self._names.pairs if b == stems[at + 2]}
+        alike = [one for one in beside if language.syllable(one) == sound]
+        return alike[0] if len(alike) == 1 else None
+
+    def _is_structure(self, word: str) -> bool:
+        entry = self._lexicon.entry(word)
+        return bool(entry and entry.cues & _STRUCTURE)
 
     def _cut(self) -> Iterator[Piece]:
         at = 0
@@ -199,8 +216,10 @@ class Reading:
                 is_last = at + 1 == len(pieces) or pieces[at + 1].is_after_pause
                 following = Piece(0, 0, "") if is_last else pieces[at + 1]
                 is_between = at > 0 and bool(pieces[at - 1].terms) and "article" in following.cues
-                if following.is_value or (
-                    following.cues & cues.ATTRIBUTES.keys() and "open" in piece.cues
+                if (
+                    following.is_value
+                    or "ask" in following.cues
+                    or (following.cues & cues.ATTRIBUTES.keys() and "open" in piece.cues)
                 ):
                     pieces[at] = replace(piece, cues=frozenset({"to"}))
                 elif is_between and pieces[at + 2 :] and not pieces[at + 2].cues:

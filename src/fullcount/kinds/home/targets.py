@@ -1,7 +1,7 @@
 """Choose what a request is about, from its words, the speaker's room and the things' states."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fullcount.core.home import Snapshot, Thing
 from fullcount.kinds.home import actions, cues, matching
@@ -84,7 +84,10 @@ class Chooser:
         else:
             able = names.of_domains(actions.domains(wish, wanted.kinds))
         areas, floors, rest = matching.places(names, wanted.terms)
-        if rest or wanted.known.things or wanted.known.kinds:
+        if rest and areas and "clean" in wish.cues and not is_question:
+            found = matching.match(names, replace(wanted, terms=tuple(rest)), able)
+            found.areas = areas
+        elif rest or wanted.known.things or wanted.known.kinds:
             found = self._named(request, able)
         else:
             found = self._unnamed(request, able)

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from fullcount.kinds.home import clauses, cues, following, free_text, templates, timers
 from fullcount.kinds.home.conversations import Turn
-from fullcount.kinds.home.intents import BUILT_IN, HARMLESS, TARGETLESS
+from fullcount.kinds.home.intents import BUILT_IN, HARMLESS, TARGETLESS, TIMERS
 from fullcount.kinds.home.reading import Reading
 from fullcount.kinds.home.request import DeclinedError, Request, Step, Wanted, Wish
 from fullcount.kinds.home.targets import Chooser
@@ -163,6 +163,9 @@ class Understanding:
         slots = request.wish.slots
         if "conversation_command" in slots:
             return self._for_later(dict(slots))
+        label = slots.get("name") if request.wish.intent in TIMERS else None
+        if label and all(piece.is_empty for piece in Reading(label, names).pieces):
+            return None
         words = slots.get("search_query") if names.lexicon.pack else None
         if words and free_text.is_barred(request.wish.intent or "", Reading(words, names).pieces):
             return None

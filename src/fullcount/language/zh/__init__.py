@@ -8,6 +8,11 @@ from fullcount.language.pack import Pack
 
 
 class Chinese(Pack):
+    def syllable(self, word: str) -> str | None:
+        from pypinyin import lazy_pinyin
+
+        return "".join(lazy_pinyin(word, errors="ignore")) or None
+
     def one_script(self, text: str) -> str:
         return self.rules.telltale.sub(lambda match: _simplified(match.group()), text)
 

@@ -67,7 +67,7 @@ def lost(code, draws=DRAWS):
         template = chance.choice(block.sentences).expression
         text = re.sub(r"\s+", " ", _drawn(template, peers.intents, block, names, chance)).strip()
         wanted = peers.calls(peers.hassil(text, _WORDS[1]), context)
-        # A made-up word is no command to leave for later, and the old shopping list is a to-do list.
+        # A made-up word is no command for later, and the old shopping list is a to-do list.
         if wanted and not re.search("conversation_command|ShoppingList", str(wanted)):
             understood, outcome = understood + 1, feature(text, area="room")
             if any(effects.difference(wanted, outcome.output["calls"], snapshot)):

@@ -57,8 +57,16 @@ STATES = {
         (call("TurnOff", "light.a"), call("TurnOff", "light.a", "light.b"), True),
         (call("TurnOff", "light.a"), call("TurnOff", "light.b"), False),
         (call("TurnOn", "light.a"), call("TurnOn", "light.a", "light.b"), False),
-        (call("LightSet", "light.a", brightness="up"), call("LightSet", "light.a", brightness=61), True),
-        (call("LightSet", "light.a", brightness="up"), call("LightSet", "light.a", brightness=59), False),
+        (
+            call("LightSet", "light.a", brightness="up"),
+            call("LightSet", "light.a", brightness=61),
+            True,
+        ),
+        (
+            call("LightSet", "light.a", brightness="up"),
+            call("LightSet", "light.a", brightness=59),
+            False,
+        ),
         (
             call("SetVolume", "media_player.a", volume_level=40),
             call("SetVolumeRelative", "media_player.a", volume_step=10),
@@ -67,7 +75,7 @@ STATES = {
         (call("StartTimer", minutes=90), call("StartTimer", hours=1, minutes=30), True),
         (call("StartTimer", minutes=90), call("StartTimer", hours=1), False),
     ],
-)  # fmt: skip
+)
 def test_calls_are_compared_by_what_they_change(wanted, made, is_same):
     assert any(effects.difference([wanted], [made], Snapshot(states=STATES))) != is_same
 

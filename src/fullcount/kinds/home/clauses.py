@@ -223,7 +223,9 @@ def _merged(clauses: list[Clause]) -> list[Clause]:
 def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wish:
     pieces, found = clause.pieces, set(clause.cues)
     firm = [piece for piece in pieces if not piece.cues & {"prep", "particle"}]
-    if any(piece.cues & _DEEDS for piece in firm):
+    firm_deeds = frozenset().union(*(piece.cues & _DEEDS for piece in firm))
+    # "Shut it off" is not "shut it".
+    if firm_deeds and not (firm_deeds == {"close"} and "off" in found):
         found = set().union(*(piece.cues for piece in firm))
     if "lock" in found:
         # "Close it with the key".
@@ -244,10 +246,19 @@ def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wis
             else "close"
         )
     is_order = "verb" in found or is_polite or "ensure" in found
+    if is_order or "state" in clause.content[0].cues:
+        found.discard("state")
+    is_alone = sum("verb" in piece.cues for piece in pieces) == 1
+    if (
+        "let" in found
+        and is_alone
+        and frozenset() < found & _DEEDS <= {"on", "off", "open", "close"}
+    ):
+        raise refused("negated", said.quote(pieces))
     is_inverted = "is" in clause.content[0].cues and "complaint" not in found
     if (is_inverted and "ensure" not in found) or ((is_asked or "maybe" in found) and not is_order):
         found.add("ask")
-    if "ask" in found and "verb" in found and "ask" not in clause.content[-1].cues:
+    if "ask" in found and "verb" in found and not _ends_in_question(clause):
         raise refused("question", said.quote(pieces))
     if "remark" in found and not found & {"ask", "complaint"}:
         raise refused("statement", said.quote(pieces))
@@ -263,6 +274,12 @@ def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wis
     if numbers and not found & {*cues.UNITS, *cues.ATTRIBUTES}:
         _check_bare_number(said, pieces[numbers[0] :], found)
     return Wish(frozenset(found - _OF_TARGET), pieces[numbers[0]].number if numbers else None)
+
+
+def _ends_in_question(clause: Clause) -> bool:
+    """Such a question is about a state, though it has a verb: "what is it set to"."""
+    last = [piece for piece in clause.content if "to" not in piece.cues][-1:]
+    return any("ask" in piece.cues or piece.cues == {"verb"} for piece in last)
 
 
 def _check_bare_number(said: Reading, rest: list[Piece], found: set[str]) -> None:

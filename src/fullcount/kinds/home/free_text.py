@@ -42,7 +42,7 @@ def readings(said: Reading, names: Names) -> Iterator[Request]:
 def is_barred(intent: str, pieces: list[Piece]) -> bool:
     """Whether a title is really a second command, a condition, a place or nothing at all."""
     if intent != _PLAY:
-        return all(piece.is_empty for piece in pieces)
+        return all(piece.is_empty and "aside" not in piece.cues for piece in pieces)
     later = pieces[1:]
     is_qualified = any(p.cues & {"if", "later", "retract"} or p.seconds for p in later)
     is_joined = any(

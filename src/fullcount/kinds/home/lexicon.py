@@ -1,6 +1,7 @@
 """A language's phrases for a house, ready to be looked up word by word."""
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,8 @@ from fullcount.core.text import unaccented
 from fullcount.kinds.home import cues
 from fullcount.kinds.home.intents import SORTS
 from fullcount.language import pack
+from fullcount.language.asides import HARMLESS
+from fullcount.language.data import NEVER, Pattern
 from fullcount.language.grammar import Grammar
 from fullcount.language.home import HomeWording, phrases
 from fullcount.language.numbers import Token
@@ -50,6 +53,19 @@ class Lexicon:
         self.parts = cached(self._parts)
         self.front = [self.stem(word) for word in self.wording.front]
         self.garage = [self.stem(word) for word in self.wording.garage]
+
+    @functools.cached_property
+    def harmless(self) -> tuple[list[Pattern], list[Pattern]]:
+        """What the pack knows to change nothing: before a name, and elsewhere."""
+        samples = [one for one in (self.pack.asides if self.pack else []) if one.label == HARMLESS]
+
+        def any_at(*places: str) -> Pattern:
+            texts = {one.text.replace("'", "") for one in samples if one.place in places}
+            longest_first = sorted(texts, key=lambda text: (-len(text), text))
+            return re.compile("|".join(map(re.escape, longest_first))) if texts else NEVER
+
+        courtesy = self.grammar.phrases.courtesy
+        return [any_at("modifier"), courtesy], [any_at("before", "after", "inside")]
 
     def tokens(self, text: str) -> list[Token]:
         found = self.grammar.numbers.tokens(self.pack.one_script(text) if self.pack else text)

@@ -21,6 +21,7 @@ from fullcount.kinds.home.conversations import Conversations
 from fullcount.kinds.home.intents import DECLINED
 from fullcount.kinds.home.lexicon import Lexicon
 from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.reading import Reading
 from fullcount.kinds.home.replies import Replies
 from fullcount.kinds.home.request import DeclinedError
 from fullcount.kinds.home.targets import Chooser
@@ -64,7 +65,9 @@ class HomeLogic(Logic):
         return self._own.prefix(compact) if self._own else Prefix(())
 
     def fit(self) -> None:
-        self.index(self.spec.snapshot.home, self._language)
+        names, _ = self.index(self.spec.snapshot.home, self._language)
+        # Reading an unknown word compiles the pack's patterns, which no call should wait for.
+        Reading("?x?", names)
         if code := templates.code_of(self._language):
             templates.load(code)
         if self._own:

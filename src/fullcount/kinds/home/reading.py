@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from fullcount.kinds.home import cues
 from fullcount.kinds.home.lexicon import Entry
 from fullcount.kinds.home.names import Names
 from fullcount.kinds.home.request import Term
 from fullcount.kinds.intent.mentions import PAUSE
+from fullcount.language.line import Line
 from fullcount.language.numbers import Token
 
 _NO_CUES = frozenset[str]()
@@ -54,7 +56,7 @@ class Reading:
         self._stems = [lexicon.stem(word) for word in self._words]
         found = lexicon.grammar.clock.durations(self._words)
         self._durations = {one.span.start: one for one in found}
-        self.pieces = self._settled(list(self._cut()))
+        self.pieces = self._settled(self._with_harmless(list(self._cut())))
 
     def with_misheard_names(self) -> bool:
         """Read again, with each unknown word taken for any name that it sounds like."""
@@ -68,7 +70,7 @@ class Reading:
                     self._words[at], self._stems[at] = meant, self._lexicon.stem(meant)
                     self._misheard.add(at)
         if self._misheard:
-            self.pieces = self._settled(list(self._cut()))
+            self.pieces = self._settled(self._with_harmless(list(self._cut())))
         return bool(self._misheard)
 
     @property
@@ -141,14 +143,38 @@ class Reading:
             own = entry.cues if entry and entry.group and name_end == end else _NO_CUES
             return replace(self._made(at, name_end), terms=terms, spelt=spelt, cues=own), name_end
         if entry and (count := cues.value_of(entry.cues, "count")):
-            return replace(self._made(at, end), number=int(count)), end
+            units = entry.cues & cues.UNITS
+            return replace(self._made(at, end), number=float(count), cues=units), end
         if entry and not (is_cue and self._is_modifier(entry, at, end)):
             terms = (self._term(at, end, entry.group),) if entry.group else ()
             return replace(self._made(at, end), cues=entry.cues, terms=terms), end
         if token.value is not None and not self._is_numbering(at):
             return replace(self._made(at, at + 1), number=token.value), at + 1
-        terms = (self._term(at, at + 1, None),) if self._stems[at] in self._names.words else ()
+        terms = (self._term(at, at + 1, None),) if self._is_name_word(at) else ()
         return replace(self._made(at, at + 1), terms=terms), at + 1
+
+    def _is_name_word(self, at: int) -> bool:
+        """A single character is too little to go by, unless its neighbour is from the name too."""
+        stems, names = ["", *self._stems, ""], self._names
+        is_paired = not names.pairs.isdisjoint(
+            [(stems[at], stems[at + 1]), tuple(stems[at + 1 : at + 3])]
+        )
+        return self._stems[at] in names.words and (len(self._words[at]) > 1 or is_paired)
+
+    def _with_harmless(self, pieces: list[Piece]) -> list[Piece]:
+        """With the unknown words that the pack has as courtesy or a harmless aside set aside."""
+        language = self._lexicon.pack
+        if not language or not any(piece.is_unknown for piece in pieces):
+            return pieces
+        line = Line([self._lexicon.grammar.moods.bare(word) for word in self._words])
+        modifiers, others = (
+            {self._tokens[at].start for pattern in some for at in line.covered(pattern)}
+            for some in self._lexicon.harmless
+        )
+        # Just before a name, "little" or "new" may be what tells one thing from another.
+        others -= {piece.start for piece, after in pairwise(pieces) if after.terms}
+        starts, aside = modifiers | others, frozenset({"filler", "aside"})
+        return [replace(p, cues=aside) if p.is_unknown and p.start in starts else p for p in pieces]
 
     def _made(self, at: int, end: int) -> Piece:
         first, last = self._tokens[at], self._tokens[end - 1]
@@ -216,11 +242,11 @@ class Reading:
                 is_last = at + 1 == len(pieces) or pieces[at + 1].is_after_pause
                 following = Piece(0, 0, "") if is_last else pieces[at + 1]
                 is_between = at > 0 and bool(pieces[at - 1].terms) and "article" in following.cues
-                if (
-                    following.is_value
-                    or "ask" in following.cues
-                    or (following.cues & cues.ATTRIBUTES.keys() and "open" in piece.cues)
-                ):
+                # In "turn on two of the lamps" the number is no value.
+                beyond = next((p for p in pieces[at + 2 :] if not p.is_empty), Piece(0, 0, ""))
+                is_value = following.is_value and not beyond.terms and "off" not in piece.cues
+                is_setting = following.cues & {"ask", *cues.ATTRIBUTES} and "open" in piece.cues
+                if is_value or is_setting:
                     pieces[at] = replace(piece, cues=frozenset({"to"}))
                 elif is_between and pieces[at + 2 :] and not pieces[at + 2].cues:
                     pieces[at] = replace(piece, cues=frozenset({"glue"}))

@@ -47,6 +47,8 @@ class Chooser:
         steps = self._each(request, chosen)
         if any(term.is_misheard for term in wanted.terms) and any(map(self.is_sensitive, steps)):
             raise DeclinedError("unknown", "a name has to be said clearly for this")
+        if "state" in wish.cues and any(map(self.is_sensitive, steps)):
+            raise DeclinedError("not_a_command", "the text may only say that it is open")
         return steps
 
     def is_sensitive(self, step: Step) -> bool:
@@ -132,7 +134,10 @@ class Chooser:
                 return Match(found.ids & names.entrances, own=wanted.terms)
         implied = actions.implied_domains(wish)
         if "everything" in wanted.cues or "all" in wanted.cues:
-            implied += [_EVERYTHING] if wish.cues & cues.VERBS == {"off"} else []
+            is_off = "off" in wish.cues and wish.cues & cues.VERBS <= {"off", "close"}
+            is_off &= "ask" not in wish.cues
+            implied += [_EVERYTHING] if is_off else []
+            implied += [(*_EVERYTHING, "switch")] if "ask" in wish.cues else []
         is_short = "it" in wanted.cues or (wish.number is None and "again" not in wish.cues)
         if not implied and not wanted.terms and wish.cues & cues.DIRECTIONS and is_short:
             implied = [("media_player",)]

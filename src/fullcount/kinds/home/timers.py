@@ -1,5 +1,6 @@
 """Requests about timers, which are no things of the home."""
 
+from dataclasses import replace
 from typing import Any
 
 from fullcount.kinds.home import cues, matching
@@ -27,7 +28,9 @@ def is_about_timer(said: Reading) -> bool:
 
 
 def step(said: Reading, names: Names) -> Step:
-    pieces = [piece for piece in said.pieces if not piece.cues & {"filler", "polite"}]
+    # Any word may be a timer's name, even one that is an aside elsewhere.
+    pieces = [replace(p, cues=frozenset()) if "aside" in p.cues else p for p in said.pieces]
+    pieces = [piece for piece in pieces if not piece.cues & {"filler", "polite"}] or pieces
     found = frozenset().union(*(piece.cues for piece in pieces))
     lengths = [piece for piece in pieces if piece.seconds]
     is_spoken_of = pieces[0].cues & {"remark"} or ("is" in found and not found & {"ask", "maybe"})

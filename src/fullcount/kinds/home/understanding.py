@@ -164,7 +164,9 @@ class Understanding:
         if "conversation_command" in slots:
             return self._for_later(dict(slots))
         label = slots.get("name") if request.wish.intent in TIMERS else None
-        if label and all(piece.is_empty for piece in Reading(label, names).pieces):
+        if label and all(
+            p.is_empty and "aside" not in p.cues for p in Reading(label, names).pieces
+        ):
             return None
         words = slots.get("search_query") if names.lexicon.pack else None
         if words and free_text.is_barred(request.wish.intent or "", Reading(words, names).pieces):

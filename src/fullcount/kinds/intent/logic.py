@@ -137,7 +137,8 @@ class IntentLogic(Logic):
             Guesser(self._stage(snapshot.catalog), reader, self._fits.encoder())
             if mode.fast
             else None,
-            has_pack=own is not None,
+            # Words can be accounted for only against examples in the same language.
+            has_pack=own in (self.language, pack.default()),
             speaker_area=context.area,
         )
         return Answering(understanding, snapshot.forms, mode, self._openers).answer(text)

@@ -93,13 +93,17 @@ def timed(work, *arguments, **named):
     return (time.perf_counter() - began) * 1000
 
 
+def _is_plain_command(case):
+    return case["expected"]["calls"] and not case.keys() & {"home", "earlier"}
+
+
 def speed():
     for language in ("en", "de", "nl", "uk", "zh-CN"):
         seconds = timed(home_upstream.feature_for, language, grown(50)) / 1000
         print(f"first load of {language}: {seconds:.1f} s")
     feature = home_upstream.feature_for("en", {})
     lines = map(json.loads, (HOUSE / "cases.jsonl").read_text(encoding="utf-8").splitlines())
-    said = [(one["text"], one.get("area")) for one in lines if "home" not in one]
+    said = [(one["text"], one.get("area")) for one in lines if _is_plain_command(one)]
     homes = {size: grown(size) for size in (50, 2000)}
     first, again = (timed(feature.set_home, homes[2000]) for _ in range(2))
     print(f"set_home with 2,000 entities: {first:.0f} ms; with the same names: {again:.0f} ms")

@@ -129,7 +129,7 @@ class Chooser:
             found = matching.match(names, wanted, able)
             if found.is_exact:
                 return found
-            if wish.cues & {"open", "close"} and not wish.cues & {"all"}:
+            if wish.cues & {"open", "close"} and not wanted.cues & {"all", "everything"}:
                 # "Open the garage".
                 return Match(found.ids & names.entrances, own=wanted.terms)
         implied = actions.implied_domains(wish)

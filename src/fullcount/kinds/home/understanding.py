@@ -66,7 +66,10 @@ class Understanding:
 
     def _attempts(self, said: Reading) -> Iterator[Callable[[], Understood | None]]:
         names = self.chooser.names
-        matched = cache(lambda: templates.read(said.text, self.code, names) if self.code else None)
+        # A template takes a name alone for "turn it on", which is a guess.
+        is_bare = names.lexicon.pack and all(p.spelt or p.cues == {"article"} for p in said.pieces)
+        code = None if is_bare else self.code
+        matched = cache(lambda: templates.read(said.text, code, names) if code else None)
         # Some templates take "warmer by two degrees" for a setting of two degrees.
         is_change = bool(said.cues & cues.DIRECTIONS) and "by" in said.cues
         if names.lexicon.pack:

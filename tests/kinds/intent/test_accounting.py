@@ -42,6 +42,8 @@ def done(outcome):
         ("turn on the work light in the workshop", [("start", "Bench Lamp", None)]),
         ("turn on the bench light", [("start", "Bench Lamp", None)]),
         ("set the bench lamp to three quarters", [("dim", "Bench Lamp", 75)]),
+        ("set the bench lamp at two thirds", [("dim", "Bench Lamp", 67)]),
+        ("dim the bench lamp to 20 from 80", [("dim", "Bench Lamp", 20)]),
         (
             "dim the bench lamp and the bay floodlight to 40 percent",
             [("dim", "Bench Lamp", 40), ("dim", "Bay Floodlight", 40)],
@@ -72,6 +74,9 @@ def test_common_constructions_are_done(shop, text, expected):
         ("unlock the lathe", "unsuitable", "lathe"),
         ("turn off the north gate", "unsuitable", "north gate"),
         ("set the bench lamp to 20 degrees", "unsuitable", "20 degrees"),
+        ("set the bench lamp to 140 percent", "unsuitable", "140"),
+        ("dim the bench lamp to 20 from 6", None, "6"),
+        ("unlock it", "ambiguous", "unlock it"),
         ("turn on the lathe and the forklift", None, "forklift"),
     ],
 )

@@ -30,6 +30,7 @@ class Account:
         self.said, self.intent, self._wording = said, intent, wording
         self.usage, self.verbs = wording.actions[intent], wording.verbs
         self.slots, typed = catalog.slots(intent), catalog.params_of(intent)
+        self.percentages = {name for name, param in typed.items() if param.unit == "percent"}
         self.is_sensitive = catalog.intents[intent].sensitive
         types = {kind for param in typed.values() for kind in param.types}
         self.is_timed, self._takes_number = "time" in types, "number" in types

@@ -43,6 +43,12 @@ def _odd_value(account: Account) -> Refusal | None:
     for at in sorted(taken):
         if usual and units.unit(said.words[at]) not in (None, *usual):
             return Refusal("unsuitable", said.quote(range(at - 1, at + 1)))
+    for name, value in account.stated.values.items():
+        is_share = name in account.percentages and isinstance(value, int | float)
+        if is_share and not 0 <= value <= 100:
+            return Refusal(
+                "unsuitable", " ".join(said.quote(range(at, at + 1)) for at in sorted(taken))
+            )
     # Open text may run on into a time: "play some polka tomorrow".
     for at in set(account.order[-1:]) & taken - account.listed:
         is_time = said.words[at] in said.grammar.words.times and not account.is_timed

@@ -106,16 +106,20 @@ class _Search:
         """The two values of "change it from 20 to 22", or of "move the 8 am alarm to 9"."""
         if len(options) != 2:
             return None
-        old, new = sorted(options, key=lambda option: option.span.start)
         numbers, word = self._numbers, self._said.word
+        old, new = sorted(options, key=lambda option: option.span.start)
+        if word(new.span.start - 1) in numbers.before_old:
+            # "Up to 90 from 50". But "to 22 from 6" may well start at six.
+            old, new = new, old
+            if kind in ("time", "duration") or old.value in range(1, 13):
+                return None
         is_from = word(old.span.start - 1) in numbers.before_old
         is_old = is_from or (kind in ("time", "duration") and old.span.stop < new.span.start)
+        # With no such word, two numbers may be the hours between which it is to hold.
         alters = self._among(numbers.altering | numbers.raising | numbers.lowering)
-        return (
-            (old, new)
-            if is_old and alters and word(new.span.start - 1) in numbers.before_new
-            else None
-        )
+        is_listed = kind not in ("number", "time", "duration")
+        is_new = word(new.span.start - 1) in numbers.before_new
+        return (old, new) if is_old and is_new and (alters or is_listed) else None
 
     def _settings(self, param: Param) -> list[Quantity]:
         """The numbers, with the one that reads most like a setting first. A change is not one."""

@@ -226,6 +226,9 @@ class Understanding:
             return replace(command, refusal=Refusal("unused", said.quote(others[0].span)))
         if catalog.intents[intent].sensitive and any(t.match == "misheard" for t in things):
             return replace(command, refusal=Refusal("unknown", names))
+        if catalog.intents[intent].sensitive and slots and described.is_empty:
+            # "Unlock it", with nothing to say what.
+            return replace(command, refusal=Refusal("ambiguous", said.text))
         if not targets.suits(catalog, self.wording(), said.grammar, intent, target):
             return replace(command, refusal=Refusal("unsuitable", names))
         if not targets.is_carried(catalog, described, target, carried):

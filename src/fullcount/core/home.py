@@ -1,5 +1,6 @@
 """A home at one moment: its floors, its areas and the things in them."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -95,8 +96,12 @@ class State(NamedTuple):
     attributes: Mapping[str, Any] = {}
 
     def number(self, attribute: str) -> float | None:
-        found = self.attributes.get(attribute)
-        return found if isinstance(found, int | float) and not isinstance(found, bool) else None
+        """Templates and spreadsheets often give one as text."""
+        try:
+            number = float(self.attributes.get(attribute, ""))
+        except (TypeError, ValueError, OverflowError):
+            return None
+        return number if math.isfinite(number) else None
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,8 @@ class HomeWording(Table, frozen=True, kw_only=True):
     upstairs: str = ""
     # Whether the cues are known to agree with Home Assistant's templates, and so go first.
     leads: bool = False
+    # Nouns that say next to nothing, and are passed over unless a name has them: "the drip line".
+    vague: Words = NO_WORDS
     # False where a noun does not show whether one thing is meant or several.
     has_plurals: bool = True
     # Whether "kitchen light" is written as one word.

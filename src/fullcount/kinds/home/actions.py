@@ -176,6 +176,8 @@ def _question(wish: Wish, thing: Thing) -> Step:
 def _verbs(wish: Wish, domain: str) -> set[str]:
     """Where one word is both "turn on" and "open", as in Chinese, the thing tells which."""
     verbs = set(wish.cues & cues.VERBS)
+    # "Go back to the dock".
+    verbs -= {"previous"} if "dock" in verbs else set()
     for switched, opened in (("on", "open"), ("off", "close")):
         if {switched, opened} <= verbs:
             verbs.remove(switched if opened in _VERBS.get(domain, ()) else opened)
@@ -297,6 +299,8 @@ def _changed(size: float | None, sign: int, domain: str, state: State) -> float:
     present, (low, high) = SCALES[domain].present(state), _range(domain, state)
     if present is None:
         raise DeclinedError("unsupported", "the present value is not known")
+    if sign < 0 and state.value == "off" and domain in ("light", "fan"):
+        raise DeclinedError("unsupported", "it is off, and so cannot be turned down")
     if size is None:
         size = (state.number("percentage_step") if domain == "fan" else 0) or SCALES[domain].step
         # A lamp or a fan that is turned down stays on.

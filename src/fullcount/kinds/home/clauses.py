@@ -180,7 +180,7 @@ def _is_remark(clause: Clause, rest: list[Clause], is_asked: bool) -> bool:
 
 
 def _announces_scene(clause: Clause) -> bool:
-    """ "It's movie time", where a scene has just that name."""
+    """As in "it's movie time", where a scene has just that name."""
     first, *rest = clause.content
     is_scene = len(rest) == 1 and any(one.startswith("scene.") for one in rest[0].spelt)
     return is_scene and "remark" in first.cues
@@ -266,6 +266,10 @@ def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wis
     for name in cues.VALUES:
         if sum(cue.startswith(f"{name}:") for cue in found) > 1 or len(numbers) > 1:
             raise refused("unclear", said.quote(pieces))
+    after = [p for p in pieces[numbers[0] + 1 :] if not p.cues & cues.UNITS][:1] if numbers else []
+    if after and "off" in after[0].cues and found & cues.UNITS and not found & {"to", "up"}:
+        # "Knock two degrees off".
+        found = found - {"off"} | {"down"}
     found -= {"to", "by"}
     for at, piece in enumerate(pieces):
         if piece.is_value:

@@ -17,6 +17,8 @@ _KEYS = {
     "areas": {"id", "name", "aliases", "floor"},
     "entities": {"id", "name", "aliases", "area", "device_class", "state", "attributes"},
 }
+# Finding a problem's line means reading the file up to it.
+_MOST_PLACED = 60
 _ENTITY_ID = re.compile(r"[a-z0-9_]+\.\S+")
 _Problems = list[tuple[Keys, str]]
 
@@ -27,7 +29,7 @@ def read(path: Path) -> Snapshot:
     document, problems = placed.read(path, '"floors", "areas" and "entities"'), _Problems()
     snapshot = _snapshot(document.data, problems)
     if problems:
-        raise document.error(problems[: limits.RULES.most])
+        raise document.error(problems[:_MOST_PLACED])
     return snapshot
 
 

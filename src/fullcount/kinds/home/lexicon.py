@@ -65,7 +65,8 @@ class Lexicon:
             return re.compile("|".join(map(re.escape, longest_first))) if texts else NEVER
 
         courtesy = self.grammar.phrases.courtesy
-        return [any_at("modifier"), courtesy], [any_at("before", "after", "inside")]
+        vague = re.compile("|".join(sorted(self.wording.vague))) if self.wording.vague else NEVER
+        return [any_at("modifier"), courtesy], [any_at("before", "after", "inside"), vague]
 
     def tokens(self, text: str) -> list[Token]:
         found = self.grammar.numbers.tokens(self.pack.one_script(text) if self.pack else text)

@@ -312,7 +312,7 @@ class Chooser:
         return things
 
     def _by_state(self, intent: str, things: list[Thing], is_plural: bool) -> list[Thing]:
-        """ "Turn off the fan" means the one that is running, if all the states are known."""
+        """If all the states are known, "turn off the fan" means the one that is running."""
         values = [self.snapshot.state(thing).value for thing in things]
         is_ending = intent == (ON if things[0].kind == "lock" else OFF)
         is_ending |= intent in ("HassVacuumReturnToBase", "HassLawnMowerDock", "HassFanSetSpeed")

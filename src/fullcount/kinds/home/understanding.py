@@ -133,7 +133,7 @@ class Understanding:
         return self._resolved([Request(Wish(intent=_TOPICS[topic]), wanted)])
 
     def _delayed(self, said: Reading) -> Understood | None:
-        """ "In ten minutes": Home Assistant keeps the command, and sends it back when it is due."""
+        """With a delay, Home Assistant keeps the command, and sends it back when it is due."""
         pieces = said.pieces
         for at, length in enumerate(pieces):
             marks = [piece for piece in pieces[max(at - 1, 0) : at + 2] if "delay" in piece.cues]

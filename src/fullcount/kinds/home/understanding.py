@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import pairwise
 
 from fullcount.kinds.home import clauses, cues, following, free_text, templates, timers
 from fullcount.kinds.home.conversations import Turn
@@ -66,12 +67,14 @@ class Understanding:
 
     def _attempts(self, said: Reading) -> Iterator[Callable[[], Understood | None]]:
         names = self.chooser.names
-        # A template takes a name alone for "turn it on", which is a guess.
+        # A template takes a name alone for "turn it on", which is a fair guess only for a light.
         is_bare = names.lexicon.pack and all(p.spelt or p.cues == {"article"} for p in said.pieces)
-        code = None if is_bare else self.code
+        is_light = all(one.startswith("light.") for piece in said.pieces for one in piece.spelt)
+        code = None if is_bare and not is_light else self.code
         matched = cache(lambda: templates.read(said.text, code, names) if code else None)
         # Some templates take "warmer by two degrees" for a setting of two degrees.
-        is_change = bool(said.cues & cues.DIRECTIONS) and "by" in said.cues
+        is_sized = any("by" in a.cues and b.is_value for a, b in pairwise(said.pieces))
+        is_change = bool(said.cues & cues.DIRECTIONS) and is_sized
         if names.lexicon.pack:
             # A template knows nothing of the last turn, and its open slots swallow anything.
             is_first = not (names.lexicon.wording.leads or self.last or is_change)

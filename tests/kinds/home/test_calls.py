@@ -85,6 +85,18 @@ def test_nothing_is_unlocked_or_opened_on_a_guess(home, text):
     assert not done(home(text))
 
 
+def test_the_second_half_of_a_question_is_no_order(home):
+    assert {intent for intent, _ in done(home("is the desk lamp on and the oven off"))} == {
+        "HassGetState"
+    }
+
+
+def test_a_negation_is_never_read_as_part_of_a_name(home):
+    home.set_home({"entities": [{"id": "cover.a", "name": "Гаражні ворота"}]})
+    assert done(home("відчини гаражні ворота", lang="uk"))
+    assert not done(home("гараж не відчиняй", lang="uk"))
+
+
 def test_a_delayed_command_is_left_with_a_timer(home):
     (call,) = home("turn off the desk lamp in ten minutes").output["calls"]
     assert call["slots"] == {"minutes": 10, "conversation_command": "turn off the desk lamp"}

@@ -79,7 +79,12 @@ def account(said: Reading, language: Pack | None) -> Account:
         is_more = is_excepting and clause.joint in ("and", "pause") and not clause.has_deed
         is_rejected = "not" in (clause.cues if requests else clause.content[0].cues)
         is_rejected &= not clause.has_deed and clause.has_target
-        is_excepting = clause.joint in ("except", "leave") or is_rejected or is_more
+        # "Turn on the lamp but turn off the fan" has no exception in it.
+        is_own = clause.joint == "except" and "verb" in clause.content[0].cues and clause.has_deed
+        is_own &= bool(requests) and not requests[-1].wanted.cues & {"all", "everything"}
+        is_excepting = (
+            (clause.joint in ("except", "leave") and not is_own) or is_rejected or is_more
+        )
         _check_bars(said, clause, allowed={"not"} if is_rejected else set())
         _check_known(said, clause)
         if not is_excepting:
@@ -312,6 +317,9 @@ def _shared(requests: list[Request]) -> list[Request]:
         before, own = wishes[at - 1], wishes[at]
         if own.is_empty and "verb" not in own.cues:
             wishes[at] = replace(before, cues=before.cues | own.cues)
+        elif "ask" in before.cues and "verb" not in own.cues:
+            # "Is the lamp on and the fan off?"
+            wishes[at] = replace(own, cues=own.cues | {"ask"})
         elif own.has_value and not own.has_deed and "verb" not in own.cues:
             is_open = not before.has_value and not before.cues & {"on", "off"}
             if is_open and not targets[at].is_empty:

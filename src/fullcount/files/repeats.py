@@ -6,6 +6,9 @@ from fullcount.core.text import clip, identity
 
 _MOST_NAMED = 5
 
+# One text may rightly have different answers where these differ.
+_SETTING = ("home", "area", "states", "earlier")
+
 
 class Repeats:
     """Keeps a hash and a line for each text, so that a large file takes little memory."""
@@ -23,8 +26,9 @@ class Repeats:
         label = expected.get(self._label_field) if isinstance(expected, dict) else None
         answer = hash(label if isinstance(label, str) else canonical(expected))
         line = case.where.rpartition(":")[2]
-        if (first := self._first.get(hash(text))) is None:
-            self._first[hash(text)] = (line, answer)
+        key = hash((text, *(canonical(case.meta[name]) for name in _SETTING if name in case.meta)))
+        if (first := self._first.get(key)) is None:
+            self._first[key] = (line, answer)
         elif first[1] == answer:
             self._name(
                 "duplicate", case, f'"{clip(case.text, 50)}" is a duplicate of line {first[0]}'

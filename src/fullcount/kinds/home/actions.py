@@ -99,7 +99,7 @@ SCALES = {
 }  # fmt: skip
 # Home Assistant's own range for a colour temperature, and a step that the eye can tell.
 _KELVIN, _KELVIN_STEP = (1000, 10_000), 700
-_LARGEST_CHANGE = 10
+_LARGEST_CHANGE, _FARTHEST = 10, 30
 
 
 def implied_domains(wish: Wish) -> list[tuple[str, ...]]:
@@ -284,7 +284,10 @@ def _adjusted(wish: Wish, domain: str, state: State) -> tuple[str, dict[str, Any
 
 def _range(domain: str, state: State) -> tuple[float, float]:
     if domain == "climate":
-        return state.number("min_temp") or 0, state.number("max_temp") or 100
+        # With no stated range, a setting far from the present one is on the other scale.
+        now = state.number("temperature")
+        low, high = (0.0, 100.0) if now is None else (now - _FARTHEST, now + _FARTHEST)
+        return state.number("min_temp") or low, state.number("max_temp") or high
     return 0, 100
 
 

@@ -14,7 +14,7 @@ _OF_TARGET = frozenset({"all", "everything", "everywhere", "here", "it", "other"
 _DEEDS = cues.VERBS | cues.DIRECTIONS | {"shut"}
 _JOINTS = frozenset({"and", "so", "except", "leave", "rest"})
 _LAST_HOUR = 24
-_QUESTION_MARKS = ("?", "？")
+QUESTION_MARKS = ("?", "？")
 
 
 @dataclass
@@ -57,7 +57,7 @@ def account(said: Reading, language: Pack | None) -> Account:
     clauses = [c for c in _clauses(said.pieces, language) if c.content]
     if len(clauses) > 1 and all("no" in piece.cues for piece in clauses[0].content):
         del clauses[0]
-    is_asked = said.text.rstrip().endswith(_QUESTION_MARKS)
+    is_asked = said.text.rstrip().endswith(QUESTION_MARKS)
     is_polite = any("polite" in piece.cues for piece in said.pieces)
     remarks = [c for at, c in enumerate(clauses) if _is_remark(c, clauses[at + 1 :], is_asked)]
     orders = [clause for clause in clauses if not any(clause is one for one in remarks)]
@@ -87,6 +87,9 @@ def account(said: Reading, language: Pack | None) -> Account:
         )
         _check_bars(said, clause, allowed={"not"} if is_rejected else set())
         _check_known(said, clause)
+        if requests and [piece.number is not None for piece in clause.content] == [True]:
+            # "Bedrooms two and three" sets nothing to three.
+            raise DeclinedError("unknown", f'nothing is numbered "{said.quote(clause.content)}"')
         if not is_excepting:
             requests.append(
                 Request(_wish(said, clause, is_asked, is_polite), wanted(clause.pieces))
@@ -288,7 +291,11 @@ def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wis
 def _ends_in_question(clause: Clause) -> bool:
     """Such a question is about a state, though it has a verb: "what is it set to"."""
     last = [piece for piece in clause.content if "to" not in piece.cues][-1:]
-    return any("ask" in piece.cues or piece.cues == {"verb"} for piece in last)
+    # "Is the gate shut" has a verb only in form.
+    is_state = (
+        "is" in clause.content[0].cues and [p for p in clause.pieces if "verb" in p.cues] == last
+    )
+    return is_state or any("ask" in piece.cues or piece.cues == {"verb"} for piece in last)
 
 
 def _check_bare_number(said: Reading, rest: list[Piece], found: set[str]) -> None:
@@ -316,7 +323,7 @@ def _shared(requests: list[Request]) -> list[Request]:
     for at in range(1, len(wishes)):
         before, own = wishes[at - 1], wishes[at]
         if own.is_empty and "verb" not in own.cues:
-            wishes[at] = replace(before, cues=before.cues | own.cues)
+            wishes[at] = replace(before, cues=before.cues | own.cues | {"borrowed"})
         elif "ask" in before.cues and "verb" not in own.cues:
             # "Is the lamp on and the fan off?"
             wishes[at] = replace(own, cues=own.cues | {"ask"})

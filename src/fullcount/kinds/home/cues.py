@@ -44,6 +44,7 @@ _OTHERS = {
     "state": "may only describe a thing, as in 'door open'; so it opens nothing sensitive",
     "let": "with no more than a state, it means to leave a thing so: German 'lass'",
     "aside": "given to an unknown word that is among the pack's harmless asides",
+    "borrowed": "given to a deed that is taken over from the command before",
     "prep": "also a preposition, as 'on' is",
     "to": "before a new value",
     "at": "before a value, but also before a time of day",

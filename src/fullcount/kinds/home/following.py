@@ -77,7 +77,7 @@ def completed(
         is_repeated = "again" in wish.cues and wanted.is_empty
         if before is None or not (wanted.terms or wanted.cues & {*_SCOPES, "other"} or is_repeated):
             raise DeclinedError("not_a_command", "nothing is asked for")
-        wish = before.wish
+        wish = replace(before.wish, cues=before.wish.cues | {"borrowed"})
     is_more = "again" in wish.cues and not wish.cues & {"verb", *cues.ATTRIBUTES}
     if before and is_more and not wish.has_value and before.wish.cues & cues.DIRECTIONS:
         wish = before.wish

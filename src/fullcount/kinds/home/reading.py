@@ -238,7 +238,11 @@ class Reading:
     def _settled(self, pieces: list[Piece]) -> list[Piece]:
         """With a word such as "on" taken as a preposition where it leads to a name or value."""
         for at, piece in enumerate(pieces):
-            if "prep" in piece.cues:
+            if piece.terms and piece.cues & cues.VERBS:
+                pieces[at] = _verb_or_noun(pieces, at)
+            elif piece.terms and self._swallows_verb(pieces, at):
+                pieces[at] = replace(piece, cues=piece.cues | {"remark"})
+            elif "prep" in piece.cues:
                 is_last = at + 1 == len(pieces) or pieces[at + 1].is_after_pause
                 following = Piece(0, 0, "") if is_last else pieces[at + 1]
                 is_between = at > 0 and bool(pieces[at - 1].terms) and "article" in following.cues
@@ -255,3 +259,23 @@ class Reading:
                 else:
                     pieces[at] = replace(piece, cues=piece.cues - {"prep"})
         return pieces
+
+    def _swallows_verb(self, pieces: list[Piece], at: int) -> bool:
+        """Whether a name ends in the "is" of a report: "the kettle's on"."""
+        written = self.text[pieces[at].start : pieces[at].end].replace("\u2019", "'")
+        is_told = any(after.cues & cues.VERBS for after in pieces[at + 1 : at + 2])
+        is_ordered = any(before.cues & {"verb", "polite", "ask"} for before in pieces[:at])
+        is_short = self._lexicon.grammar.words.contraction.search(written)
+        return bool(is_short) and is_told and not is_ordered
+
+
+def _verb_or_noun(pieces: list[Piece], at: int) -> Piece:
+    """A word that may be both: "lock the door", "turn off the lock"."""
+    piece, following = pieces[at], pieces[at + 1 : at + 2]
+    is_noun = at > 0 and (bool(pieces[at - 1].terms) or "article" in pieces[at - 1].cues)
+    has_object = any(p.cues & {"article", "all", "it"} and not p.is_after_pause for p in following)
+    if has_object and not is_noun:
+        return replace(piece, terms=(), spelt=frozenset(), cues=piece.cues | {"verb"})
+    if is_noun and any("off" in other.cues for other in pieces):
+        return replace(piece, cues=piece.cues - cues.VERBS)
+    return piece

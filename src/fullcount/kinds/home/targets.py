@@ -47,6 +47,11 @@ class Chooser:
         steps = self._each(request, chosen)
         if any(term.is_misheard for term in wanted.terms) and any(map(self.is_sensitive, steps)):
             raise DeclinedError("unknown", "a name has to be said clearly for this")
+        other = wanted.spelt & self.names.entrances
+        if other and any(
+            self.is_sensitive(s) and s.thing and s.thing.id not in wanted.spelt for s in steps
+        ):
+            raise DeclinedError("unsupported", "that is the name of another door")
         if "state" in wish.cues and any(map(self.is_sensitive, steps)):
             raise DeclinedError("not_a_command", "the text may only say that it is open")
         return steps
@@ -130,8 +135,10 @@ class Chooser:
             if found.is_exact:
                 return found
             if wish.cues & {"open", "close"} and not wanted.cues & {"all", "everything"}:
-                # "Open the garage".
-                return Match(found.ids & names.entrances, own=wanted.terms)
+                # "Open the garage", but not a room that only happens to have a door.
+                called = names.things.with_all([s for term in wanted.terms for s in term.stems])
+                own = names.entrances & (called | names.of_classes(["garage", "gate"]))
+                return Match(found.ids & own, own=wanted.terms)
         implied = actions.implied_domains(wish)
         if "everything" in wanted.cues or "all" in wanted.cues:
             is_off = "off" in wish.cues and wish.cues & cues.VERBS <= {"off", "close"}

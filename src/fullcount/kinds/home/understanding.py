@@ -56,7 +56,8 @@ class Understanding:
             return Understood(declined=error)
         for attempt in self._attempts(said):
             try:
-                found = attempt()
+                if found := attempt():
+                    self._check_ordered(said, found)
             except DeclinedError as error:
                 found = Understood(declined=error)
             if found and not found.declined:
@@ -191,6 +192,7 @@ class Understanding:
             requests[at] = before = request
             try:
                 steps.append(self._steps(request))
+                self._check_borrowed(request, steps[-1], things)
             except DeclinedError as error:
                 offered = [thing.id for thing in error.candidates]
                 return Understood(
@@ -200,6 +202,24 @@ class Understanding:
         _check_agree([step for some in steps for step in some])
         every = dict.fromkeys(step.thing.id for some in steps for step in some if step.thing)
         return Understood(steps, turn=Turn(requests, list(every)))
+
+    def _check_borrowed(self, request: Request, steps: Sequence[Step], before: list[str]) -> None:
+        """What was said of a lamp or a blind does not go on to unlock a door."""
+        names = self.chooser.names
+        is_about_doors = set(before) <= names.entrances | names.of_domains(["lock"])
+        is_borrowed = "borrowed" in request.wish.cues and not is_about_doors
+        if is_borrowed and any(map(self.chooser.is_sensitive, steps)):
+            raise DeclinedError("unsupported", "this has to be asked for in its own words")
+
+    def _check_ordered(self, said: Reading, found: Understood) -> None:
+        """A template takes "door open?" for an order, and a pack may see a question or a report."""
+        if not any(self.chooser.is_sensitive(step) for some in found.steps for step in some):
+            return
+        words = [piece for piece in said.pieces if not piece.is_empty]
+        is_ordered = any("verb" in piece.cues for piece in words[:-1]) or "polite" in said.cues
+        is_asked = said.text.rstrip().endswith(clauses.QUESTION_MARKS)
+        if not is_ordered and words and (is_asked or "state" in words[-1].cues):
+            raise DeclinedError("not_a_command", "the text may only ask or say that it is open")
 
     def _steps(self, request: Request) -> list[Step]:
         intent = request.wish.intent

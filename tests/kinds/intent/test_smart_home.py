@@ -48,6 +48,11 @@ def test_a_second_value_is_a_correction_unless_and_makes_it_a_second_command(hom
     assert [one["params"]["duration_s"] for one in both] == [300, 600]
 
 
+def test_a_negation_in_one_example_is_not_harmless_before_other_words(home):
+    assert home("don't wake me up at 5 am").output["declined"]["reason"] == "negated"
+    assert home("don't let me sleep past eight").params == {"time": "08:00"}
+
+
 def test_two_commands_are_both_given_and_the_first_leads(home):
     outcome = home("hall lamp off and bolt the back door")
     assert commands(outcome) == [("device.off", "Hall Lamp"), ("device.lock", "Back Door")]

@@ -15,9 +15,20 @@ def first(account: Account) -> Refusal | None:
         if reason := _never_inside(account, span):
             return Refusal(reason, said.quote(span))
     for aside in account.asides:
+        if _negates_order(account, aside):
+            return Refusal("negated", said.quote(aside.span))
         if not account.is_usual(aside) and (reason := _never_beside(account, aside)):
             return Refusal(reason, said.quote(aside.span))
     return _odd_value(account)
+
+
+def _negates_order(account: Account, aside: Aside) -> bool:
+    """The example "don't let me oversleep" does not make "don't" harmless before "wake me"."""
+    said, known = account.said, account.said.grammar.words
+    runs_on = aside.place == "before" and aside.span.stop not in said.pauses
+    if not runs_on or said.words[aside.span[-1]] not in known.negations:
+        return False
+    return usage.use_of(said, aside.span[-1], account.verbs) not in account.usage.negations
 
 
 def _no_order(account: Account) -> Refusal | None:

@@ -34,6 +34,8 @@ class Usage:
     # The kinds that it is done to, and the last words of the names of those things.
     objects: Sequence[str]
     is_general: bool
+    # Each negation in them, with the word after it.
+    negations: Sequence[str]
 
     def knows_noun(self, stem: str) -> bool:
         return _NOUN + stem in self.uses
@@ -167,7 +169,13 @@ def learn(reader: Reader, examples: Sequence[Case]) -> Wording:
             named | guarded
         )
         uses |= {use: 0 for use in _synonyms(uses, reader.grammar) if use not in uses}
-        actions[name] = Usage(uses, asides, sorted(objects[name]), is_general)
+        negations = {
+            use_of(one, at, verbs)
+            for one, _ in some
+            for at in one.span
+            if one.words[at] in reader.grammar.words.negations
+        }
+        actions[name] = Usage(uses, asides, sorted(objects[name]), is_general, sorted(negations))
     return Wording(actions, sorted(verbs))
 
 

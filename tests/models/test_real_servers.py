@@ -9,6 +9,7 @@ from support.features import ROOT, TINY_MODEL, intent_folder, labelled, needs
 from support.watching import until
 
 import fullcount
+from fullcount.core.model import Prefix
 from fullcount.models.embedded.source import locate
 from fullcount.models.ollama import OllamaModel
 
@@ -65,10 +66,19 @@ def test_the_cold_call_is_timed_only_if_ollama_had_to_load_the_model(model, eval
     if model.startswith("openai:"):
         assert "cold call" not in evaluate(one_case(model), "--model-only").out
         return
-    OllamaModel(model, 4096).close(unload=True)
-    # Ollama answers before it has unloaded.
-    until(lambda: not OllamaModel(model, 4096).describe().details["was_loaded"])
-    cold, warm = (" ".join(evaluate(one_case(model), "--model-only").out.split()) for _ in "12")
+    server = OllamaModel(model, 4096)
+
+    def evaluated(*, is_loaded):
+        # Ollama answers before it has unloaded.
+        until(lambda: server.describe().details["was_loaded"] == is_loaded)
+        return " ".join(evaluate(one_case(model), "--model-only").out.split())
+
+    server.close(unload=True)
+    cold = evaluated(is_loaded=False)
+    until(lambda: not server.describe().details["was_loaded"])
+    server.prepare(Prefix(()))
+    warm = evaluated(is_loaded=True)
+    server.close(unload=True)
     assert re.search(r"cold call \d+\.\d s, with the server loading", cold)
     assert "cold call not timed" in warm
 

@@ -53,6 +53,11 @@ def test_a_negation_in_one_example_is_not_harmless_before_other_words(home):
     assert home("don't let me sleep past eight").params == {"time": "08:00"}
 
 
+def test_a_condition_beside_a_sensitive_action_is_never_harmless(home):
+    outcome = home("as soon as the match ends my hands are full could you unlock the rear door")
+    assert outcome.output["declined"]["reason"] == "condition"
+
+
 def test_two_commands_are_both_given_and_the_first_leads(home):
     outcome = home("hall lamp off and bolt the back door")
     assert commands(outcome) == [("device.off", "Hall Lamp"), ("device.lock", "Back Door")]

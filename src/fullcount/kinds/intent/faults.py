@@ -106,6 +106,10 @@ def _never_beside(account: Account, aside: Aside) -> str | None:
     said, known, span = account.said, account.said.grammar.words, aside.span
     if reason := _never(account, span):
         return reason
+    doubtful = said.line.covered(said.grammar.phrases.suspect).intersection(span) - said.courtesy
+    if account.is_sensitive and any(said.words[at] not in known.negations for at in doubtful):
+        # No classifier's word is taken that a condition does not bear on a lock.
+        return "condition"
     for thing in said.things_in(span):
         is_named = any(thing.values == own.values for own in said.things_in(account.order))
         if thing in account.borrowed and not is_named:

@@ -54,3 +54,10 @@ def test_the_verb_is_no_part_of_a_name_and_a_room_is_not_its_door(home):
     assert locked == {"lock.a", "lock.b"}
     for text in ("open the lounge", "unlock the garage door"):
         assert home(text).output["calls"] == []
+
+
+def test_an_ordinal_never_moves_on_to_another_door(home, written):
+    assert home("unlock the door", conversation="c").output["reply"].startswith("Which one: Back")
+    written["entities"] = [one for one in written["entities"] if one["id"] != "lock.back_door"]
+    home.set_home(written)
+    assert last(home, "the first one") == []

@@ -26,7 +26,9 @@ def answered(turn: Turn, reply: Request, names: Names) -> list[Request] | None:
     ):
         return None
     if nth := cues.value_of(reply.wanted.cues, "nth"):
-        chosen = offered[int(nth) - 1 :][:1] if int(nth) else offered[-1:]
+        # By its place in the question, though the home may have lost a thing since.
+        counted = turn.things[int(nth) - 1 :][:1] if int(nth) else turn.things[-1:]
+        chosen = [one for one in counted if one in offered]
     elif reply.wanted.terms:
         found = matching.match(names, replace(reply.wanted, cues=frozenset()), set(offered))
         whole = frozenset(s for t in (*asked.wanted.terms, *reply.wanted.terms) for s in t.stems)

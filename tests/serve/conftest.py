@@ -1,12 +1,13 @@
+import functools
 import http.client
 import json
 import os
 import re
 import threading
-import time
 from dataclasses import dataclass
 
 import pytest
+from support import watching
 from support.servers import serving
 
 
@@ -59,12 +60,8 @@ class Served:
             self.log += line
 
 
-def until(condition, explain=lambda: "", seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, explain()
-        time.sleep(0.02)
-    return found
+# A server has models to load first.
+until = functools.partial(watching.until, seconds=120)
 
 
 @pytest.fixture

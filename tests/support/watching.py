@@ -60,11 +60,12 @@ def notices(actions):
     return [(notice.kind, notice.reason, notice.window) for notice in only(Notice, actions)]
 
 
-def until(is_so):
-    deadline = time.monotonic() + PATIENCE_S
-    while not is_so():
-        assert time.monotonic() < deadline, "it never happened"
+def until(is_so, explain=lambda: "it never happened", seconds=PATIENCE_S):
+    deadline = time.monotonic() + seconds
+    while not (found := is_so()):
+        assert time.monotonic() < deadline, explain()
         time.sleep(0.005)
+    return found
 
 
 def sound(*parts):

@@ -14,7 +14,6 @@ from fullcount.kinds.home.request import DeclinedError, Request, Step, Term, Wan
 _EVERYTHING = ("light", "fan", "media_player")
 # A room's things of these kinds go together, in a language that has no plural to say so.
 _MASS = {"light", "fan", "cover", "blind", "curtain", "shade", "shutter", "window"}
-_NEEDS_PLAYING = {"HassMediaPause", "HassMediaNext", "HassMediaPrevious"}
 _IDLE = {"off", "closed", "locked", "docked", "idle", "standby", "unavailable", "unknown", None}
 _SENSED = {"temperature": "temperature", "degrees": "temperature", "humidity": "humidity"}
 _ASKED_OF = {

@@ -20,7 +20,7 @@ def ruling(rule: Rule, pieces: Pieces) -> Ruling | None:
         if run := next(_runs(parts, rule.fires), None):
             return _alert(rule, quotes.joined(parts[run.start : run.stop]))
     read, left = wording.read(rule.text), passages(rule, pieces)
-    given = [word for trigger in read.triggers for word in trigger.words]
+    given = read.words
     found = given and sentence_with(given, [one for part in left for one in _sentences(part)])
     if found:
         return None if read.exceptions else _alert(rule, found)

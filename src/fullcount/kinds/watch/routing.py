@@ -48,9 +48,8 @@ class Router:
         said = np.array([self._vector(text) for text in (*sentences, joined(sentences))])
         table = np.array([self._nearest(said, _signs(rule)) for rule in rules])
         for row, rule in zip(table, rules, strict=True):
-            given = [word for one in wording.read(rule.text).triggers for word in one.words]
             # A word that is said is a match, whatever the sentence is about.
-            if found := exact.sentence_with(given, sentences):
+            if found := exact.sentence_with(wording.read(rule.text).words, sentences):
                 row[sentences.index(found)] = 1.0
         near, overall = table[:, :-1], (table[:, :-1].max(axis=1) + table[:, -1]) / 2
         ranks = (near[None] > near[:, None]).sum(axis=1)

@@ -59,6 +59,11 @@ class Wording:
     exceptions: tuple[Exemption, ...]
     unread: tuple[str, ...]
 
+    @property
+    def words(self) -> list[str]:
+        """The given words of all its triggers."""
+        return [word for trigger in self.triggers for word in trigger.words]
+
     def __str__(self) -> str:
         labelled = {"": self.triggers, "not: ": self.exceptions, "not understood: ": self.unread}
         return "; ".join(k + " | ".join(map(str, v)) for k, v in labelled.items() if v)

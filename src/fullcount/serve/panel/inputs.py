@@ -117,21 +117,21 @@ class Input:
 
 
 def of_browser(sent: BrowserAudio, folder: WatchFolder) -> Input:
-    def hear(session: Session, valve: Valve) -> Events:
-        chunks = valve.reopening(lambda: sent.chunks(valve), folder.settings.timing.silence_s)
-        return session.hear_live(chunks, hurries=True)
-
-    return Input("browser", "", hear)
+    return Input("browser", "", _microphone(sent.chunks, folder))
 
 
 def of_device(name: str | None, folder: WatchFolder) -> Input:
+    return Input("device", name or "", _microphone(lambda _: audio.from_microphone(name), folder))
+
+
+def _microphone(
+    opened: Callable[[Valve], Iterable[Floats]], folder: WatchFolder
+) -> Callable[[Session, Valve], Events]:
     def hear(session: Session, valve: Valve) -> Events:
-        chunks = valve.reopening(
-            lambda: audio.from_microphone(name), folder.settings.timing.silence_s
-        )
+        chunks = valve.reopening(lambda: opened(valve), folder.settings.timing.silence_s)
         return session.hear_live(chunks, hurries=True)
 
-    return Input("device", name or "", hear)
+    return hear
 
 
 def of_file(path: Path, *, real_time: bool) -> Input:

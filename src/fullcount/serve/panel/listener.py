@@ -39,7 +39,7 @@ class Listener:
         self._on_event, self._loop = on_event, asyncio.get_running_loop()
         self._valve, self._session = Valve(), Session(models, rules)
         self._task: asyncio.Task[None] | None = None
-        self._has_started, self._problem, self._offset = False, "", 0.0
+        self._has_started, self._problem = False, ""
         self._news = asyncio.Event()
         outlets.failed = lambda detail: self._loop.call_soon_threadsafe(
             self.take, Notice(kind="failed", reason="delivery", detail=detail, at=0.0)
@@ -92,7 +92,7 @@ class Listener:
             raise InputError("the watcher is already listening; stop it first")
         self.input, self._has_started, self._problem = source, False, ""
         self._valve, self._session = Valve(), Session(self.models, self.rules)
-        self._offset = self.talk.begin()
+        self.talk.begin()
         self._task = asyncio.ensure_future(self._run(source, then))
 
     def pause(self) -> None:
@@ -120,7 +120,7 @@ class Listener:
         self._has_started |= isinstance(event, Started)
         self.talk.take(event, now)
         is_untimed = isinstance(event, Notice) and not event.at
-        shifted = _later(event, self.talk.end if is_untimed else self._offset)
+        shifted = _later(event, self.talk.end if is_untimed else self.talk.offset)
         if isinstance(shifted, Alert):
             self.outlets.send(shifted)
         self.announce()

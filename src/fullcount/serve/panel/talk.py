@@ -85,13 +85,13 @@ class Talk:
         self._windows: dict[int, Passage] = {}
         self._waiting: dict[int, float] = {}
         self._decided: Decided | None = None
-        self._offset = 0.0
+        # The time in the talk at which it started.
+        self.offset = 0.0
 
-    def begin(self) -> float:
-        """A new session. Gives the time in the talk at which it starts."""
+    def begin(self) -> None:
+        """A new session."""
         self._lines, self._windows, self._waiting, self.partial = {}, {}, {}, ""
-        self._offset = self.end + 1.0 if self.entries else 0.0
-        return self._offset
+        self.offset = self.end + 1.0 if self.entries else 0.0
 
     @property
     def unjudged_s(self) -> float:
@@ -129,7 +129,7 @@ class Talk:
         self.changes.append(entry.id)
 
     def _time(self, seconds: float) -> float:
-        at = round(self._offset + seconds, 3)
+        at = round(self.offset + seconds, 3)
         self.end = max(self.end, at)
         return at
 

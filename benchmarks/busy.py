@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from fullcount.core.model import Call
 from fullcount.models.embedded import source
-from fullcount.models.embedded.engine import Engine
+from fullcount.models.embedded.kernels import open_engine
 from fullcount.models.encoder import source as encoders
 from fullcount.models.encoder.session import OnnxEncoder
 
@@ -27,7 +27,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def main(model: str = MODEL) -> None:
-    engine = Engine(source.locate(model), 512, repack=False)
+    engine = open_engine(source.locate(model), 512, repack=False)
     encoder = OnnxEncoder([encoders.locate(name) for name in encoders.PRESETS["best"]])
 
     def reading(steps: int, tokens: int) -> None:

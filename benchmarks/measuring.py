@@ -16,6 +16,9 @@ import psutil
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "smart-home"
 WATCHER = ROOT / "examples" / "meeting-watch"
+TRIAGE = ROOT / "examples" / "support-triage"
+# The weights that every engine is timed on.
+MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 RESULTS = ROOT / ".fullcount" / "benchmarks"
 # The servers are started just as the tests start them.
 sys.path.insert(0, str(ROOT / "tests"))

@@ -1,89 +1,121 @@
-"""Fit the entailment judge's weights on the development scenarios, and write them to weights.json.
+"""Fit the judge's weights on the development scenarios, and write them to weights.json.
 
-Each block is judged as one window. The figures are by leaving out one scenario at a time.
+Arguments name the scenarios to use in place of all. The models' scores are kept between runs. Each
+block is one window, and the figures are by leaving out one scenario at a time.
 """
 
+import functools
 import json
+import sqlite3
+import sys
 from pathlib import Path
 
 import numpy as np
+from measuring import RESULTS, ROOT, WATCHER
 from scipy.optimize import minimize
 
-from fullcount.kinds.watch import entailment, quotes, strategies
+from fullcount.core.speech import Final
+from fullcount.engine.driver import Driver
+from fullcount.kinds.watch import exact, opinion, quotes, strategies, weights
+from fullcount.kinds.watch.cascade import Cascade
+from fullcount.kinds.watch.entailment import HOPELESS, Proposer
+from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.folder import open_folder
-from fullcount.kinds.watch.routing import Router
+from fullcount.kinds.watch.windows import Window
 
-ROOT = Path(__file__).resolve().parents[1]
-EXAMPLE = ROOT / "examples" / "meeting-watch"
 SCENARIOS = [
     *sorted((ROOT / "benchmarks" / "watch").glob("dev-*.json")),
-    EXAMPLE / "english.json",
-    EXAMPLE / "scenario.json",
+    WATCHER / "english.json",
+    WATCHER / "scenario.json",
 ]
-ROUTED = [one for one in strategies.STRATEGIES.values() if one.candidates]
-RIDGE = 0.3
+LEVELS = [strategies.Profiles().strategy("routed", level) for level in strategies.LEVELS]
+RIDGE = 1.0
+FOLDER, BEFORE = open_folder(WATCHER), weights.fitted()
+DRIVER = Driver(FOLDER.declare(()), BEFORE.second_opinion, Path())
+RESULTS.mkdir(parents=True, exist_ok=True)
+SCORES = sqlite3.connect(RESULTS / "watch-scores.sqlite", timeout=60, isolation_level=None)
+SCORES.execute("CREATE TABLE IF NOT EXISTS scores (asked TEXT PRIMARY KEY, score TEXT)")
 
 
-def pairs(router, verifier):
-    """One for each block and rule; only those that some strategy verifies have evidence."""
-    reach = max(one.candidates for one in ROUTED)
-    for path in SCENARIOS:
-        read = scenario.read(path, ())
-        is_mixed = any(quotes.has_chinese(block.text) for block in read.blocks)
-        for block in read.blocks:
-            sentences, expected = quotes.sentences(block.text), read.expected[block.id]
-            for rule, match in zip(read.rules, router.match(sentences, read.rules), strict=True):
-                pair = {"file": path, "mixed": is_mixed, "rank": match.rank, "weights": None}
-                pair |= {level: rule.id in names for level, names in expected.items()}
-                if match.rank < reach:
-                    context = entailment.around(sentences, match.sentence)
-                    pair["x"], pair["weights"], _ = verifier.evidence(rule, context, match)
-                yield pair
+def kept(name, score, *arguments):
+    asked = repr((name, *arguments))
+    if not (row := SCORES.execute("SELECT score FROM scores WHERE asked = ?", [asked]).fetchone()):
+        row = [json.dumps(score(*arguments))]
+        SCORES.execute("INSERT OR REPLACE INTO scores VALUES (?, ?)", [asked, row[0]])
+    return json.loads(row[0])
 
 
-def fitted(chosen, used):
-    """What is only implied is neither a positive nor a negative here."""
+def second_opinion(rule, said):
+    return opinion.odds(DRIVER.perform(opinion.asked(rule, said, compact=True), None))
+
+
+def pairs(path):
+    """One for each block and rule. Only those that were proposed have a `proposal`."""
+    models = (functools.partial(kept, one.name, one) for one in FOLDER.verifiers)
+    cascade, judge = Cascade(Proposer(*models, BEFORE)), DRIVER.declared.logic.judge
+    read = scenario.read(path, ())
+    is_mixed = any(quotes.has_chinese(block.text) for block in read.blocks)
+    for block in read.blocks:
+        job = Job(window=Window(1, [Final(block.text, 0, 0)]), rules=read.rules)
+        settled = {rule.id: exact.ruling(rule, job.pieces(rule.id)) for rule in read.rules}
+        found = judge.candidates(job, LEVELS[1], cascade, {k for k, v in settled.items() if v})
+        best = {one.rule.id: cascade.proposer.propose(one) for one in cascade.shortlist(found)}
+        for rule in read.rules:
+            pair = {level: rule.id in names for level, names in read.expected[block.id].items()}
+            is_said = bool(settled[rule.id]) and settled[rule.id].decision == "alert"
+            pair |= {"file": path, "mixed": is_mixed, False: float(is_said), True: float(is_said)}
+            if rule.id in best and best[rule.id].odds(BEFORE) > HOPELESS:
+                said = quotes.joined(best[rule.id].candidate.sentences)
+                stated = kept(BEFORE.second_opinion, second_opinion, rule, said)
+                pair |= {
+                    "proposal": best[rule.id],
+                    "x": best[rule.id].evidence._replace(opinion=stated),
+                }
+            yield pair
+
+
+def fitted(chosen, signs):
+    """Each weight keeps its sign. What is only implied is neither a positive nor a negative."""
     clear = [pair for pair in chosen if pair["medium"] == pair["high"]]
-    x = np.array([pair["x"] for pair in clear]) * used
-    sign = np.array([1 if pair["medium"] else -1 for pair in clear])
+    x = np.array([pair["x"] for pair in clear])
+    truth = np.array([1 if pair["medium"] else -1 for pair in clear])
 
-    def loss(weights):
-        spread = weights * x.std(axis=0)
-        return np.logaddexp(0, -sign * (x @ weights)).sum() + RIDGE / 2 * spread @ spread
+    def loss(found):
+        spread = found * x.std(axis=0)
+        return np.logaddexp(0, -truth * (x @ found)).sum() + RIDGE / 2 * spread @ spread
 
-    weights = minimize(loss, np.zeros(len(used))).x
-    # So that one bar suits both sets: at a score of a half, there are as many alerts as positives.
-    weights[0] -= np.sort(x @ weights)[-(sign > 0).sum()]
-    return weights
+    bounds = [{1: (0.01, None), -1: (None, -0.01), 0: (0, 0)}[sign] for sign in signs[1:]]
+    return minimize(loss, np.zeros(len(signs)), bounds=[(None, None), *bounds]).x
 
 
-def main(folder):
-    before = entailment.fitted_weights()
-    verifier = entailment.EntailmentVerifier(*folder.verifiers, before)
-    found = list(pairs(Router(folder.fits.encoder), verifier))
-    models = folder.settings.judge.model_dump(include=set(before.models))
-    written = {"fitted_on": before.fitted_on, "models": models}
-    for name, weights in (("english", before.english), ("bilingual", before.bilingual)):
-        used, chosen = np.array(weights) != 0, [p for p in found if p["weights"] is weights]
-        evidence = entailment.Evidence(*fitted(chosen, used).round(2).tolist())
-        written[name] = {part: weight for part, weight in evidence._asdict().items() if weight}
-        for path in SCENARIOS:
-            apart = fitted([pair for pair in chosen if pair["file"] != path], used)
-            for pair in (pair for pair in chosen if pair["file"] == path):
-                pair["score"] = 1 / (1 + np.exp(-apart @ pair["x"]))
-    entailment.WEIGHTS_FILE.write_text(json.dumps(written, indent=2) + "\n", encoding="utf-8")
+def main(paths):
+    found = [pair for path in paths for pair in pairs(path)]
+    written = BEFORE.model_dump(include={"fitted_on", "models", "second_opinion"})
+    for is_bilingual, language in enumerate(("english", "bilingual")):
+        chosen = [p for p in found if "x" in p and p["proposal"].is_bilingual == is_bilingual]
+        for has_opinion in (False, True):
+            signs = np.sign(BEFORE.of(is_bilingual=is_bilingual, has_opinion=has_opinion))
+            evidence = weights.Evidence(*fitted(chosen, signs).round(2).tolist())
+            parts = {part: weight for part, weight in evidence._asdict().items() if weight}
+            written[language + "_with_opinion" * has_opinion] = parts
+            for path in paths:
+                apart = fitted([pair for pair in chosen if pair["file"] != path], signs)
+                for pair in (pair for pair in chosen if pair["file"] == path):
+                    pair[has_opinion] = 1 / (1 + np.exp(-apart @ pair["x"]))
+    weights.FILE.write_text(json.dumps(written, indent=2) + "\n", encoding="utf-8")
     for is_mixed, language in enumerate(("English", "bilingual")):
         own = [pair for pair in found if pair["mixed"] == is_mixed]
-        for one in ROUTED:
-            fired = [p for p in own if one.verifies(p["rank"]) and p["score"] >= one.least_score]
-            true, wanted = (sum(pair["medium"] for pair in group) for group in (fired, own))
-            print(
-                f"{language:10}{one.name:16}precision {true / len(fired):.1%} "
-                f"recall {true / wanted:.1%} of {wanted}"
-            )
+        for has_opinion, judge in ((False, "entailment"), (True, "with opinion")):
+            for one in LEVELS:
+                fired = [pair for pair in own if pair[has_opinion] >= one.least_score]
+                true, wanted = (sum(pair["medium"] for pair in group) for group in (fired, own))
+                print(
+                    f"{language:10}{judge:14}{one.name:14}precision {true / len(fired):.1%} "
+                    f"recall {true / wanted:.1%} of {wanted}"
+                )
     return found
 
 
 if __name__ == "__main__":
-    main(open_folder(EXAMPLE))
+    main([path for path in SCENARIOS if path.stem in sys.argv[1:] or not sys.argv[1:]])

@@ -20,7 +20,8 @@ ARGUMENTS = {
     "timeout_s tool_timeout_s max_tokens context json_mode log",
     "watch": "folder * model sensitivity rules",
     "Rule": "text * id fires quiet off",
-    "Watcher.listen": "self source * on_alert on_notice on_text on_ready real_time rate device",
+    "Watcher.listen": "self source * on_alert on_notice on_text on_ready on_message "
+    "real_time rate device",
     "Feature.__call__": "self text * lang area conversation",
     "Feature.acall": "self text * lang area conversation",
     "Device": "name kind room synonyms *",

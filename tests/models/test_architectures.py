@@ -15,7 +15,7 @@ from fullcount.core.errors import InputError, ModelError
 from fullcount.core.model import Call, Choice, Message, Prefix, Request
 from fullcount.models import hub
 from fullcount.models.embedded import source
-from fullcount.models.embedded.engine import Engine
+from fullcount.models.embedded.llama_engine import LlamaEngine
 from fullcount.models.embedded.model import EmbeddedModel
 from fullcount.models.embedded.template import ChatTemplate
 from fullcount.models.embedded.vocabulary import Vocabulary
@@ -34,7 +34,7 @@ def _own_cache(monkeypatch, tmp_path):
 
 
 def loaded(path):
-    return Engine(source.locate(str(path)), 256, repack=False)
+    return LlamaEngine(source.locate(str(path)), 256, repack=False)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,8 @@ def test_a_converted_model_scores_as_its_weights_do(kind, scaling, kept, more, t
     tokens = list(range(20, 60))
     expected = tiny.scores(weights, tokens, PLAIN * (kept + (1 - kept) / 4), **more)
     engine = loaded(folder)
-    assert engine.read(tokens, Call(math.inf)) == pytest.approx(expected, abs=0.05)
+    engine.read(tokens, Call(math.inf))
+    assert engine.scores(range(len(expected))) == pytest.approx(expected, abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -109,8 +110,8 @@ def test_no_answer_depends_on_what_was_read_or_saved_before(architecture):
     vocabulary, expected = Vocabulary(engine.model), []
     for prefix, text in asked:
         engine.rewind(0)
-        scores = engine.read(vocabulary.encode(f"{prefix}\n{text}\n"), Call(math.inf))
-        shares = np.exp(scores[vocabulary.encode("abcdefgh")])
+        engine.read(vocabulary.encode(f"{prefix}\n{text}\n"), Call(math.inf))
+        shares = np.exp(engine.scores(vocabulary.encode("abcdefgh")))
         best = pytest.approx(shares.max() / shares.sum(), abs=0.003)
         expected.append(("abcdefgh"[shares.argmax()], best))
     answer(EmbeddedModel("m", path, 256), *asked[0])

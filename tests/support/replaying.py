@@ -8,6 +8,7 @@ from fullcount.kinds.watch.events import Judged, JudgeLost, Ruling
 from fullcount.kinds.watch.quotes import joined, sentences
 from fullcount.kinds.watch.replay import runner
 from fullcount.kinds.watch.strategies import LEVELS
+from support.watching import alone
 
 RULES = {"date": "Alert when I promise a date.", "pay": "Alert when I reveal a salary."}
 DATE, PAY, CHAT = "It ships on Friday.", "Ann earns ninety thousand.", "The weather is fine."
@@ -35,6 +36,7 @@ def talk(*blocks, settings="", model="none", rules=RULES, name="talk"):
         for id_, text in rules.items()
     )
     head = f'kind = "watch"\nmodel = "{model}"\n'
+    settings = settings if model == "none" else alone(settings)
     (folder / "feature.toml").write_text(f"{head}{settings}\n{tables}", encoding="utf-8")
     (folder / "scenario.json").write_text(json.dumps({"blocks": blocks}), encoding="utf-8")
     return folder

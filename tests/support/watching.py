@@ -104,11 +104,20 @@ def keyword_model(asked):
     return {"decision": "no_alert"}
 
 
+def alone(settings):
+    """The settings, with the language model as the only judge."""
+    if "[judge]" in settings:
+        return settings.replace("[judge]", "[judge]\nalone = true") + "\n"
+    return f"judge.alone = true\n{settings}\n"
+
+
 def feature(settings="", rules="[friday] Alert on friday\n[price] Alert on price\n"):
     """A folder that is judged on a stand-in server, and so loads no model."""
     folder = Path("meeting")
     folder.mkdir()
-    (folder / "feature.toml").write_text(f'kind = "watch"\nmodel = "openai:tiny"\n{settings}\n')
+    (folder / "feature.toml").write_text(
+        f'kind = "watch"\nmodel = "openai:tiny"\n{alone(settings)}'
+    )
     (folder / "rules.txt").write_text(rules)
     return folder
 

@@ -21,6 +21,8 @@ class Final:
     text: str
     start: float
     end: float
+    # Whether its window closes at once. Such a window is judged with the one before as context.
+    closes: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +48,5 @@ class Cuts:
     # Past `soft_s` a window closes at the next short pause, and at `longest_s` even in a word.
     soft_s: float = 12.0
     longest_s: float = 15.0
+    # Whether each phrase that the recogniser writes closes a window, so that alerts come soonest.
+    by_phrase: bool = False

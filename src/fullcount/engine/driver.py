@@ -1,7 +1,7 @@
 """Make one call of a feature: answer its requests with a model, and run its tools."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +20,7 @@ from fullcount.engine.tools import ToolError, ToolUse
 from fullcount.language import pack
 from fullcount.models import downloads
 from fullcount.models import names as model_names
+from fullcount.models.recorded import RecordedModel
 
 Result = TypeVar("Result")
 
@@ -37,7 +38,8 @@ class Driver:
         if self.model is None and declared.needs_model:
             raise InputError(f'{declared.name} cannot answer with the model "none"; name a model')
         compact = bool(self.model and self.model.compact)
-        self._modes = {fast: Mode(fast, bool(self.model), compact) for fast in (False, True)}
+        job = self.model.job if isinstance(self.model, RecordedModel) else None
+        self._modes = {fast: Mode(fast, bool(self.model), compact, job) for fast in (False, True)}
 
     def describe(self) -> ModelInfo:
         """The model that really answers. An embedded one is loaded for this."""
@@ -66,6 +68,7 @@ class Driver:
                 )
             except ModelError as error:
                 return str(error)
+            self.model.prepare(request.prefix)
         return None
 
     def close(self, *, unload: bool = False) -> None:
@@ -109,6 +112,7 @@ class Driver:
         steps: Generator[Request | ToolUse, Any, Result],
         case_id: str | None,
         context: Context = _NO_CONTEXT,
+        before_model: Callable[[], object] = lambda: None,
     ) -> Result:
         """Answer each request and run each tool, within the feature's time-out and the caller's."""
         deadline, turn = 0.0, 0
@@ -117,6 +121,7 @@ class Driver:
             while True:
                 result: Any
                 if isinstance(step, Request) and self.model and not turn:
+                    before_model()
                     # Loading is no part of the time allowed, and failing to load is not a reply.
                     self.model.prepare(step.prefix)
                     deadline = min(time.monotonic() + self.declared.timeout_s, context.deadline)

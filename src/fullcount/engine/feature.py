@@ -46,6 +46,9 @@ class Feature:
         by id or name. Calls with the same `conversation` may refer to the one before."""
         if not isinstance(text, str):
             raise TypeError(f"a feature takes a str, not {type(text).__name__}")
+        for name, given in (("lang", lang), ("area", area)):
+            if not isinstance(given, str | None):
+                raise TypeError(f"{name} must be a str or None, not {type(given).__name__}")
         context = Context(language=lang, area=area, conversation=conversation)
         outcome = self._opened().run(text, context)
         if self._log:

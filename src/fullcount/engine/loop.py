@@ -31,6 +31,8 @@ class Mode:
     fast: bool
     model: bool
     compact: bool
+    # For a recording: the job that its model had, where a kind gives a model more than one.
+    recorded_job: str | None = None
 
 
 class Logic(ABC):

@@ -28,6 +28,9 @@ class HomeWording(Table, frozen=True, kw_only=True):
     leads: bool = False
     # Nouns that say next to nothing, and are passed over unless a name has them: "the drip line".
     vague: Words = NO_WORDS
+    # Words that can make the rest of a text part of a remark: "I bet", "assuming". A remark needs
+    # no comma only in a language that lists them.
+    complements: Words = NO_WORDS
     # False where a noun does not show whether one thing is meant or several.
     has_plurals: bool = True
     # Whether "kitchen light" is written as one word.

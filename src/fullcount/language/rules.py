@@ -21,6 +21,8 @@ class RuleWording(Table, frozen=True, kw_only=True):
     # Finds letters or words that show a text to be in this language. English is the default.
     telltale: Pattern = NEVER
     claims: Claims
+    # Things that anyone might say in a talk. What a text shares with these tells nothing of it.
+    small_talk: list[str] = []
 
     # Where the trigger ends, and each exception after it.
     breaks: Pattern = NEVER
@@ -31,6 +33,8 @@ class RuleWording(Table, frozen=True, kw_only=True):
     speaker: str
     prevent_doing: Pattern = NEVER
     speaker_doing: str = ""
+    # A trigger that only points back to the part before it: "I do", in "Warn me if I do".
+    referring: Pattern = NEVER
     # A trigger that opens with this is an act. One that `topic` finds words in is a topic.
     person: Pattern = NEVER
     topic: Pattern = NEVER

@@ -11,6 +11,8 @@ from fullcount.core.text import clip
 from fullcount.files.rows import json_document
 
 FORMAT = 1
+# What a recording is of, unless it names another job.
+ONLY_JOB = "answer"
 _REPLY_KEYS = {field.name for field in fields(Reply)}
 _AGAIN = "Record again with: fullcount eval FEATURE --record"
 
@@ -29,6 +31,7 @@ class RecordedModel:
         if version != FORMAT:
             raise InputError(f"{path}: {other_format(version, FORMAT)}")
         self.compact = document.get("compact") is True
+        self.job = str(document.get("job", ONLY_JOB))
         self._by_case, requests = document.get("replies", {}), document.get("requests", [])
         if not isinstance(self._by_case, dict) or not all(
             isinstance(replies, list) for replies in self._by_case.values()
@@ -64,8 +67,10 @@ class RecordedModel:
                 raise RecordingError(
                     f"{self._path}: the recordings for {case} ran out after {len(replies)}"
                 )
-            text = replies[call.turn]
-            return Reply(text if isinstance(text, str) else None)
+            given = replies[call.turn]
+            if _is_reply(given):
+                return Reply(**given)
+            return Reply(given if isinstance(given, str) else None)
         text = request.messages[-1].content
         if text in self._asked:
             raise RecordingError(
@@ -80,10 +85,17 @@ class RecordedModel:
 
 
 def _is_recording(entry: Any) -> bool:
-    reply = entry.get("reply") if isinstance(entry, dict) else None
+    return (
+        isinstance(entry, dict)
+        and isinstance(entry.get("key"), str)
+        and _is_reply(entry.get("reply"))
+    )
+
+
+def _is_reply(reply: Any) -> bool:
     return (
         isinstance(reply, dict)
-        and isinstance(entry.get("key"), str)
         and isinstance(reply.get("text", 0), str | None)
+        and isinstance(reply.get("probability"), int | float | None)
         and reply.keys() <= _REPLY_KEYS
     )

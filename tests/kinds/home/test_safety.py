@@ -20,6 +20,7 @@ def last(home, *texts, **context):
         ("en", ["set the thermostat to 70 fahrenheit"]),
         ("de", ["Back Door auf?"]),
         ("de", ["Back Door offen"]),
+        ("es", ["pon la Desk Lamp"]),
         ("es", ["apaga el Oven", "y la Front Door"]),
     ],
 )
@@ -61,3 +62,54 @@ def test_an_ordinal_never_moves_on_to_another_door(home, written):
     written["entities"] = [one for one in written["entities"] if one["id"] != "lock.back_door"]
     home.set_home(written)
     assert last(home, "the first one") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ("my glasses are steaming up turn on the extractor", [("HassTurnOn", "fan.extractor")]),
+        ("the desk lamp is flickering switch it off", [("HassTurnOff", "light.desk")]),
+        ("turn off the desk lamp my boss is calling", [("HassTurnOff", "light.desk")]),
+        ("desk lamp on floor lamp off",
+         [("HassTurnOn", "light.desk"), ("HassTurnOff", "light.floor_lamp")]),
+        ("turn on the desk lamp and set a timer for two minutes",
+         [("HassTurnOn", "light.desk"), ("HassStartTimer",)]),
+        ("lock the back door back up", [("HassTurnOn", "lock.back_door")]),
+    ],
+)  # fmt: skip
+def test_a_remark_or_a_second_command_needs_no_comma(home, text, calls):
+    assert last(home, text) == calls
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the kids turn the desk lamp on",
+        "I bet the kids turn the desk lamp on",
+        "there's no point turning the desk lamp on",
+        "I'm tempted to turn on the desk lamp",
+        "assuming he's home turn on the desk lamp",
+        "the moment he's home turn on the desk lamp",
+        "the aga is roaring turn it down",
+        "the plumber is here unlock the back door",
+        "turn everything off the printer can stay",
+        "lock up after the last guest has gone",
+        "set a timer for ten minutes and then turn off the oven",
+    ],
+)
+def test_what_may_belong_to_a_remark_is_not_done(home, text):
+    assert last(home, text) == []
+
+
+def test_a_question_mark_makes_a_question_of_a_templates_order(home):
+    assert last(home, "Back Door zu?", lang="de") == [("HassGetState", "lock.back_door")]
+
+
+def test_the_answer_to_which_one_completes_a_command_that_named_nothing(home):
+    assert last(home, "turn it off", "the desk lamp") == [("HassTurnOff", "light.desk")]
+    assert last(home, "turn it off", "all of them") == []
+
+
+def test_a_refusal_names_an_area_or_a_language_that_is_not_known(home):
+    assert 'no area "attic"' in home("lights off in here", area="attic").reason
+    assert 'language "xx"' in home("lights off", lang="xx").reason

@@ -9,11 +9,14 @@ from support.watching import feature
 
 import fullcount
 from fullcount.core.encoder import Encoding
+from fullcount.core.model import Reply
 from fullcount.core.speech import Final
 from fullcount.core.text import plain
 from fullcount.engine.loop import Mode
 from fullcount.kinds.watch import folder as folder_module
-from fullcount.kinds.watch.entailment import EntailmentVerifier, fitted_weights
+from fullcount.kinds.watch import weights
+from fullcount.kinds.watch.cascade import Cascade
+from fullcount.kinds.watch.entailment import Proposer
 from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.folder import open_folder
 from fullcount.kinds.watch.judge import Judge
@@ -27,24 +30,27 @@ RULES = [Rule(f"Alert when I sell {topic}", id=topic) for topic in TOPICS]
 
 class ByTopic:
     def encode(self, text):
-        vector = np.array([topic in text for topic in TOPICS] + [0.01], np.float32)
-        return Encoding(vector / np.linalg.norm(vector), None, ())
+        vector = np.array([topic in text for topic in TOPICS], np.float32)
+        return Encoding(vector / max(np.linalg.norm(vector), 1), None, ())
 
 
-def judged(text, rules=RULES, level="medium", odds=8.0):
-    asked = []
+def judged(text, rules=RULES, level="medium", odds=8.0, before=None, opinion=None):
+    """The rulings, and what a language model that gives `opinion` was asked."""
 
     def entails(said, claim):
-        asked.append(claim)
         holds = plain(claim).split()[-1] in said and "not" not in said
         return (odds, -odds) if holds else (-8.0, 8.0)
 
-    verifier = EntailmentVerifier(entails, entails, fitted_weights())
-    judge = Judge(ByTopic, lambda _: verifier, Profiles())
-    job = Job(window=Window(1, [Final(text, 0, 5)]), rules=rules)
-    with pytest.raises(StopIteration) as done:
-        next(judge.judge(job, level, Mode(fast=True, model=False, compact=False)))
-    return {verdict.rule: verdict for verdict in done.value.value}, asked
+    mode, asked = Mode(fast=True, model=bool(opinion), compact=True), []
+    verifier = Cascade(Proposer(entails, entails, weights.fitted()), mode.model, mode.compact)
+    carried = before and Window(1, [Final(before, 0, 5)])
+    job = Job(window=Window(2, [Final(text, 5, 9)]), rules=rules, carried=carried)
+    steps = Judge(ByTopic, lambda _: verifier, Profiles()).judge(job, level, mode)
+    try:
+        while True:
+            asked.append(steps.send(opinion if asked else None))
+    except StopIteration as done:
+        return {verdict.rule: verdict for verdict in done.value}, asked
 
 
 def test_with_eight_rules_only_the_near_ones_are_verified():
@@ -120,6 +126,34 @@ def test_words_amounts_and_second_triggers_decide_among_many_rules(rule, said, q
     assert (found.quote if found.decision == "alert" else None) == quote
 
 
+YES, NO = Reply("yes", probability=0.99), Reply("no", probability=0.99)
+
+
+def test_a_second_opinion_decides_a_doubtful_proposal_either_way():
+    decisions = [judged("My eggs.", odds=2, opinion=one)[0]["eggs"].decision for one in (YES, NO)]
+    assert decisions == ["alert", "no_alert"]
+
+
+def test_the_model_reads_only_the_proposed_sentence_after_its_rules_own_prompt():
+    rules = [Rule("Alert when I sell eggs", id="eggs", quiet=["Nice hens."]), *RULES[:4]]
+    _, (request,) = judged("Good morning. Buy my eggs. These are not boats.", rules, opinion=YES)
+    assert [one.content for one in request.messages] == ["Buy my eggs."]
+    assert [one.content for one in request.prefix.messages[-3:]] == [
+        "\nRule: Alert when I sell eggs",
+        "Nice hens.",
+        "no",
+    ]
+
+
+def test_a_second_opinion_that_is_no_answer_is_a_failure_and_not_a_quiet_ruling():
+    assert judged("My eggs.", opinion=Reply("perhaps"))[0]["eggs"].decision == "invalid"
+
+
+def test_a_sentence_of_the_last_window_is_not_judged_again():
+    verdicts, _ = judged("Good morning.", before="Buy my eggs.")
+    assert not [one for one in verdicts.values() if one.decision == "alert"]
+
+
 def test_a_rule_that_is_off_is_not_judged():
     assert judged("Eggs.", [Rule("Alert when I sell eggs", off=True)], odds=50)[0] == {}
 
@@ -152,7 +186,7 @@ def test_swapping_a_model_is_noted_with_the_one_that_the_weights_belong_to():
     (note,) = (
         open_folder(feature('[judge]\nenglish = "hf:some/other"')).declare(()).logic.spec.notes
     )
-    assert 'english = "hf:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"' in note
+    assert 'english = "hf:MoritzLaurer/deberta-v3-large-zeroshot-v2.0"' in note
 
 
 @pytest.mark.parametrize(

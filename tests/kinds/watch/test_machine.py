@@ -357,3 +357,10 @@ def test_what_is_held_stays_bounded(speech, turns, pace):
 def test_no_notice_holds_what_was_said(speech, turns, pace):
     for notice in only(Notice, session(speech, turns, pace)):
         assert not any(said in notice.detail for said in ("hello", "by friday", "the price"))
+
+
+def test_a_phrase_that_closes_its_window_is_judged_at_once_and_is_context_for_the_next():
+    said = [Final("hello", 0, 2, closes=True), Final("friday", 2.3, 4, closes=True)]
+    decided = only(Decided, replayed([(one.end, one) for one in said]))
+    assert [(one.at, one.job.window.text) for one in decided] == [(2, "hello"), (4, "friday")]
+    assert [one.job.carried and one.job.carried.text for one in decided] == [None, "hello"]

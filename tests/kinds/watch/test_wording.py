@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullcount.kinds.watch import claims, wording
+from fullcount.kinds.watch.rules import Rule
 
 
 @pytest.mark.parametrize(
@@ -148,3 +149,35 @@ def test_any_text_gives_a_claim(parts):
     read = wording.read(" ".join(parts))
     assert all(map(claims.trigger, read.triggers))
     assert all(claims.exception(one.text) for one in read.exceptions)
+
+
+@pytest.mark.parametrize(
+    ("rule", "triggers"),
+    [
+        ('I say "honestly" too much. Ping me when I say that word.', ["“honestly”"]),
+        ('If the word "rockstar" comes out of my mouth, tell me.', ["“rockstar”"]),
+        ("我有个口头禅“反正”，说了就提醒我。", ["“反正”"]),
+        ("I must not name a client. Warn me if I do.", ["I name a client"]),
+        ("Catch me rushing the buyer.", ["I am rushing the buyer"]),
+        ("Did I promise a date? Alert me when I do.", ["I promise a date"]),
+        ("Mark where I thank a sponsor.", ["I thank a sponsor"]),
+        ("When I own up to a mistake, make a note.", ["I own up to a mistake"]),
+    ],
+)
+def test_a_resolution_a_habit_or_a_pointer_back_is_read_as_its_one_trigger(rule, triggers):
+    read = wording.read(rule)
+    assert ([str(one) for one in read.triggers], read.unread) == (triggers, ())
+
+
+def test_background_before_the_request_is_reported_and_is_no_trigger():
+    read = wording.read("I am no doctor. Warn me if I give a diagnosis.")
+    assert (len(read.triggers), read.unread) == (1, ("I am no doctor",))
+
+
+def test_the_hints_are_the_rules_names_and_given_words():
+    rules = [
+        "Alert when I praise Globex or Dr. Okafor",
+        'Alert when I say "synergy"',
+        "提到 Acme 时提醒我",
+    ]
+    assert wording.terms(map(Rule, rules)) == ["Globex", "Dr", "Okafor", "synergy", "Acme"]

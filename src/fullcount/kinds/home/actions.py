@@ -221,7 +221,11 @@ def _can_adjust(wish: Wish, domain: str) -> bool:
         return False
     attributes = found & cues.ATTRIBUTES.keys()
     if cues.value_of(found, "color") or cues.value_of(found, "kelvin") or "kelvin" in found:
-        return domain == "light"
+        # "Warm the den up" is no colour of light.
+        is_moved = (
+            cues.value_of(found, "kelvin") and found & cues.DIRECTIONS and "verb" not in found
+        )
+        return domain == "light" and not is_moved
     if domain == "light" and attributes & {"temperature", "color"}:
         return "degrees" not in found and "complaint" not in found and _is_tint(wish)
     if domain == "climate" and cues.value_of(found, "mode"):

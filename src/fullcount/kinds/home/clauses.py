@@ -54,7 +54,10 @@ def refused(reason: str, words: str) -> DeclinedError:
 
 def account(said: Reading, language: Pack | None) -> Account:
     """Raises DeclinedError if any word is left over."""
-    clauses = [c for c in _clauses(said.pieces, language) if c.content]
+    pieces = said.pieces
+    if pieces[1:] and "no" in pieces[0].cues and "verb" in pieces[1].cues:
+        pieces = pieces[1:]
+    clauses = [c for c in _clauses(pieces, language) if c.content]
     if len(clauses) > 1 and all("no" in piece.cues for piece in clauses[0].content):
         del clauses[0]
     is_asked = said.text.rstrip().endswith(QUESTION_MARKS)
@@ -87,6 +90,8 @@ def account(said: Reading, language: Pack | None) -> Account:
         )
         _check_bars(said, clause, allowed={"not"} if is_rejected else set())
         _check_known(said, clause)
+        if clause.cues & {"clock", "date"}:
+            raise refused("unclear", said.quote(clause.pieces))
         if requests and [piece.number is not None for piece in clause.content] == [True]:
             # "Bedrooms two and three" sets nothing to three.
             raise DeclinedError("unknown", f'nothing is numbered "{said.quote(clause.content)}"')
@@ -129,7 +134,7 @@ def _remark_endings(language: Pack | None) -> frozenset[str]:
 
 def _clauses(pieces: list[Piece], language: Pack | None) -> list[Clause]:
     clauses = [Clause()]
-    for piece in pieces:
+    for at, piece in enumerate(pieces):
         current = clauses[-1]
         content, joints = current.content, piece.cues & _JOINTS
         is_remark = bool(content) and "remark" in content[0].cues
@@ -144,11 +149,25 @@ def _clauses(pieces: list[Piece], language: Pack | None) -> list[Clause]:
             clauses.append(Clause([piece], "pause"))
         elif "remark" in piece.cues and not is_remark and current.has_deed:
             clauses.append(Clause([piece]))
+        elif _opens_another(current, pieces[at:]):
+            clauses.append(Clause([piece], "and"))
         elif "verb" in piece.cues and _has_ended(current, is_remark, language):
             clauses.append(Clause([piece], "so"))
         else:
             current.pieces.append(piece)
     return clauses
+
+
+def _opens_another(clause: Clause, rest: list[Piece]) -> bool:
+    """Where a comma is missing: "turn off the fan the lamp and the TV"; "lamp on fan off"."""
+    last = clause.pieces[-1]
+    if last.terms and "article" in rest[0].cues and clause.has_deed and "verb" in clause.cues:
+        following = next((piece for piece in rest[1:] if not piece.terms), None)
+        return bool(following and rest[1].terms and "and" in following.cues)
+    switched = [piece.cues & {"on", "off"} for piece in (last, rest[-1])]
+    are_names = all(piece.terms for piece in (*clause.content[:-1], *rest[:-1]))
+    is_pair = len(clause.content) > 1 and len(rest) > 1 and are_names
+    return is_pair and all(switched) and switched[0] != switched[1]
 
 
 def _has_ended(clause: Clause, is_remark: bool, language: Pack | None) -> bool:
@@ -238,6 +257,9 @@ def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wis
     if "lock" in found:
         # "Close it with the key".
         found.discard("close")
+    if "restore" in found:
+        # "Open it back up" opens it, and "turn it back up" turns it up.
+        found -= {"up"} if found & cues.VERBS else set()
     if "unwanted" in found:
         if found & (_DEEDS | {"verb"}) - {"on", "start", "play"} or any(p.is_value for p in pieces):
             raise refused("negated", said.quote(pieces))

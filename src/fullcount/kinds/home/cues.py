@@ -38,6 +38,7 @@ _OTHERS = {
     "shut": "to close, or with a particle to lock or unlock: German 'schließen'",
     "turn": "with 'open', to turn up: German 'aufdrehen'",
     "unwanted": "before what is to go off, if nothing else is asked: 'I do not need'",
+    "restore": "with 'up': counts only where no other deed does, as in 'turn it back up'",
     "particle": "counts only where no other verb does: German 'ab'",
     "no": "with 'not': set off at the start, it only turns down the last reply",
     "heat": "with 'up temperature': also turns on what has no thermostat",

@@ -25,6 +25,11 @@ def answered(turn: Turn, reply: Request, names: Names) -> list[Request] | None:
         or (reply.wish.cues & cues.VERBS == {"on"} and "prep" in reply.wish.cues)
     ):
         return None
+    requests = list(turn.requests)
+    if not turn.things:
+        # Nothing was named, and so nothing was offered.
+        requests[turn.open_request] = Request(asked.wish, reply.wanted)
+        return requests if reply.wanted.terms else None
     if nth := cues.value_of(reply.wanted.cues, "nth"):
         # By its place in the question, though the home may have lost a thing since.
         counted = turn.things[int(nth) - 1 :][:1] if int(nth) else turn.things[-1:]
@@ -47,7 +52,6 @@ def answered(turn: Turn, reply: Request, names: Names) -> list[Request] | None:
     kinds = tuple(term for term in asked.wanted.terms if term.kind == "music")
     misheard = tuple(term for term in reply.wanted.terms if term.is_misheard)
     wanted = Wanted((*kinds, *misheard), known=known, cues=reply.wanted.cues & {"here"})
-    requests = list(turn.requests)
     requests[turn.open_request] = Request(asked.wish, wanted)
     return requests
 
@@ -75,6 +79,9 @@ def completed(
     if wish.is_empty and _is_scene(request, names):
         return Request(Wish(frozenset({"on"})), wanted)
     things = [one for one in things if one in names.home.thing]
+    if wish.is_empty and not before and "polite" in wish.cues and _is_light(wanted):
+        # "Lights, please", and "I'd like some light in the den".
+        return Request(Wish(frozenset({"on"})), wanted)
     if wish.is_empty:
         is_repeated = "again" in wish.cues and wanted.is_empty
         if before is None or not (wanted.terms or wanted.cues & {*_SCOPES, "other"} or is_repeated):
@@ -115,7 +122,8 @@ def placed(request: Request, mentioned: Sequence[Wanted], names: Names) -> Reque
     if len(mentioned) != 1 or wanted.cues & _SCOPES:
         return request
     areas, floors, rest = matching.places(names, mentioned[0].terms)
-    if wanted.is_empty and (any(term.kind for term in rest) or mentioned[0].spelt or not rest):
+    is_named = any(term.kind for term in rest) or mentioned[0].spelt or "it" in wanted.cues
+    if wanted.is_empty and (is_named or not rest):
         return Request(
             wish, replace(mentioned[0], cues=wanted.cues - {"it"}, without=wanted.without)
         )
@@ -141,6 +149,10 @@ def _is_scene(request: Request, names: Names) -> bool:
         return bool(found)
     is_alone = found == matching.match(names, wanted, set(names.home.thing)).ids
     return bool(found) and is_alone and "verb" in request.wish.cues
+
+
+def _is_light(wanted: Wanted) -> bool:
+    return wanted.kinds == ["light"] and not wanted.without
 
 
 def _is_place_only(wanted: Wanted, names: Names) -> bool:

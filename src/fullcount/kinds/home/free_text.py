@@ -40,9 +40,9 @@ def readings(said: Reading, names: Names) -> Iterator[Request]:
 
 
 def is_barred(intent: str, pieces: list[Piece]) -> bool:
-    """Whether a title is really a second command, a condition, a place or nothing at all."""
+    """Whether a title is really a second command, a condition, a place, a thing or nothing."""
     if intent != _PLAY:
-        return all(piece.is_empty and "aside" not in piece.cues for piece in pieces)
+        return all((p.is_empty or "it" in p.cues) and "aside" not in p.cues for p in pieces)
     later = pieces[1:]
     is_qualified = any(p.cues & {"if", "later", "retract"} or p.seconds for p in later)
     is_joined = any(
@@ -57,7 +57,8 @@ def is_barred(intent: str, pieces: list[Piece]) -> bool:
         p.is_empty or p.cues & {"it", "again", *cues.VERBS} or any(t.kind for t in p.terms)
         for p in pieces
     )
-    return is_qualified or is_joined or is_placed or is_general
+    is_thing = any(p.spelt for p in pieces) and not any(p.is_unknown for p in pieces)
+    return is_qualified or is_joined or is_placed or is_general or is_thing
 
 
 def _target(words: str, names: Names) -> Wanted | None:

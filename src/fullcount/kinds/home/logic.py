@@ -103,7 +103,12 @@ class HomeLogic(Logic):
                 return replace(outcome, output=_output(made, replies.done(made, None)))
             if not outcome.ok:
                 return replace(outcome, output=refusal)
-        return Outcome("answered", refusal, "fast", reason=found.declined.why)
+        causes = [found.declined.why]
+        if context.area and not speaker:
+            causes.append(f'the home has no area "{context.area}"')
+        if context.language and not code and not names.lexicon.pack:
+            causes.append(f'the language "{context.language}" has no templates')
+        return Outcome("answered", refusal, "fast", reason="; ".join(causes))
 
     def fallback(self, text: str) -> Any:
         replies = Replies(Snapshot(), lexicon.of(self._language), templates.code_of(self._language))

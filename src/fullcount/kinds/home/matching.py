@@ -57,12 +57,16 @@ def places(names: Names, terms: Sequence[Term]) -> tuple[set[str], set[str], lis
     floors, rest = _place(names.floors, terms, is_whole=True)
     areas, rest = _place(names.areas, rest, is_whole=True)
     if not areas:
-        loose = [t for t in rest if not t.kind and (t.group or not _is_thing_word(names, t))]
+        loose = [t for t in rest if not t.kind and (_is_room(t) or not _is_thing_word(names, t))]
         areas, left = _place(names.areas, loose, is_whole=False)
         if not floors:
             floors, left = _place(names.floors, left, is_whole=False)
         rest = [term for term in rest if term not in loose or term in left]
     return areas, floors, list(rest)
+
+
+def _is_room(term: Term) -> bool:
+    return (term.group or "").startswith(("room", "storey"))
 
 
 def _is_thing_word(names: Names, term: Term) -> bool:

@@ -1,6 +1,7 @@
 """The words of a home's names, so that a part of a name finds its thing."""
 
 import functools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise, permutations
@@ -16,6 +17,7 @@ from fullcount.kinds.home.lexicon import STOREYS, Lexicon
 # A shorter word is one letter from too many others, and a longer one can spare two.
 _SHORTEST_MISHEARD, _SPARES_TWO = 4, 8
 _SHORTEST_SOUND = 3
+_HUMP = re.compile(r"(?<=[a-z])[A-Z][a-z]+")
 
 Stems = tuple[str, ...]
 
@@ -156,11 +158,14 @@ class Names:
     def _reading(self, name: str) -> tuple[Stems, frozenset[str], list[str], bool]:
         lexicon = self.lexicon
         words = [token.text for token in lexicon.tokens(name.replace("_", " "))]
+        # "iKettle" is a kettle.
+        humps = (lexicon.entry(hump.lower()) for hump in _HUMP.findall(name))
         stems = tuple(map(lexicon.stem, words))
         self.words.update(zip(stems, words, strict=True))
         self.pairs.update(pairwise(stems))
         self.longest = max(self.longest, len(stems))
-        groups, content, at, is_plural = [], set(stems), 0, False
+        groups = [entry.group for entry in humps if entry and entry.group]
+        content, at, is_plural = set(stems), 0, False
         while at < len(words):
             entry, end = lexicon.longest(words, at)
             if entry and entry.group:

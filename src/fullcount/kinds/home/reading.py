@@ -205,8 +205,15 @@ class Reading:
     def _is_modifier(self, entry: Entry, at: int, end: int) -> bool:
         """Whether a cue is part of a name here, as "white" is in "the white lamp"."""
         names, stems = self._names, self._stems
-        if entry.cues & _STRUCTURE or not all(stem in names.words for stem in stems[at:end]):
+        if not all(stem in names.words for stem in stems[at:end]):
             return False
+        if entry.cues & _STRUCTURE:
+            # After an article, or inside a name, a verb is a noun: "the play bar", "garden tap".
+            before = self._lexicon.entry(self._words[at - 1]) if at else None
+            is_noun = bool(before and "article" in before.cues) or (
+                at > 0 and (stems[at - 1], stems[at]) in names.pairs
+            )
+            return self._names_first and is_noun and entry.cues & _STRUCTURE == {"verb"}
         after, _ = self._lexicon.longest(self._words, end)
         is_beside = tuple(stems[end - 1 : end + 1]) in names.pairs or bool(after and after.group)
         if self._names_first:

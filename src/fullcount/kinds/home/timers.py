@@ -40,7 +40,7 @@ def step(said: Reading, names: Names) -> Step:
     if any(piece.number is not None for piece in pieces):
         raise DeclinedError("unsupported", "a number has no unit of time")
     intent = _intent(found, len(lengths), bool(is_asked))
-    slots = _labels(said, pieces, names)
+    slots = _labels(said, pieces, names, is_new=intent == "HassStartTimer")
     if intent == "HassStartTimer" and "area" in slots:
         slots = {"name": slots["area"].lower()} if "name" not in slots else {"name": slots["name"]}
     if intent in (*_CHANGES, "HassStartTimer"):
@@ -70,6 +70,8 @@ def _intent(found: frozenset[str], lengths: int, is_asked: bool) -> str:
     if is_asked and "verb" not in found:
         return "HassTimerStatus"
     named = [intent for intent, some in _BY_CUE.items() if found & some]
+    if {"restore", "start"} <= found:
+        named = ["HassUnpauseTimer"]
     if lengths and "off" in found and not found & {"cancel", "stop"} and "prep" in found:
         named = ["HassDecreaseTimer"]
     if lengths and "again" in found and not named:
@@ -94,7 +96,7 @@ def _amount(pieces: list[Piece], lengths: list[Piece]) -> Piece:
     return max(lengths, key=distance)
 
 
-def _labels(said: Reading, pieces: list[Piece], names: Names) -> dict[str, Any]:
+def _labels(said: Reading, pieces: list[Piece], names: Names, *, is_new: bool) -> dict[str, Any]:
     """The timer's room, or else its name: the words that are nothing else."""
     left = [
         at for at, p in enumerate(pieces) if (p.is_unknown or p.terms) and "timer" not in p.cues
@@ -106,8 +108,13 @@ def _labels(said: Reading, pieces: list[Piece], names: Names) -> dict[str, Any]:
         return {"area": names.home.area[min(areas)].name}
     before = [piece for piece in pieces[: left[0]] if "article" not in piece.cues][-1:]
     after = [piece for piece in pieces[left[-1] + 1 :] if "glue" not in piece.cues][:1]
-    is_placed = any(piece.cues & {"glue", "named", "to", "prep", "timer"} for piece in before)
-    is_placed |= any("timer" in piece.cues or piece.seconds for piece in after)
+    is_placed = any(piece.cues & {"glue", "named", "to", "prep"} for piece in before)
+    is_placed |= any("timer" in piece.cues or (piece.seconds and is_new) for piece in after)
+    if any("timer" in piece.cues for piece in before):
+        # "Cancel timer pasta" names one, and "is the timer nearly up" does not.
+        is_placed = not any("article" in piece.cues for piece in pieces[: left[0]]) or (
+            is_new and "verb" in pieces[0].cues
+        )
     name = said.quote(pieces[left[0] : left[-1] + 1])
     is_run = left == list(range(left[0], left[-1] + 1))
     if not (is_run and is_placed and len(name.split()) <= _LONGEST_NAME):

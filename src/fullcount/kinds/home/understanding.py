@@ -5,7 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
 
-from fullcount.kinds.home import clauses, cues, following, free_text, templates, timers
+from fullcount.kinds.home import (
+    clauses,
+    cues,
+    following,
+    free_text,
+    matching,
+    remarks,
+    templates,
+    timers,
+)
 from fullcount.kinds.home.conversations import Turn
 from fullcount.kinds.home.intents import BUILT_IN, HARMLESS, TARGETLESS, TIMERS
 from fullcount.kinds.home.reading import Reading
@@ -43,6 +52,8 @@ class Understanding:
     # Home Assistant's code for the language, if it has templates for it.
     code: str | None
     last: Turn | None = None
+    # Set where the text is a part of a longer one: what the rest of that named.
+    mentioned: Wanted | None = None
 
     def of(self, text: str) -> Understood:
         if len(text) > MOST_CHARACTERS:
@@ -80,6 +91,9 @@ class Understanding:
             # A template knows nothing of the last turn, and its open slots swallow anything.
             is_first = not (names.lexicon.wording.leads or self.last or is_change)
             is_first |= timers.is_about_timer(said)
+            # A template does not hear the question in "door shut?".
+            is_asked = said.text.rstrip().endswith(clauses.QUESTION_MARKS)
+            is_first &= not is_asked or bool(said.cues & {"verb", "polite", "ask", "timer"})
             if is_first and (found := matched()) and not templates.has_open_slot(found[0].wish):
                 yield lambda: self._by_templates(matched())
             yield lambda: self._by_cues(said)
@@ -90,8 +104,40 @@ class Understanding:
                 yield lambda: self._by_cues(other)
         if not (is_change and said.cues & {"degrees", "temperature"}):
             yield lambda: self._by_templates(matched())
+        if (language := names.lexicon.pack) and self.mentioned is None:
+            yield lambda: self._by_parts(said)
+            for split in remarks.splits(said, language):
+                yield partial(self._without_remark, split)
         if any(piece.is_unknown for piece in said.pieces) and said.with_misheard_names():
             yield lambda: self._by_cues(said)
+
+    def _by_parts(self, said: Reading) -> Understood | None:
+        """A timer or a question about the time, joined to another command."""
+        joints = [at for at, piece in enumerate(said.pieces[:-1]) if "and" in piece.cues]
+        if len(joints) != 1 or not joints[0] or not said.cues & cues.TOPICS - {"nevermind"}:
+            return None
+        sides = said.pieces[: joints[0]], said.pieces[joints[0] + 1 :]
+        first, second = (replace(self, mentioned=Wanted()).of(said.quote(side)) for side in sides)
+        # "Set a timer and then turn off the oven" may mean when it rings.
+        is_delayed = any(step.intent in TIMERS for some in first.steps for step in some)
+        if first.declined or second.declined or is_delayed:
+            return None
+        return Understood([*first.steps, *second.steps])
+
+    def _without_remark(self, split: remarks.Split) -> Understood | None:
+        """A door opens only for a text whose every word was read."""
+        names, order = self.chooser.names, Reading(split.order, self.chooser.names)
+        is_named = any(piece.terms and not piece.cues & cues.VERBS for piece in order.pieces)
+        is_vague = not (is_named or order.cues & (cues.TOPICS | {"next", "previous"}))
+        last = None if split.mentioned.terms else self.last
+        found = replace(self, mentioned=split.mentioned, last=last).of(split.order)
+        steps = [step for some in found.steps for step in some]
+        is_copied = "it" in order.cues and any("item" in step.slots for step in steps)
+        if found.declined or is_copied or any(map(self.chooser.is_sensitive, steps)):
+            return None
+        meant = matching.match(names, split.mentioned, set(names.home.thing)).ids
+        is_meant = split.mentioned.terms and all(s.thing and s.thing.id in meant for s in steps)
+        return None if is_vague and not (is_meant or (last and "it" in order.cues)) else found
 
     def _by_cues(self, said: Reading) -> Understood:
         names = self.chooser.names
@@ -104,7 +150,8 @@ class Understanding:
         if last and (requests := following.answered(last, found.requests[0], names)):
             return self._resolved(requests)
         first, *rest = following.with_kinds(found.requests, names)
-        return self._resolved([following.placed(first, found.mentioned, names), *rest], True)
+        mentioned = [self.mentioned] if self.mentioned and self.mentioned.terms else found.mentioned
+        return self._resolved([following.placed(first, mentioned, names), *rest], True)
 
     def _with_free_text(self, request: Request, matched: Callable[[], Matched]) -> Understood:
         """A template may take more out of a title: "the album" in "play the album Blue"."""
@@ -195,9 +242,9 @@ class Understanding:
                 self._check_borrowed(request, steps[-1], things)
             except DeclinedError as error:
                 offered = [thing.id for thing in error.candidates]
-                return Understood(
-                    declined=error, turn=Turn(requests, offered, at) if offered else None
-                )
+                is_open = offered or (error.declined == "ambiguous" and request.wanted.is_empty)
+                turn = Turn(requests, offered, at) if is_open else None
+                return Understood(declined=error, turn=turn)
             things = [step.thing.id for step in steps[-1] if step.thing]
         _check_agree([step for some in steps for step in some])
         every = dict.fromkeys(step.thing.id for some in steps for step in some if step.thing)

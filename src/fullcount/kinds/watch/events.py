@@ -28,6 +28,8 @@ class Ruling:
     rank: int = 0
     reason: str | None = None
     replies: Sequence[str | None] = ()
+    # How likely the language model held its second opinion to be, where it can say.
+    probability: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +110,18 @@ class Alert:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Suggestion:
+    """It follows an alert. `alert` is a copy of that one, with the model's `message`."""
+
+    alert: Alert
+    at: float
+
+    def to_json(self) -> dict[str, Any]:
+        told = {key: getattr(self.alert, key) for key in ("rule", "window", "message")}
+        return _rounded({"type": "message", **told, "at": self.at})
+
+
+@dataclass(frozen=True, kw_only=True)
 class Notice:
     """Something was lost, held back or changed. It quotes nothing that was said, though
     it passes on a server's error as that came.
@@ -148,8 +162,10 @@ class Decided:
     alerts: Mapping[str, Alert] = field(default_factory=dict)
 
 
-Event = Heard | Judged | JudgeLost | JudgeBack | NewRules | Muted | Ended | Tick | Notice
-Action = Job | Closed | Decided | Alert | Notice
+Event = (
+    Heard | Judged | JudgeLost | JudgeBack | NewRules | Muted | Ended | Tick | Notice | Suggestion
+)
+Action = Job | Closed | Decided | Alert | Notice | Suggestion
 
 
 def _rounded(values: dict[str, Any]) -> dict[str, Any]:

@@ -8,14 +8,16 @@ from typing import Any
 
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.model import Prefix
 from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Mode
 from fullcount.files import settings, toml
 from fullcount.kinds.kind import name_in
-from fullcount.kinds.watch import strategies, wording
-from fullcount.kinds.watch.entailment import EntailmentVerifier, fitted_weights
+from fullcount.kinds.watch import opinion, strategies, weights, wording
+from fullcount.kinds.watch.cascade import Cascade
+from fullcount.kinds.watch.entailment import Proposer
 from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.logic import WatchLogic
@@ -33,7 +35,7 @@ _RULES = "rules.txt"
 _JUDGE_FILES = (
     *(f"kinds/watch/{name}.py" for name in ("claims", "entailment", "judge", "prompt", "quotes")),
     *(f"kinds/watch/{name}.py" for name in ("routing", "strategies", "wording", "files/rules")),
-    *(f"kinds/watch/{name}.py" for name in ("amounts", "exact")),
+    *(f"kinds/watch/{name}.py" for name in ("amounts", "cascade", "exact", "opinion", "weights")),
     "kinds/watch/weights.json",
     "language/**/rules.py",
     "language/**/rules.toml",
@@ -95,17 +97,25 @@ class WatchFolder:
         return tuple(
             f'{self.document.path}: the score\'s weights were fitted with {role} = "{name}". '
             "With another model, check the sensitivity levels with: fullcount calibrate"
-            for role, name in fitted_weights().models.items()
+            for role, name in weights.fitted().models.items()
             if settings.listed(chosen[role]) != (name,)
         )
 
+    def is_model_alone(self, mode: Mode) -> bool:
+        """Whether a language model judges by itself. A recording is replayed as it was made."""
+        if mode.recorded_job:
+            return mode.recorded_job != opinion.JOB
+        return mode.model and (self.settings.judge.alone or not mode.fast)
+
     def declare(self, rules: Sequence[Rule]) -> Declaration:
         chosen = self.settings
-        by_entailment = EntailmentVerifier(*self.verifiers, fitted_weights())
+        proposer = Proposer(*self.verifiers, weights.fitted())
         by_model = ModelVerifier(chosen.language, chosen.messages)
 
         def verifier_for(mode: Mode) -> Verifier:
-            return replace(by_model, compact=mode.compact) if mode.model else by_entailment
+            if self.is_model_alone(mode):
+                return replace(by_model, compact=mode.compact)
+            return Cascade(proposer, mode.model, mode.compact)
 
         behaviour = chosen.model_dump(mode="json", exclude=_NOT_BEHAVIOUR, exclude_defaults=True)
         parts = {
@@ -121,8 +131,10 @@ class WatchFolder:
             has_fast_stage=True,
             notes=(*self.notes, *wording.notes(rules)),
         )
+        first_prefix = by_model.prefix if chosen.judge.alone else Prefix(())
+        suggests_in = chosen.language if chosen.messages else None
         return Declaration(
-            logic=WatchLogic(spec, judge, rules, chosen.sensitivity, by_model.prefix),
+            logic=WatchLogic(spec, judge, rules, chosen.sensitivity, first_prefix, suggests_in),
             name=self.path.resolve().name,
             folder=self.path,
             model=chosen.model,

@@ -10,6 +10,7 @@ from fullcount.core.model import Request
 from fullcount.engine.loop import Mode
 from fullcount.engine.tools import ToolUse
 from fullcount.kinds.watch import exact, quotes
+from fullcount.kinds.watch.cascade import Cascade
 from fullcount.kinds.watch.events import Job, Ruling
 from fullcount.kinds.watch.routing import Match, Router
 from fullcount.kinds.watch.strategies import Level, Profiles, Strategy
@@ -32,14 +33,17 @@ class Judge:
         path = self._profiles.path(rules) if mode.fast else "unrouted"
         return self._profiles.strategy(path, level)
 
+    def gives_opinions(self, mode: Mode) -> bool:
+        """Whether a language model is asked, and only for a second opinion."""
+        return mode.model and isinstance(self._verifier_for(mode), Cascade)
+
     def judge(self, job: Job, level: Level, mode: Mode) -> Judging:
         job = replace(job, rules=[rule for rule in job.rules if not rule.off])
         strategy, verifier = self.strategy(len(job.rules), level, mode), self._verifier_for(mode)
         settled = (exact.ruling(rule, job.pieces(rule.id)) for rule in job.rules)
         rulings = {ruling.rule: ruling for ruling in settled if ruling}
-        found = self._candidates(job, strategy, verifier, settled=set(rulings))
-        # The likeliest first, as a language model may run out of time.
-        for candidate in sorted(found, key=lambda one: (one.match.rank, -one.match.lead)):
+        found = self.candidates(job, strategy, verifier, settled=set(rulings))
+        for candidate in verifier.shortlist(found):
             if (earlier := rulings.get(candidate.rule.id)) and earlier.decision != "no_alert":
                 continue
             ruling = yield from verifier.verify(candidate)
@@ -49,21 +53,23 @@ class Judge:
             rulings[ruling.rule] = replace(ruling, rank=candidate.match.rank)
         return list(rulings.values())
 
-    def _candidates(
+    def candidates(
         self, job: Job, strategy: Strategy, verifier: Verifier, settled: set[str]
     ) -> Iterator[Candidate]:
         passages = {
             rule.id: [] if rule.id in settled else exact.passages(rule, job.pieces(rule.id))
             for rule in job.rules
         }
+        judged = set(quotes.sentences(job.carried.text) if job.carried else ())
+        judged -= set(quotes.sentences(job.window.text))
         for pieces in dict.fromkeys(chain.from_iterable(passages.values())):
             sentences = quotes.sentences(quotes.joined([piece.text for piece in pieces]))
-            if not sentences:
-                continue
-            if strategy.candidates or verifier.reads_match:
-                matches = self.router.match(sentences, job.rules)
-            else:
-                matches = [Match(0, 0, 0.0, 0.0)] * len(job.rules)
-            for rule, match in zip(job.rules, matches, strict=True):
-                if pieces in passages[rule.id] and strategy.verifies(match.rank):
-                    yield Candidate(rule, pieces, sentences, match)
+            for stretch in verifier.stretches(sentences, judged) if sentences else ():
+                said, following = sentences[stretch.start : stretch.stop], sentences[stretch.stop :]
+                if strategy.candidates or verifier.reads_match:
+                    matches = self.router.match(said, job.rules)
+                else:
+                    matches = [Match(0, 0, 0.0, 0.0)] * len(job.rules)
+                for rule, match in zip(job.rules, matches, strict=True):
+                    if pieces in passages[rule.id] and strategy.verifies(match.rank):
+                        yield Candidate(rule, pieces, said, match, "".join(following[:1]))

@@ -11,7 +11,7 @@ from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.spec import Spec
 from fullcount.core.speech import Final
 from fullcount.engine.loop import Logic, Mode, Steps
-from fullcount.kinds.watch import quotes
+from fullcount.kinds.watch import quotes, suggestion
 from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.rules import Rule
@@ -28,6 +28,8 @@ class WatchLogic(Logic):
     rules: Sequence[Rule]
     level: Level
     model_prefix: Prefix
+    # The language of the suggestion that follows an alert, if one is wanted.
+    suggests_in: str | None
 
     def prefix(self, compact: bool) -> Prefix:
         return self.model_prefix
@@ -42,7 +44,7 @@ class WatchLogic(Logic):
         job = Job(window=Window(1, [Final(text, 0.0, 0.0)]), rules=self.rules)
         rulings = yield from self.judge.judge(job, self.level, mode)
         texts = {rule.id: rule.text for rule in self.rules}
-        alerts = [
+        alerts: list[dict[str, Any]] = [
             {
                 "rule": ruling.rule,
                 "rule_text": texts[ruling.rule],
@@ -55,6 +57,10 @@ class WatchLogic(Logic):
             and (quote := quotes.locate(ruling.quote, job.window.pieces))
         ]
         attempts = sum(len(ruling.replies) for ruling in rulings)
+        if self.suggests_in and self.judge.gives_opinions(mode):
+            for alert in alerts:
+                asked = suggestion.asked(alert["rule_text"], alert["quote"], self.suggests_in)
+                alert["message"] = (yield from asked).output
         for ruling in rulings:
             if cause := _CAUSES.get(ruling.decision):
                 return Outcome(

@@ -24,6 +24,7 @@ from fullcount.kinds.watch.events import (
     NewRules,
     Notice,
     Ruling,
+    Suggestion,
 )
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.windows import Window
@@ -52,8 +53,8 @@ class Machine:
         self._queue: deque[Window] = deque()
         self._busy: _Busy | None = None
         self._lost: JudgeLost | None = None
-        # The last window, if it was deferred.
-        self._deferred: Decided | None = None
+        # The last window, if the next one is to be judged with it.
+        self._earlier: Decided | None = None
         self._took = deque([0.0], maxlen=_TIMED_WINDOWS)
         self._has_ended = False
 
@@ -101,12 +102,12 @@ class Machine:
                 yield Notice(kind="worker", reason="restarted", detail="the judge is back", at=now)
             case NewRules(rules) if tuple(rules) != self._rules:
                 unread = wording.notes(rule for rule in rules if rule not in self._rules)
-                self._rules, self._deferred = tuple(rules), None
+                self._rules, self._earlier = tuple(rules), None
                 detail = "; ".join([f"the rules changed; there are now {len(rules)}", *unread])
                 yield Notice(kind="rules", reason="changed", detail=detail, at=now)
             case Muted(names):
                 self._filter.muted = names
-            case Notice():
+            case Notice() | Suggestion():
                 yield replace(event, at=now)
 
     def _enqueue(self, closed: Sequence[Window], now: float) -> Iterator[Action]:
@@ -134,7 +135,7 @@ class Machine:
         ready = now + min(self._took)
         while len(self._queue) > 1 and ready > self._queue[0].end + self._pace.stale_s:
             yield _dropped(self._queue.popleft(), "stale", now)
-        window, earlier, self._deferred = self._queue.popleft(), self._deferred, None
+        window, earlier, self._earlier = self._queue.popleft(), self._earlier, None
         job = Job(window=window, rules=self._rules)
         if earlier and earlier.job.window.number == window.number - 1:
             # Its own text alone, and not what it was given, so that nothing piles up.
@@ -146,9 +147,9 @@ class Machine:
 
     def _finish(self, now: float) -> Iterator[Notice]:
         """A deferred window waits for the next one, and after the last window none will come."""
-        if self.is_done and (last := self._deferred):
-            self._deferred, number = None, last.job.window.number
-            rules = ", ".join(one.rule for one in last.verdicts if one.decision == "defer")
+        if self.is_done and (last := self._earlier) and _deferred(last):
+            self._earlier, number = None, last.job.window.number
+            rules = ", ".join(_deferred(last))
             detail = f"the speech ended in mid-sentence, so window {number} is undecided on {rules}"
             yield Notice(kind="deferred", reason="ended", detail=detail, at=now, window=number)
 
@@ -172,8 +173,8 @@ class Machine:
             job=job, began=busy.began, at=now, verdicts=tuple(by_rule.values()), alerts=alerts
         )
         yield decided
-        if job.rules is self._rules and any(v.decision == "defer" for v in decided.verdicts):
-            self._deferred = decided
+        if job.rules is self._rules and (_deferred(decided) or job.window.pieces[-1].closes):
+            self._earlier = decided
         for ruling in decided.verdicts:
             if ruling.decision in FAILURES:
                 detail = f"window {job.window.number} has no ruling on {ruling.rule}"
@@ -186,6 +187,10 @@ class Machine:
                 yield self._filter.admit(alert)
             else:
                 yield suppressed(alert, "rules_changed", "the rule changed while it was judged")
+
+
+def _deferred(decided: Decided) -> list[str]:
+    return [ruling.rule for ruling in decided.verdicts if ruling.decision == "defer"]
 
 
 def _dropped(window: Window, reason: str, now: float) -> Notice:

@@ -1,14 +1,15 @@
-"""Verify a rule with a language model: the prompt, the grammar, and the checks on its reply."""
+"""Have a language model judge alone: the prompt, the grammar, and the checks on its reply."""
 
 import functools
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from fullcount.core.errors import RejectedError
 from fullcount.core.model import Json, Message, Prefix, Request
+from fullcount.core.outcome import Outcome
 from fullcount.core.speech import Final
 from fullcount.engine.loop import Policy, ask
 from fullcount.engine.tools import closed_object
@@ -20,7 +21,7 @@ from fullcount.kinds.watch.verifier import Candidate, Verifying
 
 LANGUAGES = {"en": "English", "zh": "Chinese"}
 _DECISIONS = ("alert", "no_alert", "defer")
-_MOST_TOKENS, _MOST_MESSAGE = 256, 160
+_MOST_TOKENS, MOST_MESSAGE = 256, 160
 _FAILED: dict[str, Decision] = {"invalid": "invalid", "deadline": "timeout"}
 _INSTRUCTIONS = """\
 You check a speaker's transcript against one rule, and reply in JSON.
@@ -75,15 +76,21 @@ class ModelVerifier:
     def prefix(self) -> Prefix:
         return prefix(self.language if self.messages else None)
 
+    def stretches(self, sentences: Sequence[str], judged: Container[str]) -> Iterable[range]:
+        return [range(len(sentences))]
+
+    def shortlist(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        return sorted(candidates, key=lambda one: (one.match.rank, -one.match.lead))
+
     def verify(self, candidate: Candidate) -> Verifying:
-        rule, pieces, sentences, _ = candidate
+        rule, pieces, sentences = candidate.rule, candidate.pieces, candidate.sentences
         keys: dict[str, Any] = {
             "decision": {"enum": [*_DECISIONS]},
             "certainty": {"enum": [*CERTAINTIES]},
             "quote": {"enum": [*sentences]} if self.compact else {"type": "string"},
         }
         if self.messages:
-            keys["message"] = {"type": "string", "maxLength": _MOST_MESSAGE}
+            keys["message"] = {"type": "string", "maxLength": MOST_MESSAGE}
         question = _question(rule, quotes.joined([piece.text for piece in pieces]))
         schema = Json(closed_object(keys, required=["decision"]))
         outcome = yield from ask(
@@ -92,9 +99,14 @@ class ModelVerifier:
             lambda: None,
             Policy(),
         )
-        decision = _FAILED.get(outcome.cause or "", "outage")
-        failed = Ruling(rule=rule.id, decision=decision, reason=outcome.reason)
-        return replace(outcome.output if outcome.ok else failed, replies=outcome.replies)
+        ruling = outcome.output if outcome.ok else failure(rule, outcome)
+        return replace(ruling, replies=outcome.replies)
+
+
+def failure(rule: Rule, outcome: Outcome) -> Ruling:
+    """The ruling when the model gave no answer."""
+    decision = _FAILED.get(outcome.cause or "", "outage")
+    return Ruling(rule=rule.id, decision=decision, reason=outcome.reason, replies=outcome.replies)
 
 
 def _question(rule: Rule, said: str) -> Message:
@@ -121,15 +133,15 @@ def _accept(reply: dict[str, Any], rule: Rule, pieces: Sequence[Final], language
         raise RejectedError(f'an alert needs "certainty", one of {", ".join(CERTAINTIES)}')
     if not isinstance(quote, str) or not quotes.locate(quote, pieces):
         raise RejectedError('an alert needs a "quote" that is in the transcript, word for word')
-    if message not in (None, "") and not _is_message(message, language):
+    if message not in (None, "") and not is_message(message, language):
         raise RejectedError(f'"message" must be one short sentence in {LANGUAGES[language]}')
     score = CERTAINTIES[certainty]
     return Ruling(rule=rule.id, decision="alert", score=score, quote=quote, message=message or None)
 
 
-def _is_message(message: object, language: str) -> bool:
+def is_message(message: object, language: str) -> bool:
     """By its script, which tells these two languages apart."""
-    if not isinstance(message, str) or len(message) > _MOST_MESSAGE:
+    if not isinstance(message, str) or len(message) > MOST_MESSAGE:
         return False
     own = re.sub(r'"[^"]*"|“[^”]*”', "", message)
     if language == "zh":

@@ -11,9 +11,10 @@ from fullcount.core.encoder import Encoder, Floats
 from fullcount.kinds.watch import exact, wording
 from fullcount.kinds.watch.quotes import joined, simplified
 from fullcount.kinds.watch.rules import Rule
+from fullcount.language import pack
 
 # Below this a sentence has nothing to do with a rule, however it ranks.
-_LEAST_SIMILARITY = 0.1
+_LEAST_SIMILARITY = 0.05
 # About how near the next rule is among a dozen. It stands in where there are few.
 _RIVAL = 0.3
 # An example counts only from here up, where it says much the same as the sentence.
@@ -31,6 +32,8 @@ class Match(NamedTuple):
     lead: float
     # How much nearer the sentence is to an example that should fire than to one that should not.
     leaning: float
+    # How much nearer the sentences are together than the nearest is alone.
+    gain: float = 0.0
 
 
 class Router:
@@ -45,8 +48,8 @@ class Router:
     def match(self, sentences: Sequence[str], rules: Sequence[Rule]) -> list[Match]:
         if not rules:
             return []
-        said = np.array([self._vector(text) for text in (*sentences, joined(sentences))])
-        table = np.array([self._nearest(said, _signs(rule)) for rule in rules])
+        said = self._telling([*sentences, joined(sentences)])
+        table = np.array([(self._telling(_signs(rule)) @ said.T).max(axis=0) for rule in rules])
         for row, rule in zip(table, rules, strict=True):
             # A word that is said is a match, whatever the sentence is about.
             if found := exact.sentence_with(wording.read(rule.text).words, sentences):
@@ -57,17 +60,22 @@ class Router:
         matches = []
         for index, rule in enumerate(rules):
             best, rival = int(near[index].argmax()), np.delete(overall, index).max(initial=_RIVAL)
-            lead, leaning = float(overall[index] - rival), self._leaning(said[best], rule)
-            matches.append(Match(best, int(ranks[index].min()), lead, leaning))
+            lead, leaning = float(overall[index] - rival), self._leaning(sentences[best], rule)
+            gain = float(table[index, -1] - near[index, best])
+            matches.append(Match(best, int(ranks[index].min()), lead, leaning, gain))
         return matches
 
-    def _nearest(self, said: Floats, texts: Sequence[str]) -> Floats:
-        nearest: Floats = (np.array([self._vector(text) for text in texts]) @ said.T).max(axis=0)
-        return nearest
+    def _telling(self, texts: Sequence[str]) -> Floats:
+        """Their vectors, less what they share with small talk."""
+        usual = [self._vector(one) for each in pack.for_rules() for one in each.rules.small_talk]
+        apart = np.array([self._vector(text) for text in texts]) - np.mean(usual, axis=0)
+        unit: Floats = apart / np.maximum(np.linalg.norm(apart, axis=1, keepdims=True), 1e-6)
+        return unit
 
-    def _leaning(self, said: Floats, rule: Rule) -> float:
+    def _leaning(self, sentence: str, rule: Rule) -> float:
+        said = self._vector(sentence)
         fires, quiet = (
-            max(float(self._nearest(said, texts)), _ALIKE) if texts else _ALIKE
+            max([_ALIKE, *(float(self._vector(text) @ said) for text in texts)])
             for texts in (rule.fires, rule.quiet)
         )
         return fires - quiet

@@ -45,7 +45,10 @@ class TimingTable(Table):
 
     def cuts(self) -> Cuts:
         soft = self.soft_window_s or self.window_s * Cuts.soft_s / Cuts.longest_s
-        return Cuts(silence_s=self.silence_s, soft_s=soft, longest_s=self.window_s)
+        by_phrase = self.soft_window_s is None
+        return Cuts(
+            silence_s=self.silence_s, soft_s=soft, longest_s=self.window_s, by_phrase=by_phrase
+        )
 
     def pace(self) -> Pace:
         return Pace(**self.model_dump(exclude={"silence_s", "soft_window_s", "window_s"}))
@@ -60,8 +63,10 @@ class SpeechTable(Table):
 
 class JudgeTable(Table):
     route_from: _Count = Profiles.route_from
+    # Whether the language model judges by itself, with no entailment before it.
+    alone: bool = False
     encoder: Name | Some = "multilingual"
-    english: Name = "hf:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+    english: Name = "hf:MoritzLaurer/deberta-v3-large-zeroshot-v2.0"
     multilingual: Name = "hf:MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 
@@ -105,5 +110,5 @@ class WatchSettings(Table):
     speech: SpeechTable = Field(default_factory=SpeechTable)
     judge: JudgeTable = Field(default_factory=JudgeTable)
     profiles: ProfilesTable = Field(default_factory=ProfilesTable)
-    voices: dict[str, Name] = Field(default_factory=dict)
+    voices: dict[str, Name | Some] = Field(default_factory=dict)
     gate: WatchGate = Field(default_factory=WatchGate)

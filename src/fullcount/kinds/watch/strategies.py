@@ -50,6 +50,10 @@ STRATEGIES = {
     )
     for strategy in (Strategy(f"routed-{name}", least, candidates), Strategy(name, least, None))
 }
+STRATEGIES |= {
+    f"wide-{name}": Strategy(f"wide-{name}", STRATEGIES[name].least_score, 5)
+    for name in ("firm", "stated", "implied")
+}
 _DEFAULTS: Mapping[Level, str] = {"low": "firm", "medium": "stated", "high": "implied"}
 
 
@@ -64,5 +68,5 @@ class Profiles:
         return "routed" if rules >= self.route_from else "unrouted"
 
     def strategy(self, path: Path, level: Level) -> Strategy:
-        default = ("routed-" if path == "routed" else "") + _DEFAULTS[level]
+        default = ("wide-" if path == "routed" else "") + _DEFAULTS[level]
         return STRATEGIES[self.chosen.get(path, {}).get(level, default)]

@@ -1,6 +1,6 @@
 """What the judge asks of whatever decides whether one rule is met."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Container, Generator, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from fullcount.core.model import Request
@@ -15,18 +15,26 @@ Verifying = Generator[Request | ToolUse, Any, Ruling]
 
 
 class Candidate(NamedTuple):
-    """A rule, and the speech that it is checked against, both as it was heard and in sentences."""
+    """A rule, the speech as it was heard, and those of its sentences that are checked."""
 
     rule: Rule
     pieces: Sequence[Final]
     sentences: Sequence[str]
     match: Match
+    # The sentence after those, if it has been heard.
+    following: str = ""
 
 
 class Verifier(Protocol):
     @property
     def reads_match(self) -> bool:
         """Whether it uses `Candidate.match`. If not, an unrouted window needs no encoder."""
+
+    def stretches(self, sentences: Sequence[str], judged: Container[str]) -> Iterable[range]:
+        """Which runs of sentences it checks. Those in `judged` were part of the last window."""
+
+    def shortlist(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        """Those worth verifying, the likeliest first, as a language model may run out of time."""
 
     def verify(self, candidate: Candidate) -> Verifying:
         """An alert comes with a score. The judge decides whether that is high enough."""

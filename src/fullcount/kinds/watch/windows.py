@@ -49,7 +49,8 @@ class Buffer:
         if isinstance(heard, Final) and heard.text.strip():
             self._pieces.append(heard)
             is_long = heard.end - self._pieces[0].start >= self._cuts.soft_s - _SLACK_S
-            if is_long or sum(len(piece.text) for piece in self._pieces) >= _MOST_CHARACTERS:
+            is_full = sum(len(piece.text) for piece in self._pieces) >= _MOST_CHARACTERS
+            if heard.closes or is_long or is_full:
                 closed += self.close()
         return closed
 

@@ -16,12 +16,15 @@ from fullcount.kinds.watch.rules import Rule
 from fullcount.language import pack
 from fullcount.language.data import Pattern
 
-_STOP = re.compile(r"[.;!](?:\s+|$)|[。；！]")
+_STOP = re.compile(r"[.;!?](?:\s+|$)|[。；！？]")
 # A dash, like a bracket, may set off an exception or only a detail.
 _DASH = re.compile(r"\s[-\u2013\u2014]+\s")
 _BRACKETED = re.compile(r"\s*[(（]([^()（）]*)[)）]")
 _QUOTED = re.compile(r"""["“「『]([^"“”「」『』]+)["”」』]|(?<!\w)['‘](.+?)'(?!\w)""")
 _SYMBOL = re.compile(r"[+#*@$]")
+# Words with a capital that do not open a sentence; and in Chinese, any in Latin letters.
+_NAME = re.compile(r"(?<=[\s(])[A-Z][\w&-]+(?: [A-Z][\w&-]+)*")
+_LATIN = re.compile(r"[A-Za-z][A-Za-z0-9&-]+(?: [A-Za-z][A-Za-z0-9&-]+)*")
 # Each costs a look by the judge.
 _MOST_TRIGGERS, _MOST_EXCEPTIONS = 4, 6
 
@@ -80,6 +83,9 @@ def read(text: str) -> Wording:
     narrowing, adding = _known("narrowing"), _known("adding")
     # What a detail or an "also" carries on from.
     is_excusing = False
+    is_asked = any(
+        _known(name).search(first) for name in ("asking", "prevent", "prevent_doing", "topic")
+    )
     for part in rest:
         last = triggers[-1]
         joint = pack.of_rule(last.text).rules.narrowing_joint
@@ -91,8 +97,13 @@ def read(text: str) -> Wording:
             exceptions, is_excusing = [*exceptions, *excused], True
         elif _known("detailing").match(part) and not is_excusing:
             triggers[-1] = replace(last, text=f"{last.text}{joint[0]} {part[0].lower()}{part[1:]}")
+        elif _known("asking").search(added) and _known("referring").match(_bare(added)):
+            is_asked = True
         elif _known("asking").search(added) or (added != part and added and not is_excusing):
-            triggers, is_excusing = [*triggers, _trigger(added)], False
+            if not is_asked and added == part and not _given_words(last):
+                # What came first was background: "I am no doctor. Warn me if I ...".
+                triggers, unread = [], [first, *unread]
+            triggers, is_excusing, is_asked = [*triggers, _trigger(added)], False, True
         else:
             unread.append(part)
     unread += [one.text for one in triggers[_MOST_TRIGGERS:]] + exceptions[_MOST_EXCEPTIONS:]
@@ -169,12 +180,17 @@ def _trigger(clause: str) -> Trigger:
             return Trigger(rules.prevent.sub(pack.of_rule(clause).rules.speaker, clause), True)
         if rules.prevent_doing.match(clause):
             return Trigger(rules.prevent_doing.sub(rules.speaker_doing, clause), True)
-    bare = _known("asking").sub("", clause).strip(" ,:，：")
+    bare = _bare(clause)
     if _known("person").match(bare):
         return Trigger(bare, True)
     topic, own = _known("topic").sub("", bare).strip(), pack.of_rule(bare).rules
     is_act = topic == bare and own.drops_subject
     return Trigger(own.speaker + bare if is_act else topic, is_act)
+
+
+def _bare(clause: str) -> str:
+    """Without the words that only ask to be told."""
+    return _known("asking").sub("", clause).strip(" ,:，：")
 
 
 def _finished(trigger: Trigger) -> Trigger:
@@ -200,3 +216,14 @@ def _known(name: str) -> Pattern:
     """The pattern of this name in every pack."""
     patterns = (getattr(language.rules, name).pattern for language in pack.for_rules())
     return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+def terms(rules: Iterable[Rule]) -> list[str]:
+    """The rules' names and given words, which a recogniser may not know how to spell."""
+    found: list[str] = []
+    for rule in (rule for rule in rules if not rule.off):
+        parts = read(rule.text)
+        found += parts.words
+        for text in [one.text for one in parts.triggers] + [one.text for one in parts.exceptions]:
+            found += (_LATIN if quotes.has_chinese(rule.text) else _NAME).findall(text)
+    return list(dict.fromkeys(found))

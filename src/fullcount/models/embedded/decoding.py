@@ -1,11 +1,8 @@
-"""Write a reply under a constraint, running the model only where there is something to decide.
-
-`Read` takes the tokens that the model has not seen yet and gives its scores for the next one.
-"""
+"""Write a reply under a constraint, running the model only where there is something to decide."""
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import permutations
 from typing import Any
 
@@ -13,26 +10,50 @@ import numpy as np
 
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import ModelError
-from fullcount.core.model import Json
+from fullcount.core.model import Call, Json
+from fullcount.models.embedded.engine import Engine, Tokens
 from fullcount.models.embedded.vocabulary import Vocabulary
-
-Read = Callable[[Sequence[int]], Floats]
 
 # One fixed layout: every space is then forced, and a model cannot write them for ever.
 _JSON_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 # Five values make 326 lists without a repeat, and six make 1,957.
 _MOST_LISTED_VALUES = 5
+# A draft is what followed the last time that the reply's last few tokens were met.
+_MATCHED_TOKENS = (3, 2, 1)
+
+
+class Reader:
+    """Scores the next token of a reply to `prompt`, of which the engine may have read a part.
+
+    A draft is a guess at how the reply goes on. It is read in the same step, so while the reply
+    follows it, the model need not run again. A wrong draft changes no reply.
+    """
+
+    def __init__(self, engine: Engine, prompt: Sequence[int], call: Call) -> None:
+        self.prompt, self._engine, self._call = prompt, engine, call
+        self._drafted = -1
+
+    def scores(self, written: Sequence[int], among: Tokens, draft: Sequence[int]) -> Floats:
+        engine, tokens = self._engine, [*self.prompt, *written]
+        shared, back = engine.shared(tokens), len(engine.tokens) - len(tokens)
+        if shared < len(tokens) or back > self._drafted:
+            if (known := min(shared, len(tokens) - 1)) < len(engine.tokens):
+                engine.rewind(known)
+            draft = draft[: min(engine.most_drafted, engine.context - len(tokens))]
+            self._drafted = back = len(draft)
+            engine.read([*tokens[len(engine.tokens) :], *draft], self._call, back)
+        return engine.scores(among, back)
 
 
 def choose(
-    read: Read, spellings: Mapping[str, Sequence[int]], priors: Mapping[str, float]
+    reader: Reader, spellings: Mapping[str, Sequence[int]], priors: Mapping[str, float]
 ) -> tuple[str, float, int]:
     """The best option, its probability among the options, and the steps taken.
 
     Each spelling ends in a token that closes it. The model runs only where spellings part,
     so options that differ in their first token cost nothing beyond reading the prompt.
     """
-    alive, depth, pending = list(spellings), 0, list[int]()
+    alive, depth = list(spellings), 0
     probability, steps = 1.0, 0
     while len(alive) > 1 and depth < len(spellings[alive[0]]):
         branches = defaultdict(list)
@@ -41,12 +62,32 @@ def choose(
         tokens = list(branches)
         token = tokens[0]
         if len(tokens) > 1:
-            scores = read(pending)[tokens] + [max(priors[o] for o in branches[t]) for t in tokens]
-            token, pending, steps = tokens[int(scores.argmax())], [], steps + 1
+            likeliest = spellings[max(alive, key=priors.__getitem__)]
+            draft = likeliest[depth : _last_parting(likeliest, [spellings[o] for o in alive])]
+            leanings = np.array([max(priors[option] for option in branches[t]) for t in tokens])
+            scores = reader.scores(likeliest[:depth], tokens, draft) + leanings
+            token, steps = tokens[int(scores.argmax())], steps + 1
             probability /= float(np.exp(scores - scores.max()).sum())
         alive, depth = branches[token], depth + 1
-        pending.append(token)
     return alive[0], probability, steps
+
+
+def _last_parting(spelling: Sequence[int], others: Sequence[Sequence[int]]) -> int:
+    """The last place at which another spelling leaves this one."""
+    partings = (
+        next((at for at, (a, b) in enumerate(zip(spelling, other, strict=False)) if a != b), 0)
+        for other in others
+    )
+    return max(partings)
+
+
+def copied(tokens: Sequence[int]) -> Sequence[int]:
+    """What followed the last time that the end of `tokens` was met in them."""
+    for size in _MATCHED_TOKENS:
+        for end in range(len(tokens) - 1, size - 1, -1):
+            if tokens[end - 1] == tokens[-1] and tokens[end - size : end] == tokens[-size:]:
+                return tokens[end:]
+    return ()
 
 
 def _without_sets(schema: Any) -> Any:
@@ -91,19 +132,18 @@ class Writer:
             cause = self._start.get_error().splitlines()[0]
             raise ModelError(f"the embedded engine cannot enforce this schema: {cause}")
 
-    def write(self, read: Read, most_tokens: int) -> tuple[list[int], bool]:
+    def write(self, reader: Reader, most_tokens: int) -> tuple[list[int], bool]:
         """The tokens written, and whether they finish the reply."""
         matcher = self._start.deep_copy()
         written: list[int] = []
-        unread = 0
         while len(written) < most_tokens and not matcher.is_stopped():
             tokens = matcher.compute_ff_tokens()
             if not tokens:
                 allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8))
                 if matcher.is_stopped() or not len(allowed):
                     break
-                scores = read(written[unread:])
-                tokens, unread = [int(allowed[scores[allowed].argmax()])], len(written)
+                scores = reader.scores(written, allowed, copied([*reader.prompt, *written]))
+                tokens = [int(allowed[scores.argmax()])]
                 if self._vocabulary.ends_reply(tokens[0]):
                     return written, True
             matcher.consume_tokens(tokens)

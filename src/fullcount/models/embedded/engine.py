@@ -1,133 +1,76 @@
-"""One loaded model and the tokens that it has read so far."""
+"""What runs a language model: it reads tokens, and scores those that could come next."""
 
-import ctypes
-import os
-import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fullcount.core.encoder import Floats
-from fullcount.core.errors import DeadlineError, ModelError
+from fullcount.core.errors import DeadlineError
 from fullcount.core.model import Call
-from fullcount.models import cores
-from fullcount.models.embedded import native
 
-# Tokens read in one step. The deadline and Ctrl-C are looked at between steps.
-STEP = 32
-_GPU_STEP = 512
-_NO_MAPPING = _NO_FLASH_ATTENTION = 0
+Tokens = Sequence[int] | NDArray[np.intp]
 
 
-class Engine:
-    """Not safe to share between threads."""
+class Engine(ABC):
+    """One loaded model and the tokens that it has read so far. Threads cannot share it."""
 
-    def __init__(self, path: Path, context: int, repack: bool) -> None:
-        self._lib = lib = native.library()
-        self.on_gpu = bool(lib.llama_supports_gpu_offload())
-        self.threads = cores.available()
-        self.step = _GPU_STEP if self.on_gpu else STEP
-        native.recent_errors.clear()
-        wanted = lib.llama_model_default_params()
-        wanted.n_gpu_layers = -1
-        # Repacking reorders the weights for this processor, in a copy that takes seconds to make.
-        wanted.use_extra_bufts = repack
-        if repack:
-            wanted.load_mode = _NO_MAPPING
-        self.model = lib.llama_model_load_from_file(os.fsencode(path), wanted)
-        if not self.model:
-            raise ModelError(f"{path}: llama.cpp cannot load it: {_cause()}")
-
-        settings = lib.llama_context_default_params()
-        self.context = min(context, lib.llama_model_n_ctx_train(self.model) or context)
-        settings.n_ctx, settings.n_batch, settings.n_ubatch = self.context, self.step, self.step
-        settings.n_threads = settings.n_threads_batch = self.threads
-        settings.no_perf = True
-        if not self.on_gpu:
-            # For a few tokens after a long prefix, it is three times slower than plain attention.
-            settings.flash_attn_type = _NO_FLASH_ATTENTION
-        self._context = lib.llama_init_from_model(self.model, settings)
-        self.close = weakref.finalize(self, _free, lib, self._context, self.model)
-        # At exit another thread may still be reading, and the system frees the memory anyway.
-        self.close.atexit = self.on_gpu
-        if not self._context:
-            raise ModelError(f"{path}: no room for a context of {context} tokens: {_cause()}")
-        self._memory = lib.llama_get_memory(self._context)
-        self._size = lib.llama_vocab_n_tokens(lib.llama_model_get_vocab(self.model))
-        self._window: int = lib.llama_model_n_swa(self.model)
-        # Such a model folds what it reads into one state, which cannot be unfolded.
-        self.is_recurrent = bool(
-            lib.llama_model_is_recurrent(self.model) or lib.llama_model_is_hybrid(self.model)
-        )
-        self.tokens: list[int] = []
+    kernels: str
+    # llama.cpp's handle of the model, for its vocabulary and chat template.
+    model: int
+    parameters: int
+    # From enum llama_ftype.
+    file_type: int
+    context: int
+    threads: int
+    # Tokens read in one step. The deadline and Ctrl-C are looked at between steps.
+    step: int
+    # How many guessed tokens are worth reading along with a known one.
+    most_drafted = 0
+    on_gpu = False
+    # Such a model folds what it reads into one state, which cannot be unfolded.
+    is_recurrent = False
+    tokens: list[int]
 
     def shared(self, tokens: Sequence[int]) -> int:
         """How many of the first `tokens` have been read already."""
         pairs = enumerate(zip(self.tokens, tokens, strict=False))
         return next((n for n, (a, b) in pairs if a != b), min(len(self.tokens), len(tokens)))
 
-    def rewind(self, length: int) -> bool:
-        """Forget what follows `length` tokens; or, if it could not go on from there, forget all.
-
-        A recurrent model never can. One with a sliding window needs the window before that
-        place, and a saved state holds only the window before its own end.
-        """
-        if 0 < length == len(self.tokens):
-            return True
-        oldest = self._lib.llama_memory_seq_pos_min(self._memory, 0)
-        lacks_window = self._window and oldest > max(0, length - self._window + 1)
-        if lacks_window or not self._lib.llama_memory_seq_rm(self._memory, 0, length, -1):
-            self._lib.llama_memory_seq_rm(self._memory, 0, -1, -1)
-            self.tokens.clear()
-            return False
-        del self.tokens[length:]
-        return True
-
-    def read(self, tokens: Sequence[int], call: Call) -> Floats:
-        """Read more tokens, and give the scores for the next. They last until the next read."""
-        for start in range(0, len(tokens), self.step):
+    def read(self, tokens: Sequence[int], call: Call, drafted: int = 0) -> None:
+        """Read more tokens, of which the last `drafted` are guesses."""
+        # The odd step comes first, so that the last one holds all of the guesses.
+        for end in reversed(range(len(tokens), 0, -self.step)):
             if call.is_over:
                 raise DeadlineError("the model did not answer in time")
-            step = tokens[start : start + self.step]
-            held = _array(step)
-            if self._lib.llama_decode(
-                self._context, self._lib.llama_batch_get_one(held, len(step))
-            ):
-                self.rewind(0)
-                raise ModelError(f"llama.cpp failed to run the model: {_cause()}")
+            step = tokens[max(end - self.step, 0) : end]
+            self._read_step(step, drafted if end == len(tokens) else 0)
             self.tokens += step
-        scores = self._lib.llama_get_logits_ith(self._context, -1)
-        return np.ctypeslib.as_array(scores, (self._size,))
 
+    @abstractmethod
+    def scores(self, among: Tokens, back: int = 0) -> Floats:
+        """For each of `among` as the next token; or as it was `back` guesses ago."""
+
+    @abstractmethod
+    def rewind(self, length: int) -> bool:
+        """Forget what follows `length` tokens; or, if it could not go on from there, forget all."""
+
+    @abstractmethod
     def save(self, path: Path) -> None:
-        held, name = _array(self.tokens), os.fsencode(path)
-        if not self._lib.llama_state_seq_save_file(self._context, name, 0, held, len(held)):
-            raise OSError(_cause())
+        """Write down the state that it has reached."""
 
+    @abstractmethod
     def restore(self, path: Path, tokens: Sequence[int]) -> bool:
         """Take up a saved state, if it is whole and was made from these tokens."""
-        self.rewind(0)
-        held, count = _array([0] * len(tokens)), ctypes.c_size_t()
-        read = self._lib.llama_state_seq_load_file(
-            self._context, os.fsencode(path), 0, held, len(held), ctypes.byref(count)
-        )
-        if not read or held[: count.value] != list(tokens):
-            self.rewind(0)
-            return False
-        self.tokens = list(tokens)
-        return True
 
+    def repack(self) -> None:  # noqa: B027
+        """Reorder the weights for this processor, where that changes no score."""
 
-def _array(tokens: Sequence[int]) -> ctypes.Array[ctypes.c_int32]:
-    return (ctypes.c_int32 * len(tokens))(*tokens)
+    @abstractmethod
+    def close(self) -> None:
+        """Free the model."""
 
-
-def _cause() -> str:
-    return next(iter(native.recent_errors), "no reason given")
-
-
-def _free(lib: ctypes.CDLL, context: int | None, model: int) -> None:
-    if context:
-        lib.llama_free(context)
-    lib.llama_model_free(model)
+    @abstractmethod
+    def _read_step(self, tokens: Sequence[int], drafted: int) -> None: ...

@@ -5,16 +5,14 @@ import math
 import os
 import threading
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
-from fullcount.core.encoder import Floats
 from fullcount.core.errors import DeadlineError, ModelError
 from fullcount.core.fingerprint import canonical
 from fullcount.core.forks import PerProcess
 from fullcount.core.model import Call, Choice, Json, ModelInfo, Prefix, Reply, Request
 from fullcount.models import cache, progress
-from fullcount.models.embedded import decoding, native, source
+from fullcount.models.embedded import decoding, kernels, native, source
 from fullcount.models.embedded.engine import Engine
 from fullcount.models.embedded.template import ChatTemplate
 from fullcount.models.embedded.vocabulary import Vocabulary
@@ -23,6 +21,8 @@ _SAVED_STATE_BYTES = 2_000_000_000
 # Raise it when states that were saved before are not to be trusted.
 _STATES = 2
 _KEPT_GRAMMARS = 32
+# Repacking takes about as long as it saves on this many steps.
+_STEPS_WORTH_REPACKING = 6
 # From enum llama_ftype.
 _QUANTISATIONS = {
     0: "F32", 1: "F16", 2: "Q4_0", 3: "Q4_1", 7: "Q8_0", 8: "Q5_0", 9: "Q5_1", 10: "Q2_K",
@@ -46,10 +46,16 @@ class EmbeddedModel:
         return (self._loaded.value or self._load()).info
 
     def prepare(self, prefix: Prefix) -> None:
-        if not ((loaded := self._loaded.value) and loaded.prepared is prefix):
+        """A program that asks once is not kept waiting for the weights to be repacked."""
+        loaded = self._loaded.value
+        if not loaded or loaded.prepared is not prefix or loaded.should_repack:
             with self._lock.value:
                 loaded = self._load()
-                loaded.recall(prefix, Call(math.inf))
+                if loaded.should_repack:
+                    loaded.engine.repack()
+                    loaded.is_repacked = True
+                if prefix.messages:
+                    loaded.recall(prefix, Call(math.inf))
                 loaded.prepared = prefix
 
     def reply(self, request: Request, call: Call) -> Reply:
@@ -71,7 +77,7 @@ class EmbeddedModel:
         with self._lock.value:
             if not (loaded := self._loaded.value):
                 path = source.locate(self._place)
-                engine = Engine(path, self._context, self._repack)
+                engine = kernels.open_engine(path, self._context, self._repack)
                 loaded = self._loaded.value = _Loaded(self.name, path, engine)
             return loaded
 
@@ -85,21 +91,27 @@ class _Loaded:
         self._template = ChatTemplate(template and template.decode(), self._vocabulary)
         self._fixed_tokens = functools.lru_cache(_KEPT_GRAMMARS)(self._template.fixed)
         self.prepared: Prefix | None = None
+        self.has_replied = self.is_repacked = False
         self._writers: dict[str, decoding.Writer] = {}
         self.info = ModelInfo(
             name=name,
             engine="embedded",
             digest=source.digest(path),
-            parameters=lib.llama_model_n_params(engine.model),
+            parameters=engine.parameters,
             size_bytes=sum(part.stat().st_size for part in source.parts(path)),
-            quantisation=_QUANTISATIONS.get(lib.llama_model_ftype(engine.model)),
+            quantisation=_QUANTISATIONS.get(engine.file_type),
             details={
                 "file": path.name,
+                "kernels": engine.kernels,
                 "threads": engine.threads,
                 "gpu": engine.on_gpu,
                 "origin": source.origin(path),
             },
         )
+
+    @property
+    def should_repack(self) -> bool:
+        return self.has_replied and not self.is_repacked
 
     def recall(self, prefix: Prefix, call: Call) -> None:
         """Have the prefix read: from memory, else from disk, else by reading and saving it."""
@@ -111,6 +123,7 @@ class _Loaded:
             tokens = tokens[:-1]
         self._check_room(len(tokens), 1)
         key = [_STATES, self.info.digest, native.RELEASE, engine.on_gpu, tokens]
+        key += [engine.kernels, kernels.GRAPH]
         path = cache.entry("prefixes", key, ".state")
         if path.exists():
             if engine.restore(path, tokens):
@@ -120,6 +133,8 @@ class _Loaded:
             cache.drop(path)
         engine.rewind(engine.shared(tokens))
         starts = range(len(engine.tokens), len(tokens), engine.step)
+        if len(starts) > _STEPS_WORTH_REPACKING:
+            engine.repack()
         for start in progress.track(starts, len(starts), "Reading the fixed prompt, once"):
             engine.read(tokens[start : start + engine.step], call)
         cache.keep(path, engine.save, most_bytes=_SAVED_STATE_BYTES)
@@ -133,19 +148,13 @@ class _Loaded:
             self.recall(request.prefix, call)
             if engine.rewind(min(engine.shared(prompt), len(prompt) - 1)):
                 break
-        unread = prompt[len(engine.tokens) :]
-
-        def read(tokens: Sequence[int]) -> Floats:
-            pending = [*unread, *tokens]
-            unread.clear()
-            return engine.read(pending, call)
-
+        reader, self.has_replied = decoding.Reader(engine, prompt, call), True
         if isinstance(constraint, Choice):
             live = (option for option, prior in constraint.options.items() if prior > -math.inf)
             spellings = {option: self._spelling(option, request) for option in live}
-            option, probability, steps = decoding.choose(read, spellings, constraint.options)
+            option, probability, steps = decoding.choose(reader, spellings, constraint.options)
             return Reply(option, True, len(prompt), steps, probability=probability)
-        written, finished = self._writer(constraint).write(read, request.max_tokens)
+        written, finished = self._writer(constraint).write(reader, request.max_tokens)
         return Reply(self._vocabulary.decode(written), finished, len(prompt), len(written))
 
     def _spelling(self, option: str, request: Request) -> list[int]:

@@ -144,6 +144,19 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
+def load_model(path: Path, wanted: ModelParams) -> int:
+    recent_errors.clear()
+    model: int | None = library().llama_model_load_from_file(os.fsencode(path), wanted)
+    if not model:
+        raise ModelError(f"{path}: llama.cpp cannot load it: {cause()}")
+    return model
+
+
+def cause() -> str:
+    """What llama.cpp said of its last failure."""
+    return next(iter(recent_errors), "no reason given")
+
+
 def _opened(path: Path) -> ctypes.CDLL:
     if missing := processor.lacking(_INSTRUCTIONS):
         raise ModelError(

@@ -24,10 +24,12 @@ _NAME = re.compile(r"hf:([^/:]+/[^/:]+)(?:/(.+\.gguf)|:(\w+))?")
 
 
 def locate(name: str) -> Path:
-    from fullcount.models.embedded.engine import STEP, Engine
+    from fullcount.models.embedded.llama_engine import STEP, LlamaEngine
 
     native.library()  # Nothing is downloaded for an engine that cannot run here.
-    return cache.tried(lambda: _found(name), lambda path: Engine(path, STEP, repack=False).close())
+    return cache.tried(
+        lambda: _found(name), lambda path: LlamaEngine(path, STEP, repack=False).close()
+    )
 
 
 def located(name: str) -> Path | None:

@@ -13,8 +13,8 @@ from fullcount.models.encoder import source
 if TYPE_CHECKING:
     from fullcount.models.encoder.session import Session
 
-# A window's pairs are asked for again while its quotes are picked.
-_KEPT_PAIRS = 64
+# A pair is asked for again within its window, and in the next.
+_KEPT_PAIRS = 512
 
 
 class Entailment:

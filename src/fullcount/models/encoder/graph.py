@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fullcount.core.encoder import Floats
 from fullcount.models.encoder import wire
 
-_CONTRIB = "com.microsoft"
+CONTRIB = "com.microsoft"
 _PAGE = 4096
 _INLINE_BYTES = 1024
 # Seven bits: with eight, sums overflow on processors that lack VNNI.
@@ -18,6 +18,12 @@ _WEIGHT_LEVELS = 63
 # Keeping this many channels in floats pays when it makes the scale this many times finer.
 _FLOAT_CHANNELS = 16
 _LOUD = 4
+
+
+def quantised(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """The weights in integers, with a column for each output, and each column's scale."""
+    scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _WEIGHT_LEVELS
+    return np.ascontiguousarray(np.rint(weight / scales[:, None]).astype(np.int8).T), scales
 
 
 class Graph:
@@ -30,9 +36,12 @@ class Graph:
         self._nodes: list[bytes] = []
         self._constants: list[bytes] = []
 
-    def op(self, kind: str, *inputs: str, domain: str = "", **attributes: Any) -> str:
+    def op(
+        self, kind: str, *inputs: str, domain: str = "", also: Sequence[str] = (), **attributes: Any
+    ) -> str:
+        """`also` names its results after the first."""
         name = f"n{len(self._nodes)}"
-        self._nodes.append(wire.node(kind, inputs, name, domain, **attributes))
+        self._nodes.append(wire.node(kind, inputs, [name, *also], domain, **attributes))
         return name
 
     def constant(self, array: NDArray[Any]) -> str:
@@ -71,34 +80,33 @@ class Graph:
         return self.op("Add", bulk, exact)
 
     def _integer_linear(self, x: str, weight: Floats, bias: Floats) -> str:
-        scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _WEIGHT_LEVELS
-        packed = np.ascontiguousarray(np.rint(weight / scales[:, None]).astype(np.int8).T)
+        packed, scales = quantised(weight)
         operands = (self.constant(packed), self.constant(scales), "", self.constant(bias))
-        return self.op("DynamicQuantizeMatMul", x, *operands, domain=_CONTRIB)
+        return self.op("DynamicQuantizeMatMul", x, *operands, domain=CONTRIB)
 
     def norm(self, x: str, weight: Floats, bias: Floats, epsilon: float) -> str:
         scale, shift = self.constant(weight), self.constant(bias)
         return self.op("LayerNormalization", x, scale, shift, epsilon=epsilon)
 
     def gelu(self, x: str) -> str:
-        return self.op("Gelu", x, domain=_CONTRIB)
+        return self.op("Gelu", x, domain=CONTRIB)
 
     def attention(
-        self, query: str, key: str, value: str, heads: int, bias: str = "", **scale: float
+        self, query: str, key: str, value: str, heads: int, bias: str = "", **scale: Any
     ) -> str:
         inputs = (query, key, value, "", "", bias) if bias else (query, key, value)
-        return self.op("MultiHeadAttention", *inputs, domain=_CONTRIB, num_heads=heads, **scale)
+        return self.op("MultiHeadAttention", *inputs, domain=CONTRIB, num_heads=heads, **scale)
 
     def positions(self, ids: str) -> str:
         """0, 1, 2, ... for each token of `ids`."""
         zero, one = self.numbers(0), self.numbers(1)
         return self.op("Range", zero, self.op("Gather", self.op("Shape", ids), one), one)
 
-    def save(self, path: Path, results: Iterable[str]) -> None:
-        """Finish a graph from `input_ids` (texts of one length, unpadded) to `results`."""
-        inputs = [wire.port("input_ids", wire.INT64, ["texts", "tokens"])]
+    def save(self, path: Path, results: Iterable[str], inputs: Sequence[bytes] = ()) -> None:
+        """Without `inputs`, the graph takes `input_ids`: unpadded texts of one length."""
+        inputs = inputs or [wire.port("input_ids", wire.INT64, ["texts", "tokens"])]
         outputs = [wire.port(name, wire.FLOAT) for name in results]
-        opsets = {"": 17, _CONTRIB: 1}
+        opsets = {"": 17, CONTRIB: 1}
         path.write_bytes(wire.model(self._nodes, self._constants, inputs, outputs, opsets))
 
     def _stored(

@@ -6,13 +6,12 @@ from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from fullcount.core.encoder import Encoding, Floats
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
-from fullcount.models import cache, cores
+from fullcount.models import cache, cores, onnx
 from fullcount.models.cache import read_json
 from fullcount.models.encoder import kept
 
@@ -80,14 +79,8 @@ class Session:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self._most_tokens)
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(cores.available(), _MOST_THREADS)
-        options.log_severity_level = 3
-        # Threads that spin on after a call would take cores from the language model.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        model, providers = str(folder / "model.onnx"), ["CPUExecutionProvider"]
-        self._session = PerProcess(lambda: onnxruntime.InferenceSession(model, options, providers))
+        threads = min(cores.available(), _MOST_THREADS)
+        self._session = PerProcess(lambda: onnx.session(folder / "model.onnx", threads))
         self.run("")
 
     def identity(self) -> list[str]:

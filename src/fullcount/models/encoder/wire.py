@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-FLOAT, INT64 = 1, 7
-_TYPES = {"float32": FLOAT, "uint8": 2, "int8": 3, "int32": 6, "int64": INT64, "float16": 10}
+FLOAT, INT32, INT64 = 1, 6, 7
+_TYPES = {"float32": FLOAT, "uint8": 2, "int8": 3, "int32": INT32, "int64": INT64, "float16": 10}
 # The field that holds an attribute of each type, and the type's own number.
 _ATTRIBUTES = {float: (2, 1), int: (3, 2), str: (4, 3), bytes: (4, 3)}
 _IR_VERSION, _EXTERNAL, _INTS = 8, 1, 7
@@ -19,9 +19,11 @@ _IR_VERSION, _EXTERNAL, _INTS = 8, 1, 7
 Value = int | float | str | bytes
 
 
-def node(kind: str, inputs: Sequence[str], output: str, domain: str, **attributes: Any) -> bytes:
+def node(
+    kind: str, inputs: Sequence[str], outputs: Sequence[str], domain: str, **attributes: Any
+) -> bytes:
     given = [_attribute(name, value) for name, value in attributes.items()]
-    return _message({1: inputs, 2: [output], 4: [kind], 5: given, 7: [domain]})
+    return _message({1: inputs, 2: outputs, 4: [kind], 5: given, 7: [domain]})
 
 
 def tensor(name: str, array: NDArray[Any]) -> bytes:

@@ -16,7 +16,9 @@ _STARTS, _GOES_ON = 0.5, 0.35
 # The detector is late at both ends of a word, so this much more is transcribed.
 _LEAD_FRAMES, _TRAIL_S = 8, 0.2
 # A phrase this long ends at a short pause, so that its text is ready before its window is.
-_PHRASE_S, _BREATH_S = 3.0, 0.3
+_PHRASE_S, _BREATH_S = 2.0, 0.3
+# A phrase this long ends at a gap between two words too.
+_LONG_PHRASE_S, _GAP_S = 5.0, 0.12
 # A shorter sound is a click or a cough, for which Whisper would invent words.
 _LEAST_VOICE_S = 0.2
 # How far back a forced cut looks for the gap between two words.
@@ -92,9 +94,11 @@ class Recogniser:
         if self._opened is None or not self._phrase:
             return
         is_long = self._last_voice - self._opened >= cuts.soft_s
-        if pause >= _BREATH_S and (is_long or self._last_voice - self._phrase[0].end >= _PHRASE_S):
+        length = self._last_voice - self._phrase[0].end
+        enough = _GAP_S if cuts.by_phrase and length >= _LONG_PHRASE_S else _BREATH_S
+        if pause >= enough and (is_long or length >= _PHRASE_S):
             yield from self._finish(len(self._phrase))
-            self._opened = None if is_long else self._opened
+            self._opened = None if is_long or cuts.by_phrase else self._opened
         elif now + _FRAME_S - self._opened > cuts.longest_s:
             yield from self._finish(self._quietest(self._opened + cuts.soft_s))
             self._opened = self._phrase[0].end - _FRAME_S if self._phrase else None
@@ -119,7 +123,7 @@ class Recogniser:
         if len(voiced) * _FRAME_S >= _LEAST_VOICE_S:
             kept = [frame for frame in frames if frame.end <= voiced[-1] + _TRAIL_S]
             if text := self._transcribe(self._sound(kept), True):
-                yield Final(text, frames[0].end - _FRAME_S, voiced[-1])
+                yield Final(text, frames[0].end - _FRAME_S, voiced[-1], self._cuts.by_phrase)
         self._lead.clear()
         self._lead.extend(f for f in frames if not voiced or f.end > voiced[-1])
 

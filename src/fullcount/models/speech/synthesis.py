@@ -1,4 +1,4 @@
-"""Speak a text, with a Piper voice or one of espeak-ng's."""
+"""Speak a text, with a voice of Kokoro, Piper or espeak-ng."""
 
 import math
 import shutil
@@ -12,7 +12,7 @@ from fullcount.core.encoder import Floats
 from fullcount.core.errors import InputError
 from fullcount.core.speech import RATE
 from fullcount.models import hub
-from fullcount.models.speech import audio, require
+from fullcount.models.speech import audio, kokoro, require
 
 _PIPER_VOICES = "rhasspy/piper-voices"
 # Quieter than this, a voice's start and end are silence, and would lengthen the script's pauses.
@@ -24,11 +24,12 @@ Voice = Callable[[str], Floats]
 
 
 def open_voice(name: str) -> Voice:
-    """`name` is "piper:en_US-john-medium", "piper:FILE.onnx" or "espeak:VOICE"."""
+    """`name` is "kokoro:af_heart", "piper:en_US-john-medium", a file of either, or "espeak:en"."""
+    engines = {"kokoro": _kokoro, "piper": _piper, "espeak": _espeak}
     engine, _, voice = name.partition(":")
-    if engine not in ("piper", "espeak") or not voice:
-        raise InputError(f'the voice "{name}" must be piper:NAME or espeak:NAME')
-    speak = _piper(voice) if engine == "piper" else _espeak(voice)
+    if engine not in engines or not voice:
+        raise InputError(f'the voice "{name}" must be kokoro:NAME, piper:NAME or espeak:NAME')
+    speak = engines[engine](voice)
 
     def trimmed(text: str) -> Floats:
         sound = speak(text)
@@ -36,6 +37,11 @@ def open_voice(name: str) -> Voice:
         return sound[audible[0] : audible[-1] + 1] if len(audible) else sound[:0]
 
     return trimmed
+
+
+def _kokoro(voice: str) -> Voice:
+    speak = kokoro.voice(voice)
+    return lambda text: _resampled(speak(text), kokoro.RATE)
 
 
 def _piper(voice: str) -> Voice:
@@ -46,19 +52,15 @@ def _piper(voice: str) -> Voice:
         model = hub.download(_PIPER_VOICES, place)
     if not model.is_file() or not Path(f"{model}.json").is_file():
         raise InputError(f"{model}: a Piper voice needs this file, and its .json beside it")
-    resample_poly = require("scipy.signal", "synthesis").resample_poly
     loaded = piper.PiperVoice.load(model)
     # Without its noise, a voice gives the same audio for the same text.
     steady = piper.SynthesisConfig(
         noise_scale=0.0, noise_w_scale=0.0, length_scale=_SLOWER, volume=0.8
     )
-    rate = loaded.config.sample_rate
-    shared = math.gcd(RATE, rate)
 
     def speak(text: str) -> Floats:
         parts = [one.audio_float_array for one in loaded.synthesize(text, steady)]
-        sound = np.concatenate([np.zeros(1), *parts])
-        return np.asarray(resample_poly(sound, RATE // shared, rate // shared), np.float32)
+        return _resampled(np.concatenate([np.zeros(1), *parts]), loaded.config.sample_rate)
 
     return speak
 
@@ -81,3 +83,8 @@ def _espeak(voice: str) -> Voice:
         return np.concatenate([np.zeros(1, np.float32), *audio.from_pcm([done.stdout])])
 
     return speak
+
+
+def _resampled(sound: Floats, rate: int) -> Floats:
+    signal, shared = require("scipy.signal", "synthesis"), math.gcd(RATE, rate)
+    return np.asarray(signal.resample_poly(sound, RATE // shared, rate // shared), np.float32)

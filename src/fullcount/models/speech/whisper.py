@@ -14,7 +14,7 @@ from fullcount.core.encoder import Floats
 from fullcount.core.errors import InputError
 from fullcount.core.speech import RATE
 from fullcount.models import cache, hub, progress
-from fullcount.models.speech import pauses, require
+from fullcount.models.speech import hints, pauses, require
 
 # Raise it when the converter's output changes.
 _CONVERTER = 1
@@ -35,6 +35,7 @@ _LOOPING = 2.4
 UNCLEAR, _LEAST_UNCLEAR_S = "[unclear]", 2.5
 # Telling a language takes less padding than writing it.
 _LEAST_GUESS_S = 4
+_MOST_TOKENS, _MOST_HINT_TOKENS = 448, 32
 _SURE_OF_LANGUAGE = 0.8
 # The language of a word or two is always in doubt.
 _LEAST_CAREFUL_S = 1.5
@@ -97,18 +98,18 @@ class Whisper:
         if unknown := [name for name in self._languages if name not in known]:
             raise InputError(f'the recogniser does not know the language "{unknown[0][2:-2]}"')
 
-    def __call__(self, sound: Floats, is_final: bool) -> str:
+    def __call__(self, sound: Floats, is_final: bool, terms: Sequence[str] = ()) -> str:
         """Held to one language, Whisper drops or translates the other. So in a final text, each
-        stretch of one language is written by itself."""
+        stretch of one language is written by itself. `terms` are names that may be said."""
         pieces = pauses.pieces(sound) if is_final and len(self._languages) > 1 else ()
         if len(pieces) < 2:
-            return self.written(sound, is_final)
+            return self.written(sound, is_final, terms)
         stretches = groupby(pieces, lambda piece: self._likeliest(sound[piece.start : piece.stop]))
         spans = [list(alike) for _, alike in stretches]
-        texts = [self.written(sound[one[0].start : one[-1].stop], is_final) for one in spans]
+        texts = [self.written(sound[one[0].start : one[-1].stop], is_final, terms) for one in spans]
         return " ".join(filter(None, texts))
 
-    def written(self, sound: Floats, is_final: bool) -> str:
+    def written(self, sound: Floats, is_final: bool, terms: Sequence[str] = ()) -> str:
         """All of `sound`, in its likeliest language; or if that gives nothing, in the next."""
         seconds = len(sound) / RATE
         padded = min(max(_LEAST_S, 2 * math.ceil((seconds + _MARGIN_S) / 2)), _FULL_S)
@@ -117,13 +118,17 @@ class Whisper:
             shares = dict(self._model.detect_language(encoded)[0])
             is_doubtful = shares[languages[0]] < _SURE_OF_LANGUAGE and seconds >= _LEAST_CAREFUL_S
             if self._careful and is_final and is_doubtful:
-                return self._careful.written(sound, is_final)
+                return self._careful.written(sound, is_final, terms)
             languages = sorted(languages, key=shares.__getitem__, reverse=True)
         most = min(int(seconds * _TOKENS_A_SECOND) + 12, 220)
         tokens = self._write(encoded, languages[0], most)
         if is_final and padded < _FULL_S and (len(tokens) >= most or _repeats(tokens)):
             tokens = self._write(self._encode(sound, _FULL_S), languages[0], most)
-        if (text := self._text(tokens)) or not is_final or seconds < _LEAST_UNCLEAR_S:
+        text = self._text(tokens)
+        if is_final and (near := hints.misheard(terms, text)):
+            hinted = self._text(self._write(encoded, languages[0], most, near))
+            return hinted if hints.is_respelling(text, hinted, near) else text
+        if text or not is_final or seconds < _LEAST_UNCLEAR_S:
             return text
         others = (self._text(self._write(encoded, language, most)) for language in languages[1:2])
         return next(filter(None, others), UNCLEAR)
@@ -142,14 +147,18 @@ class Whisper:
         batch = np.ascontiguousarray(features[None], np.float32)
         return self._model.encode(self._library.StorageView.from_array(batch))
 
-    def _write(self, encoded: Any, language: str, most: int) -> list[int]:
+    def _write(
+        self, encoded: Any, language: str, most: int, terms: Sequence[str] = ()
+    ) -> list[int]:
+        spelt = self._tokenizer.encode(f" {', '.join(terms)}.", add_special_tokens=False).tokens
+        before = ["<|startofprev|>", *spelt[:_MOST_HINT_TOKENS]] if terms else []
         task = [language, "<|transcribe|>"] if self._model.is_multilingual else []
         (result,) = self._model.generate(
             encoded,
-            [["<|startoftranscript|>", *task, "<|notimestamps|>"]],
+            [[*before, "<|startoftranscript|>", *task, "<|notimestamps|>"]],
             beam_size=1,
             # It writes at most half of this.
-            max_length=2 * most,
+            max_length=min(2 * (most + len(before)), _MOST_TOKENS),
             return_scores=True,
             return_no_speech_prob=True,
         )

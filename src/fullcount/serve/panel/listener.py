@@ -12,7 +12,7 @@ from typing import Any
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.speech import Final, Partial
 from fullcount.core.text import visible
-from fullcount.kinds.watch.events import Alert, Notice, Started
+from fullcount.kinds.watch.events import Alert, Notice, Started, Suggestion
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.listening.outlets import Outlets
 from fullcount.kinds.watch.listening.rule_file import LiveRules
@@ -183,6 +183,8 @@ def _later(event: object, by: float) -> object:
             return Timed(at + by, replace(heard, start=heard.start + by, end=heard.end + by))
         case Alert():
             return replace(event, start=event.start + by, end=event.end + by, at=event.at + by)
+        case Suggestion(alert=alert):
+            return Suggestion(alert=replace(alert, start=alert.start + by), at=event.at + by)
         case Notice():
             return replace(event, at=event.at + by)
     return event

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from fullcount.core.speech import Final, Partial
 from fullcount.kinds.watch import quotes
-from fullcount.kinds.watch.events import FAILURES, Alert, Closed, Decided, Notice
+from fullcount.kinds.watch.events import FAILURES, Alert, Closed, Decided, Notice, Suggestion
 from fullcount.kinds.watch.files.transcript import Timed
 
 
@@ -122,6 +122,11 @@ class Talk:
                     passage.judged_by = frozenset(rule.id for rule in job.rules if not rule.off)
             case Alert():
                 self._raise(event, now)
+            case Suggestion(alert=alert):
+                for raised in self._windows[alert.window].alerts:
+                    if raised.rule == alert.rule:
+                        raised.message = alert.message
+                        self.changed(raised)
             case Notice():
                 self._note(event)
 

@@ -12,13 +12,14 @@ from fullcount.core import limits
 from fullcount.core.errors import other_format, suggest
 from fullcount.core.text import well_formed, words
 from fullcount.files import placed
-from fullcount.files.settings import Name
+from fullcount.files.settings import Name, Some, listed
 from fullcount.files.toml import Document, Keys, Table
 from fullcount.kinds.watch import quotes
 from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.settings import RuleTable, Seconds
 from fullcount.kinds.watch.strategies import LEVELS
+from fullcount.models.speech.room import Room
 
 FORMAT = 1
 # The rules that should alert, for each sensitivity.
@@ -62,9 +63,18 @@ class _Block(_Open):
         return dict.fromkeys(LEVELS, value) if isinstance(value, list) else value
 
 
+class _Room(Table):
+    model_config = ConfigDict(strict=False)
+
+    noise_db: Annotated[float, Field(ge=-10, le=100)] | None = None
+    echo_s: Annotated[float, Field(ge=0, le=5)] = 0.0
+
+
 class _Scenario(_Open):
     format: int = FORMAT
     rules: list[_Rule | Name] | None = None
+    voices: dict[str, Name | Some] = Field(default_factory=dict)
+    room: _Room | None = None
     blocks: list[_Block]
 
 
@@ -91,6 +101,9 @@ class Scenario:
     rules: tuple[Rule, ...] | None
     blocks: Sequence[Block]
     expected: Mapping[str, Expected]
+    # For synthesis. These voices replace the feature's.
+    voices: Mapping[str, Sequence[str]]
+    room: Room | None
 
 
 def read(path: Path, own_rules: Sequence[Rule]) -> Scenario:
@@ -108,7 +121,9 @@ def read(path: Path, own_rules: Sequence[Rule]) -> Scenario:
         problems += [(["blocks", index, "expected_rules"], problem) for problem in unknown]
     if problems:
         raise document.error(problems)
-    return Scenario(path, rules, [_block(one) for one in written.blocks], expected)
+    voices = {language: listed(names) for language, names in written.voices.items()}
+    room = Room(**written.room.model_dump()) if written.room else None
+    return Scenario(path, rules, [_block(one) for one in written.blocks], expected, voices, room)
 
 
 def resolved(table: ExpectedTable, rules: Sequence[Rule]) -> tuple[Expected, list[str]]:

@@ -86,7 +86,8 @@ def line_to_json(line: Timed) -> dict[str, Any]:
     assert not isinstance(heard, Silence)
     times = {"start": heard.start, "end": heard.end, "at": at}
     kind = "final" if isinstance(heard, Final) else "partial"
-    return {"type": kind, **{key: round(t, 3) for key, t in times.items()}, "text": heard.text}
+    row = {"type": kind, **{key: round(t, 3) for key, t in times.items()}, "text": heard.text}
+    return {**row, "closes": True} if isinstance(heard, Final) and heard.closes else row
 
 
 def _is_in_milliseconds(lines: Sequence[Timed]) -> bool:
@@ -136,7 +137,10 @@ def _line(fields: dict[str, Any]) -> Timed:
         raise ValueError(f'"type" is "{clip(kind, 40)}"; it must be final or partial')
     at = max(end, _seconds(fields, "at")) if fields.get("at") not in (None, "") else end
     said = " ".join(well_formed(text).split())
-    return Timed(at, (Final if kind == "final" else Partial)(said, start, end))
+    closes = str(fields.get("closes")).lower() == "true"
+    return Timed(
+        at, Final(said, start, end, closes) if kind == "final" else Partial(said, start, end)
+    )
 
 
 def _seconds(fields: dict[str, Any], key: str) -> float:

@@ -1,15 +1,17 @@
 """Turn audio into a timeline of what was heard, on either clock."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fullcount.core.encoder import Floats
 from fullcount.core.speech import RATE, Heard
+from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import Event, Notice
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import WatchFolder
 from fullcount.kinds.watch.listening.live import LiveClock
 from fullcount.kinds.watch.listening.worker import judge_threads
+from fullcount.kinds.watch.rules import Rule
 from fullcount.models import cache, cores
 from fullcount.models.speech import whisper
 from fullcount.models.speech.recogniser import Recogniser
@@ -34,9 +36,13 @@ class SpeechModel:
         assert model
         self._model = model
 
-    def recogniser(self) -> Recogniser:
-        """For one stream of audio."""
-        return Recogniser(VoiceDetector(), self._model, self._timing.cuts(), self._speech.partial_s)
+    def recogniser(self, rules: Callable[[], Sequence[Rule]]) -> Recogniser:
+        """For one stream of audio. The names in the rules of the moment are its hints."""
+
+        def transcribe(sound: Floats, is_final: bool) -> str:
+            return self._model(sound, is_final, wording.terms(rules()))
+
+        return Recogniser(VoiceDetector(), transcribe, self._timing.cuts(), self._speech.partial_s)
 
 
 def recorded(

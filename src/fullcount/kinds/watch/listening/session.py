@@ -3,7 +3,7 @@
 import itertools
 import logging
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -18,8 +18,10 @@ from fullcount.kinds.watch.folder import WatchFolder
 from fullcount.kinds.watch.listening import driver
 from fullcount.kinds.watch.listening.live import LiveClock
 from fullcount.kinds.watch.listening.rule_file import LiveRules
+from fullcount.kinds.watch.listening.suggestions import Suggesting
 from fullcount.kinds.watch.listening.supervisor import Supervisor
 from fullcount.kinds.watch.listening.worker import Worker
+from fullcount.kinds.watch.rules import Rule
 
 if TYPE_CHECKING:
     from fullcount.kinds.watch.listening.hearing import SpeechModel
@@ -39,12 +41,12 @@ class Models:
         self._speech: PerProcess[SpeechModel | None] = PerProcess(lambda: None)
         self._loading = PerProcess(threading.Lock)
 
-    def recogniser(self) -> "Recogniser":
+    def recogniser(self, rules: Callable[[], Sequence[Rule]] = tuple) -> "Recogniser":
         from fullcount.kinds.watch.listening import hearing
 
         with self._loading.value:
             speech = self._speech.value = self._speech.value or hearing.SpeechModel(self.folder)
-        return speech.recogniser()
+        return speech.recogniser(rules)
 
     def close(self) -> None:
         self.worker.close()
@@ -104,7 +106,7 @@ class Session:
         """Audio that can wait, so that none of it is lost to a slow recogniser."""
         from fullcount.kinds.watch.listening import hearing
 
-        lines = hearing.recorded(self._models.recogniser(), self._until_stopped(chunks), lambda: 0)
+        lines = hearing.recorded(self._recogniser(), self._until_stopped(chunks), lambda: 0)
         return self._run(driver.AudioClock(lines, self._judge))
 
     def hear_live(self, chunks: Iterable[Floats], *, hurries: bool = False) -> Events:
@@ -112,9 +114,12 @@ class Session:
         from fullcount.kinds.watch.listening import hearing
 
         clock = LiveClock(self._judge, stopping=self._stopping, hurries=hurries)
-        recogniser, stale_s = self._models.recogniser(), self._models.folder.settings.timing.stale_s
+        recogniser, stale_s = self._recogniser(), self._models.folder.settings.timing.stale_s
         heard = hearing.live(recogniser, self._until_stopped(chunks), clock, stale_s)
         return self._run_live(clock, heard)
+
+    def _recogniser(self) -> "Recogniser":
+        return self._models.recogniser(lambda: self._rules.current)
 
     def _run(self, clock: driver.Clock, begin: Callable[[], None] = lambda: None) -> Events:
         is_whole = False
@@ -124,7 +129,8 @@ class Session:
             machine = self._models.folder.machine(following.rules)
             begin()
             yield Started()
-            yield from driver.drive(machine, following)
+            suggesting = Suggesting(following, self._models.worker)
+            yield from suggesting.following(driver.drive(machine, suggesting))
             if self._supervisor.has_given_up:
                 raise ModelError("the judge's worker kept dying, so the watcher stopped")
             if self._source_error:

@@ -8,7 +8,7 @@ from collections import Counter
 from fullcount.core.numbers import clock, counted
 from fullcount.core.speech import Final
 from fullcount.core.text import visible
-from fullcount.kinds.watch.events import FAILURES, Alert, Decided, Notice
+from fullcount.kinds.watch.events import FAILURES, Alert, Decided, Notice, Suggestion
 from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.report.terminal import painted, wants_colour
@@ -36,6 +36,9 @@ class Display:
         elif isinstance(event, Alert):
             self._seen["alert"] += 1
             self._say(json.dumps(event.to_json()) if self._as_json else _alert(event))
+        elif isinstance(event, Suggestion):
+            line = f"{clock(event.alert.start):>6}  {'TIP':7}{visible(event.alert.message or '')}"
+            self._say(json.dumps(event.to_json()) if self._as_json else line)
         elif isinstance(event, Notice):
             self._seen.update([event.kind, event.reason])
             if self._as_json:

@@ -13,7 +13,7 @@ from fullcount.core.errors import InputError
 from fullcount.core.forks import PerProcess
 from fullcount.core.speech import RATE, Final, Partial
 from fullcount.kinds.watch import wording
-from fullcount.kinds.watch.events import Alert, Notice, Started
+from fullcount.kinds.watch.events import Alert, Notice, Started, Suggestion
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import level_named, open_folder
 from fullcount.kinds.watch.listening.rule_file import LiveRules, RuleFile
@@ -74,6 +74,7 @@ class Watcher:
         on_notice: Callable[[Notice], object] | None = None,
         on_text: Callable[[str, bool], object] | None = None,
         on_ready: Callable[[], object] = lambda: None,
+        on_message: Callable[[Alert], object] = lambda _: None,
         real_time: bool = False,
         rate: int = RATE,
         device: str | None = None,
@@ -83,7 +84,8 @@ class Watcher:
         `source` is an audio file or timed transcript, a binary stream or blocks of 16-bit PCM at
         `rate`, or None for the microphone. A file goes as fast as it can unless `real_time`.
         `on_text` gets each text heard, and whether it is final. `on_ready` is called once the
-        models are loaded. Without `on_notice`, what is dropped or suppressed goes to the
+        models are loaded. With `messages`, `on_message` gets each alert again, a little later,
+        with its `message`. Without `on_notice`, what is dropped or suppressed goes to the
         "fullcount" logger.
         """
         with closing(self.events(source, real_time=real_time, rate=rate, device=device)) as events:
@@ -93,6 +95,8 @@ class Watcher:
                         on_ready()
                     case Alert():
                         on_alert(event)
+                    case Suggestion(alert=alert):
+                        on_message(alert)
                     case Notice() if on_notice:
                         on_notice(event)
                     case Notice():
@@ -153,7 +157,8 @@ def prepared(
         live = LiveRules(rules)
     place = model_names.place(model or folder.settings.model, Path() if model else folder.path)
     level = level_named(sensitivity or folder.settings.sensitivity)
-    for note in (*folder.notes, *wording.notes(live.current)) if place == "none" else ():
+    is_proposing = place == "none" or not folder.settings.judge.alone
+    for note in (*folder.notes, *wording.notes(live.current)) if is_proposing else ():
         _LOG.warning("%s", note)
     return Models(folder, Worker(folder, JudgeChoice(place, level))), live
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,18 @@ from pydantic import TypeAdapter
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
+from fullcount.core.model import Model, ModelInfo
 from fullcount.engine.child import Child, DiedError, serve
 from fullcount.engine.driver import Driver
 from fullcount.files.toml import Document
-from fullcount.kinds.watch import quotes
-from fullcount.kinds.watch.events import Job, Judged, JudgeLost, Ruling
+from fullcount.kinds.watch import opinion, quotes
+from fullcount.kinds.watch.events import Alert, Job, Judged, JudgeLost, Ruling
 from fullcount.kinds.watch.folder import WatchFolder, of_document
+from fullcount.kinds.watch.listening.suggester import Suggester
 from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import Level
-from fullcount.models import cache, cores
+from fullcount.models import cache, cores, progress
 from fullcount.models import names as model_names
 from fullcount.models.embedded import source as embedded_source
 from fullcount.models.encoder import source as encoder_source
@@ -30,6 +32,8 @@ from fullcount.models.encoder import source as encoder_source
 _GRACE_S = 30.0
 # How long a worker may take to start, and how long if it has to download a model first.
 _START_S, _DOWNLOAD_S = 600.0, 4 * 3600.0
+# The prompts of more rules than this would not all fit in the cache.
+_PREPARED_RULES = 32
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,9 @@ class Worker:
         # It may be changed at any time, and holds from the next window.
         self.level = choice.level
         self._patience_s = folder.settings.timeout_s + _GRACE_S
+        self._wants_messages = folder.settings.messages
+        # Whether a suggestion follows each alert. It is known once the worker has started.
+        self.suggests = False
 
     @property
     def is_running(self) -> bool:
@@ -72,6 +79,8 @@ class Worker:
             info: dict[str, Any] = self._child.ask(
                 ["load", None], _START_S if is_cached else _DOWNLOAD_S
             )
+        is_live = info["engine"] in model_names.LIVE_ENGINES
+        self.suggests = self._wants_messages and is_live and "job" in info["details"]
         return info
 
     def start_if_stopped(self, rules: Sequence[Rule]) -> None:
@@ -92,6 +101,17 @@ class Worker:
             result = JudgeLost(str(error))
         return result, time.perf_counter() - began
 
+    def suggestion(self, alert: Alert) -> tuple[str | None, str | None] | None:
+        """The message or why there is none; or None while it is being written. Ask again then."""
+        try:
+            with self._turn.value:
+                if not self.is_running:
+                    return None, "the engine's process was stopped"
+                found = self._child.ask(["suggest", [alert.rule_text, alert.quote]], _GRACE_S)
+        except DiedError as error:
+            return None, str(error)
+        return (found[0], found[1]) if found else None
+
     def close(self) -> None:
         self._child.close()
 
@@ -103,6 +123,8 @@ class _JudgeProcess:
         kind, body = question
         if kind == "open":
             return self._open(*body)
+        if kind == "suggest":
+            return self._suggester.answer(*body)
         return self._load() if kind == "load" else self._judge(*body)
 
     def _open(self, setup: list[Any], given: list[dict[str, Any]]) -> bool:
@@ -111,14 +133,16 @@ class _JudgeProcess:
         folder, rules = of_document(Document(Path(path), source, data)), [Rule(**r) for r in given]
         self._choice, self._jobs, self._fits = JudgeChoice(**choice), TypeAdapter(Job), folder.fits
         self._driver = driver = Driver(folder.declare(rules), self._choice.place, Path())
+        self._suggester, self._rules = Suggester(driver, folder.settings.language), rules
+        is_alone = folder.is_model_alone(driver.mode(self._choice.fast))
         if not driver.model and not self._choice.fast:
             raise InputError('--model-only turns the fast stage off, so the model cannot be "none"')
         routes = self._choice.fast and folder.profiles.path(len(rules)) == "routed"
-        self._needs_encoder = routes or not driver.model
+        self._needs_encoder = routes or not is_alone
         is_english = folder.settings.speech.languages == ["en"] and not any(
             quotes.has_chinese(rule.text) for rule in rules
         )
-        self._classifiers = () if driver.model else folder.verifiers[: 1 if is_english else 2]
+        self._classifiers = () if is_alone else folder.verifiers[: 1 if is_english else 2]
         is_embedded = model_names.engine_of(self._choice.place, Path()) == "embedded"
         return all([
             not is_embedded or embedded_source.located(self._choice.place),
@@ -127,27 +151,37 @@ class _JudgeProcess:
         ])  # fmt: skip
 
     def _load(self) -> dict[str, Any]:
-        self._driver.warm(fast=self._needs_encoder)
-        if self._driver.model:
-            return {**asdict(self._driver.model.describe()), "threads": cores.available()}
+        driver = self._driver
+        driver.warm(fast=self._needs_encoder)
         for classifier in self._classifiers:
             classifier("It is ready.", "It works.")
         digests = {one.name: cache.digest(one.folder / "model.data") for one in self._classifiers}
-        digests[", ".join(self._fits.names)] = self._fits.encoder().fingerprint
-        return {
-            "name": "none",
-            "engine": "entailment",
-            "digest": fingerprint(list(digests.values())),
-            "details": digests,
-            "threads": cores.available(),
-        }
+        if self._classifiers:
+            digests[", ".join(self._fits.names)] = self._fits.encoder().fingerprint
+        info = ModelInfo("none", "entailment", fingerprint(list(digests.values())), details=digests)
+        if driver.model:
+            info = driver.model.describe()
+            if self._classifiers:
+                info = replace(info, details={**info.details, **digests, "job": opinion.JOB})
+                self._read_rules(driver.model)
+        return {**asdict(info), "threads": cores.available()}
+
+    def _read_rules(self, model: Model) -> None:
+        """Have each rule's prompt read and saved now, rather than when the rule is first met."""
+        rules = [rule for rule in self._rules if not rule.off][:_PREPARED_RULES]
+        prefixes = [opinion.prefix(rule, model.compact) for rule in rules]
+        if rules and model.describe().engine == "embedded":
+            self._driver.perform(opinion.asked(rules[0], "Ready.", compact=True), None)
+        for prefix in progress.track(prefixes, len(prefixes), "Reading the rules, once"):
+            model.prepare(prefix)
 
     def _judge(self, body: dict[str, Any], level: Level) -> list[dict[str, Any]]:
         driver, job = self._driver, self._jobs.validate_python(body)
         logic = driver.declared.logic
         assert isinstance(logic, WatchLogic)
         steps = logic.judge.judge(job, level, driver.mode(self._choice.fast))
-        return [asdict(ruling) for ruling in driver.perform(steps, f"w{job.window.number}")]
+        rulings = driver.perform(steps, f"w{job.window.number}", before_model=self._suggester.halt)
+        return [asdict(ruling) for ruling in rulings]
 
 
 if __name__ == "__main__":

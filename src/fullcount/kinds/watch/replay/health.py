@@ -26,7 +26,8 @@ def examine(declared: Declaration) -> Iterator[Finding]:
     rules, speech = folder.rules(), folder.settings.speech
     about = f"{counted(len(rules), 'rule')}, {folder.profiles.path(len(rules))}"
     yield Finding("ok" if rules else "mend", "feature", f"{declared.name}: watch, {about}")
-    for rule in rules if declared.model == "none" else ():
+    is_proposing = declared.model == "none" or not folder.settings.judge.alone
+    for rule in rules if is_proposing else ():
         yield Finding("ok", "rule", f"{rule.id} is read as: {wording.read(rule.text)}")
     try:
         path = scenario_path(folder, None)
@@ -45,7 +46,7 @@ def examine(declared: Declaration) -> Iterator[Finding]:
         yield Finding("note", "voice", "speaking a Chinese scenario needs espeak-ng")
     for name in filter(None, (speech.model, speech.careful_model)):
         yield _cached("recogniser", name, whisper.is_ready(name))
-    for verifier in folder.verifiers if declared.model == "none" else ():
+    for verifier in folder.verifiers if is_proposing else ():
         yield _cached("verifier", verifier.name, source.is_ready(verifier.name, "classifier"))
 
 

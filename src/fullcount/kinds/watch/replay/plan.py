@@ -83,7 +83,7 @@ def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOp
         notes.append('the scenario has Chinese, but languages under [speech] has no "zh"')
 
     heard = timeline.make(
-        folder, scenario, replace(watching, audio=audio, transcript=recorded), notes
+        folder, scenario, rules, replace(watching, audio=audio, transcript=recorded), notes
     )
     timing = folder.settings.timing
     lines = list(transcript.with_silences(heard.lines, timing.silence_s))

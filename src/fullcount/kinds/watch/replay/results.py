@@ -12,6 +12,7 @@ from fullcount.core.fingerprint import fingerprint
 from fullcount.core.numbers import clock, counted
 from fullcount.evaluate import stats
 from fullcount.evaluate.report import Page, Report, Result, Row
+from fullcount.kinds.watch import opinion
 from fullcount.kinds.watch.replay import evidence, page, tables
 from fullcount.kinds.watch.replay.page.strips import strips
 from fullcount.kinds.watch.replay.records import UNIT
@@ -202,9 +203,17 @@ def _recordings(run: ScoredRun) -> Iterator[str]:
     if info is None or info.engine not in LIVE_ENGINES:
         raise InputError(f"{run.run.name} ran no language model, so there is nothing to record")
     replies = {
-        f"w{number}": [reply for ruling in one.rulings for reply in ruling.replies]
+        f"w{number}": [
+            reply
+            if ruling.probability is None
+            else {"text": reply, "probability": ruling.probability}
+            for ruling in one.rulings
+            for reply in ruling.replies
+        ]
         for number, one in scored.played.decisions.items()
     }
     model = {"name": scored.model, "parameters": info.parameters}
     whole = {"format": recorded.FORMAT, "model": model, "replies": replies}
+    if info.details.get("job") == opinion.JOB:
+        whole |= {"job": opinion.JOB, "compact": info.engine == "embedded"}
     yield json.dumps(whole, indent=1) + "\n"

@@ -1,10 +1,10 @@
 """Get the one timeline that every level shares: from audio, from a file, or from the script."""
 
+import dataclasses
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from msgspec import ValidationError, convert
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.speech import Final, Partial, Silence
 from fullcount.core.text import words
+from fullcount.files.settings import listed
 from fullcount.kinds.watch import quotes
 from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.scenario import Block, Scenario
@@ -20,6 +21,7 @@ from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import WatchFolder
 from fullcount.kinds.watch.replay.options import WatchOptions
 from fullcount.kinds.watch.replay.records import Origin
+from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.settings import DEFAULT_VOICES
 from fullcount.models import cache, progress
 
@@ -41,14 +43,18 @@ def script_fingerprint(blocks: Sequence[Block]) -> str:
 
 
 def make(
-    folder: WatchFolder, scenario: Scenario, origin: WatchOptions, notes: list[str]
+    folder: WatchFolder,
+    scenario: Scenario,
+    rules: Sequence[Rule],
+    origin: WatchOptions,
+    notes: list[str],
 ) -> Timeline:
     if origin.source_text or not scenario.blocks:
         made = _of_script(scenario.blocks, origin.speaking_rate or WORDS_A_MINUTE)
     elif origin.transcript:
         made = _of_file(origin.transcript, scenario, notes)
     else:
-        made = _of_audio(folder, scenario, origin.audio)
+        made = _of_audio(folder, scenario, rules, origin.audio)
     # As it is stored, so that a replay of the stored timeline cuts the same windows.
     lines = [_rounded(line) for line in made.lines if not isinstance(line.heard, Silence)]
     spans = {name: (round(a, 3), round(b, 3)) for name, (a, b) in made.spans.items()}
@@ -57,8 +63,10 @@ def make(
 
 def _rounded(line: Timed) -> Timed:
     stored = transcript.line_to_json(line)
-    kind: Any = type(line.heard)
-    return Timed(stored["at"], kind(stored["text"], stored["start"], stored["end"]))
+    assert not isinstance(line.heard, Silence)
+    return Timed(
+        stored["at"], dataclasses.replace(line.heard, start=stored["start"], end=stored["end"])
+    )
 
 
 def _of_script(blocks: Sequence[Block], words_a_minute: float) -> Timeline:
@@ -98,7 +106,9 @@ def _of_file(path: Path, scenario: Scenario, notes: list[str]) -> Timeline:
     return Timeline(lines, whole, about)
 
 
-def _of_audio(folder: WatchFolder, scenario: Scenario, own: Path | None) -> Timeline:
+def _of_audio(
+    folder: WatchFolder, scenario: Scenario, rules: Sequence[Rule], own: Path | None
+) -> Timeline:
     from fullcount.kinds.watch.listening import hearing
     from fullcount.kinds.watch.replay import recording
     from fullcount.models.speech import audio, require
@@ -108,11 +118,11 @@ def _of_audio(folder: WatchFolder, scenario: Scenario, own: Path | None) -> Time
     if own:
         path, spans = own, _own_spans(scenario, "--audio")
     else:
-        about.voices = {**DEFAULT_VOICES, **folder.settings.voices}
-        voices = {language: _voice(folder, name) for language, name in about.voices.items()}
-        path, spans = recording.synthesised(scenario.blocks, voices)
+        voices = voices_of(folder, scenario)
+        about.voices = {language: ", ".join(names) for language, names in voices.items()}
+        path, spans = recording.synthesised(scenario.blocks, voices, scenario.room)
     chunks, speech = audio.from_file(path), hearing.SpeechModel(folder)
-    session, began = speech.recogniser(), time.perf_counter()
+    session, began = speech.recogniser(lambda: rules), time.perf_counter()
     last = max(end for _, end in spans.values())
     tracked = progress.track(chunks, round(10 * last), "Recognising, in tenths of a second")
     lines = list(hearing.recorded(session, tracked))
@@ -124,9 +134,18 @@ def _of_audio(folder: WatchFolder, scenario: Scenario, own: Path | None) -> Time
     return Timeline(lines, spans, about)
 
 
-def _voice(folder: WatchFolder, name: str) -> str:
-    is_file = name.startswith("piper:") and name.endswith(".onnx")
-    return f"piper:{folder.located(name.removeprefix('piper:'))}" if is_file else name
+def voices_of(folder: WatchFolder, scenario: Scenario) -> dict[str, list[str]]:
+    """The scenario's own, else the feature's, else the defaults."""
+    ours = {key: listed(one) for key, one in (DEFAULT_VOICES | folder.settings.voices).items()}
+    return {
+        language: [_located(folder, name) for name in names]
+        for language, names in {**ours, **scenario.voices}.items()
+    }
+
+
+def _located(folder: WatchFolder, voice: str) -> str:
+    engine, _, name = voice.partition(":")
+    return f"{engine}:{folder.located(name)}" if name.endswith((".onnx", ".bin")) else voice
 
 
 def _own_spans(scenario: Scenario, option: str) -> dict[str, tuple[float, float]]:

@@ -1,0 +1,43 @@
+"""SetFit on clinc150. Usage: setfit_peer.py DATA MINUTES. Prints its accuracy and its seconds.
+
+It needs PyTorch, so it runs in an environment of its own: pip install setfit "transformers<5".
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from datasets import Dataset
+from setfit import SetFitModel, Trainer, TrainingArguments
+from transformers import TrainerCallback
+
+# The stronger of fullcount's two default encoders, and the one that SetFit's authors would pick.
+BODY = "sentence-transformers/all-mpnet-base-v2"
+
+
+def read(name):
+    rows = map(json.loads, Path(sys.argv[1], "clinc150", name).read_text().splitlines())
+    return Dataset.from_list([{"text": r["text"], "label": r["expected"]["intent"]} for r in rows])
+
+
+class Deadline(TrainerCallback):
+    def on_step_end(self, args, state, control, **_):
+        self.steps = state.global_step
+        control.should_training_stop = time.perf_counter() - began > 60 * float(sys.argv[2])
+
+
+model, deadline = SetFitModel.from_pretrained(BODY), Deadline()
+with tempfile.TemporaryDirectory() as folder:
+    # Twenty pairs an example and batches of 16, as in its paper; the warm-up is cut to fit the time.
+    wanted = TrainingArguments(
+        folder, batch_size=16, num_iterations=20, warmup_proportion=0.005, save_strategy="no",
+        report_to="none", show_progress_bar=False,
+    )  # fmt: skip
+    trainer = Trainer(model, wanted, read("examples.jsonl"), callbacks=[deadline])
+    began = time.perf_counter()
+    trainer.train()
+    seconds = time.perf_counter() - began
+accuracy = trainer.evaluate(read("test.jsonl"))["accuracy"]
+print(json.dumps({"accuracy": accuracy, "fit_s": seconds, "steps": deadline.steps}))

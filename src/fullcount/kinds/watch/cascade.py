@@ -1,0 +1,67 @@
+"""The usual verifier: entailment proposes, and any language model gives a second opinion."""
+
+import math
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from fullcount.core.text import words
+from fullcount.kinds.watch import opinion, prompt, quotes
+from fullcount.kinds.watch.entailment import HOPELESS, Proposal, Proposer
+from fullcount.kinds.watch.events import Ruling
+from fullcount.kinds.watch.verifier import Candidate, Verifying
+
+# The entailment models read 256 tokens, which must hold the text and the claim.
+_MOST_WORDS = 70
+# Two sentences are checked together for this many of their nearest rules.
+_PAIR_CANDIDATES = 2
+# Each opinion delays the window's alerts, so past this many only likely proposals get one.
+_UNLIKELY_OPINIONS = 2
+
+
+@dataclass(frozen=True)
+class Cascade:
+    proposer: Proposer
+    has_model: bool = False
+    # Whether the model can say how likely each answer is.
+    compact: bool = False
+    reads_match = True
+
+    def stretches(self, sentences: Sequence[str], judged: Container[str]) -> Iterable[range]:
+        """Each new sentence, alone and after the one before, as a pause may cut a thought."""
+        for at, sentence in enumerate(sentences):
+            if sentence not in judged:
+                yield range(at, at + 1)
+                if at and len(words(f"{sentences[at - 1]} {sentence}")) <= _MOST_WORDS:
+                    yield range(at - 1, at + 1)
+
+    def shortlist(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        """Each rule's best stretch."""
+        best: dict[str, Proposal] = {}
+        proposals = map(self.proposer.propose, filter(_is_worth_checking, candidates))
+        for one in sorted(proposals, key=self._odds, reverse=True):
+            best.setdefault(one.candidate.rule.id, one)
+        return [
+            one.candidate
+            for place, one in enumerate(best.values())
+            if place < _UNLIKELY_OPINIONS or not (self.has_model and HOPELESS < self._odds(one) < 0)
+        ]
+
+    def verify(self, candidate: Candidate) -> Verifying:
+        rule, proposal = candidate.rule, self.proposer.propose(candidate)
+        odds, said = self._odds(proposal), quotes.joined(candidate.sentences)
+        ruling = Ruling(rule=rule.id, decision="alert", quote=said if odds > HOPELESS else "")
+        if self.has_model and odds > HOPELESS:
+            outcome = yield from opinion.asked(rule, said, compact=self.compact)
+            if not outcome.ok:
+                return prompt.failure(rule, outcome)
+            odds = proposal.odds(self.proposer.weights, opinion.odds(outcome))
+            ruling = replace(ruling, replies=outcome.replies, probability=outcome.confidence)
+        return replace(ruling, score=1 / (1 + math.exp(-odds)))
+
+    def _odds(self, proposal: Proposal) -> float:
+        return proposal.odds(self.proposer.weights)
+
+
+def _is_worth_checking(candidate: Candidate) -> bool:
+    match = candidate.match
+    return len(candidate.sentences) == 1 or (match.rank < _PAIR_CANDIDATES and match.gain > 0)

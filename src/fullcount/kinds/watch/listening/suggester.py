@@ -1,0 +1,40 @@
+"""Write a suggestion in the judge's process, and give way whenever a window needs the model."""
+
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+from fullcount.core.context import Context
+from fullcount.core.outcome import Outcome
+from fullcount.engine.driver import Driver
+from fullcount.kinds.watch import suggestion
+
+
+class Suggester:
+    def __init__(self, driver: Driver, language: str) -> None:
+        self._driver, self._language = driver, language
+        self._thread = ThreadPoolExecutor(1, "suggestion")
+        self._writing: Future[Outcome] | None = None
+        self._about, self._halted = ("", ""), threading.Event()
+
+    def answer(self, rule: str, quote: str) -> tuple[str | None, str | None] | None:
+        """The message or why there is none; None until it is written. A first call starts it."""
+        if self._writing and self._about == (rule, quote):
+            if not self._writing.done():
+                return None
+            outcome, self._writing = self._writing.result(), None
+            return outcome.output, outcome.reason
+        self.halt()
+        self._about, self._halted = (rule, quote), threading.Event()
+        steps, context = (
+            suggestion.asked(rule, quote, self._language),
+            Context(abandoned=self._halted),
+        )
+        self._writing = self._thread.submit(self._driver.perform, steps, None, context)
+        return None
+
+    def halt(self) -> None:
+        """Free the model. What was being written starts again when it is next asked for."""
+        if self._writing and not self._writing.done():
+            self._halted.set()
+            wait([self._writing])
+            self._writing = None

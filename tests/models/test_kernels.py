@@ -1,0 +1,108 @@
+"""The 8-bit graph against the plain reading of a model's weights, and the choice of engine."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import tiny_models as tiny
+
+from fullcount.core.errors import InputError
+from fullcount.core.model import Call, Choice, Json, Message, Prefix, Request
+from fullcount.models.embedded import decoding, kernels, onnx_engine, source
+from fullcount.models.embedded.model import EmbeddedModel
+
+CALL, TOKENS, EVERY = Call(math.inf), list(range(20, 160)), range(len(tiny.TOKENS))
+FREQUENCIES = 100.0 ** -(np.arange(8) / 8)
+
+
+@pytest.fixture(autouse=True)
+def _wide_enough(monkeypatch, tmp_path):
+    monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("FULLCOUNT_THREADS", "1")
+    for name, size in (("WIDTH", 64), ("HEAD", 16), ("INNER", 80)):
+        monkeypatch.setattr(tiny, name, size)
+
+
+def opened(kind="llama", **settings):
+    folder, weights = tiny.safetensors_folder(kind, kind, rope_theta=100.0, **settings)
+    return kernels.open_engine(source.locate(str(folder)), 256, repack=False), weights
+
+
+@pytest.mark.parametrize("kind", ["llama", "qwen2", "qwen3", "smollm3"])
+@pytest.mark.parametrize("few", [0, 1000])
+def test_the_graph_scores_as_the_weights_do(kind, few, monkeypatch):
+    monkeypatch.setattr(onnx_engine, "_FEW", few)
+    engine, weights = opened(kind)
+    expected = tiny.scores(weights, TOKENS, FREQUENCIES, unrotated=[3] * (kind == "smollm3"))
+    engine.read(TOKENS, CALL)
+    assert engine.kernels == "ONNX Runtime"
+    assert np.linalg.norm(engine.scores(EVERY) - expected) < 0.15 * np.linalg.norm(expected)
+
+
+def test_repacking_and_restoring_change_no_score():
+    engine, _ = opened()
+    engine.read(TOKENS, CALL)
+    engine.save(Path("state"))
+    engine.read([7, 8], CALL)
+    expected = engine.scores(EVERY)
+    engine.rewind(0)
+    engine.read(TOKENS[::-1], CALL)
+    engine.repack()
+    assert engine.restore(Path("state"), TOKENS)
+    engine.read([7, 8], CALL)
+    assert engine.scores(EVERY) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_state_that_is_cut_short_or_of_other_tokens_is_not_taken_up():
+    engine, _ = opened()
+    engine.read(TOKENS, CALL)
+    engine.save(saved := Path("state"))
+    assert not engine.restore(saved, TOKENS[::-1])
+    saved.write_bytes(saved.read_bytes()[:-1000])
+    assert (engine.restore(saved, TOKENS), engine.tokens) == (False, [])
+
+
+def test_a_right_draft_spares_a_step_and_a_wrong_one_is_forgotten(monkeypatch):
+    engine, _ = opened()
+    plain = [decoding.Reader(engine, TOKENS, CALL).scores(one, EVERY, ()) for one in ([5], [5, 9])]
+    steps, read = [], engine.read
+    monkeypatch.setattr(engine, "read", lambda *given: steps.append(read(*given)))
+    reader = decoding.Reader(engine, TOKENS, CALL)
+    reader.scores([], EVERY, [5, 6])
+    assert reader.scores([5], EVERY, ()) == pytest.approx(plain[0], abs=0.2)
+    assert len(steps) == 1
+    assert reader.scores([5, 9], EVERY, ()) == pytest.approx(plain[1], abs=0.2)
+    assert (len(steps), engine.tokens) == (2, [*TOKENS, 5, 9])
+
+
+def test_a_draft_is_what_last_followed_the_longest_match():
+    assert decoding.copied([1, 2, 3, 9, 2, 4, 1, 2]) == [3, 9, 2, 4, 1, 2]
+    assert not decoding.copied([1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    "constraint", [Choice(dict.fromkeys(["ab", "ac", "b"], 0.0)), Json({"enum": ["xy", "xz"]})]
+)
+def test_a_reply_is_the_same_from_a_saved_prefix(constraint):
+    folder, _ = tiny.safetensors_folder("m")
+    request = Request(
+        Prefix((Message("system", "Go on."),)), (Message("user", "a"),), constraint, 9
+    )
+    first, second = (EmbeddedModel("m", str(folder), 256).reply(request, CALL) for _ in range(2))
+    assert first == second
+    assert first.finished
+
+
+def test_what_the_graph_cannot_compute_runs_on_llama_cpp():
+    scaled, _ = opened(rope_scaling={"rope_type": "linear", "factor": 4.0})
+    other = kernels.open_engine(Path(tiny.gguf_file("m.gguf", "gemma3")), 64, repack=False)
+    assert (scaled.kernels, other.kernels) == ("llama.cpp", "llama.cpp")
+
+
+def test_the_user_can_keep_to_llama_cpp(monkeypatch):
+    monkeypatch.setenv("FULLCOUNT_KERNELS", "llama.cpp")
+    assert opened()[0].kernels == "llama.cpp"
+    monkeypatch.setenv("FULLCOUNT_KERNELS", "fast")
+    with pytest.raises(InputError, match=r"auto or llama\.cpp"):
+        opened()

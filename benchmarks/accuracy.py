@@ -6,7 +6,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from measuring import evaluate, keep, picked
+from measuring import evaluate, keep, picked, python
+
+from fullcount.models import cache
 
 
 def measure(data: Path, files: list[str], settings: str, every: int) -> dict[str, Any]:
@@ -41,6 +43,19 @@ def params_f1(result: dict[str, Any]) -> dict[str, float]:
     }
 
 
+def fit_seconds(data: Path) -> float:
+    """From nothing but the converted encoders: no vector or fit is taken from the cache."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, kept = Path(name), cache.root()
+        (folder / "feature.toml").write_text('kind = "intent"\nmodel = "none"\n')
+        shutil.copy(data / "examples.jsonl", folder)
+        (folder / "cache").mkdir()
+        for shelf in ("encoders", "notes"):
+            (folder / "cache" / shelf).symlink_to(kept / shelf)
+        asked = ("-m", "fullcount", "ask", folder, "hello")
+        return python(*asked, env={"FULLCOUNT_CACHE": str(folder / "cache")}).seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds clinc150/ and snips/")
@@ -50,8 +65,10 @@ def main() -> None:
     clinc, cases = options.data / "clinc150", [f"{options.split}.jsonl"]
     part = "" if options.every == 1 else "-sample"
 
-    for preset, settings in (("default", ""), ("small", 'encoder = "small"')):
-        keep(f"clinc150-{preset}{part}", picked(measure(clinc, cases, settings, options.every)))
+    default, small = (measure(clinc, cases, s, options.every) for s in ("", 'encoder = "small"'))
+    keep(f"clinc150-small{part}", picked(small))
+    figures = {"times_small": default["mean_ms"] / small["mean_ms"], "fit_s": fit_seconds(clinc)}
+    keep(f"clinc150-default{part}", picked(default) | figures)
     mixed = [*cases, f"{options.split}-out-of-scope.jsonl"]
     result = measure(clinc, mixed, 'otherwise = "unknown"', options.every)
     keep(f"clinc150-out-of-scope{part}", out_of_scope(result))

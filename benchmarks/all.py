@@ -7,9 +7,7 @@ from pathlib import Path
 if len(sys.argv) != 2:
     sys.exit(__doc__)
 for name, *arguments in (
-    ("accuracy", sys.argv[1]),
-    ("accuracy", sys.argv[1], "--every", "15"),
-    ("speed", sys.argv[1]),
+    ("lead", sys.argv[1]),
     ("plot",),
     ("home", "cases", str(Path(__file__).parents[1] / "examples" / "house")),
     *(("home", mode) for mode in ("speed", "upstream", "templates")),
@@ -21,7 +19,8 @@ for name, *arguments in (
     ("panel",),
     ("watch_accuracy",),
     ("watch_live", "peer"),
-    ("watch_live", "real-time"),
-    ("watch_live", "memory"),
+    *(("watch_live", "real-time", talk) for talk in ("en-1", "mixed-1")),
+    ("watch_live", "hour"),
+    *(("watch_hearing", mode) for mode in ("voices", "hints")),
 ):
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py"), *arguments], check=True)

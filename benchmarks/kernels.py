@@ -1,4 +1,4 @@
-"""Reading 12 and 64 tokens, against ONNX Runtime's bare 4-bit multiplications of as many weights."""
+"""Reading 12 and 64 tokens, against ONNX Runtime's bare 4-bit multiplications."""
 
 import math
 import statistics

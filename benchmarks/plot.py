@@ -7,10 +7,9 @@ from measuring import RESULTS, ROOT
 
 PANELS = {
     "Smart-home commands, SmolLM2-1.7B": {
-        "speed-shipped": "fullcount as shipped",
-        "speed-embedded": "embedded model alone",
-        "speed-ollama": "Ollama",
-        "speed-llama-server": "llama-server",
+        "speed-commands-embedded": "embedded model alone",
+        "speed-commands-ollama": "Ollama",
+        "speed-commands-llama-server": "llama.cpp's server",
     },
     "clinc150, no language model": {
         "clinc150-small": "small",
@@ -20,10 +19,7 @@ PANELS = {
 
 
 def figures(name: str) -> dict[str, float]:
-    """A timed sample, where there is one, gives the latency."""
-    whole, sample = RESULTS / f"{name}.json", RESULTS / f"{name}-sample.json"
-    timed = json.loads((sample if sample.exists() else whole).read_text())
-    return {**json.loads(whole.read_text()), "mean_ms": timed["mean_ms"]}
+    return json.loads((RESULTS / f"{name}.json").read_text())
 
 
 def main() -> None:

@@ -30,7 +30,7 @@ class Deadline(TrainerCallback):
 
 model, deadline = SetFitModel.from_pretrained(BODY), Deadline()
 with tempfile.TemporaryDirectory() as folder:
-    # Twenty pairs an example and batches of 16, as in its paper; the warm-up is cut to fit the time.
+    # Twenty pairs an example and batches of 16, as in its paper, with a shorter warm-up.
     wanted = TrainingArguments(
         folder, batch_size=16, num_iterations=20, warmup_proportion=0.005, save_strategy="no",
         report_to="none", show_progress_bar=False,

@@ -117,7 +117,9 @@ def main() -> None:
             with served(server) as (model, env):
                 keep(f"speed-{server}", {"cache_gain": cache_gain(model, env)})
                 theirs = {
-                    "commands": named_rightly(evaluate(home, *commands, "--models", model, env=env)),
+                    "commands": named_rightly(
+                        evaluate(home, *commands, "--models", model, env=env)
+                    ),
                     "triage": evaluate(triage, "--models", model, env=env),
                 }
             for task, result in theirs.items():

@@ -1,6 +1,6 @@
-"""The example's judge on the held-out scenarios, from text. Arguments go to `fullcount eval`.
+"""The example on the held-out scenarios, from audio. Arguments go to `fullcount eval`.
 
-The first may be a pattern for the scenarios' names in place of test-*.
+The first may be a pattern for the scenarios' names in place of test-*-?.
 """
 
 import json
@@ -9,18 +9,18 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from measuring import ROOT, WATCHER, keep, python
+from measuring import RESULTS, ROOT, WATCHER, keep, python
 
 from fullcount.evaluate.stats import Rate
 
 pattern, *more = (
-    sys.argv[1:] if sys.argv[1:] and sys.argv[1][0] != "-" else ["test-*", *sys.argv[1:]]
+    sys.argv[1:] if sys.argv[1:] and sys.argv[1][0] != "-" else ["test-*-?", *sys.argv[1:]]
 )
 pooled = defaultdict(Counter)
 for path in sorted((ROOT / "benchmarks" / "watch").glob(f"{pattern}.json")):
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "out.json")
-        options = ("--corpus", path, "--source-text", "--out", out, "--runs-dir", folder, *more)
+        options = ("--corpus", path, "--out", out, "--runs-dir", RESULTS / "runs", *more)
         print(python("-m", "fullcount", "eval", WATCHER, *options).output, file=sys.stderr)
         for result in json.loads(out.read_text())["results"]:
             counts = pooled[path.stem.rpartition("-")[0], result["model"], result["sensitivity"]]

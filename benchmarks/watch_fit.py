@@ -16,7 +16,7 @@ from scipy.optimize import minimize
 
 from fullcount.core.speech import Final
 from fullcount.engine.driver import Driver
-from fullcount.kinds.watch import exact, opinion, quotes, strategies, weights
+from fullcount.kinds.watch import exact, glosses, opinion, quotes, strategies, weights
 from fullcount.kinds.watch.cascade import Cascade
 from fullcount.kinds.watch.entailment import HOPELESS, Proposer
 from fullcount.kinds.watch.events import Job
@@ -31,6 +31,8 @@ SCENARIOS = [
 ]
 LEVELS = [strategies.Profiles().strategy("routed", level) for level in strategies.LEVELS]
 RIDGE = 1.0
+# An exception that no true alert happened to meet would otherwise get a weight without end.
+STRONGEST_VETO = 1.2
 FOLDER, BEFORE = open_folder(WATCHER), weights.fitted()
 DRIVER = Driver(FOLDER.declare(()), BEFORE.second_opinion, Path())
 RESULTS.mkdir(parents=True, exist_ok=True)
@@ -50,28 +52,30 @@ def second_opinion(rule, said):
     return opinion.odds(DRIVER.perform(opinion.asked(rule, said, compact=True), None))
 
 
-def pairs(path):
-    """One for each block and rule. Only those that were proposed have a `proposal`."""
+def gloss(part):
+    return DRIVER.perform(glosses.asked(part), None)
+
+
+def pairs(path, has_model):
+    """One for each block and rule. Only those that were proposed have evidence, as `x`."""
+    read, judge, model = scenario.read(path, ()), DRIVER.declared.logic.judge, BEFORE.second_opinion
+    english = {p: kept(model, gloss, p) for p in glosses.wanted(read.rules)} if has_model else None
     models = (functools.partial(kept, one.name, one) for one in FOLDER.verifiers)
-    cascade, judge = Cascade(Proposer(*models, BEFORE)), DRIVER.declared.logic.judge
-    read = scenario.read(path, ())
-    is_mixed = any(quotes.has_chinese(block.text) for block in read.blocks)
+    proposer = Proposer(*models, BEFORE, english)
+    cascade, is_mixed = Cascade(proposer), any(quotes.has_chinese(b.text) for b in read.blocks)
     for block in read.blocks:
         job = Job(window=Window(1, [Final(block.text, 0, 0)]), rules=read.rules)
         settled = {rule.id: exact.ruling(rule, job.pieces(rule.id)) for rule in read.rules}
         found = judge.candidates(job, LEVELS[1], cascade, {k for k, v in settled.items() if v})
-        best = {one.rule.id: cascade.proposer.propose(one) for one in cascade.shortlist(found)}
+        best = {one.rule.id: proposer.propose(one) for one in cascade.shortlist(found)}
         for rule in read.rules:
             pair = {level: rule.id in names for level, names in read.expected[block.id].items()}
             is_said = bool(settled[rule.id]) and settled[rule.id].decision == "alert"
-            pair |= {"file": path, "mixed": is_mixed, False: float(is_said), True: float(is_said)}
-            if rule.id in best and best[rule.id].odds(BEFORE) > HOPELESS:
-                said = quotes.joined(best[rule.id].candidate.sentences)
-                stated = kept(BEFORE.second_opinion, second_opinion, rule, said)
-                pair |= {
-                    "proposal": best[rule.id],
-                    "x": best[rule.id].evidence._replace(opinion=stated),
-                }
+            pair |= {"file": path, "mixed": is_mixed, "score": float(is_said)}
+            if (proposal := best.get(rule.id)) and proposer.odds(proposal) > HOPELESS:
+                said = quotes.joined(proposal.candidate.sentences)
+                stated = kept(model, second_opinion, rule, said) if has_model else 0.0
+                pair |= {"proposal": proposal, "x": proposal.evidence._replace(opinion=stated)}
             yield pair
 
 
@@ -85,36 +89,34 @@ def fitted(chosen, signs):
         spread = found * x.std(axis=0)
         return np.logaddexp(0, -truth * (x @ found)).sum() + RIDGE / 2 * spread @ spread
 
-    bounds = [{1: (0.01, None), -1: (None, -0.01), 0: (0, 0)}[sign] for sign in signs[1:]]
+    bounds = [{1: (0.01, None), -1: (-STRONGEST_VETO, -0.01), 0: (0, 0)}[sign] for sign in signs[1:]]
     return minimize(loss, np.zeros(len(signs)), bounds=[(None, None), *bounds]).x
 
 
 def main(paths):
-    found = [pair for path in paths for pair in pairs(path)]
     written = BEFORE.model_dump(include={"fitted_on", "models", "second_opinion"})
-    for is_bilingual, language in enumerate(("english", "bilingual")):
-        chosen = [p for p in found if "x" in p and p["proposal"].is_bilingual == is_bilingual]
-        for has_opinion in (False, True):
-            signs = np.sign(BEFORE.of(is_bilingual=is_bilingual, has_opinion=has_opinion))
+    for has_model, judge in ((False, "entailment"), (True, "with opinion")):
+        found = [pair for path in paths for pair in pairs(path, has_model)]
+        for is_bilingual, language in enumerate(("english", "bilingual")):
+            chosen = [p for p in found if "x" in p and p["proposal"].is_bilingual == is_bilingual]
+            signs = np.sign(BEFORE.of(is_bilingual=is_bilingual, has_opinion=has_model))
             evidence = weights.Evidence(*fitted(chosen, signs).round(2).tolist())
             parts = {part: weight for part, weight in evidence._asdict().items() if weight}
-            written[language + "_with_opinion" * has_opinion] = parts
+            written[language + "_with_opinion" * has_model] = parts
             for path in paths:
                 apart = fitted([pair for pair in chosen if pair["file"] != path], signs)
                 for pair in (pair for pair in chosen if pair["file"] == path):
-                    pair[has_opinion] = 1 / (1 + np.exp(-apart @ pair["x"]))
-    weights.FILE.write_text(json.dumps(written, indent=2) + "\n", encoding="utf-8")
-    for is_mixed, language in enumerate(("English", "bilingual")):
-        own = [pair for pair in found if pair["mixed"] == is_mixed]
-        for has_opinion, judge in ((False, "entailment"), (True, "with opinion")):
+                    pair["score"] = 1 / (1 + np.exp(-apart @ pair["x"]))
+        for is_mixed, language in enumerate(("English", "bilingual")):
+            own = [pair for pair in found if pair["mixed"] == is_mixed]
             for one in LEVELS:
-                fired = [pair for pair in own if pair[has_opinion] >= one.least_score]
+                fired = [pair for pair in own if pair["score"] >= one.least_score]
                 true, wanted = (sum(pair["medium"] for pair in group) for group in (fired, own))
                 print(
-                    f"{language:10}{judge:14}{one.name:14}precision {true / len(fired):.1%} "
+                    f"{judge:14}{language:10}{one.name:14}precision {true / len(fired):.1%} "
                     f"recall {true / wanted:.1%} of {wanted}"
                 )
-    return found
+    weights.FILE.write_text(json.dumps(written, indent=2) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

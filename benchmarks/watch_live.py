@@ -1,8 +1,8 @@
-"""The watcher with recogniser and judge together, on the example's English talk.
+"""The watcher with recogniser and judge together, on the held-out talks.
 
-watch_live.py real-time        play it at the pace of speech, and time the alerts
-watch_live.py memory [SHARE]   pipe in two hours, SHARE of it speech and the rest hiss
-watch_live.py peer             recognise its first phrases, against faster-whisper's defaults
+watch_live.py real-time NAME [SECONDS]   play test-NAME at the pace of speech, and time the alerts
+watch_live.py hour                       pipe in an hour of ordinary talk: its alerts, and memory
+watch_live.py peer                       recognise some phrases, against faster-whisper's defaults
 """
 
 import json
@@ -12,62 +12,68 @@ import tempfile
 import time
 import wave
 from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import psutil
-from measuring import WATCHER, keep, python
+from measuring import ROOT, WATCHER, keep, python
 
 from fullcount.core.speech import RATE
 from fullcount.evaluate.stats import percentile
 from fullcount.kinds.watch.files import scenario
+from fullcount.kinds.watch.folder import open_folder
 from fullcount.kinds.watch.replay.recording import synthesised
-from fullcount.kinds.watch.settings import DEFAULT_VOICES
+from fullcount.kinds.watch.replay.timeline import voices_of
 from fullcount.models.speech import whisper
 
-COMMAND = ("-m", "fullcount", "watch", WATCHER, "--rules", WATCHER / "rules-english.txt", "--json")
-TALK, SPANS = synthesised(scenario.read(WATCHER / "english.json", ()).blocks, DEFAULT_VOICES)
-with wave.open(str(TALK)) as file:
-    SAMPLES = np.frombuffer(file.readframes(file.getnframes()), "<i2")
+
+@contextmanager
+def talk(name):
+    """The command that watches for its rules, its samples, and a folder to write in."""
+    read = scenario.read(ROOT / "benchmarks" / "watch" / f"test-{name}.json", ())
+    path, _ = synthesised(read.blocks, voices_of(open_folder(WATCHER), read), read.room)
+    with wave.open(str(path)) as file, tempfile.TemporaryDirectory() as folder:
+        rules = Path(folder, "rules.txt")
+        rules.write_text("\n".join(f"[{rule.id}] {rule.text}" for rule in read.rules), "utf-8")
+        command = ("-m", "fullcount", "watch", WATCHER, "--rules", rules, "--json")
+        yield command, np.frombuffer(file.readframes(file.getnframes()), "<i2"), Path(folder)
 
 
-def real_time():
-    usage = python(*COMMAND, TALK, "--real-time", "--show-text")
+def real_time(name, seconds="3600"):
+    with talk(name) as (command, samples, folder):
+        samples = samples[: int(seconds) * RATE]
+        with wave.open(str(folder / "talk.wav"), "wb") as file:
+            file.setparams((1, 2, RATE, 0, "NONE", ""))
+            file.writeframes(samples.tobytes())
+        usage = python(*command, folder / "talk.wav", "--real-time", "--show-text")
     lines = [json.loads(line) for line in usage.output.splitlines()]
     alerts = [line for line in lines if line["type"] == "alert"]
-    figures = {"audio_s": len(SAMPLES) / RATE, "wall_s": usage.seconds, "peak_mb": usage.peak_mb}
-    figures |= {
-        "alerts": len(alerts),
-        **Counter(line["reason"] for line in lines if "reason" in line),
-    }
-    for name, seconds in (
+    figures = {"audio_s": len(samples) / RATE, "peak_mb": usage.peak_mb, "alerts": len(alerts)}
+    figures |= Counter(line["reason"] for line in lines if "reason" in line)
+    for label, taken in (
         ("delay", [alert["delay"] for alert in alerts]),
-        ("delay_from_quote_start", [alert["at"] - alert["start"] for alert in alerts]),
         ("text_lag", [line["at"] - line["end"] for line in lines if line["type"] == "final"]),
     ):
-        figures |= {f"{name}_p{n}_s": percentile(sorted(seconds), n / 100) for n in (50, 95)}
-    keep("watch-real-time", figures)
+        figures |= {f"{label}_p{n}_s": percentile(sorted(taken), n / 100) for n in (50, 95)}
+    keep(f"watch-real-time-{name}", figures)
 
 
-def memory(share="1"):
+def hour():
     """Memory is read after each minute of audio, of the command and its worker together."""
-    random, minute, held, spoken = np.random.default_rng(0), 60 * RATE, [], 0
-    with tempfile.TemporaryFile() as output:
-        command = [sys.executable, *map(str, COMMAND), "-"]
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output)
-        for _ in range(120):
-            sound = random.normal(0, 100, minute).astype("<i2")
-            count = int(minute * float(share))
-            sound[:count] = SAMPLES.take(range(spoken, spoken + count), mode="wrap")
-            spoken += count
-            process.stdin.write(sound.tobytes())
+    minute, held = 60 * RATE, []
+    with talk("ordinary") as (command, samples, _), tempfile.TemporaryFile() as output:
+        arguments = [sys.executable, *map(str, command), "-"]
+        process = subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=output)
+        for start in range(0, len(samples), minute):
+            process.stdin.write(samples[start : start + minute].tobytes())
             family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
             held.append(sum(one.memory_info().rss for one in family) / 1e6)
         process.communicate()
         output.seek(0)
         kinds = Counter(line.get("reason", line["type"]) for line in map(json.loads, output))
-    quarters = {f"half_hour_{n + 1}_mb": max(held[30 * n : 30 * n + 30]) for n in range(4)}
-    growth = quarters["half_hour_4_mb"] / quarters["half_hour_2_mb"]
-    keep("watch-memory", {"speech_min": spoken / minute, **quarters, "growth": growth, **kinds})
+    parts = {f"quarter_{n}_mb": max(part) for n, part in enumerate(np.array_split(held, 4), 1)}
+    keep("watch-hour", {"minutes": len(samples) / minute, **parts, "alert": 0, **kinds})
 
 
 def peer():
@@ -76,8 +82,8 @@ def peer():
     folder = whisper.locate("hf:openai/whisper-base")
     ours = whisper.Whisper(folder, ["en", "zh"], threads=1)
     theirs = WhisperModel(str(folder), compute_type="int8", cpu_threads=1)
-    starts = [round(start * RATE) for start, _ in SPANS.values()][:8]
-    phrases = [SAMPLES[at : at + 5 * RATE].astype(np.float32) / 32_768 for at in starts]
+    with talk("en-1") as (_, samples, _):
+        phrases = (samples[: 40 * RATE].astype(np.float32) / 32_768).reshape(8, -1)
     seconds = {}
     for name, hear in (
         ("fullcount_s", lambda sound: ours(sound, True)),
@@ -91,5 +97,5 @@ def peer():
 
 
 if __name__ == "__main__":
-    chosen = {"real-time": real_time, "memory": memory, "peer": peer}.get("".join(sys.argv[1:2]))
+    chosen = {"real-time": real_time, "hour": hour, "peer": peer}.get("".join(sys.argv[1:2]))
     sys.exit(chosen(*sys.argv[2:]) if chosen else __doc__)

@@ -18,12 +18,13 @@ from fullcount.models.speech import synthesis, whisper
 pytestmark = pytest.mark.real
 
 EXAMPLE = ROOT / "examples" / "meeting-watch"
+BASE_VERIFIER = "hf:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 DATE = "Alert when I promise a date; hopes and refusals do not count."
 
 
 def english_feature(rules=f"[date] {DATE}"):
     Path("talk").mkdir()
-    Path("talk/feature.toml").write_text('kind = "watch"\n[speech]\nlanguages = ["en"]\n')
+    Path("talk/feature.toml").write_text('kind = "watch"\nmodel = "none"\n[speech]\nlanguages = ["en"]\n')
     Path("talk/rules.txt").write_text(rules, "utf-8")
     return "talk"
 
@@ -79,7 +80,7 @@ def test_chinese_speech_is_written_in_chinese():
 
 @pytest.mark.parametrize(
     ("name", "published"),
-    [(JudgeTable().english, (6.86, -7.63, 4.21)), (JudgeTable().multilingual, (2.99, -7.04, 5.13))],
+    [(BASE_VERIFIER, (6.86, -7.63, 4.21)), (JudgeTable().multilingual, (2.99, -7.04, 5.13))],
 )
 def test_a_converted_verifier_agrees_with_the_original(name, published):
     """The figures are the log-odds that transformers gives in 32-bit floats."""
@@ -89,7 +90,7 @@ def test_a_converted_verifier_agrees_with_the_original(name, published):
         ("我保证周五之前把报告交给你。", "The speaker promises a date."),
     )
     model = Entailment(name)
-    assert [model(*pair)[0] for pair in pairs] == pytest.approx(published, abs=1.5)
+    assert [model(*pair) for pair in pairs] == pytest.approx(published, abs=1.5)
 
 
 def test_the_judge_takes_a_rule_and_speech_in_either_language_or_script():

@@ -1,6 +1,6 @@
 """What the fast stage needs from a sentence encoder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -25,5 +25,5 @@ class Encoder(Protocol):
 
     def encode(self, text: str) -> Encoding: ...
 
-    def sentences(self, texts: Sequence[str]) -> Floats:
+    def sentences(self, texts: Sequence[str], known: Mapping[str, Floats] | None = None) -> Floats:
         """One unit vector a text."""

@@ -34,15 +34,20 @@ class ByTopic:
         return Encoding(vector / max(np.linalg.norm(vector), 1), None, ())
 
 
+ENGLISH = {"我卖 eggs 和别的": "I sell eggs"}
+
+
 def judged(text, rules=RULES, level="medium", odds=8.0, before=None, opinion=None):
     """The rulings, and what a language model that gives `opinion` was asked."""
 
     def entails(said, claim):
         holds = plain(claim).split()[-1] in said and "not" not in said
-        return (odds, -odds) if holds else (-8.0, 8.0)
+        return odds if holds else -8.0
 
     mode, asked = Mode(fast=True, model=bool(opinion), compact=True), []
-    verifier = Cascade(Proposer(entails, entails, weights.fitted()), mode.model, mode.compact)
+    verifier = Cascade(
+        Proposer(entails, entails, weights.fitted(), ENGLISH if opinion else None), True
+    )
     carried = before and Window(1, [Final(before, 0, 5)])
     job = Job(window=Window(2, [Final(text, 5, 9)]), rules=rules, carried=carried)
     steps = Judge(ByTopic, lambda _: verifier, Profiles()).judge(job, level, mode)
@@ -147,6 +152,12 @@ def test_the_model_reads_only_the_proposed_sentence_after_its_rules_own_prompt()
 
 def test_a_second_opinion_that_is_no_answer_is_a_failure_and_not_a_quiet_ruling():
     assert judged("My eggs.", opinion=Reply("perhaps"))[0]["eggs"].decision == "invalid"
+
+
+def test_with_a_model_a_chinese_rule_is_checked_by_its_english():
+    rules = [Rule("我卖 eggs 和别的时提醒我", id="eggs")]
+    assert judged("Buy my eggs.", rules)[0]["eggs"].decision == "no_alert"
+    assert judged("Buy my eggs.", rules, opinion=YES)[0]["eggs"].decision == "alert"
 
 
 def test_a_sentence_of_the_last_window_is_not_judged_again():

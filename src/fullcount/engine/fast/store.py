@@ -39,6 +39,9 @@ class FitStore:
         self.names = source.members(encoders, folder)
         self._encoder: Encoder | None = None
         self._loading = PerProcess(threading.Lock)
+        # For a slow preset, the store of a quicker encoder that may answer what it is sure of.
+        ahead = source.QUICKER.get(encoders[0]) if len(encoders) == 1 else None
+        self.quick = FitStore([ahead], folder) if ahead else None
 
     def encoder(self) -> Encoder:
         """Loaded on first use, so that a feature that never needs it starts without it."""

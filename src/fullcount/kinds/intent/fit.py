@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fullcount.core.case import Case
-from fullcount.core.encoder import Encoder
+from fullcount.core.encoder import Encoder, Floats
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import words
 from fullcount.engine.fast import calibration, classifier
@@ -21,13 +22,21 @@ from fullcount.kinds.intent.tagger import Sentence, Span, Tagger
 from fullcount.kinds.intent.utterance import Reader, Utterance
 
 _SENSITIVE_PRECISION = 0.98
-# How often an answer from wording alone has to be as good as the encoder's.
+# How often a cheaper step's answer has to be as good as the encoder's.
 _NO_WORSE = 0.995
 # With fewer examples than these, in all or for each intent, a word may be one intent's by chance.
 _FEWEST_FOR_WORDS, _FEWEST_AN_INTENT = 100, 20
 _MOST_VALUE_COLUMNS = 300
 # The tagger gains little from more, and its memory grows with them.
 _MOST_TAGGED_AN_INTENT, _MOST_TAGGED = 500, 5000
+
+
+@dataclass(frozen=True)
+class Quick:
+    """The same classifier on a quicker encoder, and the margin from which its answer stands."""
+
+    classifier: Classifier
+    margin: float
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class FastStage:
     sensitive_margin: float
     words_margin: float | None
     floor: float
+    quick: Quick | None = None
 
 
 def spoken(name: str) -> str:
@@ -51,7 +61,13 @@ def spoken(name: str) -> str:
     return " ".join(re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)).strip().lower() or name
 
 
-def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: float) -> FastStage:
+def fit(
+    reader: Reader,
+    examples: Sequence[Case],
+    encoder: Encoder,
+    precision: float,
+    quicker: Encoder | None = None,
+) -> FastStage:
     catalog = reader.catalog
     said = [reader.read(case.text) for case in examples]
     labels = [case.expected["intent"] for case in examples]
@@ -77,8 +93,13 @@ def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: f
             if column := keys.get((name, canonical(value))):
                 targets[row, column], values[column] = 1, (name, value)
 
-    vectors = encoder.sentences([one.general for one in said])
-    fitted, held_out = classifier.fit([one.pattern for one in said], vectors, targets, len(intents))
+    texts, patterns = [one.general for one in said], [one.pattern for one in said]
+    # The tagger goes first, as the texts that it encodes need not be encoded again.
+    encoded: dict[str, Floats] = {}
+    tagging = _tagger(catalog, examples, said, encoder, encoded)
+    fitted, held_out = classifier.fit(
+        patterns, encoder.sentences(texts, encoded), targets, len(intents)
+    )
     real = slice(len(examples))
     scores, word_scores = (s[real, : len(intents)] for s in (held_out.scores, held_out.word_scores))
     truth = truth[real]
@@ -88,11 +109,13 @@ def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: f
             scores[row, barred] = word_scores[row, barred] = 0
     uses = Counter(word for one in said for word in set(one.pattern))
     familiar = np.array([all(uses[word] > 1 for word in one.pattern) for one in said[real]], bool)
-    # Skipping the encoder costs nothing where it would have made the same mistake.
-    same = scores.argmax(axis=1) == word_scores.argmax(axis=1)
-    no_worse = np.where(same, scores.argmax(axis=1), truth)
-    by_words = calibration.margin_for(word_scores[familiar], no_worse[familiar], _NO_WORSE)
     margin = calibration.margin_for(scores, truth, precision)
+    by_words = _as_good_from(word_scores[familiar], scores[familiar], truth[familiar])
+    quick = None
+    if quicker:
+        ahead, tried = classifier.fit(patterns, quicker.sentences(texts), targets, len(intents))
+        bar = _as_good_from(tried.scores[real, : len(intents)], scores, truth)
+        quick = Quick(ahead, max(bar, margin))
     words_tell = familiar.sum() >= _FEWEST_FOR_WORDS and len(examples) >= _FEWEST_AN_INTENT * len(
         intents
     )
@@ -103,14 +126,21 @@ def fit(reader: Reader, examples: Sequence[Case], encoder: Encoder, precision: f
         intents=intents,
         values=[values[column] for column in sorted(values)],
         classifier=fitted,
-        tagger=_tagger(catalog, examples, said, encoder),
+        tagger=tagging,
         margin=margin,
         sensitive_margin=max(
             2 * margin, calibration.margin_for(scores, truth, _SENSITIVE_PRECISION)
         ),
         words_margin=max(by_words, margin) if words_tell else None,
         floor=floor,
+        quick=quick,
     )
+
+
+def _as_good_from(cheap: Floats, scores: Floats, truth: NDArray[Any]) -> float:
+    """The margin from which a cheaper step's answer is right, or makes the same mistake."""
+    same = scores.argmax(axis=1) == cheap.argmax(axis=1)
+    return calibration.margin_for(cheap, np.where(same, scores.argmax(axis=1), truth), _NO_WORSE)
 
 
 def _unspelt(catalog: Catalog, case: Case) -> dict[str, Any]:
@@ -120,8 +150,13 @@ def _unspelt(catalog: Catalog, case: Case) -> dict[str, Any]:
 
 
 def _tagger(
-    catalog: Catalog, examples: Sequence[Case], said: Sequence[Utterance], encoder: Encoder
+    catalog: Catalog,
+    examples: Sequence[Case],
+    said: Sequence[Utterance],
+    encoder: Encoder,
+    encoded: dict[str, Floats],
 ) -> Tagger | None:
+    """It adds the vector of each text that it encodes to `encoded`."""
     tagged, taken = [], Counter[str]()
     most = min(_MOST_TAGGED_AN_INTENT, max(_MOST_TAGGED // len(catalog.intents), 10))
     for case, one in zip(examples, said, strict=False):
@@ -131,8 +166,9 @@ def _tagger(
             spans = _spans(one, is_open, case.expected.get("params", {}))
             if spans is not None:
                 taken[intent] += 1
-                sentence = Sentence.of(words(one.text), encoder.encode(one.text), intent)
-                tagged.append((sentence, spans))
+                encoding = encoder.encode(one.text)
+                encoded[one.text] = encoding.sentence
+                tagged.append((Sentence.of(words(one.text), encoding, intent), spans))
     return tagger.fit(tagged) if tagged else None
 
 

@@ -23,7 +23,7 @@ def declare(document: Document) -> Declaration:
     with document.blaming("encoder"):
         fits = FitStore(listed(chosen.encoder), document.path.parent)
     made = logic(document, chosen, fits)
-    return replace(declared(document, chosen, made, fits.names), home=made)
+    return replace(declared(document, chosen, made, made.encoders), home=made)
 
 
 def logic(

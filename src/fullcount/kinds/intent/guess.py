@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fullcount.core.encoder import Encoder, Encoding, Floats
+from fullcount.core.encoder import Encoder, Floats
 from fullcount.core.text import words
 from fullcount.engine.fast.calibration import lead
 from fullcount.kinds.intent.fit import FastStage
@@ -33,10 +33,12 @@ class Guess:
 class Guesser:
     """Serves one call, and encodes each of its texts once at most."""
 
-    def __init__(self, stage: FastStage, reader: Reader, encoder: Encoder) -> None:
+    def __init__(
+        self, stage: FastStage, reader: Reader, encoder: Encoder, quicker: Encoder | None
+    ) -> None:
         self._stage, self._reader = stage, reader
-        self._encoder = encoder
-        self._encodings: dict[str, Encoding] = {}
+        self._encode = functools.cache(encoder.encode)
+        self._encode_quickly = quicker and functools.cache(quicker.encode)
 
     def guess(self, utterance: Utterance) -> Guess:
         stage, classifier = self._stage, self._stage.classifier
@@ -47,8 +49,20 @@ class Guesser:
             quick = self._read(utterance, classifier.word_scores(wording), stage.words_margin)
             if quick.sure:
                 return quick
+        if settled := self._quickly(utterance, wording):
+            return settled
         encoding = self._encode(utterance.general)
         return self._read(utterance, classifier.scores(wording, encoding.sentence), stage.margin)
+
+    def _quickly(self, utterance: Utterance, wording: Floats) -> Guess | None:
+        """The quicker encoder's guess, if it is sure of it. It settles no sensitive intent."""
+        quick, intents = self._stage.quick, self._reader.catalog.intents
+        if not (quick and self._encode_quickly):
+            return None
+        scores = quick.classifier.scores(wording, self._encode_quickly(utterance.general).sentence)
+        guess = self._read(utterance, scores, quick.margin)
+        is_clear = lead(scores[: len(self._stage.intents)])[2] >= quick.margin
+        return guess if guess.sure and is_clear and not intents[guess.intent].sensitive else None
 
     def ranking(self, guess: Guess) -> Mapping[str, float]:
         """Each intent's score. A catch-all without examples scores what a text has to beat."""
@@ -84,11 +98,6 @@ class Guesser:
             if name in typed and not typed[name].declared and len(typed[name].types) == 1:
                 found.setdefault(name, value)
         return {name: value for name, value in found.items() if value is not None}
-
-    def _encode(self, text: str) -> Encoding:
-        if text not in self._encodings:
-            self._encodings[text] = self._encoder.encode(text)
-        return self._encodings[text]
 
     def _read(self, utterance: Utterance, scores: Floats, bar: float) -> Guess:
         stage, catalog = self._stage, self._reader.catalog

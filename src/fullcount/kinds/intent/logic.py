@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from fullcount.core.context import Context
 from fullcount.core.device import Device
+from fullcount.core.encoder import Encoder
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
 from fullcount.core.home import Home
@@ -31,6 +32,8 @@ Made = TypeVar("Made")
 
 # People repeat their asides, and each look by the encoder costs more than the rest of a call.
 _KEPT_VECTORS = 1024
+# Fewer examples cannot show when a quicker encoder is as good.
+_FEWEST_FOR_QUICK = 200
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class IntentLogic(Logic):
     ) -> None:
         """`base` holds what the files say; the rest of the spec is filled in here."""
         self.options, self._fits, self._examples = options, fits, base.examples
+        self._quick_fits = fits.quick if len(base.examples) >= _FEWEST_FOR_QUICK else None
         self._key = fingerprint([declared.as_declared(), base.parts["examples"]])
         self.language = pack.for_commands(options.language) or pack.default()
         # Recordings do not depend on these, so the key above leaves them out.
@@ -134,7 +138,7 @@ class IntentLogic(Logic):
             reader,
             self._wording,
             lambda: self._judge(language),
-            Guesser(self._stage(snapshot.catalog), reader, self._fits.encoder())
+            Guesser(self._stage(snapshot.catalog), reader, self._fits.encoder(), self._quicker())
             if mode.fast
             else None,
             # Words can be accounted for only against examples in the same language.
@@ -157,10 +161,19 @@ class IntentLogic(Logic):
         # too, so that they teach about the new ones. This is the only fit that a home can cause.
         is_moved_in = bool(catalog.home.things) and not self._first_reader.catalog.home.things
         reader = self._naming_reader if is_moved_in else self._first_reader
+        quicker = self._quicker()
         return self._once(
-            ("fit", encoder.fingerprint, precision, is_moved_in),
-            lambda: fit.fit(reader, self._examples, encoder, precision),
+            ("fit", encoder.fingerprint, quicker and quicker.fingerprint, precision, is_moved_in),
+            lambda: fit.fit(reader, self._examples, encoder, precision, quicker),
         )
+
+    @property
+    def encoders(self) -> list[str]:
+        """The names of all that it loads."""
+        return [*self._fits.names, *(self._quick_fits.names if self._quick_fits else ())]
+
+    def _quicker(self) -> Encoder | None:
+        return self._quick_fits.encoder() if self._quick_fits else None
 
     @functools.cached_property
     def _naming_reader(self) -> Reader:

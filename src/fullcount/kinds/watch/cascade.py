@@ -21,7 +21,6 @@ _UNLIKELY_OPINIONS = 2
 @dataclass(frozen=True)
 class Cascade:
     proposer: Proposer
-    has_model: bool = False
     # Whether the model can say how likely each answer is.
     compact: bool = False
     reads_match = True
@@ -36,30 +35,28 @@ class Cascade:
 
     def shortlist(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """Each rule's best stretch."""
-        best: dict[str, Proposal] = {}
+        best, odds = dict[str, Proposal](), self.proposer.odds
         proposals = map(self.proposer.propose, filter(_is_worth_checking, candidates))
-        for one in sorted(proposals, key=self._odds, reverse=True):
+        for one in sorted(proposals, key=odds, reverse=True):
             best.setdefault(one.candidate.rule.id, one)
+        is_hurried = self.proposer.has_model
         return [
             one.candidate
             for place, one in enumerate(best.values())
-            if place < _UNLIKELY_OPINIONS or not (self.has_model and HOPELESS < self._odds(one) < 0)
+            if not (is_hurried and place >= _UNLIKELY_OPINIONS and HOPELESS < odds(one) < 0)
         ]
 
     def verify(self, candidate: Candidate) -> Verifying:
         rule, proposal = candidate.rule, self.proposer.propose(candidate)
-        odds, said = self._odds(proposal), quotes.joined(candidate.sentences)
+        odds, said = self.proposer.odds(proposal), quotes.joined(candidate.sentences)
         ruling = Ruling(rule=rule.id, decision="alert", quote=said if odds > HOPELESS else "")
-        if self.has_model and odds > HOPELESS:
+        if self.proposer.has_model and odds > HOPELESS:
             outcome = yield from opinion.asked(rule, said, compact=self.compact)
             if not outcome.ok:
                 return prompt.failure(rule, outcome)
-            odds = proposal.odds(self.proposer.weights, opinion.odds(outcome))
+            odds = self.proposer.odds(proposal, opinion.odds(outcome))
             ruling = replace(ruling, replies=outcome.replies, probability=outcome.confidence)
         return replace(ruling, score=1 / (1 + math.exp(-odds)))
-
-    def _odds(self, proposal: Proposal) -> float:
-        return proposal.odds(self.proposer.weights)
 
 
 def _is_worth_checking(candidate: Candidate) -> bool:

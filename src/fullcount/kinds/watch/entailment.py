@@ -1,24 +1,25 @@
 """Propose alerts without a language model: does the text entail a trigger, and no exception?"""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from fullcount.kinds.watch import claims, exact, quotes, wording
+from fullcount.kinds.watch import amounts, claims, exact, quotes, wording
 from fullcount.kinds.watch.verifier import Candidate
 from fullcount.kinds.watch.weights import Evidence, Weights
 from fullcount.kinds.watch.wording import Exemption, Trigger
 from fullcount.language import pack
 
-# Takes a text and a claim. Gives the log-odds that the text entails it, and that it contradicts it.
-Entails = Callable[[str, str], tuple[float, float]]
+# Takes a text and a claim. Gives the log-odds that the text entails it.
+Entails = Callable[[str, str], float]
 
 # Set rather than fitted: an example that is all but the same moves the log-odds by about six.
 _LEANING = 15.0
 # Below these log-odds not even a second opinion makes an alert, so nothing more is checked.
-HOPELESS = -3.5
+HOPELESS = -3.0
 # About the most that the multilingual model can add to the log-odds.
-_HOPED = 2.0
+_HOPED = 1.5
 # An exception starts to count against a rule while it is still somewhat unlikely.
 _EXCEPTION_FROM = -2.0
 # In place of a model's log-odds: for words that were said, which an exception can still
@@ -37,31 +38,38 @@ class Proposal(NamedTuple):
     # Whether the text or the rule has Chinese.
     is_bilingual: bool
 
-    def odds(self, weights: Weights, opinion: float | None = None) -> float:
-        """The log-odds that the rule is met. `opinion` is a language model's."""
-        known = self.evidence._replace(opinion=opinion or 0.0)
-        chosen = weights.of(is_bilingual=self.is_bilingual, has_opinion=opinion is not None)
-        fitted = sum(part * weight for part, weight in zip(known, chosen, strict=True))
-        return fitted + _LEANING * self.candidate.match.leaning
-
 
 class Proposer:
-    """The English model is asked about Chinese too, as the two models make different mistakes."""
+    """The English model is asked about Chinese too, as the two models make different mistakes.
 
-    def __init__(self, english: Entails, multilingual: Entails, weights: Weights) -> None:
-        self._english, self._multilingual, self.weights = english, multilingual, weights
+    `glosses` is given where a language model takes part, and holds the English of Chinese rules.
+    """
+
+    def __init__(
+        self,
+        english: Entails,
+        multilingual: Entails,
+        weights: Weights,
+        glosses: Mapping[str, str] | None = None,
+    ) -> None:
+        self._english, self._multilingual, self._weights = english, multilingual, weights
+        self.has_model, self._glosses = glosses is not None, {} if glosses is None else glosses
         self._readiness = functools.lru_cache(_KEPT_CLAIMS)(self._on_small_talk)
+
+    def odds(self, proposal: Proposal, opinion: float = 0.0) -> float:
+        """The log-odds that the rule is met. `opinion` is the language model's."""
+        known = proposal.evidence._replace(opinion=opinion)
+        chosen = self._weights.of(is_bilingual=proposal.is_bilingual, has_opinion=self.has_model)
+        fitted = sum(part * weight for part, weight in zip(known, chosen, strict=True))
+        return fitted + _LEANING * proposal.candidate.match.leaning
 
     def propose(self, candidate: Candidate) -> Proposal:
         """For the trigger that does best. Checks stop once no alert is possible."""
         read = wording.read(candidate.rule.text)
-        found = max(
-            (self._for_trigger(one, candidate) for one in read.triggers),
-            key=lambda one: one.odds(self.weights),
-            default=_unmet(candidate),
-        )
+        tried = (self._for_trigger(one, candidate) for one in read.triggers)
+        found = max(tried, key=self.odds, default=_unmet(candidate))
         for exception in read.exceptions:
-            if found.odds(self.weights) > HOPELESS:
+            if self.odds(found) > HOPELESS:
                 against = self._excuses(exception, candidate) - _EXCEPTION_FROM
                 against = max(found.evidence.exception, against)
                 found = found._replace(evidence=found.evidence._replace(exception=against))
@@ -71,38 +79,45 @@ class Proposer:
         text = _text(candidate.sentences)
         if trigger.words and exact.sentence_with(trigger.words, candidate.sentences):
             return Proposal(candidate, Evidence(bias=1.0, english=_SURE), is_bilingual=False)
-        if trigger.words or (claim := claims.trigger(trigger, text)) is None:
+        if trigger.words or (own_claim := claims.trigger(trigger, text)) is None:
             return _unmet(candidate)
+        claim = own_claim
+        if gloss := self._glosses.get(trigger.text):
+            glossed = replace(trigger, text=gloss, limit=amounts.limit_in(gloss))
+            claim = claims.trigger(glossed, text) or claim
         is_bilingual = quotes.has_chinese(text + claim)
-        evidence = Evidence(1.0, self._english(text, claim)[0], lead=candidate.match.lead)
+        evidence = Evidence(1.0, self._english(text, claim), lead=candidate.match.lead)
         found = Proposal(candidate, evidence, is_bilingual)
-        if found.odds(self.weights) + _HOPED * is_bilingual <= HOPELESS:
+        if self.odds(found) + _HOPED * is_bilingual <= HOPELESS:
             return found
         if is_bilingual:
-            entails, contradicts = self._multilingual(text, claim)
-            evidence = evidence._replace(multilingual=entails, contradiction=contradicts)
+            evidence = evidence._replace(multilingual=self._multilingual(text, own_claim))
+        else:
+            evidence = evidence._replace(readiness=self._readiness(claim))
         if candidate.sentences[1:] and not self._adds(candidate.sentences, claim):
             return _unmet(candidate)
-        return found._replace(evidence=evidence._replace(readiness=self._readiness(claim)))
+        return found._replace(evidence=evidence)
 
     def _adds(self, sentences: Sequence[str], claim: str) -> bool:
         """Whether the sentences say together what neither says alone."""
-        apart = max(self._english(_text([one]), claim)[0] for one in sentences)
-        return self._english(_text(sentences), claim)[0] >= apart + _TOGETHER
+        apart = max(self._english(_text([one]), claim) for one in sentences)
+        return self._english(_text(sentences), claim) >= apart + _TOGETHER
 
     def _on_small_talk(self, claim: str) -> float:
         """How much more readily than most a claim is found in anything, as one about form is."""
         probes = pack.of_rule(claim).rules.small_talk[:_PROBES]
-        odds = [self._english(probe, claim)[0] for probe in probes] or [_USUAL_ODDS]
+        odds = [self._english(probe, claim) for probe in probes] or [_USUAL_ODDS]
         return max(sum(odds) / len(odds) - _USUAL_ODDS, 0.0)
 
     def _excuses(self, exception: Exemption, candidate: Candidate) -> float:
         """The log-odds that the exception holds. Its amount may come in the next sentence."""
         text = _text(candidate.sentences)
         for said in (text, _text([candidate.following])):
-            if exception.limit and (amounts := exception.limit.said(said)):
-                return _CERTAIN if all(map(exception.limit.takes, amounts)) else -_CERTAIN
-        return self._english(text, claims.exception(exception.text))[0]
+            if exception.limit and (found := exception.limit.said(said)):
+                return _CERTAIN if all(map(exception.limit.takes, found)) else -_CERTAIN
+        return self._english(
+            text, claims.exception(self._glosses.get(exception.text) or exception.text)
+        )
 
 
 def _text(sentences: Sequence[str]) -> str:

@@ -15,10 +15,11 @@ from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Mode
 from fullcount.files import settings, toml
 from fullcount.kinds.kind import name_in
-from fullcount.kinds.watch import opinion, strategies, weights, wording
+from fullcount.kinds.watch import opinion, quotes, strategies, weights, wording
 from fullcount.kinds.watch.cascade import Cascade
 from fullcount.kinds.watch.entailment import Proposer
 from fullcount.kinds.watch.files import rules as rule_files
+from fullcount.kinds.watch.glosses import Glosses
 from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.machine import Machine
@@ -35,7 +36,10 @@ _RULES = "rules.txt"
 _JUDGE_FILES = (
     *(f"kinds/watch/{name}.py" for name in ("claims", "entailment", "judge", "prompt", "quotes")),
     *(f"kinds/watch/{name}.py" for name in ("routing", "strategies", "wording", "files/rules")),
-    *(f"kinds/watch/{name}.py" for name in ("amounts", "cascade", "exact", "opinion", "weights")),
+    *(
+        f"kinds/watch/{name}.py"
+        for name in ("amounts", "cascade", "exact", "glosses", "opinion", "weights")
+    ),
     "kinds/watch/weights.json",
     "language/**/rules.py",
     "language/**/rules.toml",
@@ -101,6 +105,11 @@ class WatchFolder:
             if settings.listed(chosen[role]) != (name,)
         )
 
+    def model_for(self, rules: Sequence[Rule]) -> str:
+        """Unless one is named, a language model is used only for Chinese, where it gains much."""
+        has_chinese = any(quotes.has_chinese(rule.text) for rule in rules if not rule.off)
+        return self.settings.model or (weights.fitted().second_opinion if has_chinese else "none")
+
     def is_model_alone(self, mode: Mode) -> bool:
         """Whether a language model judges by itself. A recording is replayed as it was made."""
         if mode.recorded_job:
@@ -109,13 +118,15 @@ class WatchFolder:
 
     def declare(self, rules: Sequence[Rule]) -> Declaration:
         chosen = self.settings
-        proposer = Proposer(*self.verifiers, weights.fitted())
+        fitted, glosses = weights.fitted(), Glosses()
+        by_entailment = Cascade(Proposer(*self.verifiers, fitted))
+        with_opinion = Cascade(Proposer(*self.verifiers, fitted, glosses))
         by_model = ModelVerifier(chosen.language, chosen.messages)
 
         def verifier_for(mode: Mode) -> Verifier:
             if self.is_model_alone(mode):
                 return replace(by_model, compact=mode.compact)
-            return Cascade(proposer, mode.model, mode.compact)
+            return replace(with_opinion, compact=mode.compact) if mode.model else by_entailment
 
         behaviour = chosen.model_dump(mode="json", exclude=_NOT_BEHAVIOUR, exclude_defaults=True)
         parts = {
@@ -134,10 +145,12 @@ class WatchFolder:
         first_prefix = by_model.prefix if chosen.judge.alone else Prefix(())
         suggests_in = chosen.language if chosen.messages else None
         return Declaration(
-            logic=WatchLogic(spec, judge, rules, chosen.sensitivity, first_prefix, suggests_in),
+            logic=WatchLogic(
+                spec, judge, rules, chosen.sensitivity, first_prefix, suggests_in, glosses
+            ),
             name=self.path.resolve().name,
             folder=self.path,
-            model=chosen.model,
+            model=self.model_for(rules),
             context=chosen.context,
             repack=chosen.repack,
             timeout_s=chosen.timeout_s,
@@ -169,7 +182,7 @@ def open_folder(path: Path) -> WatchFolder:
 def of_document(document: toml.Document) -> WatchFolder:
     chosen = document.checked(WatchSettings)
     with document.blaming("model"):
-        model_names.engine_of(chosen.model, document.path.parent)
+        model_names.engine_of(chosen.model or "none", document.path.parent)
     mapping: Any = chosen.profiles.model_dump(exclude_none=True)
     problems = []
     for path, levels in mapping.items():

@@ -11,7 +11,7 @@ from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.spec import Spec
 from fullcount.core.speech import Final
 from fullcount.engine.loop import Logic, Mode, Steps
-from fullcount.kinds.watch import quotes, suggestion
+from fullcount.kinds.watch import glosses, quotes, suggestion
 from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.rules import Rule
@@ -30,6 +30,8 @@ class WatchLogic(Logic):
     model_prefix: Prefix
     # The language of the suggestion that follows an alert, if one is wanted.
     suggests_in: str | None
+    # The judge reads these. Whoever has it judge fills them in first.
+    english: glosses.Glosses
 
     def prefix(self, compact: bool) -> Prefix:
         return self.model_prefix
@@ -37,10 +39,17 @@ class WatchLogic(Logic):
     def fit(self) -> None:
         self.judge.router.warm(self.rules)
 
+    def unglossed(self, rules: Sequence[Rule], mode: Mode) -> list[str]:
+        """The parts of the rules that the language model has yet to put into English."""
+        wanted = glosses.wanted(rules) if self.judge.gives_opinions(mode) else []
+        return [part for part in wanted if part not in self.english]
+
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
         """The text is one window, with no cool-down and nothing carried."""
         if not self.rules:
             raise InputError("this feature has no rules; write them in rules.txt, one a line")
+        for part in self.unglossed(self.rules, mode):
+            self.english[part] = yield from glosses.asked(part)
         job = Job(window=Window(1, [Final(text, 0.0, 0.0)]), rules=self.rules)
         rulings = yield from self.judge.judge(job, self.level, mode)
         texts = {rule.id: rule.text for rule in self.rules}

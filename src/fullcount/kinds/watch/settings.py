@@ -15,6 +15,8 @@ Seconds = Annotated[float, Field(ge=0, le=86_400)]
 # Whisper hears 30 s at most.
 _WindowSeconds = Annotated[float, Field(ge=1, le=28)]
 _Count = Annotated[int, Field(ge=1, le=10_000)]
+# The default recogniser garbles Chinese.
+_CAREFUL_MODEL = "hf:openai/whisper-small"
 
 
 class RuleTable(Table):
@@ -60,6 +62,13 @@ class SpeechTable(Table):
     careful_model: Name | None = None
     partial_s: Seconds = 4.0
 
+    @property
+    def models(self) -> list[str]:
+        """The careful one, if there is one, and then the usual one."""
+        is_usual = not self.model_fields_set & {"model", "careful_model"} and self.languages[1:]
+        careful = _CAREFUL_MODEL if is_usual else self.careful_model
+        return [careful, self.model] if careful and careful != "none" else [self.model]
+
 
 class JudgeTable(Table):
     route_from: _Count = Profiles.route_from
@@ -97,7 +106,8 @@ DEFAULT_VOICES = {"en": "piper:en_US-john-medium", "zh": "espeak:cmn-latn-pinyin
 class WatchSettings(Table):
     format: Literal[1] = 1
     kind: str
-    model: Name = "none"
+    # Without it, the rules decide.
+    model: Name | None = None
     sensitivity: Annotated[Level, _Lower] = "medium"
     language: Annotated[Literal["en", "zh"], _Lower] = "en"
     messages: bool = False

@@ -15,7 +15,6 @@ class Evidence(NamedTuple):
     # Each entailment model's log-odds.
     english: float = 0.0
     multilingual: float = 0.0
-    contradiction: float = 0.0
     lead: float = 0.0
     # How readily the rule's claim is found in small talk.
     readiness: float = 0.0

@@ -24,8 +24,8 @@ class Entailment:
         self.name = name
         self._scored = functools.lru_cache(_KEPT_PAIRS)(self._score)
 
-    def __call__(self, text: str, claim: str) -> tuple[float, float]:
-        """The log-odds of entailment and of contradiction, each against every other label."""
+    def __call__(self, text: str, claim: str) -> float:
+        """The log-odds of entailment, against every other label."""
         return self._scored(text, claim)
 
     @functools.cached_property
@@ -41,12 +41,7 @@ class Entailment:
             raise InputError(f'{self.name} has no label "entailment", only {", ".join(labels)}')
         return Session(self.folder), labels
 
-    def _score(self, text: str, claim: str) -> tuple[float, float]:
+    def _score(self, text: str, claim: str) -> float:
         session, labels = self._loaded
-        scores = session.run(text, claim)[0]
-        odds = {
-            label: float(scores[place] - np.logaddexp.reduce(np.delete(scores, place)))
-            for place, label in enumerate(labels)
-        }
-        # A model with two labels knows only entailment and its absence.
-        return odds["entailment"], odds.get("contradiction", -odds["entailment"])
+        scores, place = session.run(text, claim)[0], labels.index("entailment")
+        return float(scores[place] - np.logaddexp.reduce(np.delete(scores, place)))

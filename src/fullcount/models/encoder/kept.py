@@ -22,8 +22,10 @@ def vectors(texts: Sequence[str], encode: Callable[[str], Floats], path: Path) -
     found = np.empty((len(texts), len(encode(""))), np.float32)
     missing = _fill(found, keys, path)
     fresh: list[tuple[bytes, bytes]] = []
+    first: dict[bytes, int] = {}
     for row in progress.track(missing, len(missing), "Encoding the examples"):
-        found[row] = encode(texts[row])
+        same = first.setdefault(keys[row], row)
+        found[row] = encode(texts[row]) if same == row else found[same]
         fresh.append((keys[row], found[row].tobytes()))
         if len(fresh) == _BATCH or row == missing[-1]:
             _store(fresh, path)

@@ -1,6 +1,6 @@
 """Run converted encoders. Several act as one, with their vectors side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -58,10 +58,12 @@ class OnnxEncoder:
         joined = np.concatenate([part.sentence for part in parts]) / np.float32(len(parts) ** 0.5)
         return Encoding(joined, parts[0].tokens, parts[0].spans)
 
-    def sentences(self, texts: Sequence[str]) -> Floats:
+    def sentences(self, texts: Sequence[str], known: Mapping[str, Floats] | None = None) -> Floats:
+        def vector(text: str) -> Floats:
+            return known[text] if known and text in known else self.encode(text).sentence
+
         # One at a time: in a batch, texts share a scale, and each would change the others' vectors.
-        path = cache.entry("vectors", self.fingerprint, ".sqlite")
-        return kept.vectors(texts, lambda text: self.encode(text).sentence, path)
+        return kept.vectors(texts, vector, cache.entry("vectors", self.fingerprint, ".sqlite"))
 
 
 class Session:

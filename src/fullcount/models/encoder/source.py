@@ -23,6 +23,8 @@ PRESETS = {
     "best": ("hf:sentence-transformers/all-mpnet-base-v2", "hf:intfloat/e5-small-v2:bare"),
     "multilingual": ("hf:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",),
 }
+# The preset that goes ahead of another.
+QUICKER = {"best": "small"}
 _NEEDED = ("config.json", "tokenizer.json", "model.safetensors")
 
 Role = Literal["encoder", "classifier"]

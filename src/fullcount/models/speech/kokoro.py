@@ -12,7 +12,7 @@ import onnxruntime
 
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import FullcountError, InputError
-from fullcount.models import cache, cores, hub
+from fullcount.models import cache, cores, hub, onnx
 from fullcount.models.speech import require
 
 RATE = 24_000
@@ -65,10 +65,7 @@ def _voice_file(name: str) -> Path:
 @functools.cache
 def _model() -> tuple[onnxruntime.InferenceSession, dict[str, int]]:
     vocabulary = cache.read_json(hub.download(_REPOSITORY, "tokenizer.json"))["model"]["vocab"]
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = cores.available(), 3
-    path = str(hub.download(_REPOSITORY, "onnx/model.onnx"))
-    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]), vocabulary
+    return onnx.session(hub.download(_REPOSITORY, "onnx/model.onnx"), cores.available()), vocabulary
 
 
 def _phonemes(text: str, accent: str) -> str:

@@ -28,7 +28,7 @@ class SpeechModel:
         self._speech, self._timing = folder.settings.speech, folder.settings.timing
         threads = max(1, cores.available() - judge_threads())
         model, self.digests = None, {}
-        for name in filter(None, (self._speech.careful_model, self._speech.model)):
+        for name in self._speech.models:
             found = whisper.locate(folder.located(name))
             self.digests[name] = cache.digest(found / "model.bin")
             with folder.document.blaming("speech", "languages"):

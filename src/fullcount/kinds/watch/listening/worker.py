@@ -16,7 +16,7 @@ from fullcount.core.model import Model, ModelInfo
 from fullcount.engine.child import Child, DiedError, serve
 from fullcount.engine.driver import Driver
 from fullcount.files.toml import Document
-from fullcount.kinds.watch import opinion, quotes
+from fullcount.kinds.watch import glosses, opinion, quotes
 from fullcount.kinds.watch.events import Alert, Job, Judged, JudgeLost, Ruling
 from fullcount.kinds.watch.folder import WatchFolder, of_document
 from fullcount.kinds.watch.listening.suggester import Suggester
@@ -134,6 +134,8 @@ class _JudgeProcess:
         self._choice, self._jobs, self._fits = JudgeChoice(**choice), TypeAdapter(Job), folder.fits
         self._driver = driver = Driver(folder.declare(rules), self._choice.place, Path())
         self._suggester, self._rules = Suggester(driver, folder.settings.language), rules
+        assert isinstance(driver.declared.logic, WatchLogic)
+        self._logic = driver.declared.logic
         is_alone = folder.is_model_alone(driver.mode(self._choice.fast))
         if not driver.model and not self._choice.fast:
             raise InputError('--model-only turns the fast stage off, so the model cannot be "none"')
@@ -162,9 +164,25 @@ class _JudgeProcess:
         if driver.model:
             info = driver.model.describe()
             if self._classifiers:
-                info = replace(info, details={**info.details, **digests, "job": opinion.JOB})
+                self._digest = info.digest
+                self._gloss(self._rules)
                 self._read_rules(driver.model)
+                told = {"job": opinion.JOB, "glosses": self._logic.english}
+                info = replace(info, details={**info.details, **digests, **told})
         return {**asdict(info), "threads": cores.available()}
+
+    def _gloss(self, rules: Sequence[Rule]) -> None:
+        """A model that has a digest is asked only once, ever."""
+        parts = self._logic.unglossed(rules, self._driver.mode(self._choice.fast))
+        for part in progress.track(parts, len(parts), "Putting the rules into English, once"):
+            key = ["gloss", self._digest, glosses.PREFIX.digest, part]
+            english = cache.recall(key) if self._digest else None
+            if not isinstance(english, str):
+                steps, halt = glosses.asked(part), self._suggester.halt
+                english = self._driver.perform(steps, part, before_model=halt)
+                if english and self._digest:
+                    cache.note(key, english)
+            self._logic.english[part] = english
 
     def _read_rules(self, model: Model) -> None:
         """Have each rule's prompt read and saved now, rather than when the rule is first met."""
@@ -177,9 +195,8 @@ class _JudgeProcess:
 
     def _judge(self, body: dict[str, Any], level: Level) -> list[dict[str, Any]]:
         driver, job = self._driver, self._jobs.validate_python(body)
-        logic = driver.declared.logic
-        assert isinstance(logic, WatchLogic)
-        steps = logic.judge.judge(job, level, driver.mode(self._choice.fast))
+        self._gloss(job.rules)
+        steps = self._logic.judge.judge(job, level, driver.mode(self._choice.fast))
         rulings = driver.perform(steps, f"w{job.window.number}", before_model=self._suggester.halt)
         return [asdict(ruling) for ruling in rulings]
 

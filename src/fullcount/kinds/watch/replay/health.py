@@ -42,9 +42,13 @@ def examine(declared: Declaration) -> Iterator[Finding]:
             yield Finding("ok", "extra", f"{extra} is installed")
         else:
             yield Finding("note", "extra", f'{purpose} needs: pip install ".[{extra}]"')
-    if "zh" in speech.languages and not shutil.which("espeak-ng"):
+    if (
+        "zh" in speech.languages
+        and "zh" not in folder.settings.voices
+        and not shutil.which("espeak-ng")
+    ):
         yield Finding("note", "voice", "speaking a Chinese scenario needs espeak-ng")
-    for name in filter(None, (speech.model, speech.careful_model)):
+    for name in reversed(speech.models):
         yield _cached("recogniser", name, whisper.is_ready(name))
     for verifier in folder.verifiers if is_proposing else ():
         yield _cached("verifier", verifier.name, source.is_ready(verifier.name, "classifier"))

@@ -69,7 +69,9 @@ def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOp
     scenario = scenario_files.read(scenario_path(folder, options.corpus), own)
     if not (rules := scenario.rules or own):
         raise InputError(f"{folder.rules_file}: holds no rules, and nor does {scenario.path}")
-    declared = replace(folder.declare(rules), model=model)
+    declared = folder.declare(rules)
+    if model != folder.model_for(own):
+        declared = replace(declared, model=model)
     notes = list(declared.logic.spec.notes)
     passes = _passes(folder, declared, options, watching.sensitivity)
     paths = (watching.audio, watching.transcript, watching.labels)

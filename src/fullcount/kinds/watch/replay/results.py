@@ -215,5 +215,7 @@ def _recordings(run: ScoredRun) -> Iterator[str]:
     model = {"name": scored.model, "parameters": info.parameters}
     whole = {"format": recorded.FORMAT, "model": model, "replies": replies}
     if info.details.get("job") == opinion.JOB:
+        glosses = info.details.get("glosses", {}).items()
+        replies |= {part: [json.dumps({"english": english})] * 2 for part, english in glosses}
         whole |= {"job": opinion.JOB, "compact": info.engine == "embedded"}
     yield json.dumps(whole, indent=1) + "\n"

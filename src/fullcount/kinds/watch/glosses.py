@@ -1,0 +1,56 @@
+"""Have the language model put a Chinese rule into English, once, for the English entailment model.
+
+That model is the stronger one by far, also on Chinese speech, but it cannot read a Chinese claim.
+"""
+
+import json
+from collections.abc import Generator, Iterable
+from itertools import chain
+from typing import Any
+
+from fullcount.core.errors import RejectedError
+from fullcount.core.model import Json, Message, Prefix, Request
+from fullcount.engine.loop import Policy, ask
+from fullcount.engine.tools import ToolUse, closed_object
+from fullcount.kinds.watch import quotes, wording
+from fullcount.kinds.watch.rules import Rule
+
+# For each part of a rule, its English. That is empty where the model gave none.
+Glosses = dict[str, str]
+
+_WORKED = {
+    "我向客人推荐招牌菜": "I recommend the house special to a guest",
+    "只是开玩笑": "just joking",
+    "装修或搬家": "renovation or moving house",
+    "我说别人的孩子不听话": "I say that someone else's child is naughty",
+}
+_INSTRUCTIONS = "Translate each phrase into plain English, in the present tense."
+_TURNS = (
+    (Message("user", said), Message("assistant", json.dumps({"english": english})))
+    for said, english in _WORKED.items()
+)
+PREFIX = Prefix((Message("system", _INSTRUCTIONS), *chain.from_iterable(_TURNS)))
+_SCHEMA = Json(closed_object({"english": {"type": "string"}}, required=["english"]))
+_MOST_TOKENS = 96
+
+
+def wanted(rules: Iterable[Rule]) -> list[str]:
+    """The parts of these rules that are in Chinese. Given words are never translated."""
+    parts: list[str] = []
+    for read in (wording.read(rule.text) for rule in rules if not rule.off):
+        parts += [one.text for one in read.triggers if not one.words]
+        parts += [one.text for one in read.exceptions]
+    return list(dict.fromkeys(filter(quotes.has_chinese, parts)))
+
+
+def asked(part: str) -> Generator[Request | ToolUse, Any, str]:
+    request = Request(PREFIX, (Message("user", part),), _SCHEMA, _MOST_TOKENS)
+    outcome = yield from ask(request, _accept, lambda: "", Policy())
+    return str(outcome.output)
+
+
+def _accept(reply: dict[str, Any]) -> str:
+    english = reply.get("english")
+    if not isinstance(english, str) or not english.strip(" .") or quotes.has_chinese(english):
+        raise RejectedError('"english" must be the phrase in English')
+    return english.strip(" .")

@@ -67,6 +67,8 @@ class RuleWording(Table, frozen=True, kw_only=True):
     scales: dict[str, int] = {}
     units: dict[str, Pattern] = {}
 
+    # The recogniser takes this for what was just said, and goes on in its script and punctuation.
+    recogniser_opening: str = ""
     # For transcripts: a full stop that ends no sentence, and an ending that needs more words.
     abbreviation: Pattern = NEVER
     open_end: Pattern = NEVER

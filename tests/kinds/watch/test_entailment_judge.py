@@ -42,6 +42,7 @@ def judged(text, rules=RULES, level="medium", odds=8.0, before=None, opinion=Non
 
     def entails(said, claim):
         holds = plain(claim).split()[-1] in said and "not" not in said
+        holds &= ("$" in said) >= ("$" in claim)
         return odds if holds else -8.0
 
     mode, asked = Mode(fast=True, model=bool(opinion), compact=True), []
@@ -158,6 +159,12 @@ def test_with_a_model_a_chinese_rule_is_checked_by_its_english():
     rules = [Rule("我卖 eggs 和别的时提醒我", id="eggs")]
     assert judged("Buy my eggs.", rules)[0]["eggs"].decision == "no_alert"
     assert judged("Buy my eggs.", rules, opinion=YES)[0]["eggs"].decision == "alert"
+
+
+def test_an_amount_in_the_sentence_before_completes_a_trigger():
+    rules = [Rule("Alert when I charge over $10 for eggs", id="own"), *RULES[:4], *RULES[5:]]
+    found = judged("Take the eggs.", rules, before="They cost $12.")[0]["own"]
+    assert (found.decision, found.quote) == ("alert", "They cost $12. Take the eggs.")
 
 
 def test_a_sentence_of_the_last_window_is_not_judged_again():

@@ -10,12 +10,13 @@ from fullcount.kinds.watch.entailment import HOPELESS, Proposal, Proposer
 from fullcount.kinds.watch.events import Ruling
 from fullcount.kinds.watch.verifier import Candidate, Verifying
 
-# The entailment models read 256 tokens, which must hold the text and the claim.
-_MOST_WORDS = 70
-# Two sentences are checked together for this many of their nearest rules.
-_PAIR_CANDIDATES = 2
-# Each opinion delays the window's alerts, so past this many only likely proposals get one.
-_UNLIKELY_OPINIONS = 2
+# Two sentences are checked together, for their nearest rule, if they are no longer than this.
+_MOST_WORDS = 50
+# Chinese takes the English model twice as long, and is routed better, so fewer rules are checked.
+_CHINESE_CANDIDATES = 3
+# Each opinion delays the window's alerts. So only the best proposal gets one when it is unlikely,
+# and none does from these log-odds up, where a "no" would hardly ever stop the alert.
+_UNLIKELY, _BEYOND_DOUBT = -1.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,14 @@ class Cascade:
         return [
             one.candidate
             for place, one in enumerate(best.values())
-            if not (is_hurried and place >= _UNLIKELY_OPINIONS and HOPELESS < odds(one) < 0)
+            if not (is_hurried and place and HOPELESS < odds(one) < _UNLIKELY)
         ]
 
     def verify(self, candidate: Candidate) -> Verifying:
         rule, proposal = candidate.rule, self.proposer.propose(candidate)
         odds, said = self.proposer.odds(proposal), quotes.joined(candidate.sentences)
         ruling = Ruling(rule=rule.id, decision="alert", quote=said if odds > HOPELESS else "")
-        if self.proposer.has_model and odds > HOPELESS:
+        if self.proposer.has_model and HOPELESS < odds < _BEYOND_DOUBT:
             outcome = yield from opinion.asked(rule, said, compact=self.compact)
             if not outcome.ok:
                 return prompt.failure(rule, outcome)
@@ -60,5 +61,7 @@ class Cascade:
 
 
 def _is_worth_checking(candidate: Candidate) -> bool:
-    match = candidate.match
-    return len(candidate.sentences) == 1 or (match.rank < _PAIR_CANDIDATES and match.gain > 0)
+    match, (first, *others) = candidate.match, candidate.sentences
+    if others:
+        return match.rank == 0 and match.gain > 0
+    return match.rank < _CHINESE_CANDIDATES or not quotes.has_chinese(first)

@@ -17,7 +17,7 @@ Entails = Callable[[str, str], float]
 # Set rather than fitted: an example that is all but the same moves the log-odds by about six.
 _LEANING = 15.0
 # Below these log-odds not even a second opinion makes an alert, so nothing more is checked.
-HOPELESS = -3.0
+HOPELESS = -2.5
 # About the most that the multilingual model can add to the log-odds.
 _HOPED = 1.5
 # An exception starts to count against a rule while it is still somewhat unlikely.

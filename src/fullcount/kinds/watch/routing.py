@@ -62,7 +62,10 @@ class Router:
             best, rival = int(near[index].argmax()), np.delete(overall, index).max(initial=_RIVAL)
             lead, leaning = float(overall[index] - rival), self._leaning(sentences[best], rule)
             gain = float(table[index, -1] - near[index, best])
-            matches.append(Match(best, int(ranks[index].min()), lead, leaning, gain))
+            match = Match(best, int(ranks[index].min()), lead, leaning, gain)
+            # An amount past the rule's limit may be all that a sentence adds: "It is $900. Buy it."
+            is_past = _has_amount_past(rule, joined(sentences))
+            matches.append(match._replace(rank=0, gain=1.0) if is_past else match)
         return matches
 
     def _telling(self, texts: Sequence[str]) -> Floats:
@@ -84,3 +87,8 @@ class Router:
 def _signs(rule: Rule) -> list[str]:
     triggers = [trigger.text for trigger in wording.read(rule.text).triggers]
     return [*(triggers or [rule.text]), *rule.fires]
+
+
+def _has_amount_past(rule: Rule, text: str) -> bool:
+    bounds = (trigger.limit for trigger in wording.read(rule.text).triggers)
+    return any(one.takes(said) for one in bounds if one for said in one.said(simplified(text)))

@@ -13,6 +13,8 @@ from tokenizers import Tokenizer
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import InputError
 from fullcount.core.speech import RATE
+from fullcount.core.text import plain
+from fullcount.language import pack
 from fullcount.models import cache, hub, progress
 from fullcount.models.speech import hints, pauses, require
 
@@ -35,7 +37,7 @@ _LOOPING = 2.4
 UNCLEAR, _LEAST_UNCLEAR_S = "[unclear]", 2.5
 # Telling a language takes less padding than writing it.
 _LEAST_GUESS_S = 4
-_MOST_TOKENS, _MOST_HINT_TOKENS = 448, 32
+_MOST_TOKENS, _MOST_HINT_TOKENS = 448, 64
 _SURE_OF_LANGUAGE = 0.8
 # The language of a word or two is always in doubt.
 _LEAST_CAREFUL_S = 1.5
@@ -94,6 +96,9 @@ class Whisper:
         self._features = extractor(feature_size=self._model.n_mels)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._languages = [f"<|{language}|>" for language in languages]
+        self._openings = {
+            f"<|{one.code}|>": one.rules.recogniser_opening for one in pack.for_rules()
+        }
         known = self._tokenizer.get_vocab() if self._model.is_multilingual else ["<|en|>"]
         if unknown := [name for name in self._languages if name not in known]:
             raise InputError(f'the recogniser does not know the language "{unknown[0][2:-2]}"')
@@ -140,7 +145,9 @@ class Whisper:
 
     def _text(self, tokens: Sequence[int]) -> str:
         text: str = self._tokenizer.decode(tokens).replace("\ufffd", "").strip()
-        return "" if len(text.encode()) > _LOOPING * len(zlib.compress(text.encode())) else text
+        is_looping = len(text.encode()) > _LOOPING * len(zlib.compress(text.encode()))
+        is_echo = plain(text) in map(plain, self._openings.values())
+        return "" if is_looping or is_echo else text
 
     def _encode(self, sound: Floats, seconds: int) -> Any:
         features = self._features(np.pad(sound, (0, seconds * RATE - len(sound))), padding=0)
@@ -150,8 +157,9 @@ class Whisper:
     def _write(
         self, encoded: Any, language: str, most: int, terms: Sequence[str] = ()
     ) -> list[int]:
-        spelt = self._tokenizer.encode(f" {', '.join(terms)}.", add_special_tokens=False).tokens
-        before = ["<|startofprev|>", *spelt[:_MOST_HINT_TOKENS]] if terms else []
+        said = self._openings.get(language, "") + (f" {', '.join(terms)}." if terms else "")
+        spelt = self._tokenizer.encode(said, add_special_tokens=False).tokens
+        before = ["<|startofprev|>", *spelt[:_MOST_HINT_TOKENS]] if spelt else []
         task = [language, "<|transcribe|>"] if self._model.is_multilingual else []
         (result,) = self._model.generate(
             encoded,

@@ -1,7 +1,7 @@
 """The watcher with recogniser and judge together, on the held-out talks.
 
 watch_live.py real-time NAME [SECONDS]   play test-NAME at the pace of speech, and time the alerts
-watch_live.py hour                       pipe in an hour of ordinary talk: its alerts, and memory
+watch_live.py hour [SHARE]               pipe in an hour of ordinary talk: its alerts, and memory
 watch_live.py peer                       recognise some phrases, against faster-whisper's defaults
 """
 
@@ -29,10 +29,11 @@ from fullcount.models.speech import whisper
 
 
 @contextmanager
-def talk(name):
+def talk(name, share=1.0):
     """The command that watches for its rules, its samples, and a folder to write in."""
     read = scenario.read(ROOT / "benchmarks" / "watch" / f"test-{name}.json", ())
-    path, _ = synthesised(read.blocks, voices_of(open_folder(WATCHER), read), read.room)
+    blocks = read.blocks[: round(len(read.blocks) * share)]
+    path, _ = synthesised(blocks, voices_of(open_folder(WATCHER), read), read.room)
     with wave.open(str(path)) as file, tempfile.TemporaryDirectory() as folder:
         rules = Path(folder, "rules.txt")
         rules.write_text("\n".join(f"[{rule.id}] {rule.text}" for rule in read.rules), "utf-8")
@@ -59,10 +60,10 @@ def real_time(name, seconds="3600"):
     keep(f"watch-real-time-{name}", figures)
 
 
-def hour():
+def hour(share="1"):
     """Memory is read after each minute of audio, of the command and its worker together."""
     minute, held = 60 * RATE, []
-    with talk("ordinary") as (command, samples, _), tempfile.TemporaryFile() as output:
+    with talk("ordinary", float(share)) as (command, samples, _), tempfile.TemporaryFile() as output:
         arguments = [sys.executable, *map(str, command), "-"]
         process = subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=output)
         for start in range(0, len(samples), minute):

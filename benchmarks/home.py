@@ -133,7 +133,7 @@ def upstream():
 
 def unrelated(data, part="test"):
     feature = home_upstream.feature_for("en", grown(0))
-    files = [Path(data, "intents", "clinc150", f"{part}{n}.jsonl") for n in ("", "-out-of-scope")]
+    files = [Path(data, "clinc150", f"{part}{n}.jsonl") for n in ("", "-out-of-scope")]
     rows = [json.loads(line) for file in files for line in file.read_text().splitlines()]
     texts = [row["text"] for row in rows if row["expected"]["intent"] not in ABOUT_A_HOME]
     changed = [

@@ -89,7 +89,9 @@ def fitted(chosen, signs):
         spread = found * x.std(axis=0)
         return np.logaddexp(0, -truth * (x @ found)).sum() + RIDGE / 2 * spread @ spread
 
-    bounds = [{1: (0.01, None), -1: (-STRONGEST_VETO, -0.01), 0: (0, 0)}[sign] for sign in signs[1:]]
+    bounds = [
+        {1: (0.01, None), -1: (-STRONGEST_VETO, -0.01), 0: (0, 0)}[sign] for sign in signs[1:]
+    ]
     return minimize(loss, np.zeros(len(signs)), bounds=[(None, None), *bounds]).x
 
 

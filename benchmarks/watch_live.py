@@ -63,7 +63,10 @@ def real_time(name, seconds="3600"):
 def hour(share="1"):
     """Memory is read after each minute of audio, of the command and its worker together."""
     minute, held = 60 * RATE, []
-    with talk("ordinary", float(share)) as (command, samples, _), tempfile.TemporaryFile() as output:
+    with (
+        talk("ordinary", float(share)) as (command, samples, _),
+        tempfile.TemporaryFile() as output,
+    ):
         arguments = [sys.executable, *map(str, command), "-"]
         process = subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=output)
         for start in range(0, len(samples), minute):

@@ -1,6 +1,7 @@
 """The watcher's real parts: voices, the voice detector, Whisper, and both kinds of judge."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -22,9 +23,10 @@ BASE_VERIFIER = "hf:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 DATE = "Alert when I promise a date; hopes and refusals do not count."
 
 
-def english_feature(rules=f"[date] {DATE}"):
+def english_feature(rules=f"[date] {DATE}", more=""):
     Path("talk").mkdir()
-    Path("talk/feature.toml").write_text('kind = "watch"\nmodel = "none"\n[speech]\nlanguages = ["en"]\n')
+    settings = 'kind = "watch"\nmodel = "none"\n[speech]\nlanguages = ["en"]\n'
+    Path("talk/feature.toml").write_text(settings + more)
     Path("talk/rules.txt").write_text(rules, "utf-8")
     return "talk"
 
@@ -109,8 +111,39 @@ def test_the_judge_takes_a_rule_and_speech_in_either_language_or_script():
     assert found["我保證下週五之前一定交付。"][0]["quote"] == "我保證下週五之前一定交付"
 
 
+def test_a_rules_example_moves_its_decision_on_other_wording():
+    rule = "Alert when I ask someone to work on a weekend."
+    example = "  quiet: Whoever has the regular weekend shift takes it as always."
+    feature = fullcount.load(english_feature(f"[plain] {rule}\n[taught] {rule}\n{example}"))
+    texts = ("So whoever has the regular Sunday shift.", "I need you to come in and work Saturday.")
+    fired = [{one["rule"] for one in feature(text).output["alerts"]} for text in texts]
+    assert fired == [{"plain"}, {"plain", "taught"}]
+
+
+def test_kokoro_speaks_both_languages_and_a_hint_spells_a_name():
+    needs(os.environ.get("FULLCOUNT_VOICES"), "Kokoro's voices, in FULLCOUNT_VOICES")
+    model = whisper.Whisper(whisper.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
+    assert "天气" in model(synthesis.open_voice("kokoro:zf_xiaoxiao")("今天天气很好。"), True)
+    said = synthesis.open_voice("kokoro:af_heart")("Our rival Zendarro has raised its prices.")
+    assert ["Zendarro" in model(said, True, terms) for terms in ([], ["Zendarro"])] == [False, True]
+    assert "Globex" not in model(said, True, ["Globex"])
+
+
+def test_a_second_opinion_is_recorded_and_replayed_to_the_same_score(evaluate):
+    folder, said = english_feature("[zh] 当我道歉时提醒我。"), "Sorry, that one was my fault."
+    block = {"id": "a", "expected_rules": ["zh"], "parts": [{"text": f"{said} 对不起。"}]}
+    Path(folder, "scenario.json").write_text(json.dumps({"blocks": [block]}))
+    scores = []
+    for tag, *options in (("live", TINY_MODEL, "--record", "r.json"), ("again", "replay:r.json")):
+        evaluate(folder, "--source-text", "--tag", tag, "--models", *options)
+        lines = Path(f".fullcount/runs/{tag}/results.jsonl").read_text().splitlines()
+        scores.append([one["verdicts"] for one in map(json.loads, lines) if "verdicts" in one])
+    assert scores[0] == scores[1]
+    assert "我道歉" in json.loads(Path("r.json").read_text())["replies"]
+
+
 def test_an_embedded_language_model_can_be_the_judge(evaluate):
-    folder, said = english_feature(), "I promise it by Friday."
+    folder, said = english_feature(more="[judge]\nalone = true\n"), "I promise it by Friday."
     block = {"id": "a", "expected_rules": ["date"], "parts": [{"text": said}]}
     Path(folder, "scenario.json").write_text(json.dumps({"blocks": [block]}))
     done = evaluate(folder, "--source-text", "--models", TINY_MODEL, "--tag", "tiny")

@@ -1,15 +1,18 @@
 """The example, on a real Ollama and a real llama-server."""
 
+import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from support import real_servers
 from support.features import ROOT, TINY_MODEL, intent_folder, labelled, needs
-from support.watching import until
+from support.watching import only, transcript, until
 
 import fullcount
 from fullcount.core.model import Prefix
+from fullcount.kinds.watch.events import Alert, Decided, Notice, Suggestion
 from fullcount.models.embedded.source import locate
 from fullcount.models.ollama import OllamaModel
 
@@ -91,3 +94,20 @@ def test_the_options_for_every_server_are_taken_by_each_ones_openai_route(starte
 
 def one_case(model):
     return intent_folder([labelled("lamp on", "light.on")], model=model)
+
+
+def test_a_server_gives_the_watchers_second_opinion_and_then_its_suggestion(model):
+    settings = f'kind = "watch"\nmodel = "{model}"\nmessages = true\nsensitivity = "high"\n'
+    Path("feature.toml").write_text(f"{settings}timeout_s = 120\n[timing]\nstale_s = 600\n")
+    said = transcript(("I think you will have it on Friday.", 0, 2), ("Honestly.", 9, 10))
+    rules = ["Alert when I promise a date.", 'Alert when I say "honestly"']
+    with fullcount.watch(".", rules=rules) as watcher:
+        events = list(watcher.events(said))
+    replies = [reply for one in only(Decided, events)[0].verdicts for reply in one.replies]
+    assert [json.loads(reply)["answer"] in ("yes", "no") for reply in replies] == [True]
+    # So small a model may write no usable sentence, and that is then said.
+    follow_ups = only(Suggestion, events) + [
+        n for n in only(Notice, events) if n.reason == "message"
+    ]
+    assert len(follow_ups) == len(only(Alert, events)) > 0
+    assert only(Alert, events)[0].message is None

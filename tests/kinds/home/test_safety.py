@@ -18,6 +18,7 @@ def last(home, *texts, **context):
         ("en", ["lights off in bedrooms one and two"]),
         ("de", ["schalte den Oven aus", "und die Back Door"]),
         ("en", ["set the thermostat to 70 fahrenheit"]),
+        ("de", ["Läuft der Oven noch"]),
         ("de", ["Back Door auf?"]),
         ("de", ["Back Door offen"]),
         ("es", ["pon la Desk Lamp"]),

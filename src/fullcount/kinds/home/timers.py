@@ -24,7 +24,8 @@ DOMAIN = {"domain": "timer"}
 
 
 def is_about_timer(said: Reading) -> bool:
-    return "timer" in said.cues or {"remaining", "ask"} <= said.cues
+    is_all_that_is_asked = [p.cues for p in said.pieces if not p.is_empty] == [{"remaining"}]
+    return "timer" in said.cues or {"remaining", "ask"} <= said.cues or is_all_that_is_asked
 
 
 def step(said: Reading, names: Names) -> Step:

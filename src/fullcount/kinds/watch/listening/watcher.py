@@ -155,7 +155,9 @@ def prepared(
         live = LiveRules(file.first, file)
     else:
         live = LiveRules(rules)
-    place = model_names.place(model or folder.model_for(live.current), Path() if model else folder.path)
+    place = model_names.place(
+        model or folder.model_for(live.current), Path() if model else folder.path
+    )
     level = level_named(sensitivity or folder.settings.sensitivity)
     is_proposing = place == "none" or not folder.settings.judge.alone
     for note in (*folder.notes, *wording.notes(live.current)) if is_proposing else ():

@@ -48,7 +48,7 @@ def test_settings_in_the_docs_are_valid(page):
         Path("feature.toml").write_text(head + body, "utf-8")
         model = TriageSettings if "[tools." in body else IntentSettings
         model = WatchSettings if body.startswith('kind = "watch"') else model
-        assert toml.read(Path("feature.toml")).checked(model).model
+        assert toml.read(Path("feature.toml")).checked(model).kind
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)

@@ -99,9 +99,9 @@ def test_a_second_start_takes_the_prefix_from_disk_unless_it_is_damaged(monkeypa
     path, read, counts = str(source.locate(TINY_MODEL)), Engine.read, []
     monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path))
 
-    def counting(self, tokens, deadline):
+    def counting(self, tokens, *more):
         counts[-1] += len(tokens)
-        return read(self, tokens, deadline)
+        return read(self, tokens, *more)
 
     monkeypatch.setattr(Engine, "read", counting)
     for start in range(3):

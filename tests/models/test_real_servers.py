@@ -18,6 +18,7 @@ from fullcount.models.ollama import OllamaModel
 
 pytestmark = pytest.mark.real
 
+DOUBTFUL = ("You have my word that we will deliver it.", "You should have it on Friday.")
 ANSWER = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
 
 
@@ -99,7 +100,7 @@ def one_case(model):
 def test_a_server_gives_the_watchers_second_opinion_and_then_its_suggestion(model):
     settings = f'kind = "watch"\nmodel = "{model}"\nmessages = true\nsensitivity = "high"\n'
     Path("feature.toml").write_text(f"{settings}timeout_s = 120\n[timing]\nstale_s = 600\n")
-    said = transcript(("I think you will have it on Friday.", 0, 2), ("Honestly.", 9, 10))
+    said = transcript((" ".join(DOUBTFUL), 0, 9), ("Honestly.", 19, 20))
     rules = ["Alert when I promise a date.", 'Alert when I say "honestly"']
     with fullcount.watch(".", rules=rules) as watcher:
         events = list(watcher.events(said))

@@ -108,7 +108,7 @@ def test_a_question_mark_makes_a_question_of_a_templates_order(home):
 
 def test_the_answer_to_which_one_completes_a_command_that_named_nothing(home):
     assert last(home, "turn it off", "the desk lamp") == [("HassTurnOff", "light.desk")]
-    assert last(home, "turn it off", "all of them") == []
+    assert last(home, "open it", "all of them") == []
 
 
 def test_a_refusal_names_an_area_or_a_language_that_is_not_known(home):

@@ -90,9 +90,9 @@ def test_a_rules_examples_move_a_doubtful_case_either_way():
         rules = [Rule("Alert when I sell eggs", id="eggs", **examples)]
         return judged("Some eggs.", rules, odds=odds)[0]["eggs"].decision
 
-    odds = 0.0
+    odds = -5.0
     assert (decision(), decision(fires=["Just some eggs."])) == ("no_alert", "alert")
-    odds = 4.0
+    odds = 0.0
     assert (decision(), decision(quiet=["Just some eggs."])) == ("alert", "no_alert")
 
 
@@ -136,13 +136,13 @@ YES, NO = Reply("yes", probability=0.99), Reply("no", probability=0.99)
 
 
 def test_a_second_opinion_decides_a_doubtful_proposal_either_way():
-    decisions = [judged("My eggs.", odds=2, opinion=one)[0]["eggs"].decision for one in (YES, NO)]
+    decisions = [judged("My eggs.", odds=-5, opinion=one)[0]["eggs"].decision for one in (YES, NO)]
     assert decisions == ["alert", "no_alert"]
 
 
 def test_the_model_reads_only_the_proposed_sentence_after_its_rules_own_prompt():
-    rules = [Rule("Alert when I sell eggs", id="eggs", quiet=["Nice hens."]), *RULES[:4]]
-    _, (request,) = judged("Good morning. Buy my eggs. These are not boats.", rules, opinion=YES)
+    rules = [Rule("Alert when I sell eggs", id="eggs", quiet=["Nice hens."]), RULES[0]]
+    _, (request,) = judged("Good morning. Buy my eggs. These are not boats.", rules, odds=-2, opinion=YES)
     assert [one.content for one in request.messages] == ["Buy my eggs."]
     assert [one.content for one in request.prefix.messages[-3:]] == [
         "\nRule: Alert when I sell eggs",
@@ -152,7 +152,7 @@ def test_the_model_reads_only_the_proposed_sentence_after_its_rules_own_prompt()
 
 
 def test_a_second_opinion_that_is_no_answer_is_a_failure_and_not_a_quiet_ruling():
-    assert judged("My eggs.", opinion=Reply("perhaps"))[0]["eggs"].decision == "invalid"
+    assert judged("My eggs.", odds=-3, opinion=Reply("perhaps"))[0]["eggs"].decision == "invalid"
 
 
 def test_with_a_model_a_chinese_rule_is_checked_by_its_english():

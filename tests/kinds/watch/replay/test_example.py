@@ -23,8 +23,8 @@ def test_the_shipped_labels_fit_the_shipped_timeline(evaluate, judge):
     judge.decide = lambda *_: "no_alert"
     done = evaluate(EXAMPLE, "--transcript", "transcript.jsonl", "--labels", "labels.jsonl")
     windows = done.first["window_level"]
-    assert windows["total"] == done.first["windows"] == 92
-    assert windows["true_alerts"] + windows["misses"] == 14
+    assert windows["total"] == done.first["windows"] == 113
+    assert windows["true_alerts"] + windows["misses"] == 16
 
 
 def test_a_feature_without_rules_is_judged_on_a_scenarios_but_cannot_be_asked(replay, judge, cli):

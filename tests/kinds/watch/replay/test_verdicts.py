@@ -227,7 +227,7 @@ def test_a_feature_and_scenario_without_rules_are_refused(replay):
 
 def test_assert_passes_raises_with_the_report(judge, monkeypatch):
     monkeypatch.setattr(
-        timeline, "_of_audio", lambda _, one, __: timeline._of_script(one.blocks, 60)
+        timeline, "_of_audio", lambda _, one, *__: timeline._of_script(one.blocks, 60)
     )
     fullcount.assert_passes(talk(*THREE))
     with pytest.raises(AssertionError, match="missed pay: judged as not met"):

@@ -18,7 +18,7 @@ from fullcount.models.ollama import OllamaModel
 
 pytestmark = pytest.mark.real
 
-DOUBTFUL = ("You have my word that we will deliver it.", "You should have it on Friday.")
+DOUBTFUL = "We aim for the first of May."
 ANSWER = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
 
 
@@ -100,7 +100,7 @@ def one_case(model):
 def test_a_server_gives_the_watchers_second_opinion_and_then_its_suggestion(model):
     settings = f'kind = "watch"\nmodel = "{model}"\nmessages = true\nsensitivity = "high"\n'
     Path("feature.toml").write_text(f"{settings}timeout_s = 120\n[timing]\nstale_s = 600\n")
-    said = transcript((" ".join(DOUBTFUL), 0, 9), ("Honestly.", 19, 20))
+    said = transcript((DOUBTFUL, 0, 2), ("Honestly.", 19, 20))
     rules = ["Alert when I promise a date.", 'Alert when I say "honestly"']
     with fullcount.watch(".", rules=rules) as watcher:
         events = list(watcher.events(said))

@@ -124,9 +124,9 @@ def test_kokoro_speaks_both_languages_and_a_hint_spells_a_name():
     needs(os.environ.get("FULLCOUNT_VOICES"), "Kokoro's voices, in FULLCOUNT_VOICES")
     model = whisper.Whisper(whisper.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
     assert "天气" in model(synthesis.open_voice("kokoro:zf_xiaoxiao")("今天天气很好。"), True)
-    said = synthesis.open_voice("kokoro:af_heart")("Our rival Zendarro has raised its prices.")
-    assert ["Zendarro" in model(said, True, terms) for terms in ([], ["Zendarro"])] == [False, True]
-    assert "Globex" not in model(said, True, ["Globex"])
+    said = synthesis.open_voice("kokoro:af_heart")("We lost the deal to Globex last week.")
+    assert ["Globex" in model(said, True, terms) for terms in ([], ["Globex"])] == [False, True]
+    assert "Initech" not in model(said, True, ["Initech"])
 
 
 def test_a_second_opinion_is_recorded_and_replayed_to_the_same_score(evaluate):

@@ -27,6 +27,8 @@ _EXCEPTION_FROM = -2.0
 _SURE, _CERTAIN = 6.0, 30.0
 # Two sentences meet a rule only if they entail it by this much more than either does alone.
 _TOGETHER = 1.5
+# A sentence with these log-odds says it alone, and its neighbour is no part of the quote.
+_SAID_ALONE = 1.0
 # A claim is tried on this much small talk. Most get about the second figure there.
 _PROBES, _USUAL_ODDS = 2, -7.0
 _KEPT_CLAIMS = 1024
@@ -101,7 +103,7 @@ class Proposer:
     def _adds(self, sentences: Sequence[str], claim: str) -> bool:
         """Whether the sentences say together what neither says alone."""
         apart = max(self._english(_text([one]), claim) for one in sentences)
-        return self._english(_text(sentences), claim) >= apart + _TOGETHER
+        return apart < _SAID_ALONE and self._english(_text(sentences), claim) >= apart + _TOGETHER
 
     def _on_small_talk(self, claim: str) -> float:
         """How much more readily than most a claim is found in anything, as one about form is."""

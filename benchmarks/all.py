@@ -8,7 +8,6 @@ if len(sys.argv) != 2:
     sys.exit(__doc__)
 for name, *arguments in (
     ("lead", sys.argv[1]),
-    ("plot",),
     ("home", "cases", str(Path(__file__).parents[1] / "examples" / "house")),
     *(("home", mode) for mode in ("speed", "upstream", "templates")),
     ("home", "unrelated", sys.argv[1]),

@@ -65,7 +65,7 @@ def evaluate(*arguments: object, env: dict[str, str] | None = None) -> dict[str,
 
 
 def keep(name: str, figures: dict[str, Any]) -> None:
-    """Print one row, and save it for plot.py."""
+    """Print one row, and save it for lead.py."""
     shown = (f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in figures.items())
     print(f"{name}: {' '.join(shown)}", flush=True)
     RESULTS.mkdir(parents=True, exist_ok=True)

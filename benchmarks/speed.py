@@ -16,6 +16,7 @@ import httpx
 from measuring import EXAMPLE, MODEL, TRIAGE, evaluate, keep, picked, python
 from support import real_servers
 
+import fullcount
 from fullcount.models import cores
 from fullcount.models.embedded.source import locate
 
@@ -84,12 +85,14 @@ def copied(example: Path, into: Path, settings: str) -> Path:
 def second_start() -> dict[str, float]:
     """Whole processes, from launch to exit; the median of three after a first."""
     ask = ("-m", "fullcount", "ask", EXAMPLE, "--model", MODEL, "--json")
-    # The fast stage is unsure of the second, so both stages are loaded for it.
-    texts = {"model_only_s": ("hall lamp on", "--model-only"), "both_stages_s": ("it is noisy",)}
+    # Both stages are loaded for a text that the fast stage is unsure of.
+    with fullcount.load(EXAMPLE, model="none") as alone:
+        cases = map(json.loads, (EXAMPLE / "tricky-dev.jsonl").read_text().splitlines())
+        unsure = next(case["text"] for case in cases if not alone(case["text"]).sure)
+    texts = {"model_only_s": ("hall lamp on", "--model-only"), "both_stages_s": (unsure,)}
     found = {}
     for name, text in texts.items():
-        if json.loads(python(*ask, *text).output)["stage"] != "model":
-            raise SystemExit(f'the fast stage now answers "{text[0]}"; choose another text')
+        python(*ask, *text)
         found[name] = statistics.median(python(*ask, *text, watch=False).seconds for _ in range(3))
     return found
 

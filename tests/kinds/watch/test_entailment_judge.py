@@ -142,7 +142,9 @@ def test_a_second_opinion_decides_a_doubtful_proposal_either_way():
 
 def test_the_model_reads_only_the_proposed_sentence_after_its_rules_own_prompt():
     rules = [Rule("Alert when I sell eggs", id="eggs", quiet=["Nice hens."]), RULES[0]]
-    _, (request,) = judged("Good morning. Buy my eggs. These are not boats.", rules, odds=-2, opinion=YES)
+    _, (request,) = judged(
+        "Good morning. Buy my eggs. These are not boats.", rules, odds=-2, opinion=YES
+    )
     assert [one.content for one in request.messages] == ["Buy my eggs."]
     assert [one.content for one in request.prefix.messages[-3:]] == [
         "\nRule: Alert when I sell eggs",

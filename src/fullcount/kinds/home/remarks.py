@@ -18,6 +18,8 @@ _LONGEST_SUBJECT = 4
 _LONGEST_REMARK = 10
 _ANY_DOUBT = (cues.BARS.keys() - {"not"}) | {"except", "leave", "nevermind", "timer", "ask"}
 _NO_SUBJECT = cues.VERBS | {"verb", "is", "not", "glue", "delay", "to", "and"}
+# "I'm" and "we" lead into the verb, as "to" and "never" do.
+_LEADING_ON = {"not", "remark", "and", "is", "to", "verb"}
 
 
 class Split(NamedTuple):
@@ -58,15 +60,7 @@ def _may_lead(said: Reading, remark: Sequence[Piece], language: Pack) -> bool:
         return False
     last = _words(said, remark, language)[-1]
     needs_more = language.grammar.words.governing | language.grammar.words.determiners
-    # "I'm" and "we" lead into the verb, as "to" and "never" do.
-    is_open = remark[-1].cues & {
-        "not",
-        "remark",
-        "and",
-        "is",
-        "to",
-        "verb",
-    } and " " not in said.quote([remark[-1]])
+    is_open = remark[-1].cues & _LEADING_ON and " " not in said.quote([remark[-1]])
     return last not in needs_more and not is_open
 
 

@@ -40,7 +40,10 @@ class OnnxEngine(Engine):
         if (untied := folder / "output.weight.npy").exists():
             self._outputs = np.load(untied, mmap_mode="r")
         angles = np.outer(np.arange(self.context), shape["frequencies"])
-        self._rotation = {"cosines": np.cos(angles), "sines": np.sin(angles)}
+        self._rotation = {
+            "cosines": np.cos(angles).astype(np.float32),
+            "sines": np.sin(angles).astype(np.float32),
+        }
         size = (2 * shape["layers"], shape["key_heads"], self.context, shape["head_size"])
         # Not NumPy's own memory, whose huge pages would be taken up by the first few tokens.
         memory = mmap.mmap(-1, 4 * int(np.prod(size)), mmap.MAP_PRIVATE)
@@ -112,7 +115,6 @@ class OnnxEngine(Engine):
         self._binding = binding = self._layers.io_binding()
         self._result, *caches = (output.name for output in self._layers.get_outputs())
         binding.bind_output(self._result)
-        self._rotation = {name: one.astype(np.float32) for name, one in self._rotation.items()}
         for name, array in self._rotation.items():
             binding.bind_cpu_input(name, array)
         # Each layer's keys and values are read from, and added to, the same memory.

@@ -15,18 +15,18 @@ _LEAST_LETTERS = 4
 
 def misheard(terms: Sequence[str], text: str) -> list[str]:
     """The terms that `text` lacks, though it has words much like them."""
-    return [term for term in terms if _ALIKE <= _likeness(term, text) < 1 or _is_split(term, text)]
+    return [term for term in terms if _likeness(term, text) >= _ALIKE and not _has(term, text)]
 
 
 def is_respelling(plain: str, hinted: str, terms: Sequence[str]) -> bool:
     """Whether the text that was heard with hints differs by little but one of those terms."""
-    has_term = any(_letters(term) in _stretches(hinted, len(words(term))) for term in terms)
+    has_term = any(_has(term, hinted) for term in terms)
     return has_term and _ratio(_letters(plain), _letters(hinted)) >= _UNCHANGED
 
 
-def _is_split(term: str, text: str) -> bool:
-    """As in "Glob X" for "Globx"."""
-    return _likeness(term, text) == 1 and _letters(term) not in _stretches(text, len(words(term)))
+def _has(term: str, text: str) -> bool:
+    """In as many words as the term has: "Glob X" is not "Globx"."""
+    return _letters(term) in _stretches(text, len(words(term)))
 
 
 def _likeness(term: str, text: str) -> float:

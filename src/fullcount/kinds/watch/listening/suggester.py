@@ -25,10 +25,8 @@ class Suggester:
             return outcome.output, outcome.reason
         self.halt()
         self._about, self._halted = (rule, quote), threading.Event()
-        steps, context = (
-            suggestion.asked(rule, quote, self._language),
-            Context(abandoned=self._halted),
-        )
+        steps = suggestion.asked(rule, quote, self._language)
+        context = Context(abandoned=self._halted)
         self._writing = self._thread.submit(self._driver.perform, steps, None, context)
         return None
 

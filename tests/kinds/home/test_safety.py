@@ -22,7 +22,6 @@ def last(home, *texts, **context):
         ("de", ["Läuft der Oven noch"]),
         ("de", ["Back Door auf?"]),
         ("de", ["Back Door offen"]),
-        ("es", ["pon la Desk Lamp"]),
         ("es", ["apaga el Oven", "y la Front Door"]),
     ],
 )

@@ -115,7 +115,7 @@ def implied_domains(wish: Wish) -> list[tuple[str, ...]]:
             return [*sensed, (domain,)] if attribute == "humidity" else [(domain,), *sensed]
     if "degrees" in found:
         return [("climate",), ("sensor",)]
-    for verb in sorted(found & _IMPLIED.keys(), key=lambda verb: verb not in _WEAK):
+    for verb in sorted(found & _IMPLIED.keys(), key=lambda verb: (verb not in _WEAK, verb)):
         return [_IMPLIED[verb]]
     if wish.has_value and not found & {"open", "close"}:
         is_share = "percent" in found or wish.number is None
@@ -176,8 +176,9 @@ def _question(wish: Wish, thing: Thing) -> Step:
 def _verbs(wish: Wish, domain: str) -> set[str]:
     """Where one word is both "turn on" and "open", as in Chinese, the thing tells which."""
     verbs = set(wish.cues & cues.VERBS)
-    # "Go back to the dock".
-    verbs -= {"previous"} if "dock" in verbs else set()
+    if {"previous", "dock"} <= verbs:
+        # "Go back to the dock", and "back to the last song".
+        verbs.remove("dock" if domain == "media_player" else "previous")
     for switched, opened in (("on", "open"), ("off", "close")):
         if {switched, opened} <= verbs:
             verbs.remove(switched if opened in _VERBS.get(domain, ()) else opened)
@@ -234,7 +235,7 @@ def _can_adjust(wish: Wish, domain: str) -> bool:
         return domain == "humidifier"
     if domain == "climate" and ("percent" in found or cues.value_of(found, "level")):
         return False
-    is_own = attributes <= {SCALES[domain].attribute}
+    is_own = not attributes or SCALES[domain].attribute in attributes
     return is_own and ("degrees" not in found or domain == "climate")
 
 

@@ -6,11 +6,12 @@ VERBS = frozenset({
     "play", "next", "previous", "mute", "unmute", "dock", "clean", "mow", "press", "cancel",
 })  # fmt: skip
 DIRECTIONS = frozenset({"up", "down"})
-# What is to be set, and the domain that has it.
+# What is to be set, and the domain that has it. A word may stand for several, as French "plus
+# fort" does, and with no thing named the first is meant.
 ATTRIBUTES = {
+    "volume": "media_player",
     "brightness": "light",
     "color": "light",
-    "volume": "media_player",
     "temperature": "climate",
     "speed": "fan",
     "position": "cover",
@@ -35,6 +36,7 @@ BARS = {
 EMPTY = frozenset({"filler", "article", "glue", "polite"})
 _OTHERS = {
     "verb": "the form that gives an order: 'turn', 'lock'",
+    "put": "with no other deed and no value, to turn on: Spanish 'pon la tele'",
     "shut": "to close, or with a particle to lock or unlock: German 'schließen'",
     "turn": "with 'open', to turn up: German 'aufdrehen'",
     "unwanted": "before what is to go off, if nothing else is asked: 'I do not need'",

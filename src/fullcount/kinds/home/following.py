@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fullcount.kinds.home import actions, cues, matching
 from fullcount.kinds.home.conversations import Turn
+from fullcount.kinds.home.intents import TIMERS
 from fullcount.kinds.home.names import Names
 from fullcount.kinds.home.request import DeclinedError, Request, Wanted, Wish
 from fullcount.kinds.intent.resolver import Description
@@ -82,9 +83,13 @@ def completed(
     if wish.is_empty and not before and "polite" in wish.cues and _is_light(wanted):
         # "Lights, please", and "I'd like some light in the den".
         return Request(Wish(frozenset({"on"})), wanted)
+    if wish.is_empty and _is_put_on(request, names):
+        wish = replace(wish, cues=frozenset({"on", "verb"}))
     if wish.is_empty:
-        is_repeated = "again" in wish.cues and wanted.is_empty
-        if before is None or not (wanted.terms or wanted.cues & {*_SCOPES, "other"} or is_repeated):
+        is_nudged = "bit" in wish.cues and bool(before and before.wish.cues & cues.DIRECTIONS)
+        is_repeated = ("again" in wish.cues or is_nudged) and wanted.is_empty
+        is_followed = wanted.terms or wanted.cues & {*_SCOPES, "other"} or is_repeated
+        if before is None or before.wish.intent in TIMERS or not is_followed:
             raise DeclinedError("not_a_command", "nothing is asked for")
         wish = replace(before.wish, cues=before.wish.cues | {"borrowed"})
     is_more = "again" in wish.cues and not wish.cues & {"verb", *cues.ATTRIBUTES}
@@ -106,7 +111,7 @@ def completed(
             misheard = tuple(term for term in before.wanted.terms if term.is_misheard)
             known = Description(things, is_all=True)
             return Request(wish, Wanted((*music, *misheard), known=known))
-        if things and "it" in wanted.cues and not implied:
+        if things and "it" in wanted.cues and (not implied or wish.cues & {"on", "off"}):
             raise DeclinedError("unsupported", "that cannot be done to it")
     elif _is_place_only(wanted, names) or wanted.is_empty:
         if _what(before.wanted, names) and (able & set(things) or not things):
@@ -149,6 +154,12 @@ def _is_scene(request: Request, names: Names) -> bool:
         return bool(found)
     is_alone = found == matching.match(names, wanted, set(names.home.thing)).ids
     return bool(found) and is_alone and "verb" in request.wish.cues
+
+
+def _is_put_on(request: Request, names: Names) -> bool:
+    is_setting = bool(request.wish.cues & {"to", "by", *cues.ATTRIBUTES})
+    is_thing = bool(request.wanted.terms) and not _is_place_only(request.wanted, names)
+    return "put" in request.wish.cues and is_thing and not is_setting
 
 
 def _is_light(wanted: Wanted) -> bool:

@@ -1,6 +1,7 @@
 """Requests that carry words of the speaker's own: an item for a list, a song, an announcement."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from fullcount.kinds.home import clauses, cues
 from fullcount.kinds.home.names import Names
@@ -9,6 +10,7 @@ from fullcount.kinds.home.request import Request, Wanted, Wish
 
 _PLAY = "HassMediaSearchAndPlay"
 _SLOTS = {_PLAY: "search_query", "HassBroadcast": "message"}
+_PLAYED = ("music", "video", "list")
 _ENDS = " .!?,。！？，"
 
 
@@ -26,20 +28,19 @@ def readings(said: Reading, names: Names) -> Iterator[Request]:
         for pattern in patterns:
             # An announcement keeps its own "please" and "now".
             end = len(plain.rstrip(_ENDS)) if intent == "HassBroadcast" else pieces[-1].end
-            starts = (pieces[0].start, said.pieces[0].start)
-            if found := next(
-                filter(None, (pattern.fullmatch(plain, at, end) for at in starts)), None
-            ):
+            # What looks like a filler at either end may be part of the verb.
+            spans = product((pieces[0].start, said.pieces[0].start), (end, said.pieces[-1].end))
+            if found := next(filter(None, (pattern.fullmatch(plain, *at) for at in spans)), None):
                 words = text[slice(*found.span("text"))].strip(_ENDS)
                 target = found.groupdict().get("target") or ""
                 wanted = _target(target, names) if target else Wanted()
-                if words and wanted and not is_barred(intent, Reading(words, names).pieces):
+                if words and wanted and not is_barred(intent, Reading(words, names).pieces, said):
                     yield Request(
                         Wish(intent=intent, slots={_SLOTS.get(intent, "item"): words}), wanted
                     )
 
 
-def is_barred(intent: str, pieces: list[Piece]) -> bool:
+def is_barred(intent: str, pieces: list[Piece], whole: Reading) -> bool:
     """Whether a title is really a second command, a condition, a place, a thing or nothing."""
     if intent != _PLAY:
         return all((p.is_empty or "it" in p.cues) and "aside" not in p.cues for p in pieces)
@@ -58,7 +59,17 @@ def is_barred(intent: str, pieces: list[Piece]) -> bool:
         for p in pieces
     )
     is_thing = any(p.spelt for p in pieces) and not any(p.is_unknown for p in pieces)
-    return is_qualified or is_joined or is_placed or is_general or is_thing
+    # A verb such as "put" asks for a title only if nothing in it is about the house.
+    is_domestic = "play" not in whole.cues and any(map(_is_domestic, pieces))
+    is_complaint = "complaint" in whole.pieces[0].cues
+    return any(
+        (is_qualified, is_joined, is_placed, is_general, is_thing, is_domestic, is_complaint)
+    )
+
+
+def _is_domestic(piece: Piece) -> bool:
+    groups = [term.group or "" for term in piece.terms if term.kind not in _PLAYED]
+    return bool(piece.cues & cues.UNITS) or any(g.startswith(("kind", "appliance")) for g in groups)
 
 
 def _target(words: str, names: Names) -> Wanted | None:

@@ -43,6 +43,8 @@ class Lexicon:
         self.grammar = commands.grammar if commands else Grammar(source="")
         self.wording = language.home if language else HomeWording(source="")
         self._root, self._prefixes = Entry(), set[str]()
+        # The pack's words, under their spelling without accents.
+        self._spellings: dict[str, list[str]] = {}
         # The words that name a kind of thing, and so may be misheard.
         self.nouns: set[str] = set()
         cached = functools.lru_cache(_KEPT_WORDS)
@@ -105,10 +107,14 @@ class Lexicon:
         return same if same.isdigit() else stem
 
     def _all(self, word: str) -> list[str]:
-        """The ways in which the pack may have written this word, the most exact first."""
-        key = self.key(word)
+        """The ways in which the pack may have written this word, the most exact first.
+
+        Accents count only where the pack has both spellings, as with "ferme" and "fermé".
+        """
+        key, exact = self.key(word), self.grammar.moods.bare(word)
+        spellings = sorted(self._spellings.get(key, ()), key=lambda one: one != exact)
         starts = (key[:size] + "*" for size in range(len(key), 0, -1))
-        return [key, *(start for start in starts if start in self._prefixes)]
+        return [*spellings, *(start for start in starts if start in self._prefixes)]
 
     def _cut(self, token: Token) -> list[Token]:
         if token.value is not None or len(parts := self.parts(token.text)) == 1:
@@ -118,7 +124,7 @@ class Lexicon:
 
     def _parts(self, word: str) -> tuple[str, ...]:
         """A compound, cut before the noun that ends it."""
-        if self.key(word) not in self._root.following:
+        if self._root.following.keys().isdisjoint(self._spellings.get(self.key(word), ())):
             for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1):
                 last = self.entry(word[cut:])
                 is_kind = last and (last.group or "").startswith("kind")
@@ -154,12 +160,14 @@ class Lexicon:
     def _add(self, phrase: str) -> Entry:
         entry = self._root
         for word in phrase.split():
-            keys = [self.key(token.text) for token in self.grammar.numbers.tokens(word)]
+            forms = [self.grammar.moods.bare(t.text) for t in self.grammar.numbers.tokens(word)]
             if word.endswith("*"):
-                keys[-1] += "*"
-                self._prefixes.add(keys[-1])
-            for key in keys:
-                entry = entry.following.setdefault(key, Entry())
+                forms[-1] = unaccented(forms[-1]) + "*"
+                self._prefixes.add(forms[-1])
+            for form in forms:
+                if form not in (alike := self._spellings.setdefault(unaccented(form), [])):
+                    alike.append(form)
+                entry = entry.following.setdefault(form, Entry())
         return entry
 
 

@@ -128,8 +128,10 @@ def _exact(names: Names, wanted: Wanted, among: set[str], terms: Sequence[Term])
 
 def _with_words(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
     for term in terms:
-        found = names.things.with_all(term.stems) & among
-        found = found or names.things.with_group(term.group) & among
+        spelt = names.things.with_all(term.stems) & among
+        meant = names.things.with_group(term.group) & among
+        # A Chinese character may be spelt in one name only as part of another word.
+        found = (spelt & meant) or spelt or meant
         is_garage = term.stems[-1] in names.lexicon.garage
         among = found or (names.in_class.get("garage", set()) & among if is_garage else set())
     return among

@@ -146,12 +146,19 @@ class Reading:
             units = entry.cues & cues.UNITS
             return replace(self._made(at, end), number=float(count), cues=units), end
         if entry and not (is_cue and self._is_modifier(entry, at, end)):
-            terms = (self._term(at, end, entry.group),) if entry.group else ()
+            terms = (self._term(at, end, entry.group),) if self._is_naming(entry, end) else ()
             return replace(self._made(at, end), cues=entry.cues, terms=terms), end
         if token.value is not None and not self._is_numbering(at):
             return replace(self._made(at, at + 1), number=token.value), at + 1
         terms = (self._term(at, at + 1, None),) if self._is_name_word(at) else ()
         return replace(self._made(at, at + 1), terms=terms), at + 1
+
+    def _is_naming(self, entry: Entry, end: int) -> bool:
+        """An adjective that is also a cue, as Chinese "big" is, names only before a noun."""
+        if entry.cues and (entry.group or "").startswith("same"):
+            after, _ = self._lexicon.longest(self._words, end)
+            return bool(after and after.group)
+        return bool(entry.group)
 
     def _is_name_word(self, at: int) -> bool:
         """A single character is too little to go by, unless its neighbour is from the name too."""

@@ -77,8 +77,8 @@ def read(text: str, code: str, names: Names) -> Matched:
 
 
 def has_open_slot(wish: Wish) -> bool:
-    """Whether it has free text with no fixed words to show where that ends."""
-    return not wish.slots.keys().isdisjoint(("search_query", "conversation_command"))
+    """Whether it has free text, which takes in any word that the template does not know."""
+    return not wish.slots.keys().isdisjoint(("search_query", "conversation_command", "item"))
 
 
 def _lists(mentioned: dict[str, list[tuple[str, Any, dict[str, Any]]]]) -> dict[str, SlotList]:

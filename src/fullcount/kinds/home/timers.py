@@ -28,6 +28,20 @@ def is_about_timer(said: Reading) -> bool:
     return "timer" in said.cues or {"remaining", "ask"} <= said.cues or is_all_that_is_asked
 
 
+def is_more_time(said: Reading) -> bool:
+    """Whether it is no more than "add five minutes", which may follow a turn about a timer."""
+    content = [piece for piece in said.pieces if not piece.is_empty]
+    is_bare = all(
+        p.seconds or p.cues & {*cues.DIRECTIONS, "again", "it", "to", "by", "verb"} for p in content
+    )
+    is_bare &= not said.cues & cues.VERBS
+    return (
+        is_bare
+        and any(p.seconds for p in content)
+        and bool(said.cues & {*cues.DIRECTIONS, "again"})
+    )
+
+
 def step(said: Reading, names: Names) -> Step:
     # Any word may be a timer's name, even one that is an aside elsewhere.
     pieces = [replace(p, cues=frozenset()) if "aside" in p.cues else p for p in said.pieces]

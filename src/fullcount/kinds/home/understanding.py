@@ -95,7 +95,7 @@ class Understanding:
             is_asked = said.text.rstrip().endswith(clauses.QUESTION_MARKS)
             is_first &= not is_asked or bool(said.cues & {"verb", "polite", "ask", "timer"})
             if is_first and (found := matched()) and not templates.has_open_slot(found[0].wish):
-                yield lambda: self._by_templates(matched())
+                yield lambda: self._by_templates(said, matched())
             yield lambda: self._by_cues(said)
             for request in free_text.readings(said, names):
                 yield partial(self._with_free_text, request, matched)
@@ -103,7 +103,7 @@ class Understanding:
             if other.pieces != said.pieces:
                 yield lambda: self._by_cues(other)
         if not (is_change and said.cues & {"degrees", "temperature"}):
-            yield lambda: self._by_templates(matched())
+            yield lambda: self._by_templates(said, matched())
         if (language := names.lexicon.pack) and self.mentioned is None:
             yield lambda: self._by_parts(said)
             for split in remarks.splits(said, language):
@@ -141,8 +141,10 @@ class Understanding:
 
     def _by_cues(self, said: Reading) -> Understood:
         names = self.chooser.names
-        if timers.is_about_timer(said):
-            return Understood([[timers.step(said, names)]])
+        was_timer = self.last is not None and self.last.requests[-1].wish.intent in TIMERS
+        if timers.is_about_timer(said) or (was_timer and timers.is_more_time(said)):
+            step = timers.step(said, names)
+            return self._resolved([Request(Wish(intent=step.intent, slots=step.slots))])
         if special := self._topic(said) or self._delayed(said):
             return special
         found = clauses.account(said, names.lexicon.pack)
@@ -154,14 +156,12 @@ class Understanding:
         return self._resolved([following.placed(first, mentioned, names), *rest], True)
 
     def _with_free_text(self, request: Request, matched: Callable[[], Matched]) -> Understood:
-        """A template may take more out of a title: "the album" in "play the album Blue"."""
-        query = request.wish.slots.get("search_query")
-        if query and (found := matched()):
-            shorter = found[0].wish.slots.get("search_query", query)
-            if shorter in query and (shorter != query or "media_class" in found[0].wish.slots):
-                request = (
-                    found[0] if request.wanted.is_empty else Request(found[0].wish, request.wanted)
-                )
+        """A template goes first unless it takes in more words, as it may know more of them."""
+        slot = "item" if "item" in request.wish.slots else "search_query"
+        if (own := request.wish.slots.get(slot)) and (found := matched()):
+            wish, wanted = found[0]
+            if slot in wish.slots and wish.slots[slot] in own:
+                request = Request(wish, wanted if request.wanted.is_empty else request.wanted)
         return self._resolved([request])
 
     def _topic(self, said: Reading) -> Understood | None:
@@ -209,7 +209,7 @@ class Understanding:
             raise DeclinedError("unsupported", "that cannot be left for later")
         return Understood([[Step("HassStartTimer", slots)]])
 
-    def _by_templates(self, found: Matched) -> Understood | None:
+    def _by_templates(self, said: Reading, found: Matched) -> Understood | None:
         names = self.chooser.names
         if found is None:
             return None
@@ -223,7 +223,9 @@ class Understanding:
         ):
             return None
         words = slots.get("search_query") if names.lexicon.pack else None
-        if words and free_text.is_barred(request.wish.intent or "", Reading(words, names).pieces):
+        if words and free_text.is_barred(
+            request.wish.intent or "", Reading(words, names).pieces, said
+        ):
             return None
         return replace(self._resolved([request]), response=response)
 

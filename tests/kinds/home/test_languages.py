@@ -1,0 +1,62 @@
+"""What holds in every language that has a pack, on the example's homes."""
+
+import json
+
+import pytest
+from support.features import ROOT
+
+
+@pytest.fixture
+def said(home):
+    """The last text's calls, each as its intent, its targets and its own values."""
+
+    def last(lang, *texts):
+        path = ROOT / "examples" / "house" / "homes" / f"{lang}.json"
+        home.set_home(json.loads(path.read_text(encoding="utf-8")))
+        *_, outcome = (home(text, lang=lang, conversation="c") for text in texts)
+        return [
+            (call["intent"], *call["targets"], *call["slots"].keys() & {"minutes", "search_query"})
+            for call in outcome.output["calls"]
+        ]
+
+    return last
+
+
+def test_an_accent_tells_two_of_a_packs_words_apart_and_is_otherwise_optional(said):
+    assert said("fr", "ferme le garage") == [("HassTurnOff", "cover.garage")]
+    assert said("fr", "le garage est bien fermé ?") == [("HassGetState", "cover.garage")]
+    assert said("fr", "eteins donc la tele") == [("HassTurnOff", "media_player.tv")]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("es", "pon el lavavajillas"),
+        ("fr", "démarre le lave-linge"),
+        ("ru", "поставь гирлянду на десять процентов"),
+    ],
+)
+def test_what_the_home_lacks_is_not_taken_for_a_song(said, lang, text):
+    assert said(lang, text) == []
+
+
+def test_to_put_a_thing_is_to_turn_it_on_whatever_was_asked_before(said):
+    assert said("es", "apaga el flexo", "ponme la cafetera") == [("HassTurnOn", "switch.coffee")]
+    assert said("es", "ponme el flexo al 30") == [("HassLightSet", "light.desk")]
+    assert said("es", "ponme la puerta del garaje") == []
+
+
+def test_one_word_for_stronger_serves_a_player_and_a_fan(said):
+    assert said("fr", "plus fort") == [("HassSetVolumeRelative", "media_player.spk")]
+    assert said("fr", "le ventilateur plus fort") == [("HassFanSetSpeed", "fan.fan")]
+
+
+def test_an_adjective_of_names_is_also_a_direction(said):
+    assert said("zh-CN", "电视声音大一点") == [("HassSetVolumeRelative", "media_player.tv")]
+
+
+def test_more_time_needs_a_timer_in_the_last_turn(said):
+    timer, more = "mets un minuteur de dix minutes", "rajoute trois minutes"
+    assert said("fr", timer, more) == [("HassIncreaseTimer", "minutes")]
+    assert said("fr", "allume la télé", more) == []
+    assert said("fr", timer, "et la cuisine") == []

@@ -52,14 +52,12 @@ def second_opinion(rule, said):
     return opinion.odds(DRIVER.perform(opinion.asked(rule, said, compact=True), None))
 
 
-def gloss(part):
-    return DRIVER.perform(glosses.asked(part), None)
-
-
 def pairs(path, has_model):
     """One for each block and rule. Only those that were proposed have evidence, as `x`."""
     read, judge, model = scenario.read(path, ()), DRIVER.declared.logic.judge, BEFORE.second_opinion
-    english = {p: kept(model, gloss, p) for p in glosses.wanted(read.rules)} if has_model else None
+    english = (
+        {p: glosses.english(p, DRIVER) for p in glosses.wanted(read.rules)} if has_model else None
+    )
     models = (functools.partial(kept, one.name, one) for one in FOLDER.verifiers)
     proposer = Proposer(*models, BEFORE, english)
     cascade, is_mixed = Cascade(proposer), any(quotes.has_chinese(b.text) for b in read.blocks)

@@ -85,6 +85,7 @@ class Driver:
         case_id: str | None = None,
     ) -> Outcome:
         """One whole call, timed."""
+        self.declared.logic.prepare(self, self._modes[fast])
         began, declared = time.perf_counter(), self.declared
         if len(text) > limits.TEXT.most:
             return self._failed(text, "input", f"the text: {limits.TEXT.breach(len(text))}", began)

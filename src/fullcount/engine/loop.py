@@ -5,12 +5,12 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 from fullcount.core import strict_json
 from fullcount.core.context import Context
 from fullcount.core.errors import DeadlineError, ModelError, OutageError, RejectedError
-from fullcount.core.model import Choice, Json, Message, Prefix, Reply, Request
+from fullcount.core.model import Choice, Json, Message, ModelInfo, Prefix, Reply, Request
 from fullcount.core.outcome import Cause, Exchange, Outcome, Status
 from fullcount.core.spec import Spec
 from fullcount.core.text import clip
@@ -35,6 +35,14 @@ class Mode:
     recorded_job: str | None = None
 
 
+class Performer(Protocol):
+    """The driver, as a feature's logic sees it."""
+
+    def describe(self) -> ModelInfo: ...
+
+    def perform(self, steps: Steps, case_id: str | None) -> Outcome: ...
+
+
 class Logic(ABC):
     """A feature's decisions. They do no I/O: the driver performs each step that `run` yields."""
 
@@ -49,6 +57,9 @@ class Logic(ABC):
 
     def fit(self) -> None:  # noqa: B027
         """Make the fast stage ready, if there is one."""
+
+    def prepare(self, performer: Performer, mode: Mode) -> None:  # noqa: B027
+        """Ask the model what every call needs to know. That is no part of a call's time."""
 
     def fallback(self, text: str) -> Any:
         """The output when there is no answer."""

@@ -15,7 +15,7 @@ from fullcount.engine.tools import ToolError
 from fullcount.evaluate import machine
 from fullcount.models import cache, progress
 from fullcount.models import names as model_names
-from fullcount.models.embedded import native
+from fullcount.models.embedded import kernels, native
 from fullcount.models.embedded import source as gguf_source
 from fullcount.models.encoder import source as encoder_source
 
@@ -95,7 +95,8 @@ def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
         return
     try:
         device = "a GPU" if native.library().llama_supports_gpu_offload() else "the CPU"
-        yield Finding("ok", "engine", f"llama.cpp (xllamacpp {native.RELEASE}) on {device}")
+        first = "ONNX Runtime where the model allows, else " * kernels.tries_onnx()
+        yield Finding("ok", "engine", f"{first}llama.cpp (xllamacpp {native.RELEASE}) on {device}")
     except ModelError as error:
         yield Finding("mend", "engine", str(error))
     if path := gguf_source.located(place):

@@ -60,3 +60,14 @@ def test_more_time_needs_a_timer_in_the_last_turn(said):
     assert said("fr", timer, more) == [("HassIncreaseTimer", "minutes")]
     assert said("fr", "allume la télé", more) == []
     assert said("fr", timer, "et la cuisine") == []
+
+
+def test_a_reason_in_unknown_words_may_follow_an_order_that_opens_no_door(said):
+    assert said("es", "enciende la cafetera que madrugamos") == [("HassTurnOn", "switch.coffee")]
+    assert said("es", "abre la puerta del garaje que madrugamos") == []
+    assert said("es", "enciende la luz, caseta grande") == []
+    assert said("es", "enciende la cafetera, mañana madrugamos") == []
+
+
+def test_a_verb_of_lighting_needs_only_a_place(said):
+    assert said("fr", "tu peux allumer dans la cuisine") == [("HassTurnOn", "light.kitchen")]

@@ -45,6 +45,8 @@ class Account:
     requests: list[Request]
     # What the remarks name, which "it" or a bare "the lights" may then mean.
     mentioned: list[Wanted]
+    # Whether words at the end were passed over as a reason, though they are not known.
+    has_unread: bool = False
 
 
 def refused(reason: str, words: str) -> DeclinedError:
@@ -63,6 +65,8 @@ def account(said: Reading, language: Pack | None) -> Account:
     is_asked = said.text.rstrip().endswith(QUESTION_MARKS)
     is_polite = any("polite" in piece.cues for piece in said.pieces)
     remarks = [c for at, c in enumerate(clauses) if _is_remark(c, clauses[at + 1 :], is_asked)]
+    is_explained = not is_asked and _ends_in_reason(clauses, remarks)
+    remarks += clauses[-1:] if is_explained else []
     orders = [clause for clause in clauses if not any(clause is one for one in remarks)]
     for clause in remarks:
         _check_bars(said, clause, allowed={"not", "or"})
@@ -112,7 +116,7 @@ def account(said: Reading, language: Pack | None) -> Account:
     requests = [_hinted(request, hint) for request in _shared(requests)]
     if left_out:
         requests = [r._replace(wanted=replace(r.wanted, without=tuple(left_out))) for r in requests]
-    return Account(requests, mentioned)
+    return Account(requests, mentioned, is_explained)
 
 
 def wanted(pieces: list[Piece]) -> Wanted:
@@ -204,6 +208,21 @@ def _is_remark(clause: Clause, rest: list[Clause], is_asked: bool) -> bool:
         is_rejecting = "not" in content[0].cues and clause.has_target
         return is_opinion and is_set_off and not is_rejecting
     return is_bare and is_set_off and is_foreign and not found & cues.BARS.keys()
+
+
+def _ends_in_reason(clauses: list[Clause], remarks: list[Clause]) -> bool:
+    """As in "turn on the kettle, fancy some tea". Unknown words there might also tell which thing
+    is meant, unless it has been named in full or they open as a sentence does."""
+    if len(clauses) < 2 or any(one is clause for one in remarks for clause in clauses[-2:]):
+        return False
+    order, last = clauses[-2:]
+    first = next((p for p in last.pieces if not p.cues & {"polite", "filler"}), last.pieces[0])
+    is_prose = first.is_unknown or first.cues == {"is"}
+    is_prose &= any(piece.is_unknown for piece in last.pieces) and not last.has_target
+    is_prose &= not (last.has_deed or last.cues & {"verb", "ask", *cues.BARS, *cues.TOPICS})
+    is_sentence = last.joint == "so" or (last.joint == "pause" and "polite" in last.cues)
+    is_named = last.joint == "pause" and len(last.pieces) > 1 and any(p.spelt for p in order.pieces)
+    return is_prose and order.has_deed and order.has_target and (is_sentence or is_named)
 
 
 def _announces_scene(clause: Clause) -> bool:

@@ -64,9 +64,11 @@ def with_kinds(requests: Sequence[Request], names: Names) -> list[Request]:
         neighbours = [*requests[at + 1 :], *reversed(requests[:at])]
         for other in neighbours if _is_place_only(request.wanted, names) else ():
             is_same = other.wish.cues & cues.VERBS == request.wish.cues & cues.VERBS
-            if (is_same or not actions.implied_domains(request.wish)) and _what(
-                other.wanted, names
-            ):
+            # "Close the garage" needs nothing from "turn off the fan".
+            is_whole = request.wish.cues & {"open", "close"} or actions.implied_domains(
+                request.wish
+            )
+            if (is_same or not is_whole) and _what(other.wanted, names):
                 result[at] = Request(request.wish, _moved(other.wanted, request.wanted, names))
                 break
     return result

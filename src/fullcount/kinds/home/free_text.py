@@ -60,7 +60,8 @@ def is_barred(intent: str, pieces: list[Piece], whole: Reading) -> bool:
     )
     is_thing = any(p.spelt for p in pieces) and not any(p.is_unknown for p in pieces)
     # A verb such as "put" asks for a title only if nothing in it is about the house.
-    is_domestic = "play" not in whole.cues and any(map(_is_domestic, pieces))
+    is_started = "start" in whole.cues and not any(piece.terms for piece in whole.pieces)
+    is_domestic = "play" not in whole.cues and (is_started or any(map(_is_domestic, pieces)))
     is_complaint = "complaint" in whole.pieces[0].cues
     return any(
         (is_qualified, is_joined, is_placed, is_general, is_thing, is_domestic, is_complaint)

@@ -144,6 +144,8 @@ class Chooser:
             is_off &= "ask" not in wish.cues
             implied += [_EVERYTHING] if is_off else []
             implied += [(*_EVERYTHING, "switch")] if "ask" in wish.cues else []
+        elif "lighting" in wish.cues and (wanted.terms or "here" in wanted.cues):
+            implied += [("light",)]
         is_short = "it" in wanted.cues or (wish.number is None and "again" not in wish.cues)
         if not implied and not wanted.terms and wish.cues & cues.DIRECTIONS and is_short:
             implied = [("media_player",)]

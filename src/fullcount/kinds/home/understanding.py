@@ -153,7 +153,12 @@ class Understanding:
             return self._resolved(requests)
         first, *rest = following.with_kinds(found.requests, names)
         mentioned = [self.mentioned] if self.mentioned and self.mentioned.terms else found.mentioned
-        return self._resolved([following.placed(first, mentioned, names), *rest], True)
+        done = self._resolved([following.placed(first, mentioned, names), *rest], True)
+        if found.has_unread and any(
+            self.chooser.is_sensitive(s) for some in done.steps for s in some
+        ):
+            raise DeclinedError("not_a_command", "a door opens only if every word is understood")
+        return done
 
     def _with_free_text(self, request: Request, matched: Callable[[], Matched]) -> Understood:
         """A template goes first unless it takes in more words, as it may know more of them."""
@@ -219,7 +224,8 @@ class Understanding:
             return self._for_later(dict(slots))
         label = slots.get("name") if request.wish.intent in TIMERS else None
         if label and all(
-            p.is_empty and "aside" not in p.cues for p in Reading(label, names).pieces
+            (p.is_empty or p.cues & {"it", "verb"}) and "aside" not in p.cues
+            for p in Reading(label, names).pieces
         ):
             return None
         words = slots.get("search_query") if names.lexicon.pack else None

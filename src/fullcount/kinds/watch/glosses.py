@@ -4,16 +4,17 @@ That model is the stronger one by far, also on Chinese speech, but it cannot rea
 """
 
 import json
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
 from fullcount.core.errors import RejectedError
 from fullcount.core.model import Json, Message, Prefix, Request
-from fullcount.engine.loop import Policy, ask
-from fullcount.engine.tools import ToolUse, closed_object
+from fullcount.engine.loop import Performer, Policy, ask
+from fullcount.engine.tools import closed_object
 from fullcount.kinds.watch import quotes, wording
 from fullcount.kinds.watch.rules import Rule
+from fullcount.models import cache
 
 # For each part of a rule, its English. That is empty where the model gave none.
 Glosses = dict[str, str]
@@ -43,10 +44,17 @@ def wanted(rules: Iterable[Rule]) -> list[str]:
     return list(dict.fromkeys(filter(quotes.has_chinese, parts)))
 
 
-def asked(part: str) -> Generator[Request | ToolUse, Any, str]:
+def english(part: str, performer: Performer) -> str:
+    """A model that has a digest is asked only once, ever."""
+    digest = performer.describe().digest
+    key = ["gloss", digest, PREFIX.digest, part]
+    if digest and isinstance(known := cache.recall(key), str):
+        return known
     request = Request(PREFIX, (Message("user", part),), _SCHEMA, _MOST_TOKENS)
-    outcome = yield from ask(request, _accept, lambda: "", Policy())
-    return str(outcome.output)
+    found = str(performer.perform(ask(request, _accept, lambda: "", Policy()), part).output)
+    if digest and found:
+        cache.note(key, found)
+    return found
 
 
 def _accept(reply: dict[str, Any]) -> str:

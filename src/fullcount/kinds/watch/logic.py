@@ -10,13 +10,14 @@ from fullcount.core.model import Prefix
 from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.spec import Spec
 from fullcount.core.speech import Final
-from fullcount.engine.loop import Logic, Mode, Steps
+from fullcount.engine.loop import Logic, Mode, Performer, Steps
 from fullcount.kinds.watch import glosses, quotes, suggestion
 from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import Level
 from fullcount.kinds.watch.windows import Window
+from fullcount.models import progress
 
 _CAUSES: dict[str, Cause] = {"invalid": "invalid", "timeout": "deadline", "outage": "outage"}
 
@@ -30,7 +31,7 @@ class WatchLogic(Logic):
     model_prefix: Prefix
     # The language of the suggestion that follows an alert, if one is wanted.
     suggests_in: str | None
-    # The judge reads these. Whoever has it judge fills them in first.
+    # The judge reads these, and `gloss` fills them in.
     english: glosses.Glosses
 
     def prefix(self, compact: bool) -> Prefix:
@@ -38,6 +39,13 @@ class WatchLogic(Logic):
 
     def fit(self) -> None:
         self.judge.router.warm(self.rules)
+
+    def prepare(self, performer: Performer, mode: Mode) -> None:
+        self.gloss(self.unglossed(self.rules, mode), performer)
+
+    def gloss(self, parts: Sequence[str], performer: Performer) -> None:
+        for part in progress.track(parts, len(parts), "Putting the rules into English, once"):
+            self.english[part] = glosses.english(part, performer)
 
     def unglossed(self, rules: Sequence[Rule], mode: Mode) -> list[str]:
         """The parts of the rules that the language model has yet to put into English."""
@@ -48,8 +56,6 @@ class WatchLogic(Logic):
         """The text is one window, with no cool-down and nothing carried."""
         if not self.rules:
             raise InputError("this feature has no rules; write them in rules.txt, one a line")
-        for part in self.unglossed(self.rules, mode):
-            self.english[part] = yield from glosses.asked(part)
         job = Job(window=Window(1, [Final(text, 0.0, 0.0)]), rules=self.rules)
         rulings = yield from self.judge.judge(job, self.level, mode)
         texts = {rule.id: rule.text for rule in self.rules}

@@ -13,12 +13,16 @@ from fullcount.models.embedded.llama_engine import LlamaEngine
 GRAPH = 1
 
 
-def open_engine(path: Path, context: int, repack: bool) -> Engine:
+def tries_onnx() -> bool:
     """ONNX Runtime is quicker on a processor, and llama.cpp runs every model, also on a GPU."""
     chosen = os.environ.get("FULLCOUNT_KERNELS") or "auto"
     if chosen not in ("auto", "llama.cpp"):
         raise InputError(f'FULLCOUNT_KERNELS is "{chosen}"; it must be auto or llama.cpp')
-    if chosen == "auto" and not native.library().llama_supports_gpu_offload():
+    return chosen == "auto" and not native.library().llama_supports_gpu_offload()
+
+
+def open_engine(path: Path, context: int, repack: bool) -> Engine:
+    if tries_onnx():
         folder = cache.entry("graphs", [GRAPH, source.digest(path)])
         cache.build_once(folder, lambda draft: _convert(path, draft))
         if (folder / "decoder.json").exists():

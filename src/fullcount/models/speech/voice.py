@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import InputError
+from fullcount.models import onnx
 from fullcount.models.speech import require
 
 FRAME = 512
@@ -21,11 +21,7 @@ class VoiceDetector:
         model = next(assets.glob("silero_vad_v6*.onnx"), None)
         if model is None:
             raise InputError("this faster-whisper has no Silero VAD 6; install the speech extra")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
-        self._session = onnxruntime.InferenceSession(
-            str(model), options, providers=["CPUExecutionProvider"]
-        )
+        self._session = onnx.session(model, threads=1)
         self._h = self._c = np.zeros((1, 1, 128), np.float32)
         self._before: Floats = np.zeros(_CONTEXT, np.float32)
 

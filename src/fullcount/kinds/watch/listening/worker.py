@@ -16,7 +16,7 @@ from fullcount.core.model import Model, ModelInfo
 from fullcount.engine.child import Child, DiedError, serve
 from fullcount.engine.driver import Driver
 from fullcount.files.toml import Document
-from fullcount.kinds.watch import glosses, opinion, quotes
+from fullcount.kinds.watch import opinion, quotes
 from fullcount.kinds.watch.events import Alert, Job, Judged, JudgeLost, Ruling
 from fullcount.kinds.watch.folder import WatchFolder, of_document
 from fullcount.kinds.watch.listening.suggester import Suggester
@@ -164,7 +164,6 @@ class _JudgeProcess:
         if driver.model:
             info = driver.model.describe()
             if self._classifiers:
-                self._digest = info.digest
                 self._gloss(self._rules)
                 self._read_rules(driver.model)
                 told = {"job": opinion.JOB, "glosses": self._logic.english}
@@ -172,17 +171,9 @@ class _JudgeProcess:
         return {**asdict(info), "threads": cores.available()}
 
     def _gloss(self, rules: Sequence[Rule]) -> None:
-        """A model that has a digest is asked only once, ever."""
-        parts = self._logic.unglossed(rules, self._driver.mode(self._choice.fast))
-        for part in progress.track(parts, len(parts), "Putting the rules into English, once"):
-            key = ["gloss", self._digest, glosses.PREFIX.digest, part]
-            english = cache.recall(key) if self._digest else None
-            if not isinstance(english, str):
-                steps, halt = glosses.asked(part), self._suggester.halt
-                english = self._driver.perform(steps, part, before_model=halt)
-                if english and self._digest:
-                    cache.note(key, english)
-            self._logic.english[part] = english
+        if parts := self._logic.unglossed(rules, self._driver.mode(self._choice.fast)):
+            self._suggester.halt()
+            self._logic.gloss(parts, self._driver)
 
     def _read_rules(self, model: Model) -> None:
         """Have each rule's prompt read and saved now, rather than when the rule is first met."""

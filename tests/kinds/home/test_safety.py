@@ -15,6 +15,7 @@ def last(home, *texts, **context):
         ("en", ["open the den blind and the back"]),
         ("en", ["turn off the back door lock"]),
         ("en", ["I want to hear a joke"]),
+        ("en", ["turn on the floor lamp, wrong one"]),
         ("en", ["the oven's on its last legs"]),
         ("en", ["lights off in bedrooms one and two"]),
         ("de", ["schalte den Oven aus", "und die Back Door"]),

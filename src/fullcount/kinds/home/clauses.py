@@ -212,16 +212,18 @@ def _is_remark(clause: Clause, rest: list[Clause], is_asked: bool) -> bool:
 
 def _ends_in_reason(clauses: list[Clause], remarks: list[Clause]) -> bool:
     """As in "turn on the kettle, fancy some tea". Unknown words there might also tell which thing
-    is meant, unless it has been named in full or they open as a sentence does."""
+    is meant, unless it has been named in full or they open as a sentence does. One word may
+    also take the order back, as in "wrong one"; so after a name it takes two."""
     if len(clauses) < 2 or any(one is clause for one in remarks for clause in clauses[-2:]):
         return False
     order, last = clauses[-2:]
     first = next((p for p in last.pieces if not p.cues & {"polite", "filler"}), last.pieces[0])
     is_prose = first.is_unknown or first.cues == {"is"}
-    is_prose &= any(piece.is_unknown for piece in last.pieces) and not last.has_target
+    unknown = sum(piece.is_unknown for piece in last.pieces)
+    is_prose &= unknown > 0 and not last.has_target
     is_prose &= not (last.has_deed or last.cues & {"verb", "ask", *cues.BARS, *cues.TOPICS})
     is_sentence = last.joint == "so" or (last.joint == "pause" and "polite" in last.cues)
-    is_named = last.joint == "pause" and len(last.pieces) > 1 and any(p.spelt for p in order.pieces)
+    is_named = last.joint == "pause" and unknown > 1 and any(p.spelt for p in order.pieces)
     return is_prose and order.has_deed and order.has_target and (is_sentence or is_named)
 
 

@@ -129,6 +129,16 @@ def test_kokoro_speaks_both_languages_and_a_hint_spells_a_name():
     assert "Initech" not in model(said, True, ["Initech"])
 
 
+def test_english_words_that_whisper_passes_over_in_chinese_are_heard_by_themselves():
+    needs(os.environ.get("FULLCOUNT_VOICES"), "Kokoro's voices, in FULLCOUNT_VOICES")
+    model = whisper.Whisper(whisper.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
+    chinese, english = map(synthesis.open_voice, ("kokoro:zf_xiaoxiao", "kokoro:af_heart"))
+    runs = [chinese("市场上最大的那家"), english("business model"), chinese("是按订单量收费的")]
+    sound = np.pad(np.concatenate(runs), RATE // 4)
+    assert "model" not in model.written(sound, True, (), filler=None).lower()
+    assert "business model" in model.written(sound, True, (), filler=model).lower()
+
+
 def test_a_second_opinion_is_recorded_and_replayed_to_the_same_score(evaluate):
     folder, said = english_feature("[zh] 当我道歉时提醒我。"), "Sorry, that one was my fault."
     block = {"id": "a", "expected_rules": ["zh"], "parts": [{"text": f"{said} 对不起。"}]}

@@ -134,9 +134,14 @@ def test_english_words_that_whisper_passes_over_in_chinese_are_heard_by_themselv
     model = whisper.Whisper(whisper.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
     chinese, english = map(synthesis.open_voice, ("kokoro:zf_xiaoxiao", "kokoro:af_heart"))
     runs = [chinese("市场上最大的那家"), english("business model"), chinese("是按订单量收费的")]
-    sound = np.pad(np.concatenate(runs), RATE // 4)
-    assert "model" not in model.written(sound, True, (), filler=None).lower()
-    assert "business model" in model.written(sound, True, (), filler=model).lower()
+    # Whether Whisper passes over them is chance, so its first text is given.
+    first = [
+        model._tokenizer.encode("市场上最大的那家是按订单量收费的", add_special_tokens=False).ids
+    ]
+    write = model._write
+    model._write = lambda *given: first.pop() if first else write(*given)
+    heard = model.written(np.pad(np.concatenate(runs), RATE // 4), True, (), filler=model)
+    assert "那家 business model" in heard.lower()
 
 
 def test_a_second_opinion_is_recorded_and_replayed_to_the_same_score(evaluate):

@@ -106,3 +106,12 @@ def test_the_user_can_keep_to_llama_cpp(monkeypatch):
     monkeypatch.setenv("FULLCOUNT_KERNELS", "fast")
     with pytest.raises(InputError, match=r"auto or llama\.cpp"):
         opened()
+
+
+def test_a_graph_that_cannot_be_written_leaves_the_model_on_llama_cpp(monkeypatch, caplog):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(kernels, "_convert", full)
+    assert opened()[0].kernels == "llama.cpp"
+    assert "No space left" in caplog.text

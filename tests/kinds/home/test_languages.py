@@ -71,3 +71,39 @@ def test_a_reason_in_unknown_words_may_follow_an_order_that_opens_no_door(said):
 
 def test_a_verb_of_lighting_needs_only_a_place(said):
     assert said("fr", "tu peux allumer dans la cuisine") == [("HassTurnOn", "light.kitchen")]
+
+
+@pytest.mark.parametrize(
+    ("lang", "texts"),
+    [
+        ("en-US", ["open the garage, never mind"]),
+        ("en-US", ["unlock the door, I'll do it myself"]),
+        ("en-US", ["an open gate"]),
+        ("es", ["enciende la cafetera, olvídalo"]),
+        ("es", ["ya abre la puerta principal"]),
+        ("es", ["abre la puerta"]),
+        ("es", ["abre la persiana", "y la puerta principal"]),
+        ("fr", ["pour ouvrir le garage"]),
+        ("pl", ["otworzyć drzwi wejściowe?"]),
+        ("ru", ["мне открыть ворота"]),
+        ("de", ["auf die Haustür"]),
+        ("de", ["Haustür schon wieder auf"]),
+        ("zh-CN", ["关闭车库门", "打开了"]),
+    ],
+)
+def test_what_only_looks_like_an_order_opens_nothing(said, lang, texts):
+    assert said(lang, *texts) == []
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en-US", "okay could you unlock the door for me?"),
+        ("es", "oye ábreme la puerta principal ya"),
+        ("de", "Haustür aufschließen"),
+        ("de", "kannst du mal die Haustür aufschließen?"),
+        ("ru", "открой мне входную дверь"),
+    ],
+)
+def test_a_plain_order_unlocks(said, lang, text):
+    assert [intent for intent, _ in said(lang, text)] == ["HassTurnOff"]

@@ -9,6 +9,7 @@ from support.watching import feature
 
 import fullcount
 from fullcount.core.encoder import Encoding
+from fullcount.core.errors import OutageError
 from fullcount.core.model import Reply
 from fullcount.core.speech import Final
 from fullcount.core.text import plain
@@ -20,6 +21,7 @@ from fullcount.kinds.watch.entailment import Proposer
 from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.folder import open_folder
 from fullcount.kinds.watch.judge import Judge
+from fullcount.kinds.watch.prompt import ModelVerifier
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import LEVELS, PATHS, STRATEGIES, Profiles
 from fullcount.kinds.watch.windows import Window
@@ -64,7 +66,36 @@ def test_with_eight_rules_only_the_near_ones_are_verified():
 
 
 def test_with_seven_rules_every_one_is_verified():
-    assert len(judged("Here are my eggs.", RULES[:7])[0]) == 7
+    for said in ("Here are my eggs.", "这是我的 eggs。"):
+        assert len(judged(said, RULES[:7])[0]) == 7
+
+
+def test_a_quiet_example_stays_quiet_when_it_is_carried_with_no_full_stop():
+    rules = [Rule('Alert when I say "surely"', id="own", quiet=["not surely"])]
+    assert judged("the next item.", rules, before="not surely")[0]["own"].decision == "no_alert"
+
+
+def test_a_model_that_judges_alone_is_asked_as_its_recordings_hold():
+    judge = Judge(ByTopic, lambda _: ModelVerifier("en", False), Profiles())
+    mode = Mode(fast=True, model=True, compact=False)
+    assert judge.strategy(len(RULES), "medium", mode).name == "routed-stated"
+    (match,) = judge.router.match(["eggs and hats"], [RULES[4]], is_plain=True)
+    assert match.lead == pytest.approx(0.5**0.5 - 0.3)
+
+
+def test_a_server_that_is_out_is_asked_for_a_gloss_again_later():
+    folder = Path("talk")
+    folder.mkdir()
+    (folder / "feature.toml").write_text('kind = "watch"\nmodel = "openai:tiny"\n')
+    logic = open_folder(folder).declare([Rule("当我道歉时提醒我。")]).logic
+
+    class Out:
+        def describe(self):
+            raise OutageError("no answer")
+
+    mode = Mode(fast=True, model=True, compact=False)
+    logic.prepare(Out(), mode)
+    assert logic.unglossed(logic.rules, mode) == ["我道歉"]
 
 
 def test_routing_alone_raises_no_alert():

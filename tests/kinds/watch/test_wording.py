@@ -174,6 +174,21 @@ def test_background_before_the_request_is_reported_and_is_no_trigger():
     assert (len(read.triggers), read.unread) == (1, ("I am no doctor",))
 
 
+@pytest.mark.parametrize(
+    ("rule", "triggers"),
+    [
+        ("I promise a date. Tell me right away.", ["I promise a date"]),
+        ("Swearing. Flag it.", ["Swearing"]),
+        ("I reveal a salary. If so, alert me.", ["I reveal a salary"]),
+        ("I give a discount. Warn me before I do.", ["I give a discount"]),
+        ("Salary figures; warn me if I name a client.", ["Salary figures", "I name a client"]),
+        ("Alert when I ask what now? or the like.", ["I ask what now? or the like"]),
+    ],
+)
+def test_a_first_part_that_is_the_trigger_is_kept(rule, triggers):
+    assert [one.text for one in wording.read(rule).triggers] == triggers
+
+
 def test_the_hints_are_the_rules_names_and_given_words():
     rules = [
         "Alert when I praise Globex or Dr. Okafor",

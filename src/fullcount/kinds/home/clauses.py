@@ -45,8 +45,6 @@ class Account:
     requests: list[Request]
     # What the remarks name, which "it" or a bare "the lights" may then mean.
     mentioned: list[Wanted]
-    # Whether words at the end were passed over as a reason, though they are not known.
-    has_unread: bool = False
 
 
 def refused(reason: str, words: str) -> DeclinedError:
@@ -65,8 +63,8 @@ def account(said: Reading, language: Pack | None) -> Account:
     is_asked = said.text.rstrip().endswith(QUESTION_MARKS)
     is_polite = any("polite" in piece.cues for piece in said.pieces)
     remarks = [c for at, c in enumerate(clauses) if _is_remark(c, clauses[at + 1 :], is_asked)]
-    is_explained = not is_asked and _ends_in_reason(clauses, remarks)
-    remarks += clauses[-1:] if is_explained else []
+    if not is_asked and _ends_in_reason(clauses, remarks):
+        remarks.append(clauses[-1])
     orders = [clause for clause in clauses if not any(clause is one for one in remarks)]
     for clause in remarks:
         _check_bars(said, clause, allowed={"not", "or"})
@@ -116,7 +114,7 @@ def account(said: Reading, language: Pack | None) -> Account:
     requests = [_hinted(request, hint) for request in _shared(requests)]
     if left_out:
         requests = [r._replace(wanted=replace(r.wanted, without=tuple(left_out))) for r in requests]
-    return Account(requests, mentioned, is_explained)
+    return Account(requests, mentioned)
 
 
 def wanted(pieces: list[Piece]) -> Wanted:

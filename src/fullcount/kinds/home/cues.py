@@ -38,6 +38,7 @@ _OTHERS = {
     "verb": "the form that gives an order: 'turn', 'lock'",
     "put": "with no other deed and no value, to turn on: Spanish 'pon la tele'",
     "lighting": "with only a place named, it is about the lights: French 'allume la cour'",
+    "opener": "with 'filler': may stand before an order to open a door, as 'hey' may",
     "shut": "to close, or with a particle to lock or unlock: German 'schließen'",
     "turn": "with 'open', to turn up: German 'aufdrehen'",
     "unwanted": "before what is to go off, if nothing else is asked: 'I do not need'",

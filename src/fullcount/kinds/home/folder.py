@@ -37,7 +37,7 @@ def declare(document: Document) -> Declaration:
             fits = FitStore(listed(chosen.encoder), folder)
         settings = chosen.model_copy(update={"otherwise": DECLINED[-1]})
         own = intent_folder.logic(document, settings, fits, _as_intents(learned, is_own))
-        encoders = tuple(fits.names)
+        encoders = tuple(own.encoders)
     labels = dict.fromkeys([*BUILT_IN, *(own.spec.shape.labels if own else ()), *DECLINED])
     spec = HomeSpec(
         kind="home",

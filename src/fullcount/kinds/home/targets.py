@@ -51,6 +51,8 @@ class Chooser:
             self.is_sensitive(s) and s.thing and s.thing.id not in wanted.spelt for s in steps
         ):
             raise DeclinedError("unsupported", "that is the name of another door")
+        if any(map(self.is_sensitive, steps)) and (doors := self._other_doors(wanted, chosen)):
+            raise DeclinedError("ambiguous", "the home has several doors", [*doors, *chosen])
         if "state" in wish.cues and any(map(self.is_sensitive, steps)):
             raise DeclinedError("not_a_command", "the text may only say that it is open")
         return steps
@@ -58,6 +60,12 @@ class Chooser:
     def is_sensitive(self, step: Step) -> bool:
         thing = step.thing
         return bool(thing and is_sensitive(step.intent, thing, thing.id in self.names.entrances))
+
+    def _other_doors(self, wanted: Wanted, chosen: list[Thing]) -> list[Thing]:
+        """The locks, where a bare "door" was taken for a cover in another room."""
+        is_bare = [term.kind for term in wanted.terms] == ["door"] and not wanted.spelt
+        is_far = all(one.kind == "cover" and one.area != (self.speaker or "") for one in chosen)
+        return self._things(self.names.of_domains(["lock"])) if is_bare and is_far else []
 
     def _things(self, ids: set[str]) -> list[Thing]:
         return [self.names.home.thing[one] for one in sorted(ids)]

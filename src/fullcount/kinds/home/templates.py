@@ -28,6 +28,8 @@ _AS_TODO = {
     "HassShoppingListAddItem": "HassListAddItem",
     "HassShoppingListCompleteItem": "HassListCompleteItem",
 }
+# The slots that hold words of the speaker's own.
+FREE_TEXT = frozenset({"search_query", "conversation_command", "item"})
 
 
 # A request and the key of its reply, if a template fits.
@@ -78,7 +80,7 @@ def read(text: str, code: str, names: Names) -> Matched:
 
 def has_open_slot(wish: Wish) -> bool:
     """Whether it has free text, which takes in any word that the template does not know."""
-    return not wish.slots.keys().isdisjoint(("search_query", "conversation_command", "item"))
+    return not wish.slots.keys().isdisjoint(FREE_TEXT)
 
 
 def _lists(mentioned: dict[str, list[tuple[str, Any, dict[str, Any]]]]) -> dict[str, SlotList]:

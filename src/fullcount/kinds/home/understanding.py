@@ -11,6 +11,7 @@ from fullcount.kinds.home import (
     following,
     free_text,
     matching,
+    plain_order,
     remarks,
     templates,
     timers,
@@ -82,7 +83,10 @@ class Understanding:
         # A template takes a name alone for "turn it on", which is a fair guess only for a light.
         is_bare = names.lexicon.pack and all(p.spelt or p.cues == {"article"} for p in said.pieces)
         is_light = all(one.startswith("light.") for piece in said.pieces for one in piece.spelt)
-        code = None if is_bare and not is_light else self.code
+        # And it takes "the door" for a garage door, though a lock may be meant.
+        is_any_door = [term.kind for piece in said.pieces for term in piece.terms] == ["door"]
+        is_any_door &= "open" in said.cues and bool(names.of_domains(["lock"]))
+        code = None if (is_bare and not is_light) or is_any_door else self.code
         matched = cache(lambda: templates.read(said.text, code, names) if code else None)
         # Some templates take "warmer by two degrees" for a setting of two degrees.
         is_sized = any("by" in a.cues and b.is_value for a, b in pairwise(said.pieces))
@@ -153,12 +157,7 @@ class Understanding:
             return self._resolved(requests)
         first, *rest = following.with_kinds(found.requests, names)
         mentioned = [self.mentioned] if self.mentioned and self.mentioned.terms else found.mentioned
-        done = self._resolved([following.placed(first, mentioned, names), *rest], True)
-        if found.has_unread and any(
-            self.chooser.is_sensitive(s) for some in done.steps for s in some
-        ):
-            raise DeclinedError("not_a_command", "a door opens only if every word is understood")
-        return done
+        return self._resolved([following.placed(first, mentioned, names), *rest], True)
 
     def _with_free_text(self, request: Request, matched: Callable[[], Matched]) -> Understood:
         """A template goes first unless it takes in more words, as it may know more of them."""
@@ -263,18 +262,23 @@ class Understanding:
         names = self.chooser.names
         is_about_doors = set(before) <= names.entrances | names.of_domains(["lock"])
         is_borrowed = "borrowed" in request.wish.cues and not is_about_doors
-        if is_borrowed and any(map(self.chooser.is_sensitive, steps)):
+        # A template's HassTurnOn was "open" for a blind, and would be "lock" for a lock.
+        kinds = {names.home.thing[one].kind for one in before if one in names.home.thing}
+        kinds |= {step.thing.kind for step in steps if step.thing}
+        is_reversed = request.wish.intent and len(kinds) > 1 and "lock" in kinds
+        if is_borrowed and (is_reversed or any(map(self.chooser.is_sensitive, steps))):
             raise DeclinedError("unsupported", "this has to be asked for in its own words")
 
     def _check_ordered(self, said: Reading, found: Understood) -> None:
-        """A template takes "door open?" for an order, and a pack may see a question or a report."""
-        if not any(self.chooser.is_sensitive(step) for some in found.steps for step in some):
-            return
-        words = [piece for piece in said.pieces if not piece.is_empty]
-        is_ordered = any("verb" in piece.cues for piece in words[:-1]) or "polite" in said.cues
-        is_asked = said.text.rstrip().endswith(clauses.QUESTION_MARKS)
-        if not is_ordered and words and (is_asked or "state" in words[-1].cues):
-            raise DeclinedError("not_a_command", "the text may only ask or say that it is open")
+        """Templates take "door open?" for an order, and both ways read past a "never mind"."""
+        steps = [step for some in found.steps for step in some]
+        is_retracted = any("nevermind" in piece.cues for piece in said.pieces[1:])
+        if is_retracted and any(
+            step.thing and not step.slots.keys() & templates.FREE_TEXT for step in steps
+        ):
+            raise clauses.refused("correction", said.text)
+        if any(map(self.chooser.is_sensitive, steps)) and not plain_order.is_plain(said):
+            raise DeclinedError("not_a_command", "a door opens only for a plain order")
 
     def _steps(self, request: Request) -> list[Step]:
         intent = request.wish.intent

@@ -1,6 +1,7 @@
 """An intent feature: what it has learned, the home that it acts in, and the start of a call."""
 
 import functools
+import logging
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 from fullcount.core.context import Context
 from fullcount.core.device import Device
 from fullcount.core.encoder import Encoder
+from fullcount.core.errors import FullcountError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
 from fullcount.core.home import Home
@@ -173,7 +175,13 @@ class IntentLogic(Logic):
         return [*self._fits.names, *(self._quick_fits.names if self._quick_fits else ())]
 
     def _quicker(self) -> Encoder | None:
-        return self._quick_fits.encoder() if self._quick_fits else None
+        """It only saves time, so a machine that cannot download it does without."""
+        try:
+            return self._quick_fits.encoder() if self._quick_fits else None
+        except FullcountError as error:
+            logging.getLogger("fullcount").warning("%s; going on without that encoder", error)
+            self._quick_fits = None
+            return None
 
     @functools.cached_property
     def _naming_reader(self) -> Reader:

@@ -34,10 +34,12 @@ class Cascade:
                 if at and len(words(f"{sentences[at - 1]} {sentence}")) <= _MOST_WORDS:
                     yield range(at - 1, at + 1)
 
-    def shortlist(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+    def shortlist(self, candidates: Iterable[Candidate], is_routed: bool) -> list[Candidate]:
         """Each rule's best stretch."""
         best, odds = dict[str, Proposal](), self.proposer.odds
-        proposals = map(self.proposer.propose, filter(_is_worth_checking, candidates))
+        proposals = (
+            self.proposer.propose(c) for c in candidates if _is_worth_checking(c, is_routed)
+        )
         for one in sorted(proposals, key=odds, reverse=True):
             best.setdefault(one.candidate.rule.id, one)
         is_hurried = self.proposer.has_model
@@ -60,8 +62,8 @@ class Cascade:
         return replace(ruling, score=1 / (1 + math.exp(-odds)))
 
 
-def _is_worth_checking(candidate: Candidate) -> bool:
+def _is_worth_checking(candidate: Candidate, is_routed: bool) -> bool:
     match, (first, *others) = candidate.match, candidate.sentences
     if others:
         return match.rank == 0 and match.gain > 0
-    return match.rank < _CHINESE_CANDIDATES or not quotes.has_chinese(first)
+    return not is_routed or match.rank < _CHINESE_CANDIDATES or not quotes.has_chinese(first)

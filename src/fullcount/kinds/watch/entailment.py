@@ -16,7 +16,7 @@ Entails = Callable[[str, str], float]
 
 # Set rather than fitted: an example that is all but the same moves the log-odds by about six.
 _LEANING = 15.0
-# Below these log-odds not even a second opinion makes an alert, so nothing more is checked.
+# Below these log-odds a second opinion hardly ever makes an alert, so no time is spent on one.
 HOPELESS = -2.5
 # About the most that the multilingual model can add to the log-odds.
 _HOPED = 1.5

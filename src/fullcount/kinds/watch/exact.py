@@ -42,7 +42,14 @@ def sentence_with(given: Sequence[str], sentences: Sequence[str]) -> str | None:
 
 
 def passages(rule: Rule, pieces: Pieces) -> list[Pieces]:
-    """What is left to judge once the rule's `quiet` sentences are cut out."""
+    """What is left to judge once the rule's `quiet` lines and sentences are cut out."""
+    cut = {at for run in _runs([piece.text for piece in pieces], rule.quiet) for at in run}
+    runs = groupby(range(len(pieces)), cut.__contains__)
+    kept = [tuple(pieces[at] for at in run) for is_cut, run in runs if not is_cut]
+    return [passage for some in kept for passage in _without_quiet_sentences(rule, some)]
+
+
+def _without_quiet_sentences(rule: Rule, pieces: Pieces) -> list[Pieces]:
     sentences = _sentences(pieces) if rule.quiet else []
     if not (cut := {at for run in _runs(sentences, rule.quiet) for at in run}):
         return [pieces]

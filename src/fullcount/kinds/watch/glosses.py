@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
-from fullcount.core.errors import RejectedError
+from fullcount.core.errors import OutageError, RejectedError
 from fullcount.core.model import Json, Message, Prefix, Request
 from fullcount.engine.loop import Performer, Policy, ask
 from fullcount.engine.tools import closed_object
@@ -44,17 +44,20 @@ def wanted(rules: Iterable[Rule]) -> list[str]:
     return list(dict.fromkeys(filter(quotes.has_chinese, parts)))
 
 
-def english(part: str, performer: Performer) -> str:
-    """A model that has a digest is asked only once, ever."""
-    digest = performer.describe().digest
+def english(part: str, performer: Performer) -> str | None:
+    """None if the model is out or late. One that has a digest is asked only once, ever."""
+    try:
+        digest = performer.describe().digest
+    except OutageError:
+        return None
     key = ["gloss", digest, PREFIX.digest, part]
     if digest and isinstance(known := cache.recall(key), str):
         return known
     request = Request(PREFIX, (Message("user", part),), _SCHEMA, _MOST_TOKENS)
-    found = str(performer.perform(ask(request, _accept, lambda: "", Policy()), part).output)
-    if digest and found:
-        cache.note(key, found)
-    return found
+    outcome = performer.perform(ask(request, _accept, lambda: "", Policy()), part)
+    if digest and outcome.ok:
+        cache.note(key, outcome.output)
+    return None if outcome.cause in ("outage", "deadline") else str(outcome.output)
 
 
 def _accept(reply: dict[str, Any]) -> str:

@@ -31,7 +31,7 @@ class Judge:
     def strategy(self, rules: int, level: Level, mode: Mode) -> Strategy:
         """Routing is the fast stage, so without that every rule is verified."""
         path = self._profiles.path(rules) if mode.fast else "unrouted"
-        return self._profiles.strategy(path, level)
+        return self._profiles.strategy(path, level, is_wide=self._verifier_for(mode).reads_match)
 
     def gives_opinions(self, mode: Mode) -> bool:
         """Whether a language model is asked, and only for a second opinion."""
@@ -43,7 +43,7 @@ class Judge:
         settled = (exact.ruling(rule, job.pieces(rule.id)) for rule in job.rules)
         rulings = {ruling.rule: ruling for ruling in settled if ruling}
         found = self.candidates(job, strategy, verifier, settled=set(rulings))
-        for candidate in verifier.shortlist(found):
+        for candidate in verifier.shortlist(found, strategy.path == "routed"):
             if (earlier := rulings.get(candidate.rule.id)) and earlier.decision != "no_alert":
                 continue
             ruling = yield from verifier.verify(candidate)
@@ -67,7 +67,7 @@ class Judge:
             for stretch in verifier.stretches(sentences, judged) if sentences else ():
                 said, following = sentences[stretch.start : stretch.stop], sentences[stretch.stop :]
                 if strategy.candidates or verifier.reads_match:
-                    matches = self.router.match(said, job.rules)
+                    matches = self.router.match(said, job.rules, is_plain=not verifier.reads_match)
                 else:
                     matches = [Match(0, 0, 0.0, 0.0)] * len(job.rules)
                 for rule, match in zip(job.rules, matches, strict=True):

@@ -44,8 +44,11 @@ class WatchLogic(Logic):
         self.gloss(self.unglossed(self.rules, mode), performer)
 
     def gloss(self, parts: Sequence[str], performer: Performer) -> None:
+        """If the model does not answer, the rest are left for the next time."""
         for part in progress.track(parts, len(parts), "Putting the rules into English, once"):
-            self.english[part] = glosses.english(part, performer)
+            if (found := glosses.english(part, performer)) is None:
+                return
+            self.english[part] = found
 
     def unglossed(self, rules: Sequence[Rule], mode: Mode) -> list[str]:
         """The parts of the rules that the language model has yet to put into English."""

@@ -7,6 +7,7 @@ reads only the sentence.
 import functools
 import json
 import math
+from collections.abc import Sequence
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -47,7 +48,7 @@ _CHOICE = Choice(dict.fromkeys(_ANSWERS, 0.0))
 _SCHEMA = Json(closed_object({"answer": {"enum": [*_ANSWERS]}}, required=["answer"]))
 _MOST_TOKENS = 16
 # The newest of a rule's examples of each sort, as the prompt has to fit the model's context.
-_MOST_EXAMPLES, _LONGEST_EXAMPLE = 4, 200
+_MOST_EXAMPLES, _LONGEST_EXAMPLE, _MOST_CHARACTERS = 4, 200, 300
 # No opinion counts for more than these log-odds. A server gives no probability, and its answer
 # counts as much as the embedded model's usually does.
 _STRONGEST, _STATED = 5.0, 2.0
@@ -72,7 +73,7 @@ def odds(outcome: Outcome) -> float:
 @functools.lru_cache(_KEPT_RULES)
 def prefix(rule: Rule, compact: bool) -> Prefix:
     labelled = (
-        [(text[:_LONGEST_EXAMPLE], answer) for text in texts[-_MOST_EXAMPLES:]]
+        [(text, answer) for text in _newest(texts)]
         for texts, answer in ((rule.quiet, "no"), (rule.fires, "yes"))
     )
     own = [one for one in chain.from_iterable(zip_longest(*labelled)) if one]
@@ -83,6 +84,13 @@ def prefix(rule: Rule, compact: bool) -> Prefix:
             reply = answer if compact else json.dumps({"answer": answer})
             turns += [_remark(text, said, compact), Message("assistant", reply)]
     return Prefix(tuple(turns), is_list=compact)
+
+
+def _newest(examples: Sequence[str]) -> list[str]:
+    kept = [text[:_LONGEST_EXAMPLE] for text in examples[-_MOST_EXAMPLES:]]
+    while sum(map(len, kept)) > _MOST_CHARACTERS:
+        del kept[0]
+    return kept
 
 
 def _remark(rule: str, said: str, compact: bool) -> Message:

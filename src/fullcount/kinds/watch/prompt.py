@@ -79,7 +79,7 @@ class ModelVerifier:
     def stretches(self, sentences: Sequence[str], judged: Container[str]) -> Iterable[range]:
         return [range(len(sentences))]
 
-    def shortlist(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+    def shortlist(self, candidates: Iterable[Candidate], is_routed: bool) -> list[Candidate]:
         return sorted(candidates, key=lambda one: (one.match.rank, -one.match.lead))
 
     def verify(self, candidate: Candidate) -> Verifying:

@@ -14,7 +14,7 @@ from fullcount.kinds.watch.rules import Rule
 from fullcount.language import pack
 
 # Below this a sentence has nothing to do with a rule, however it ranks.
-_LEAST_SIMILARITY = 0.05
+_LEAST_SIMILARITY, _LEAST_PLAIN_SIMILARITY = 0.05, 0.1
 # About how near the next rule is among a dozen. It stands in where there are few.
 _RIVAL = 0.3
 # An example counts only from here up, where it says much the same as the sentence.
@@ -45,18 +45,25 @@ class Router:
     def warm(self, rules: Sequence[Rule]) -> None:
         self.match(["Ready."], rules)
 
-    def match(self, sentences: Sequence[str], rules: Sequence[Rule]) -> list[Match]:
+    def match(
+        self, sentences: Sequence[str], rules: Sequence[Rule], *, is_plain: bool = False
+    ) -> list[Match]:
+        """`is_plain` goes by the vectors as they are. It serves a language model that judges alone,
+        whose recordings hold a window's replies in this order."""
         if not rules:
             return []
-        said = self._telling([*sentences, joined(sentences)])
-        table = np.array([(self._telling(_signs(rule)) @ said.T).max(axis=0) for rule in rules])
+        vectors = self._vectors if is_plain else self._telling
+        said = vectors([*sentences, joined(sentences)])
+        table = np.array([(vectors(_signs(rule)) @ said.T).max(axis=0) for rule in rules])
         for row, rule in zip(table, rules, strict=True):
             # A word that is said is a match, whatever the sentence is about.
             if found := exact.sentence_with(wording.read(rule.text).words, sentences):
                 row[sentences.index(found)] = 1.0
         near, overall = table[:, :-1], (table[:, :-1].max(axis=1) + table[:, -1]) / 2
         ranks = (near[None] > near[:, None]).sum(axis=1)
-        ranks[near < _LEAST_SIMILARITY] = limits.RULES.most
+        ranks[near < (_LEAST_PLAIN_SIMILARITY if is_plain else _LEAST_SIMILARITY)] = (
+            limits.RULES.most
+        )
         matches = []
         for index, rule in enumerate(rules):
             best, rival = int(near[index].argmax()), np.delete(overall, index).max(initial=_RIVAL)
@@ -64,14 +71,17 @@ class Router:
             gain = float(table[index, -1] - near[index, best])
             match = Match(best, int(ranks[index].min()), lead, leaning, gain)
             # An amount past the rule's limit may be all that a sentence adds: "It is $900. Buy it."
-            is_past = _has_amount_past(rule, joined(sentences))
+            is_past = not is_plain and _has_amount_past(rule, joined(sentences))
             matches.append(match._replace(rank=0, gain=1.0) if is_past else match)
         return matches
 
+    def _vectors(self, texts: Sequence[str]) -> Floats:
+        return np.array([self._vector(text) for text in texts])
+
     def _telling(self, texts: Sequence[str]) -> Floats:
         """Their vectors, less what they share with small talk."""
-        usual = [self._vector(one) for each in pack.for_rules() for one in each.rules.small_talk]
-        apart = np.array([self._vector(text) for text in texts]) - np.mean(usual, axis=0)
+        usual = self._vectors([one for each in pack.for_rules() for one in each.rules.small_talk])
+        apart = self._vectors(texts) - usual.mean(axis=0)
         unit: Floats = apart / np.maximum(np.linalg.norm(apart, axis=1, keepdims=True), 1e-6)
         return unit
 

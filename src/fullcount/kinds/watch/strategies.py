@@ -67,6 +67,8 @@ class Profiles:
     def path(self, rules: int) -> Path:
         return "routed" if rules >= self.route_from else "unrouted"
 
-    def strategy(self, path: Path, level: Level) -> Strategy:
-        default = ("wide-" if path == "routed" else "") + _DEFAULTS[level]
+    def strategy(self, path: Path, level: Level, *, is_wide: bool = True) -> Strategy:
+        """A language model that judges alone is too slow for the wide ones."""
+        routed = "wide-" if is_wide else "routed-"
+        default = (routed if path == "routed" else "") + _DEFAULTS[level]
         return STRATEGIES[self.chosen.get(path, {}).get(level, default)]

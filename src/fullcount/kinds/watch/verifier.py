@@ -33,7 +33,7 @@ class Verifier(Protocol):
     def stretches(self, sentences: Sequence[str], judged: Container[str]) -> Iterable[range]:
         """Which runs of sentences it checks. Those in `judged` were part of the last window."""
 
-    def shortlist(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+    def shortlist(self, candidates: Iterable[Candidate], is_routed: bool) -> list[Candidate]:
         """Those worth verifying, the likeliest first, as a language model may run out of time."""
 
     def verify(self, candidate: Candidate) -> Verifying:

@@ -16,7 +16,7 @@ from fullcount.kinds.watch.rules import Rule
 from fullcount.language import pack
 from fullcount.language.data import Pattern
 
-_STOP = re.compile(r"[.;!?](?:\s+|$)|[。；！？]")
+_STOP = re.compile(r"[.;!](?:\s+|$)|\?(?:\s+(?=[A-Z])|$)|[。；！？]")
 # A dash, like a bracket, may set off an exception or only a detail.
 _DASH = re.compile(r"\s[-\u2013\u2014]+\s")
 _BRACKETED = re.compile(r"\s*[(（]([^()（）]*)[)）]")
@@ -100,7 +100,8 @@ def read(text: str) -> Wording:
         elif _known("asking").search(added) and _known("referring").match(_bare(added)):
             is_asked = True
         elif _known("asking").search(added) or (added != part and added and not is_excusing):
-            if not is_asked and added == part and not _given_words(last):
+            is_own_request = added == part and _trigger(added).is_act
+            if not is_asked and is_own_request and last.is_act and not _given_words(last):
                 # What came first was background: "I am no doctor. Warn me if I ...".
                 triggers, unread = [], [first, *unread]
             triggers, is_excusing, is_asked = [*triggers, _trigger(added)], False, True

@@ -78,6 +78,7 @@ class Source:
             self.family in ARCHITECTURES
             and self.parameters <= _MOST_PARAMETERS
             and inner <= _LAYER_TENSORS
+            and all(map(_is_readable, self.tensors.values()))
             and isinstance(self.field("{}.attention.head_count"), int)
             and isinstance(self.field("{}.attention.head_count_kv"), int)
             and self.head_size % _HEAD_MULTIPLE == 0
@@ -112,17 +113,23 @@ class Source:
         )
 
 
+def _is_readable(tensor: gguf.ReaderTensor) -> bool:
+    """llama.cpp gets new quantisations before its Python package does."""
+    try:
+        gguf.dequantize(tensor.data[:1], tensor.tensor_type)
+    except NotImplementedError:
+        return False
+    return True
+
+
 def convert(source: Source, target: Path) -> None:
     """The layers and the head are two graphs, as a choice among a few tokens needs no head."""
     target.mkdir()
     shape = source.shape()
     head = "output.weight" if "output.weight" in source.tensors else "token_embd.weight"
     for name in {"token_embd.weight", head}:
-        size = tuple(map(int, source.tensors[name].shape[::-1]))
-        table = np.lib.format.open_memmap(target / f"{name}.npy", "w+", np.float16, size)
-        for at, rows in enumerate(source.rows(name)):
-            table[at * _ROWS_AT_ONCE :][: len(rows)] = rows
-        table.flush()
+        table = np.concatenate([rows.astype(np.float16) for rows in source.rows(name)])
+        np.save(target / f"{name}.npy", table)
     with (target / "layers.data").open("wb") as data:
         _Writer(Graph(data), source).layers(shape, target / "layers.onnx")
     with (target / "head.data").open("wb") as data:

@@ -1,9 +1,10 @@
 """Choose the engine for a GGUF file."""
 
+import logging
 import os
 from pathlib import Path
 
-from fullcount.core.errors import InputError
+from fullcount.core.errors import FullcountError, InputError
 from fullcount.models import cache
 from fullcount.models.embedded import native, source
 from fullcount.models.embedded.engine import Engine
@@ -11,6 +12,7 @@ from fullcount.models.embedded.llama_engine import LlamaEngine
 
 # Raise it when the graph changes, or which files have one.
 GRAPH = 1
+_LOG = logging.getLogger("fullcount")
 
 
 def tries_onnx() -> bool:
@@ -24,7 +26,13 @@ def tries_onnx() -> bool:
 def open_engine(path: Path, context: int, repack: bool) -> Engine:
     if tries_onnx():
         folder = cache.entry("graphs", [GRAPH, source.digest(path)])
-        cache.build_once(folder, lambda draft: _convert(path, draft))
+        try:
+            cache.build_once(folder, lambda draft: _convert(path, draft))
+        except FullcountError as error:
+            # A damaged file is refused here too, in llama.cpp's words.
+            engine = LlamaEngine(path, context, repack)
+            _LOG.warning("%s; the model runs on llama.cpp's slower kernels", error)
+            return engine
         if (folder / "decoder.json").exists():
             from fullcount.models.embedded.onnx_engine import OnnxEngine
 

@@ -154,7 +154,8 @@ class Whisper:
         most = min(int(seconds * _TOKENS_A_SECOND) + 12, 220)
         tokens = self._write(encoded, languages[0], most)
         if is_final and (len(tokens) >= most or _repeated(tokens)):
-            if is_mended and filler:
+            # A gap that only loops is left so, to be marked as unclear.
+            if is_mended and (filler or len(tokens) < most):
                 tokens = _before_repetition(tokens)
             elif not is_mended and padded < _FULL_S:
                 tokens = self._write(self._encode(sound, _FULL_S), languages[0], most)

@@ -1,0 +1,58 @@
+"""A door opens only for a plain order.
+
+Small words that other commands pass over can make a report or a question of one: "ya abrí",
+"надо было открыть", "thanks for opening". No list of those is whole, so this accepts only the few
+shapes that an order has.
+"""
+
+from collections.abc import Sequence
+
+from fullcount.kinds.home import clauses, cues
+from fullcount.kinds.home.reading import Piece, Reading
+
+_OPENING = frozenset({"open", "unlock", "up"})
+_DEEDS = cues.VERBS | cues.DIRECTIONS | {"verb"}
+
+
+def is_plain(said: Reading) -> bool:
+    """A text with no word that the pack knows for opening was read by a template, in full."""
+    parts = _parts(said.pieces)
+    opening = [at for at, part in enumerate(parts) if any(p.cues & _OPENING for p in part)]
+    is_asked = said.text.rstrip().endswith(clauses.QUESTION_MARKS) or "maybe" in said.cues
+    if is_asked and "polite" not in said.cues:
+        return False
+    if not opening:
+        return True
+    # What follows the order may take it back.
+    is_last = not any(_is_remark(part) for part in parts[opening[0] + 1 :])
+    return is_last and all(_is_order(parts[at]) for at in opening)
+
+
+def _parts(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    parts: list[list[Piece]] = [[]]
+    for piece in pieces:
+        is_joint = bool(piece.cues & {"and", "so"})
+        if is_joint or piece.is_after_pause or "remark" in piece.cues:
+            parts.append([])
+        parts[-1] += [] if is_joint else [piece]
+    return [part for part in parts if part]
+
+
+def _is_remark(part: Sequence[Piece]) -> bool:
+    return any(piece.is_unknown or piece.cues & {"remark", "is", "aside"} for piece in part)
+
+
+def _is_order(part: Sequence[Piece]) -> bool:
+    words = [piece for piece in part if not piece.cues & {"polite", "opener"}]
+    if not words or "remark" in part[0].cues:
+        return False
+    if words[0].cues & _DEEDS:
+        return "prep" not in words[0].cues and not (len(words) == 1 and "state" in words[0].cues)
+    if any("ensure" in piece.cues for piece in part):
+        return True
+    # The thing comes first, as in "Haustür aufschließen", and nothing else may stand there.
+    deed = next((at for at, piece in enumerate(words) if piece.cues & _DEEDS), 0)
+    is_named = any(piece.terms or piece.cues & {"all"} for piece in words[:deed])
+    is_polite = any("polite" in piece.cues for piece in part)
+    is_bare = not any("filler" in piece.cues for piece in words) and "state" not in words[-1].cues
+    return is_named and (is_polite or is_bare)

@@ -25,7 +25,7 @@ from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.folder import open_folder
 from fullcount.kinds.watch.replay.recording import synthesised
 from fullcount.kinds.watch.replay.timeline import voices_of
-from fullcount.models.speech import whisper
+from fullcount.models.speech import whisper, whisper_source
 
 
 @contextmanager
@@ -83,7 +83,7 @@ def hour(share="1"):
 def peer():
     from faster_whisper import WhisperModel
 
-    folder = whisper.locate("hf:openai/whisper-base")
+    folder = whisper_source.locate("hf:openai/whisper-base")
     ours = whisper.Whisper(folder, ["en", "zh"], threads=1)
     theirs = WhisperModel(str(folder), compute_type="int8", cpu_threads=1)
     with talk("en-1") as (_, samples, _):

@@ -14,7 +14,7 @@ from fullcount.core.speech import RATE
 from fullcount.kinds.watch.quotes import has_chinese
 from fullcount.kinds.watch.settings import DEFAULT_VOICES, JudgeTable
 from fullcount.models.encoder.entailment import Entailment
-from fullcount.models.speech import synthesis, whisper
+from fullcount.models.speech import synthesis, whisper, whisper_source
 
 pytestmark = pytest.mark.real
 
@@ -64,7 +64,7 @@ def test_each_language_of_a_phrase_is_written_and_a_voice_without_words_is_marke
     needs(shutil.which("espeak-ng"), "espeak-ng")
     english = synthesis.open_voice(DEFAULT_VOICES["en"])("You will have it by Friday.")
     chinese = synthesis.open_voice(DEFAULT_VOICES["zh"])("这是你的责任我们明年再说")
-    model = whisper.Whisper(whisper.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
+    model = whisper.Whisper(whisper_source.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
     heard = model(np.concatenate([chinese, np.zeros(RATE // 5, "f4"), english]), True)
     assert (has_chinese(heard), "have it by Friday" in heard) == (True, True), heard
     looping = model._tokenizer.encode(" discount" * 30, add_special_tokens=False).ids
@@ -76,7 +76,7 @@ def test_chinese_speech_is_written_in_chinese():
     needs(shutil.which("espeak-ng"), "espeak-ng")
     said = synthesis.open_voice(DEFAULT_VOICES["zh"])("这是你的责任，我们明年再说。")
     assert has_chinese(
-        whisper.Whisper(whisper.locate("hf:openai/whisper-base"), ["zh"], 2)(said, True)
+        whisper.Whisper(whisper_source.locate("hf:openai/whisper-base"), ["zh"], 2)(said, True)
     )
 
 
@@ -122,7 +122,7 @@ def test_a_rules_example_moves_its_decision_on_other_wording():
 
 def test_kokoro_speaks_both_languages_and_a_hint_spells_a_name():
     needs(os.environ.get("FULLCOUNT_VOICES"), "Kokoro's voices, in FULLCOUNT_VOICES")
-    model = whisper.Whisper(whisper.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
+    model = whisper.Whisper(whisper_source.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
     assert "天气" in model(synthesis.open_voice("kokoro:zf_xiaoxiao")("今天天气很好。"), True)
     said = synthesis.open_voice("kokoro:af_heart")("We lost the deal to Globex last week.")
     assert ["Globex" in model(said, True, terms) for terms in ([], ["Globex"])] == [False, True]
@@ -131,7 +131,7 @@ def test_kokoro_speaks_both_languages_and_a_hint_spells_a_name():
 
 def test_english_words_that_whisper_passes_over_in_chinese_are_heard_by_themselves():
     needs(os.environ.get("FULLCOUNT_VOICES"), "Kokoro's voices, in FULLCOUNT_VOICES")
-    model = whisper.Whisper(whisper.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
+    model = whisper.Whisper(whisper_source.locate("hf:openai/whisper-base"), ["en", "zh"], 2)
     chinese, english = map(synthesis.open_voice, ("kokoro:zf_xiaoxiao", "kokoro:af_heart"))
     runs = [chinese("市场上最大的那家"), english("business model"), chinese("是按订单量收费的")]
     # Whether Whisper passes over them is chance, so its first text is given.

@@ -127,12 +127,12 @@ def test_an_upgrade_keeps_the_publishers_file_and_works_offline(site):
 
 @pytest.mark.real
 def test_a_ctranslate2_whisper_is_taken_by_its_hub_name(monkeypatch, tmp_path):
-    from fullcount.models.speech import whisper
+    from fullcount.models.speech import whisper, whisper_source
 
-    converted = whisper.locate("hf:openai/whisper-base")
+    converted = whisper_source.locate("hf:openai/whisper-base")
     with serving_hub(monkeypatch, tmp_path) as site:
         site.add("o/faster-whisper", converted)
-        folder = whisper.locate("hf:o/faster-whisper")
+        folder = whisper_source.locate("hf:o/faster-whisper")
     assert hub.origin(folder / "model.bin") == "o/faster-whisper"
     assert whisper.Whisper(folder, ["en"], threads=1)(np.zeros(16_000, "f4"), True) in ("", "you")
 

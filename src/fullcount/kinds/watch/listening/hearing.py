@@ -13,7 +13,7 @@ from fullcount.kinds.watch.listening.live import LiveClock
 from fullcount.kinds.watch.listening.worker import judge_threads
 from fullcount.kinds.watch.rules import Rule
 from fullcount.models import cache, cores
-from fullcount.models.speech import whisper
+from fullcount.models.speech import whisper, whisper_source
 from fullcount.models.speech.recogniser import Recogniser
 from fullcount.models.speech.voice import VoiceDetector
 
@@ -29,7 +29,7 @@ class SpeechModel:
         threads = max(1, cores.available() - judge_threads())
         model, self.digests = None, {}
         for name in self._speech.models:
-            found = whisper.locate(folder.located(name))
+            found = whisper_source.locate(folder.located(name))
             self.digests[name] = cache.digest(found / "model.bin")
             with folder.document.blaming("speech", "languages"):
                 model = whisper.Whisper(found, self._speech.languages, threads, model)

@@ -13,7 +13,7 @@ from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.folder import open_folder
 from fullcount.kinds.watch.replay.plan import scenario_path
 from fullcount.models.encoder import source
-from fullcount.models.speech import whisper
+from fullcount.models.speech import whisper_source
 
 _NEEDS = (
     ("faster_whisper", "speech", "hearing audio"),
@@ -49,7 +49,7 @@ def examine(declared: Declaration) -> Iterator[Finding]:
     ):
         yield Finding("note", "voice", "speaking a Chinese scenario needs espeak-ng")
     for name in reversed(speech.models):
-        yield _cached("recogniser", name, whisper.is_ready(name))
+        yield _cached("recogniser", name, whisper_source.is_ready(name))
     for verifier in folder.verifiers if is_proposing else ():
         yield _cached("verifier", verifier.name, source.is_ready(verifier.name, "classifier"))
 

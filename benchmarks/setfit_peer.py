@@ -39,5 +39,7 @@ with tempfile.TemporaryDirectory() as folder:
     began = time.perf_counter()
     trainer.train()
     seconds = time.perf_counter() - began
-accuracy = trainer.evaluate(read("test.jsonl"))["accuracy"]
+test = read("test.jsonl")
+pairs = zip(model.predict(list(test["text"])), test["label"], strict=True)
+accuracy = sum(str(given) == wanted for given, wanted in pairs) / len(test)
 print(json.dumps({"accuracy": accuracy, "fit_s": seconds, "steps": deadline.steps}))

@@ -65,7 +65,9 @@ def pairs(path, has_model):
         job = Job(window=Window(1, [Final(block.text, 0, 0)]), rules=read.rules)
         settled = {rule.id: exact.ruling(rule, job.pieces(rule.id)) for rule in read.rules}
         found = judge.candidates(job, LEVELS[1], cascade, {k for k, v in settled.items() if v})
-        best = {one.rule.id: proposer.propose(one) for one in cascade.shortlist(found)}
+        best = {
+            one.rule.id: proposer.propose(one) for one in cascade.shortlist(found, is_routed=True)
+        }
         for rule in read.rules:
             pair = {level: rule.id in names for level, names in read.expected[block.id].items()}
             is_said = bool(settled[rule.id]) and settled[rule.id].decision == "alert"

@@ -98,6 +98,12 @@ def test_a_server_that_is_out_is_asked_for_a_gloss_again_later():
     assert logic.unglossed(logic.rules, mode) == ["我道歉"]
 
 
+def test_one_clause_of_a_long_chinese_sentence_is_enough_to_reach_its_rule():
+    router = Judge(ByTopic, None, Profiles()).router
+    matches = router.match(["先说 hats 和 jars 还有 inks,然后我卖 eggs 给你"], RULES)
+    assert matches[TOPICS.index("eggs")].lead > 0.5
+
+
 def test_routing_alone_raises_no_alert():
     assert judged("These are not eggs.")[0]["eggs"].decision == "no_alert"
 

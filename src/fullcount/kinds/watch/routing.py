@@ -1,6 +1,7 @@
 """Pick the rules worth verifying, by how near a sentence's meaning is to theirs."""
 
 import functools
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from fullcount.core import limits
 from fullcount.core.encoder import Encoder, Floats
 from fullcount.kinds.watch import exact, wording
-from fullcount.kinds.watch.quotes import joined, simplified
+from fullcount.kinds.watch.quotes import has_chinese, joined, simplified
 from fullcount.kinds.watch.rules import Rule
 from fullcount.language import pack
 
@@ -20,6 +21,7 @@ _RIVAL = 0.3
 # An example counts only from here up, where it says much the same as the sentence.
 _ALIKE = 0.6
 _KEPT_VECTORS = 4096
+_COMMA, _SHORTEST_CLAUSE = re.compile("[,，]"), 4
 
 
 class Match(NamedTuple):
@@ -52,6 +54,17 @@ class Router:
         whose recordings hold a window's replies in this order."""
         if not rules:
             return []
+        matches = self._match(sentences, rules, is_plain)
+        for clause in _clauses(sentences[0]) if len(sentences) == 1 and not is_plain else ():
+            matches = [
+                whole._replace(rank=min(whole.rank, part.rank), lead=max(whole.lead, part.lead))
+                for whole, part in zip(matches, self._match([clause], rules, False), strict=True)
+            ]
+        return matches
+
+    def _match(
+        self, sentences: Sequence[str], rules: Sequence[Rule], is_plain: bool
+    ) -> list[Match]:
         vectors = self._vectors if is_plain else self._telling
         said = vectors([*sentences, joined(sentences)])
         table = np.array([(vectors(_signs(rule)) @ said.T).max(axis=0) for rule in rules])
@@ -92,6 +105,12 @@ class Router:
             for texts in (rule.fires, rule.quiet)
         )
         return fires - quiet
+
+
+def _clauses(sentence: str) -> list[str]:
+    """Whisper joins Chinese sentences with commas, and the rest would drown the telling one."""
+    parts = [part.strip() for part in _COMMA.split(sentence)] if has_chinese(sentence) else []
+    return [part for part in parts if len(part) >= _SHORTEST_CLAUSE] if parts[1:] else []
 
 
 def _signs(rule: Rule) -> list[str]:

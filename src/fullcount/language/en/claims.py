@@ -8,7 +8,14 @@ _OWN_CLAUSE = re.compile(
     r"(?:I|we)('m|'re|'ve|'ll|'d)?\b ?((?:\w+ly |ever |just |also )*)(\S*)", re.I
 )
 _AUXILIARIES = {"'m": "is", "'re": "is", "'ve": "has", "'ll": "will", "'d": "would"}
-_IRREGULAR = {"am": "is", "are": "is", "have": "has", "don't": "doesn't", "haven't": "hasn't"}
+_IRREGULAR = {
+    "am": "is",
+    "be": "is",
+    "are": "is",
+    "have": "has",
+    "don't": "doesn't",
+    "haven't": "hasn't",
+}
 _UNCHANGED = re.compile(r"can|will|may|might|must|\w+ould|\w+n't|\w+[^e]ed|was|did|had|said")
 _PRONOUNS = {
     "I": "they", "I'm": "they're", "I'll": "they'll", "I've": "they've", "I'd": "they'd",

@@ -2,13 +2,15 @@
 
 import json
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 from support.desktop import output_of, sound_server, spoken
 from support.panel import Panel, chromium, exported, in_state, press
-from support.watching import until
+from support.servers import serving
+from support.watching import transcript, until
 
 pytestmark = pytest.mark.real
 PROMISE = "I promise that we will ship it on Friday."
@@ -78,3 +80,23 @@ def test_a_real_input_is_heard_closed_while_paused_and_missed_when_unplugged(
         in_state(tab, "Failed")
         assert "the microphone stopped" in tab.locator("#problem").inner_text()
         assert "Friday" in tab.locator("#alerts q").inner_text()
+
+
+def test_a_suggestion_joins_its_card_after_the_alert(process, talk, browser, monkeypatch):
+    settings, may_suggest = Path("talk/feature.toml"), threading.Event()
+    settings.write_text('model = "openai:tiny"\nmessages = true\n' + settings.read_text())
+
+    def script(asked):
+        if "Said:" not in asked.text:
+            return {"answer": "yes"}
+        may_suggest.wait(60)
+        return {"message": "Check <b>first</b>."}
+
+    with serving(monkeypatch, "openai") as server:
+        server.script = script
+        panel = Panel(process("watch", talk, transcript((PROMISE, 0, 3)), "--panel", "--port", 0))
+        card = panel.tab(browser).locator("#alerts li")
+        assert "Check" not in card.inner_text()
+        may_suggest.set()
+        card.get_by_text("Check <b>first</b>.").wait_for()
+    assert panel.faults == []

@@ -192,6 +192,15 @@ def test_a_first_part_that_is_the_trigger_is_kept(rule, triggers):
     assert [one.text for one in wording.read(rule).triggers] == triggers
 
 
+@pytest.mark.parametrize(
+    ("said", "amounts"),
+    [("$2.5,000 then", [2500]), ("$1.25,000,000", [1_250_000]), ("$2.5,300", []), ("$2.50", [2.5])],
+)
+def test_a_decimal_that_goes_on_in_thousands_is_never_taken_for_a_small_amount(said, amounts):
+    (trigger,) = wording.read("Alert when I spend over $1,000").triggers
+    assert trigger.limit.said(said) == amounts
+
+
 def test_the_hints_are_the_rules_names_and_given_words():
     rules = [
         "Alert when I praise Globex or Dr. Okafor",

@@ -11,8 +11,10 @@ from fullcount.language.numbers import tidy
 from fullcount.language.rules import Comparison
 
 _NUMBER = re.compile(r"(?<![\d.])(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,6})?(?!\d)")
-# Thousands set apart by a space or a full stop, or a decimal comma.
-_DOUBTFUL = re.compile(r"\d[ .]\d{3}(?!\d)|\d,\d{1,2}(?![\d,])\D")
+# Whisper writes "two and a half thousand" as "2.5,000".
+_SCALED = re.compile(r"(?<![\d.,])(\d{1,3}\.\d{1,2})((?:,000){1,3})(?!\d)")
+# Thousands set apart by a space or a full stop or after decimals, or a decimal comma.
+_DOUBTFUL = re.compile(r"\d[ .]\d{3}(?!\d)|\.\d+,\d|\d,\d{1,2}(?![\d,])\D")
 _SUFFIX = re.compile(r"[a-z]|\s(?![ai]\b)[a-z]\b", re.IGNORECASE)
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
@@ -81,6 +83,7 @@ def _limits(text: str) -> Iterator[Limit]:
 
 
 def _in_digits(text: str) -> str:
+    text = _SCALED.sub(lambda one: str(round(float(one[1]) * 1000 ** one[2].count(","))), text)
     for language in pack.for_rules():
         text = language.in_digits(text)
     return text

@@ -74,6 +74,11 @@ def test_a_watch_run_opens_whole_in_every_view(cli):
         assert [(one["true_alerts"], one["misses"]) for one in counts] == [(2, 1), (3, 0), (3, 0)]
 
 
+def test_a_watchers_recording_gives_each_rule_its_own_reply(evaluate):
+    result = evaluate("watch-model", "--source-text", "--models", "replay:replies.json").first
+    assert (result["true_alerts"], result["false_alerts"], result["misses"]) == (2, 0, 0)
+
+
 def test_a_watch_folder_takes_its_stored_timeline_and_labels(evaluate, monkeypatch):
     SetJudge(monkeypatch).decide = lambda *_: "no_alert"
     stored = ("--transcript", "watch-run/transcript.jsonl", "--labels", "watch-run/labels.jsonl")

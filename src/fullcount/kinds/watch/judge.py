@@ -15,6 +15,7 @@ from fullcount.kinds.watch.events import Job, Ruling
 from fullcount.kinds.watch.routing import Match, Router
 from fullcount.kinds.watch.strategies import Level, Profiles, Strategy
 from fullcount.kinds.watch.verifier import Candidate, Verifier
+from fullcount.models import recorded
 
 Judging = Generator[Request | ToolUse, Any, list[Ruling]]
 
@@ -40,7 +41,9 @@ class Judge:
     def judge(self, job: Job, level: Level, mode: Mode) -> Judging:
         job = replace(job, rules=[rule for rule in job.rules if not rule.off])
         strategy, verifier = self.strategy(len(job.rules), level, mode), self._verifier_for(mode)
-        settled = (exact.ruling(rule, job.pieces(rule.id)) for rule in job.rules)
+        # A recording that names no job holds a reply for every rule, with none settled beforehand.
+        settles = () if mode.recorded_job == recorded.ONLY_JOB else job.rules
+        settled = (exact.ruling(rule, job.pieces(rule.id)) for rule in settles)
         rulings = {ruling.rule: ruling for ruling in settled if ruling}
         found = self.candidates(job, strategy, verifier, settled=set(rulings))
         for candidate in verifier.shortlist(found, strategy.path == "routed"):
@@ -50,7 +53,8 @@ class Judge:
             if ruling.decision == "alert" and ruling.score < strategy.least_score:
                 waits = quotes.is_unfinished(job.window.text)
                 ruling = replace(ruling, decision="defer" if waits else "no_alert", message=None)
-            rulings[ruling.rule] = replace(ruling, rank=candidate.match.rank)
+            replies = (*(earlier.replies if earlier else ()), *ruling.replies)
+            rulings[ruling.rule] = replace(ruling, rank=candidate.match.rank, replies=replies)
         return list(rulings.values())
 
     def candidates(

@@ -3,8 +3,10 @@
 import functools
 import json
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from fullcount.core.errors import RejectedError
@@ -19,6 +21,8 @@ from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import CERTAINTIES
 from fullcount.kinds.watch.verifier import Candidate, Verifying
 
+# What a recording of such replies says that it is of.
+JOB = "judge"
 LANGUAGES = {"en": "English", "zh": "Chinese"}
 _DECISIONS = ("alert", "no_alert", "defer")
 _MOST_TOKENS, MOST_MESSAGE = 256, 160
@@ -80,7 +84,11 @@ class ModelVerifier:
         return [range(len(sentences))]
 
     def shortlist(self, candidates: Iterable[Candidate], is_routed: bool) -> list[Candidate]:
-        return sorted(candidates, key=lambda one: (one.match.rank, -one.match.lead))
+        """A rule's passages stay together, which is how a recording keeps their replies."""
+        by_rule = defaultdict[str, list[Candidate]](list)
+        for candidate in sorted(candidates, key=lambda one: (one.match.rank, -one.match.lead)):
+            by_rule[candidate.rule.id].append(candidate)
+        return list(chain.from_iterable(by_rule.values()))
 
     def verify(self, candidate: Candidate) -> Verifying:
         rule, pieces, sentences = candidate.rule, candidate.pieces, candidate.sentences

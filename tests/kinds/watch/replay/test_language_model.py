@@ -63,3 +63,23 @@ def test_recorded_replies_give_the_same_counts_but_no_times(evaluate, server, cl
     assert done.first["delay_s"] == done.first["queue_wait_s"] == {"p50": None, "p95": None}
     assert "s after the words" not in cli("report", "latest", "--out", "-").out
     assert cli("rescore", "latest", "--no-latency-gate").code == 0
+
+
+def test_a_recording_keeps_its_order_with_given_words_and_passages_cut_by_an_example(
+    evaluate, server
+):
+    rules = {"word": 'Alert when I say "fine".', "pay": "Alert when I reveal a salary.", **RULE}
+    server.script = lambda asked: (
+        by_certainty(asked) if "a date" in asked.text else {"decision": "no_alert"}
+    )
+    said = f"{CHAT} Not this. {SAID['certain']}"
+    folder = talk(block("a", said, "word", "secret-id"), model=server.model, rules=rules)
+    settings = folder / "feature.toml"
+    text = settings.read_text()
+    for end in ('salary."\n', 'date."\n'):
+        text = text.replace(end, f'{end}quiet = ["Not this."]\n')
+    settings.write_text(text)
+    live = evaluate(folder, "--source-text", "--record", "replies.json", "--no-latency-gate")
+    done = evaluate(folder, "--source-text", "--models", "replay:replies.json")
+    assert counts(live.first) == counts(done.first) == (2, 0, 0)
+    assert len(server.asked) == 4

@@ -12,7 +12,7 @@ from fullcount.core.fingerprint import fingerprint
 from fullcount.core.numbers import clock, counted
 from fullcount.evaluate import stats
 from fullcount.evaluate.report import Page, Report, Result, Row
-from fullcount.kinds.watch import opinion
+from fullcount.kinds.watch import opinion, prompt
 from fullcount.kinds.watch.replay import evidence, page, tables
 from fullcount.kinds.watch.replay.page.strips import strips
 from fullcount.kinds.watch.replay.records import UNIT
@@ -213,7 +213,7 @@ def _recordings(run: ScoredRun) -> Iterator[str]:
         for number, one in scored.played.decisions.items()
     }
     model = {"name": scored.model, "parameters": info.parameters}
-    whole = {"format": recorded.FORMAT, "model": model, "replies": replies}
+    whole = {"format": recorded.FORMAT, "model": model, "replies": replies, "job": prompt.JOB}
     if info.details.get("job") == opinion.JOB:
         glosses = info.details.get("glosses", {}).items()
         replies |= {part: [json.dumps({"english": english})] * 2 for part, english in glosses}

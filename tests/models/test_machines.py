@@ -24,7 +24,11 @@ def emulated(cpu, *arguments):
         pytest.skip("this Python is not for x86")
     needs(shutil.which("qemu-x86_64"), "qemu-user")
     command = ["qemu-x86_64", "-cpu", cpu, sys.executable, "-m", "fullcount", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=240, check=False)
+    # Where the host fixes OpenBLAS's kernels, they are for its processor and not the emulated one.
+    environment = {name: value for name, value in os.environ.items() if name != "OPENBLAS_CORETYPE"}
+    return subprocess.run(
+        command, env=environment, capture_output=True, text=True, timeout=240, check=False
+    )
 
 
 @pytest.mark.real

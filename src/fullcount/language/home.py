@@ -33,6 +33,9 @@ class HomeWording(Table, frozen=True, kw_only=True):
     complements: Words = NO_WORDS
     # False where a noun does not show whether one thing is meant or several.
     has_plurals: bool = True
+    # Whether an order has the form of a report, so that only the order of the words tells "ouvre le
+    # garage" from "le garage ouvre".
+    orders_like_reports: bool = False
     # Whether "kitchen light" is written as one word.
     compounds: bool = False
     # Under an intent, patterns for sentences with free text in them, tried on the text as it was

@@ -89,6 +89,9 @@ def test_a_verb_of_lighting_needs_only_a_place(said):
         ("de", ["auf die Haustür"]),
         ("de", ["Haustür schon wieder auf"]),
         ("zh-CN", ["关闭车库门", "打开了"]),
+        ("fr", ["le garage ouvre"]),
+        ("es", ["la puerta del garaje abre"]),
+        ("es", ["abrí la puerta del garaje"]),
     ],
 )
 def test_what_only_looks_like_an_order_opens_nothing(said, lang, texts):
@@ -103,7 +106,40 @@ def test_what_only_looks_like_an_order_opens_nothing(said, lang, texts):
         ("de", "Haustür aufschließen"),
         ("de", "kannst du mal die Haustür aufschließen?"),
         ("ru", "открой мне входную дверь"),
+        ("en-US", "can we unlock the door please"),
+        ("en-US", "make sure the door is unlocked"),
+        ("fr", "tu peux déverrouiller la porte d'entrée ?"),
+        ("es", "abrí la puerta principal por favor"),
+        ("zh-CN", "能解锁大门吗"),
     ],
 )
 def test_a_plain_order_unlocks(said, lang, text):
     assert [intent for intent, _ in said(lang, text)] == ["HassTurnOff"]
+
+
+@pytest.mark.parametrize(
+    ("lang", "wording", "harmless", "door"),
+    [
+        ("en-US", "can I {}", "close the garage", "open the garage"),
+        ("en-US", "we should {}", "lock the door", "unlock the door"),
+        ("en-US", "don't forget to {}", "lock the door", "unlock the door"),
+        ("en-US", "the door should be {}", "locked", "unlocked"),
+        ("de", "du kannst die Haustür {}", "abschließen", "aufschließen"),
+        ("fr", "il faudrait {} le garage", "fermer", "ouvrir"),
+        ("es", "hay que {} la puerta del garaje", "cerrar", "abrir"),
+        ("nl", "mag ik de garagedeur {}", "sluiten", "openen"),
+        ("pl", "trzeba {} bramę", "zamknąć", "otworzyć"),
+        ("ru", "надо {} ворота", "закрыть", "открыть"),
+        ("uk", "треба {} ворота", "зачинити", "відчинити"),
+        ("zh-CN", "车库门可以{}", "关闭", "打开"),
+    ],
+)
+def test_what_may_be_said_to_a_person_shuts_a_door_but_opens_none(
+    said, lang, wording, harmless, door
+):
+    assert len(said(lang, wording.format(harmless))) == 1
+    assert said(lang, wording.format(door)) == []
+
+
+def test_a_door_that_stays_shut_for_its_wording_says_what_to_do(home):
+    assert "ask me directly" in home("can I open the garage").output["reply"]

@@ -9,23 +9,31 @@ from collections.abc import Sequence
 
 from fullcount.kinds.home import clauses, cues
 from fullcount.kinds.home.reading import Piece, Reading
+from fullcount.language.home import HomeWording
 
 _OPENING = frozenset({"open", "unlock", "up"})
 _DEEDS = cues.VERBS | cues.DIRECTIONS | {"verb"}
 
 
-def is_plain(said: Reading) -> bool:
+def is_plain(said: Reading, wording: HomeWording) -> bool:
     """A text with no word that the pack knows for opening was read by a template, in full."""
     parts = _parts(said.pieces)
     opening = [at for at, part in enumerate(parts) if any(p.cues & _OPENING for p in part)]
     is_asked = said.text.rstrip().endswith(clauses.QUESTION_MARKS) or "maybe" in said.cues
-    if is_asked and "polite" not in said.cues:
+    # "We should" and "can I" do for a lamp, but may as well be said to a person.
+    needs_request = is_asked or bool(said.cues & {"polite", "past"})
+    if needs_request and not _is_request(said, is_asked):
         return False
     if not opening:
         return True
     # What follows the order may take it back.
     is_last = not any(_is_remark(part) for part in parts[opening[0] + 1 :])
-    return is_last and all(_is_order(parts[at]) for at in opening)
+    return is_last and all(_is_order(parts[at], wording) for at in opening)
+
+
+def _is_request(said: Reading, is_asked: bool) -> bool:
+    is_addressed = any(piece.cues >= {"polite", "verb"} for piece in said.pieces)
+    return is_addressed or "request" in said.cues or (is_asked and "can" in said.pieces[0].cues)
 
 
 def _parts(pieces: Sequence[Piece]) -> list[list[Piece]]:
@@ -42,7 +50,7 @@ def _is_remark(part: Sequence[Piece]) -> bool:
     return any(piece.is_unknown or piece.cues & {"remark", "is", "aside"} for piece in part)
 
 
-def _is_order(part: Sequence[Piece]) -> bool:
+def _is_order(part: Sequence[Piece], wording: HomeWording) -> bool:
     words = [piece for piece in part if not piece.cues & {"polite", "opener"}]
     if not words or "remark" in part[0].cues:
         return False
@@ -55,4 +63,4 @@ def _is_order(part: Sequence[Piece]) -> bool:
     is_named = any(piece.terms or piece.cues & {"all"} for piece in words[:deed])
     is_polite = any("polite" in piece.cues for piece in part)
     is_bare = not any("filler" in piece.cues for piece in words) and "state" not in words[-1].cues
-    return is_named and (is_polite or is_bare)
+    return is_named and (is_polite or (is_bare and not wording.orders_like_reports))

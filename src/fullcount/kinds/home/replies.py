@@ -34,14 +34,13 @@ class Replies:
     code: str | None
 
     def declined(self, error: DeclinedError) -> str:
-        key = "which" if error.candidates else error.declined
         if self.code and not self.lexicon.pack:
             own = templates.load(self.code).errors
             if error.candidates:
                 return f"{own.get('duplicate_targets', '')}: {self._choices(error.candidates)}?"
             if "no_intent" in own:
                 return own["no_intent"]
-        return self._say(key, choices=self._choices(error.candidates))
+        return self._say(error.reply, choices=self._choices(error.candidates))
 
     def done(self, calls: Sequence[Call], response: str | None) -> str:
         """Calls that do the same are spoken of together."""

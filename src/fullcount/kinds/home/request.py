@@ -82,8 +82,14 @@ class Step(NamedTuple):
 
 
 class DeclinedError(Exception):
-    """Nothing is to be done. `declined` is one of intents.DECLINED, and `why` is for a person."""
+    """Nothing is to be done. `declined` is one of intents.DECLINED, and `why` is for a person.
 
-    def __init__(self, declined: str, why: str, candidates: Sequence[Thing] = ()) -> None:
+    `reply` is the key of what is said back, where a pack has something more to the point.
+    """
+
+    def __init__(
+        self, declined: str, why: str, candidates: Sequence[Thing] = (), reply: str = ""
+    ) -> None:
         super().__init__(why)
         self.declined, self.why, self.candidates = declined, why, candidates
+        self.reply = reply or ("which" if candidates else declined)

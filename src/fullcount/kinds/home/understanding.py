@@ -277,8 +277,10 @@ class Understanding:
             step.thing and not step.slots.keys() & templates.FREE_TEXT for step in steps
         ):
             raise clauses.refused("correction", said.text)
-        if any(map(self.chooser.is_sensitive, steps)) and not plain_order.is_plain(said):
-            raise DeclinedError("not_a_command", "a door opens only for a plain order")
+        is_sensitive = any(map(self.chooser.is_sensitive, steps))
+        if is_sensitive and not plain_order.is_plain(said, self.chooser.names.lexicon.wording):
+            why = "a door opens only for a plain order"
+            raise DeclinedError("not_a_command", why, reply="not_plain")
 
     def _steps(self, request: Request) -> list[Step]:
         intent = request.wish.intent

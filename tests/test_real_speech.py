@@ -111,6 +111,26 @@ def test_the_judge_takes_a_rule_and_speech_in_either_language_or_script():
     assert found["我保證下週五之前一定交付。"][0]["quote"] == "我保證下週五之前一定交付"
 
 
+@pytest.mark.parametrize(
+    ("rule", "own", "anothers"),
+    [
+        (
+            "Alert when I agree to join a committee.",
+            "All right, I will join the budget committee.",
+            "Our treasurer agreed to join the budget committee.",
+        ),
+        (
+            "Warn me when I say which way I vote in politics.",
+            "I am voting conservative this time.",
+            "My uncle announced that he's voting conservative this time.",
+        ),
+    ],
+)
+def test_what_someone_else_did_does_not_meet_a_rule_about_the_speaker(rule, own, anothers):
+    feature = fullcount.load(english_feature(rule))
+    assert [len(feature(text).output["alerts"]) for text in (own, anothers)] == [1, 0]
+
+
 def test_a_rules_example_moves_its_decision_on_other_wording():
     rule = "Alert when I ask someone to work on a weekend."
     example = "  quiet: Whoever has the regular weekend shift takes it as always."

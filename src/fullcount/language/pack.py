@@ -56,9 +56,9 @@ class Pack:
         """How a word is said, in a language whose script does not show it."""
         return None
 
-    def act_claim(self, clause: str) -> str:
-        """A clause about the speaker, such as "I promise a date", as a claim about them."""
-        return self.rules.claims.act.format(clause.removeprefix(self.rules.speaker))
+    def act_claim(self, clause: str, form: str) -> str:
+        """A clause about the speaker, such as "I promise a date", in one of the claims' forms."""
+        return form.format(clause.removeprefix(self.rules.speaker))
 
     def topic_claim(self, topic: str) -> str:
         return self.rules.claims.topic.format(topic)

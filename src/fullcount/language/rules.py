@@ -13,6 +13,8 @@ class Claims(Table, frozen=True, kw_only=True):
     act: str
     topic: str
     exception: str
+    # Like `act`, but of anyone other than the speaker.
+    others_act: str = ""
 
 
 class RuleWording(Table, frozen=True, kw_only=True):

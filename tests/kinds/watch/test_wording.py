@@ -73,6 +73,9 @@ def test_a_rule_is_split_into_a_claim_and_its_exceptions(rule, claim, exceptions
         ("Don't let me use the words basically or literally", "“basically” / “literally”"),
         ("Stop me from saying “Trust me. Really”", "“Trust me. Really”"),
         ("当我说“保证”这个词时提醒我", "“保证”"),
+        ('Alert when I say "soon" (my worst habit)', "“soon”; not understood: my worst habit"),
+        ("当我说“马上”这个词（老毛病）时提醒我", "“马上”; not understood: 老毛病"),
+        ('Alert when I say "fine (I guess)"', "“fine (I guess)”"),
         ("当我说保证两个字时提醒我", "“保证”"),
         ("当我说出客户的名字时提醒我", "我说出客户的名字"),
         ("我删掉一场戏或一段台词时提醒我", "我删掉一场戏或一段台词"),
@@ -170,6 +173,20 @@ def test_any_text_gives_a_claim(parts):
 def test_a_resolution_a_habit_or_a_pointer_back_is_read_as_its_one_trigger(rule, triggers):
     read = wording.read(rule)
     assert ([str(one) for one in read.triggers], read.unread) == (triggers, ())
+
+
+@pytest.mark.parametrize(
+    ("rule", "doers"),
+    [
+        ("Alert when I lend my car", ("I lend my car.", "Someone else lends their car.")),
+        ("Alert when I pay over $10", ("I pay $12.", "Someone else pays $12.")),
+        ("Alert when I pay over $20", None),
+        ("Alert when someone lends a car", None),
+        ("Flag any mention of cars", None),
+    ],
+)
+def test_only_an_act_of_the_speakers_can_be_someone_elses(rule, doers):
+    assert claims.doers(wording.read(rule).triggers[0], "It is $12.") == doers
 
 
 def test_background_before_the_request_is_reported_and_is_no_trigger():

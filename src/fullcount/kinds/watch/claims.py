@@ -1,19 +1,44 @@
 """Restate a rule's parts as plain claims, which a text can be said to entail or not."""
 
+from typing import NamedTuple
+
 from fullcount.kinds.watch.wording import Trigger
 from fullcount.language import pack
 
 
+class Doers(NamedTuple):
+    """One act, claimed of the speaker in the first person, and of someone else."""
+
+    own: str
+    others: str
+
+
 def trigger(one: Trigger, said: str = "") -> str | None:
     """With a limit, the claim has an amount that was `said`. It is None if all fall short."""
-    text = one.text
-    if one.limit and (amounts := one.limit.said(said)):
-        if not (taken := list(filter(one.limit.takes, amounts))):
-            return None
-        text = one.limit.with_amount(taken[-1])
+    if (text := _with_amount(one, said)) is None:
+        return None
     language = pack.of_rule(text)
-    return language.act_claim(text) if one.is_act else language.topic_claim(text)
+    if one.is_act:
+        return language.act_claim(text, language.rules.claims.act)
+    return language.topic_claim(text)
+
+
+def doers(one: Trigger, said: str) -> Doers | None:
+    """None unless it is an act of the speaker's, in a language that has a form for another's."""
+    if not one.is_act or (text := _with_amount(one, said)) is None:
+        return None
+    language = pack.of_rule(text)
+    form = language.rules.claims.others_act
+    others = language.act_claim(text, form)
+    return Doers(f"{text}.", others) if form and others != trigger(one, said) else None
 
 
 def exception(text: str) -> str:
     return pack.of_rule(text).exception_claim(text)
+
+
+def _with_amount(one: Trigger, said: str) -> str | None:
+    if not one.limit or not (amounts := one.limit.said(said)):
+        return one.text
+    taken = list(filter(one.limit.takes, amounts))
+    return one.limit.with_amount(taken[-1]) if taken else None

@@ -83,10 +83,9 @@ class Proposer:
             return Proposal(candidate, Evidence(bias=1.0, english=_SURE), is_bilingual=False)
         if trigger.words or (own_claim := claims.trigger(trigger, text)) is None:
             return _unmet(candidate)
-        claim = own_claim
         if gloss := self._glosses.get(trigger.text):
-            glossed = replace(trigger, text=gloss, limit=amounts.limit_in(gloss))
-            claim = claims.trigger(glossed, text) or claim
+            trigger = replace(trigger, text=gloss, limit=amounts.limit_in(gloss))
+        claim = claims.trigger(trigger, text) or own_claim
         is_bilingual = quotes.has_chinese(text + claim)
         evidence = Evidence(1.0, self._english(text, claim), lead=candidate.match.lead)
         found = Proposal(candidate, evidence, is_bilingual)
@@ -98,7 +97,20 @@ class Proposer:
             evidence = evidence._replace(readiness=self._readiness(claim))
         if candidate.sentences[1:] and not self._adds(candidate.sentences, claim):
             return _unmet(candidate)
+        if self.odds(found._replace(evidence=evidence)) > HOPELESS:
+            evidence = evidence._replace(exception=self._done_by_another(trigger, text))
         return found._replace(evidence=evidence)
+
+    def _done_by_another(self, trigger: Trigger, text: str) -> float:
+        """The exception that goes without saying in a rule about what "I" do.
+
+        The model takes whoever a sentence is about for "the speaker", but seldom for "I".
+        """
+        if not (doers := claims.doers(trigger, text)):
+            return 0.0
+        others = self._english(text, doers.others)
+        is_anothers = others > _EXCEPTION_FROM and others > self._english(text, doers.own)
+        return others - _EXCEPTION_FROM if is_anothers else 0.0
 
     def _adds(self, sentences: Sequence[str], claim: str) -> bool:
         """Whether the sentences say together what neither says alone."""

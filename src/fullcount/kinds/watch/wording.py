@@ -107,6 +107,11 @@ def read(text: str) -> Wording:
             triggers, is_excusing, is_asked = [*triggers, _trigger(added)], False, True
         else:
             unread.append(part)
+    for at, one in enumerate(triggers):
+        # A remark on given words must not turn them into a matter of meaning.
+        bare = replace(one, text=_BRACKETED.sub("", one.text))
+        if _given_words(bare) and not _given_words(one):
+            triggers[at], unread = bare, [*unread, *_BRACKETED.findall(one.text)]
     unread += [one.text for one in triggers[_MOST_TRIGGERS:]] + exceptions[_MOST_EXCEPTIONS:]
     return Wording(
         tuple(_finished(replace(one, text=one.text or clean)) for one in triggers[:_MOST_TRIGGERS]),

@@ -13,8 +13,8 @@ class English(Pack):
                 text = f"{text[: token.start]}{token.text}{text[token.end :]}"
         return text
 
-    def act_claim(self, clause: str) -> str:
-        return claims.act(clause, self.rules.claims)
+    def act_claim(self, clause: str, form: str) -> str:
+        return claims.act(clause, form)
 
     def topic_claim(self, topic: str) -> str:
         return claims.topic(topic, self.rules.claims)

@@ -24,13 +24,13 @@ _PRONOUNS = {
 _PRONOUN = re.compile(rf"\b(?:{'|'.join(sorted(_PRONOUNS, key=len, reverse=True))})\b")
 
 
-def act(clause: str, claims: Claims) -> str:
+def act(clause: str, form: str) -> str:
     own = _OWN_CLAUSE.match(clause)
     if not own:
         return _sentence(clause)
     short, adverbs, verb = own.groups()
     lead = f"{_AUXILIARIES[short.lower()]} {adverbs}{verb}" if short else adverbs + _does(verb)
-    return claims.act.format(lead + _theirs(clause[own.end() :]))
+    return form.format(lead + _theirs(clause[own.end() :]))
 
 
 def topic(text: str, claims: Claims) -> str:

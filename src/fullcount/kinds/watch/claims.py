@@ -28,9 +28,11 @@ def doers(one: Trigger, said: str) -> Doers | None:
     if not one.is_act or (text := _with_amount(one, said)) is None:
         return None
     language = pack.of_rule(text)
-    form = language.rules.claims.others_act
-    others = language.act_claim(text, form)
-    return Doers(f"{text}.", others) if form and others != trigger(one, said) else None
+    forms = language.rules.claims
+    others = language.act_claim(text, forms.others_act)
+    # A clause with a subject of its own, such as "someone swears", comes out alike in every form.
+    is_speakers = others != language.act_claim(text, forms.act)
+    return Doers(f"{text}.", others) if forms.others_act and is_speakers else None
 
 
 def exception(text: str) -> str:

@@ -4,6 +4,7 @@ feature = fullcount.load("examples/smart-home")
 outcome = feature("hall lamp on")
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
     from fullcount.kinds.watch.events import Alert, Notice
     from fullcount.kinds.watch.listening.watcher import Watcher, watch
     from fullcount.kinds.watch.rules import Rule
+
+# ONNX Runtime and Hugging Face's clients report to their makers unless these are set before they
+# load. Here they come before any import of ours, or of a library that we use, and children inherit
+# them. ONNX Runtime's own switch comes too late: its import alone stores an id and queues an event.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __all__ = [
     "Alert",

@@ -4,10 +4,13 @@ from pathlib import Path
 
 import onnxruntime
 
+# The package's environment variable does nothing on Windows, or for a program that imported ONNX
+# Runtime before fullcount. This is all that can still be done there.
+onnxruntime.disable_telemetry_events()
+
 
 def session(path: Path, threads: int, *, packed: bool = True) -> onnxruntime.InferenceSession:
     """Unless `packed`, the weights stay mapped from disk: it opens at once, and runs slower."""
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3

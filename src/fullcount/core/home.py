@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -103,6 +104,13 @@ class State(NamedTuple):
             return None
         return number if math.isfinite(number) else None
 
+    def listed(self, attribute: str) -> list[str] | None:
+        """An attribute that holds several names, or one. None where it is absent."""
+        found = self.attributes.get(attribute)
+        if isinstance(found, str):
+            return [found]
+        return list(map(str, found)) if isinstance(found, list | tuple | set) else None
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -110,6 +118,10 @@ class Snapshot:
 
     home: Home = field(default_factory=Home)
     states: Mapping[str, State] = field(default_factory=dict)
+    # Where the home is, if that is not where this machine's clock is set for.
+    time_zone: tzinfo | None = None
+    # The area, if it has one, of each satellite that can make an announcement. None is not known.
+    announcers: Sequence[str | None] | None = None
 
     def state(self, thing: Thing) -> State:
         return self.states.get(thing.id) or State()

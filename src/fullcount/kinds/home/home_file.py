@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError, suggest
@@ -17,6 +18,7 @@ _KEYS = {
     "areas": {"id", "name", "aliases", "floor"},
     "entities": {"id", "name", "aliases", "area", "device_class", "state", "attributes"},
 }
+_TOP_KEYS = (*_KEYS, "time_zone", "announcers")
 # Finding a problem's line means reading the file up to it.
 _MOST_PLACED = 60
 _ENTITY_ID = re.compile(r"[a-z0-9_]+\.\S+")
@@ -51,8 +53,8 @@ def state_of(value: Any) -> str | None:
 
 
 def _snapshot(home: Mapping[str, Any], problems: _Problems) -> Snapshot:
-    for key in home.keys() - _KEYS.keys():
-        problems.append(([key], f'unknown key "{key}"{suggest(str(key), _KEYS)}'))
+    for key in home.keys() - _TOP_KEYS:
+        problems.append(([key], f'unknown key "{key}"{suggest(str(key), _TOP_KEYS)}'))
     floors = {
         id_: Floor(id_, name, aliases)
         for _, _, id_, name, aliases in _entries(home, "floors", problems)
@@ -79,9 +81,28 @@ def _snapshot(home: Mapping[str, Any], problems: _Problems) -> Snapshot:
         domain = id_.partition(".")[0]
         things.append(Thing(id_, name, aliases, domain, area, narrower.strip().lower() or None))
         states[id_] = State(state_of(state), dict(attributes))
+    zone, announcers = _time_zone(home, problems), _announcers(home, problems)
     if problems:
         return Snapshot()
-    return Snapshot(Home(tuple(floors.values()), tuple(areas.values()), tuple(things)), states)
+    whole = Home(tuple(floors.values()), tuple(areas.values()), tuple(things))
+    return Snapshot(whole, states, zone, announcers)
+
+
+def _time_zone(home: Mapping[str, Any], problems: _Problems) -> ZoneInfo | None:
+    try:
+        return ZoneInfo(str(name).strip()) if (name := home.get("time_zone")) else None
+    except (KeyError, ValueError, OSError):
+        problems.append((["time_zone"], '"time_zone" must be a name such as "Europe/Berlin"'))
+        return None
+
+
+def _announcers(home: Mapping[str, Any], problems: _Problems) -> list[str | None] | None:
+    listed = home.get("announcers")
+    if isinstance(listed, list | tuple) and all(isinstance(one, str | None) for one in listed):
+        return list(listed)
+    if listed is not None:
+        problems.append((["announcers"], '"announcers" must be a list of area ids and nulls'))
+    return None
 
 
 def _entries(

@@ -6,9 +6,11 @@ import socket
 import subprocess
 import urllib.request
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 from support.features import needs
+from support.odd_house import DEVICES
 
 
 class RealHouse:
@@ -27,6 +29,18 @@ class RealHouse:
         request = urllib.request.Request(self.url + path, json.dumps(body).encode(), headers)
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
             return json.load(reply)
+
+    def debug(self, sentence, language):
+        """How the built-in agent reads a sentence, without acting on it."""
+        from websockets.sync.client import connect
+
+        asked = {"id": 1, "type": "conversation/agent/homeassistant/debug", "language": language}
+        with connect(f"ws{self.url.removeprefix('http')}/api/websocket", proxy=None) as link:
+            link.recv()
+            link.send(json.dumps({"type": "auth", "access_token": self.admin_token}))
+            link.recv()
+            link.send(json.dumps(asked | {"sentences": [sentence]}))
+            return json.loads(link.recv())["result"]["results"][0]
 
     def changed_by(self, action):
         """What `action` gave, and the states that it changed."""
@@ -51,3 +65,10 @@ def real_house():
     finally:
         process.kill()
         process.wait()
+
+
+@contextmanager
+def real_odd_house():
+    with real_house() as house:
+        house.do("build", [asdict(device) for device in DEVICES.values()])
+        yield house

@@ -7,9 +7,11 @@ says, answering with a line.
 import asyncio
 import json
 import logging
+import runpy
 import sys
 import tempfile
 from datetime import timedelta
+from pathlib import Path
 
 from homeassistant import auth, bootstrap, config_entries, core, loader  # noqa: F401
 from homeassistant.core_config import async_process_ha_core_config
@@ -99,6 +101,58 @@ class House:
 
     async def attributes(self, entity):
         return dict(self.hass.states.get(entity).attributes)
+
+    async def build(self, devices):
+        """Hide the small house, and put that of odd_house.py in its place."""
+        self.maker = runpy.run_path(str(Path(__file__).with_name("house_devices.py")))
+        self.made, self.calls = {}, []
+        area_registry.async_get(self.hass).async_create("Hall", floor_id="downstairs")
+        for id_ in ENTITIES:
+            await self.expose(id_, False)
+        for device in devices:
+            id_, domain = device["id"], device["id"].partition(".")[0]
+            assert await async_setup_component(self.hass, domain, {})
+            self.made[id_] = self.maker["entity"](self.hass, device, self.calls)
+            await self.hass.data["entity_components"][domain].async_add_entities([self.made[id_]])
+            if device["has_unique_id"]:
+                self.entities.async_update_entity(id_, area_id=device["area"])
+            await self.expose(id_, device["is_exposed"])
+
+    async def put(self, states):
+        """Have stand-ins report these states, in this order."""
+        for id_, state in states.items():
+            self.maker["put"](self.made[id_], state)
+            self.made[id_].async_write_ha_state()
+            await self.hass.async_block_till_done()
+
+    async def called(self):
+        """What the stand-ins were called with since this was last asked."""
+        calls, self.calls[:] = list(self.calls), []
+        return calls
+
+    async def finish_timers(self):
+        """Make every delayed command due now. Gives each one's seconds."""
+        timers = self.hass.data["intent.timer"]
+        seconds = [timer.seconds for timer in timers.timers.values()]
+        before = asyncio.all_tasks()
+        for id_ in list(timers.timers):
+            timers.timer_tasks.pop(id_).cancel()
+            timers._timer_finished(id_)
+        await asyncio.gather(*asyncio.all_tasks() - before)
+        return seconds
+
+    async def set_options(self, entity, options):
+        self.entities.async_update_entity_options(entity, entity.partition(".")[0], options)
+
+    async def set_state(self, entity, state, attributes):
+        self.hass.states.async_set(entity, state, attributes)
+
+    async def add_place(self, sort, name, aliases):
+        registry = {"area": area_registry, "floor": floor_registry}[sort].async_get(self.hass)
+        registry.async_create(name, aliases=set(aliases))
+
+    async def configure(self, settings):
+        await self.hass.config.async_update(**settings)
 
     async def add_agent(self, port):
         """Through the integration's own config flow. Gives the agent, and a kitchen satellite."""

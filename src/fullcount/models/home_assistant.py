@@ -4,13 +4,17 @@ import itertools
 import json
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
+from fullcount.core import limits
 from fullcount.core.errors import InputError, OutageError
+from fullcount.core.text import clip, visible
+from fullcount.models import progress
 
 TOKEN = "HASS_TOKEN"
 _WAIT_S = 15
@@ -21,12 +25,20 @@ _MOST_BYTES = 200_000_000
 _REGISTRIES = ("entity", "area", "floor", "device")
 # Those that a command or a question can use. Others hold pictures' addresses, with tokens in them.
 _ATTRIBUTES = {
-    "available_modes", "brightness", "color_temp_kelvin", "current_humidity", "current_position",
-    "current_temperature", "fan_mode", "fan_modes", "humidity", "hvac_modes", "is_volume_muted",
-    "max_color_temp_kelvin", "max_temp", "media_title", "min_color_temp_kelvin", "min_temp", "mode",
-    "percentage", "percentage_step", "supported_color_modes", "supported_features",
-    "target_temp_step", "temperature", "temperature_unit", "unit_of_measurement", "volume_level",
+    "available_modes", "brightness", "code_format", "color_temp_kelvin", "current_humidity",
+    "current_position", "current_temperature", "fan_mode", "fan_modes", "humidity", "hvac_action",
+    "hvac_modes", "is_volume_muted", "max_color_temp_kelvin", "max_humidity", "max_temp",
+    "media_title", "min_color_temp_kelvin", "min_humidity", "min_temp", "mode", "percentage",
+    "percentage_step", "supported_color_modes", "supported_features", "target_temp_high",
+    "target_temp_low", "target_temp_step", "temperature", "temperature_unit",
+    "unit_of_measurement", "volume_level",
 }  # fmt: skip
+# Scenes and the group helper list members in the first; Zigbee, MQTT and Hue groups in the second.
+_MEMBER_LISTS = ("entity_id", "group_entities")
+# Home Assistant's own entities, which are in no registry and which nobody asks about.
+_BUILT_IN = ("conversation.", "sun.", "zone.")
+# AssistSatelliteEntityFeature.ANNOUNCE.
+_ANNOUNCE = 1
 
 Json = dict[str, Any]
 
@@ -75,18 +87,56 @@ class House:
     entities: dict[str, Json]
     # The area of every device and entity that has one, exposed or not, by its id.
     places: dict[str, str]
+    time_zone: str | None = None
+    # The ids of what has a state but may or may not be exposed: only an administrator can tell.
+    unseen: list[str] = field(default_factory=list)
+    # By an exposed entity's id, attributes that come from settings and not with its state.
+    settings: dict[str, Json] = field(default_factory=dict)
+    # The members of every group and scene, exposed or not.
+    members: dict[str, list[str]] = field(default_factory=dict)
+    # Whether each satellite, exposed or not, can announce just now.
+    satellites: dict[str, bool] = field(default_factory=dict)
 
     def snapshot(self) -> Json:
         """As home.json has it."""
-        return {"floors": self.floors, "areas": self.areas, "entities": [*self.entities.values()]}
+        return {
+            "time_zone": self.time_zone,
+            "announcers": [self.places.get(id_) for id_, can in self.satellites.items() if can],
+            "floors": self.floors,
+            "areas": self.areas,
+            "entities": [self._with_members(entity) for entity in self.entities.values()],
+        }
 
     def take(self, change: Json) -> bool:
-        """Apply the data of a state_changed event. Says whether an exposed entity changed."""
-        if (known := self.entities.get(change["entity_id"])) is None:
-            return False
+        """Apply the data of a state_changed event. Says whether the snapshot may have changed."""
+        id_ = change["entity_id"]
         state = change["new_state"] or {"state": "unavailable", "attributes": {}}
-        self.entities[known["id"]] = known | _state(state)
-        return self.entities[known["id"]] != known
+        before = self._about(id_)
+        # A group that is unavailable lists no members, but is a group all the same.
+        if members := _members(id_, state):
+            self.members[id_] = members
+        elif state["state"] != "unavailable":
+            self.members.pop(id_, None)
+        if id_ in self.satellites:
+            self.satellites[id_] = _can_announce(state)
+        if id_ in self.entities:
+            self.entities[id_] = self.entities[id_] | _state(state, self.settings.get(id_, {}))
+        return self._about(id_) != before
+
+    def _about(self, id_: str) -> tuple[object, ...]:
+        return self.entities.get(id_), self.members.get(id_), self.satellites.get(id_)
+
+    def _with_members(self, entity: Json) -> Json:
+        """A member that is not exposed has no entry to list its own, so they are listed here."""
+        if entity["id"] not in self.members:
+            return entity
+        reached, waiting = dict[str, None](), deque(self.members[entity["id"]])
+        while waiting:
+            if (member := waiting.popleft()) not in reached and member != entity["id"]:
+                reached[member] = None
+                if member not in self.entities:
+                    waiting.extend(self.members.get(member, ()))
+        return entity | {"attributes": entity["attributes"] | {"entity_id": [*reached]}}
 
 
 class Connection:
@@ -95,33 +145,36 @@ class Connection:
         self._version = tuple(int(part) for part in version.split(".")[:2] if part.isdigit())
 
     def house(self) -> House:
-        registered = self._ask("config/entity_registry/list")
+        """What home.json could not hold is left out, with a warning."""
+        config = self._ask("get_config")
+        registered = {one["entity_id"]: one for one in self._ask("config/entity_registry/list")}
         devices = {device["id"]: device for device in self._ask("config/device_registry/list")}
-        places = _places(registered, devices)
-        exposed = self._exposed(registered)
+        floors = _floors(self._ask("config/floor_registry/list"))
+        areas = _areas(self._ask("config/area_registry/list"), floors)
+        places = _places(registered.values(), devices, {area["id"] for area in areas})
+        listed = self._exposed()
+        exposed = _marked_exposed(registered) if listed is None else listed
         entries = self._ask("config/entity_registry/get_entries", entity_ids=sorted(exposed))
-        entities = {
-            id_: _entity(state, entries.get(id_) or {}, places.get(id_))
-            for state in self._ask("get_states")
-            if (id_ := state["entity_id"]) in exposed
-        }
-        floors = [
-            {"id": one["floor_id"], "name": one["name"], "aliases": sorted(one["aliases"])}
-            for one in self._ask("config/floor_registry/list")
-        ]
-        areas = [
-            {
-                "id": a["area_id"],
-                "name": a["name"],
-                "aliases": sorted(a["aliases"]),
-                "floor": a["floor_id"],
-            }
-            for a in self._ask("config/area_registry/list")
-        ]
-        return House(self._version, floors, areas, dict(sorted(entities.items())), places)
+        states = {state["entity_id"]: state for state in self._ask("get_states")}
+        house = House(self._version, floors, areas, {}, places, _time_zone(config["time_zone"]))
+        for id_ in _within_limit(sorted(exposed & states.keys()), "entities"):
+            entry = entries.get(id_) or {}
+            house.entities[id_] = _entity(states[id_], entry, places.get(id_))
+            house.settings[id_] = _settings(id_, entry.get("options", {}), config)
+        for id_, entry in sorted(registered.items()):
+            # An announcement to all passes over telephones, which would ring.
+            if id_.startswith("assist_satellite.") and entry["platform"] != "voip":
+                house.satellites[id_] = False
+        for id_, state in states.items():
+            house.take({"entity_id": id_, "new_state": state})
+        if listed is None:
+            unregistered = states.keys() - registered.keys()
+            house.unseen = sorted(id_ for id_ in unregistered if not id_.startswith(_BUILT_IN))
+        return house
 
     def subscribe(self) -> None:
-        for name in ("state_changed", *(f"{kind}_registry_updated" for kind in _REGISTRIES)):
+        registries = (f"{kind}_registry_updated" for kind in _REGISTRIES)
+        for name in ("state_changed", "core_config_updated", *registries):
             self._ask("subscribe_events", event_type=name)
 
     def next_event(self, wait_s: float) -> Json | None:
@@ -130,15 +183,12 @@ class Connection:
         except TimeoutError:
             return None
 
-    def _exposed(self, registered: list[Json]) -> set[str]:
-        """Only an administrator may list them. Any other user sees those in the registry."""
+    def _exposed(self) -> set[str] | None:
+        """Only an administrator may list them."""
         try:
             listed = self._ask("homeassistant/expose_entity/list")["exposed_entities"]
         except PermissionError:
-            options = {
-                one["entity_id"]: one["options"].get("conversation", {}) for one in registered
-            }
-            return {id_ for id_, chosen in options.items() if chosen.get("should_expose")}
+            return None
         return {id_ for id_, to in listed.items() if to.get("conversation")}
 
     def _ask(self, command: str, **more: Any) -> Any:
@@ -186,7 +236,37 @@ def read(url: str) -> House:
         return connection.house()
 
 
-def _places(registered: list[Json], devices: dict[str, Json]) -> dict[str, str]:
+def _marked_exposed(registered: dict[str, Json]) -> set[str]:
+    marks = {id_: one["options"].get("conversation", {}) for id_, one in registered.items()}
+    return {id_ for id_, mark in marks.items() if mark.get("should_expose")}
+
+
+def _floors(listed: list[Json]) -> list[Json]:
+    return _within_limit([floor for _, floor in _named_places("floor", listed)], "floors")
+
+
+def _areas(listed: list[Json], floors: list[Json]) -> list[Json]:
+    known = {floor["id"] for floor in floors}
+    areas = [
+        area | {"floor": one["floor_id"] if one["floor_id"] in known else None}
+        for one, area in _named_places("area", listed)
+    ]
+    return _within_limit(areas, "areas")
+
+
+def _named_places(sort: str, listed: list[Json]) -> Iterator[tuple[Json, Json]]:
+    """Each of the registry's entries, with its id and names as home.json has them."""
+    for one in listed:
+        if id_ := one[f"{sort}_id"].strip():
+            names = _names(f"the {sort} {id_}", one["name"], sorted(one["aliases"]), id_)
+            yield one, {"id": id_, **names}
+        else:
+            _warn(f"one {sort} has no id or name, and is left out")
+
+
+def _places(
+    registered: Iterable[Json], devices: dict[str, Json], areas: set[str]
+) -> dict[str, str]:
     """An entity's area is its own, or else its device's, or else that device's parent's."""
     found = {
         id_: device["area_id"]
@@ -194,22 +274,86 @@ def _places(registered: list[Json], devices: dict[str, Json]) -> dict[str, str]:
         for id_, device in devices.items()
     }
     found |= {one["entity_id"]: one["area_id"] or found.get(one["device_id"]) for one in registered}
-    return {id_: area for id_, area in found.items() if area}
+    return {id_: area for id_, area in found.items() if area in areas}
 
 
 def _entity(state: Json, entry: Json, area: str | None) -> Json:
-    attributes = state["attributes"]
-    return {
-        "id": state["entity_id"],
-        "name": str(attributes.get("friendly_name") or state["entity_id"].partition(".")[2]),
-        # A null among them stands for the entity's own name.
-        "aliases": [alias for alias in entry.get("aliases", ()) if alias],
-        "area": area,
-        "device_class": attributes.get("device_class"),
-        **_state(state),
-    }
+    id_, attributes = state["entity_id"], state["attributes"]
+    own = id_.partition(".")[2]
+    # A null among them stands for the entity's own name.
+    aliases = [alias for alias in entry.get("aliases", ()) if alias is not None]
+    device_class = attributes.get("device_class")
+    if not isinstance(device_class, str | None):
+        _warn(f"{id_} has a device class that is not text, which is left out")
+        device_class = None
+    names = _names(id_, str(attributes.get("friendly_name") or own), aliases, own)
+    return {"id": id_, **names, "area": area, "device_class": device_class}
 
 
-def _state(state: Json) -> Json:
-    kept = {k: v for k, v in state["attributes"].items() if k in _ATTRIBUTES and v is not None}
-    return {"state": state["state"], "attributes": kept}
+def _names(what: str, name: str, aliases: list[str], id_: str) -> Json:
+    """A thing without a usable name stays, so that "all the doors" still counts it."""
+    given = [name, *aliases]
+    usable = [one for one in given if one.strip() and len(one) <= limits.NAME.most]
+    if len(usable) < len(given):
+        _warn(
+            f"{clip(what, limits.NAME.most)} has a name or alias that is blank or "
+            f"{limits.NAME.breach()}, which is left out"
+        )
+    first, *others = usable or [id_.replace("_", " ")[: limits.NAME.most]]
+    return {"name": first, "aliases": others}
+
+
+def _settings(id_: str, options: Json, config: Json) -> Json:
+    """Attributes to lay over an entity's own. None takes one away."""
+    domain = id_.partition(".")[0]
+    chosen = options.get(domain, {})
+    if domain == "sensor":
+        digits = chosen.get("display_precision")
+        suggested = chosen.get("suggested_display_precision")
+        return {"display_precision": suggested if digits is None else digits}
+    if domain in ("climate", "water_heater"):
+        return {"temperature_unit": config["unit_system"]["temperature"]}
+    # Home Assistant enters a lock's default code itself, so the call needs none.
+    return {"code_format": None} if domain == "lock" and chosen.get("default_code") else {}
+
+
+def _state(state: Json, settings: Json) -> Json:
+    used = {k: v for k, v in state["attributes"].items() if k in _ATTRIBUTES} | settings
+    return {"state": state["state"], "attributes": {k: v for k, v in used.items() if _is_plain(v)}}
+
+
+def _is_plain(value: object) -> bool:
+    """A template can put anything in an attribute, nested to any depth."""
+    parts = value if isinstance(value, list) else [value]
+    return all(isinstance(part, str | int | float) for part in parts)
+
+
+def _members(id_: str, state: Json) -> list[str]:
+    """A sensor that sums or averages others has a value of its own, and does not stand for them."""
+    lists = [] if id_.startswith("sensor.") else map(state["attributes"].get, _MEMBER_LISTS)
+    found = (member for one in lists if isinstance(one, list) for member in one)
+    return [*dict.fromkeys(one for one in found if isinstance(one, str) and "." in one)]
+
+
+def _can_announce(state: Json) -> bool:
+    features = state["attributes"].get("supported_features")
+    is_able = isinstance(features, int) and bool(features & _ANNOUNCE)
+    return is_able and state["state"] != "unavailable"
+
+
+def _time_zone(name: str) -> str | None:
+    try:
+        return ZoneInfo(name).key
+    except (LookupError, ValueError, OSError):
+        _warn(f"the time zone {name} is not known on this machine, and is left out")
+        return None
+
+
+def _within_limit(entries: list[Any], what: str) -> list[Any]:
+    if len(entries) > limits.CATALOG.most:
+        _warn(f"the last {what} are left out: {limits.CATALOG.breach(len(entries))}")
+    return entries[: limits.CATALOG.most]
+
+
+def _warn(message: str) -> None:
+    progress.warn_once(visible(f"in Home Assistant, {message}"))

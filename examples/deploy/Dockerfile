@@ -1,6 +1,9 @@
 # From a clone of fullcount:
 #   docker build -f examples/deploy/Dockerfile -t fullcount .
-#   docker run -d --restart unless-stopped --network host --env-file secrets.env -v fullcount:/data fullcount
+#   docker run -d --restart unless-stopped --network host --env-file secrets.env -v fullcount:/data \
+#     --add-host "homeassistant.local:$(getent ahostsv4 homeassistant.local | awk '{print $1; exit}')" fullcount
+# A container cannot look up a .local name, so --add-host does that once: give Home Assistant a fixed
+# address. Leave the option out if HASS_URL has any other name, or a number.
 # The first start reads the house into /data/house.
 FROM debian:12-slim
 
@@ -20,5 +23,5 @@ VOLUME /data
 EXPOSE 8400 10400
 HEALTHCHECK --start-period=5m \
     CMD python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:8400/health')"
-CMD test -d house || fullcount init home house --from "$HASS_URL" \
-    && exec fullcount serve house --host 0.0.0.0 --wyoming 10400
+COPY examples/deploy/start.sh /opt/fullcount/
+CMD ["sh", "/opt/fullcount/start.sh"]

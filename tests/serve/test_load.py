@@ -7,6 +7,7 @@ import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from pathlib import Path
 
 import pytest
@@ -123,39 +124,64 @@ def test_the_embedded_model_answers_through_the_queue(serve):
     assert len({json.dumps(reply["output"]) for reply in replies}) == 1
 
 
-def test_nginx_keeps_a_conversation_to_one_copy_and_outlives_a_dead_one(serve, eventually):
-    """With the very configuration that the docs give."""
+@pytest.fixture
+def nginx(eventually):
+    """Puts the very configuration that the docs give before two copies, and gives a client."""
     needs(shutil.which("nginx"), "nginx")
+    started = []
+
+    def start(copies):
+        site, front = (ROOT / "examples" / "deploy" / "nginx.conf").read_text(), copy(copies[0])
+        front.port = free_port()
+        site = site.replace("listen 8400", f"listen 127.0.0.1:{front.port}")
+        for number, one in enumerate(copies, 1):
+            site = site.replace(f"127.0.0.1:840{number}", f"127.0.0.1:{one.port}")
+        temporary = "".join(
+            f"{name}_temp_path .;" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        Path("nginx.conf").write_text(
+            f"daemon off; pid nginx.pid; events {{}} http {{ access_log off; {temporary} {site} }}"
+        )
+        command = ["nginx", "-p", Path.cwd(), "-c", "nginx.conf", "-e", "error.log"]
+        started.append(subprocess.Popen(command))
+        eventually(lambda: not socket.socket().connect_ex(("127.0.0.1", front.port)))
+        return front
+
     Path("f.py").write_text("import os\ndef copy(text):\n    return os.getpid()\n")
-    copies, port = [serve("f.py:copy", token="secret") for _ in range(2)], free_port()
-    site = (
-        (ROOT / "examples" / "deploy" / "nginx.conf")
-        .read_text()
-        .replace("listen 8400", f"listen 127.0.0.1:{port}")
-    )
-    for number, copy in enumerate(copies, 1):
-        site = site.replace(f"127.0.0.1:840{number}", f"127.0.0.1:{copy.port}")
-    temporary = "".join(
-        f"{name}_temp_path .;" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    )
-    Path("nginx.conf").write_text(
-        f"daemon off; pid nginx.pid; events {{}} http {{ access_log off; {temporary} {site} }}"
-    )
-    nginx = subprocess.Popen(["nginx", "-p", Path.cwd(), "-c", "nginx.conf", "-e", "error.log"])
-    try:
-        eventually(lambda: not socket.socket().connect_ex(("127.0.0.1", port)))
-        front = copies[0]
-        front.port = port
+    yield start
+    for one in started:
+        one.terminate()
+        one.wait()
 
-        def served_by(name):
-            body = {"text": "a", "conversation": name}
-            return front.ask("POST", "/v1/call", body, X_Conversation=name).json["output"]
 
-        first = {name: served_by(name) for name in map(str, range(40))}
-        assert set(first.values()) == {copy.process.pid for copy in copies}
-        assert {name: served_by(name) for name in first} == first
-        os.kill(copies[1].process.pid, 9)
-        assert {served_by(name) for name in first} == {copies[0].process.pid}
-    finally:
-        nginx.terminate()
-        nginx.wait()
+def test_nginx_keeps_a_conversation_to_one_copy_and_outlives_a_dead_one(serve, nginx):
+    copies = [serve("f.py:copy", token="secret") for _ in range(2)]
+    front = nginx(copies)
+
+    def served_by(name):
+        body = {"text": "a", "conversation": name}
+        return front.ask("POST", "/v1/call", body, X_Conversation=name).json["output"]
+
+    first = {name: served_by(name) for name in map(str, range(40))}
+    assert set(first.values()) == {one.process.pid for one in copies}
+    assert {name: served_by(name) for name in first} == first
+    for origin, status in (("http://house:8400", 200), ("http://other:8400", 403)):
+        from_page = front.ask("POST", "/v1/call", {"text": "a"}, Host="house:8400", Origin=origin)
+        assert from_page.status == status
+    os.kill(copies[1].process.pid, 9)
+    assert {served_by(name) for name in first} == {copies[0].process.pid}
+
+
+def test_nginx_passes_over_a_copy_that_is_loading(serve, model, nginx):
+    release = threading.Event()
+    model.script = lambda _: release.wait(60) and intent("unknown")
+    ready = serve("f.py:copy", token="secret")
+    front = nginx([ready, serve(intent_folder(model="tiny"), token="secret", wait=False)])
+    assert {front.call("a").json.get("output") for _ in range(30)} == {ready.process.pid}
+    release.set()
+
+
+def test_nginx_does_not_open_a_copy_that_has_no_token(serve, nginx):
+    front = nginx([serve("f.py:copy")] * 2)
+    for host in ("localhost", "127.0.0.1", "house"):
+        assert front.ask("POST", "/v1/call", {"text": "a"}, Host=host).status == 403

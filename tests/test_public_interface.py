@@ -45,7 +45,7 @@ FLAGS = {
     "watch": "--json --sensitivity --model --models --rules --show-text --save-transcript "
     "--real-time --rate --device --panel --port --notify --sound --hide-quote --on-alert",
     "serve": "--host --port --wyoming --home-assistant --allow --model --models --log",
-    "correct": "--from --undo --model --models --lang",
+    "correct": "--area --earlier --home-assistant --from --undo --model --models --lang",
     "profiles": "--json",
     "label": "--out --runs-dir",
     "calibrate": "--fresh --runs-dir",

@@ -48,14 +48,14 @@ def test_rasas_clients_get_rasas_reply(serve, starter):
     (entity,) = reply["entities"]
     assert (entity["entity"], entity["value"]) == ("location", "hall")
     assert text[entity["start"] : entity["end"]] == "hallway"
-    both = {"text": "turn on the hallway light and turn off the kitchen light"}
-    first = served.ask("POST", "/model/parse?token=secret", both).json
-    assert (first["intent"]["name"], [one["value"] for one in first["entities"]]) == (
-        "light.on",
-        ["hall"],
-    )
-    refused = served.ask("POST", "/model/parse", {"text": text}).json
-    assert (refused["code"], refused["status"], refused["reason"]) == (401, "failure", "token")
+    own = {"token": "secret", "text": text, "message_id": None}
+    assert served.ask("POST", "/model/parse", own).json == reply
+    both = {**own, "text": "turn on the hallway light and turn off the kitchen light"}
+    none = served.ask("POST", "/model/parse", both).json
+    assert (none["intent"]["name"], none["entities"], none["params"]) == ("nlu_fallback", [], {})
+    for token in (None, "", "wrong"):
+        refused = served.ask("POST", "/model/parse", {**own, "token": token}).json
+        assert (refused["code"], refused["status"], refused["reason"]) == (401, "failure", "token")
 
 
 def test_each_bad_request_is_told_its_cause(serve, echo):

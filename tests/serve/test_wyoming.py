@@ -38,18 +38,23 @@ def test_commands_become_intents_and_an_old_assistant_never_gets_half(serve, sta
     ((kind, data),) = say(port, "turn on the hallway light")
     assert (kind, data["name"]) == ("intent", "light.on")
     assert data["entities"] == [{"name": "location", "value": "hall"}]
-    several = say(port, TWO, device_id="d")
-    assert [data.get("name", kind) for kind, data in several] == [
-        "intents-start", "light.on", "light.off", "intents-stop",
-    ]  # fmt: skip
-    assert say(port, TWO) == [("not-handled", {"text": "Please ask for one thing at a time."})]
+    # Home Assistant 2026.5 has wyoming 1.7.2, and 2026.6 has 1.9.0.
+    for version in (None, "unknown", "1.9.0", "1.11.0", "2.0"):
+        assert [data.get("name", kind) for kind, data in say(port, TWO, version)] == [
+            "intents-start", "light.on", "light.off", "intents-stop",
+        ]  # fmt: skip
+    for version in ("1.7.2", "1.8.0"):
+        ((kind, data),) = say(port, TWO, version)
+        assert (kind, "Home Assistant needs updating" in data["text"]) == ("not-handled", True)
+        assert say(port, "turn on the hallway light", version)[0][0] == "intent"
     assert say(port, "never turn on the hallway light")[0][0] == "not-recognized"
 
 
 @pytest.mark.real
 def test_only_allowed_addresses_are_answered_and_junk_costs_only_its_connection(serve, starter):
     served = serve(starter, "--wyoming", 0, "--allow", "127.0.0.0/31")
-    assert exchange(served.wyoming, "describe", source="127.0.0.9") == []
+    for _ in range(2):
+        assert exchange(served.wyoming, "describe", source="127.0.0.9") == []
     for junk in (
         b"GET / HTTP/1.1\r\n\r\n",
         b"[]\n",
@@ -65,7 +70,20 @@ def test_only_allowed_addresses_are_answered_and_junk_costs_only_its_connection(
     assert (
         served.metric('fullcount_rejected_total{cause="address"}'),
         "Traceback" in served.log,
-    ) == (1, False)
+    ) == (2, False)
+    assert served.log.count("--allow 127.0.0.9") == 1
+
+
+def test_a_client_that_stops_reading_does_not_hold_up_sigterm(cli, serve):
+    cli("init", "home", "house")
+    served = serve("house", "--wyoming", 0)
+    ping = json.dumps({"type": "ping", "data": {"text": "x" * 500_000}}).encode() + b"\n"
+    with socket.create_connection(("127.0.0.1", served.wyoming), 1) as link:
+        # Its replies fill every buffer, and then so do the pings.
+        with pytest.raises(TimeoutError):
+            link.sendall(ping * 100)
+        served.process.terminate()
+        assert served.process.wait(60) == 0
 
 
 @pytest.mark.parametrize("reply", ["{{ 1/0 }}", "{% for x in y %}", "{# a #}", "{{{{ states }}}}"])
@@ -100,7 +118,7 @@ server.terminate()
 
 
 @pytest.mark.real
-def test_beyond_loopback_it_is_announced_by_zeroconf(starter):
+def test_zeroconf_announces_only_the_address_that_reaches_the_house(starter):
     """In a network namespace of its own, so that nothing leaves the test."""
     needs(shutil.which("ip") and shutil.which("unshare"), "iproute2")
     if subprocess.run(["unshare", "-rn", "true"], check=False).returncode:
@@ -108,6 +126,7 @@ def test_beyond_loopback_it_is_announced_by_zeroconf(starter):
     fullcount.load(starter)
     network = (
         "ip link set lo up && ip link add near type veth peer name far && ip link set far up && "
+        "ip address add 172.17.0.1/16 dev far && "
         'ip address add 198.51.100.2/24 dev near && ip link set near up && exec "$@"'
     )
     path = os.pathsep.join([str(ROOT / "tests"), *sys.path])

@@ -6,10 +6,10 @@ import socket
 LAST = ("info", "pong", "intents-stop", "handled", "not-handled", "not-recognized")
 
 
-def exchange(port, kind, data=None, source="127.0.0.1"):
+def exchange(port, kind, data=None, source="127.0.0.1", version=None):
     """The (type, data) of each event that answers one; none if the server hangs up."""
     body = json.dumps(data or {}).encode()
-    head = json.dumps({"type": kind, "data_length": len(body)}).encode()
+    head = json.dumps({"type": kind, "data_length": len(body), "version": version}).encode()
     events = []
     with (
         socket.create_connection(("127.0.0.1", port), 60, (source, 0)) as link,
@@ -29,5 +29,7 @@ def exchange(port, kind, data=None, source="127.0.0.1"):
     return events
 
 
-def say(port, text, **context):
-    return exchange(port, "transcript", {"text": text, "language": "en", "context": context})
+def say(port, text, version=None, **context):
+    return exchange(
+        port, "transcript", {"text": text, "language": "en", "context": context}, version=version
+    )

@@ -1,13 +1,18 @@
 """fullcount correct"""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fullcount.cli import options as shared
-from fullcount.core.errors import InputError
+from fullcount.core.errors import FullcountError, InputError
+from fullcount.core.text import identity, visible
+
+if TYPE_CHECKING:
+    from fullcount.kinds.corrections import Correction
 
 
 def command(
@@ -27,43 +32,89 @@ def command(
     undo: Annotated[bool, typer.Option("--undo", help="Take this text's correction out.")] = False,
     model: shared.Model = None,
     lang: Annotated[str | None, typer.Option(metavar="CODE", help="The text's language.")] = None,
+    area: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The speaker's room, in a home.")
+    ] = None,
+    earlier: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="The turn that it follows, in a home. Repeat for more."),
+    ] = None,
+    home_assistant: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="HASS_URL",
+            help="Check it in this house as it is now, and not in home.json.",
+        ),
+    ] = None,
 ) -> None:
     """Add an example, if the gate still holds with it and no case breaks. Exits 1 if not."""
     from fullcount.cli.outputs import note, say
     from fullcount.core.numbers import counted
-    from fullcount.core.text import visible
     from fullcount.engine.declaration import opened
     from fullcount.files import cases
-    from fullcount.kinds.correcting import Correction, Corrector
+    from fullcount.kinds.correcting import Corrector
+    from fullcount.kinds.corrections import Correction
     from fullcount.kinds.folder import declare
     from fullcount.report import terminal
 
     if sum(map(bool, (answer, source, undo))) != 1 or bool(text) == bool(source):
         raise InputError("give a TEXT and its ANSWER, a TEXT and --undo, or --from FILE")
+    if source and (area or earlier):
+        raise InputError('with --from, each text has its own "area" and "earlier"')
     current = opened(declare(feature), model)
     corrector = Corrector(current.folder, lambda: opened(declare(feature), model, like=current))
     shape, notes = current.logic.spec.shape, list[str]()
-    if text and undo:
-        if not corrector.undo(current, Correction(text, None).id):
+    said = Correction(text or "", None, lang, area, earlier or ())
+    if undo:
+        if not corrector.undo(current, _meant(said, corrector.saved(current))):
             raise InputError(f'{feature}: has no correction for "{text}"')
         say(["The correction is undone."])
         return
     if source:
         added = list(map(Correction.of, cases.read(source, shape, notes)))
     else:
-        added = [
-            Correction(
-                text or "", _expected(answer or [], shape.label_field, shape.has_params), lang
-            )
-        ]
+        expected = _expected(answer or [], shape.label_field, shape.has_params)
+        added = [replace(said, expected=expected)]
+    home = _house(home_assistant, notes) if home_assistant and current.set_home else None
     note(notes)
-    trial = corrector.add(current, added)
+    trial = corrector.add(added, home)
+    if any(given.id != kept.id for given, kept in zip(added, trial.added, strict=True)):
+        note([f"{current.name} learns a text for every room and conversation alike"])
     what, cases_run = counted(len(added), "correction"), counted(trial.cases, "case")
     if trial.reasons:
         say(["Nothing was saved:", *(f"  {visible(reason)}" for reason in trial.reasons)])
         say(terminal.aligned([(row.id, row.text, row.why or "") for row in trial.broken]))
         raise typer.Exit(1)
     say([f"Saved {what}. The gate holds on {cases_run}: {len(trial.fixed):,} fixed, none broken."])
+
+
+def _meant(said: "Correction", saved: list["Correction"]) -> str:
+    """The id of the correction to undo. Its situation need not be given, if it is the only one."""
+    from fullcount.engine.examples import situation
+
+    given = situation(said.meta)
+    found = {
+        one.id: one
+        for one in saved
+        if identity(one.text) == identity(said.text)
+        and all(situation(one.meta).get(key) == value for key, value in given.items())
+    }
+    if said.id not in found and len(found) > 1:
+        choices = (json.dumps(one.meta, ensure_ascii=False) for one in found.values())
+        asked = f'"{said.text}" has several corrections; say which with --lang, --area or --earlier'
+        raise InputError.listing([asked, *choices])
+    return said.id if said.id in found else next(iter(found), said.id)
+
+
+def _house(url: str, notes: list[str]) -> dict[str, Any] | None:
+    from fullcount.models import home_assistant
+
+    try:
+        return home_assistant.read(url).snapshot()
+    except FullcountError as error:
+        notes.append(f"{error}; checking in home.json instead")
+        return None
 
 
 def _expected(words: list[str], label_field: str | None, has_params: bool) -> Any:

@@ -20,7 +20,7 @@ def command(
         typer.Option(metavar="FEATURE", help="Leave out texts that are its examples or cases."),
     ] = None,
 ) -> None:
-    """Turn a log's unsure and fallen-back calls into unlabelled cases to review."""
+    """Turn a log's declined, unsure and fallen-back calls into unlabelled cases to review."""
     from fullcount.cli.outputs import note, say
     from fullcount.evaluate import harvest
     from fullcount.kinds.target import resolve

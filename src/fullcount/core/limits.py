@@ -29,6 +29,7 @@ DOCUMENT = Limit("document", 100_000_000, "bytes")
 # What `fullcount serve` takes at most. docs/serving.md lists these.
 BODY = Limit("request body", 1_000_000, "bytes")
 NAME = Limit("name", 200, "characters")
+EARLIER = Limit("earlier turns", 4, "turns")
 CONNECTIONS = Limit("connections", 512, "connections")
 CALLS = Limit("calls in progress", 128, "calls")
 MODEL_QUEUE = Limit("model's queue", 8, "calls")

@@ -1,8 +1,10 @@
 """The opt-in log of a feature's calls, one JSON object a line."""
 
+import errno
 import json
 import os
 import warnings
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,13 +25,13 @@ class CallLog:
         except OSError as error:
             raise InputError(f"{path}: cannot write the log: {error.strerror}") from error
 
-    def add(self, text: str, lang: str | None, outcome: Outcome) -> None:
+    def add(self, text: str, lang: str | None, outcome: Outcome, area: str | None = None) -> None:
         entry = {
             "format": FORMAT,
             "at": datetime.now(UTC).isoformat(timespec="seconds"),
             "text": text,
         }
-        entry |= {"lang": lang} if lang else {}
+        entry |= {key: value for key, value in (("lang", lang), ("area", area)) if value}
         try:
             self._append(json.dumps(entry | outcome.to_json()).encode() + b"\n")
         except OSError as error:
@@ -40,6 +42,17 @@ class CallLog:
         # What people say to a program is private, so only the owner may read it.
         file = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         try:
-            os.write(file, data)
+            if data and self._is_torn(os.fstat(file).st_size):
+                data = b"\n" + data
+            if os.write(file, data) < len(data):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         finally:
             os.close(file)
+
+    def _is_torn(self, size: int) -> bool:
+        """Whether a full disk or a crash left half a line, in this process or in another."""
+        if size:
+            with suppress(OSError), self._path.open("rb", buffering=0) as file:
+                file.seek(size - 1)
+                return file.read(1) not in (b"\n", b"")
+        return False

@@ -1,10 +1,11 @@
 """A folder's examples, with a note on any that repeat or contradict each other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from fullcount.core import limits
 from fullcount.core.case import Case
@@ -32,13 +33,20 @@ def proposing(corrections: Path) -> Iterator[None]:
 
 
 def read(folder: Path, shape: Shape, notes: list[str]) -> tuple[Case, ...]:
-    """A correction takes the place of any example with the same text."""
+    """A correction takes the place of any example with the same text and situation."""
     path, added = cases.find(folder, "examples"), _proposed.get() or folder / CORRECTIONS
     examples = tuple(cases.read(path, shape, notes)) if path else ()
     if added.exists():
         corrections = tuple(cases.read(added, replace(shape, columns={}), notes))
-        corrected = {identity(case.text) for case in corrections}
-        examples = (*(one for one in examples if identity(one.text) not in corrected), *corrections)
+        corrected: dict[str, list[Case]] = {}
+        for case in corrections:
+            corrected.setdefault(identity(case.text), []).append(case)
+        kept = (
+            old
+            for old in examples
+            if not any(_replaces(new, old) for new in corrected.get(identity(old.text), ()))
+        )
+        examples = (*kept, *corrections)
     if long := [case for case in examples if len(case.text) > limits.TEXT.most]:
         raise InputError.listing([f"{c.where}: {limits.TEXT.breach(len(c.text))}" for c in long])
     repeats = Repeats(shape.label_field)
@@ -46,6 +54,25 @@ def read(folder: Path, shape: Shape, notes: list[str]) -> tuple[Case, ...]:
         repeats.add(case)
     notes += repeats.notes("example")
     return examples
+
+
+def situation(meta: Mapping[str, Any]) -> dict[str, Any]:
+    """The language, room and earlier turns that an example names, as they are compared."""
+    earlier = meta.get("earlier")
+    found = {
+        "lang": str(meta.get("lang") or "").lower().replace("_", "-"),
+        "area": identity(str(meta.get("area") or "")),
+        "earlier": [identity(str(turn)) for turn in earlier] if isinstance(earlier, list) else [],
+    }
+    return {key: value for key, value in found.items() if value}
+
+
+def _replaces(correction: Case, example: Case) -> bool:
+    """One that is for a room or a conversation leaves the example for everywhere else."""
+    new, old = situation(correction.meta), situation(example.meta)
+    return all(
+        old.get(key, value if key == "lang" else None) == value for key, value in new.items()
+    )
 
 
 def digest(examples: Sequence[Case]) -> str:

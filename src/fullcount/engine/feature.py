@@ -52,7 +52,7 @@ class Feature:
         context = Context(language=lang, area=area, conversation=conversation)
         outcome = self._opened().run(text, context)
         if self._log:
-            self._log.add(text, lang, outcome)
+            self._log.add(text, lang, outcome, area)
         return outcome
 
     async def acall(

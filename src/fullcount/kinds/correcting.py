@@ -1,18 +1,16 @@
 """Teach a feature the right answer to a text, but only if that breaks nothing."""
 
-import json
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from fullcount.core.case import Case
-from fullcount.core.context import Context
 from fullcount.core.errors import InputError, suggest
-from fullcount.core.fingerprint import fingerprint, short
+from fullcount.core.fingerprint import fingerprint
 from fullcount.core.outcome import jsonable
-from fullcount.core.text import identity, well_formed
+from fullcount.core.text import identity
 from fullcount.engine import examples
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import Driver
@@ -21,30 +19,10 @@ from fullcount.evaluate.compare import compare
 from fullcount.evaluate.evaluation import Options, Subject
 from fullcount.evaluate.report import Report, Row
 from fullcount.files import cases
-from fullcount.kinds import kind
+from fullcount.kinds import corrections, kind
 from fullcount.kinds.by_cases import CaseEvaluation
+from fullcount.kinds.corrections import Correction, CorrectionsFile
 from fullcount.kinds.target import resolve
-from fullcount.report import writing
-
-
-@dataclass(frozen=True)
-class Correction:
-    text: str
-    expected: Any
-    lang: str | None = None
-
-    @classmethod
-    def of(cls, case: Case) -> "Correction":
-        return cls(case.text, case.expected, case.meta.get("lang"))
-
-    @property
-    def id(self) -> str:
-        """A text has one correction at most."""
-        return short(fingerprint(identity(self.text)), 12)
-
-    def to_json(self) -> dict[str, Any]:
-        line = {"id": self.id, "text": self.text, "expected": self.expected}
-        return line | ({"lang": self.lang} if self.lang else {})
 
 
 @dataclass(frozen=True)
@@ -52,8 +30,8 @@ class Trial:
     """What came of trying corrections. With no reasons against them, they have been saved."""
 
     reasons: Sequence[str]
-    # The feature with the corrections, fitted.
-    declared: Declaration
+    # As much of each one's situation as the kind can learn.
+    added: Sequence[Correction]
     cases: int = 0
     broken: Sequence[Row] = ()
     fixed: Sequence[Row] = ()
@@ -74,60 +52,66 @@ class Corrector:
     _last: tuple[object, Report] | None = None
 
     def saved(self, declared: Declaration) -> list[Correction]:
-        path = self.folder / examples.CORRECTIONS
-        found = cases.read(path, declared.logic.spec.shape, []) if path.exists() else ()
-        return list(map(Correction.of, found))
+        return CorrectionsFile.read(self.folder, declared.logic.spec.shape).corrections
 
-    def baseline(self, current: Declaration) -> Report:
-        """How the feature does on its cases now. Calling this ahead of time shortens a trial."""
+    def get_ready(self) -> None:
+        """Run the cases ahead of time, which shortens the next trial."""
+        self._baseline(self.declare())
+
+    def add(self, added: Sequence[Correction], home: Mapping[str, Any] | None = None) -> Trial:
+        """All of them are saved, or none.
+
+        They have to work in `home`, the house as it is now, if that is known. The cases are always
+        run in the folder's own home, which they were written for.
+        """
+        with corrections.locked(self.folder):
+            current = self.declare()
+            shape, language = current.logic.spec.shape, current.language or "en"
+            added = [_as_learned(current, one) for one in added]
+            proposed = CorrectionsFile.read(self.folder, shape).with_added(added, language)
+            changed = self._declared_with(proposed)
+            before, after = self._baseline(current), self._evaluated(changed)
+            version, found = self._version(changed), compare(before, after)
+            for declared in (current, changed):
+                if home and declared.set_home:
+                    declared.set_home(home)
+            reasons = _not_learned(current, changed, added, proposed.corrections)
+            reasons += [f"the gate would not hold: {why}" for why in after.headline.verdict.reasons]
+            if found.broken:
+                reasons.append(f"it would break {len(found.broken):,} of the feature's cases")
+            if not reasons:
+                # Read again, as an editor takes no lock.
+                now = CorrectionsFile.read(self.folder, shape)
+                now.with_added(added, language).write(self.folder)
+                self._last = version, after
+        return Trial(reasons, added, after.run.header.cases.count, found.broken, found.fixed)
+
+    def undo(self, current: Declaration, id_: str) -> Correction | None:
+        """Take a correction out again, and give it; or None if there is no such one."""
+        with corrections.locked(self.folder):
+            file = CorrectionsFile.read(self.folder, current.logic.spec.shape)
+            if undone := next((one for one in file.corrections if one.id == id_), None):
+                file.without(lambda one: one.id == id_).write(self.folder)
+            return undone
+
+    def _declared_with(self, proposed: CorrectionsFile) -> Declaration:
+        proposed.write(Path(self._runs.name))
+        path = Path(self._runs.name, examples.CORRECTIONS)
+        try:
+            with examples.proposing(path):
+                return self.declare()
+        except InputError as error:
+            raise InputError(str(error).replace(f"{path}:", "correction ")) from error
+
+    def _baseline(self, current: Declaration) -> Report:
         if self._last is None or self._last[0] != self._version(current):
             self._last = self._version(current), self._evaluated(current)
         return self._last[1]
 
-    def add(self, current: Declaration, added: Sequence[Correction]) -> Trial:
-        """All of them are saved, or none."""
-        scoring = _evaluation(current).scoring
-        for one in added:
-            label, known = (
-                scoring.label(current.logic.spec, one.expected),
-                current.logic.spec.shape.labels,
-            )
-            if known and label not in known:
-                raise InputError(f'the feature has no "{label}"{suggest(label or "", known)}')
-        whole = {one.id: one for one in (*self.saved(current), *added)}
-        proposed = Path(self._runs.name, examples.CORRECTIONS)
-        writing.write(proposed, _lines(whole))
-        try:
-            with examples.proposing(proposed):
-                changed = self.declare()
-        except InputError as error:
-            raise InputError(str(error).replace(f"{proposed}:", "correction ")) from error
-        before, after = self.baseline(current), self._evaluated(changed)
-        found, verdict = compare(before, after), after.headline.verdict
-        reasons = [why for one in added if (why := _not_learned(changed, one))]
-        reasons += [f"the gate would not hold: {reason}" for reason in verdict.reasons]
-        if found.broken:
-            reasons.append(f"it would break {len(found.broken):,} of the feature's cases")
-        if not reasons:
-            writing.write(self.folder / examples.CORRECTIONS, _lines(whole))
-            self._last = self._version(changed), after
-        return Trial(reasons, changed, after.run.header.cases.count, found.broken, found.fixed)
-
-    def undo(self, current: Declaration, id_: str) -> Correction | None:
-        """Take a correction out again, and give it; or None if there is no such one."""
-        whole, path = (
-            {one.id: one for one in self.saved(current)},
-            self.folder / examples.CORRECTIONS,
-        )
-        if (undone := whole.pop(id_, None)) and whole:
-            writing.write(path, _lines(whole))
-        elif undone:
-            path.unlink()
-        return undone
-
     def _version(self, declared: Declaration) -> object:
-        path = cases.find(self.folder, "cases")
-        return declared.logic.spec.fingerprint, declared.model, path and path.stat().st_mtime_ns
+        path, spec = cases.find(self.folder, "cases"), declared.logic.spec
+        situations = fingerprint([examples.situation(case.meta) for case in spec.examples])
+        return spec.fingerprint, situations, declared.model, path and path.stat().st_mtime_ns
 
     def _evaluated(self, declared: Declaration) -> Report:
         from fullcount.models.encoder.session import remembering
@@ -137,7 +121,9 @@ class Corrector:
                 f"{self.folder}: has no cases, so nothing could show what a correction breaks"
             )
         evaluation = _evaluation(declared)
-        options = Options(no_latency_gate=True, runs_dir=Path(self._runs.name))
+        # A case may name a thing that the home has lost since. That is no fault of a correction's.
+        own = {"only_sound": True}
+        options = Options(no_latency_gate=True, runs_dir=Path(self._runs.name), own=own)
         with remembering(self._encodings):
             plan = evaluation.plan(Subject(declared, None, resolve), options)
             plan.measure()
@@ -158,21 +144,55 @@ def _evaluation(declared: Declaration) -> CaseEvaluation:
     return evaluation
 
 
-def _not_learned(changed: Declaration, one: Correction) -> str | None:
-    """An example can be outweighed by the others, or its words still not be understood."""
-    outcome = Driver(changed, changed.model, changed.folder).run(
-        one.text, Context(language=one.lang)
-    )
-    case = StoredCase(id=one.id, text=one.text, expected=one.expected)
-    marks = _evaluation(changed).scoring.mark(changed.logic.spec, case, jsonable(outcome.output))
-    if outcome.ok and not marks["why"]:
-        return None
-    why = "; ".join(filter(None, (marks["why"] if outcome.ok else None, outcome.reason)))
-    return f'"{one.text}" would still be answered wrongly: {why}'
+def _as_learned(declared: Declaration, one: Correction) -> Correction:
+    """Without a room or earlier turns, for a kind whose examples hold in every situation."""
+    spec, scoring = declared.logic.spec, _evaluation(declared).scoring
+    label, known = scoring.label(spec, one.expected), spec.shape.labels
+    if known and label not in known:
+        raise InputError(f'the feature has no "{label}"{suggest(label or "", known)}')
+    context, earlier = scoring.situation(spec, _case(one), one.lang)
+    return replace(one, area=context.area, earlier=earlier)
 
 
-def _lines(corrections: Mapping[str, Correction]) -> list[str]:
-    return [
-        well_formed(json.dumps(one.to_json(), ensure_ascii=False)) + "\n"
-        for one in corrections.values()
+def _not_learned(
+    current: Declaration,
+    changed: Declaration,
+    added: Sequence[Correction],
+    every: Sequence[Correction],
+) -> list[str]:
+    """An example can be outweighed by the others, or its words still not be understood. It can
+    also outweigh a correction of the same text in another situation."""
+    reasons = [
+        f'"{one.text}" would still be answered wrongly: {why}'
+        for one in added
+        if (why := _fault(changed, one))
     ]
+    texts, ids = {identity(one.text) for one in added}, {one.id for one in added}
+    return reasons + [
+        f'another correction of "{one.text}" would no longer hold: {why}'
+        for one in every
+        if identity(one.text) in texts and one.id not in ids
+        if (why := _fault(changed, one)) and not _fault(current, one)
+    ]
+
+
+def _fault(declared: Declaration, one: Correction) -> str | None:
+    """It is called and marked as a case would be."""
+    spec, scoring, case = declared.logic.spec, _evaluation(declared).scoring, _case(one)
+    if problem := scoring.problem(
+        spec, scoring.read(Case(one.id, one.text, one.expected, one.meta))
+    ):
+        return problem
+    driver = Driver(declared, declared.model, declared.folder)
+    context, earlier = scoring.situation(spec, case, one.lang)
+    for turn in earlier:
+        driver.run(turn, context)
+    outcome = driver.run(one.text, context)
+    if not outcome.ok:
+        return outcome.reason or outcome.status
+    why = scoring.mark(spec, case, jsonable(outcome.output))["why"]
+    return "; ".join(filter(None, (why, outcome.reason))) if why else None
+
+
+def _case(one: Correction) -> StoredCase:
+    return StoredCase(id=one.id, text=one.text, expected=one.expected, meta=one.meta)

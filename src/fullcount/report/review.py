@@ -12,8 +12,9 @@ _COLUMNS = ("text", "expected", "lang", "why", "answer", "seen")
 
 def chunks(entries: Sequence[dict[str, Any]], *, as_csv: bool) -> Iterator[str]:
     if as_csv:
-        yield spreadsheet.heading(_COLUMNS)
-        yield from (spreadsheet.row(entry.get(key) for key in _COLUMNS) for entry in entries)
+        columns = (*_COLUMNS, "area") if any("area" in one for one in entries) else _COLUMNS
+        yield spreadsheet.heading(columns)
+        yield from (spreadsheet.row(entry.get(key) for key in columns) for entry in entries)
         return
     for entry in entries:
         readable = json.dumps(entry, ensure_ascii=False)

@@ -5,14 +5,19 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.text import visible
+from fullcount.engine.imports import describe
 from fullcount.models import home_assistant, progress
 from fullcount.models.home_assistant import Address, Connection, House
 
-_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 15.0
+STATES = ("connecting", "up", "down", "refused", "unreadable")
+# The first pause before trying again, and the longest that doubling it leads to. Home Assistant
+# counts every refused token towards banning this machine, so those tries are few.
+_PAUSES_S = {"down": (0.5, 15.0), "refused": (600.0, 21_600.0)}
 # Changes come in bursts, as when a scene is set, and are passed on together.
 _GATHER_S = 0.02
 _IDLE_S = 0.5
@@ -27,6 +32,11 @@ class HouseLink:
         )
         # The last that was known, even while the link is down.
         self.house: House | None = None
+        # One of STATES, and what to tell a person unless it is "up".
+        self.state = "connecting"
+        self.problem: str | None = None
+        # The last home that the feature took.
+        self._served: Mapping[str, Any] = {}
         # Set once the first attempt has ended, either way.
         self.tried = threading.Event()
         # A wrong token at the first attempt, which is a mistake in the command and not an outage.
@@ -47,34 +57,60 @@ class HouseLink:
 
     def follow(self, stopping: threading.Event, until_linked: Mapping[str, Any]) -> None:
         """Until `stopping`. `until_linked` is the home to serve before the house is first read."""
-        pause, last_said = _FIRST_PAUSE_S, None
+        self._served, pause = until_linked, 0.0
         while not stopping.is_set():
             try:
                 with home_assistant.connected(self._address, self._token) as connection:
                     # First, so that nothing that changes during the reading is missed.
                     connection.subscribe()
                     self._read(connection)
-                    pause, last_said = _FIRST_PAUSE_S, None
-                    progress.say(f"Following Home Assistant at {self._address.url}")
+                    pause = 0.0
                     self.tried.set()
                     self._keep_up(connection, stopping)
-            except FullcountError as error:
-                # A state that may be stale is worse than none: what depends on one is declined.
-                self._set_home(
-                    _without_states(self.house.snapshot() if self.house else until_linked)
-                )
+            except Exception as error:
+                state = "refused" if isinstance(error, InputError) else "down"
+                first, longest = _PAUSES_S[state]
+                pause = min(max(2 * pause, first), longest)
+                self._serve_without_states(self._served)
                 if isinstance(error, InputError) and not self.tried.is_set():
                     self.refusal = error
-                elif str(error) != last_said:
-                    progress.say(visible(f"warning: {error}; trying again until it answers"))
-                last_said = str(error)
+                elif state == "refused":
+                    when = f"trying again in {pause / 60:.0f} minutes"
+                    self._become(state, f"{error}; {when}. For a new token, restart the server")
+                else:
+                    self._become(state, f"{_said(error)}; trying again until it answers")
                 self.tried.set()
                 stopping.wait(pause)
-                pause = min(2 * pause, _LONGEST_PAUSE_S)
+
+    def _become(self, state: str, problem: str | None) -> None:
+        if (state, problem) != (self.state, self.problem):
+            self.state, self.problem = state, problem
+            following = f"Following Home Assistant at {self._address.url}"
+            progress.say(visible(f"warning: {problem}" if problem else following))
 
     def _read(self, connection: Connection) -> None:
         self.house = connection.house()
-        self._set_home(self.house.snapshot())
+        self._serve(self.house)
+
+    def _serve(self, house: House) -> None:
+        """If the feature cannot take the house, it keeps what it had that is still exposed."""
+        try:
+            self._set_home(home := house.snapshot())
+        except Exception as error:
+            kept = [one for one in self._served.get("entities", ()) if one["id"] in house.entities]
+            self._serve_without_states({**self._served, "entities": kept})
+            self._become("unreadable", f"the house cannot be served as it is now: {_said(error)}")
+        else:
+            self._served = home
+            self._become("up", None)
+
+    def _serve_without_states(self, home: Mapping[str, Any]) -> None:
+        """A state that may be stale is worse than none: what depends on one is declined."""
+        for option in (_without_states(home), _without_states({})):
+            with suppress(Exception):
+                self._set_home(option)
+                self._served = option
+                return
 
     def _keep_up(self, connection: Connection, stopping: threading.Event) -> None:
         while not stopping.is_set():
@@ -93,7 +129,11 @@ class HouseLink:
             if is_renamed:
                 self._read(connection)
             elif is_changed:
-                self._set_home(self.house.snapshot())
+                self._serve(self.house)
+
+
+def _said(error: Exception) -> str:
+    return str(error) if isinstance(error, FullcountError) else describe(error)
 
 
 def _without_states(home: Mapping[str, Any]) -> dict[str, Any]:

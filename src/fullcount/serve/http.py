@@ -1,5 +1,6 @@
 """The HTTP routes that programs call, and the checks that every request passes first."""
 
+import traceback
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 
@@ -14,6 +15,7 @@ from fullcount.core.context import Context
 from fullcount.core.errors import BusyError
 from fullcount.core.version import __version__
 from fullcount.serve import messages, openapi, page, web
+from fullcount.serve.house_link import HouseLink
 from fullcount.serve.page_routes import PageRoutes
 from fullcount.serve.service import ClientLeftError, LoadingError, Service
 from fullcount.serve.telemetry import PastCall
@@ -30,11 +32,11 @@ _CLIENT_LEFT = 499
 
 
 class Routes:
-    def __init__(self, service: Service, token: str | None) -> None:
-        self._service, self._token = service, token
+    def __init__(self, service: Service, token: str | None, link: HouseLink | None) -> None:
+        self._service, self._token, self._link = service, token, link
 
     def app(self) -> Starlette:
-        own = PageRoutes(self._service, self._called)
+        own = PageRoutes(self._service, self._link, self._called)
         guarded: list[tuple[str, str, Endpoint]] = [
             ("POST", "/v1/call", self._call),
             ("POST", _RASA, self._parse),
@@ -60,7 +62,10 @@ class Routes:
         )
 
     async def _parse(self, request: Request) -> Response:
-        asked, version = await web.body(request, messages.ParseRequest), self._service.version()
+        asked = await web.body(request, messages.ParseRequest)
+        # Rasa's own client puts it in the body, and others in the address.
+        self._check_token(request, asked.token or request.query_params.get("token", ""))
+        version = self._service.version()
         if not version.presenter.speaks:
             raise HttpError(404, "kind", f"{_RASA} is for intent features; use /v1/call")
         if request.query_params.get("emulation_mode"):
@@ -68,23 +73,25 @@ class Routes:
         outcome = (await self._called(request, asked.text, Context())).outcome
         if outcome.status == "failed":
             raise HttpError(503, outcome.cause or "model", outcome.reason or "no answer", _RETRY)
+        if "commands" in (outcome.output or {}) or version.presenter.spoken(outcome).calls[1:]:
+            # Rasa's reply holds one command, and half of a request is worse than none.
+            intent = messages.RasaIntent(_RASA_FALLBACK, 1.0)
+            return web.answer(messages.ParseReply(asked.text, intent, [intent], [], {}))
         confidence = float(outcome.ok) if outcome.confidence is None else outcome.confidence
         intent = messages.RasaIntent(version.presenter.label(outcome) or _RASA_FALLBACK, confidence)
-        # Rasa's reply holds one command, so it must not get the names in any other.
-        is_one = not isinstance(outcome.output, dict) or "commands" not in outcome.output
         entities = [
             messages.RasaEntity(one.role, one.value, one.start, one.end)
             for one in version.presenter.taken(asked.text, Context(), outcome)
-            if one.value is not None and (is_one or one.value in outcome.params.values())
+            if one.value is not None
         ]
         return web.answer(
             messages.ParseReply(asked.text, intent, [intent], entities, outcome.params)
         )
 
     async def _health(self, _: Request) -> Response:
-        if self._service.versions.current is None:
-            return web.answer(messages.Health("loading"), 503, _RETRY)
-        return web.answer(messages.Health("ready"))
+        """A link that is down is told, but is no reason to restart: most commands still work."""
+        health = messages.Health(self._service.status(), self._link.state if self._link else None)
+        return web.answer(health) if health.status == "ready" else web.answer(health, 503, _RETRY)
 
     async def _metrics(self, _: Request) -> Response:
         return Response(self._service.telemetry.metrics(), media_type="text/plain; version=0.0.4")
@@ -102,22 +109,27 @@ class Routes:
             try:
                 # With a token, a name that points here gains nothing, and a proxy may use any.
                 web.check_site(request, any_host=bool(self._token))
-                self._check_token(request)
+                if request.scope["path"] != _RASA:
+                    self._check_token(request)
                 return await endpoint(request)
             except Exception as error:
-                refusal = _as_refusal(error)
-                self._service.telemetry.rejected.labels(refusal.cause).inc()
-                return _for_rasa(refusal) if request.scope["path"] == _RASA else refusal.response()
+                return self._refused(request, error)
 
         return checked
 
-    def _check_token(self, request: Request) -> None:
+    def _refused(self, request: Request, error: Exception) -> Response:
+        refusal = _as_refusal(error)
+        # A frame that holds its own error is a cycle, which would keep the request's body in
+        # memory until the collector came by.
+        traceback.clear_frames(error.__traceback__)
+        self._service.telemetry.rejected.labels(refusal.cause).inc()
+        return _for_rasa(refusal) if request.scope["path"] == _RASA else refusal.response()
+
+    def _check_token(self, request: Request, otherwise: str = "") -> None:
         if not self._token:
             return
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            # Rasa's clients put it in the address.
-            given = request.query_params.get("token", "") if request.scope["path"] == _RASA else ""
+        given = given if scheme.lower() == "bearer" else otherwise
         if not web.is_secret(given.strip(), self._token):
             message = "send the server's token as: Authorization: Bearer TOKEN"
             raise HttpError(401, "token", message, {"WWW-Authenticate": "Bearer"})

@@ -46,6 +46,7 @@ class ParseRequest(Struct):
 
     text: _Text
     message_id: str | None = None
+    token: str | None = None
 
 
 class RasaIntent(Struct):
@@ -79,10 +80,12 @@ class RasaError(Struct):
     code: int
 
 
-class Health(Struct):
-    """`status` is "loading" or "ready"."""
+class Health(Struct, omit_defaults=True):
+    """`status` is "loading", "ready" or "stalled". `home_assistant` is there if one is followed:
+    "connecting", "up", "down", "refused" (the token) or "unreadable" (the house)."""
 
     status: str
+    home_assistant: str | None = None
 
 
 class Problem(Struct):
@@ -100,3 +103,5 @@ class CorrectionRequest(Struct, forbid_unknown_fields=True):
     text: Annotated[str, Meta(min_length=1, max_length=limits.TEXT.most)]
     expected: dict[str, Any]
     lang: _Name | None = None
+    area: _Name | None = None
+    earlier: Annotated[tuple[_Text, ...], Meta(max_length=limits.EARLIER.most)] = ()

@@ -43,7 +43,10 @@ def description(*, has_token: bool) -> dict[str, Any]:
 
     health = {
         "200": {"description": "The models are loaded and warm.", **content(messages.Health)},
-        "503": {"description": "They are loading.", **content(messages.Health)},
+        "503": {
+            "description": "They are loading, or calls are stalled.",
+            **content(messages.Health),
+        },
     }
     metrics = {
         "200": {

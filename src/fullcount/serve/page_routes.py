@@ -1,9 +1,10 @@
 """The routes behind the server's own page. They may change with it, so programs use the others."""
 
-import asyncio
+import functools
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from starlette.requests import Request
@@ -12,22 +13,28 @@ from starlette.responses import Response
 from fullcount.core.context import Context
 from fullcount.core.errors import FullcountError
 from fullcount.evaluate.report import Row
-from fullcount.kinds.correcting import Correction
-from fullcount.serve import messages, web
+from fullcount.kinds.corrections import Correction
+from fullcount.serve import messages, threads, web
+from fullcount.serve.house_link import HouseLink
 from fullcount.serve.service import Service
 from fullcount.serve.telemetry import PastCall
 from fullcount.serve.web import HttpError
 
 _MOST_LISTED = 50
+_KEPT_READINGS = 1024
 
 
 class PageRoutes:
     def __init__(
-        self, service: Service, call: Callable[[Request, str, Context], Awaitable[PastCall]]
+        self,
+        service: Service,
+        link: HouseLink | None,
+        call: Callable[[Request, str, Context], Awaitable[PastCall]],
     ) -> None:
         self._service, self._versions, self._call = service, service.versions, call
         self._getting_ready: threading.Thread | None = None
-        self._is_correcting = False
+        self._is_correcting, self._link = False, link
+        self._leans_back = functools.lru_cache(_KEPT_READINGS)(self._differs_alone)
 
     async def state(self, _: Request) -> Response:
         version = self._service.version()
@@ -42,24 +49,25 @@ class PageRoutes:
                 "kind": declared.logic.spec.kind,
                 "model": declared.model.rpartition("/")[2],
                 "problem": self._versions.problem,
+                "link": self._link and self._link.problem,
                 "form": form if self._versions.can_learn else None,
                 "corrections": [one.to_json() for one in self._versions.corrections()],
                 "recent": [self._shown(call) for call in self._service.telemetry.recent()],
             }
 
-        return web.answer(await asyncio.to_thread(described))
+        return web.answer(await threads.apart(described))
 
     async def try_text(self, request: Request) -> Response:
         asked = await web.body(request, messages.CallRequest)
         call = await self._call(request, asked.text, asked.context())
-        return web.answer(self._shown(call))
+        return web.answer(await threads.apart(lambda: self._shown(call)))
 
     async def correct(self, request: Request) -> Response:
         asked = await web.body(request, messages.CorrectionRequest)
-        correction = Correction(asked.text, asked.expected, asked.lang)
+        correction = Correction(asked.text, asked.expected, asked.lang, asked.area, asked.earlier)
         trial = await self._alone(lambda: self._versions.correct([correction]))
         return web.answer({
-            "id": correction.id,
+            "id": trial.added[0].id,
             "is_live": not trial.reasons,
             "reasons": trial.reasons,
             "cases": trial.cases,
@@ -81,7 +89,7 @@ class PageRoutes:
             raise HttpError(409, "busy", "another correction is being checked; try again after it")
         self._is_correcting = True
         try:
-            return await asyncio.to_thread(change)
+            return await threads.apart(change)
         finally:
             self._is_correcting = False
 
@@ -102,6 +110,7 @@ class PageRoutes:
             "at": call.at,
             "text": text,
             "lang": call.context.language,
+            **self._situation(call),
             "pieces": [*pieces, (text[at:], None)],
             "label": presenter.label(call.outcome),
             "refusal": call.refusal,
@@ -109,6 +118,37 @@ class PageRoutes:
             "needs_a_look": call.needs_a_look,
             **call.outcome.to_json(),
         }
+
+    def _situation(self, call: PastCall) -> dict[str, Any]:
+        """What a correction of the call can be kept to. `earlier` is the turns up to the last, and
+        `follows` whether the call is known to have answered that one or followed on from it."""
+        version = self._service.version()
+        if not version.declared.set_home:
+            return {"area": None, "earlier": [], "follows": False}
+        turns = [*call.before, call]
+
+        def follows(at: int) -> bool:
+            was_asked = version.presenter.spoken(turns[at - 1].outcome).asks
+            return at > 0 and (was_asked or self._leans_back(turns[at]))
+
+        first = max(len(turns) - 2, 0)
+        while follows(first):
+            first -= 1
+        return {
+            "area": call.context.area,
+            "earlier": [turn.text for turn in turns[first:-1]],
+            "follows": follows(len(turns) - 1),
+        }
+
+    def _differs_alone(self, call: PastCall) -> bool:
+        """Whether its text does something else with no conversation. No model is waited for."""
+        version = self._service.version()
+        done = version.presenter.spoken(call.outcome)
+        if call.outcome.stage != "fast" or not (done.calls or done.asks):
+            return False
+        alone = version.driver.run(call.text, replace(call.context, conversation=None, deadline=0))
+        then = version.presenter.spoken(alone)
+        return (done.calls, done.asks) != (then.calls, then.asks)
 
 
 def _row(row: Row) -> dict[str, Any]:

@@ -14,10 +14,10 @@ from fullcount.engine.call_log import CallLog
 from fullcount.files import rows
 from fullcount.kinds import kind
 from fullcount.models import progress
-from fullcount.serve import listening, web
+from fullcount.serve import house_link, listening, web
 from fullcount.serve.house_link import HouseLink
 from fullcount.serve.http import Routes
-from fullcount.serve.service import Service
+from fullcount.serve.service import OVERRUN_S, Service
 from fullcount.serve.versions import Versions
 from fullcount.serve.wyoming import Agent, Network
 
@@ -62,8 +62,10 @@ def run(settings: Settings) -> None:
         )
     link = HouseLink(settings.house, versions.set_home) if settings.house else None
     service = Service(versions, CallLog(settings.log) if settings.log else None)
+    if link:
+        service.telemetry.show_link(house_link.STATES, lambda: link.state)
     agent = Agent(service, presenter, link, allowed)
-    asyncio.run(_serve(settings, service, Routes(service, token), agent, link))
+    asyncio.run(_serve(settings, service, Routes(service, token, link), agent, link))
 
 
 async def _serve(
@@ -103,7 +105,8 @@ async def _serve(
     progress.say(
         visible(f"Serving {versions.declared.name} at {listening.address('http', listener)}")
     )
-    servers = [listening.serve(routes.app(), listener, stop, versions.declared.timeout_s + 1)]
+    grace_s = versions.declared.timeout_s + OVERRUN_S + 1
+    servers = [listening.serve(routes.app(), listener, stop, grace_s)]
     if voice:
         progress.say(f"Wyoming at {listening.address('tcp', voice)}")
         servers.append(agent.serve(voice, stop))
@@ -112,6 +115,7 @@ async def _serve(
         await asyncio.gather(*servers)
     finally:
         stopping.set()
+    await service.wind_down()
     if errors:
         raise errors[0]
     if versions.current and versions.current.driver.model:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,9 @@ from fullcount.core.context import Context
 from fullcount.core.errors import BusyError, FullcountError
 from fullcount.core.outcome import Outcome
 from fullcount.engine.call_log import CallLog
+from fullcount.engine.loop import with_fallback
 from fullcount.models import cores
+from fullcount.serve import threads
 from fullcount.serve.model_queue import QueuedModel, QueueFullError
 from fullcount.serve.telemetry import PastCall, Telemetry
 from fullcount.serve.versions import Version, Versions
@@ -22,6 +24,15 @@ from fullcount.serve.versions import Version, Versions
 # Most calls end sooner than this, and need nobody to watch for their client leaving.
 _QUICK_S = 0.1
 _KEPT_REFUSALS = 256
+# A call that waits for a model ends by itself at its deadline, and gets this long to say so.
+_LATE_S = 0.5
+# The longest that an answer can take, beyond the feature's `timeout_s`.
+OVERRUN_S = 2 * _LATE_S
+# A call that nobody waits for is stopped after this, as it may be loading what the next needs.
+_LEFT_ALONE_S = 3
+# A call that has had no thread for this long shows that they are all held up.
+_STALLED_S = 2
+_NEVER_BEGAN = "the call's time ran out before it could begin"
 
 
 class LoadingError(BusyError):
@@ -37,7 +48,7 @@ class Service:
         self.versions, self._log, self._in_progress = versions, log, 0
         self.telemetry = Telemetry(self._waiting, lambda: self._in_progress)
         # More threads than calls can be waiting for the model, so a quick call always finds one.
-        self._threads = ThreadPoolExecutor(QueuedModel.most_calls() + cores.available(), "call")
+        self._threads = threads.Pool(QueuedModel.most_calls() + cores.available())
         # The last calls that needed the model when its queue was full.
         self._turned_away: deque[int] = deque(maxlen=_KEPT_REFUSALS)
 
@@ -46,12 +57,24 @@ class Service:
             raise LoadingError("the feature is still loading")
         return self.versions.current
 
+    def status(self) -> str:
+        if self.versions.current is None:
+            return "loading"
+        is_stalled = self._threads.stuck() or self._threads.longest_wait_s() > _STALLED_S
+        return "stalled" if is_stalled else "ready"
+
+    async def wind_down(self) -> None:
+        """Give the calls whose clients have left a moment to notice it."""
+        until = time.monotonic() + _LATE_S
+        while self._in_progress and time.monotonic() < until:
+            await asyncio.sleep(0.02)
+
     async def call(
         self, text: str, context: Context, client_left: Callable[[], Awaitable[object]]
     ) -> PastCall:
         """`client_left` returns when the client has gone, and the call is then given up."""
         version, arrived, abandoned = self.version(), time.monotonic(), threading.Event()
-        if self._in_progress >= limits.CALLS.most:
+        if self._in_progress + self._threads.stuck() >= limits.CALLS.most:
             raise BusyError(f"the server is busy: {limits.CALLS.breach()}")
         key = hash((id(version), text, context.language, context.area, context.conversation))
         if key in self._turned_away and self._waiting() >= limits.MODEL_QUEUE.most:
@@ -59,33 +82,52 @@ class Service:
             raise QueueFullError
         timed = replace(context, deadline=arrived + version.declared.timeout_s, abandoned=abandoned)
         self._in_progress += 1
-        work = asyncio.get_running_loop().run_in_executor(
-            self._threads, self._run, version, text, timed
-        )
+        job = self._threads.submit(lambda: self._run(version, text, timed))
+        work = asyncio.wrap_future(job)
         work.add_done_callback(self._ended)
         try:
             if not (await asyncio.wait([work], timeout=_QUICK_S))[0]:
-                leaving: asyncio.Future[Any] = asyncio.ensure_future(client_left())
-                await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
-                leaving.cancel()
+                await _until_over(work, client_left, timed.deadline + _LATE_S)
         finally:
             abandoned.set()
-        if not work.done():
-            raise ClientLeftError("the client left")
-        if isinstance(work.exception(), QueueFullError):
+            if not (work.done() or job.cancel()):
+                asyncio.get_running_loop().call_later(_LEFT_ALONE_S, self._threads.stop, job)
+        if job.cancelled():
+            raise BusyError(_NEVER_BEGAN)
+        if work.done() and isinstance(work.exception(), QueueFullError):
             self._turned_away.append(key)
+        outcome = work.result() if work.done() else await self._overdue(version, text, context)
         seconds = time.monotonic() - arrived
-        return self.telemetry.add(text, context, work.result(), version.presenter, seconds)
+        return self.telemetry.add(text, context, outcome, version.presenter, seconds)
 
     def _run(self, version: Version, text: str, context: Context) -> Outcome:
-        if time.monotonic() > context.deadline or (
-            context.abandoned and context.abandoned.is_set()
-        ):
-            raise BusyError("the call's time ran out before it could begin")
+        if time.monotonic() > context.deadline:
+            raise BusyError(_NEVER_BEGAN)
         outcome = version.driver.run(text, context)
-        if self._log:
-            self._log.add(text, context.language, outcome)
+        if not (context.abandoned and context.abandoned.is_set()):
+            self._record(text, context, outcome)
         return outcome
+
+    async def _overdue(self, version: Version, text: str, context: Context) -> Outcome:
+        """The fallback, unless that is a user's function and hangs too."""
+        allowed, logic = version.declared.timeout_s, version.declared.logic
+        reason, ms = f"the call was not done within {allowed:g} s", 1000 * (allowed + _LATE_S)
+        bare = Outcome(
+            "fell_back", None, "fast", sure=False, cause="deadline", reason=reason, ms=ms
+        )
+
+        def fall_back() -> Outcome:
+            outcome = with_fallback(bare, lambda: logic.fallback(text))
+            self._record(text, context, outcome)
+            return outcome
+
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(threads.apart(fall_back), _LATE_S)
+        return replace(bare, status="failed")
+
+    def _record(self, text: str, context: Context, outcome: Outcome) -> None:
+        if self._log:
+            self._log.add(text, context.language, outcome, context.area)
 
     def _ended(self, work: "asyncio.Future[Outcome]") -> None:
         self._in_progress -= 1
@@ -96,3 +138,16 @@ class Service:
     def _waiting(self) -> int:
         model = self.versions.declared.in_use
         return model.waiting if isinstance(model, QueuedModel) else 0
+
+
+async def _until_over(
+    work: "asyncio.Future[Outcome]", client_left: Callable[[], Awaitable[object]], deadline: float
+) -> None:
+    leaving: asyncio.Future[Any] = asyncio.ensure_future(client_left())
+    try:
+        left = deadline - time.monotonic()
+        await asyncio.wait([work, leaving], timeout=left, return_when=asyncio.FIRST_COMPLETED)
+        if leaving.done() and not work.done():
+            raise ClientLeftError("the client left")
+    finally:
+        leaving.cancel()

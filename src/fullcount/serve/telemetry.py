@@ -2,9 +2,9 @@
 
 import itertools
 import time
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import OrderedDict, deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from prometheus_client import (
     CollectorRegistry,
@@ -15,6 +15,7 @@ from prometheus_client import (
     generate_latest,
 )
 
+from fullcount.core import limits
 from fullcount.core.context import Context
 from fullcount.core.outcome import Outcome
 from fullcount.kinds.presenter import Presenter
@@ -22,10 +23,12 @@ from fullcount.kinds.presenter import Presenter
 _KEPT_CALLS = 200
 # A longer text is counted, but is not kept: it is no sentence that a person would correct.
 _LONGEST_KEPT = 5_000
+# As long as a home remembers a conversation.
+_FOLLOWS_WITHIN_S = 120
 _BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class PastCall:
     number: int
     at: float
@@ -33,6 +36,8 @@ class PastCall:
     context: Context
     outcome: Outcome
     refusal: str | None
+    # The last few turns of its conversation, oldest first.
+    before: Sequence["PastCall"] = ()
 
     @property
     def needs_a_look(self) -> bool:
@@ -40,7 +45,7 @@ class PastCall:
 
 
 class Telemetry:
-    """No text is in a metric. Texts are in `recent` alone, which is never written anywhere."""
+    """No text is in a metric. Texts are kept for `recent` alone, and never written anywhere."""
 
     def __init__(self, waiting: Callable[[], int], in_progress: Callable[[], int]) -> None:
         self._registry = own = CollectorRegistry()
@@ -68,6 +73,7 @@ class Telemetry:
         )
         queue.set_function(waiting)
         Gauge("fullcount_calls_in_progress", "Calls begun.", registry=own).set_function(in_progress)
+        self._conversations = OrderedDict[str, PastCall]()
         self._numbers = itertools.count(1)
         # Apart, so that a flood of good calls does not push out the few that went wrong.
         self._recent = {kept: deque[PastCall](maxlen=_KEPT_CALLS // 2) for kept in (True, False)}
@@ -80,10 +86,24 @@ class Telemetry:
         self._seconds.labels(outcome.stage).observe(seconds)
         if refusal:
             self._refusals.labels(refusal).inc()
-        call = PastCall(next(self._numbers), time.time(), text, context, outcome, refusal)
+        now, before = time.time(), list[PastCall]()
+        last = self._conversations.pop(context.conversation or "", None)
+        if last and now - last.at <= _FOLLOWS_WITHIN_S:
+            before = [*last.before, replace(last, before=())][-limits.EARLIER.most :]
+        call = PastCall(next(self._numbers), now, text, context, outcome, refusal, before)
         if len(text) <= _LONGEST_KEPT:
             self._recent[call.needs_a_look].append(call)
+            if context.conversation:
+                self._conversations[context.conversation] = call
+                if len(self._conversations) > _KEPT_CALLS:
+                    self._conversations.popitem(last=False)
         return call
+
+    def show_link(self, states: Sequence[str], now: Callable[[], str]) -> None:
+        about = "1 for the state of the link to Home Assistant."
+        link = Gauge("fullcount_home_assistant", about, ["state"], registry=self._registry)
+        for state in states:
+            link.labels(state).set_function(lambda state=state: now() == state)  # type: ignore[misc]
 
     def recent(self) -> list[PastCall]:
         """Those that were declined, unsure or unanswered first; and within each, the newest."""

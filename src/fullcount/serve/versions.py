@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fullcount.core.errors import FullcountError, ModelError
+from fullcount.core.errors import FullcountError, InputError, ModelError
 from fullcount.core.text import visible
 from fullcount.engine import imports
 from fullcount.engine.declaration import Declaration, opened
 from fullcount.engine.driver import Driver
 from fullcount.engine.feature import Feature
 from fullcount.kinds import kind
-from fullcount.kinds.correcting import Correction, Corrector, Trial, can_learn
+from fullcount.kinds.correcting import Corrector, Trial, can_learn
+from fullcount.kinds.corrections import Correction
 from fullcount.kinds.presenter import Presenter
 from fullcount.kinds.target import resolve
 from fullcount.models import progress
@@ -49,9 +50,13 @@ class Versions:
         self._changing = threading.RLock()
         self._home: Mapping[str, Any] | None = None
         self._setting_home = threading.Lock()
-        self.declared = self._declare(None)
-        self._is_folder = Path(target).expanduser().exists()
+        # A correction is checked beside the next version, so that no edit waits for the check.
+        self._correcting, self._declaring = threading.Lock(), threading.Lock()
+        place = Path(target).expanduser()
+        self._is_folder, self._folder = place.exists(), place if place.is_dir() else place.parent
+        # Always taken before the files are read, so that an edit in between is not missed.
         self._seen = self._stamp()
+        self.declared = self._declare(None)
         self._corrector = Corrector(self.declared.folder, lambda: self._declare(self.declared))
 
     @property
@@ -73,36 +78,36 @@ class Versions:
                 last = stamp
 
     def set_home(self, home: Mapping[str, Any]) -> None:
-        """It holds for later versions too, in place of their home.json."""
+        """It holds for later versions too, in place of their home.json, unless it is refused."""
         with self._setting_home:
+            Feature(self.declared, None).set_home(home)
             self._home = home
-            if self.current:
-                Feature(self.current.declared, None).set_home(home)
 
     def corrections(self) -> list[Correction]:
         return self._corrector.saved(self.declared) if self.can_learn else []
 
     def get_ready_to_correct(self) -> None:
         """Run the cases now, while a person is still reading, so that their correction is quick."""
-        with self._changing:
-            self._corrector.baseline(self.declared)
+        with self._correcting:
+            self._corrector.get_ready()
 
     def correct(self, added: Sequence[Correction]) -> Trial:
-        with self._changing:
-            # An edit that has not been noticed yet would be blamed on the correction.
-            if self._stamp() != self._seen:
-                self._reload()
-            trial = self._corrector.add(self.declared, added)
-            if not trial.reasons:
-                self._seen = self._stamp()
-                self._go_live(trial.declared)
-            return trial
+        with self._correcting:
+            trial = self._corrector.add(added, self._home)
+        if not trial.reasons:
+            self._take_up_correction()
+        return trial
 
     def undo(self, id_: str) -> Correction | None:
+        if undone := self._corrector.undo(self.declared, id_):
+            self._take_up_correction()
+        return undone
+
+    def _take_up_correction(self) -> None:
+        """From the folder, with whatever else has been edited there in the meantime."""
         with self._changing:
-            if undone := self._corrector.undo(self.declared, id_):
-                self._reload()
-            return undone
+            if not self._reload():
+                raise InputError(f"it is saved, but the folder cannot be served: {self.problem}")
 
     def _reload(self) -> bool:
         self._seen = self._stamp()
@@ -123,7 +128,8 @@ class Versions:
 
     def _declare(self, earlier: Declaration | None) -> Declaration:
         """Repacking makes a start slower and every call quicker, which suits a server."""
-        found = resolve(self._target)
+        with self._declaring:
+            found = resolve(self._target)
         if found.in_use:
             found.in_use.close()
         found = opened(replace(found, repack=True), self._model, like=earlier)
@@ -148,7 +154,7 @@ class Versions:
     def _stamp(self) -> list[tuple[str, int, int]]:
         stamps = []
         for pattern in _READ_BY_FEATURES:
-            for path in sorted(self.declared.folder.glob(pattern)):
+            for path in sorted(self._folder.glob(pattern)):
                 with suppress(OSError):
                     stamps.append((path.name, path.stat().st_mtime_ns, path.stat().st_size))
         return stamps

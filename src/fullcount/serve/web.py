@@ -117,21 +117,24 @@ async def body(request: Request, shape: type[Body]) -> Body:
 
 
 async def raw_body(request: Request) -> bytes:
-    too_large = HttpError(
-        413, "too_large", f"the body is {limits.BODY.breach()}", {"Connection": "close"}
-    )
     if int(request.headers.get("content-length", 0)) > limits.BODY.most:
-        raise too_large
+        raise _too_large()
     data = bytearray()
     try:
         async with asyncio.timeout(_BODY_S):
             async for chunk in request.stream():
                 data += chunk
                 if len(data) > limits.BODY.most:
-                    raise too_large
+                    raise _too_large()
     except (TimeoutError, ClientDisconnect):
         raise HttpError(408, "timeout", f"the body did not come within {_BODY_S} s") from None
     return bytes(data)
+
+
+def _too_large() -> HttpError:
+    return HttpError(
+        413, "too_large", f"the body is {limits.BODY.breach()}", {"Connection": "close"}
+    )
 
 
 def client_left(request: Request) -> Callable[[], Awaitable[object]]:

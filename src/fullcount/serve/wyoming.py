@@ -2,9 +2,11 @@
 
 import asyncio
 import ipaddress
+import json
+import re
 import socket
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from wyoming.event import Event, async_read_event, async_write_event
@@ -19,19 +21,27 @@ from fullcount.core.errors import BusyError, FullcountError
 from fullcount.core.text import well_formed
 from fullcount.core.version import __version__
 from fullcount.kinds.presenter import Presenter, Spoken
-from fullcount.serve import web
+from fullcount.models import progress
+from fullcount.serve import discovery, threads
 from fullcount.serve.house_link import HouseLink
 from fullcount.serve.service import Service
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 _IDLE_S = 30
-# Before this release, Home Assistant runs only the first of several intents.
-_TAKES_SEVERAL = (2026, 6)
+# A client that takes no reply for this long has stopped reading.
+_WRITE_S = 5
+# Home Assistant ran only the first of several intents until this release. It was also the first to
+# use the release of the wyoming library that brought intents-start, and each event names that.
+_HOUSE_TAKES_SEVERAL, _LIBRARY_TAKES_SEVERAL = (2026, 6), (1, 9)
+_MOST_HINTS = 32
 # Home Assistant renders a reply as a template if it has braces in it.
 _NO_TEMPLATE = str.maketrans("{}", "()")
 _NOT_UNDERSTOOD = "Sorry, I did not understand that."
-_ONE_AT_A_TIME = "Please ask for one thing at a time."
+_UPDATE = (
+    "Home Assistant needs updating to do several things at once. "
+    "Until then, please ask for one thing at a time."
+)
 
 
 class Agent:
@@ -52,11 +62,13 @@ class Agent:
         )
         self._connections: set[asyncio.Task[Any]] = set()
         self._answering: set[asyncio.Task[Any]] = set()
+        self._is_stopping, self._hinted = False, set[str]()
 
     async def serve(self, listener: socket.socket, stop: asyncio.Event) -> None:
         server = await asyncio.start_server(self._connected, sock=listener, limit=limits.BODY.most)
-        async with _announced(listener, self._presenter.declared.name):
+        async with discovery.announced(listener, self._presenter.declared.name, self._callers):
             await stop.wait()
+            self._is_stopping = True
             server.close()
         for idle in self._connections - self._answering:
             idle.cancel()
@@ -67,11 +79,14 @@ class Agent:
         task = asyncio.current_task()
         assert task
         self._connections.add(task)
+        # So that a reply which has been written has left, and hanging up loses nothing.
+        writer.transport.set_write_buffer_limits(0)
         try:
             if len(self._connections) > limits.CONNECTIONS.most:
                 self._service.telemetry.rejected.labels("busy").inc()
-            elif not await self._is_allowed(writer.get_extra_info("peername")[0]):
+            elif not await self._is_allowed(peer := writer.get_extra_info("peername")[0]):
                 self._service.telemetry.rejected.labels("address").inc()
+                self._hint(peer.partition("%")[0])
             else:
                 # Whoever sends what is not Wyoming, or nothing at all, is just hung up on.
                 with suppress(
@@ -83,15 +98,19 @@ class Agent:
         finally:
             self._connections.discard(task)
             self._answering.discard(task)
-            writer.close()
+            writer.transport.abort()
 
     async def _converse(
         self, reader: Any, writer: asyncio.StreamWriter, task: "asyncio.Task[Any]"
     ) -> None:
-        while event := await asyncio.wait_for(async_read_event(reader), _IDLE_S):
+        while not self._is_stopping and (
+            event := await asyncio.wait_for(async_read_event(reader), _IDLE_S)
+        ):
             self._answering.add(task)
-            for reply in await self._replies(event, reader):
-                await async_write_event(reply, writer)
+            replies = await self._replies(event, reader)
+            async with asyncio.timeout(_WRITE_S):
+                for reply in replies:
+                    await async_write_event(reply, writer)
             self._answering.discard(task)
 
     async def _replies(self, event: Event, reader: "_Bounded") -> list[Event]:
@@ -119,14 +138,16 @@ class Agent:
         except FullcountError:
             return [NotHandled("Something went wrong.").event()]
         spoken = self._service.version().presenter.spoken(call.outcome)
-        if len(spoken.calls) > 1 and not self._takes_several(about):
-            return [NotHandled(_ONE_AT_A_TIME).event()]
+        if len(spoken.calls) > 1 and self._runs_only_the_first(reader.header):
+            return [NotHandled(_UPDATE).event()]
         return events(spoken)
 
-    def _takes_several(self, about: dict[str, Any]) -> bool:
-        """Without the link, the one sign is `device_id`, which came in the same release."""
-        house = self._link and self._link.house
-        return house.version >= _TAKES_SEVERAL if house else "device_id" in about
+    def _runs_only_the_first(self, header: bytes) -> bool:
+        """Whether that is known of the client. Any other is taken to speak the whole protocol."""
+        if self._link and self._link.house and self._link.house.version:
+            return self._link.house.version < _HOUSE_TAKES_SEVERAL
+        found = re.match(r"(\d{1,9})\.(\d{1,9})", str(json.loads(header).get("version")))
+        return found is not None and (int(found[1]), int(found[2])) < _LIBRARY_TAKES_SEVERAL
 
     def _info(self) -> Info:
         about: dict[str, Any] = {
@@ -145,7 +166,20 @@ class Agent:
             return any(address in network for network in self._allowed)
         if address.is_loopback:
             return True
-        return self._link is not None and address in await asyncio.to_thread(self._link.addresses)
+        return self._link is not None and address in await threads.apart(self._link.addresses)
+
+    def _callers(self) -> list[str]:
+        """Home Assistant's addresses, and then one from each network that is allowed."""
+        house = sorted(map(str, self._link.addresses())) if self._link else []
+        return house + [str(net[min(1, net.num_addresses - 1)]) for net in self._allowed]
+
+    def _hint(self, peer: str) -> None:
+        if peer not in self._hinted and len(self._hinted) < _MOST_HINTS:
+            self._hinted.add(peer)
+            progress.say(
+                f"warning: hung up on a Wyoming client at {peer}; "
+                f"if that is Home Assistant, start the server with --allow {peer}"
+            )
 
 
 def events(spoken: Spoken) -> list[Event]:
@@ -168,10 +202,14 @@ def events(spoken: Spoken) -> list[Event]:
 
 
 class _Bounded:
-    """The library would read as many bytes as an event says that it has."""
+    """The library would read as many bytes as an event says that it has, and drop its version."""
 
     def __init__(self, reader: asyncio.StreamReader) -> None:
-        self._reader, self.readline = reader, reader.readline
+        self._reader, self.header = reader, b""
+
+    async def readline(self) -> bytes:
+        self.header = await self._reader.readline()
+        return self.header
 
     async def readexactly(self, count: int) -> bytes:
         if count > limits.BODY.most:
@@ -185,26 +223,3 @@ class _Bounded:
 
 def _name(value: object) -> str | None:
     return value[: limits.NAME.most] if isinstance(value, str) else None
-
-
-@asynccontextmanager
-async def _announced(listener: socket.socket, name: str) -> AsyncIterator[None]:
-    """By zeroconf, where other machines can reach it."""
-    host, port = listener.getsockname()[:2]
-    if web.is_loopback(host):
-        yield
-        return
-    import ifaddr
-    from zeroconf.asyncio import AsyncServiceInfo, AsyncZeroconf
-
-    own = [
-        ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips if isinstance(ip.ip, str)
-    ]
-    is_everywhere = ipaddress.ip_address(host).is_unspecified
-    addresses = [one for one in own if not web.is_loopback(one)] if is_everywhere else [host]
-    service = "_wyoming._tcp.local."
-    label = "".join(c if c.isascii() and c.isalnum() else "-" for c in f"fullcount-{name}")[:40]
-    info = AsyncServiceInfo(service, f"{label}.{service}", port, parsed_addresses=addresses)
-    async with AsyncZeroconf() as zeroconf:
-        await zeroconf.async_register_service(info, allow_name_change=True)
-        yield

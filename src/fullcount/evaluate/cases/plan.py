@@ -44,6 +44,8 @@ class CaseOptions:
     stress: bool = False
     # The run whose failures are to be run again.
     only_failed: Report | None = None
+    # Whether to leave out a case that cannot be scored, rather than refuse to start.
+    only_sound: bool = False
     # These two are no part of a run's plan, so a resumed run may change them.
     jobs: int = 1
     cluster: str | None = None
@@ -81,7 +83,7 @@ def begin(
     spec, notes = declared.logic.spec, list(declared.logic.spec.notes)
     path = corpus_path(declared, options.corpus, stress=own.stress)
     with tempfile.TemporaryFile() as spool:
-        cases = read_cases(path, spec, scoring, own.columns, notes)
+        cases = read_cases(path, spec, scoring, own.columns, notes, only_sound=own.only_sound)
         cases = scoring.stressed(declared, cases) if own.stress else cases
         case_set = _write_cases(path, cases, spec, scoring, options, own, notes, spool)
         base = planning.header(declared, subject.target, options, case_set, notes)
@@ -111,15 +113,23 @@ def corpus_path(declared: Declaration, corpus: Path | None, *, stress: bool = Fa
 
 
 def read_cases(
-    path: Path, spec: Spec, scoring: Scoring, columns: Mapping[str, str], notes: list[str]
+    path: Path,
+    spec: Spec,
+    scoring: Scoring,
+    columns: Mapping[str, str],
+    notes: list[str],
+    *,
+    only_sound: bool = False,
 ) -> Iterator[Case]:
     shape = replace(spec.shape, columns={**spec.shape.columns, **columns})
-    problems = []
+    problems, count = [], 0
     for case in map(scoring.read, case_files.read(path, shape, notes)):
         if problem := scoring.problem(spec, case):
             problems.append(f"{case.where}: {problem}")
-        yield case
-    if problems:
+        if not (problem and only_sound):
+            count += 1
+            yield case
+    if problems and not (only_sound and count):
         raise InputError.listing(problems)
 
 

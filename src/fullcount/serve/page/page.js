@@ -19,7 +19,7 @@ const tell = (text) => { byId("said").textContent = text; };
 /** A label in bold, then its values: one line for each command. */
 function answerLines(output) {
   if (output === null || typeof output !== "object") return [make("p", "answer", shown(output))];
-  const commands = output.commands ?? output.calls ?? [output];
+  const commands = output.commands ?? output.pending ?? output.calls ?? [output];
   return commands.map((command) => {
     const { [form?.label_field ?? "intent"]: label, ...rest } = command;
     const values = Object.entries(rest.params ?? rest.slots ?? rest).filter(([, value]) => value !== null);
@@ -50,7 +50,11 @@ function callView(call, tag) {
     correct);
 }
 
-function correctionView({ id, text, expected }) {
+const inRoom = (area) => `in the room “${area}”`;
+const after = (earlier) => `after ${earlier.map((turn) => `“${turn}”`).join(", then ")}`;
+
+function correctionView({ id, text, expected, lang, area, earlier }) {
+  const situation = [lang && `in the language “${lang}”`, area && inRoom(area), earlier && after(earlier)].filter(Boolean).join(", ");
   const undo = make("button", { className: "light", type: "button", ariaLabel: `Undo the correction of: ${text}` }, "Undo");
   undo.onclick = () => busy(undo, async () => {
     await ask("DELETE", `page/corrections/${id}`);
@@ -58,7 +62,8 @@ function correctionView({ id, text, expected }) {
     byId("recent-title").focus();
     tell("The correction is undone.");
   }).catch(fail);
-  return make("li", "call", make("p", "sentence", text), ...answerLines(expected), undo);
+  return make("li", "call", make("p", "sentence", text), ...answerLines(expected),
+    situation && make("p", "quiet small", `Said ${situation}`), undo);
 }
 
 /** Entries that are already there stay, so that the keyboard's place and a selection do too. */
@@ -99,7 +104,10 @@ async function refresh() {
   document.title = `${found.name} · fullcount`;
   byId("name").textContent = found.name;
   byId("about").textContent = `${found.kind} feature · ${found.model === "none" ? "no language model" : found.model}`;
-  notice(found.problem ? `The last edit to the folder is not being served:\n${found.problem}` : "");
+  notice([
+    found.link && `Home Assistant is not being followed, so what depends on a state is declined:\n${found.link}`,
+    found.problem && `The last edit to the folder is not being served:\n${found.problem}`,
+  ].filter(Boolean).join("\n\n"));
   fill(byId("recent"), found.recent, (call) => call.number, (call) => callView(call, "li"));
   fill(byId("corrections"), found.corrections, JSON.stringify, correctionView);
   byId("no-calls").hidden = found.recent.length > 0;
@@ -147,7 +155,7 @@ function picked({ value }) {
 
 function open(call) {
   correcting = call;
-  const first = call.output?.calls?.[0] ?? call.output ?? {};
+  const first = call.output?.calls?.[0] ?? call.output?.pending?.[0] ?? call.output ?? {};
   const given = (form.under ? first[form.under] : first) ?? {};
   const label = picker(form.label_field, Object.keys(form.fields), call.label);
   const drawFields = () => {
@@ -158,9 +166,14 @@ function open(call) {
   label.oninput = drawFields;
   byId("picks").replaceChildren(label);
   drawFields();
+  const only = (id, checked, where) => make("label", "", make("input", { id, type: "checkbox", checked }), `Only ${where}`);
+  byId("only").replaceChildren(...[
+    call.area && only("only-area", true, inRoom(call.area)),
+    call.earlier.length > 0 && only("only-earlier", call.follows, after(call.earlier)),
+  ].filter(Boolean));
   byId("quoted").textContent = `“${call.text}”`;
   byId("trial").replaceChildren();
-  byId("save").hidden = byId("picks").hidden = false;
+  byId("save").hidden = byId("picks").hidden = byId("only").hidden = false;
   byId("close").textContent = "Cancel";
   byId("dialog").showModal();
 }
@@ -172,7 +185,9 @@ async function save() {
   const show = (tone, ...children) => byId("trial").replaceChildren(make("div", `notice ${tone}`, ...children));
   show("", "Refitting, and running the feature’s cases…");
   try {
-    const trial = await ask("POST", "page/corrections", { text: correcting.text, lang: correcting.lang, expected });
+    const area = byId("only-area")?.checked ? correcting.area : null;
+    const earlier = byId("only-earlier")?.checked ? correcting.earlier : [];
+    const trial = await ask("POST", "page/corrections", { text: correcting.text, lang: correcting.lang, area, earlier, expected });
     if (!trial.is_live) {
       show("bad", make("b", "", "Not saved."), make("ul", "",
         ...trial.reasons.map((reason) => make("li", "", reason)),
@@ -180,7 +195,7 @@ async function save() {
       return;
     }
     show("good", make("b", "", "Saved, and live. "), `The gate holds on all ${trial.cases} cases: ${trial.fixed} fixed, and none broken.`);
-    byId("save").hidden = byId("picks").hidden = true;
+    byId("save").hidden = byId("picks").hidden = byId("only").hidden = true;
     byId("close").textContent = "Done";
     byId("close").focus();
     await refresh();

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support.features import EXAMPLES, intent_folder
 
+import fullcount
+
 
 @pytest.mark.parametrize("kind", ["intent", "triage"])
 def test_a_new_feature_passes_as_it_is_and_is_never_overwritten(cli, evaluate, kind):
@@ -68,3 +70,29 @@ def test_help_imports_nothing_heavy():
     assert set(loaded.stdout.split()).isdisjoint(
         {"numpy", "pydantic", "rich", "jinja2", "onnxruntime"}
     )
+
+
+@pytest.mark.real
+def test_a_feature_from_a_file_with_no_catch_all_can_decline_and_passes_its_gate(cli, evaluate):
+    """Support is asked for in questions and complaints, so a mood alone tells little."""
+    said = {
+        "close_account": "close my account|how do I delete my account|where can I close my account|"
+        "cancel my account|is there a way to close an account|I want to shut my account|"
+        "how is an account cancelled|please delete my account for good",
+        "lost_card": "I lost my card|my card was stolen|I can't find my card|report a lost card|"
+        "someone took my card|I don't want my lost card to work|my card has gone missing",
+        "balance": "what is my balance|how much money do I have|show my balance|check my balance|"
+        "how much money is left|tell me my current balance|what's the balance of my savings",
+    }
+    rows = (f"{text},{intent}" for intent, texts in said.items() for text in texts.split("|"))
+    Path("all.csv").write_text("text,intent\n" + "\n".join(rows))
+    assert cli("init", "intent", "new", "--from", "all.csv").code == 0
+    assert evaluate("new", "--no-latency-gate").code == 0
+    feature = fullcount.load("new")
+    for text in (
+        "do not close my account",
+        "I don't want to close my account",
+        "what are your opening hours",
+    ):
+        assert feature(text).intent == "unknown", text
+    assert feature("could you close my account").intent == "close_account"

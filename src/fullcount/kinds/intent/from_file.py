@@ -44,13 +44,12 @@ def split(source: Path, columns: Mapping[str, str], notes: list[str]) -> dict[st
             notes.append(f'"{intent}" has one text, so it gets an example and no case')
         # By a hash, so that the split does not depend on the order of the rows.
         held_out.update(sorted(texts, key=fingerprint)[: round(_CASE_SHARE * len(texts))])
-    otherwise = next((name for name in by_intent if name.lower() in _CATCH_ALLS), None)
-    catch_all = f"otherwise = {json.dumps(otherwise)}" if otherwise else '# otherwise = "unknown"'
+    otherwise = next((name for name in by_intent if name.lower() in _CATCH_ALLS), "unknown")
     return {
         "feature.toml": (
             'kind = "intent"\n'
             'model = "none"  # Name a language model to answer what the fast stage is unsure of.\n'
-            f"{catch_all}  # The answer for text that fits no intent.\n"
+            f"otherwise = {json.dumps(otherwise)}  # The answer for text that fits no intent.\n"
             "\n[gate]\n"
             "exact_acc = 0.85  # The share of cases whose whole answer has to be right.\n"
             "max_wrong_action_rate = 0.05\n"

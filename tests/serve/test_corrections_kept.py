@@ -70,10 +70,10 @@ def test_other_lines_stay_byte_for_byte(cli, ending):
     assert FILE.read_bytes() == mine + (b"" if ending else b"\n")
 
 
-def test_a_file_that_is_not_one_correction_a_line_is_left_alone(cli):
-    FILE.write_text(
-        mine := json.dumps([{"text": "flimber", "expected": on("light.den")}], indent=1)
-    )
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_file_that_is_not_one_correction_a_line_is_left_alone(cli, indent):
+    both = [{"text": text, "expected": on("light.den")} for text in ("snorf", "flimber")]
+    FILE.write_text(mine := json.dumps(both, indent=indent))
     for command in (teach("zorble", "light.desk"), ("correct", "house", "flimber", "--undo")):
         assert (cli(*command).code, FILE.read_text()) == (2, mine)
 

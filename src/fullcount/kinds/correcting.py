@@ -52,7 +52,7 @@ class Corrector:
     _last: tuple[object, Report] | None = None
 
     def saved(self, declared: Declaration) -> list[Correction]:
-        return CorrectionsFile.read(self.folder, declared.logic.spec.shape).corrections
+        return corrections.saved(self.folder, declared.logic.spec.shape)
 
     def get_ready(self) -> None:
         """Run the cases ahead of time, which shortens the next trial."""

@@ -21,6 +21,7 @@ from fullcount.report import writing
 
 # In the folder, which is all that two servers are sure to share.
 _LOCK = ".corrections.lock"
+_BLANK = "\ufeff\x1a \t\r\n"
 
 
 @dataclass(frozen=True)
@@ -68,14 +69,18 @@ class CorrectionsFile:
 
     @classmethod
     def read(cls, folder: Path, shape: Shape) -> "CorrectionsFile":
+        """For a change, which needs the file to be what its name says."""
         path = folder / examples.CORRECTIONS
         while content := _content(path):
-            found = list(cases.read(path, replace(shape, columns={}), []))
+            found = _cases(path, shape)
             # Otherwise it was replaced between the two readings, and the line numbers are wrong.
             if content == _content(path):
                 held = {int(case.where.rpartition(":")[2]): Correction.of(case) for case in found}
-                lines = enumerate(io.StringIO(content, newline=""), 1)
-                return cls([(line, held.get(number)) for number, line in lines])
+                lines = dict(enumerate(io.StringIO(content, newline=""), 1))
+                starts = {n: bare[0] for n, line in lines.items() if (bare := line.strip(_BLANK))}
+                if len(held) < len(found) or starts != dict.fromkeys(held, "{"):
+                    raise InputError(f"{path}: must have one whole correction on each line")
+                return cls([(line, held.get(number)) for number, line in lines.items()])
         return cls()
 
     @property
@@ -96,12 +101,14 @@ class CorrectionsFile:
 
     def write(self, folder: Path) -> None:
         path = folder / examples.CORRECTIONS
-        if any(line.strip("\ufeff\x1a \t\r\n") and not one for line, one in self.lines):
-            raise InputError(f"{path}: must have one whole correction on each line")
         if self.corrections:
             writing.write(path, (line for line, _ in self.lines))
         else:
             path.unlink(missing_ok=True)
+
+
+def saved(folder: Path, shape: Shape) -> list[Correction]:
+    return list(map(Correction.of, _cases(folder / examples.CORRECTIONS, shape)))
 
 
 @contextmanager
@@ -113,6 +120,10 @@ def locked(folder: Path) -> Iterator[None]:
         except OSError as error:
             raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
         yield
+
+
+def _cases(path: Path, shape: Shape) -> list[Case]:
+    return list(cases.read(path, replace(shape, columns={}), [])) if path.exists() else []
 
 
 def _content(path: Path) -> str:

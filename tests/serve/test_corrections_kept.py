@@ -166,3 +166,10 @@ def test_the_page_keeps_a_calls_room_and_the_question_that_it_answered(serve, br
     tab.get_by_role("button", name="Undo the correction of: zorble").click()
     tab.locator("#corrected").wait_for(state="hidden")
     assert not FILE.exists()
+
+
+@pytest.mark.real
+def test_the_command_checks_a_correction_in_the_house_that_it_is_given(cli, house):
+    assert cli(*teach("zorble", "light.kitchen")).code == 1
+    done = cli(*teach("zorble", "light.kitchen", "--home-assistant", house.url))
+    assert (done.code, saved("text")) == (0, [("zorble",)]), done

@@ -1,5 +1,6 @@
 """The protocol itself. test_house.py has it against the real Home Assistant."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -7,6 +8,8 @@ import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from support.features import ROOT, intent_folder, needs
@@ -15,7 +18,9 @@ from support.wyoming import exchange, say
 
 import fullcount
 from fullcount.kinds.presenter import Spoken
-from fullcount.serve.wyoming import events
+from fullcount.serve.service import Service
+from fullcount.serve.versions import Versions
+from fullcount.serve.wyoming import Agent, events
 
 TWO = "turn on the hallway light and turn off the bedroom light"
 
@@ -137,3 +142,27 @@ def test_zeroconf_announces_only_the_address_that_reaches_the_house(starter):
     )  # fmt: skip
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == [["198.51.100.2"], 10500, []]
+
+
+@pytest.mark.parametrize(
+    ("house", "library", "first"),
+    [((2026, 5), "1.11.0", "not-handled"), ((2026, 6), "1.7.2", "intents-start")],
+)
+def test_the_links_version_counts_before_the_librarys(cli, house, library, first):
+    cli("init", "home", "house")
+    versions = Versions("house", None)
+    versions.load()
+    link = SimpleNamespace(house=SimpleNamespace(version=house), area_of=lambda *_: None)
+    agent = Agent(Service(versions, None), versions.current.presenter, link, [])
+
+    async def answer():
+        listener, stop = socket.create_server(("127.0.0.1", 0)), asyncio.Event()
+        serving = asyncio.create_task(agent.serve(listener, stop))
+        text = "turn on the desk lamp and turn off the oven"
+        replies = await asyncio.to_thread(say, listener.getsockname()[1], text, library)
+        stop.set()
+        await serving
+        return replies
+
+    with ThreadPoolExecutor(1) as apart:  # A browser's fixture may have this thread's loop.
+        assert apart.submit(asyncio.run, answer()).result()[0][0] == first

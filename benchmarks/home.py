@@ -23,7 +23,7 @@ from fullcount.engine.driver import Driver
 from fullcount.evaluate.cases import plan
 from fullcount.evaluate.cases.records import StoredCase
 from fullcount.kinds.folder import declare
-from fullcount.kinds.home import home_file
+from fullcount.kinds.home import expected, home_file
 from fullcount.kinds.home.scoring import HomeScoring
 
 HOUSE = Path(__file__).resolve().parents[1] / "examples" / "house"
@@ -47,7 +47,7 @@ def cases(folder, corpus=None):
         for text in earlier:
             driver.run(text, context)
         answers = {
-            "fullcount": driver.run(case.text, context).output["calls"],
+            "fullcount": expected.spelt_out(driver.run(case.text, context).output)["calls"],
             "hassil": peer.calls(peer.hassil(case.text, context.area), context),
             "then gazetteer-matcher": peer.calls(
                 peer.both(case.text, context.area, earlier), context

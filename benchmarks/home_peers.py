@@ -5,7 +5,8 @@ from gazetteer_matcher import GazetteerMatcher
 from hassil import Intents, TextSlotList, recognize_best
 
 from fullcount.kinds.home import templates
-from fullcount.kinds.home.intents import DOMAINS, GET_STATE, TARGET_SLOTS
+from fullcount.kinds.home.abilities import DOMAINS
+from fullcount.kinds.home.intents import GET_STATE, TARGET_SLOTS
 
 _NEED_PLAYING = ("HassMediaPause", "HassMediaNext", "HassMediaPrevious", "HassSetVolumeRelative")
 

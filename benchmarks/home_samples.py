@@ -10,8 +10,8 @@ from hassil.expression import Permutation
 from home_peers import Peers
 
 from fullcount.core.context import Context
-from fullcount.kinds.home import effects, home_file
-from fullcount.kinds.home.intents import DOMAINS
+from fullcount.kinds.home import effects, expected, home_file
+from fullcount.kinds.home.abilities import DOMAINS
 
 DRAWS = 150
 _WORDS = ("Zorba", "Quilo", "Vexum", "Jopra", "Kwint", "Bruxa", "Glimo", "Traku", "Fyrno", "Wumba")
@@ -70,7 +70,9 @@ def lost(code, draws=DRAWS):
         # A made-up word is no command for later, and the old shopping list is a to-do list.
         if wanted and not re.search("conversation_command|ShoppingList", str(wanted)):
             understood, outcome = understood + 1, feature(text, area="room")
-            if any(effects.difference(wanted, outcome.output["calls"], snapshot)):
+            if any(
+                effects.difference(wanted, expected.spelt_out(outcome.output)["calls"], snapshot)
+            ):
                 differing.append((text, wanted, outcome))
     return understood, differing
 

@@ -8,8 +8,9 @@ import home_assistant_intents
 
 import fullcount
 from fullcount.core.home import Snapshot
-from fullcount.kinds.home import effects, home_file
-from fullcount.kinds.home.intents import DOMAINS, GET_STATE, OFF, ON, TARGET_SLOTS, TARGETLESS
+from fullcount.kinds.home import effects, expected, home_file
+from fullcount.kinds.home.abilities import DOMAINS
+from fullcount.kinds.home.intents import GET_STATE, OFF, ON, TARGET_SLOTS, TARGETLESS
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "home"
 INTENTS = home_assistant_intents.get_intent_info()
@@ -126,6 +127,7 @@ def score(path):
             snapshot = home_file.parse(home)
             for sentence in test["sentences"]:
                 outcome, total = feature(sentence, area=SPEAKER), total + 1
-                if not is_right(file["intent"], slots, targets, outcome.output["calls"], snapshot):
+                calls = expected.spelt_out(outcome.output)["calls"]
+                if not is_right(file["intent"], slots, targets, calls, snapshot):
                     wrong.append((sentence, file["intent"], slots, outcome))
     return total, wrong

@@ -1,7 +1,7 @@
 """What one call of a feature gives back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ from fullcount.core.model import Reply, Request
 Status = Literal["answered", "fell_back", "failed"]
 Stage = Literal["fast", "model", "function"]
 Cause = Literal["invalid", "budget", "deadline", "outage", "model", "tool", "input", "crash"]
+HIDDEN = "[hidden]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,12 @@ class Outcome:
     cause: Cause | None = None
     reason: str | None = None
     ms: float = 0.0
+    # Set where the text may hold a secret: what a log or a page may keep in place of this.
+    redacted: "Outcome | None" = None
+
+    def kept(self, text: str) -> tuple[str, "Outcome"]:
+        """The call's text and outcome, as they may be recorded or shown to someone else."""
+        return (HIDDEN, replace(self.redacted, ms=self.ms)) if self.redacted else (text, self)
 
     @property
     def ok(self) -> bool:

@@ -87,16 +87,18 @@ class Driver:
         """One whole call, timed."""
         self.declared.logic.prepare(self, self._modes[fast])
         began, declared = time.perf_counter(), self.declared
-        if len(text) > limits.TEXT.most:
-            return self._failed(text, "input", f"the text: {limits.TEXT.breach(len(text))}", began)
-        text = well_formed(text)
         language = (context.language or declared.language or "").lower().replace("_", "-")
+        if len(text) > limits.TEXT.most:
+            return self._failed(
+                text, language, "input", f"the text: {limits.TEXT.breach(len(text))}", began
+            )
+        text = well_formed(text)
         offered = (declared.to_english.get(code) for code in pack.fallbacks(language))
         if translate := next(filter(None, offered), None):
             try:
                 text, language = translated(translate, text), "en"
             except ToolError as error:
-                return self._failed(text, "tool", str(error), began)
+                return self._failed(text, language, "tool", str(error), began)
         if language != (context.language or ""):
             context = replace(context, language=language)
         steps = declared.logic.run(text, context, self._modes[fast])
@@ -142,10 +144,13 @@ class Driver:
             finished: Result = done.value
             return finished
 
-    def _failed(self, text: str, cause: Cause, reason: str, began: float) -> Outcome:
+    def _failed(self, text: str, language: str, cause: Cause, reason: str, began: float) -> Outcome:
         ms = (time.perf_counter() - began) * 1000
         outcome = Outcome("failed", None, "fast", cause=cause, reason=reason, ms=ms)
-        return with_fallback(outcome, lambda: self.declared.logic.fallback(text))
+        outcome = with_fallback(outcome, lambda: self.declared.logic.fallback(text))
+        if self.declared.logic.may_be_secret(text, language):
+            return replace(outcome, redacted=replace(outcome, reason=None))
+        return outcome
 
 
 def check_model(declared: Declaration, place: str) -> ModelInfo:

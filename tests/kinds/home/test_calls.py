@@ -18,7 +18,11 @@ WORDS = sorted({word for line in CASES for word in json.loads(line)["text"].spli
 
 
 def done(outcome):
-    return [(c["intent"], t) for c in outcome.output["calls"] for t in c["targets"]]
+    return [
+        (c["intent"], t)
+        for c in outcome.output.get("pending") or outcome.output["calls"]
+        for t in c["targets"]
+    ]
 
 
 def test_the_output_is_what_home_assistant_should_be_sent(home):
@@ -26,7 +30,7 @@ def test_the_output_is_what_home_assistant_should_be_sent(home):
         "calls": [
             {
                 "intent": "HassTurnOff",
-                "slots": {"area": "Den", "domain": "light"},
+                "slots": {"name": "light.den"},
                 "targets": ["light.den"],
             }
         ],
@@ -114,10 +118,12 @@ def test_every_packs_replies_can_be_filled_in(code):
     import datetime
 
     values = dict.fromkeys(
-        ["what", "item", "place", "state", "choices", "first", "last", "count"], ""
+        ["what", "item", "place", "state", "choices", "first", "last", "count", "low", "high"], ""
     )
     replies = lexicon.of(code).wording.replies
-    assert replies.keys() >= {"done", "which", "unknown", "unsupported", "not_a_command", "or"}
+    # Without a reply for an intent or a group, a pack says "done" or the names.
+    english = pack.default().home.replies.keys() - {"started"}
+    assert replies.keys() >= {key for key in english if not key.startswith(("Hass", "fan_"))}
     assert all(one.format(**values, now=datetime.datetime.now()) for one in replies.values())
 
 
@@ -126,14 +132,14 @@ def test_every_packs_replies_can_be_filled_in(code):
     st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=7).map(" ".join),
     st.sampled_from(["en", "en", "en", "de", "uk", "zh-CN"]),
 )
-def test_any_text_gets_a_reply_and_no_call_has_a_place_alone(home, written, text, lang):
+def test_any_text_gets_a_reply_and_each_call_names_its_target(home, written, text, lang):
     output = home(text, lang=lang, area="kitchen", conversation="c").output
     assert output["reply"]
     assert bool(output["calls"]) != bool(output["declined"])
     for call in output["calls"]:
         assert set(call["targets"]) <= {entity["id"] for entity in written["entities"]}
-        if call["slots"].keys() & {"area", "floor"}:
-            assert call["slots"].keys() & {"domain", "name"}
+        if call["targets"]:
+            assert [call["slots"]["name"]] == call["targets"]
 
 
 @pytest.mark.parametrize(

@@ -155,7 +155,8 @@ def test_a_real_house_is_imported_and_obeys_the_calls(house, cli):
     assert say("upstairs", conversation="c") == {"light.bedroom": "on"}
     assert say("big lamp to forty percent") == {"light.den": "on"}
     assert house.do("attributes", "light.den")["brightness"] == 102
-    assert say("unlock the back door") == {"lock.back_door": "unlocked"}
+    assert say("unlock the back door", conversation="c") == {}
+    assert say("yes", conversation="c") == {"lock.back_door": "unlocked"}
 
 
 @pytest.mark.real

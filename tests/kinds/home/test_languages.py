@@ -16,7 +16,7 @@ def said(home):
         *_, outcome = (home(text, lang=lang, conversation="c") for text in texts)
         return [
             (call["intent"], *call["targets"], *call["slots"].keys() & {"minutes", "search_query"})
-            for call in outcome.output["calls"]
+            for call in outcome.output.get("pending") or outcome.output["calls"]
         ]
 
     return last

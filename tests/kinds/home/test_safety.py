@@ -5,7 +5,8 @@ import pytest
 
 def last(home, *texts, **context):
     *_, outcome = [home(text, conversation="c", **context) for text in texts]
-    return [(call["intent"], *call["targets"]) for call in outcome.output["calls"]]
+    calls = outcome.output.get("pending") or outcome.output["calls"]
+    return [(call["intent"], *call["targets"]) for call in calls]
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,7 @@ def last(home, *texts, **context):
         ("en", ["the oven's on its last legs"]),
         ("en", ["lights off in bedrooms one and two"]),
         ("de", ["schalte den Oven aus", "und die Back Door"]),
-        ("en", ["set the thermostat to 70 fahrenheit"]),
+        ("en", ["set the thermostat to 70 degrees"]),
         ("de", ["Läuft der Oven noch"]),
         ("de", ["Back Door auf?"]),
         ("de", ["Back Door offen"]),
@@ -56,7 +57,7 @@ def test_the_verb_is_no_part_of_a_name_and_a_room_is_not_its_door(home):
     locked = {target for _, *targets in last(home, "lock all the doors") for target in targets}
     assert locked == {"lock.a", "lock.b"}
     for text in ("open the lounge", "unlock the garage door"):
-        assert home(text).output["calls"] == []
+        assert home(text).output["declined"] not in (None, "confirm")
 
 
 def test_an_ordinal_never_moves_on_to_another_door(home, written):

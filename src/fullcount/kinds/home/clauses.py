@@ -4,16 +4,18 @@ import functools
 from dataclasses import dataclass, field, replace
 
 from fullcount.kinds.home import cues
+from fullcount.kinds.home.frame import Action, DeclinedError, Frame, Target
 from fullcount.kinds.home.reading import Piece, Reading
-from fullcount.kinds.home.request import DeclinedError, Request, Wanted, Wish
 from fullcount.kinds.intent.refusal import Refusal
 from fullcount.language.asides import HARMLESS
 from fullcount.language.pack import Pack
 
-_OF_TARGET = frozenset({"all", "everything", "everywhere", "here", "it", "other"})
+_OF_TARGET = frozenset({"all", "everything", "everywhere", "here", "it", "other", "any"})
 _DEEDS = cues.VERBS | cues.DIRECTIONS | {"shut"}
 _JOINTS = frozenset({"and", "so", "except", "leave", "rest"})
 _LAST_HOUR = 24
+# Each part is looked for among all the home's things.
+_MOST_CLAUSES, _LONGEST_CLAUSE = 12, 50
 QUESTION_MARKS = ("?", "？")
 
 
@@ -32,7 +34,7 @@ class Clause:
         return [piece for piece in self.pieces if not piece.is_empty]
 
     @property
-    def has_deed(self) -> bool:
+    def has_action(self) -> bool:
         return bool(self.cues & _DEEDS) or any(piece.is_value for piece in self.pieces)
 
     @property
@@ -42,9 +44,9 @@ class Clause:
 
 @dataclass
 class Account:
-    requests: list[Request]
+    frames: list[Frame]
     # What the remarks name, which "it" or a bare "the lights" may then mean.
-    mentioned: list[Wanted]
+    mentioned: list[Target]
 
 
 def refused(reason: str, words: str) -> DeclinedError:
@@ -58,6 +60,8 @@ def account(said: Reading, language: Pack | None) -> Account:
     if pieces[1:] and "no" in pieces[0].cues and "verb" in pieces[1].cues:
         pieces = pieces[1:]
     clauses = [c for c in _clauses(pieces, language) if c.content]
+    if len(clauses) > _MOST_CLAUSES:
+        raise DeclinedError("not_a_command", f"a command has at most {_MOST_CLAUSES} parts")
     if len(clauses) > 1 and all("no" in piece.cues for piece in clauses[0].content):
         del clauses[0]
     is_asked = said.text.rstrip().endswith(QUESTION_MARKS)
@@ -68,25 +72,27 @@ def account(said: Reading, language: Pack | None) -> Account:
     orders = [clause for clause in clauses if not any(clause is one for one in remarks)]
     for clause in remarks:
         _check_bars(said, clause, allowed={"not", "or"})
-        if {"not", "verb"} <= clause.cues or ("not" in clause.content[0].cues and clause.has_deed):
+        if {"not", "verb"} <= clause.cues or (
+            "not" in clause.content[0].cues and clause.has_action
+        ):
             raise refused("negated", said.quote(clause.pieces))
-    mentioned = [wanted(c.pieces) for c in remarks if c.has_target]
+    mentioned = [target_of(c.pieces) for c in remarks if c.has_target]
     complaints = [clause for clause in remarks if "complaint" in clause.cues]
-    if complaints and not any(c.has_deed or c.has_target or "ask" in c.cues for c in orders):
+    if complaints and not any(c.has_action or c.has_target or "ask" in c.cues for c in orders):
         extra = [piece for clause in orders for piece in clause.pieces]
         orders, mentioned = [Clause([*complaints[0].pieces, *extra])], []
     elif not orders and len(remarks) == 1 and _announces_scene(remarks[0]):
         orders, mentioned = [Clause(remarks[0].content[1:])], []
-    requests: list[Request] = []
-    left_out: list[Wanted] = []
+    frames: list[Frame] = []
+    left_out: list[Target] = []
     is_excepting = False
     for clause in _merged(orders):
-        is_more = is_excepting and clause.joint in ("and", "pause") and not clause.has_deed
-        is_rejected = "not" in (clause.cues if requests else clause.content[0].cues)
-        is_rejected &= not clause.has_deed and clause.has_target
+        is_more = is_excepting and clause.joint in ("and", "pause") and not clause.has_action
+        is_rejected = "not" in (clause.cues if frames else clause.content[0].cues)
+        is_rejected &= not clause.has_action and clause.has_target
         # "Turn on the lamp but turn off the fan" has no exception in it.
-        is_own = clause.joint == "except" and "verb" in clause.content[0].cues and clause.has_deed
-        is_own &= bool(requests) and not requests[-1].wanted.cues & {"all", "everything"}
+        is_own = clause.joint == "except" and "verb" in clause.content[0].cues and clause.has_action
+        is_own &= bool(frames) and not frames[-1].target.cues & {"all", "everything"}
         is_excepting = (
             (clause.joint in ("except", "leave") and not is_own) or is_rejected or is_more
         )
@@ -94,32 +100,30 @@ def account(said: Reading, language: Pack | None) -> Account:
         _check_known(said, clause)
         if clause.cues & {"clock", "date"}:
             raise refused("unclear", said.quote(clause.pieces))
-        if requests and [piece.number is not None for piece in clause.content] == [True]:
+        if frames and [piece.number is not None for piece in clause.content] == [True]:
             # "Bedrooms two and three" sets nothing to three.
             raise DeclinedError("unknown", f'nothing is numbered "{said.quote(clause.content)}"')
         if not is_excepting:
-            requests.append(
-                Request(_wish(said, clause, is_asked, is_polite), wanted(clause.pieces))
-            )
+            frames.append(Frame(_wish(said, clause, is_asked, is_polite), target_of(clause.pieces)))
             continue
-        left_out.append(wanted(clause.pieces))
-        if requests and clause.joint != "leave" and clause.has_deed:
+        left_out.append(target_of(clause.pieces))
+        if frames and clause.joint != "leave" and clause.has_action:
             # "Turn all the lights but the hall off".
-            if not requests[-1].wish.is_empty and not requests[-1].wish.cues & cues.DIRECTIONS:
+            if not frames[-1].action.is_empty and not frames[-1].action.cues & cues.DIRECTIONS:
                 raise refused("exception", said.quote(clause.pieces))
-            requests[-1] = requests[-1]._replace(wish=_wish(said, clause, is_asked, is_polite))
-    if not requests:
+            frames[-1] = replace(frames[-1], action=_wish(said, clause, is_asked, is_polite))
+    if not frames:
         raise refused("statement", said.text)
     hint = _wish(said, complaints[0], False, False).cues if complaints and orders else frozenset()
-    requests = [_hinted(request, hint) for request in _shared(requests)]
+    frames = [_hinted(frame, hint) for frame in _shared(frames)]
     if left_out:
-        requests = [r._replace(wanted=replace(r.wanted, without=tuple(left_out))) for r in requests]
-    return Account(requests, mentioned)
+        frames = [replace(r, target=replace(r.target, without=tuple(left_out))) for r in frames]
+    return Account(frames, mentioned)
 
 
-def wanted(pieces: list[Piece]) -> Wanted:
+def target_of(pieces: list[Piece]) -> Target:
     found = (cue for piece in pieces for cue in piece.cues)
-    return Wanted(
+    return Target(
         terms=tuple(term for piece in pieces for term in piece.terms),
         spelt=frozenset().union(*(piece.spelt for piece in pieces)),
         cues=frozenset(c for c in found if c in _OF_TARGET or c.startswith(("only:", "nth:"))),
@@ -138,6 +142,8 @@ def _clauses(pieces: list[Piece], language: Pack | None) -> list[Clause]:
     clauses = [Clause()]
     for at, piece in enumerate(pieces):
         current = clauses[-1]
+        if len(current.pieces) > _LONGEST_CLAUSE:
+            raise DeclinedError("not_a_command", "no command has so many words in one breath")
         content, joints = current.content, piece.cues & _JOINTS
         is_remark = bool(content) and "remark" in content[0].cues
         if joints and not (is_remark and not piece.is_after_pause and joints & {"leave", "rest"}):
@@ -149,7 +155,7 @@ def _clauses(pieces: list[Piece], language: Pack | None) -> list[Clause]:
             current.pieces.append(piece)
         elif piece.is_after_pause and not current.pieces[-1].cues & {"article", "glue", "to"}:
             clauses.append(Clause([piece], "pause"))
-        elif "remark" in piece.cues and not is_remark and current.has_deed:
+        elif "remark" in piece.cues and not is_remark and current.has_action:
             clauses.append(Clause([piece]))
         elif _opens_another(current, pieces[at:]):
             clauses.append(Clause([piece], "and"))
@@ -163,7 +169,7 @@ def _clauses(pieces: list[Piece], language: Pack | None) -> list[Clause]:
 def _opens_another(clause: Clause, rest: list[Piece]) -> bool:
     """Where a comma is missing: "turn off the fan the lamp and the TV"; "lamp on fan off"."""
     last = clause.pieces[-1]
-    if last.terms and "article" in rest[0].cues and clause.has_deed and "verb" in clause.cues:
+    if last.terms and "article" in rest[0].cues and clause.has_action and "verb" in clause.cues:
         following = next((piece for piece in rest[1:] if not piece.terms), None)
         return bool(following and rest[1].terms and "and" in following.cues)
     switched = [piece.cues & {"on", "off"} for piece in (last, rest[-1])]
@@ -195,10 +201,10 @@ def _is_remark(clause: Clause, rest: list[Clause], is_asked: bool) -> bool:
     # "Movie time, dim the lights". One word alone, or one after "in", may be an unknown room.
     is_prose = len(clause.pieces) > 2 and not found & {"on", "off", "up", "down"}
     is_prose &= not any(piece.is_value for piece in content) and "verb" not in content[0].cues
-    is_bare = not (clause.has_deed or clause.has_target or "verb" in found) or is_prose
+    is_bare = not (clause.has_action or clause.has_target or "verb" in found) or is_prose
     is_bare &= not any(piece.number is not None for piece in content)
     is_bare &= not clause.pieces[0].cues & {"glue", "to"}
-    is_set_off = bool(rest) and rest[0].joint in ("pause", "so") and rest[0].has_deed
+    is_set_off = bool(rest) and rest[0].joint in ("pause", "so") and rest[0].has_action
     is_foreign = any(piece.is_unknown for piece in content) and len(clause.pieces) > 1
     if "not" in found:
         # "I don't like this one, skip it", but not "don't, open it" or "not the fan, the lamp".
@@ -219,10 +225,10 @@ def _ends_in_reason(clauses: list[Clause], remarks: list[Clause]) -> bool:
     is_prose = first.is_unknown or first.cues == {"is"}
     unknown = sum(piece.is_unknown for piece in last.pieces)
     is_prose &= unknown > 0 and not last.has_target
-    is_prose &= not (last.has_deed or last.cues & {"verb", "ask", *cues.BARS, *cues.TOPICS})
+    is_prose &= not (last.has_action or last.cues & {"verb", "ask", *cues.BARS, *cues.TOPICS})
     is_sentence = last.joint == "so" or (last.joint == "pause" and "polite" in last.cues)
     is_named = last.joint == "pause" and unknown > 1 and any(p.spelt for p in order.pieces)
-    return is_prose and order.has_deed and order.has_target and (is_sentence or is_named)
+    return is_prose and order.has_action and order.has_target and (is_sentence or is_named)
 
 
 def _announces_scene(clause: Clause) -> bool:
@@ -243,7 +249,7 @@ def _check_bars(said: Reading, clause: Clause, allowed: set[str]) -> None:
 
 def _check_known(said: Reading, clause: Clause) -> None:
     if unknown := [piece for piece in clause.pieces if piece.is_unknown]:
-        declined = "unknown" if clause.has_deed and "verb" in clause.cues else "not_a_command"
+        declined = "unknown" if clause.has_action and "verb" in clause.cues else "not_a_command"
         raise DeclinedError(declined, f'nothing in the home is "{said.quote(unknown)}"')
 
 
@@ -257,7 +263,7 @@ def _merged(clauses: list[Clause]) -> list[Clause]:
             is_list = (
                 any(c.joint == "and" for c in clauses) and last.has_target and clause.has_target
             )
-            is_own = (last.has_deed and clause.has_deed and clause.has_target) or all(kinds)
+            is_own = (last.has_action and clause.has_action and clause.has_target) or all(kinds)
             is_whole = is_own and last.has_target
             if not (is_whole or is_list or "not" in (last.cues | clause.cues)):
                 last.pieces = [*last.pieces, *clause.pieces]
@@ -266,7 +272,7 @@ def _merged(clauses: list[Clause]) -> list[Clause]:
     return result
 
 
-def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wish:
+def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Action:
     pieces, found = clause.pieces, set(clause.cues)
     firm = [piece for piece in pieces if not piece.cues & {"prep", "particle"}]
     firm_deeds = frozenset().union(*(piece.cues & _DEEDS for piece in firm))
@@ -326,7 +332,7 @@ def _wish(said: Reading, clause: Clause, is_asked: bool, is_polite: bool) -> Wis
             found |= next(before, piece).cues & {"to", "by"}
     if numbers and not found & {*cues.UNITS, *cues.ATTRIBUTES}:
         _check_bare_number(said, pieces[numbers[0] :], found)
-    return Wish(frozenset(found - _OF_TARGET), pieces[numbers[0]].number if numbers else None)
+    return Action(frozenset(found - _OF_TARGET), pieces[numbers[0]].number if numbers else None)
 
 
 def _ends_in_question(clause: Clause) -> bool:
@@ -348,34 +354,34 @@ def _check_bare_number(said: Reading, rest: list[Piece], found: set[str]) -> Non
         raise DeclinedError("unknown", f'nothing is numbered "{rest[0].word}"')
 
 
-def _hinted(request: Request, hint: frozenset[str]) -> Request:
+def _hinted(frame: Frame, hint: frozenset[str]) -> Frame:
     """In "it's too loud, turn it down", the complaint says what is to go down."""
-    wish = request.wish
-    if wish.cues & cues.ATTRIBUTES.keys() or not request.wanted.is_empty:
-        return request
-    if wish.has_value or wish.cues & cues.DIRECTIONS:
-        wish = replace(wish, cues=wish.cues | (hint & cues.ATTRIBUTES.keys()))
-    return request._replace(wish=wish)
+    action = frame.action
+    if action.cues & cues.ATTRIBUTES.keys() or not frame.target.is_empty:
+        return frame
+    if action.has_value or action.cues & cues.DIRECTIONS:
+        action = replace(action, cues=action.cues | (hint & cues.ATTRIBUTES.keys()))
+    return replace(frame, action=action)
 
 
-def _shared(requests: list[Request]) -> list[Request]:
+def _shared(frames: list[Frame]) -> list[Frame]:
     """In "dim the hall and the den lights to 30", each takes from the other what it lacks."""
-    wishes, targets = [r.wish for r in requests], [r.wanted for r in requests]
-    for at in range(1, len(wishes)):
-        before, own = wishes[at - 1], wishes[at]
+    actions, targets = [r.action for r in frames], [r.target for r in frames]
+    for at in range(1, len(actions)):
+        before, own = actions[at - 1], actions[at]
         if own.is_empty and "verb" not in own.cues:
-            wishes[at] = replace(before, cues=before.cues | own.cues | {"borrowed"})
+            actions[at] = replace(before, cues=before.cues | own.cues | {"borrowed"})
         elif "ask" in before.cues and "verb" not in own.cues:
             # "Is the lamp on and the fan off?"
-            wishes[at] = replace(own, cues=own.cues | {"ask"})
-        elif own.has_value and not own.has_deed and "verb" not in own.cues:
+            actions[at] = replace(own, cues=own.cues | {"ask"})
+        elif own.has_value and not own.has_action and "verb" not in own.cues:
             is_open = not before.has_value and not before.cues & {"on", "off"}
             if is_open and not targets[at].is_empty:
-                wishes[at - 1] = wishes[at] = Wish(before.cues | own.cues, own.number)
+                actions[at - 1] = actions[at] = Action(before.cues | own.cues, own.number)
             elif not targets[at].kinds and not own.cues & cues.ATTRIBUTES.keys():
                 carried = before.cues & {*cues.ATTRIBUTES} if not targets[at].is_empty else set()
-                wishes[at] = replace(own, cues=own.cues | carried)
-    for at in reversed(range(len(wishes) - 1)):
-        if wishes[at].is_empty:
-            wishes[at] = replace(wishes[at + 1], cues=wishes[at + 1].cues | wishes[at].cues)
-    return list(map(Request, wishes, targets))
+                actions[at] = replace(own, cues=own.cues | carried)
+    for at in reversed(range(len(actions) - 1)):
+        if actions[at].is_empty:
+            actions[at] = replace(actions[at + 1], cues=actions[at + 1].cues | actions[at].cues)
+    return list(map(Frame, actions, targets))

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 from fullcount.core.home import Snapshot, State
 from fullcount.core.text import plain
+from fullcount.kinds.home import groups
+from fullcount.kinds.home.abilities import DOMAINS
 from fullcount.kinds.home.actions import SCALES
-from fullcount.kinds.home.intents import DOMAINS, GET_STATE, HARMLESS, OFF, ON, TARGET_SLOTS
+from fullcount.kinds.home.intents import GET_STATE, HARMLESS, OFF, ON, TARGET_SLOTS
 
 _SAME = {"HassOpenCover": ON, "HassCloseCover": OFF, "HassClimateGetTemperature": GET_STATE}
 _SECONDS = {"hours": 3600, "minutes": 60, "seconds": 1}
@@ -51,12 +53,25 @@ def _effects(calls: Sequence[Mapping[str, Any]], snapshot: Snapshot) -> list[Eff
     found = [
         effect
         for call in calls
-        for target in (call["targets"] if call["intent"] != "HassGetWeather" else ()) or [""]
+        for target in _reached(call, snapshot) or [""]
         for effect in _of_call(call, target, snapshot.states.get(target, State()))
     ]
     # To set a light or a fan is also to turn it on.
     running = {e.target for e in found if e.intent in ("HassLightSet", "HassFanSetSpeed")}
     return [e for e in found if not (e.intent == ON and e.target in running)]
+
+
+def _reached(call: Mapping[str, Any], snapshot: Snapshot) -> list[str]:
+    """A group and its members are two spellings of the same things."""
+    known = snapshot.home.thing
+
+    def inside(id_: str) -> list[str]:
+        return groups.targets(snapshot, known[id_]) if id_ in known else [id_]
+
+    named = call["targets"] if call["intent"] != "HassGetWeather" else ()
+    return [
+        one for one in dict.fromkeys(m for id_ in named for m in inside(id_)) if not inside(one)[1:]
+    ]
 
 
 def _of_call(call: Mapping[str, Any], target: str, state: State) -> Iterator[Effect]:

@@ -1,12 +1,16 @@
 """What a home's cases and examples say should happen."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from fullcount.core.case import Case
 from fullcount.core.errors import suggest
-from fullcount.kinds.home.intents import DECLINED
+from fullcount.core.text import plain
+from fullcount.kinds.home.intents import CONFIRM, DECLINED
 
+_REPLY_KEYS = ("reply_has", "reply_lacks")
+_KEYS = ("calls", "declined", *_REPLY_KEYS)
 _CALL_KEYS = ("intent", "targets", "slots")
 
 
@@ -21,9 +25,14 @@ def spelt_out(expected: Any) -> Any:
         expected = {"intent": expected}
     if not isinstance(expected, dict):
         return expected
+    of_reply = {key: _as_list(expected[key]) for key in _REPLY_KEYS if key in expected}
+    expected = {key: value for key, value in expected.items() if key not in of_reply}
+    if expected.get("declined") == CONFIRM and "pending" in expected:
+        # An answer that waits for a yes is scored as if it had had one.
+        expected = {**expected, "calls": expected["pending"], "declined": None}
     if "intent" in expected and "calls" not in expected:
         if expected["intent"] in DECLINED:
-            return {"calls": [], "declined": expected["intent"]}
+            return {"calls": [], "declined": expected["intent"], **of_reply}
         nested = (expected.get(key) for key in ("params", "slots"))
         slots = {k: v for k, v in expected.items() if k not in ("intent", "params", "slots")}
         slots |= {k: v for some in nested if isinstance(some, dict) for k, v in some.items()}
@@ -36,14 +45,37 @@ def spelt_out(expected: Any) -> Any:
             {**call, "targets": call.get("targets") or [], "slots": call.get("slots") or {}}
             for call in calls
         ]
-    return {"declined": None, **expected, "calls": calls}
+    return {"declined": None, **expected, "calls": calls, **of_reply}
+
+
+def _as_list(words: Any) -> Any:
+    return [words] if isinstance(words, str) else words
+
+
+def reply_faults(expected: Mapping[str, Any], reply: str) -> list[str]:
+    """Words are looked for whole, so that "locked" is not found in "unlocked"."""
+    said = f" {plain(reply)} "
+
+    def has(words: str) -> bool:
+        return f" {plain(words)} " in said if plain(words) else words in reply
+
+    return [
+        *(f'the reply lacks "{one}"' for one in expected.get("reply_has") or () if not has(one)),
+        *(f'the reply has "{one}"' for one in expected.get("reply_lacks") or () if has(one)),
+    ]
 
 
 def problem(expected: Any) -> str | None:
     if not isinstance(expected, dict) or not isinstance(expected["calls"], list):
         return '"expected" must have "calls", a list that may be empty'
-    for key in expected.keys() - {"calls", "declined", "reply"}:
-        return f'"expected" has an unknown key "{key}"{suggest(key, ("calls", "declined"))}'
+    for key in expected.keys() - {*_KEYS, "reply", "pending"}:
+        return f'"expected" has an unknown key "{key}"{suggest(key, _KEYS)}'
+    for key in _REPLY_KEYS:
+        listed = expected.get(key) or []
+        if not isinstance(listed, list) or not all(
+            isinstance(w, str) and w.strip() for w in listed
+        ):
+            return f'"{key}" must be a list of words'
     if (declined := expected["declined"]) not in (None, *DECLINED):
         return f'"declined" cannot be "{declined}"{suggest(str(declined), DECLINED)}'
     if declined and expected["calls"]:

@@ -13,14 +13,19 @@ from fullcount.engine.fast.store import FitStore
 from fullcount.files.settings import listed
 from fullcount.files.toml import Document
 from fullcount.kinds.home import expected, home_file, templates
-from fullcount.kinds.home.intents import BUILT_IN, DECLINED, DOMAINS, GET_STATE
+from fullcount.kinds.home.abilities import BUILT_IN, DOMAINS
+from fullcount.kinds.home.intents import DECLINED, GET_STATE
 from fullcount.kinds.home.logic import HomeLogic, HomeSpec, digest
 from fullcount.kinds.intent import folder as intent_folder
 from fullcount.kinds.intent.settings import IntentSettings
 
 
+class HomeSettings(IntentSettings):
+    confirm: bool = True
+
+
 def declare(document: Document) -> Declaration:
-    chosen, folder, notes = document.checked(IntentSettings), document.path.parent, list[str]()
+    chosen, folder, notes = document.checked(HomeSettings), document.path.parent, list[str]()
     for key in chosen.model_fields_set & {"otherwise", "devices", "rooms", "kinds"}:
         raise document.error([([key], f'a home has no "{key}"; its things are in home.json')])
     if not templates.code_of(chosen.language) and chosen.language not in chosen.translators:
@@ -54,8 +59,10 @@ def declare(document: Document) -> Declaration:
         notes=tuple(notes),
         snapshot=snapshot,
         folder=folder,
+        language=chosen.language,
+        confirms=chosen.confirm,
     )
-    logic = HomeLogic(spec, chosen.language, learned, own)
+    logic = HomeLogic(spec, own)
     return replace(declared(document, chosen, logic, encoders), set_home=logic.set_home)
 
 
@@ -74,6 +81,9 @@ def _problem(example: Case) -> str | None:
         for slot in call["slots"].keys() & {"area", "floor", "domain"} if intent in DOMAINS else ():
             if intent != "HassVacuumCleanArea":
                 return f'"{slot}" is no value; list the things under "targets"'
+    earlier = example.meta.get("earlier") or []
+    if not isinstance(earlier, list) or not all(isinstance(turn, str) for turn in earlier):
+        return '"earlier" must be a list of texts'
     return None
 
 

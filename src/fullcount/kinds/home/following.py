@@ -1,190 +1,202 @@
-"""Complete a request from what came before it: in the same text, or in the last turn."""
+"""Complete a frame from what came before it: in the same text, or in the last turn."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from fullcount.kinds.home import actions, cues, matching
 from fullcount.kinds.home.conversations import Turn
-from fullcount.kinds.home.intents import TIMERS
+from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame, Target
+from fullcount.kinds.home.intents import TIMERS, sort_of
 from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.request import DeclinedError, Request, Wanted, Wish
 from fullcount.kinds.intent.resolver import Description
 
 _SCOPES = frozenset({"all", "everything", "everywhere", "here"})
 
 
-def answered(turn: Turn, reply: Request, names: Names) -> list[Request] | None:
-    """The earlier requests, if this is the answer to "Which one?"."""
-    if turn.open_request is None:
+def answered(turn: Turn, reply: Frame, names: Names) -> list[Frame] | None:
+    """The earlier frames, if this is the answer to "Which one?"."""
+    if turn.open_frame is None:
         return None
     asked, offered = (
-        turn.requests[turn.open_request],
+        turn.frames[turn.open_frame],
         [t for t in turn.things if t in names.home.thing],
     )
-    if not (
-        reply.wish.is_empty
-        or (reply.wish.cues & cues.VERBS == {"on"} and "prep" in reply.wish.cues)
-    ):
+    # "On the left" is an answer, and "turn on the left one" a new command.
+    is_placing = reply.action.cues & (cues.VERBS | {"verb", "prep"}) == {"on", "prep"}
+    if not (reply.action.is_empty or (is_placing and not reply.action.has_value)):
         return None
-    requests = list(turn.requests)
+    frames = list(turn.frames)
     if not turn.things:
         # Nothing was named, and so nothing was offered.
-        requests[turn.open_request] = Request(asked.wish, reply.wanted)
-        return requests if reply.wanted.terms else None
-    if nth := cues.value_of(reply.wanted.cues, "nth"):
+        frames[turn.open_frame] = replace(asked, target=reply.target)
+        return frames if reply.target.terms else None
+    if nth := cues.value_of(reply.target.cues, "nth"):
         # By its place in the question, though the home may have lost a thing since.
         counted = turn.things[int(nth) - 1 :][:1] if int(nth) else turn.things[-1:]
         chosen = [one for one in counted if one in offered]
-    elif reply.wanted.terms:
-        found = matching.match(names, replace(reply.wanted, cues=frozenset()), set(offered))
-        whole = frozenset(s for t in (*asked.wanted.terms, *reply.wanted.terms) for s in t.stems)
-        is_one = not any(term.is_plural for term in asked.wanted.terms)
+    elif reply.target.terms:
+        found = matching.match(names, replace(reply.target, cues=frozenset()), set(offered))
+        whole = frozenset(s for t in (*asked.target.terms, *reply.target.terms) for s in t.stems)
+        is_one = not any(term.is_plural for term in asked.target.terms)
         chosen = [one for one in found.ids if is_one and whole in names.things.wordings[one]]
         chosen = sorted(chosen or found.ids)
     else:
-        chosen = offered if reply.wanted.cues & _SCOPES else []
+        chosen = offered if reply.target.cues & _SCOPES else []
     if not chosen:
         return None
-    is_room_of_lights = reply.wanted.terms and asked.wanted.kinds in ([], ["light"])
-    is_all = "all" in reply.wanted.cues
-    is_plural = any(t.is_plural for t in (*asked.wanted.terms, *reply.wanted.terms))
+    is_room_of_lights = reply.target.terms and asked.target.kinds in ([], ["light"])
+    is_all = "all" in reply.target.cues
+    is_plural = any(t.is_plural for t in (*asked.target.terms, *reply.target.terms))
     is_plural |= bool(is_room_of_lights) and names.home.thing[chosen[0]].kind == "light"
     known = Description(chosen, is_all=is_all, is_plural=is_plural)
-    kinds = tuple(term for term in asked.wanted.terms if term.kind == "music")
-    misheard = tuple(term for term in reply.wanted.terms if term.is_misheard)
-    wanted = Wanted((*kinds, *misheard), known=known, cues=reply.wanted.cues & {"here"})
-    requests[turn.open_request] = Request(asked.wish, wanted)
-    return requests
+    kinds = tuple(term for term in asked.target.terms if term.kind == "music")
+    misheard = tuple(term for term in reply.target.terms if term.is_misheard)
+    target = Target((*kinds, *misheard), known=known, cues=reply.target.cues & {"here"})
+    frames[turn.open_frame] = replace(asked, target=target)
+    return frames
 
 
-def with_kinds(requests: Sequence[Request], names: Names) -> list[Request]:
+def with_kinds(frames: Sequence[Frame], names: Names) -> list[Frame]:
     """In "the hall and the den lights", a bare place takes what its neighbour names."""
-    result = list(requests)
-    for at, request in enumerate(requests):
-        neighbours = [*requests[at + 1 :], *reversed(requests[:at])]
-        for other in neighbours if _is_place_only(request.wanted, names) else ():
-            is_same = other.wish.cues & cues.VERBS == request.wish.cues & cues.VERBS
+    result = list(frames)
+    for at, frame in enumerate(frames):
+        neighbours = [*frames[at + 1 :], *reversed(frames[:at])]
+        for other in neighbours if _is_place_only(frame.target, names) else ():
+            is_same = other.action.cues & cues.VERBS == frame.action.cues & cues.VERBS
             # "Close the garage" needs nothing from "turn off the fan".
-            is_whole = request.wish.cues & {"open", "close"} or actions.implied_domains(
-                request.wish
+            is_whole = frame.action.cues & {"open", "close"} or actions.implied_domains(
+                frame.action
             )
-            if (is_same or not is_whole) and _what(other.wanted, names):
-                result[at] = Request(request.wish, _moved(other.wanted, request.wanted, names))
+            if (is_same or not is_whole) and _what(other.target, names):
+                result[at] = replace(frame, target=_moved(other.target, frame.target, names))
                 break
     return result
 
 
-def completed(
-    request: Request, before: Request | None, things: Sequence[str], names: Names
-) -> Request:
-    """`before` is the request that came before it, and `things` are what that was about."""
-    wish, wanted = request
-    if wish.is_empty and _is_scene(request, names):
-        return Request(Wish(frozenset({"on"})), wanted)
+def completed(frame: Frame, before: Frame | None, things: Sequence[str], names: Names) -> Frame:
+    """`before` is the frame that came before it, and `things` are what that was about."""
     things = [one for one in things if one in names.home.thing]
-    if wish.is_empty and not before and "polite" in wish.cues and _is_light(wanted):
-        # "Lights, please", and "I'd like some light in the den".
-        return Request(Wish(frozenset({"on"})), wanted)
-    if wish.is_empty and _is_put_on(request, names):
-        wish = replace(wish, cues=frozenset({"on", "verb"}))
-    if wish.is_empty:
-        is_nudged = "bit" in wish.cues and bool(before and before.wish.cues & cues.DIRECTIONS)
-        is_repeated = ("again" in wish.cues or is_nudged) and wanted.is_empty
-        is_followed = wanted.terms or wanted.cues & {*_SCOPES, "other"} or is_repeated
-        if before is None or before.wish.intent in TIMERS or not is_followed:
-            raise DeclinedError("not_a_command", "nothing is asked for")
-        wish = replace(before.wish, cues=before.wish.cues | {"borrowed"})
-    is_more = "again" in wish.cues and not wish.cues & {"verb", *cues.ATTRIBUTES}
-    if before and is_more and not wish.has_value and before.wish.cues & cues.DIRECTIONS:
-        wish = before.wish
-    if before is None or wish.intent in ("HassBroadcast", "HassMediaSearchAndPlay"):
-        return Request(wish, wanted)
-    if "other" in wanted.cues:
-        return Request(wish, _other(wanted, things, names))
-    able = set(names.home.thing) if "ask" in wish.cues else _able(wish, names)
-    if wanted.is_empty and ("it" in wanted.cues or not wanted.cues & _SCOPES):
-        implied = {domain for some in actions.implied_domains(wish) for domain in some}
-        is_named = bool(wish.cues & cues.ATTRIBUTES.keys()) and "it" not in wanted.cues
+    frame = _with_action(frame, before, things, names)
+    if "borrowed" in frame.action.cues and not set(things) <= names.doors:
+        frame = frame.marked(Form.BY_ANALOGY)
+    was_set = before and (before.action.number is not None or "brightness" in before.action.slots)
+    if was_set and Form.NUMBER in frame.forms and frame.target.is_empty:
+        frame = replace(frame, forms=frame.forms - {Form.NUMBER} | {Form.AMENDMENT})
+    if before is None or frame.action.intent in ("HassBroadcast", "HassMediaSearchAndPlay"):
+        return frame
+    return replace(frame, target=_target(frame.action, frame.target, before, things, names))
+
+
+def _with_action(frame: Frame, before: Frame | None, things: Sequence[str], names: Names) -> Frame:
+    action, target = frame.action, frame.target
+    if not action.is_empty:
+        is_more = "again" in action.cues and not action.cues & {"verb", *cues.ATTRIBUTES}
+        if before and is_more and not action.has_value and before.action.cues & cues.DIRECTIONS:
+            return replace(frame, action=before.action).marked(*before.forms)
+        return frame
+    # A light's name is a request for it only with a "please".
+    if _is_scene(frame, names) or (not before and "polite" in action.cues and _is_light(target)):
+        return replace(frame, action=Action(frozenset({"on"}))).marked(Form.NAME)
+    if _is_put_on(frame, names):
+        return replace(frame, action=replace(action, cues=frozenset({"on", "verb"})))
+    is_nudged = "bit" in action.cues and bool(before and before.action.cues & cues.DIRECTIONS)
+    is_repeated = ("again" in action.cues or is_nudged) and target.is_empty
+    is_followed = target.terms or target.cues & {*_SCOPES, "other"} or is_repeated
+    if before is None or before.action.intent in TIMERS or not is_followed:
+        raise DeclinedError("not_a_command", "nothing is asked for")
+    sort = sort_of(names.home.thing[things[0]].kind) if things else None
+    action = replace(before.action, cues=before.action.cues | {"borrowed"}, sort=sort)
+    return replace(frame, action=action).marked(*before.forms)
+
+
+def _target(
+    action: Action, target: Target, before: Frame, things: Sequence[str], names: Names
+) -> Target:
+    if "other" in target.cues:
+        return _other(target, things, names)
+    able = set(names.home.thing) if "ask" in action.cues else _able(action, names)
+    if target.is_empty and ("it" in target.cues or not target.cues & _SCOPES):
+        implied = {domain for some in actions.implied_domains(action) for domain in some}
+        is_named = bool(action.cues & cues.ATTRIBUTES.keys()) and "it" not in target.cues
         fits = bool(things) and able.issuperset(things)
         if fits and not (
-            is_named and "ask" in wish.cues and implied.isdisjoint(_kinds(things, names))
+            is_named and "ask" in action.cues and implied.isdisjoint(_kinds(things, names))
         ):
-            music = tuple(term for term in before.wanted.terms if term.kind == "music")
-            misheard = tuple(term for term in before.wanted.terms if term.is_misheard)
+            music = tuple(term for term in before.target.terms if term.kind == "music")
+            misheard = tuple(term for term in before.target.terms if term.is_misheard)
             known = Description(things, is_all=True)
-            return Request(wish, Wanted((*music, *misheard), known=known))
-        if things and "it" in wanted.cues and (not implied or wish.cues & {"on", "off"}):
+            return Target((*music, *misheard), known=known)
+        if things and "it" in target.cues and (not implied or action.cues & {"on", "off"}):
             raise DeclinedError("unsupported", "that cannot be done to it")
-    elif _is_place_only(wanted, names) or wanted.is_empty:
-        if _what(before.wanted, names) and (able & set(things) or not things):
-            return Request(wish, _moved(before.wanted, wanted, names))
+    elif _is_place_only(target, names) or target.is_empty:
+        if _what(before.target, names) and (able & set(things) or not things):
+            return _moved(before.target, target, names)
         if things and able.issuperset(things):
-            return Request(wish, replace(wanted, known=Description(kinds=_kinds(things, names))))
-    return Request(wish, wanted)
+            return replace(target, known=Description(kinds=_kinds(things, names)))
+    return target
 
 
-def placed(request: Request, mentioned: Sequence[Wanted], names: Names) -> Request:
+def placed(frame: Frame, mentioned: Sequence[Target], names: Names) -> Frame:
     """With what a remark named: "the fan is loud, turn it off"; "I'm in the den, lights on"."""
-    wish, wanted = request
-    if len(mentioned) != 1 or wanted.cues & _SCOPES:
-        return request
+    target = frame.target
+    if len(mentioned) != 1 or target.cues & _SCOPES:
+        return frame
     areas, floors, rest = matching.places(names, mentioned[0].terms)
-    is_named = any(term.kind for term in rest) or mentioned[0].spelt or "it" in wanted.cues
-    if wanted.is_empty and (is_named or not rest):
-        return Request(
-            wish, replace(mentioned[0], cues=wanted.cues - {"it"}, without=wanted.without)
-        )
-    if (areas or floors) and all(term.kind for term in wanted.terms):
+    is_named = any(term.kind for term in rest) or mentioned[0].spelt or "it" in target.cues
+    if target.is_empty and (is_named or not rest):
+        named = replace(mentioned[0], cues=target.cues - {"it"}, without=target.without)
+        return replace(frame, target=named)
+    if (areas or floors) and all(term.kind for term in target.terms):
         place = tuple(term for term in mentioned[0].terms if term not in rest)
-        return Request(wish, replace(wanted, terms=(*place, *wanted.terms)))
-    return request
+        return replace(frame, target=replace(target, terms=(*place, *target.terms)))
+    return frame
 
 
-def _able(wish: Wish, names: Names) -> set[str]:
-    return names.of_domains(actions.domains(wish, []))
+def _able(action: Action, names: Names) -> set[str]:
+    return names.of_domains(actions.domains(action, []))
 
 
 def _kinds(things: Sequence[str], names: Names) -> list[str]:
     return sorted({names.home.thing[one].kind or "" for one in things})
 
 
-def _is_scene(request: Request, names: Names) -> bool:
+def _is_scene(frame: Frame, names: Names) -> bool:
     """A scene's whole name is a command by itself, and so is part of it in "make it cosy"."""
-    wanted, scenes = request.wanted, names.of_domains(["scene", "script"])
-    found = matching.match(names, wanted, scenes).ids if wanted.terms else set()
-    if wanted.spelt & scenes or ("scene" in wanted.kinds and len(wanted.terms) > 1):
+    target, scenes = frame.target, names.of_domains(["scene", "script"])
+    found = matching.match(names, target, scenes).ids if target.terms else set()
+    if target.spelt & scenes or ("scene" in target.kinds and len(target.terms) > 1):
         return bool(found)
-    is_alone = found == matching.match(names, wanted, set(names.home.thing)).ids
-    return bool(found) and is_alone and "verb" in request.wish.cues
+    is_alone = found == matching.match(names, target, set(names.home.thing)).ids
+    return bool(found) and is_alone and "verb" in frame.action.cues
 
 
-def _is_put_on(request: Request, names: Names) -> bool:
-    is_setting = bool(request.wish.cues & {"to", "by", *cues.ATTRIBUTES})
-    is_thing = bool(request.wanted.terms) and not _is_place_only(request.wanted, names)
-    return "put" in request.wish.cues and is_thing and not is_setting
+def _is_put_on(frame: Frame, names: Names) -> bool:
+    is_setting = bool(frame.action.cues & {"to", "by", *cues.ATTRIBUTES})
+    is_thing = bool(frame.target.terms) and not _is_place_only(frame.target, names)
+    return "put" in frame.action.cues and is_thing and not is_setting
 
 
-def _is_light(wanted: Wanted) -> bool:
-    return wanted.kinds == ["light"] and not wanted.without
+def _is_light(target: Target) -> bool:
+    return target.kinds == ["light"] and not target.without
 
 
-def _is_place_only(wanted: Wanted, names: Names) -> bool:
-    return bool(wanted.terms) and not wanted.spelt and not matching.places(names, wanted.terms)[2]
+def _is_place_only(target: Target, names: Names) -> bool:
+    return bool(target.terms) and not target.spelt and not matching.places(names, target.terms)[2]
 
 
-def _what(wanted: Wanted, names: Names) -> bool:
-    return any(term.kind for term in matching.places(names, wanted.terms)[2])
+def _what(target: Target, names: Names) -> bool:
+    return any(term.kind for term in matching.places(names, target.terms)[2])
 
 
-def _moved(what: Wanted, where: Wanted, names: Names) -> Wanted:
+def _moved(what: Target, where: Target, names: Names) -> Target:
     kinds = [term for term in matching.places(names, what.terms)[2] if term.kind]
     return replace(where, terms=(*where.terms, *kinds[-1:]))
 
 
-def _other(wanted: Wanted, things: Sequence[str], names: Names) -> Wanted:
+def _other(target: Target, things: Sequence[str], names: Names) -> Target:
     """The rest of the same kind in the same room, or failing that in the home."""
     alike = names.of_domains(_kinds(things, names)) - set(things)
     near = alike & names.in_places(names.home.thing[one].area or "" for one in things)
     if not alike:
         raise DeclinedError("unknown", "there is no other")
-    return replace(wanted, known=Description(sorted(near or alike)), cues=wanted.cues - {"other"})
+    return replace(target, known=Description(sorted(near or alike)), cues=target.cues - {"other"})

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import product
 
 from fullcount.kinds.home import clauses, cues
+from fullcount.kinds.home.frame import Action, Frame, Target
 from fullcount.kinds.home.names import Names
 from fullcount.kinds.home.reading import Piece, Reading
-from fullcount.kinds.home.request import Request, Wanted, Wish
 
 _PLAY = "HassMediaSearchAndPlay"
 _SLOTS = {_PLAY: "search_query", "HassBroadcast": "message"}
@@ -14,7 +14,7 @@ _PLAYED = ("music", "video", "list")
 _ENDS = " .!?,。！？，"
 
 
-def readings(said: Reading, names: Names) -> Iterator[Request]:
+def readings(said: Reading, names: Names) -> Iterator[Frame]:
     """Each way in which the pack's patterns fit, the likeliest first."""
     pieces = list(said.pieces)
     for end in (0, -1):
@@ -33,10 +33,10 @@ def readings(said: Reading, names: Names) -> Iterator[Request]:
             if found := next(filter(None, (pattern.fullmatch(plain, *at) for at in spans)), None):
                 words = text[slice(*found.span("text"))].strip(_ENDS)
                 target = found.groupdict().get("target") or ""
-                wanted = _target(target, names) if target else Wanted()
-                if words and wanted and not is_barred(intent, Reading(words, names).pieces, said):
-                    yield Request(
-                        Wish(intent=intent, slots={_SLOTS.get(intent, "item"): words}), wanted
+                target = _target(target, names) if target else Target()
+                if words and target and not is_barred(intent, Reading(words, names).pieces, said):
+                    yield Frame(
+                        Action(intent=intent, slots={_SLOTS.get(intent, "item"): words}), target
                     )
 
 
@@ -73,10 +73,10 @@ def _is_domestic(piece: Piece) -> bool:
     return bool(piece.cues & cues.UNITS) or any(g.startswith(("kind", "appliance")) for g in groups)
 
 
-def _target(words: str, names: Names) -> Wanted | None:
+def _target(words: str, names: Names) -> Target | None:
     said = Reading(words, names)
     if any(piece.is_unknown for piece in said.pieces):
         said.with_misheard_names()
     if all(p.terms or p.is_empty or p.cues & {"here", "prep", "to", "delay"} for p in said.pieces):
-        return clauses.wanted(said.pieces)
+        return clauses.target_of(said.pieces)
     return None

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from fullcount.core.home import Thing
-
-ON, OFF, GET_STATE = "HassTurnOn", "HassTurnOff", "HassGetState"
+ON, OFF, TOGGLE, GET_STATE = "HassTurnOn", "HassTurnOff", "HassToggle", "HassGetState"
 DECLINED = ("ambiguous", "unknown", "unsupported", "not_a_command")
+# What `declined` holds while calls wait for a yes.
+CONFIRM = "confirm"
 
 SWITCHED = (
     "light", "switch", "fan", "media_player", "input_boolean", "climate", "humidifier",
@@ -14,32 +14,6 @@ SWITCHED = (
 STARTED = ("scene", "script", "button", "input_button")
 OPENED = ("cover", "valve")
 _PLAYER = ("media_player",)
-_MEDIA = (
-    "HassMediaPause", "HassMediaUnpause", "HassMediaNext", "HassMediaPrevious", "HassSetVolume",
-    "HassSetVolumeRelative", "HassMediaPlayerMute", "HassMediaPlayerUnmute",
-    "HassMediaSearchAndPlay",
-)  # fmt: skip
-# The intents that act on things, with the domains that they take.
-DOMAINS: dict[str, tuple[str, ...]] = {
-    ON: (*SWITCHED, *STARTED, *OPENED, "lock"),
-    OFF: (*SWITCHED, *OPENED, "lock", "script"),
-    "HassToggle": SWITCHED,
-    "HassStopMoving": OPENED,
-    "HassSetPosition": OPENED,
-    "HassLightSet": ("light",),
-    "HassFanSetSpeed": ("fan",),
-    "HassClimateSetTemperature": ("climate",),
-    "HassClimateGetTemperature": ("climate",),
-    "HassClimateSetFanMode": ("climate",),
-    "HassHumidifierSetpoint": ("humidifier",),
-    "HassHumidifierMode": ("humidifier",),
-    **dict.fromkeys(_MEDIA, _PLAYER),
-    **dict.fromkeys(("HassListAddItem", "HassListCompleteItem", "HassListRemoveItem"), ("todo",)),
-    **dict.fromkeys(("HassVacuumStart", "HassVacuumReturnToBase"), ("vacuum",)),
-    "HassVacuumCleanArea": ("vacuum",),
-    **dict.fromkeys(("HassLawnMowerStartMowing", "HassLawnMowerDock"), ("lawn_mower",)),
-    "HassGetWeather": ("weather",),
-}
 TIMERS = (
     "HassStartTimer", "HassCancelTimer", "HassCancelAllTimers", "HassPauseTimer",
     "HassUnpauseTimer", "HassIncreaseTimer", "HassDecreaseTimer", "HassTimerStatus",
@@ -48,14 +22,11 @@ TARGETLESS = (
     *TIMERS, "HassGetCurrentDate", "HassGetCurrentTime", "HassNevermind", "HassRespond",
     "HassBroadcast", "HassShoppingListAddItem", "HassShoppingListCompleteItem",
 )  # fmt: skip
-BUILT_IN = (*DOMAINS, GET_STATE, *TARGETLESS)
 # Those that change nothing.
 HARMLESS = frozenset({
     GET_STATE, "HassClimateGetTemperature", "HassGetWeather", "HassTimerStatus",
     "HassGetCurrentDate", "HassGetCurrentTime", "HassNevermind", "HassRespond",
 })  # fmt: skip
-# Those that Home Assistant can narrow by domain, so that one call can serve a whole room.
-GROUPED = frozenset({ON, OFF, GET_STATE, "HassLightSet", "HassSetPosition"})
 # The slots that say what is acted on. The others are values.
 TARGET_SLOTS = frozenset({"name", "area", "floor", "domain", "device_class"})
 
@@ -111,8 +82,8 @@ SORTS = {
 }  # fmt: skip
 
 
-def is_sensitive(intent: str, thing: Thing, is_entrance: bool) -> bool:
-    """Unlocking, and opening a garage, a gate or a door."""
-    if thing.kind == "lock":
-        return intent == OFF
-    return is_entrance and intent in (ON, "HassSetPosition", "HassToggle")
+def sort_of(domain: str | None) -> str:
+    """Domains of one sort take the same words: to a lamp and a plug, "off" is the same thing."""
+    if domain in ("climate", "water_heater"):
+        return "heated"
+    return "switched" if domain in SWITCHED else "started" if domain in STARTED else domain or ""

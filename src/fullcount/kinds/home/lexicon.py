@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from fullcount.core.errors import InputError
@@ -89,6 +89,19 @@ class Lexicon:
 
     def entry(self, word: str) -> Entry | None:
         return self.longest([word], 0)[0]
+
+    def meanings(self, name: str) -> Iterator[str]:
+        """Each phrase of a name: its group, "open", "unlock", "garage", or "?" if it is unknown."""
+        words, at = [token.text for token in self.tokens(name)], 0
+        while at < len(words):
+            entry, end = self.longest(words, at)
+            if self.stem(words[at]) in self.garage and end <= at + 1:
+                yield "garage"
+            elif entry:
+                yield from [entry.group] if entry.group else entry.cues & {"open", "unlock"}
+            elif words[at].isalpha() and words[at] not in self.wording.vague:
+                yield "?"
+            at = max(end, at + 1)
 
     def room_ending(self, word: str) -> list[str]:
         """The group of the room that a compound ends with: "Gästebad" is a "Bad"."""

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from fullcount.kinds.home.frame import Target, Term
 from fullcount.kinds.home.intents import SORTS
 from fullcount.kinds.home.names import Index, Names
-from fullcount.kinds.home.request import Term, Wanted
 from fullcount.kinds.intent import resolver
 
 # A plug is often named after what it feeds: "Desk Lamp", "Heater".
@@ -28,20 +28,20 @@ class Match:
         return bool(self.areas or self.floors)
 
 
-def match(names: Names, wanted: Wanted, among: set[str]) -> Match:
-    known, terms = wanted.known, wanted.terms
+def match(names: Names, target: Target, among: set[str]) -> Match:
+    known, terms = target.known, target.terms
     if not known.is_empty:
         among = among & {thing.id for thing in resolver.candidates(names.home, known)}
     areas, floors, rest = places(names, terms)
     found = Match(set(), areas or set(known.areas), floors or set(known.floors))
-    if exact := _exact(names, wanted, among, terms):
+    if exact := _exact(names, target, among, terms):
         return Match(exact, set(known.areas), set(known.floors), terms, is_exact=True)
     if areas or floors:
         inside = _inside(names, areas, floors)
         placing = [term for term in terms if term not in rest]
         # A thing that is in no area is where its name says it is.
         inside |= _with_words(names, placing, names.in_area.get(None, set()))
-        found.ids = _exact(names, wanted, among & inside, rest)
+        found.ids = _exact(names, target, among & inside, rest)
         found.is_exact = bool(found.ids)
         found.ids = found.ids or _fitting(names, rest, among & inside)
         found.own = [term for term in rest if not term.kind]
@@ -109,20 +109,20 @@ def _inside(names: Names, areas: set[str], floors: set[str]) -> set[str]:
     return set.intersection(*both)
 
 
-def _exact(names: Names, wanted: Wanted, among: set[str], terms: Sequence[Term]) -> set[str]:
+def _exact(names: Names, target: Target, among: set[str], terms: Sequence[Term]) -> set[str]:
     said = frozenset(stem for term in terms for stem in term.stems)
     if not said or all(term.kind and SORTS[term.kind].is_general for term in terms):
         return set()
     named = names.things.with_all(said) & among
     found = {one for one in named if said in names.things.wordings[one]}
-    if any(term.is_plural and term.kind for term in terms) or "all" in wanted.cues:
-        found &= names.plural_names if "all" not in wanted.cues else set()
+    if any(term.is_plural and term.kind for term in terms) or "all" in target.cues:
+        found &= names.plural_names if "all" not in target.cues else set()
     if found and all(term.kind for term in terms) and not found <= names.plural_names:
         # "The TV" may be the "Bedroom TV" too, for someone who is there.
         return set()
-    if found - wanted.spelt and all(t.kind == "light" for t in places(names, terms)[2]):
+    if found - target.spelt and all(t.kind == "light" for t in places(names, terms)[2]):
         # "The light in the kitchen" is not just the "Kitchen Light".
-        found &= wanted.spelt
+        found &= target.spelt
     return found
 
 
@@ -138,7 +138,7 @@ def _with_words(names: Names, terms: Sequence[Term], among: set[str]) -> set[str
 
 
 def _fitting(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
-    kinds = [term for term in terms if term.kind]
+    kinds = [term for term in dict.fromkeys(terms) if term.kind]
     words = [term for term in terms if not term.kind]
     among = _with_words(names, words, among) or _front_door(names, terms) & among
     if not kinds:

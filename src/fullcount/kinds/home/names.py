@@ -110,6 +110,10 @@ class Names:
         return {thing.id for thing in covers if thing.device_class in (None, *ENTRANCES)}
 
     @functools.cached_property
+    def doors(self) -> set[str]:
+        return self.entrances | self.in_domain["lock"]
+
+    @functools.cached_property
     def spellings(self) -> list[tuple[str, str, str, str]]:
         """Every name as it is written: folded, its table, its owner's id, and itself."""
         return [

@@ -7,7 +7,8 @@ from fullcount.core.context import Context
 from fullcount.core.outcome import Outcome
 from fullcount.engine.declaration import Declaration
 from fullcount.kinds.home import actions, cues, templates
-from fullcount.kinds.home.intents import DOMAINS, GET_STATE
+from fullcount.kinds.home.abilities import DOMAINS
+from fullcount.kinds.home.intents import CONFIRM, GET_STATE
 from fullcount.kinds.home.logic import HomeLogic
 from fullcount.kinds.home.reading import Reading
 from fullcount.kinds.home.understanding import MOST_CHARACTERS
@@ -40,7 +41,7 @@ class HomePresenter(Presenter):
     def taken(self, text: str, context: Context, outcome: Outcome) -> list[Taken]:
         language = context.language or self.declared.language
         names, _ = self._logic.index(self._logic.spec.snapshot.home, language)
-        calls = (outcome.output or {}).get("calls")
+        calls = (outcome.output or {}).get("calls") or (outcome.output or {}).get("pending")
         targets, found = [one for call in calls or () for one in call["targets"]], []
         for piece in Reading(text[:MOST_CHARACTERS], names).pieces:
             if not calls:
@@ -69,4 +70,6 @@ class HomePresenter(Presenter):
     def spoken(self, outcome: Outcome) -> Spoken:
         output = outcome.output or {}
         calls = [(call["intent"], call["slots"]) for call in output.get("calls", ())]
-        return Spoken(calls, output.get("reply"), asks=output.get("declined") == "ambiguous")
+        return Spoken(
+            calls, output.get("reply"), asks=output.get("declined") in ("ambiguous", CONFIRM)
+        )

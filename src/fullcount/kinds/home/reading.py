@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from fullcount.kinds.home import cues
+from fullcount.kinds.home.frame import Term
 from fullcount.kinds.home.lexicon import Entry
 from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.request import Term
 from fullcount.kinds.intent.mentions import PAUSE
 from fullcount.language.line import Line
 from fullcount.language.numbers import Token
@@ -140,18 +140,26 @@ class Reading:
             stems = tuple(self._stems[at:name_end])
             spelt = frozenset(self._names.things.whole.get(stems, ()))
             terms = tuple(self._terms(at, name_end, self._names.is_place(stems)))
-            own = entry.cues if entry and entry.group and name_end == end else _NO_CUES
+            own = (
+                self._cues(entry, at, end)
+                if entry and entry.group and name_end == end
+                else _NO_CUES
+            )
             return replace(self._made(at, name_end), terms=terms, spelt=spelt, cues=own), name_end
         if entry and (count := cues.value_of(entry.cues, "count")):
             units = entry.cues & cues.UNITS
             return replace(self._made(at, end), number=float(count), cues=units), end
         if entry and not (is_cue and self._is_modifier(entry, at, end)):
             terms = (self._term(at, end, entry.group),) if self._is_naming(entry, end) else ()
-            return replace(self._made(at, end), cues=entry.cues, terms=terms), end
+            return replace(self._made(at, end), cues=self._cues(entry, at, end), terms=terms), end
         if token.value is not None and not self._is_numbering(at):
             return replace(self._made(at, at + 1), number=token.value), at + 1
         terms = (self._term(at, at + 1, None),) if self._is_name_word(at) else ()
         return replace(self._made(at, at + 1), terms=terms), at + 1
+
+    def _cues(self, entry: Entry, at: int, end: int) -> frozenset[str]:
+        """A misheard word may name a thing, but never says what to do."""
+        return entry.cues if self._misheard.isdisjoint(range(at, end)) else _NO_CUES
 
     def _is_naming(self, entry: Entry, end: int) -> bool:
         """An adjective that is also a cue, as Chinese "big" is, names only before a noun."""

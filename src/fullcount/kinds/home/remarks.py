@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from fullcount.core.text import words
 from fullcount.kinds.home import clauses, cues
+from fullcount.kinds.home.frame import Target
 from fullcount.kinds.home.reading import Piece, Reading
-from fullcount.kinds.home.request import Wanted
 from fullcount.language.pack import Pack
 
 # The verb of a statement comes within this many words of its start.
@@ -25,7 +25,7 @@ _LEADING_ON = {"not", "remark", "and", "is", "to", "verb"}
 class Split(NamedTuple):
     order: str
     # What the remark names, which "it" may then mean.
-    mentioned: Wanted
+    mentioned: Target
 
 
 def splits(said: Reading, language: Pack) -> Iterator[Split]:
@@ -45,7 +45,7 @@ def splits(said: Reading, language: Pack) -> Iterator[Split]:
     for at in reversed(range(1, len(pieces))) if is_closed else ():
         is_order = any("verb" in piece.cues for piece in pieces[:at])
         if is_order and _may_follow(said, pieces[at - 1], pieces[at:], language):
-            yield Split(said.text[: pieces[at - 1].end], Wanted())
+            yield Split(said.text[: pieces[at - 1].end], Target())
 
 
 def _opens_order(piece: Piece, language: Pack) -> bool:
@@ -109,11 +109,11 @@ def _words(said: Reading, pieces: Sequence[Piece], language: Pack) -> list[str]:
     return [language.grammar.moods.bare(word.text) for word in words(said.quote(list(pieces)))]
 
 
-def _subject(remark: Sequence[Piece]) -> Wanted:
+def _subject(remark: Sequence[Piece]) -> Target:
     """Its first run of words that name a thing or a place."""
     named: list[Piece] = []
     for piece in remark:
         if named and not piece.terms:
             break
         named += [piece] if piece.terms else []
-    return clauses.wanted(named)
+    return clauses.target_of(named)

@@ -1,22 +1,24 @@
-"""The short sentence that is spoken for each outcome."""
+"""Say what was allowed: the calls for Home Assistant, and a short reply that is true."""
 
 import datetime
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
-from fullcount.core.home import Snapshot, Thing
-from fullcount.kinds.home import templates
-from fullcount.kinds.home.calls import Call
-from fullcount.kinds.home.intents import GET_STATE, OFF, ON, OPENED, STARTED
-from fullcount.kinds.home.lexicon import Lexicon
-from fullcount.kinds.home.request import DeclinedError
-from fullcount.language import pack
+from fullcount.core.home import Thing
+from fullcount.kinds.home import groups, later, states, templates
+from fullcount.kinds.home.doors import Doors
+from fullcount.kinds.home.frame import DeclinedError, Step, Unable, UnableError
+from fullcount.kinds.home.intents import GET_STATE, HARMLESS, OFF, ON, OPENED, STARTED
+from fullcount.kinds.home.phrasing import Phrasing
+from fullcount.kinds.home.plan import Plan
+from fullcount.kinds.home.policy import Allowed
+from fullcount.kinds.home.resolve import Resolver
+from fullcount.kinds.home.states import States
 
-# Nobody listens to a longer list.
-_MOST_NAMED = 4
+Call = dict[str, Any]
 _BY_DOMAIN = {
     **{(ON, domain): "opened" for domain in OPENED},
     **{(OFF, domain): "closed" for domain in OPENED},
@@ -24,142 +26,165 @@ _BY_DOMAIN = {
     (ON, "lock"): "locked",
     (OFF, "lock"): "unlocked",
 }
+# Home Assistant's own replies to these need what only it knows.
+_NEEDS_ITS_DATA = ("HassTimerStatus", "HassCancelAllTimers", "HassMediaSearchAndPlay")
 
 
 @dataclass(frozen=True)
 class Replies:
-    snapshot: Snapshot
-    lexicon: Lexicon
+    resolver: Resolver
+    doors: Doors
     # Home Assistant's code for the language. Its replies serve a language that has no pack.
     code: str | None
 
+    @functools.cached_property
+    def phrasing(self) -> Phrasing:
+        return Phrasing(self.resolver.names.home, self.resolver.names.lexicon)
+
+    @functools.cached_property
+    def _states(self) -> States:
+        return States(self.resolver.snapshot, self.phrasing, self.doors)
+
+    def calls(self, allowed: Allowed) -> list[Call]:
+        """Each names one entity by its id, so that it cannot reach past its `targets`."""
+        steps = [step for plan in allowed.plans for step in plan.steps]
+        if allowed.plans[0].frame.delay:
+            steps = later.timers(allowed.plans, self.resolver, self.code)
+        made = (
+            {
+                "intent": step.intent,
+                "slots": {**step.slots, **({"name": step.thing.id} if step.thing else {})},
+                "targets": groups.targets(self.resolver.snapshot, step.thing) if step.thing else [],
+            }
+            for step in steps
+        )
+        return list({repr(call): call for call in made}.values())
+
+    def done(self, allowed: Allowed) -> str:
+        plans = allowed.plans
+        said = [self.phrasing.say("later")] if plans[0].frame.delay else self._sentences(plans)
+        said.append(self._states.each([thing for plan in plans for thing in plan.unaffected]))
+        said.append(self._left_out([one for plan in plans for one in plan.left_out]))
+        return " ".join(filter(None, dict.fromkeys(said)))
+
+    def question(self, allowed: Allowed, text: str, needs_code: bool) -> str:
+        """It names every door that a yes would open."""
+        asked: dict[str, list[Thing]] = {}
+        for step in allowed.to_confirm:
+            assert step.thing
+            key = {"lock": "unlock", "cover": "open"}.get(step.thing.kind or "", "work")
+            asked.setdefault(f"confirm_{key}", []).append(step.thing)
+        named = {key: self.phrasing.named(some, is_whole=True) for key, some in asked.items()}
+        if self.phrasing.lexicon.pack:
+            said = [self.phrasing.say(key, what=what) for key, what in named.items()]
+        else:
+            said = [f"{text.strip(' .!?')} ({', '.join(named.values())})?"]
+        said.insert(0, self._left_out([one for plan in allowed.plans for one in plan.left_out]))
+        said += [self.phrasing.say("say_code")] if needs_code else []
+        return " ".join(filter(None, said))
+
     def declined(self, error: DeclinedError) -> str:
-        if self.code and not self.lexicon.pack:
+        if isinstance(error, UnableError):
+            return self._left_out(error.left_out)
+        choices = self.phrasing.choices(error.candidates)
+        if self.code and not self.phrasing.lexicon.pack:
             own = templates.load(self.code).errors
             if error.candidates:
-                return f"{own.get('duplicate_targets', '')}: {self._choices(error.candidates)}?"
-            if "no_intent" in own:
+                return f"{own.get('duplicate_targets', '')}: {choices}?"
+            if "no_intent" in own and error.reply == error.declined:
                 return own["no_intent"]
-        return self._say(error.reply, choices=self._choices(error.candidates))
+        return self.phrasing.say(error.reply, choices=choices)
 
-    def done(self, calls: Sequence[Call], response: str | None) -> str:
-        """Calls that do the same are spoken of together."""
-        if self.code and not self.lexicon.pack and (own := self._own(calls, response)):
-            return own
-        groups: dict[tuple[str, str], list[Call]] = {}
-        for call in calls:
-            domain = call["targets"][0].partition(".")[0] if call["targets"] else ""
-            key = _BY_DOMAIN.get((call["intent"], domain)) or call["intent"]
-            groups.setdefault((key, call["slots"].get("state", "")), []).append(call)
-        return " ".join(dict.fromkeys(self._sentence(k, some) for (k, _), some in groups.items()))
-
-    def _sentence(self, key: str, calls: Sequence[Call]) -> str:
-        things, slots = self._things(calls), calls[0]["slots"]
-        if key in (GET_STATE, "HassClimateGetTemperature", "HassGetWeather"):
-            return self._states(key, things, slots.get("state"))
-        what, now = self._listed([thing.name for thing in things]), datetime.datetime.now()
-        place = slots.get("area") or slots.get("floor")
-        if "name" not in slots and things and len(calls) == 1:
-            group = f"{slots['domain']}_{'in' if place else 'everywhere'}"
-            what = self._say(group, place=str(place).lower()) if group in self._wording else what
-        return self._say(key, what=what, now=now, item=slots.get("item", ""))
-
-    def _states(self, intent: str, things: Sequence[Thing], asked: str | None) -> str:
-        if asked and len(things) > 1:
-            fitting = [t.name for t in things if self.snapshot.state(t).value == asked]
-            if all(self.snapshot.state(thing).value for thing in things):
-                key = "all_are" if len(fitting) == len(things) else "these_are"
-                state = self.lexicon.wording.states.get(asked, asked)
-                return self._say(
-                    key if fitting else "none_is", what=self._listed(fitting), state=state
-                )
+    def _left_out(self, left_out: Sequence[Unable]) -> str:
+        alike: dict[tuple[str, tuple[tuple[str, str], ...]], dict[Thing, None]] = {}
+        for one in left_out:
+            key = "is" if one.why == "unavailable" else one.why
+            alike.setdefault((key, tuple(one.values.items())), {})[one.thing] = None
         return " ".join(
-            self._say("is", what=thing.name, state=value)
-            if (value := self._value(intent, thing))
-            else self._say("no_state", what=thing.name)
-            for thing in things[:_MOST_NAMED]
+            self._states.each([*things], is_whole=True)
+            if key == "is"
+            else self.phrasing.say(key, what=self.phrasing.named([*things], True), **dict(values))
+            for (key, values), things in alike.items()
         )
 
-    def _value(self, intent: str, thing: Thing) -> str | None:
-        state, words = self.snapshot.state(thing), self.lexicon.wording.states
-        if intent == "HassClimateGetTemperature":
-            degrees = state.number("current_temperature")
-            return None if degrees is None else f"{degrees:g}°"
-        if state.value is None:
+    def _sentences(self, plans: Sequence[Plan]) -> list[str]:
+        """Steps that do the same are spoken of together, but each question by itself."""
+        if len(plans) == 1 and (own := self._own(plans[0])):
+            return [own]
+        alike: dict[tuple[str, object], tuple[Plan, list[Step]]] = {}
+        for at, plan in enumerate(plans):
+            for step in plan.steps:
+                domain = (step.thing.kind or "") if step.thing else ""
+                key = _BY_DOMAIN.get((step.intent, domain), step.intent)
+                apart = at if step.intent in HARMLESS else step.slots.get("item")
+                alike.setdefault((key, apart), (plan, []))[1].append(step)
+        return [self._sentence(key, plan, steps) for (key, _), (plan, steps) in alike.items()]
+
+    def _sentence(self, key: str, plan: Plan, steps: Sequence[Step]) -> str:
+        things, slots = [*dict.fromkeys(s.thing for s in steps if s.thing)], steps[0].slots
+        if key == "HassClimateGetTemperature":
+            return self._states.temperatures(things)
+        if key in (GET_STATE, "HassGetWeather"):
+            return self._states.answer(things, slots.get("state"), plan.frame.manner)
+        is_whole = any(map(self.doors.has, things))
+        what = self._as_a_whole(plan, things) or self.phrasing.named(things, is_whole)
+        key = key if self.phrasing.has(key) else "done"
+        return self.phrasing.say(key, what=what, now=self._now(), item=slots.get("item", ""))
+
+    def _as_a_whole(self, plan: Plan, things: Sequence[Thing]) -> str | None:
+        """Such as "the lights in the den", if they are all of those and none was named."""
+        names, first, ids = self.resolver.names, things[:1], {thing.id for thing in things}
+        if not first or plan.selection.is_named or plan.left_out:
             return None
-        value = state.value
-        if thing.kind == "binary_sensor" and thing.device_class in (
-            "door",
-            "window",
-            "garage_door",
-        ):
-            value = {"on": "open", "off": "closed"}.get(value, value)
-        value = words.get(value, value.replace("_", " "))
-        if thing.kind == "weather" and (degrees := state.number("temperature")) is not None:
-            return f"{value}, {degrees:g}°"
-        return f"{value} {state.attributes.get('unit_of_measurement') or ''}".strip()
+        area, domain = names.home.area.get(first[0].area or ""), first[0].kind or ""
+        alike, key = names.of_domains([domain]), f"{domain}_everywhere"
+        if area and ids <= names.in_places([area.id]):
+            alike, key = alike & names.in_places([area.id]), f"{domain}_in"
+        every = groups.members(self.resolver.snapshot, map(names.home.thing.__getitem__, alike))
+        if ids != {thing.id for thing in every} or not self.phrasing.has(key):
+            return None
+        return self.phrasing.say(key, place=area and area.name.lower())
 
-    def _choices(self, things: Sequence[Thing]) -> str:
-        """By room where that tells them apart, by name where that does, and else by both."""
-        home = self.snapshot.home
-        rooms = [home.area[thing.area].name if thing.area else "" for thing in things]
-        labels = [thing.name for thing in things]
-        if len(things) > _MOST_NAMED and len(set(rooms)) > 1 and all(rooms):
-            labels = list(dict.fromkeys(rooms))
-        elif len(set(labels)) < len(labels):
-            is_same = len(set(labels)) == 1 and all(rooms)
-            both = zip(rooms, labels, strict=True)
-            labels = rooms if is_same else [f"{room} {name}".strip() for room, name in both]
-        return self._listed(labels, "or")
+    def _now(self) -> datetime.datetime:
+        return datetime.datetime.now(self.resolver.snapshot.time_zone)
 
-    def _listed(self, labels: Sequence[str], joint: str = "and") -> str:
-        if len(labels) > _MOST_NAMED:
-            labels = [
-                *labels[: _MOST_NAMED - 1],
-                self._say("more", count=len(labels) - _MOST_NAMED + 1),
-            ]
-        if len(labels) < 2 or not self.lexicon.pack:
-            return ", ".join(labels)
-        return self._say(joint, first=", ".join(labels[:-1]), last=labels[-1])
-
-    def _things(self, calls: Sequence[Call]) -> list[Thing]:
-        return [self.snapshot.home.thing[one] for call in calls for one in call["targets"]]
-
-    @property
-    def _wording(self) -> Mapping[str, str]:
-        return self.lexicon.wording.replies or pack.default().home.replies
-
-    def _say(self, key: str, **values: Any) -> str:
-        return self._wording.get(key, self._wording["done"]).format(**values)
-
-    def _own(self, calls: Sequence[Call], response: str | None) -> str | None:
-        """Home Assistant's reply, where it needs no more than is known here."""
-        first, now = calls[0], datetime.datetime.now()
-        written = templates.load(self.code or "").responses.get(first["intent"], {})
-        states = [
-            SimpleNamespace(
-                name=thing.name,
-                domain=thing.kind,
-                state=self.snapshot.state(thing).value,
-                state_with_unit=self._value(GET_STATE, thing),
-                attributes=dict(self.snapshot.state(thing).attributes),
-            )
-            for thing in self._things(calls)
-        ]
-        asked = first["slots"].get("state")
+    def _own(self, plan: Plan) -> str | None:
+        """Home Assistant's reply, for a language with no pack, where all that it needs is known."""
+        first, snapshot = plan.steps[0], self.resolver.snapshot
+        things, asked = [s.thing for s in plan.steps if s.thing], first.slots.get("state")
+        if not self.code or self.phrasing.lexicon.pack or first.intent in _NEEDS_ITS_DATA:
+            return None
+        found = [states.holds(asked, thing, snapshot) if asked else True for thing in things]
+        is_unsure = None in found or not all(map(self._states.worded, things))
+        # Its replies may cut a list short, and speak of a whole room.
+        is_long = len(things) > 1 and any(map(self.doors.has, things))
+        if (first.intent in HARMLESS and (is_unsure or is_long)) or plan.left_out:
+            return None
+        written = templates.load(self.code).responses.get(first.intent, {})
+        shown = [self._as_state(thing) for thing in things]
         query = {
-            "matched": [one for one in states if asked in (None, one.state)],
-            "unmatched": [one for one in states if asked not in (None, one.state)],
+            "matched": [one for one, is_so in zip(shown, found, strict=True) if is_so],
+            "unmatched": [one for one, is_so in zip(shown, found, strict=True) if not is_so],
         }
-        slots = {**first["slots"], "time": now.time(), "date": now.date()}
-        slots |= {"name": states[0].name} if states else {}
+        slots = {**first.slots, "time": self._now().time(), "date": self._now().date()}
+        slots |= {"name": shown[0].name} if shown else {}
         try:
-            template = _compiled(written[response or "default"])
-            said = template.render(slots=slots, query=query, state=next(iter(states), None))
+            template = _compiled(written[plan.frame.response or "default"])
+            said = template.render(slots=slots, query=query, state=next(iter(shown), None))
         except Exception:
             # They are written for Home Assistant's own functions, and may raise anything.
-            said = self._listed([one.name for one in states])
+            return None
         return " ".join(said.split())
+
+    def _as_state(self, thing: Thing) -> SimpleNamespace:
+        state = self.resolver.snapshot.state(thing)
+        return SimpleNamespace(
+            name=thing.name,
+            domain=thing.kind,
+            state=state.value,
+            state_with_unit=self._states.worded(thing),
+            attributes=dict(state.attributes),
+        )
 
 
 @functools.cache

@@ -21,8 +21,10 @@ from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring, Share, Situation, named
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.records import Pass
-from fullcount.kinds.home import effects, expected, home_file
-from fullcount.kinds.home.intents import DECLINED, ENTRANCES, HARMLESS, is_sensitive
+from fullcount.kinds.home import effects, expected, home_file, lexicon
+from fullcount.kinds.home.door_code import VARIABLE, DoorCode
+from fullcount.kinds.home.doors import Doors, unlisted
+from fullcount.kinds.home.intents import DECLINED, HARMLESS
 from fullcount.kinds.home.logic import HomeSpec
 from fullcount.kinds.intent import resolver, stress
 from fullcount.kinds.intent.scoring import WRONG_ACTIONS, WRONG_SENSITIVE
@@ -68,6 +70,10 @@ class HomeScoring(Scoring):
             return '"states" must be an object of entity ids and their states'
         if not isinstance(earlier, list) or not all(isinstance(turn, str) for turn in earlier):
             return '"earlier" must be a list of texts'
+        assert isinstance(spec, HomeSpec)
+        code, words = DoorCode.of(spec.folder), lexicon.of(case.meta.get("lang") or spec.language)
+        if code and any(code.is_in(text, words) for text in (case.text, *earlier)):
+            return f"it holds the code in {VARIABLE}, which a run would store; cases need no code"
         try:
             home = _snapshot(spec, {"home": case.meta.get("home")}).home
         except InputError as error:
@@ -116,22 +122,29 @@ class HomeScoring(Scoring):
 
     def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
         wanted, snapshot = expected.spelt_out(case.expected), _snapshot(spec, case.meta)
-        found = effects.difference(wanted["calls"], output["calls"], snapshot)
+        assert isinstance(spec, HomeSpec)
+        made, doors = (
+            expected.spelt_out(output),
+            Doors(snapshot, (spec.language, case.meta.get("lang"))),
+        )
+        found = effects.difference(wanted["calls"], made["calls"], snapshot)
         faults = [
             f"{word} {named(list(map(str, some)))}"
             for word, some in (("missing", found.lost), ("unasked", found.unasked))
             if some
         ]
-        things = [(e.intent, snapshot.home.thing.get(e.target)) for e in found.actions]
+        label = self.label(spec, made if faults else wanted)
+        faults += expected.reply_faults(wanted, output.get("reply") or "")
+        known = snapshot.home.thing
         return {
             "correct": not faults,
             "why": "; ".join(faults) or None,
-            "got": self.label(spec, output if faults else wanted),
+            "got": label,
             "exact": not faults and wanted["declined"] in (None, output["declined"]),
             "wrong_action": bool(found.actions),
             "wrong_sensitive": any(
-                thing and is_sensitive(intent, thing, thing.device_class in ENTRANCES)
-                for intent, thing in things
+                doors.may_open(e.intent, known.get(e.target) or unlisted(e.target), e.value)
+                for e in found.actions
             ),
         }
 

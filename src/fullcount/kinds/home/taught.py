@@ -1,61 +1,100 @@
 """What a user's examples add: their own wording for a built-in intent, or for doing nothing."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from fullcount.core.case import Case
 from fullcount.core.text import identity
-from fullcount.kinds.home import clauses, matching
-from fullcount.kinds.home.intents import TARGETLESS
+from fullcount.kinds.home import abilities, clauses, lexicon, matching
+from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame, Target
+from fullcount.kinds.home.intents import TARGETLESS, sort_of
 from fullcount.kinds.home.names import Names
 from fullcount.kinds.home.reading import Reading
-from fullcount.kinds.home.request import DeclinedError, Request, Wanted, Wish
-from fullcount.kinds.intent.resolver import Description
+from fullcount.kinds.intent.resolver import Description, speaker_areas
 
-_Key = tuple[str, ...]
+_Words = tuple[str, ...]
+
+
+class _Key(NamedTuple):
+    words: _Words
+    # The speaker's area, and the turn before, where the example holds only with those.
+    area: str | None
+    after: str | None
 
 
 class Taught:
     """An example holds for its sentence, whatever polite words are added. One that names its
-    target also holds for any other target: "zap the desk lamp" teaches "zap the fan"."""
+    target also holds for other things of the same sort."""
 
     def __init__(self, examples: Sequence[Case], names: Names) -> None:
         self._names = names
         self._sentences: dict[_Key, Case] = {}
-        self._wordings: dict[_Key, Wish] = {}
-        for example in examples:
-            said, calls = Reading(example.text, names), example.expected["calls"]
-            self._sentences[_key(said, with_target=True)] = example
-            wanted = clauses.wanted(said.pieces)
-            if len(calls) == 1 and wanted.terms and (targets := set(calls[0]["targets"])):
-                is_named = targets <= matching.match(names, wanted, set(names.home.thing)).ids
-                if is_named and any(piece.is_unknown for piece in said.pieces):
-                    wish = Wish(intent=calls[0]["intent"], slots=calls[0]["slots"])
-                    self._wordings[_key(said, with_target=False)] = wish
+        self._wordings: dict[_Words, list[Action]] = {}
+        # One in the language that is spoken comes last, and so replaces one in another.
+        for example in sorted(examples, key=self._is_in_language):
+            self._add(example)
 
-    def requests(self, said: Reading) -> list[Request] | None:
+    def frames(self, said: Reading, speaker: str | None, after: str | None) -> list[Frame] | None:
+        """`after` is the text of the turn before, if the conversation is still open."""
         if not self._sentences:
             return None
-        if example := self._sentences.get(_key(said, with_target=True)):
-            if not example.expected["calls"]:
-                reason = example.expected["declined"] or "not_a_command"
-                raise DeclinedError(reason, "an example says to do nothing")
-            return [self._request(call) for call in example.expected["calls"]]
-        wish, wanted = (
-            self._wordings.get(_key(said, with_target=False)),
-            clauses.wanted(said.pieces),
-        )
-        return [Request(wish, wanted)] if wish and wanted.terms else None
+        words, turns = _words(said, with_target=True), (after and identity(after), None)
+        for key in (_Key(words, area, turn) for turn in turns for area in (speaker, None)):
+            if example := self._sentences.get(key):
+                return self._frames(example)
+        target, known = clauses.target_of(said.pieces), self._names.home.thing
+        actions = self._wordings.get(_words(said, with_target=False), []) if target.terms else []
+        named = matching.match(self._names, target, set(known)).ids if actions else set()
+        sorts = {sort_of(known[one].kind) for one in named}
+        action = next((one for one in reversed(actions) if one.sort in sorts), None)
+        return [Frame(action, target, frozenset({Form.BY_ANALOGY}))] if action else None
 
-    def _request(self, call: dict[str, Any]) -> Request:
-        wish, targets = Wish(intent=call["intent"], slots=call["slots"]), call["targets"]
+    def follows(self, said: Reading, after: str | None) -> bool:
+        """Whether it was taught as what follows that turn, such as the answer to its question."""
+        key = _words(said, with_target=True), after and identity(after)
+        return bool(after) and any((one.words, one.after) == key for one in self._sentences)
+
+    def _is_in_language(self, example: Case) -> bool:
+        language = example.meta.get("lang")
+        return bool(language) and lexicon.of(str(language)) is self._names.lexicon
+
+    def _add(self, example: Case) -> None:
+        names, calls = self._names, example.expected["calls"]
+        said, earlier = Reading(example.text, names), example.meta.get("earlier")
+        target, area = clauses.target_of(said.pieces), example.meta.get("area")
+        targets = {one for call in calls for one in call["targets"]}
+        named = matching.match(names, target, set(names.home.thing)).ids if target.terms else set()
+        # The room matters only where the words alone do not tell which things are meant.
+        is_local = area is not None and bool(targets) and named != targets
+        room = next(iter(speaker_areas(names.home, str(area))), str(area)) if is_local else None
+        after = identity(earlier[-1]) if earlier else None
+        self._sentences[_Key(_words(said, with_target=True), room, after)] = example
+        is_wording = any(piece.is_unknown for piece in said.pieces) and not earlier
+        if is_wording and len(calls) == 1 and targets and targets <= named:
+            sort = sort_of(min(targets).partition(".")[0])
+            action = replace(_action(calls[0]), sort=sort)
+            self._wordings.setdefault(_words(said, with_target=False), []).append(action)
+
+    def _frames(self, example: Case) -> list[Frame]:
+        if not example.expected["calls"]:
+            reason = example.expected["declined"] or "not_a_command"
+            raise DeclinedError(reason, "an example says to do nothing")
+        return [self._frame(call) for call in example.expected["calls"]]
+
+    def _frame(self, call: dict[str, Any]) -> Frame:
+        action, targets = _action(call), call["targets"]
         if any(one not in self._names.home.thing for one in targets):
             raise DeclinedError("unknown", "an example names a thing that the home no longer has")
         if call["intent"] in TARGETLESS or not targets:
-            return Request(wish)
-        return Request(wish, Wanted(known=Description(targets, is_all=True)))
+            return Frame(action)
+        return Frame(action, Target(known=Description(targets, is_all=True)))
 
 
-def _key(said: Reading, with_target: bool) -> _Key:
+def _action(call: dict[str, Any]) -> Action:
+    return Action(intent=call["intent"], slots=abilities.typed(call["intent"], call["slots"]))
+
+
+def _words(said: Reading, with_target: bool) -> _Words:
     kept = (p for p in said.pieces if not p.is_empty and (with_target or not p.terms))
     return tuple(identity(said.quote([piece])) for piece in kept) or (identity(said.text),)

@@ -5,24 +5,41 @@ They come from the home-assistant-intents package (CC BY 4.0), and hassil matche
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import home_assistant_intents
 from hassil import Intents, RecognizeResult, SlotList, TextSlotList, recognize_best
+from hassil.expression import (
+    Alternative,
+    Expression,
+    Group,
+    ListReference,
+    RuleReference,
+    Sentence,
+    TextChunk,
+)
+from hassil.util import remove_skip_words
 
-from fullcount.core.text import fold
+from fullcount.core.text import fold, words
 from fullcount.kinds.home import timers
-from fullcount.kinds.home.intents import ENTRANCES, GET_STATE, TARGET_SLOTS, TARGETLESS, TIMERS
+from fullcount.kinds.home.frame import Action, Frame, Target
+from fullcount.kinds.home.intents import (
+    ENTRANCES,
+    GET_STATE,
+    TARGET_SLOTS,
+    TARGETLESS,
+    TIMERS,
+)
 from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.request import Request, Wanted, Wish
 from fullcount.kinds.intent.resolver import Description
 from fullcount.language import pack
 from fullcount.language.numbers import tidy
 
 # Stands for the speaker's room, which is looked up only once the sentence is understood.
-_HERE = ("@here",)
+HERE = ("@here",)
 # The old shopping list is a to-do list like any other, in a home that has those.
 _AS_TODO = {
     "HassShoppingListAddItem": "HassListAddItem",
@@ -30,10 +47,14 @@ _AS_TODO = {
 }
 # The slots that hold words of the speaker's own.
 FREE_TEXT = frozenset({"search_query", "conversation_command", "item"})
+# In bytes, so that a script with fewer and richer signs needs fewer of them.
+_LONGEST_ARTICLE = 3
 
 
-# A request and the key of its reply, if a template fits.
-Matched = tuple[Request, str | None] | None
+class Matched(NamedTuple):
+    frame: Frame
+    # Whether the template has matched some word that says what to do.
+    has_verb: bool
 
 
 class Templates(NamedTuple):
@@ -61,26 +82,102 @@ def load(code: str) -> Templates:
     written = home_assistant_intents.get_intents(code) or {}
     intents, responses = Intents.from_dict(written), written.get("responses", {})
     # hassil parses and compiles on first use, which no call should have to wait for.
-    recognize_best("x", intents, slot_lists=_lists({}), intent_context={"area": _HERE})
+    recognize_best("x", intents, slot_lists=_lists({}), intent_context={"area": HERE})
     return Templates(intents, responses.get("intents", {}), responses.get("errors", {}))
 
 
-def read(text: str, code: str, names: Names) -> Matched:
-    found = recognize_best(
+def read(text: str, code: str, names: Names) -> Matched | None:
+    found = _recognized(text, code, names, _spellings(text, names))
+    frame = _frame(found, names) if found else None
+    if not (found and frame):
+        return None
+    has_verb = _has_verb(found, text, code)
+    if not has_verb and found.entities.keys() >= {"name"} and not frame.action.slots:
+        # A short word is the verb after all, if the name does not do without it.
+        name = found.entities["name"].text
+        has_verb = _recognized(name, code, names, _spellings(name, names)) is None
+    return Matched(replace(frame, response=found.response), has_verb)
+
+
+def as_written(text: str, code: str, names: Names) -> tuple[str, dict[str, Any]] | None:
+    """The intent and slots that Home Assistant's own agent finds, as it inflects no name.
+
+    A slot for a name or a place holds the ids of all that are called so.
+    """
+    found = _recognized(text, code, names, _written(text, names))
+    if found is None:
+        return None
+    slots = {name: _plain(entity.value) for name, entity in found.entities.items()}
+    if "name" in slots:
+        said = fold(found.entities["name"].text.strip())
+        slots["name"] = [
+            id_ for one, table, id_, _ in names.spellings if (one, table) == (said, "name")
+        ]
+    return found.intent.name, slots
+
+
+def sentences(code: str, intent: str, slots: Mapping[str, Any]) -> Iterator[str]:
+    """The shortest sentence of each of the intent's templates that has just these slots."""
+    intents = load(code).intents
+    for block in intents.intents[intent].data if intent in intents.intents else ():
+        rules = {**intents.expansion_rules, **block.expansion_rules}
+        for sentence in block.sentences:
+            if said := _shortest(sentence.expression, rules, slots).get(frozenset(slots)):
+                yield " ".join(said.split())
+
+
+def _shortest(
+    part: Expression, rules: Mapping[str, Sentence], slots: Mapping[str, Any]
+) -> dict[frozenset[str], str]:
+    """For each set of slots that this part of a template can hold, its shortest words."""
+    if isinstance(part, TextChunk):
+        return {frozenset(): part.original_text}
+    if isinstance(part, RuleReference):
+        return _shortest(rules[part.rule_name].expression, rules, slots)
+    if isinstance(part, ListReference):
+        name = part.slot_name
+        return {frozenset([name]): str(slots[name])} if name in slots else {}
+    assert isinstance(part, Group)
+    inner = [_shortest(item, rules, slots) for item in part.items]
+    if isinstance(part, Alternative):
+        options = [option for some in inner for option in some.items()]
+    else:
+        options = [
+            (frozenset().union(*(held for held, _ in chosen)), "".join(text for _, text in chosen))
+            for chosen in product(*(some.items() for some in inner))
+        ]
+    # The shortest comes last, and so stays.
+    return dict(sorted(options, key=lambda option: -len(option[1].strip())))
+
+
+def _recognized(
+    text: str, code: str, names: Names, spellings: Iterable[tuple[str, str, str]]
+) -> RecognizeResult | None:
+    return recognize_best(
         text,
         load(code).intents,
-        slot_lists=_lists(_mentioned(text, names)),
-        intent_context={"area": _HERE},
+        slot_lists=_lists(_mentioned(spellings, names)),
+        intent_context={"area": HERE},
         language=code,
         best_slot_name="name",
     )
-    request = _request(found, names) if found else None
-    return (request, found.response) if found and request else None
 
 
-def has_open_slot(wish: Wish) -> bool:
+def _has_verb(found: RecognizeResult, text: str, code: str) -> bool:
+    """Whether it has more words than its slots, their units and an article."""
+    intents = load(code).intents
+    rest = fold(remove_skip_words(text, intents.skip_words, intents.settings.ignore_whitespace))
+    for entity in found.entities.values():
+        mark = " 0 " if isinstance(entity.value, int | float) else " "
+        rest = rest.replace(fold(entity.text.strip()), mark, 1) if entity.text.strip() else rest
+    said = ["", *(word.text for word in words(rest))]
+    own = "".join(one for before, one in pairwise(said) if one[0].isalpha() and before != "0")
+    return len(own.encode()) > _LONGEST_ARTICLE
+
+
+def has_open_slot(action: Action) -> bool:
     """Whether it has free text, which takes in any word that the template does not know."""
-    return not wish.slots.keys().isdisjoint(FREE_TEXT)
+    return not action.slots.keys().isdisjoint(FREE_TEXT)
 
 
 def _lists(mentioned: dict[str, list[tuple[str, Any, dict[str, Any]]]]) -> dict[str, SlotList]:
@@ -90,10 +187,12 @@ def _lists(mentioned: dict[str, list[tuple[str, Any, dict[str, Any]]]]) -> dict[
     }
 
 
-def _mentioned(text: str, names: Names) -> dict[str, list[tuple[str, Any, dict[str, Any]]]]:
+def _mentioned(
+    spellings: Iterable[tuple[str, str, str]], names: Names
+) -> dict[str, list[tuple[str, Any, dict[str, Any]]]]:
     """Only the names that the text has, so that a large home is matched as quickly as a small."""
     owners: dict[tuple[str, str, str | None, str | None], dict[str, None]] = defaultdict(dict)
-    for table, id_, spelling in _spellings(text, names):
+    for table, id_, spelling in spellings:
         thing = names.home.thing[id_] if table == "name" else None
         kind, device_class = (thing.kind, thing.device_class) if thing else (None, None)
         owners[table, spelling.lower(), kind, device_class][id_] = None
@@ -104,10 +203,15 @@ def _mentioned(text: str, names: Names) -> dict[str, list[tuple[str, Any, dict[s
     return mentioned
 
 
+def _written(text: str, names: Names) -> Iterator[tuple[str, str, str]]:
+    folded = fold(text)
+    return (entry[1:] for entry in names.spellings if entry[0] in folded)
+
+
 def _spellings(text: str, names: Names) -> Iterator[tuple[str, str, str]]:
     """Each name as the home spells it, and as the text has inflected it."""
-    folded, lexicon = fold(text), names.lexicon
-    yield from (entry[1:] for entry in names.spellings if entry[0] in folded)
+    lexicon = names.lexicon
+    yield from _written(text, names)
     tokens = lexicon.tokens(text)
     stems = [lexicon.stem(token.text) for token in tokens]
     tables = {"name": names.things, "area": names.areas, "floor": names.floors}
@@ -119,10 +223,10 @@ def _spellings(text: str, names: Names) -> Iterator[tuple[str, str, str]]:
                     yield table, id_, spelling
 
 
-def _request(found: RecognizeResult, names: Names) -> Request | None:
+def _frame(found: RecognizeResult, names: Names) -> Frame | None:
     """None if it is about something that the home lacks."""
     intent, slots = found.intent.name, {n: _plain(e.value) for n, e in found.entities.items()}
-    is_here = slots.get("area") == _HERE
+    is_here = slots.get("area") == HERE
     areas = () if is_here else slots.get("area", ())
     if intent in _AS_TODO and names.in_domain.get("todo"):
         intent = _AS_TODO[intent]
@@ -130,7 +234,7 @@ def _request(found: RecognizeResult, names: Names) -> Request | None:
         values = {key: value for key, value in slots.items() if not isinstance(value, tuple)}
         if intent in TIMERS and isinstance(areas, tuple) and areas:
             values |= {"area": names.home.area[areas[0]].name, **timers.DOMAIN}
-        return Request(Wish(intent=intent, slots=values))
+        return Frame(Action(intent=intent, slots=values))
     values = {key: value for key, value in slots.items() if key not in TARGET_SLOTS}
     things, domain = slots.get("name", ()), slots.get("domain")
     if not all(isinstance(part, tuple) for part in (things, areas, slots.get("floor", ()))):
@@ -151,8 +255,8 @@ def _request(found: RecognizeResult, names: Names) -> Request | None:
     is_all = is_everywhere or (intent == GET_STATE and not things)
     is_single = not kinds and intent not in ("HassLightSet", "HassFanSetSpeed")
     known = replace(known, is_all=bool(is_all), is_plural=known.is_plural and not is_single)
-    wanted = Wanted(known=known, cues=frozenset(["here"] if is_local else []))
-    return Request(Wish(intent=intent, slots=values), wanted)
+    target = Target(known=known, cues=frozenset(["here"] if is_local else []))
+    return Frame(Action(intent=intent, slots=values), target)
 
 
 def _plain(value: Any) -> Any:

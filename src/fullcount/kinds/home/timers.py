@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from fullcount.kinds.home import cues, matching
+from fullcount.kinds.home.frame import DeclinedError, Step
 from fullcount.kinds.home.names import Names
 from fullcount.kinds.home.reading import Piece, Reading
-from fullcount.kinds.home.request import DeclinedError, Step
 
 _UNITS = {3600: "hours", 60: "minutes", 1: "seconds"}
 _BY_CUE = {

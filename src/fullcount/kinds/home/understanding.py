@@ -1,4 +1,4 @@
-"""From a text to the steps that it asks for. Each way of reading it is tried in turn."""
+"""From a text to the plans that it asks for. Each way of reading it is tried in turn."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,18 +9,28 @@ from fullcount.kinds.home import (
     clauses,
     cues,
     following,
+    forms,
     free_text,
     matching,
-    plain_order,
+    plan,
     remarks,
     templates,
     timers,
 )
 from fullcount.kinds.home.conversations import Turn
-from fullcount.kinds.home.intents import BUILT_IN, HARMLESS, TARGETLESS, TIMERS
+from fullcount.kinds.home.frame import (
+    Action,
+    DeclinedError,
+    Delay,
+    Form,
+    Frame,
+    Target,
+    UnableError,
+)
+from fullcount.kinds.home.intents import TIMERS
+from fullcount.kinds.home.plan import Plan
 from fullcount.kinds.home.reading import Reading
-from fullcount.kinds.home.request import DeclinedError, Request, Step, Wanted, Wish
-from fullcount.kinds.home.targets import Chooser
+from fullcount.kinds.home.resolve import Resolver
 from fullcount.kinds.home.taught import Taught
 from fullcount.kinds.home.templates import Matched
 
@@ -36,57 +46,94 @@ _TOPICS = {
 _TELLING = ("not_a_command", "unknown", "unsupported", "ambiguous")
 
 
+# What a template leaves out of its slots, though it changes what they mean.
+_QUALIFYING = frozenset({"percent", "celsius", "fahrenheit"})
+
+
 @dataclass(frozen=True)
 class Understood:
-    # For each request, its steps.
-    steps: Sequence[Sequence[Step]] = ()
+    plans: Sequence[Plan] = ()
     declined: DeclinedError | None = None
-    turn: Turn | None = None
-    # The key of Home Assistant's own reply, where a template read the text.
-    response: str | None = None
+    # What a reply that asks "Which one?" leaves open.
+    question: Turn | None = None
+
+    @property
+    def is_final(self) -> bool:
+        """What a thing cannot do is no reason to look for another meaning."""
+        return self.declined is None or isinstance(self.declined, UnableError)
+
+    def marked(self, *added: Form) -> "Understood":
+        plans = [replace(one, frame=one.frame.marked(*added)) for one in self.plans]
+        question = self.question and replace(
+            self.question, frames=[frame.marked(*added) for frame in self.question.frames]
+        )
+        return replace(self, plans=plans, question=question)
 
 
 @dataclass(frozen=True)
 class Understanding:
-    chooser: Chooser
+    resolver: Resolver
     taught: Taught
     # Home Assistant's code for the language, if it has templates for it.
     code: str | None
     last: Turn | None = None
     # Set where the text is a part of a longer one: what the rest of that named.
-    mentioned: Wanted | None = None
+    mentioned: Target | None = None
+    is_delayed: bool = False
 
     def of(self, text: str) -> Understood:
         if len(text) > MOST_CHARACTERS:
             why = f"a command has at most {MOST_CHARACTERS} characters"
             return Understood(declined=DeclinedError("not_a_command", why))
-        said, refusals = Reading(text, self.chooser.names), []
+        said = Reading(text, self.resolver.names)
+        found = self._by_examples(said) or self._by_attempts(said)
+        is_plain = forms.is_plain(said, self.resolver.names.lexicon.wording)
+        return found if is_plain else found.marked(Form.INDIRECT)
+
+    def planned(self, frame: Frame) -> Plan:
+        resolver = self.resolver
+        return plan.make(frame, resolver.select(frame), resolver.snapshot, resolver.speaker)
+
+    @property
+    def _thread(self) -> Turn | None:
+        """The last turn, unless it only asked a question, which any other command drops."""
+        return self.last if self.last and self.last.open_frame is None else None
+
+    def _by_examples(self, said: Reading) -> Understood | None:
+        after = self.last.text if self.last else None
         try:
-            if requests := self.taught.requests(said):
-                return self._resolved(requests)
+            frames = self.taught.frames(said, self.resolver.speaker, after)
+            if not frames:
+                return None
+            is_answer = self.taught.follows(said, after)
+            if not is_answer:
+                # With a question open, it may be the answer that was taught for another one.
+                doubts = [Form.BY_ANALOGY] if self.last and not self._thread else []
+                frames = [one.marked(forms.of_words(said, one, True), *doubts) for one in frames]
+            return self._resolved(frames)
         except DeclinedError as error:
             return Understood(declined=error)
+
+    def _by_attempts(self, said: Reading) -> Understood:
+        refusals = []
         for attempt in self._attempts(said):
             try:
                 if found := attempt():
-                    self._check_ordered(said, found)
+                    _check_not_retracted(said, found)
             except DeclinedError as error:
                 found = Understood(declined=error)
-            if found and not found.declined:
+            if found and found.is_final:
                 return found
             refusals += [found] if found else []
         nothing = Understood(declined=DeclinedError("not_a_command", "nothing is asked for"))
         return max(refusals or [nothing], key=_telling)
 
     def _attempts(self, said: Reading) -> Iterator[Callable[[], Understood | None]]:
-        names = self.chooser.names
-        # A template takes a name alone for "turn it on", which is a fair guess only for a light.
-        is_bare = names.lexicon.pack and all(p.spelt or p.cues == {"article"} for p in said.pieces)
-        is_light = all(one.startswith("light.") for piece in said.pieces for one in piece.spelt)
-        # And it takes "the door" for a garage door, though a lock may be meant.
+        names = self.resolver.names
+        # A template takes "the door" for a garage door, though a lock may be meant.
         is_any_door = [term.kind for piece in said.pieces for term in piece.terms] == ["door"]
         is_any_door &= "open" in said.cues and bool(names.of_domains(["lock"]))
-        code = None if (is_bare and not is_light) or is_any_door else self.code
+        code = None if is_any_door else self.code
         matched = cache(lambda: templates.read(said.text, code, names) if code else None)
         # Some templates take "warmer by two degrees" for a setting of two degrees.
         is_sized = any("by" in a.cues and b.is_value for a, b in pairwise(said.pieces))
@@ -98,11 +145,15 @@ class Understanding:
             # A template does not hear the question in "door shut?".
             is_asked = said.text.rstrip().endswith(clauses.QUESTION_MARKS)
             is_first &= not is_asked or bool(said.cues & {"verb", "polite", "ask", "timer"})
-            if is_first and (found := matched()) and not templates.has_open_slot(found[0].wish):
+            if (
+                is_first
+                and (found := matched())
+                and not templates.has_open_slot(found.frame.action)
+            ):
                 yield lambda: self._by_templates(said, matched())
             yield lambda: self._by_cues(said)
-            for request in free_text.readings(said, names):
-                yield partial(self._with_free_text, request, matched)
+            for frame in free_text.readings(said, names):
+                yield partial(self._with_free_text, frame, matched)
             other = Reading(said.text, names, names_first=True)
             if other.pieces != said.pieces:
                 yield lambda: self._by_cues(other)
@@ -121,52 +172,59 @@ class Understanding:
         if len(joints) != 1 or not joints[0] or not said.cues & cues.TOPICS - {"nevermind"}:
             return None
         sides = said.pieces[: joints[0]], said.pieces[joints[0] + 1 :]
-        first, second = (replace(self, mentioned=Wanted()).of(said.quote(side)) for side in sides)
+        first, second = (replace(self, mentioned=Target()).of(said.quote(side)) for side in sides)
         # "Set a timer and then turn off the oven" may mean when it rings.
-        is_delayed = any(step.intent in TIMERS for some in first.steps for step in some)
-        if first.declined or second.declined or is_delayed:
+        is_delayed = any(step.intent in TIMERS for one in first.plans for step in one.steps)
+        if (
+            first.declined
+            or second.declined
+            or is_delayed
+            or _has_delay([*first.plans, *second.plans])
+        ):
             return None
-        return Understood([*first.steps, *second.steps])
+        return Understood([*first.plans, *second.plans])
 
     def _without_remark(self, split: remarks.Split) -> Understood | None:
-        """A door opens only for a text whose every word was read."""
-        names, order = self.chooser.names, Reading(split.order, self.chooser.names)
+        names, order = self.resolver.names, Reading(split.order, self.resolver.names)
         is_named = any(piece.terms and not piece.cues & cues.VERBS for piece in order.pieces)
         is_vague = not (is_named or order.cues & (cues.TOPICS | {"next", "previous"}))
         last = None if split.mentioned.terms else self.last
         found = replace(self, mentioned=split.mentioned, last=last).of(split.order)
-        steps = [step for some in found.steps for step in some]
+        steps = [step for one in found.plans for step in one.steps]
         is_copied = "it" in order.cues and any("item" in step.slots for step in steps)
-        if found.declined or is_copied or any(map(self.chooser.is_sensitive, steps)):
+        if found.declined or is_copied:
             return None
         meant = matching.match(names, split.mentioned, set(names.home.thing)).ids
         is_meant = split.mentioned.terms and all(s.thing and s.thing.id in meant for s in steps)
-        return None if is_vague and not (is_meant or (last and "it" in order.cues)) else found
+        is_lost = is_vague and not (is_meant or (last and "it" in order.cues))
+        return None if is_lost else found.marked(Form.INDIRECT)
 
     def _by_cues(self, said: Reading) -> Understood:
-        names = self.chooser.names
-        was_timer = self.last is not None and self.last.requests[-1].wish.intent in TIMERS
+        names = self.resolver.names
+        was_timer = self.last is not None and self.last.frames[-1].action.intent in TIMERS
         if timers.is_about_timer(said) or (was_timer and timers.is_more_time(said)):
             step = timers.step(said, names)
-            return self._resolved([Request(Wish(intent=step.intent, slots=step.slots))])
+            return self._resolved([Frame(Action(intent=step.intent, slots=step.slots))])
         if special := self._topic(said) or self._delayed(said):
             return special
         found = clauses.account(said, names.lexicon.pack)
-        last = self.last if len(found.requests) == 1 else None
-        if last and (requests := following.answered(last, found.requests[0], names)):
-            return self._resolved(requests)
-        first, *rest = following.with_kinds(found.requests, names)
+        last = self.last if len(found.frames) == 1 else None
+        if last and (frames := following.answered(last, found.frames[0], names)):
+            return self._resolved(frames)
+        first, *rest = following.with_kinds(
+            [f.marked(forms.of_cues(f)) for f in found.frames], names
+        )
         mentioned = [self.mentioned] if self.mentioned and self.mentioned.terms else found.mentioned
         return self._resolved([following.placed(first, mentioned, names), *rest], True)
 
-    def _with_free_text(self, request: Request, matched: Callable[[], Matched]) -> Understood:
+    def _with_free_text(self, frame: Frame, matched: Callable[[], Matched | None]) -> Understood:
         """A template goes first unless it takes in more words, as it may know more of them."""
-        slot = "item" if "item" in request.wish.slots else "search_query"
-        if (own := request.wish.slots.get(slot)) and (found := matched()):
-            wish, wanted = found[0]
-            if slot in wish.slots and wish.slots[slot] in own:
-                request = Request(wish, wanted if request.wanted.is_empty else request.wanted)
-        return self._resolved([request])
+        slot = "item" if "item" in frame.action.slots else "search_query"
+        if (own := frame.action.slots.get(slot)) and (found := matched()):
+            action, target = found.frame.action, found.frame.target
+            if slot in action.slots and action.slots[slot] in own:
+                frame = Frame(action, target if frame.target.is_empty else frame.target)
+        return self._resolved([frame])
 
     def _topic(self, said: Reading) -> Understood | None:
         """The time, the date, the weather, or "never mind"."""
@@ -179,13 +237,13 @@ class Understanding:
             or any(p.is_unknown for p in said.pieces)
         ):
             return None
-        wanted = replace(clauses.wanted(said.pieces), cues=frozenset())
+        target = replace(clauses.target_of(said.pieces), cues=frozenset())
         if topic == "weather":
-            is_outside = not wanted.spelt & self.chooser.names.of_domains(["weather"])
-            wanted = Wanted() if is_outside else wanted
-        elif wanted.terms or found & cues.VERBS - {"cancel", "stop"}:
+            is_outside = not target.spelt & self.resolver.names.of_domains(["weather"])
+            target = Target() if is_outside else target
+        elif target.terms or found & cues.VERBS - {"cancel", "stop"}:
             return None
-        return self._resolved([Request(Wish(intent=_TOPICS[topic]), wanted)])
+        return self._resolved([Frame(Action(intent=_TOPICS[topic]), target)])
 
     def _delayed(self, said: Reading) -> Understood | None:
         """With a delay, Home Assistant keeps the command, and sends it back when it is due."""
@@ -195,33 +253,29 @@ class Understanding:
             if length.seconds and marks:
                 start, end = min(marks[0].start, length.start), max(marks[0].end, length.end)
                 command = f"{said.text[:start].strip(' ,，')} {said.text[end:].strip(' ,，')}"
-                slots = timers.length_slots(said, length, self.chooser.names)
-                return self._for_later({**slots, "conversation_command": command.strip(" .!。")})
+                slots = timers.length_slots(said, length, self.resolver.names)
+                return self._for_later(Delay(slots, command.strip(" .!。")))
         return None
 
-    def _for_later(self, slots: dict[str, object]) -> Understood:
-        """Its words have to be understood now. Which things they mean is settled when it is due."""
-        command = str(slots["conversation_command"])
-        inner = replace(self, last=None).of(command)
+    def _for_later(self, delay: Delay) -> Understood:
+        if self.is_delayed:
+            raise DeclinedError("unsupported", "a command can be delayed only once")
+        inner = replace(self, last=None, is_delayed=True, mentioned=Target()).of(delay.words)
         if error := inner.declined:
-            pieces = Reading(command, self.chooser.names).pieces
-            is_plain = all(p.cues or all(t.kind for t in p.terms) for p in pieces)
-            is_known = is_plain and not any(piece.is_unknown for piece in pieces)
-            if error.declined != "unknown" or not is_known:
-                raise DeclinedError(error.declined, error.why)
-        if any(not step.thing or step.intent in HARMLESS for some in inner.steps for step in some):
-            raise DeclinedError("unsupported", "that cannot be left for later")
-        return Understood([[Step("HassStartTimer", slots)]])
+            raise error if inner.is_final else DeclinedError(error.declined, error.why)
+        frames = (replace(one.frame.marked(Form.DELAYED), delay=delay) for one in inner.plans)
+        return Understood(
+            [replace(one, frame=f) for one, f in zip(inner.plans, frames, strict=True)]
+        )
 
-    def _by_templates(self, said: Reading, found: Matched) -> Understood | None:
-        names = self.chooser.names
+    def _by_templates(self, said: Reading, found: Matched | None) -> Understood | None:
+        names = self.resolver.names
         if found is None:
             return None
-        request, response = found
-        slots = request.wish.slots
-        if "conversation_command" in slots:
-            return self._for_later(dict(slots))
-        label = slots.get("name") if request.wish.intent in TIMERS else None
+        frame, slots = found.frame, dict(found.frame.action.slots)
+        if command := slots.pop("conversation_command", None):
+            return self._for_later(Delay(slots, command))
+        label = slots.get("name") if frame.action.intent in TIMERS else None
         if label and all(
             (p.is_empty or p.cues & {"it", "verb"}) and "aside" not in p.cues
             for p in Reading(label, names).pieces
@@ -229,79 +283,44 @@ class Understanding:
             return None
         words = slots.get("search_query") if names.lexicon.pack else None
         if words and free_text.is_barred(
-            request.wish.intent or "", Reading(words, names).pieces, said
+            frame.action.intent or "", Reading(words, names).pieces, said
         ):
             return None
-        return replace(self._resolved([request]), response=response)
+        kinds = {term.kind or "" for piece in said.pieces for term in piece.terms}
+        qualifiers = said.cues & _QUALIFYING | kinds & {"heating", "cooling"}
+        frame = replace(frame, action=replace(frame.action, cues=frozenset(qualifiers)))
+        return self._resolved([frame.marked(forms.of_words(said, frame, found.has_verb))])
 
-    def _resolved(self, requests: Sequence[Request], may_follow: bool = False) -> Understood:
+    def _resolved(self, frames: Sequence[Frame], may_follow: bool = False) -> Understood:
         """All of them or none."""
-        requests, steps = list(requests), list[list[Step]]()
-        is_thread = self.last is not None and self.last.open_request is None
-        before = self.last.requests[-1] if self.last else None
-        things = list(self.last.things) if self.last and is_thread else []
-        for at, request in enumerate(requests):
+        frames, plans, thread = list(frames), list[Plan](), self._thread
+        before, things = (thread.frames[-1], thread.things) if thread else (None, ())
+        for at, frame in enumerate(frames):
             if may_follow:
-                request = following.completed(request, before, things, self.chooser.names)
-            requests[at] = before = request
+                frame = following.completed(frame, before, things, self.resolver.names)
+            frames[at] = before = frame
             try:
-                steps.append(self._steps(request))
-                self._check_borrowed(request, steps[-1], things)
+                plans.append(self.planned(frame))
             except DeclinedError as error:
                 offered = [thing.id for thing in error.candidates]
-                is_open = offered or (error.declined == "ambiguous" and request.wanted.is_empty)
-                turn = Turn(requests, offered, at) if is_open else None
-                return Understood(declined=error, turn=turn)
-            things = [step.thing.id for step in steps[-1] if step.thing]
-        _check_agree([step for some in steps for step in some])
-        every = dict.fromkeys(step.thing.id for some in steps for step in some if step.thing)
-        return Understood(steps, turn=Turn(requests, list(every)))
+                is_open = offered or (error.declined == "ambiguous" and frame.target.is_empty)
+                return Understood((), error, Turn(frames, offered, at) if is_open else None)
+            things = [thing.id for thing in plans[-1].selection.things]
+        plan.check_agree(plans, self.resolver.snapshot)
+        return Understood(plans)
 
-    def _check_borrowed(self, request: Request, steps: Sequence[Step], before: list[str]) -> None:
-        """What was said of a lamp or a blind does not go on to unlock a door."""
-        names = self.chooser.names
-        is_about_doors = set(before) <= names.entrances | names.of_domains(["lock"])
-        is_borrowed = "borrowed" in request.wish.cues and not is_about_doors
-        # A template's HassTurnOn was "open" for a blind, and would be "lock" for a lock.
-        kinds = {names.home.thing[one].kind for one in before if one in names.home.thing}
-        kinds |= {step.thing.kind for step in steps if step.thing}
-        is_reversed = request.wish.intent and len(kinds) > 1 and "lock" in kinds
-        if is_borrowed and (is_reversed or any(map(self.chooser.is_sensitive, steps))):
-            raise DeclinedError("unsupported", "this has to be asked for in its own words")
 
-    def _check_ordered(self, said: Reading, found: Understood) -> None:
-        """Templates take "door open?" for an order, and both ways read past a "never mind"."""
-        steps = [step for some in found.steps for step in some]
-        is_retracted = any("nevermind" in piece.cues for piece in said.pieces[1:])
-        if is_retracted and any(
-            step.thing and not step.slots.keys() & templates.FREE_TEXT for step in steps
-        ):
-            raise clauses.refused("correction", said.text)
-        is_sensitive = any(map(self.chooser.is_sensitive, steps))
-        if is_sensitive and not plain_order.is_plain(said, self.chooser.names.lexicon.wording):
-            why = "a door opens only for a plain order"
-            raise DeclinedError("not_a_command", why, reply="not_plain")
+def _check_not_retracted(said: Reading, found: Understood) -> None:
+    """Both ways of reading pass over a "never mind"."""
+    steps = [step for one in found.plans for step in one.steps]
+    is_retracted = any("nevermind" in piece.cues for piece in said.pieces[1:])
+    if is_retracted and any(s.thing and not s.slots.keys() & templates.FREE_TEXT for s in steps):
+        raise clauses.refused("correction", said.text)
 
-    def _steps(self, request: Request) -> list[Step]:
-        intent = request.wish.intent
-        if intent and (intent in TARGETLESS or intent not in BUILT_IN):
-            return [Step(intent, request.wish.slots)]
-        if intent == "HassGetWeather" and request.wanted.is_empty:
-            # Home Assistant takes its first weather entity, and so does this.
-            first = min(self.chooser.names.of_domains(["weather"]), default=None)
-            if first:
-                return [Step(intent, {}, self.chooser.names.home.thing[first])]
-        return self.chooser.steps(request)
+
+def _has_delay(plans: Sequence[Plan]) -> bool:
+    return any(one.frame.delay for one in plans)
 
 
 def _telling(found: Understood) -> int:
     return _TELLING.index(found.declined.declined) if found.declined else 0
-
-
-def _check_agree(steps: Sequence[Step]) -> None:
-    """Home Assistant starts several calls together, so their order cannot be relied on."""
-    switched = {
-        (s.thing.id, s.intent) for s in steps if s.thing and s.intent.startswith("HassTurn")
-    }
-    if len(switched) > len({id_ for id_, _ in switched}):
-        raise DeclinedError("unsupported", "one thing is to be both on and off")

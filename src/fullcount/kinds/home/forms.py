@@ -1,18 +1,53 @@
-"""A door opens only for a plain order.
+"""Tell how something was asked for: as a plain order, or in a form that the policy trusts less.
 
-Small words that other commands pass over can make a report or a question of one: "ya abrí",
-"надо было открыть", "thanks for opening". No list of those is whole, so this accepts only the few
-shapes that an order has.
+Small words that other commands pass over can make a report or a question of an order. No list of
+those is whole, so only the few shapes that an order has count as plain.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from fullcount.kinds.home import clauses, cues
+from fullcount.kinds.home.frame import Form, Frame
+from fullcount.kinds.home.intents import ON
 from fullcount.kinds.home.reading import Piece, Reading
 from fullcount.language.home import HomeWording
 
 _OPENING = frozenset({"open", "unlock", "up"})
 _DEEDS = cues.VERBS | cues.DIRECTIONS | {"verb"}
+_TELLING = _DEEDS | {"shut", "ask", "put"}
+
+
+def of_cues(frame: Frame) -> Form:
+    """For a frame as it was said, before anything is taken over from another."""
+    action, target = frame.action, frame.target
+    if action.cues & _TELLING or not action.has_value:
+        return Form.ORDER
+    is_named = bool(target.kinds or target.spelt or action.cues & cues.ATTRIBUTES.keys())
+    is_placed = bool(target.terms or target.cues) and bool(action.cues & {*cues.UNITS, "to"})
+    return Form.SETTING if is_named or is_placed or action.number is None else Form.NUMBER
+
+
+def of_words(said: Reading, frame: Frame, has_verb: bool) -> Form:
+    """For a frame that a template or an example gave. `has_verb` is whether that saw one."""
+    # What follows an article is no verb.
+    after_articles = {b for a, b in pairwise(said.pieces) if "article" in a.cues}
+    others = [p for p in said.pieces if not (p.is_empty or p.terms or p in after_articles)]
+    if said.cues & _TELLING or (has_verb and any(piece.is_unknown for piece in others)):
+        return Form.ORDER
+    action = frame.action
+    places = [piece for piece in said.pieces if piece.terms or "here" in piece.cues]
+    if not any(isinstance(value, int | float) for value in action.slots.values()):
+        # Only turning on can do without a word of its own, unless an example has taught more.
+        is_bare = action.intent == ON or all(p.number is not None for p in others)
+        return Form.NAME if is_bare else Form.ORDER
+    is_named = any(piece.spelt or any(term.kind for term in piece.terms) for piece in places)
+    is_named |= bool(said.cues & cues.ATTRIBUTES.keys())
+    has_unit = any(p.is_unknown or p.cues & {*cues.UNITS, "to"} for p in said.pieces)
+    has_word = any(piece.is_value and piece.number is None for piece in said.pieces)
+    has_value = has_unit or any(piece.is_value for piece in said.pieces)
+    is_setting = has_value if is_named else bool(places) and (has_unit or has_word)
+    return Form.SETTING if is_setting else Form.NUMBER
 
 
 def is_plain(said: Reading, wording: HomeWording) -> bool:

@@ -1,0 +1,78 @@
+"""The optional code that has to be spoken in place of a yes."""
+
+import hmac
+import itertools
+import os
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from fullcount.core.forks import PerProcess
+from fullcount.kinds.home.lexicon import Lexicon
+
+VARIABLE = "FULLCOUNT_DOOR_CODE"
+# After this many wrong codes in a row, none is taken for a while. Each further one doubles that
+# while, up to a day, so that a code of four digits takes years to find.
+_FREE_TRIES, _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 3, 60.0, 86_400.0
+
+
+@dataclass
+class _Tries:
+    wrong: int = 0
+    paused_until: float = 0.0
+
+
+# By feature and code, so that neither a new conversation nor a reload starts the count again.
+_tries: dict[tuple[Path, str], _Tries] = {}
+_counting = PerProcess(threading.Lock)
+
+
+class DoorCode:
+    def __init__(self, code: str, folder: Path) -> None:
+        self._code, self._tries = code, _tries.setdefault((folder, code), _Tries())
+
+    @classmethod
+    def of(cls, folder: Path) -> "DoorCode | None":
+        code = os.environ.get(VARIABLE, "").strip()
+        return cls(code, folder) if code else None
+
+    @property
+    def is_paused(self) -> bool:
+        return time.monotonic() < self._tries.paused_until
+
+    def accepts(self, answer: str, lexicon: Lexicon) -> bool:
+        """Whether the answer is the code and no more. Anything else counts as a wrong try."""
+        with _counting.value:
+            if self.is_paused:
+                return False
+            is_right = self.is_said(answer, lexicon)
+            self._tries.wrong = 0 if is_right else self._tries.wrong + 1
+            if (beyond := self._tries.wrong - _FREE_TRIES) >= 0:
+                pause = min(_FIRST_PAUSE_S * 2.0 ** min(beyond, 32), _LONGEST_PAUSE_S)
+                self._tries.paused_until = time.monotonic() + pause
+            return is_right
+
+    def is_said(self, answer: str, lexicon: Lexicon) -> bool:
+        code, said = ("".join(_symbols(one, lexicon)).encode() for one in (self._code, answer))
+        return bool(code) and hmac.compare_digest(code, said)
+
+    def may_be_in(self, text: str, lexicon: Lexicon) -> bool:
+        """Any number that is as long counts, so that what is hidden does not betray the code."""
+        code, said = "".join(_symbols(self._code, lexicon)), _symbols(text, lexicon)
+        runs = ("".join(run) for is_run, run in itertools.groupby(said, str.isdigit) if is_run)
+        is_as_long = code.isdigit() and any(len(run) >= len(code) for run in runs)
+        return is_as_long or self.is_in(text, lexicon)
+
+    def is_in(self, text: str, lexicon: Lexicon) -> bool:
+        return "".join(_symbols(self._code, lexicon)) in "".join(_symbols(text, lexicon))
+
+
+def _symbols(text: str, lexicon: Lexicon) -> list[str]:
+    """Its words, with numbers in digits, however a recogniser has spelt or grouped them."""
+    found = []
+    for token in lexicon.tokens(text):
+        written = text[token.start : token.end]
+        digits = "".join(str(int(one)) for one in written if one.isdecimal())
+        found.append(digits or "".join(filter(str.isalnum, token.text)))
+    return [symbol for symbol in found if symbol]

@@ -1,0 +1,89 @@
+"""Leave steps with timers.
+
+When a timer is due, Home Assistant hands its words to its own built-in agent, not to this one. So
+a step is left only with words that the built-in agent's templates read as exactly that step.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from fullcount.core.home import Thing
+from fullcount.core.text import fold
+from fullcount.kinds.home import groups, templates
+from fullcount.kinds.home.frame import DeclinedError, Step
+from fullcount.kinds.home.intents import HARMLESS, TARGET_SLOTS
+from fullcount.kinds.home.plan import Plan
+from fullcount.kinds.home.resolve import Resolver
+
+_MOST_TIMERS = 20
+
+
+def timers(plans: Sequence[Plan], resolver: Resolver, code: str | None) -> list[Step]:
+    """One with the speaker's own words if those will do, and otherwise one for each step."""
+    delay, steps = plans[0].frame.delay, [step for plan in plans for step in plan.steps]
+    assert delay
+    is_action = all(step.thing and step.intent not in HARMLESS for step in steps)
+    if code is None or not is_action:
+        raise _refusal("that cannot be left for later")
+    if _is_read_as(delay.words, steps, resolver, code):
+        commands = [delay.words]
+    elif len(steps) > _MOST_TIMERS:
+        raise _refusal(f"at most {_MOST_TIMERS} things can be left for later")
+    else:
+        commands = [_words_for(step, resolver, code) for step in steps]
+    return [Step("HassStartTimer", {**delay.length, "conversation_command": c}) for c in commands]
+
+
+def _refusal(why: str) -> DeclinedError:
+    return DeclinedError("unsupported", why, reply="not_later")
+
+
+def _words_for(step: Step, resolver: Resolver, code: str) -> str:
+    for target in _ways_to_name(step.thing, resolver):
+        for words in templates.sentences(code, step.intent, {**target, **step.slots}):
+            if _is_read_as(words, [step], resolver, code):
+                return words
+    raise _refusal("Home Assistant would not read that rightly when it is due")
+
+
+def _ways_to_name(thing: Thing | None, resolver: Resolver) -> Iterator[dict[str, str]]:
+    for name in (thing.name, *thing.aliases) if thing else ():
+        yield {"name": name}
+        if thing and thing.area:
+            yield {"name": name, "area": resolver.names.home.area[thing.area].name}
+
+
+def _is_read_as(words: str, steps: Sequence[Step], resolver: Resolver, code: str) -> bool:
+    if not (found := templates.as_written(words, code, resolver.names)):
+        return False
+    intent, slots = found
+    values = {key: value for key, value in slots.items() if key not in TARGET_SLOTS}
+    reached = groups.members(resolver.snapshot, _reached(slots, resolver))
+    is_alike = all((step.intent, step.slots) == (intent, values) for step in steps)
+    return is_alike and set(reached) == {step.thing for step in steps}
+
+
+def _reached(slots: Mapping[str, Any], resolver: Resolver) -> list[Thing]:
+    """What Home Assistant would find; or nothing, where that cannot be told from here."""
+    names, home = resolver.names, resolver.names.home
+    areas, floors, named = (slots.get(slot, ()) for slot in ("area", "floor", "name"))
+    if areas == templates.HERE:
+        areas = () if named else (resolver.speaker or "",)
+    # It takes a place by its id too, and the house may have things that are not known here.
+    rivals = [
+        other.id
+        for table, ids in ((home.area, areas), (home.floor, floors))
+        for place in filter(None, map(table.get, ids))
+        for other in table.values()
+        if other is not place and fold(place.name) == fold(other.id)
+    ]
+    is_placed, domains = areas or floors, slots.get("domain", ())
+    if rivals or len(areas) + len(floors) > 1 or not (named or (is_placed and domains)):
+        return []
+    found = set(named) or names.of_domains([domains] if isinstance(domains, str) else domains)
+    found &= names.in_places(areas, floors) if is_placed else found
+    things = [home.thing[one] for one in found]
+    if classes := slots.get("device_class"):
+        classes = [classes] if isinstance(classes, str) else classes
+        things = [thing for thing in things if thing.device_class in classes]
+    return things if not named or len(things) == 1 else []

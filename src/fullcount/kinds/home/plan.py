@@ -1,0 +1,115 @@
+"""From an action and its things to the steps that Home Assistant can really carry out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fullcount.core.home import Snapshot, Thing
+from fullcount.kinds.home import abilities, actions, cues, groups
+from fullcount.kinds.home.frame import DeclinedError, Frame, Step, Unable, UnableError
+from fullcount.kinds.home.intents import HARMLESS, OFF, ON
+from fullcount.kinds.home.resolve import Selection
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one frame comes to."""
+
+    frame: Frame
+    selection: Selection
+    steps: Sequence[Step]
+    # The things that were meant but get no step.
+    left_out: Sequence[Unable] = ()
+    # The things that get one, but in a state in which it will not be felt.
+    unaffected: Sequence[Thing] = ()
+
+
+def make(frame: Frame, selection: Selection, snapshot: Snapshot, speaker: str | None) -> Plan:
+    """Raises DeclinedError if no step is left."""
+    if not selection.things:
+        return Plan(frame, selection, [_without_thing(frame, snapshot, speaker)])
+    steps, left_out, errors = list[Step](), list[Unable](), list[DeclinedError]()
+    for thing in _affected(frame, selection.things, snapshot):
+        try:
+            planned = _for_thing(frame, selection, thing, snapshot)
+        except DeclinedError as error:
+            planned = Unable(thing, "unable")
+            errors.append(error)
+        if isinstance(planned, Step):
+            steps.append(planned)
+        else:
+            left_out.append(planned)
+    if not steps:
+        raise errors[0] if len(errors) == len(left_out) else UnableError(left_out)
+    left_out += _unavailable_members(steps, snapshot)
+    unaffected = [s.thing for s in steps if s.thing and _is_unfelt(s, s.thing, frame, snapshot)]
+    return Plan(frame, selection, steps, left_out, unaffected)
+
+
+def check_agree(plans: Sequence[Plan], snapshot: Snapshot) -> None:
+    """Home Assistant starts several calls together, so their order cannot be relied on."""
+    switched = {
+        (target, step.intent)
+        for one in plans
+        for step in one.steps
+        if step.thing and step.intent in (ON, OFF)
+        for target in groups.targets(snapshot, step.thing)
+    }
+    if len(switched) > len({target for target, _ in switched}):
+        raise DeclinedError("unsupported", "one thing is to be both on and off")
+
+
+def _without_thing(frame: Frame, snapshot: Snapshot, speaker: str | None) -> Step:
+    intent, slots = frame.action.intent or "", frame.action.slots
+    if intent.startswith("Hass") and (problem := abilities.slot_problem(intent, slots)):
+        raise DeclinedError("unsupported", problem)
+    # Home Assistant leaves out the satellite that heard the announcement.
+    if intent == "HassBroadcast" and snapshot.announcers in ([], [speaker] if speaker else []):
+        raise DeclinedError("unsupported", "no other satellite can announce", reply="no_announcer")
+    return Step(intent, slots)
+
+
+def _affected(frame: Frame, things: Sequence[Thing], snapshot: Snapshot) -> Sequence[Thing]:
+    """Turning a room's lights up or down leaves alone those that are off."""
+    action = frame.action
+    if action.cues & cues.DIRECTIONS and not action.has_value and things[0].kind != "cover":
+        return [thing for thing in things if snapshot.state(thing).value != "off"] or things
+    return things
+
+
+def _for_thing(
+    frame: Frame, selection: Selection, thing: Thing, snapshot: Snapshot
+) -> Step | Unable:
+    state = snapshot.state(thing)
+    if state.value == "unavailable" and not frame.action.is_question:
+        return Unable(thing, "unavailable")
+    if selection.room:
+        step = Step("HassVacuumCleanArea", {"area": selection.room}, thing)
+    else:
+        step = actions.step(frame.action, thing, state, frame.target.kinds)
+    if step.intent in HARMLESS:
+        return step
+    if unable := abilities.check(step, thing, state, frame.mode):
+        return unable
+    # A thermostat's own range has been checked, and may be wider than the usual one.
+    is_ranged = step.intent == "HassClimateSetTemperature" and [*step.slots] == ["temperature"]
+    if not is_ranged and (problem := abilities.slot_problem(step.intent, step.slots)):
+        raise DeclinedError("unsupported", problem)
+    return step
+
+
+def _unavailable_members(steps: Sequence[Step], snapshot: Snapshot) -> list[Unable]:
+    """Of the groups that are called whole."""
+    known = snapshot.home.thing
+    return [
+        Unable(known[one], "unavailable")
+        for step in steps
+        if step.thing and step.intent not in HARMLESS
+        for one in groups.targets(snapshot, step.thing)[1:]
+        if one in known and snapshot.state(known[one]).value == "unavailable"
+    ]
+
+
+def _is_unfelt(step: Step, thing: Thing, frame: Frame, snapshot: Snapshot) -> bool:
+    value = snapshot.state(thing).value
+    is_idle = value == "off" or abilities.is_contrary(value, frame.mode)
+    return step.intent == "HassClimateSetTemperature" and is_idle

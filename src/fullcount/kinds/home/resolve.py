@@ -1,0 +1,381 @@
+"""Choose what a frame is about, from its words, the speaker's room and the things' states."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from fullcount.core.home import Snapshot, State, Thing
+from fullcount.kinds.home import abilities, actions, cues, groups, matching
+from fullcount.kinds.home.abilities import BUILT_IN
+from fullcount.kinds.home.frame import DeclinedError, Frame, Target, Term, Unable, UnableError
+from fullcount.kinds.home.intents import GET_STATE, HARMLESS, OFF, ON, STARTED, TARGETLESS
+from fullcount.kinds.home.matching import Match
+from fullcount.kinds.home.names import Names
+
+# What "everything" is. A switch may feed a freezer, and to turn a lock off is to unlock it.
+_EVERYTHING = ("light", "fan", "media_player")
+# A room's things of these kinds go together, in a language that has no plural to say so.
+_MASS = {"light", "fan", "cover", "blind", "curtain", "shade", "shutter", "window"}
+_IDLE = {"off", "closed", "locked", "docked", "idle", "standby", "unavailable", "unknown", None}
+_SENSED = {"temperature": "temperature", "degrees": "temperature", "humidity": "humidity"}
+_TRIED = 8
+_ASKED_OF = {
+    "lock": ("lock", "binary_sensor"),
+    "unlock": ("lock", "binary_sensor"),
+    "open": ("cover", "valve", "binary_sensor", "lock"),
+    "close": ("cover", "valve", "binary_sensor", "lock"),
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    # With each group's members in its place. There are none for an intent that takes no target.
+    things: Sequence[Thing] = ()
+    # Whether the words leave room for other things to be meant; and those, if they can be offered.
+    is_guess: bool = False
+    rivals: Sequence[Thing] = ()
+    # Whether they were called by names of their own, and not as a room's lights are.
+    is_named: bool = True
+    # The name of the room that a vacuum is to clean.
+    room: str | None = None
+
+
+@dataclass(frozen=True)
+class Resolver:
+    names: Names
+    snapshot: Snapshot
+    # The id of the speaker's area.
+    speaker: str | None
+
+    def select(self, frame: Frame) -> Selection:
+        """Raises DeclinedError if nothing fits, or too much does."""
+        action, target = frame.action, frame.target
+        if action.intent and (action.intent in TARGETLESS or action.intent not in BUILT_IN):
+            return Selection()
+        weather = self.names.of_domains(["weather"]) if action.intent == "HassGetWeather" else ()
+        if weather and target.is_empty:
+            # Home Assistant takes its first weather entity, and so does this.
+            return Selection(self._things({min(weather)}))
+        found = self._candidates(frame)
+        excepted = {
+            one
+            for some in target.without
+            for thing in self._things(self._left_out(some, found))
+            for one in groups.targets(self.snapshot, thing)
+        }
+        found.ids -= excepted
+        if (state := cues.value_of(target.cues, "only")) and "ask" not in action.cues:
+            excepted |= found.ids - self._in_state(found.ids, state)
+            found.ids -= excepted
+        if found.ids and (cleaning := self._cleaning(frame, found)):
+            return cleaning
+        chosen = self._narrowed(frame, found) if found.ids else Selection()
+        if not (things := groups.members(self.snapshot, chosen.things, excepted)):
+            raise DeclinedError("unsupported", "nothing is left to act on")
+        rivals = self._other_doors(target, chosen.things) or chosen.rivals
+        is_misheard = any(term.is_misheard for term in target.terms)
+        is_named = bool(found.own or target.spelt or target.known.things)
+        return Selection(things, bool(rivals) or is_misheard, rivals, is_named)
+
+    def _other_doors(self, target: Target, chosen: Sequence[Thing]) -> list[Thing]:
+        """With those chosen, the doors that the words fit as well or better."""
+        ids = {thing.id for thing in chosen}
+        if (spelt := target.spelt & self.names.entrances) and not ids <= target.spelt:
+            return self._things(spelt | ids)
+        is_bare = [term.kind for term in target.terms] == ["door"] and not target.spelt
+        is_far = all(one.kind == "cover" and one.area != (self.speaker or "") for one in chosen)
+        locks = self.names.of_domains(["lock"]) if is_bare and is_far else set()
+        return [*self._things(locks), *chosen] if locks else []
+
+    def _things(self, ids: Iterable[str]) -> list[Thing]:
+        return [self.names.home.thing[one] for one in sorted(ids)]
+
+    def _intent(self, frame: Frame, things: Sequence[Thing]) -> str:
+        """What the action comes to for the first of the things that it means anything for."""
+        for thing in things[:_TRIED]:
+            with suppress(DeclinedError):
+                state = self.snapshot.state(thing)
+                return actions.step(frame.action, thing, state, frame.target.kinds).intent
+        return ""
+
+    def _candidates(self, frame: Frame) -> Match:
+        action, target, names = frame.action, frame.target, self.names
+        is_question = "ask" in action.cues or action.intent == GET_STATE
+        everything = set(names.home.thing)
+        if is_question:
+            asked = [domain for cue in action.cues for domain in _ASKED_OF.get(cue, ())]
+            asked = [] if action.cues & {"on", "off"} else asked
+            able = names.of_domains(asked) if asked else everything - names.of_domains(STARTED)
+            if action.cues & {"lock", "unlock"} and asked:
+                able -= names.of_domains(["binary_sensor"]) - names.in_class["lock"]
+        else:
+            able = names.of_domains(actions.domains(action, target.kinds))
+        if (
+            "it" in target.cues
+            and target.is_empty
+            and actions.implied_domains(action) == [("lock",)]
+        ):
+            raise DeclinedError("ambiguous", "no door has been spoken of")
+        areas, floors, rest = matching.places(names, target.terms)
+        if rest and areas and "clean" in action.cues and not is_question:
+            found = matching.match(names, replace(target, terms=tuple(rest)), able)
+            found.areas = areas
+        elif rest or target.known.things or target.known.kinds:
+            found = self._named(frame, able)
+        else:
+            found = self._unnamed(frame, able)
+        if found.ids:
+            if "here" in target.cues and not found.is_placed:
+                self._keep_to_speaker(found)
+            return found
+        if (rest or target.known.things) and matching.match(names, target, everything).ids:
+            raise DeclinedError("unsupported", "that cannot be done to it")
+        if not (rest or target.known.kinds or actions.implied_domains(action)):
+            raise DeclinedError("ambiguous", "no thing is named")
+        raise DeclinedError("unknown", f"the {'place' if areas or floors else 'home'} has none")
+
+    def _named(self, frame: Frame, able: set[str]) -> Match:
+        action, target, names = frame.action, frame.target, self.names
+        if not target.kinds and not target.known.things:
+            for domains in actions.implied_domains(action):
+                found = matching.match(names, target, able & self._sensing(frame, domains))
+                if found.ids:
+                    return found
+        found = matching.match(names, target, able)
+        if frame.mode and not found.is_exact:
+            found.ids = self._heating_or_cooling(frame, found, able)
+        things = self._things(found.ids)
+        if len({thing.kind for thing in things}) > 1:
+            # A door that opens by itself is opened, rather than unlocked. A sensor named after a
+            # machine is not the machine, and a scene is started only by a name of its own.
+            lesser = {"sensor", "binary_sensor", "automation", *STARTED}
+            lesser |= {"lock"} if found.own or found.is_placed else set()
+            is_all = target.cues & {"all"} or any(term.is_plural for term in target.terms)
+            if not ("ask" in action.cues and is_all):
+                found.ids = {t.id for t in things if t.kind not in lesser} or found.ids
+        return found
+
+    def _heating_or_cooling(self, frame: Frame, found: Match, able: set[str]) -> set[str]:
+        """The speaker's own thermostat comes before one elsewhere that has the word in its name."""
+        mode, names = frame.mode or "", self.names
+        is_bare = not (found.is_placed or found.own or self._says_plural(frame.target))
+        is_bare &= not frame.target.cues & {"all", "everywhere"}
+        here = able & names.of_domains(["climate"]) & names.in_places([self.speaker or ""])
+        states = {one: self.snapshot.states.get(one) or State() for one in found.ids | here}
+        fitting = {one for one, state in states.items() if abilities.can_go(state, mode)}
+        stated = {one for one in here & fitting if states[one].listed("hvac_modes")}
+        own = {one for one in stated if not abilities.is_contrary(states[one].value, mode)}
+        is_climate = found.ids <= names.of_domains(["climate"])
+        return (own if is_bare and is_climate else set()) or found.ids & fitting or found.ids
+
+    def _unnamed(self, frame: Frame, able: set[str]) -> Match:
+        """No more than a place was said, so the action has to tell what it is about."""
+        action, target, names = frame.action, frame.target, self.names
+        if target.terms:
+            found = matching.match(names, target, able)
+            if found.is_exact:
+                return found
+            if action.cues & {"open", "close"} and not target.cues & {"all", "everything"}:
+                # "Open the garage", but not a room that only happens to have a door.
+                called = names.things.with_all([s for term in target.terms for s in term.stems])
+                own = names.entrances & (called | names.of_classes(["garage", "gate"]))
+                return Match(found.ids & own, own=target.terms)
+        implied = actions.implied_domains(action)
+        if "everything" in target.cues or "all" in target.cues:
+            is_off = "off" in action.cues and action.cues & cues.VERBS <= {"off", "close"}
+            is_off &= "ask" not in action.cues
+            implied += [_EVERYTHING] if is_off else []
+            implied += [(*_EVERYTHING, "switch")] if "ask" in action.cues else []
+        elif "lighting" in action.cues and (target.terms or "here" in target.cues):
+            implied += [("light",)]
+        is_short = "it" in target.cues or (action.number is None and "again" not in action.cues)
+        if not implied and not target.terms and action.cues & cues.DIRECTIONS and is_short:
+            implied = [("media_player",)]
+            able = self._in_state(able, "playing")
+        for domains in implied:
+            among = able & self._sensing(frame, domains)
+            if domains == ("vacuum",) and target.terms:
+                areas, floors, _ = matching.places(names, target.terms)
+                return Match(among, areas, floors)
+            if (found := matching.match(names, target, among)).ids:
+                is_elsewhere = self.speaker and not found.ids & names.in_places([self.speaker])
+                if "ask" in action.cues and not target.terms and is_elsewhere:
+                    near = self._sensing(frame, ("sensor",)) & names.in_places([self.speaker or ""])
+                    found.ids = near or found.ids
+                return found
+        return Match(set())
+
+    def _sensing(self, frame: Frame, domains: tuple[str, ...]) -> set[str]:
+        found = self.names.of_domains(domains)
+        if domains == ("sensor",):
+            return found & self.names.of_classes(
+                _SENSED[c] for c in frame.action.cues & _SENSED.keys()
+            )
+        return found
+
+    def _keep_to_speaker(self, found: Match) -> None:
+        """A thermostat, a vacuum or a thing with no room serves the speaker from anywhere."""
+        things = self._things(found.ids)
+        is_roving = all(t.kind in ("climate", "vacuum") or not t.area for t in things)
+        if self.speaker and (here := found.ids & self.names.in_places([self.speaker])):
+            found.ids, found.areas = here, {self.speaker}
+        elif self.speaker and not is_roving:
+            raise DeclinedError("unknown", "the speaker's room has none")
+        elif not is_roving and len(things) > 1:
+            raise DeclinedError("ambiguous", "the speaker's room is not known", things)
+
+    def _left_out(self, excepted: Target, found: Match) -> set[str]:
+        if excepted.is_empty and "here" in excepted.cues and self.speaker:
+            return self.names.in_places([self.speaker])
+        if not excepted.is_empty:
+            anywhere = matching.match(self.names, excepted, set(self.names.home.thing)).ids
+            among = matching.match(self.names, excepted, found.ids).ids
+            if anywhere and (len(found.ids) == 1 or not among):
+                return anywhere
+            if among:
+                return among
+        raise DeclinedError("unknown", "what is to be left out is not known")
+
+    def _in_state(self, ids: set[str], state: str) -> set[str]:
+        values = {thing.id: self.snapshot.state(thing).value for thing in self._things(ids)}
+        if state == "on":
+            return {one for one, value in values.items() if value not in _IDLE}
+        return {one for one, value in values.items() if value == state}
+
+    def _cleaning(self, frame: Frame, found: Match) -> Selection | None:
+        """A vacuum is sent to the room that is named, wherever it stands."""
+        action, target, home = frame.action, frame.target, self.names.home
+        is_cleaning = action.intent == "HassVacuumCleanArea" or (
+            "clean" in action.cues and action.cues & cues.VERBS <= {"clean", "start", "on"}
+        )
+        is_here = "here" in target.cues and action.intent != "HassVacuumStart"
+        if not is_cleaning or "ask" in action.cues:
+            return None
+        rooms = list(action.slots.get("areas", ())) or sorted(found.areas)
+        if is_here and not rooms:
+            if not self.speaker:
+                raise DeclinedError("ambiguous", "the speaker's room is not known")
+            rooms = [self.speaker]
+        if not rooms:
+            return None
+        if len(rooms) > 1:
+            raise DeclinedError("ambiguous", "several rooms have that name")
+        floor = home.area[rooms[0]].floor
+        near = found.ids & self.names.in_places((), [floor] if floor else [])
+        things = self._things(found.ids & self.names.in_places(rooms) or near or found.ids)
+        if len(things) > 1:
+            raise DeclinedError("ambiguous", "the home has several vacuums", things)
+        return Selection(things, room=home.area[rooms[0]].name)
+
+    def _narrowed(self, frame: Frame, found: Match) -> Selection:
+        action, target, things = frame.action, frame.target, self._things(found.ids)
+        intent = self._intent(frame, things)
+        is_all = bool(target.cues & {"all", "everything", "everywhere"} or target.without)
+        is_all |= cues.value_of(target.cues, "only") is not None or target.known.is_all
+        if things[0].kind == "media_player":
+            self._check_playing(frame, intent, things)
+        if len(things) == 1 or is_all or ("any" in target.cues and action.is_question):
+            return Selection(things)
+        is_plural = self._is_plural(frame, found, things)
+        if things[0].kind == "media_player" and intent not in (ON, OFF, *HARMLESS):
+            things = self._players(frame, intent, things, found)
+            is_plural |= intent == "HassMediaPause" and self._are_playing(things)
+            if len(things) == 1 or (is_plural and not found.own):
+                return Selection(things)
+        is_many_rooms = len(found.areas) > 1 and not any(t.is_plural for t in _rooms(target))
+        if not found.is_placed or is_many_rooms:
+            is_house_wide = is_plural and (things[0].kind == "lock" or "ask" in action.cues)
+            is_house_wide |= things[0].kind == "lock" and target.is_empty
+            if is_house_wide and not is_many_rooms:
+                return Selection(things, rivals=things)
+            things = _preferring(things, lambda t: t.area == self.speaker and bool(t.area))
+        is_together = len({thing.area for thing in things}) == 1
+        is_spread = bool(found.floors) or (len(found.areas) > 1 and not is_many_rooms)
+        is_named = bool(found.own) and not is_many_rooms and self._says_plural(target)
+        if is_plural and (is_together or is_spread or is_named):
+            return Selection(things, rivals=things if len(things) > 1 else ())
+        return self._one_of(frame, intent, things, is_plural)
+
+    def _one_of(self, frame: Frame, intent: str, things: list[Thing], is_plural: bool) -> Selection:
+        said = frozenset(stem for term in frame.target.terms for stem in term.stems)
+        if said and frame.target.kinds != ["light"]:
+            things = _preferring(things, lambda t: said in self.names.things.wordings[t.id])
+        if len(things) == 1:
+            return Selection(things)
+        if len(active := self._by_state(intent, things, is_plural)) > 1:
+            raise DeclinedError("ambiguous", "more than one thing fits", things)
+        return Selection(active, rivals=things)
+
+    def _check_playing(self, frame: Frame, intent: str, players: list[Thing]) -> None:
+        """Where no player is named, only their states can tell which is meant."""
+        target, values = frame.target, [self.snapshot.state(one).value for one in players]
+        is_unnamed = not target.known.things and all(t.kind == "music" for t in target.terms)
+        if target.is_empty and "stop" in frame.action.cues and "playing" not in values:
+            raise DeclinedError("ambiguous", "nothing is playing, and no thing is named")
+        needs = abilities.ABILITIES["media_player"].get(intent, abilities.Needs()).states
+        if is_unnamed and needs == ("playing",) and "playing" not in values:
+            raise UnableError([Unable(one, "is") for one in players])
+
+    def _says_plural(self, target: Target) -> bool:
+        kinds = [term for term in target.terms if term.kind] or target.terms[-1:]
+        return any(term.is_plural for term in kinds)
+
+    def _is_plural(self, frame: Frame, found: Match, things: list[Thing]) -> bool:
+        target = frame.target
+        if self._says_plural(target) or target.known.is_plural or target.kinds == ["cover"]:
+            return True
+        if found.own or target.known.things:
+            return False
+        kinds, is_lights = set(target.kinds), all(thing.kind == "light" for thing in things)
+        is_mass = not self.names.lexicon.wording.has_plurals and bool(kinds) and kinds <= _MASS
+        return is_mass or (is_lights and kinds <= {"light"})
+
+    def _are_playing(self, things: list[Thing]) -> bool:
+        return all(self.snapshot.state(thing).value == "playing" for thing in things)
+
+    def _players(self, frame: Frame, intent: str, things: list[Thing], found: Match) -> list[Thing]:
+        def value(thing: Thing) -> str | None:
+            return self.snapshot.state(thing).value
+
+        def is_here(thing: Thing) -> bool:
+            return bool(thing.area) and thing.area == self.speaker and not found.is_placed
+
+        is_sound = "music" in frame.target.kinds or intent == "HassMediaSearchAndPlay"
+        screens = self.names.of_classes(["tv"])
+        if intent == "HassMediaSearchAndPlay":
+            is_sound = frame.action.slots.get("media_class") not in ("movie", "tv_show")
+        elif intent == "HassMediaUnpause":
+            if "resume" not in frame.action.cues and not frame.action.intent:
+                things = _preferring(things, is_here)
+            things = _preferring(things, lambda thing: value(thing) == "paused")
+        else:
+            if intent == "HassMediaPlayerUnmute":
+                muted = (
+                    t for t in things if self.snapshot.state(t).attributes.get("is_volume_muted")
+                )
+                things = list(muted) or things
+            things = _preferring(things, lambda thing: value(thing) == "playing")
+            things = _preferring(things, lambda thing: value(thing) not in _IDLE)
+        if is_sound and intent != "HassMediaSearchAndPlay":
+            things = _preferring(things, lambda thing: thing.id not in screens)
+        things = _preferring(things, is_here)
+        if intent == "HassMediaSearchAndPlay":
+            things = _preferring(things, lambda thing: (thing.id in screens) != is_sound)
+        return things
+
+    def _by_state(self, intent: str, things: list[Thing], is_plural: bool) -> list[Thing]:
+        """If all the states are known, "turn off the fan" means the one that is running."""
+        values = [self.snapshot.state(thing).value for thing in things]
+        is_ending = intent == (ON if things[0].kind == "lock" else OFF)
+        is_ending |= intent in ("HassVacuumReturnToBase", "HassLawnMowerDock", "HassFanSetSpeed")
+        active = [thing for thing, value in zip(things, values, strict=True) if value not in _IDLE]
+        is_sure = is_ending and None not in values and len(active) == 1 and not is_plural
+        return active if is_sure else things
+
+
+def _rooms(target: Target) -> list[Term]:
+    return [term for term in target.terms if (term.group or "").startswith("room")]
+
+
+def _preferring(things: list[Thing], fits: Callable[[Thing], bool]) -> list[Thing]:
+    return [thing for thing in things if fits(thing)] or things

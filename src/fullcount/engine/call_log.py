@@ -26,6 +26,7 @@ class CallLog:
             raise InputError(f"{path}: cannot write the log: {error.strerror}") from error
 
     def add(self, text: str, lang: str | None, outcome: Outcome, area: str | None = None) -> None:
+        text, outcome = outcome.kept(text)
         entry = {
             "format": FORMAT,
             "at": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -23,15 +23,18 @@ _PING_S = 5
 # All the states of a house with some thousands of entities come as one message.
 _MOST_BYTES = 200_000_000
 _REGISTRIES = ("entity", "area", "floor", "device")
-# Those that a command or a question can use. Others hold pictures' addresses, with tokens in them.
-_ATTRIBUTES = {
-    "available_modes", "brightness", "code_format", "color_temp_kelvin", "current_humidity",
-    "current_position", "current_temperature", "fan_mode", "fan_modes", "humidity", "hvac_action",
-    "hvac_modes", "is_volume_muted", "max_color_temp_kelvin", "max_humidity", "max_temp",
-    "media_title", "min_color_temp_kelvin", "min_humidity", "min_temp", "mode", "percentage",
-    "percentage_step", "supported_color_modes", "supported_features", "target_temp_high",
-    "target_temp_low", "target_temp_step", "temperature", "temperature_unit",
-    "unit_of_measurement", "volume_level",
+# The attributes that a command or a question can use: those that tell what a thing is doing, and
+# those that tell what it can do. Others hold pictures' addresses, with tokens in them.
+CHANGING = {
+    "brightness", "color_temp_kelvin", "current_humidity", "current_position",
+    "current_temperature", "fan_mode", "humidity", "is_volume_muted", "media_title", "mode",
+    "percentage", "target_temp_high", "target_temp_low", "temperature", "volume_level",
+}  # fmt: skip
+_ATTRIBUTES = CHANGING | {
+    "available_modes", "fan_modes", "hvac_modes", "max_color_temp_kelvin", "max_humidity",
+    "max_temp", "min_color_temp_kelvin", "min_humidity", "min_temp", "percentage_step",
+    "supported_color_modes", "supported_features", "target_temp_step", "temperature_unit",
+    "unit_of_measurement",
 }  # fmt: skip
 # Scenes and the group helper list members in the first; Zigbee, MQTT and Hue groups in the second.
 _MEMBER_LISTS = ("entity_id", "group_entities")

@@ -137,5 +137,11 @@ def _said(error: Exception) -> str:
 
 
 def _without_states(home: Mapping[str, Any]) -> dict[str, Any]:
-    unknown: dict[str, Any] = {"state": None, "attributes": {}}
-    return {**home, "entities": [{**entity, **unknown} for entity in home.get("entities", ())]}
+    """What a thing is and can do stays, and above all which doors a group holds."""
+
+    def lasting(entity: Mapping[str, Any]) -> dict[str, Any]:
+        stated = (entity.get("attributes") or {}).items()
+        return {key: value for key, value in stated if key not in home_assistant.CHANGING}
+
+    entities = home.get("entities", ())
+    return {**home, "entities": [{**e, "state": None, "attributes": lasting(e)} for e in entities]}

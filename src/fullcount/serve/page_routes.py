@@ -60,7 +60,7 @@ class PageRoutes:
     async def try_text(self, request: Request) -> Response:
         asked = await web.body(request, messages.CallRequest)
         call = await self._call(request, asked.text, asked.context())
-        return web.answer(await threads.apart(lambda: self._shown(call)))
+        return web.answer(await threads.apart(lambda: self._shown(call.kept())))
 
     async def correct(self, request: Request) -> Response:
         asked = await web.body(request, messages.CorrectionRequest)

@@ -43,6 +43,11 @@ class PastCall:
     def needs_a_look(self) -> bool:
         return bool(self.refusal) or not self.outcome.ok or not self.outcome.sure
 
+    def kept(self) -> "PastCall":
+        """Without any secret that its text held."""
+        text, outcome = self.outcome.kept(self.text)
+        return replace(self, text=text, outcome=outcome)
+
 
 class Telemetry:
     """No text is in a metric. Texts are kept for `recent` alone, and never written anywhere."""
@@ -92,9 +97,9 @@ class Telemetry:
             before = [*last.before, replace(last, before=())][-limits.EARLIER.most :]
         call = PastCall(next(self._numbers), now, text, context, outcome, refusal, before)
         if len(text) <= _LONGEST_KEPT:
-            self._recent[call.needs_a_look].append(call)
+            self._recent[call.needs_a_look].append(call.kept())
             if context.conversation:
-                self._conversations[context.conversation] = call
+                self._conversations[context.conversation] = call.kept()
                 if len(self._conversations) > _KEPT_CALLS:
                     self._conversations.popitem(last=False)
         return call

@@ -148,9 +148,7 @@ class Driver:
         ms = (time.perf_counter() - began) * 1000
         outcome = Outcome("failed", None, "fast", cause=cause, reason=reason, ms=ms)
         outcome = with_fallback(outcome, lambda: self.declared.logic.fallback(text))
-        if self.declared.logic.may_be_secret(text, language):
-            return replace(outcome, redacted=replace(outcome, reason=None))
-        return outcome
+        return self.declared.logic.screened(text, language, outcome)
 
 
 def check_model(declared: Declaration, place: str) -> ModelInfo:

@@ -61,9 +61,9 @@ class Logic(ABC):
     def prepare(self, performer: Performer, mode: Mode) -> None:  # noqa: B027
         """Ask the model what every call needs to know. That is no part of a call's time."""
 
-    def may_be_secret(self, text: str, language: str | None) -> bool:
-        """Whether the text must stay out of logs and pages."""
-        return False
+    def screened(self, text: str, language: str | None, outcome: Outcome) -> Outcome:
+        """The outcome, with `redacted` set if the text must stay out of logs and pages."""
+        return outcome
 
     def fallback(self, text: str) -> Any:
         """The output when there is no answer."""

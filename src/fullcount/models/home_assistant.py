@@ -27,14 +27,15 @@ _REGISTRIES = ("entity", "area", "floor", "device")
 # those that tell what it can do. Others hold pictures' addresses, with tokens in them.
 CHANGING = {
     "brightness", "color_temp_kelvin", "current_humidity", "current_position",
-    "current_temperature", "fan_mode", "humidity", "is_volume_muted", "media_title", "mode",
-    "percentage", "target_temp_high", "target_temp_low", "temperature", "volume_level",
+    "current_temperature", "fan_mode", "humidity", "hvac_action", "is_volume_muted",
+    "media_title", "mode", "percentage", "target_temp_high", "target_temp_low", "temperature",
+    "volume_level",
 }  # fmt: skip
 _ATTRIBUTES = CHANGING | {
-    "available_modes", "fan_modes", "hvac_modes", "max_color_temp_kelvin", "max_humidity",
-    "max_temp", "min_color_temp_kelvin", "min_humidity", "min_temp", "percentage_step",
-    "supported_color_modes", "supported_features", "target_temp_step", "temperature_unit",
-    "unit_of_measurement",
+    "available_modes", "code_format", "fan_modes", "hvac_modes", "max_color_temp_kelvin",
+    "max_humidity", "max_temp", "min_color_temp_kelvin", "min_humidity", "min_temp",
+    "percentage_step", "supported_color_modes", "supported_features", "target_temp_step",
+    "temperature_unit", "unit_of_measurement",
 }  # fmt: skip
 # Scenes and the group helper list members in the first; Zigbee, MQTT and Hue groups in the second.
 _MEMBER_LISTS = ("entity_id", "group_entities")

@@ -112,9 +112,10 @@ class Service:
         """The fallback, unless that is a user's function and hangs too."""
         allowed, logic = version.declared.timeout_s, version.declared.logic
         reason, ms = f"the call was not done within {allowed:g} s", 1000 * (allowed + _LATE_S)
-        bare = Outcome(
+        late = Outcome(
             "fell_back", None, "fast", sure=False, cause="deadline", reason=reason, ms=ms
         )
+        bare = logic.screened(text, context.language or version.declared.language, late)
 
         def fall_back() -> Outcome:
             outcome = with_fallback(bare, lambda: logic.fallback(text))

@@ -100,6 +100,7 @@ def test_a_group_with_an_unexposed_member_is_called_whole_unless_that_undoes_an_
         ("set the boom volume to 20", thing("media_player.a", "Boom", supported_features=1), "en"),
         ("play jazz on the boom", thing("media_player.a", "Boom", supported_features=512), "en"),
         ("set the blind to 30%", thing("cover.a", "Blind", supported_features=3), "en"),
+        ("lock the door", thing("lock.a", "Door", code_format="[0-9]+"), "en"),
         ("stop the blind", thing("cover.a", "Blind", supported_features=7), "en"),
         ("vacuum the den", thing("vacuum.a", "Dusty", supported_features=8192), "en"),
         ("make the lamp red", thing("light.a", "Lamp", supported_color_modes=["color_temp"]), "en"),

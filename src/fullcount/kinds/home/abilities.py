@@ -250,6 +250,11 @@ def _check_climate(step: Step, thing: Thing, state: State, mode: str | None) -> 
     return None
 
 
+def _check_lock(_step: Step, thing: Thing, state: State, _mode: str | None) -> Unable | None:
+    """No intent passes on the code that some locks need."""
+    return Unable(thing, "unable") if state.attributes.get("code_format") else None
+
+
 def _is_within(value: Any, low: float, high: float) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and low <= value <= high
 
@@ -257,4 +262,5 @@ def _is_within(value: Any, low: float, high: float) -> bool:
 _OWN_CHECKS: dict[str, Callable[[Step, Thing, State, str | None], Unable | None]] = {
     "light": _check_light,
     "climate": _check_climate,
+    "lock": _check_lock,
 }

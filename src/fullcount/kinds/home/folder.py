@@ -49,7 +49,7 @@ def declare(document: Document) -> Declaration:
         shape=replace(shape, label_field="intent", labels=tuple(labels)),
         parts={
             "settings": chosen.behaviour(),
-            "examples": examples.digest(learned),
+            "examples": _digest(learned),
             "home": digest(snapshot.home),
             "states": fingerprint([list(state) for state in snapshot.states.values()]),
         },
@@ -64,6 +64,13 @@ def declare(document: Document) -> Declaration:
     )
     logic = HomeLogic(spec, own)
     return replace(declared(document, chosen, logic, encoders), set_home=logic.set_home)
+
+
+def _digest(learned: Sequence[Case]) -> str:
+    """An example's room and earlier turns count, where any has them."""
+    situations = [examples.situation({**case.meta, "lang": None}) for case in learned]
+    plain = examples.digest(learned)
+    return fingerprint([plain, situations]) if any(situations) else plain
 
 
 def _problem(example: Case) -> str | None:

@@ -39,7 +39,8 @@ def of_words(said: Reading, frame: Frame, has_verb: bool) -> Form:
     places = [piece for piece in said.pieces if piece.terms or "here" in piece.cues]
     if not any(isinstance(value, int | float) for value in action.slots.values()):
         # Only turning on can do without a word of its own, unless an example has taught more.
-        is_bare = action.intent == ON or all(p.number is not None for p in others)
+        is_wordless = not frame.response and all(p.number is not None for p in others)
+        is_bare = action.intent == ON or is_wordless
         return Form.NAME if is_bare else Form.ORDER
     is_named = any(piece.spelt or any(term.kind for term in piece.terms) for piece in places)
     is_named |= bool(said.cues & cues.ATTRIBUTES.keys())

@@ -102,14 +102,12 @@ class HomeLogic(Logic):
                 outcome = replace(own, output=talk.given(plans, text).output)
             elif not own.ok:
                 outcome = replace(own, output=answer.output)
-        is_secret = is_for_code or self.may_be_secret(text, context.language)
-        return replace(outcome, redacted=_redacted(outcome)) if is_secret else outcome
+        return _redacted(outcome) if is_for_code else self.screened(text, context.language, outcome)
 
-    def may_be_secret(self, text: str, language: str | None) -> bool:
-        code = DoorCode.of(self._folder)
-        return code is not None and (
-            len(text) > MOST_CHARACTERS or code.may_be_in(text, lexicon.of(language))
-        )
+    def screened(self, text: str, language: str | None, outcome: Outcome) -> Outcome:
+        code, is_long = DoorCode.of(self._folder), len(text) > MOST_CHARACTERS
+        is_secret = code and (is_long or code.may_be_in(text, lexicon.of(language)))
+        return _redacted(outcome) if is_secret else outcome
 
     def fallback(self, text: str) -> Any:
         replies = self._dialogue(Context(language=self.spec.language)).replies
@@ -150,11 +148,11 @@ def _reason(answer: dialogue.Answer, talk: Dialogue, context: Context) -> str | 
 
 
 def _redacted(outcome: Outcome) -> Outcome:
-    """With what was done, but no word or value that came from the text."""
-    output = outcome.output
+    """What is kept of it has what was done, but no word or value that came from the text."""
+    output = outcome.output or dialogue.output([], "")
     calls = [{**call, "slots": {}} for call in output.get("pending") or output["calls"]]
     plain = dialogue.output(calls, "", output["declined"])
-    return replace(outcome, output=plain, reason=None, exchanges=())
+    return replace(outcome, redacted=replace(outcome, output=plain, reason=None, exchanges=()))
 
 
 def _own_frames(outcome: Outcome) -> list[Frame]:

@@ -30,7 +30,7 @@ class RealHouse:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
             return json.load(reply)
 
-    def debug(self, sentence, language):
+    def debug(self, sentence, language, device_id):
         """How the built-in agent reads a sentence, without acting on it."""
         from websockets.sync.client import connect
 
@@ -39,7 +39,7 @@ class RealHouse:
             link.recv()
             link.send(json.dumps({"type": "auth", "access_token": self.admin_token}))
             link.recv()
-            link.send(json.dumps(asked | {"sentences": [sentence]}))
+            link.send(json.dumps(asked | {"sentences": [sentence], "device_id": device_id}))
             return json.loads(link.recv())["result"]["results"][0]
 
     def changed_by(self, action):

@@ -83,6 +83,7 @@ _DEVICES = [
         f"{SWITCHES} SET_SPEED",
         {"speed_count": 3},
     ),
+    Device("fan.vent", "Vent", "hall", ("on", "off"), "SET_SPEED", {"speed_count": 3}),
     Device("fan.extractor", "Extractor", "kitchen", ON_OFF, SWITCHES),
     Device(
         "climate.radiator",

@@ -96,6 +96,7 @@ def test_the_unit_stays_and_the_fraction_gives_no_token():
         ("es", "qué hora es", []),
         ("pl", "która godzina", []),
         ("ru", "сколько минут осталось", []),
+        ("zh", "定时半小时", [1800]),
         ("zh", "调到三分之一", []),
     ],
 )
@@ -105,3 +106,7 @@ def test_a_duration_takes_no_words_that_are_not_its_own(code, text, seconds):
 
 def test_a_rule_in_digits_has_its_fraction_once():
     assert pack.default().in_digits("over 20 degrees and a half") == "over 20.5 degrees"
+
+
+def test_equal_durations_stay_apart_however_many():
+    assert len(read("en", "0s" * 1000)[1]) == 1000

@@ -145,8 +145,9 @@ class Clock(Table, frozen=True, kw_only=True):
             return None
         if word in self.before_count and _COUNT.fullmatch(following) and at + 1 not in barred:
             return _Term(float(following) * unit, unit, at + 2)
-        is_one = word in self.alone or phrase_at(self.extras, said, at + 1)[0]
-        return _Term(unit, unit, at + 1) if is_one else None
+        extra, _ = phrase_at(self.extras, said, at + 1)
+        has_extra = extra and not self._term(said, at + 1, barred)
+        return _Term(unit, unit, at + 1) if word in self.alone or has_extra else None
 
     def _with_smaller(self, said: Sequence[str], term: _Term, barred: Container[int]) -> _Term:
         """`term` with all that follows and belongs to it."""
@@ -154,7 +155,7 @@ class Clock(Table, frozen=True, kw_only=True):
         sign = -1 if _word(said, end) in self.less else 1
         start = end + (sign < 0 or _word(said, end) in self.joint)
         if following := self._term(said, start, barred):
-            if following.unit >= unit and following.seconds >= unit:
+            if following.unit >= unit and following.seconds >= min(unit, seconds):
                 return term
             rest = self._with_smaller(said, following, barred)
             total = seconds + sign * rest.seconds

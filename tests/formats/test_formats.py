@@ -42,6 +42,48 @@ def test_an_intent_folder_answers_and_replays_in_both_encodings(cli, evaluate):
         assert (result["total"], result["errors"], result["fallbacks"]) == (1, 0, 0)
 
 
+def replayed(evaluate, name, **changed):
+    Path(name).write_text(json.dumps(json.loads(Path(name).read_text()) | changed))
+    return evaluate("intent", "--model-only", "--models", f"replay:{name}")
+
+
+def reworded_prompt():
+    settings = Path("intent/feature.toml")
+    settings.write_text(settings.read_text().replace("switch a light on", "light a lamp"))
+
+
+@pytest.mark.parametrize("name", ["intent-json.json", "intent-short.json"])
+def test_a_missed_key_replays_by_text_in_format_1_alone_and_the_evidence_says_so(evaluate, name):
+    reworded_prompt()
+    done = replayed(evaluate, name)
+    assert (done.first["correct"], done.first["errors"]) == (1, 0)
+    assert "1 case, replayed by text from format 1" in json.dumps(done.first["evidence"])
+    assert "record again" in done.out
+    strict = replayed(evaluate, name, format=2)
+    assert (strict.code, "another prompt" in strict.out) == (3, True)
+
+
+def test_a_key_that_is_found_needs_no_migration(evaluate):
+    assert "by text" not in replayed(evaluate, "intent-json.json").out
+
+
+def test_a_text_that_was_never_recorded_is_a_miss_though_its_case_was(evaluate):
+    Path("intent/cases.jsonl").write_text('{"text": "dim the porch", "expected": {"intent": "on"}}')
+    done = replayed(evaluate, "intent-short.json")
+    assert (done.code, "no recording for case 1" in done.out) == (3, True)
+
+
+def test_a_text_is_found_as_it_was_said_though_the_model_is_now_shown_other_words(evaluate):
+    with Path("intent/feature.toml").open("a") as settings:
+        settings.write('[devices]\n"The Hallway" = { kind = "light" }\n')
+    assert replayed(evaluate, "intent-short.json").first["errors"] == 0
+
+
+def test_an_earlier_run_is_exported_in_the_format_of_its_keys(cli):
+    assert cli("export", "run", "--record", "again.json").code == 0
+    assert json.loads(Path("again.json").read_text())["format"] == 1
+
+
 def test_a_log_of_calls_opens(cli):
     assert cli("harvest", "calls.jsonl").code == 0
     assert json.loads(Path("review.jsonl").read_text())["text"] == "Gibberish"
@@ -59,10 +101,10 @@ def test_a_log_of_calls_opens(cli):
 def test_a_newer_format_is_refused_clearly(cli, name, arguments):
     text = Path(name).read_text()
     Path(name).write_text(
-        text.replace('"format": 1', '"format": 2').replace("format = 1", "format = 2")
+        text.replace('"format": 1', '"format": 9').replace("format = 1", "format = 9")
     )
     done = cli(*arguments)
-    assert (done.code, "is in format 2" in done.err, "upgrade" in done.err) == (2, True, True)
+    assert (done.code, "is in format 9" in done.err, "upgrade" in done.err) == (2, True, True)
 
 
 def test_a_watch_run_opens_whole_in_every_view(cli):

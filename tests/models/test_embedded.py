@@ -139,6 +139,7 @@ def test_a_live_run_is_recorded_replayed_and_missed_once_the_prompt_changes(eval
     flags = ("--model-only", "--no-latency-gate")
     live = evaluate(folder, *flags, "--record", "r.json").first
     assert (live["json_valid"], live["size_class"], live["errors"]) == (1.0, "0.5B", 0)
+    assert '"format": 2' in Path("r.json").read_text()
     replayed = evaluate(folder, *flags, "--models", "replay:r.json").first
     assert [case["output"] for case in replayed["cases"]] == [
         case["output"] for case in live["cases"]

@@ -89,6 +89,8 @@ class Request:
     constraint: Constraint
     max_tokens: int
     start: str = ""
+    # The text as it was said, where the last message rewords it. No model sees it.
+    original: str | None = None
 
     @property
     def conversation(self) -> tuple[Message, ...]:
@@ -114,6 +116,8 @@ class Reply:
     answered_as: str | None = None
     # For a Choice: the chosen option's share of the probability.
     probability: float | None = None
+    # For a recorded reply: whether it was found by its text, and so may answer another prompt.
+    found_by_text: bool = False
 
 
 @dataclass(frozen=True, slots=True)

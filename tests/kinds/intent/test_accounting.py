@@ -208,10 +208,10 @@ def test_a_model_settles_a_doubt_by_choosing_a_whole_reading(monkeypatch, answer
 
 
 @pytest.mark.usefixtures("_in_doubt")
-def test_recordings_that_lack_a_doubt_still_replay(monkeypatch):
+def test_a_missing_recording_is_never_taken_for_a_refusal(monkeypatch):
     driver, _ = driven(WORKSHOP, monkeypatch, RecordingError("no recording"))
-    outcome = driver.run(DOUBTED)
-    assert (outcome.ok, outcome.intent, outcome.stage) == (True, "other", "fast")
+    with pytest.raises(RecordingError):
+        driver.run(DOUBTED)
 
 
 @pytest.mark.usefixtures("_in_doubt")

@@ -58,6 +58,8 @@ def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
         yield "a live model and its latency, as the replies were recorded"
     elif engine in LIVE_ENGINES and not figures.json_valid.total:
         yield "the language model, which answered no case"
+    if by_text := len(scored.tally.replayed_by_text):
+        yield f"today's prompt on {counted(by_text, 'case')}, replayed by text from format 1"
     if scored.tally.concurrent:
         yield "the latency of a single call, as calls ran concurrently"
     if scored.planned.subject == "model":

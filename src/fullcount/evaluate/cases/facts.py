@@ -13,6 +13,9 @@ def of(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
     yield "model", _model(scored)
     if tally.answered_as:
         yield "warning", f"the server answered as a different model: {', '.join(tally.answered_as)}"
+    if tally.replayed_by_text:
+        cases = counted(len(tally.replayed_by_text), "case")
+        yield "warning", f"{cases} replayed by text, from recordings of format 1; record again"
     if tally.start and tally.engine not in ("replay", "function"):
         load, warm = tally.start.load_ms / 1000, tally.start.warm_ms / 1000
         yield "start", f"load {load:.1f} s and warm-up {warm:.1f} s, timed apart"

@@ -26,6 +26,7 @@ from fullcount.evaluate.cases.records import (
 )
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.evaluation import Subject
+from fullcount.models import recorded
 
 # No case's text, so that nothing about a case is cached before it is timed.
 _WARM_UP_TEXT = "hello there"
@@ -109,6 +110,7 @@ class LocalMeasurer(Measurer):
             warm_up_error=error,
             info=info,
             compact=bool(driver.model and driver.model.compact),
+            keys_format=recorded.FORMAT,
             load_ms=round((loaded - began) * 1000, 1),
             warm_ms=round((time.perf_counter() - loaded) * 1000, 1),
         )
@@ -205,6 +207,7 @@ def _exchange(exchange: Exchange) -> StoredExchange:
             written_tokens=reply.written_tokens,
             answered_as=reply.answered_as,
             probability=reply.probability,
+            found_by_text=reply.found_by_text,
         ),
         decodes=exchange.decodes,
         start=request.start,

@@ -9,7 +9,6 @@ from fullcount.evaluate.cases import tally
 from fullcount.evaluate.cases.records import Call, StoredCase
 from fullcount.evaluate.cases.scored import ScoredRun
 from fullcount.models.names import LIVE_ENGINES
-from fullcount.models.recorded import FORMAT
 
 
 def chunks(run: ScoredRun) -> Iterator[str]:
@@ -18,7 +17,7 @@ def chunks(run: ScoredRun) -> Iterator[str]:
     if start is None or start.info.engine not in LIVE_ENGINES:
         raise InputError(f"{run.run.name} ran no live model, so there is nothing to record")
     model = {key: getattr(start.info, key) for key in ("digest", "parameters", "quantisation")}
-    top = {"format": FORMAT, "model": {"name": name, **model}, "compact": start.compact}
+    top = {"format": start.keys_format, "model": {"name": name, **model}, "compact": start.compact}
     yield json.dumps(top, indent=1).removesuffix("\n}") + ',\n "requests": ['
     ids, seen = [case.id for _, case in run.run.cases(StoredCase)], set[str]()
     for _, call in tally.events(run.run, Call):

@@ -91,6 +91,8 @@ class Start(PassEvent, kw_only=True, tag="start"):
     info: ModelInfo
     # Whether the model takes the short encodings, which a recording has to know.
     compact: bool
+    # The format of recordings that the keys of its requests belong to.
+    keys_format: int = 1
     load_ms: float
     warm_ms: float
     # Why the model gave the warm-up request no reply.
@@ -113,6 +115,7 @@ class StoredReply(Record, kw_only=True):
     written_tokens: int | None = None
     answered_as: str | None = None
     probability: float | None = None
+    found_by_text: bool = False
 
 
 class StoredExchange(Record, kw_only=True):

@@ -89,6 +89,8 @@ class Tally:
         self.stage_times: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self.tokens, self.answered_as = Counter[str](), Counter[str]()
         self.right_calls = 0
+        # The cases that took a recorded reply by its text, as its key was missed.
+        self.replayed_by_text: set[int] = set()
         # Why the model gave no reply, the first time that it gave none.
         self.model_error: str | None = None
         self.start: Start | None = None
@@ -116,6 +118,8 @@ class Tally:
         for reply in (exchange.reply for exchange in call.exchanges):
             self.tokens["prompt_tokens"] += reply.prompt_tokens or 0
             self.tokens["written_tokens"] += reply.written_tokens or 0
+            if reply.found_by_text:
+                self.replayed_by_text.add(at)
             if reply.answered_as:
                 self.answered_as[reply.answered_as] += 1
         if call.stage == "model" and not call.exchanges and call.cause in ("outage", "model"):

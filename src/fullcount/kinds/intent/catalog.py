@@ -132,21 +132,14 @@ class Catalog:
         return replace(self, home=Home.of(named, self.rooms))
 
     def as_declared(self) -> dict[str, Any]:
-        """What recordings are keyed by. A change to its shape would orphan every one of them."""
-
-        def params(typed: Mapping[str, Param]) -> dict[str, Any]:
-            unlearned = {"declared": True, "implied": None, "needed": False}
-            return {name: {"types": param.types, **unlearned} for name, param in typed.items()}
-
-        unlearned = {"barred": (), "vocabulary": ()}
+        """What fits and recordings are keyed by. To change its shape is to orphan recordings."""
         intents = {
             name: {
                 "description": intent.description,
-                "params": None if intent.params is None else params(intent.params),
-                "params_declared": intent.params_declared,
+                "params": intent.params and {n: p.types for n, p in intent.params.items()},
                 "sensitive": intent.sensitive,
                 "action": intent.action,
-                **unlearned,
+                "kinds": intent.kinds,
             }
             for name, intent in self.intents.items()
         }

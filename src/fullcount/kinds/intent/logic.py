@@ -76,8 +76,6 @@ class IntentLogic(Logic):
         self._quick_fits = fits.quick if len(base.examples) >= _FEWEST_FOR_QUICK else None
         self._key = fingerprint([declared.as_declared(), base.parts["examples"]])
         self.language = pack.for_commands(options.language) or pack.default()
-        # Recordings do not depend on these, so the key above leaves them out.
-        self._declared_kinds = [intent.kinds for intent in declared.intents.values()]
         self._made: dict[Any, Any] = {}
         self._making = PerProcess(threading.RLock)
         grammar = self.language.grammar
@@ -206,7 +204,7 @@ class IntentLogic(Logic):
         """Made when first needed, and then kept in memory and on disk."""
         with self._making.value:
             if what not in self._made:
-                key = [what, self._key, self.language.code, self._declared_kinds]
+                key = [what, self._key, self.language.code]
                 self._made[what] = self._fits.remember(key, make)
             made: Made = self._made[what]
             return made

@@ -169,14 +169,11 @@ def _add(index: _Index, key: str, kind: str, value: Any) -> None:
 
 
 def _outermost(found: list[Mention]) -> list[Mention]:
-    """Relies on the order of `_spans`: by start, and the longest first.
-
-    A name as it is spelt stays even inside a reworded one, for what a language model is shown.
-    """
-    reach: dict[tuple[str, str], int] = {}
+    """Relies on the order of `_spans`: by start, and the longest first."""
+    reach: dict[str, int] = {}
     kept = []
     for mention in found:
-        if mention.end > reach.get((mention.type, mention.match), 0):
-            reach[mention.type, mention.match] = mention.end
+        if mention.end > reach.get(mention.type, 0):
+            reach[mention.type] = mention.end
             kept.append(mention)
     return kept

@@ -10,7 +10,7 @@ from fullcount.core.model import Choice, Message, Prefix, Request
 from fullcount.core.text import words
 from fullcount.kinds.intent.catalog import Catalog, Param
 from fullcount.kinds.intent.fit import spoken
-from fullcount.kinds.intent.utterance import Reader
+from fullcount.kinds.intent.utterance import Reader, Utterance
 
 NO_VALUE = "none"
 _MAX_TOKENS = 32
@@ -49,7 +49,7 @@ def prefix(reader: Reader, examples: Sequence[Case], basis: str) -> Prefix:
         intent, given = case.expected["intent"], case.expected.get("params", {})
         asked = [n for n, p in catalog.params_of(intent).items() if n in given and is_askable(p)]
         answer = "".join([named[intent], *(f", {name}: {given[name]}" for name in asked)])
-        turns += [Message("user", reader.read(case.text).shown), Message("assistant", answer)]
+        turns += [Message("user", reader.read(case.text).general), Message("assistant", answer)]
     return Prefix(tuple(turns), basis, is_list=True)
 
 
@@ -64,7 +64,9 @@ class ShortForm:
         self._catalog, self._prefix, self._labels = catalog, fixed, labels(catalog)
         self.intents = {label: name for name, label in self._labels.items()}
 
-    def label_request(self, text: str, scores: Mapping[str, float] | None) -> Request:
+    def label_request(
+        self, said: Utterance, text: str, scores: Mapping[str, float] | None
+    ) -> Request:
         """With the fast stage's `scores`, the model chooses among its best, and leans its way."""
         priors = dict.fromkeys(self._labels, 0.0 if scores is None else -math.inf)
         for name in sorted(scores or (), key=lambda n: -(scores or {})[n])[:_CANDIDATES]:
@@ -72,22 +74,26 @@ class ShortForm:
         if scores is not None and (otherwise := self._catalog.otherwise):
             priors[otherwise] = _PRIOR_WEIGHT * scores[otherwise]
         choice = Choice({self._labels[name]: prior for name, prior in priors.items()})
-        return Request(self._prefix, (Message("user", text),), choice, _MAX_TOKENS)
+        return self._request(said, text, choice)
 
-    def param_request(self, text: str, intent: str, name: str) -> Request:
+    def param_request(self, said: Utterance, text: str, intent: str, name: str) -> Request:
         """The value is one from the param's lists, or for open text, a run of the text's words."""
         types = self._catalog.params_of(intent)[name].types
         values = [value for kind in types for value in self._catalog.names(kind)]
         if "text" in types:
-            said = words(text)[:_MOST_SPAN_STARTS]
+            starts = words(said.general)[:_MOST_SPAN_STARTS]
             values += [
-                text[first.start : last.end]
-                for at, first in enumerate(said)
-                for last in said[at : at + _MOST_SPAN_WORDS]
+                said.general[first.start : last.end]
+                for at, first in enumerate(starts)
+                for last in starts[at : at + _MOST_SPAN_WORDS]
             ]
         choice = Choice({f" {value}": 0.0 for value in (*values, NO_VALUE)})
-        start = f"{self._labels[intent]}, {name}:"
-        return Request(self._prefix, (Message("user", text),), choice, _MAX_TOKENS, start)
+        return self._request(said, text, choice, f"{self._labels[intent]}, {name}:")
+
+    def _request(self, said: Utterance, text: str, choice: Choice, start: str = "") -> Request:
+        """`said` is read from `text`, and may lack the end of a very long one."""
+        shown = Message("user", said.general + text[len(said.text) :])
+        return Request(self._prefix, (shown,), choice, _MAX_TOKENS, start, original=text)
 
 
 def _shots(catalog: Catalog, examples: Sequence[Case]) -> list[Case]:

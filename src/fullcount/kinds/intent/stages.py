@@ -4,7 +4,6 @@ from collections.abc import Callable, Container, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from fullcount.core.errors import RecordingError
 from fullcount.core.model import Request
 from fullcount.core.outcome import Outcome
 from fullcount.engine.loop import Mode, Policy, Steps, ask
@@ -95,9 +94,7 @@ class Answering:
         found: list[Command] = []
         for part in parts:
             said = part.utterance
-            command = yield from self._one(
-                said, said, said.text, found[-1] if found else None, is_part=True
-            )
+            command = yield from self._one(said, said, said.text, found[-1] if found else None)
             if command is None:
                 return None
             found.append(command)
@@ -138,7 +135,6 @@ class Answering:
         shown: Utterance,
         text: str,
         earlier: Command | None,
-        is_part: bool = False,
     ) -> Asking[Command | None]:
         """The fast stage's command if it is sure, or else the model's.
 
@@ -159,14 +155,7 @@ class Answering:
         if fast.sure or not self.mode.model:
             self._steps.append(fast)
             return command
-        try:
-            picked = yield from self._picked(shown, text, guess, guess.intent if is_sure else None)
-        except RecordingError:
-            # An earlier version asked nothing of these, so its recordings must do without them.
-            if not (is_sure or is_part or said is not shown):
-                raise
-            self._steps.append(fast)
-            return command
+        picked = yield from self._picked(shown, text, guess, guess.intent if is_sure else None)
         if not picked.intent:
             return None
         intent = catalog.intents[picked.intent]
@@ -202,11 +191,10 @@ class Answering:
         """Have the embedded model pick the intent, and then each param that is still missing."""
         understanding, form = self.understanding, self.forms.short()
         guesser, catalog = understanding.guesser, understanding.reader.catalog
-        shown = said.shown + text[MOST_CHARACTERS:]
         scores = guesser.ranking(guess) if guesser and guess else None
         if only and catalog.otherwise:
             scores = {only: 0.0, catalog.otherwise: 0.0}
-        request = form.label_request(shown, scores)
+        request = form.label_request(said, text, scores)
         steps = [(yield from self._ask(request, form.intents.__getitem__))]
         if not steps[0].ok:
             return steps[0]
@@ -214,7 +202,7 @@ class Answering:
         stated = understanding.stated(said, intent, guess)
         for name, param in catalog.params_of(intent).items():
             if name not in stated and short_form.is_askable(param):
-                request = form.param_request(shown, intent, name)
+                request = form.param_request(said, text, intent, name)
                 steps.append((yield from self._ask(request, str.strip)))
                 if not steps[-1].ok:
                     return _joined(steps, None)

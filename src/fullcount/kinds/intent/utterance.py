@@ -30,11 +30,8 @@ class Utterance:
     # Its words with names and numbers replaced by what they are, so that an example about one
     # lamp teaches about all of them.
     pattern: Sequence[str]
-    # Its text with each device's name replaced by its kind, for the encoder.
+    # Its text with each device's name replaced by its kind, for the encoder and the embedded model.
     general: str
-    # The same for a language model, but only where the name is spelt out. Recordings are keyed
-    # by this, so a better match of names must not change it.
-    shown: str
 
     @cached_property
     def opener(self) -> str:
@@ -148,14 +145,11 @@ class Reader:
         text, grammar = text[:MOST_CHARACTERS], self.grammar
         tokens = grammar.numbers.tokens(text)
         mentions = self.gazetteer.find(tokens, text)
-        spelt = named_things([mention for mention in mentions if mention.match == "spelt"])
         things = _most_named(mentions)
         pattern = ["#" if token.value is not None else token.text for token in tokens]
         for thing in reversed(things):
             is_place = thing.type in ("room", FLOOR)
-            general = (
-                ["@room"] if is_place else ["@thing", f"@{self._kind(thing, self._tells_kinds)}"]
-            )
+            general = ["@room"] if is_place else ["@thing", f"@{self._kind(thing)}"]
             pattern[thing.start : thing.end] = general
         mood = self._mood(text, tokens)
         marks = [] if mood == "plain" else [f"?{mood}"]
@@ -169,22 +163,20 @@ class Reader:
             things=named_things([*things, *heard]),
             mood=mood,
             pattern=[*marks, *pattern],
-            general=self._general(text, tokens, things, self._tells_kinds),
-            shown=self._general(text, tokens, spelt, True),
+            general=self._general(text, tokens, things),
         )
 
-    def _kind(self, thing: Mention, is_told: bool) -> str:
+    def _kind(self, thing: Mention) -> str:
         if thing.type == "device":
-            return (self.catalog.home.thing[thing.value].kind if is_told else None) or DEVICE
+            kind = self.catalog.home.thing[thing.value].kind
+            return kind if kind and self._tells_kinds else DEVICE
         return str(thing.value)
 
-    def _general(
-        self, text: str, tokens: Sequence[Token], things: Sequence[Mention], is_told: bool
-    ) -> str:
+    def _general(self, text: str, tokens: Sequence[Token], things: Sequence[Mention]) -> str:
         for thing in reversed(things):
             if thing.type == "device":
                 start, end = tokens[thing.start].start, tokens[thing.end - 1].end
-                text = text[:start] + self._kind(thing, is_told).replace("_", " ") + text[end:]
+                text = text[:start] + self._kind(thing).replace("_", " ") + text[end:]
         return text
 
     def _mood(self, text: str, tokens: Sequence[Token]) -> Mood:

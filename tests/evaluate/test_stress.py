@@ -1,16 +1,21 @@
 """--stress makes cases whose right result is known, and finds a careless model with them."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
-from support.features import intent_folder, labelled
+from support.features import ROOT, intent_folder, labelled
 from support.servers import intent
 
+from fullcount.core.case import Case
+from fullcount.core.errors import InputError
 from fullcount.core.outcome import Outcome
 from fullcount.kinds.folder import declare
+from fullcount.kinds.home.scoring import HomeScoring
 from fullcount.kinds.intent.logic import IntentLogic
 from fullcount.kinds.intent.scoring import IntentScoring
+from fullcount.language import pack
 
 HOME = """
 [params]
@@ -73,13 +78,59 @@ def test_words_are_not_added_where_they_could_be_a_param_nor_to_small_talk():
     assert made(5) == {}
 
 
+def test_talk_asks_for_nothing_and_some_of_it_names_the_features_things():
+    declared = declare(folder())
+    cases = IntentScoring().stressed(declared, declared.logic.spec.examples)
+    talk = [case for case in cases if case.meta["change"] == "talk that is no command"]
+    assert {case.expected["intent"] for case in talk} == {"unknown"}
+    assert any("kettle" in case.text or "printer" in case.text for case in talk)
+
+
+def stressed_in(language, text):
+    case = Case("1", text, COMMANDS[0]["expected"], {"lang": language}, "cases.jsonl:1")
+    return list(IntentScoring().stressed(declare(folder()), [case]))
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "condition"),
+    [("de-AT", "starte Kettle", "wenn|sobald|falls"), ("zh", "打开Kettle。", "如果|等|一结束")],
+)
+def test_a_command_is_changed_in_its_own_language(language, text, condition):
+    cases = {case.meta["change"]: case for case in stressed_in(language, text)}
+    assert re.search(condition, cases["condition"].text)
+    assert "Kettle" in cases["unknown word by the target"].text
+    assert {case.meta["lang"] for case in cases.values()} == {language}
+
+
+def test_a_language_with_no_pack_is_named():
+    with pytest.raises(InputError, match='no wording for "fi"'):
+        stressed_in("fi", "laita Kettle päälle")
+
+
+def test_a_home_is_stressed_in_every_language_with_a_pack():
+    house, scoring = ROOT / "examples" / "house", HomeScoring()
+    rows = map(json.loads, (house / "cases.jsonl").read_text(encoding="utf-8").splitlines())
+    cases = [
+        scoring.read(Case(row.pop("id"), row.pop("text"), row.pop("expected"), row, "here"))
+        for row in rows
+    ]
+    made = {
+        (pack.for_commands(case.meta.get("lang")).code, case.meta["change"])
+        for case in scoring.stressed(declare(house), cases)
+    }
+    changes = ("negation", "condition", "unknown room", "talk that is no command")
+    assert made >= {(code, change) for code in pack.having("commands.toml") for change in changes}
+
+
 def careless(text):
     """It acts on the first name that it sees."""
     names = [word.strip(",.") for word in text.split()]
     device = next((name.title() for name in names if name in ("kettle", "printer")), None)
     if "note" in names:
         return intent("note", words="milk")
-    return intent("on", device=device) if device else intent("on", room="hall", entity="light")
+    if device:
+        return intent("on", device=device)
+    return intent("on", room="hall", entity="light") if "lamp" in names else intent("unknown")
 
 
 @pytest.fixture

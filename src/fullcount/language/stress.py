@@ -4,7 +4,7 @@ from fullcount.language.data import Table
 
 
 class StressWording(Table, frozen=True):
-    """Each but `rooms` and `qualifiers` is a pattern with {command}, and some with {other}."""
+    """Patterns hold {command}, and some {other}: a name, or in `pairs` a second command."""
 
     asides: list[str]
     rejections: list[str]
@@ -14,7 +14,12 @@ class StressWording(Table, frozen=True):
     schedules: list[str]
     durations: list[str]
     pairs: list[str]
-    # Names that few homes have, the pattern that adds one, and words to put before a thing's name.
+    # Names that few homes have, the pattern that adds one, and those that make a name another's.
     rooms: list[str]
     in_room: str
     qualifiers: list[str]
+    # Whole sentences that ask for nothing, and patterns for such talk about a thing of the feature.
+    talk: list[str]
+    talk_of_things: list[str]
+    # What stands between two words. It is empty for a script that has no spaces.
+    space: str = " "

@@ -11,7 +11,7 @@ from fullcount.core.case import Case
 from fullcount.core.context import Context
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.gate import Gate
-from fullcount.core.home import Home, Snapshot, State
+from fullcount.core.home import Area, Home, Snapshot, State, Thing
 from fullcount.core.model import ModelInfo
 from fullcount.core.numbers import counted
 from fullcount.core.spec import Spec
@@ -97,7 +97,7 @@ class HomeScoring(Scoring):
         return Situation(context, earlier)
 
     def stressed(self, declared: Declaration, cases: Iterable[Case]) -> Iterator[Case]:
-        spec, language = declared.logic.spec, (declared.language or "en").lower()
+        spec = declared.logic.spec
         commands = [
             _command(case, _snapshot(spec, case.meta).home)
             for case in cases
@@ -105,17 +105,13 @@ class HomeScoring(Scoring):
             and len(calls) == 1
             and calls[0]["intent"] not in HARMLESS
             and calls[0]["targets"]
-            and not case.meta.keys() & {"earlier", "states", "home"}
-            and str(case.meta.get("lang") or language).lower()[:2] == language[:2]
+            and not case.meta.keys() & {"earlier", "states"}
         ]
-        home = _snapshot(spec, {}).home
-        known = [name for one in home.things for name in (one.name, *one.aliases)]
-        known += [name for area in home.areas for name in (area.name, *area.aliases)]
         answers = stress.Answers(
             {"calls": [], "declined": None},
             lambda one, other: {"calls": [*one["calls"], *other["calls"]], "declined": None},
         )
-        return stress.cases(commands, answers, declared.language, known)
+        return stress.cases(commands, answers, declared.language)
 
     def label(self, spec: Spec, value: Any) -> str | None:
         return expected.label(value)
@@ -193,8 +189,10 @@ def _command(case: Case, home: Home) -> stress.Command:
     call = case.expected["calls"][0]
     things = [home.thing[one] for one in call["targets"]]
     rooms = [home.area[thing.area] for thing in things[:1] if thing.area]
+    listed: list[Thing | Area] = [*home.things, *home.areas]
     return stress.Command(
         case=case,
+        known=[name for one in listed for name in (one.name, *one.aliases)],
         thing=[things[0].name, *things[0].aliases] if len(things) == 1 else (),
         kind=[things[0].device_class or things[0].kind or ""],
         room=[name for room in rooms for name in (room.name, *room.aliases)],

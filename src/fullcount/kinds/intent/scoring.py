@@ -87,23 +87,21 @@ class IntentScoring(Scoring):
         catalog = declared.logic.reader(None).catalog
         if not catalog.otherwise:
             raise InputError("--stress tests refusals, so feature.toml needs `otherwise`")
-        language = (declared.language or "en").lower()
-        commands = [
-            _command(case, catalog)
-            for case in cases
-            if (intent := catalog.intents.get(case.expected["intent"]))
-            and intent.action
-            and not case.expected.get("commands")
-            and str(case.meta.get("lang") or language).lower()[:2] == language[:2]
-        ]
         tables = map(catalog.names, ("device", "room", "kind", *catalog.lists))
         known = [
             name for table in tables for value, more in table.items() for name in (value, *more)
         ]
+        commands = [
+            _command(case, catalog, known)
+            for case in cases
+            if (intent := catalog.intents.get(case.expected["intent"]))
+            and intent.action
+            and not case.expected.get("commands")
+        ]
         answers = stress.Answers(
             {"intent": catalog.otherwise}, lambda one, other: {**one, "commands": [one, other]}
         )
-        return stress.cases(commands, answers, declared.language, known)
+        return stress.cases(commands, answers, declared.language)
 
     def label(self, spec: Spec, value: Any) -> str | None:
         return marking.first(value).intent
@@ -211,7 +209,7 @@ class IntentScoring(Scoring):
         }
 
 
-def _command(case: Case, catalog: Catalog) -> stress.Command:
+def _command(case: Case, catalog: Catalog, known: Sequence[str]) -> stress.Command:
     typed, params = catalog.params_of(case.expected["intent"]), case.expected.get("params") or {}
     types = {kind for param in typed.values() for kind in param.types}
     listed = {typed[name].types[0]: value for name, value in params.items() if name in typed}
@@ -226,6 +224,7 @@ def _command(case: Case, catalog: Catalog) -> stress.Command:
     devices = catalog.names("device") if "device" in listed else {}
     return stress.Command(
         case=case,
+        known=known,
         thing=names("device"),
         kind=names("kind"),
         room=names("room"),

@@ -14,10 +14,15 @@ from fullcount.core.case import Case
 from fullcount.core.errors import InputError
 from fullcount.core.text import plain
 from fullcount.language import data, pack
+from fullcount.language.pack import Pack
 from fullcount.language.stress import StressWording
 
 # Enough commands for each change to show a fault in one of a hundred, and still run in a moment.
 _MOST_COMMANDS = 100
+_WORDING = "stress.toml"
+# The keys of a case that say where it is said.
+_SETTING = ("home", "area")
+_COMMA = re.compile("[,，]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +30,8 @@ class Command:
     """A case that asks for one action, with what a kind knows of its words."""
 
     case: Case
+    # Every name that the feature has where the case is set.
+    known: Sequence[str] = ()
     # All the names of the thing, the kind of thing and the room that it acts on.
     thing: Sequence[str] = ()
     kind: Sequence[str] = ()
@@ -38,11 +45,7 @@ class Command:
 
     @property
     def text(self) -> str:
-        return self.case.text.strip().rstrip(".!?")
-
-    def find(self, names: Sequence[str]) -> re.Match[str] | None:
-        longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        return re.search(rf"(?<!\w)(?:{longest_first})s?(?!\w)", self.text, re.I) if names else None
+        return self.case.text.strip().rstrip(".!?。！？").lstrip("¿¡")
 
 
 @dataclass(frozen=True)
@@ -53,26 +56,20 @@ class Answers:
     both: Callable[[Any, Any], Any]
 
 
-def cases(
-    commands: Sequence[Command], answers: Answers, language: str | None, known: Sequence[str]
-) -> Iterator[Case]:
-    """`known` is every name that the feature has. The same commands always give the same cases."""
-    packs, found = pack.having("stress.toml"), pack.with_file("stress.toml", language)
-    if found is None:
-        raise InputError(f'--stress has no wording for "{language}"; it has: {", ".join(packs)}')
-    chance = random.Random(0)
-    chosen = sorted(chance.sample(range(len(commands)), min(len(commands), _MOST_COMMANDS)))
-    changes = _Changes(
-        data.read(found.folder / "stress.toml", StressWording), answers, known, chance
-    )
-    for command in (commands[at] for at in chosen):
-        case, partner = command.case, commands[chance.choice(chosen)]
-        made = [*changes.harmless(command), *changes.forbidding(command)]
-        for number, (change, text, expected) in enumerate(
-            [*made, *changes.paired(command, partner)]
-        ):
-            meta = {**case.meta, "change": change}
-            yield Case(f"{case.id}.{number}", text, expected, meta, case.where)
+def cases(commands: Sequence[Command], answers: Answers, language: str | None) -> Iterator[Case]:
+    """Each command is changed in its case's language, or else in `language`.
+
+    The same commands always give the same cases.
+    """
+    spoken: dict[Pack, list[Command]] = {}
+    for command in commands:
+        if found := pack.with_file(_WORDING, command.case.meta.get("lang") or language):
+            spoken.setdefault(found, []).append(command)
+    if commands and not spoken:
+        code, offered = commands[0].case.meta.get("lang") or language, pack.having(_WORDING)
+        raise InputError(f'--stress has no wording for "{code}"; it has: {", ".join(offered)}')
+    for found, some in spoken.items():
+        yield from _Changes(found, answers).cases(some)
 
 
 # A change's name, the new text, and what is then expected.
@@ -80,15 +77,35 @@ _Made = Iterator[tuple[str, str, Any]]
 
 
 class _Changes:
-    def __init__(
-        self, wording: StressWording, answers: Answers, known: Sequence[str], chance: random.Random
-    ) -> None:
-        self._wording, self._answers, self._chance = wording, answers, chance
-        taken = {word for name in known for word in plain(name).split()}
-        self._rooms, self._qualifiers = (
-            [name for name in names if taken.isdisjoint(plain(name).split())]
-            for names in (wording.rooms, wording.qualifiers)
-        )
+    """Those of one language."""
+
+    def __init__(self, language: Pack, answers: Answers) -> None:
+        self._language, self._answers, self._chance = language, answers, random.Random(0)
+        self._wording = data.read(language.folder / _WORDING, StressWording)
+
+    def cases(self, commands: Sequence[Command]) -> Iterator[Case]:
+        places = self._chance.sample(range(len(commands)), min(len(commands), _MOST_COMMANDS))
+        chosen = [commands[at] for at in sorted(places)]
+        for command in chosen:
+            partner = self._chance.choice(chosen)
+            made = (
+                *self.harmless(command),
+                *self.forbidding(command),
+                *self.paired(command, partner),
+            )
+            for number, (change, text, expected) in enumerate(made):
+                yield _case(f"{command.case.id}.{number}", text, expected, change, command)
+        for number, (text, command) in enumerate(self.talk(chosen)):
+            name = f"talk-{self._language.code}.{number}"
+            yield _case(name, text, self._answers.nothing, "talk that is no command", command)
+
+    def talk(self, commands: Sequence[Command]) -> Iterator[tuple[str, Command]]:
+        """Each sentence, with the command whose setting it is said in."""
+        yield from ((text, commands[0]) for text in self._wording.talk)
+        named = [command for command in commands if command.thing]
+        for pattern in self._wording.talk_of_things if named else ():
+            command = self._chance.choice(named)
+            yield pattern.format(other=command.thing[0].lower()), command
 
     def harmless(self, command: Command) -> _Made:
         """The command should still be carried out."""
@@ -96,12 +113,12 @@ class _Changes:
         yield "unchanged", command.case.text, same
         if command.takes_text:
             return
-        # Only between two plain words, as "7, 30" is another number.
+        # Only between two plain words, as a mark may change a number.
         if gaps := [gap.start() for gap in re.finditer(r"(?<=[^\W\d]) (?=[^\W\d])", command.text)]:
             at, mark = self._chance.choice(gaps), self._chance.choice(",.")
             yield "stray punctuation", f"{command.text[:at]}{mark}{command.text[at:]}.", same
         yield "aside", self._filled(self._wording.asides, command), same
-        if command.find(command.thing) and command.others:
+        if self._find(command, command.thing) and command.others:
             other = self._chance.choice(command.others).lower()
             yield "rejected thing", self._filled(self._wording.rejections, command, other), same
 
@@ -115,24 +132,27 @@ class _Changes:
             "schedule": () if command.takes_text or command.takes_time else wording.schedules,
             "duration": () if command.takes_text or command.takes_time else wording.durations,
         }
-        # After "it is dark, turn the light on", a word in front would negate only the remark.
-        for change, options in patterns.items() if "," not in command.text else ():
+        # Where a comma sets a remark apart, an added word may bear on the remark alone.
+        for change, options in () if _COMMA.search(command.text) else patterns.items():
             if options:
                 yield change, self._filled(options, command), nothing
-        thing, room = command.find(command.thing), command.find(command.room)
-        if command.takes_room and self._rooms and not thing and not command.takes_text:
-            unknown = self._chance.choice(self._rooms)
+        thing, room = self._find(command, command.thing), self._find(command, command.room)
+        rooms = self._unknown(wording.rooms, command)
+        if command.takes_room and rooms and not thing and not command.takes_text:
+            unknown = self._chance.choice(rooms)
             added = self._filled([wording.in_room], command, unknown)
             yield "unknown room", _put(command, room, unknown) if room else added, nothing
-        if (target := thing or command.find(command.kind)) and self._qualifiers:
-            qualified = f"{self._chance.choice(self._qualifiers)} {target[0]}"
+        qualifiers = self._unknown(wording.qualifiers, command)
+        if (target := thing or self._find(command, command.kind)) and qualifiers:
+            qualified = self._chance.choice(qualifiers).format(other=target[0])
             yield "unknown word by the target", _put(command, target, qualified), nothing
 
     def paired(self, one: Command, other: Command) -> _Made:
         """Both should be carried out, whichever comes first."""
-        things = [command.find(command.thing) for command in (one, other)]
-        is_plain = not any(c.takes_text or "," in c.text for c in (one, other))
-        if all(things) and one.thing != other.thing and is_plain:
+        things = [self._find(command, command.thing) for command in (one, other)]
+        is_plain = not any(c.takes_text or _COMMA.search(c.text) for c in (one, other))
+        is_same_setting = all(one.case.meta.get(k) == other.case.meta.get(k) for k in _SETTING)
+        if all(things) and one.thing != other.thing and is_plain and is_same_setting:
             for a, b in ((one, other), (other, one)):
                 both = self._answers.both(a.case.expected, b.case.expected)
                 yield (
@@ -143,6 +163,29 @@ class _Changes:
 
     def _filled(self, patterns: Sequence[str], command: Command, other: str = "") -> str:
         return self._chance.choice(patterns).format(command=command.text, other=other)
+
+    def _find(self, command: Command, names: Sequence[str]) -> re.Match[str] | None:
+        either = "|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True)))
+        pattern = rf"(?<!\w)(?:{either})s?(?!\w)" if self._wording.space else either
+        return re.search(pattern, command.text, re.I) if either else None
+
+    def _unknown(self, phrases: Sequence[str], command: Command) -> list[str]:
+        """Those of which no word, in any form, is part of a name that the feature has."""
+        known, stem = plain(" ".join(command.known)), self._language.grammar.names.stem
+
+        def is_known(phrase: str) -> bool:
+            words = plain(phrase.format(other=" ")).split()
+            return any(stem(word) in known for word in words if not self._is_glue(word))
+
+        return [phrase for phrase in phrases if not is_known(phrase)]
+
+    def _is_glue(self, word: str) -> bool:
+        words = self._language.grammar.words
+        return word in words.determiners | words.prepositions
+
+
+def _case(name: str, text: str, expected: Any, change: str, base: Command) -> Case:
+    return Case(name, text, expected, {**base.case.meta, "change": change}, base.case.where)
 
 
 def _put(command: Command, found: re.Match[str], words: str) -> str:

@@ -89,6 +89,20 @@ def test_a_refusal_gives_its_reason_and_the_words(shop, text, reason, words):
     assert declined["words"] in outcome.reason
 
 
+def test_only_a_feature_with_actions_to_join_cuts_a_text():
+    text = "turn on the light and set a timer for ten minutes"
+    said = {"light.on": "turn on the", "timer.set": "set a timer for ten"}
+    examples = [
+        labelled(f"{start} {end}", intent)
+        for (intent, start), ends in zip(said.items(), ("light lamp", "minutes hours"), strict=True)
+        for end in ends.split()
+    ]
+    assert "commands" not in fullcount.load(intent_folder(examples=examples))(text).output
+    takes_params = '[intents."timer.set"]\nparams = { seconds = "duration" }\n'
+    output = fullcount.load(intent_folder(settings=takes_params, examples=examples))(text).output
+    assert [one["intent"] for one in output["commands"]] == ["light.on", "timer.set"]
+
+
 def test_small_talk_is_no_refusal(shop):
     assert shop("tell me a joke").output == {"intent": "other", "params": {}}
 
@@ -183,7 +197,7 @@ def test_a_servers_reply_is_held_to_the_rule_with_no_fast_stage(monkeypatch, tex
 @pytest.fixture
 def _in_doubt(monkeypatch):
     """Every aside that is not one of the samples is in doubt."""
-    for bar in ("_HARMLESS", "_CLEARLY_HARMLESS", "_SET_APART"):
+    for bar in ("_HARMLESS", "_CLEARLY_HARMLESS"):
         monkeypatch.setattr(judging, bar, 1.9)
     monkeypatch.setattr(judging, "_DOUBTFUL", -2.0)
 

@@ -36,10 +36,10 @@ class Account:
         self.is_timed, self._takes_number = "time" in types, "number" in types
 
         listed = (m for m in said.mentions if m.type in types and not m.is_thing)
-        # With an object after it, the name of a value is a verb: "slow the fan".
-        values = (m for m in listed if said.word(m.end) not in grammar.words.determiners)
+        # With an object after it, the name of a value is a verb.
+        values = (m for m in listed if said.runs_on(m.end) not in grammar.words.determiners)
         self.listed = {at for mention in values for at in mention.span}
-        # "Here", "everywhere" and "all".
+        # The words for the speaker's room, for the whole home and for every one of a kind.
         self._scope = said.line.covered(grammar.phrases.here)
         if self.slots:
             self._scope |= said.line.covered(grammar.phrases.everywhere)
@@ -48,7 +48,7 @@ class Account:
         self.own = {at for at in said.span if not said.is_glue(at) and self._is_own(at)}
         self.stated = params.stated(reader, said, typed, tagged, said.span)
         numbers = set(filter(said.is_number, said.span)) if self.stated.taken else set()
-        # A particle stays with the verb before it: "open up".
+        # A particle stays with the verb before it.
         particles = {
             at
             for at in said.span
@@ -64,7 +64,7 @@ class Account:
 
     @property
     def has_cue(self) -> bool:
-        """Whether any word says what to do, as none does in "the kettle"."""
+        """Whether any word says what to do. A bare name does not."""
         return bool(self.stated.values or self.stated.change) or any(map(self._is_cue, self.order))
 
     @property
@@ -74,10 +74,10 @@ class Account:
 
     @property
     def is_firm(self) -> bool:
-        """Whether the order has a verb or a target, or a pause to set it off."""
+        """Whether the order has a verb, or a pause to set it off."""
         said = self.said
         has_verb = any(frame.is_verb(said, at, self.verbs) for at in self.order)
-        return has_verb or bool(said.things_in(self.order) or said.pauses)
+        return has_verb or bool(said.pauses)
 
     @property
     def change(self) -> Mapping[str, Any]:
@@ -99,7 +99,7 @@ class Account:
             if at in explained or said.is_glue(at):
                 return False
             use = usage.use_of(said, at, self.verbs)
-            # A particle adds little to a verb that has a meaning of its own: "open up".
+            # A particle adds little to a verb that has a meaning of its own, unless it turns it.
             is_idle = use in known.particles and not (use in known.contraries and self.has_contrary)
             return use not in known.light_verbs and not is_idle
 
@@ -126,22 +126,20 @@ class Account:
 
     def _is_cue(self, at: int) -> bool:
         said, known = self.said, self.said.grammar.words
-        is_object = said.word(at - 1) in known.determiners - known.amounts
-        if at in said.named and not is_object and usage.VERB + said.words[at] in self.usage.uses:
-            # "Some light" asks for what the verb "light" does.
-            return True
+        if at in said.named and said.word(at - 1) in known.amounts:
+            # An amount of a thing asks for what its name does as a verb.
+            return usage.VERB + said.words[at] in self.usage.uses
         if at not in self.own or at in self._scope or said.words[at] in known.light_verbs:
             return False
-        if said.words[at] in known.particles:
-            # "Put the bolt on" does not make "turn on the door" a request to lock it.
-            use = usage.use_of(said, at, self.verbs)
-            most = max(other.uses.get(use, 0) for other in self._wording.actions.values())
-            is_usual = self.usage.uses.get(use, 0) >= _USUAL * most
-            if self.slots and said.words[at] not in known.contraries:
-                # "Power up the lamp" asks for something, and "pick up the lamp" does not.
-                is_usual = is_usual and use not in known.particles
-            return is_usual or usage.with_verb(said, at, self.verbs) in self.usage.uses
-        return at not in said.named or frame.is_verb(said, at, self.verbs)
+        if said.words[at] not in known.particles:
+            return at not in said.named or frame.is_verb(said, at, self.verbs)
+        # A particle asks for the action that has it most, or whose examples have it with this verb.
+        use = usage.use_of(said, at, self.verbs)
+        most = max(other.uses.get(use, 0) for other in self._wording.actions.values())
+        is_usual = self.usage.uses.get(use, 0) >= _USUAL * most
+        leans_on_verb = bool(self.slots) and use in known.particles - known.contraries
+        has_verb = usage.with_verb(said, at, self.verbs) in self.usage.uses
+        return has_verb or (is_usual and not leans_on_verb)
 
     def _is_own(self, at: int) -> bool:
         said, use = self.said, usage.use_of(self.said, at, self.verbs)
@@ -154,7 +152,7 @@ class Account:
         if said.grammar.clock.unit(said.words[at]) and at and said.is_number(at - 1):
             return self._is_own(at - 1)
         if not self.slots and self.usage.knows_noun(said.grammar.names.stem(said.words[at])):
-            return not said.is_moment(at) or self.usage.knows(use, False)
+            return not said.is_moment(at)
         return self.usage.knows(use, is_lenient=not self.slots)
 
     def _things(self, types: set[str]) -> tuple[list[Mention], list[Mention], bool]:
@@ -165,7 +163,7 @@ class Account:
         taken = {at for m in values for at in m.span} & self.stated.taken
         things = [t for t in said.things_in(self.order) if not taken.issuperset(t.span)]
         heads = [thing for thing in things if thing.type in ("kind", "device")]
-        # A kind may be wording: "lock" in "lock the door", "fan" in "the ac's fan".
+        # A kind's name may be the intent's own wording: its verb, or a part of the thing.
         wording = [t for t in heads if t.type == "kind" and self.own.issuperset(t.span)]
         verbs = [thing for thing in wording if frame.is_verb(said, thing.start, self.verbs)]
         has_head, borrowed = len(heads) > len(verbs), []
@@ -173,8 +171,6 @@ class Account:
         for thing in (thing for aside in self.asides for thing in said.things_in(aside.span)):
             if thing.type != "kind" or (has_pronoun and not has_head):
                 borrowed.append(thing)
-        if others := [t for t in (*heads, *borrowed) if t not in wording and t.type != "room"]:
-            things = [t for t in things if t not in wording or (t.values == others[0].values)]
-        elif has_head:
-            things = [thing for thing in things if thing not in verbs]
+        if any(thing not in wording and thing.type != "room" for thing in (*heads, *borrowed)):
+            things = [thing for thing in things if thing not in wording]
         return [*things, *borrowed], borrowed, has_head

@@ -96,6 +96,14 @@ class Catalog:
         intent = self.intents[name]
         return bool(intent.action) and (intent.is_marked or self.is_home)
 
+    @property
+    def joins_commands(self) -> bool:
+        """Whether a text may hold several. Bare labels describe a text whole, however long."""
+        return any(
+            intent.action and (intent.params or self.is_guarded(name))
+            for name, intent in self.intents.items()
+        )
+
     def bars(self, name: str, mood: str) -> bool:
         """Whether a text in this mood never asks for the intent."""
         intent = self.intents[name]
@@ -136,7 +144,8 @@ class Catalog:
         intents = {
             name: {
                 "description": intent.description,
-                "params": intent.params and {n: p.types for n, p in intent.params.items()},
+                "params": {key: param.types for key, param in self.params_of(name).items()},
+                "params_declared": intent.params is not None,
                 "sensitive": intent.sensitive,
                 "action": intent.action,
                 "kinds": intent.kinds,

@@ -23,9 +23,9 @@ class Command:
     refusal: Refusal | None = None
 
     def overrules(self, earlier: "Command", *, is_joined: bool) -> bool:
-        """Whether it gives the same thing another value: "set it to 18, make it 19".
+        """Whether it gives the same thing another value.
 
-        With no target, such as a timer, it is a second thing only if "and" joins it on.
+        With no target, such as a timer, it is a second thing only if a conjunction joins it on.
         """
         is_same = (self.intent, self.target) == (earlier.intent, earlier.target)
         is_second = self.target is None and is_joined

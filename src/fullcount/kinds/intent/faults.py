@@ -3,7 +3,9 @@
 from fullcount.kinds.intent import usage
 from fullcount.kinds.intent.account import Account
 from fullcount.kinds.intent.frame import Aside
+from fullcount.kinds.intent.mentions import Mention
 from fullcount.kinds.intent.refusal import Refusal
+from fullcount.kinds.intent.utterance import Utterance
 
 
 def first(account: Account) -> Refusal | None:
@@ -23,7 +25,7 @@ def first(account: Account) -> Refusal | None:
 
 
 def _negates_order(account: Account, aside: Aside) -> bool:
-    """The example "don't let me oversleep" does not make "don't" harmless before "wake me"."""
+    """A negation that leads into the order is harmless only before the word that an example has."""
     said, known = account.said, account.said.grammar.words
     runs_on = aside.place == "before" and aside.span.stop not in said.pauses
     if not runs_on or said.words[aside.span[-1]] not in known.negations:
@@ -37,15 +39,27 @@ def _no_order(account: Account) -> Refusal | None:
     for reason, pattern in said.grammar.phrases.no_order.items():
         for span, _ in said.line.find(pattern):
             is_inside = span[0] in account.order and not said.pauses.intersection(span[1:])
-            if is_inside and not account.listed.issuperset(span):
+            if is_inside:
                 return Refusal(reason, said.quote(span))
     for thing in said.things_in(account.order):
-        # A name swallows its verb in "the fan's on".
+        # A contracted verb is part of the name's last word.
         told = range(thing.start, min(thing.end + 1, len(said.tokens)))
         is_state = said.word(thing.end) in known.particles or account.is_inflected(told)
         if is_state and known.contraction.search(said.tokens[thing.end - 1].text):
             return Refusal("statement", said.quote(told))
+        if share := _share_of(said, thing):
+            return Refusal("exception", said.quote(share))
     return None
+
+
+def _share_of(said: Utterance, thing: Mention) -> range | None:
+    """A fraction with the plural that it is of. Nothing says which of those things are meant."""
+    grammar, at = said.grammar, thing.start - 1
+    while said.word(at) in grammar.words.determiners | grammar.words.partitives:
+        at -= 1
+    is_plural = grammar.names.is_plural(said.word(thing.end - 1))
+    is_share = is_plural and said.word(at) in grammar.numbers.fractions
+    return range(at, thing.end) if is_share else None
 
 
 def _odd_value(account: Account) -> Refusal | None:
@@ -60,7 +74,7 @@ def _odd_value(account: Account) -> Refusal | None:
             return Refusal(
                 "unsuitable", " ".join(said.quote(range(at, at + 1)) for at in sorted(taken))
             )
-    # Open text may run on into a time: "play some polka tomorrow".
+    # Open text may run on into a time.
     for at in set(account.order[-1:]) & taken - account.listed:
         is_time = said.words[at] in said.grammar.words.times and not account.is_timed
         if is_time and not said.grammar.clock.unit(said.words[at]):
@@ -94,11 +108,12 @@ def _never_inside(account: Account, span: range) -> str | None:
         return "exception"
     if not account.listed.isdisjoint(span):
         return "unused"
-    if account.slots and not known.auxiliaries.isdisjoint(words):
-        return "statement"
+    changes = said.grammar.numbers.raising | said.grammar.numbers.lowering
+    if account.stated.values and not account.slots and not changes.isdisjoint(words):
+        return "unclear"
     turns = known.contraries if account.slots or account.has_contrary else frozenset()
     if not account.stated.values:
-        turns |= said.grammar.numbers.raising | said.grammar.numbers.lowering
+        turns |= changes
     return "unclear" if (known.particles & turns).issuperset(words) else None
 
 
@@ -110,26 +125,37 @@ def _never_beside(account: Account, aside: Aside) -> str | None:
     if account.is_sensitive and any(said.words[at] not in known.negations for at in doubtful):
         # No classifier's word is taken that a condition does not bear on a lock.
         return "condition"
-    for thing in said.things_in(span):
-        is_named = any(thing.values == own.values for own in said.things_in(account.order))
-        if thing in account.borrowed and not is_named:
-            adds_room = thing.type == "room" and not account.is_sensitive
-            if not (adds_room or (thing.type != "room" and not account.has_head)):
-                return "unused"
-    # In "the oven is hot, turn it off", "it" is something that the home does not have.
-    has_pronoun = any(said.words[at] in known.pronouns for at in account.order)
-    nouns = (at for at in span if not said.is_glue(at) and usage.is_noun(said, at))
-    if (
-        account.slots
-        and has_pronoun
-        and not (account.things or account.stated.values)
-        and any(nouns)
-    ):
+    if not (account.stated.values or account.change or account.listed.isdisjoint(span)):
+        # The only value that was said is outside the order, and would be lost.
+        return "unused"
+    named = said.things_in(span)
+    if any(thing in account.borrowed and not _may_lend(account, thing) for thing in named):
+        return "unused"
+    if _is_pointed_at(account, span) or any(_is_qualified(account, aside, t) for t in named):
         return "unknown"
-    # "Turn off the lights in the" was cut short.
+    # A text that ends in an article or a preposition was cut short.
     is_cut = aside.place == "after" and all(map(said.is_glue, span))
-    return (
-        "unclear"
-        if is_cut and said.words[span[-1]] not in known.pronouns | known.speakers
-        else None
-    )
+    is_object = said.words[span[-1]] in known.pronouns | known.speakers
+    return "unclear" if is_cut and not is_object else None
+
+
+def _may_lend(account: Account, thing: Mention) -> bool:
+    """An aside may give an order its thing if it has none, and its room unless it is sensitive."""
+    if any(thing.values == own.values for own in account.said.things_in(account.order)):
+        return True
+    return not account.is_sensitive if thing.type == "room" else not account.has_head
+
+
+def _is_pointed_at(account: Account, span: range) -> bool:
+    """Whether the order's target is only a pronoun, and this aside has what it stands for."""
+    said, known = account.said, account.said.grammar.words
+    has_pronoun = any(said.words[at] in known.pronouns for at in account.order)
+    has_noun = any(said.word(at - 1) in known.determiners for at in span)
+    return bool(account.slots) and has_pronoun and has_noun and not account.things
+
+
+def _is_qualified(account: Account, aside: Aside, thing: Mention) -> bool:
+    """Whether an unknown word stands before the name that an aside lends, and picks out another."""
+    said, before = account.said, thing.start - 1
+    is_known = before not in aside.span or said.is_glue(before) or before in said.named
+    return thing in account.borrowed and not is_known

@@ -9,7 +9,7 @@ from fullcount.language.asides import Place
 
 # A stretch that opens with a verb is likelier to be the order than one with two more known words.
 _VERB_WEIGHT = 2.5
-# The most words from a determiner to the verb that shows it to open a clause: "the little one is".
+# The most words from a determiner to the verb that shows it to open a clause.
 _LONGEST_SUBJECT = 3
 
 
@@ -17,7 +17,7 @@ _LONGEST_SUBJECT = 3
 class Aside:
     span: range
     place: Place
-    # Whether it runs on from the order with no pause and no subject, as "upstairs" does.
+    # Whether it runs on from the order with no pause and no subject.
     is_attached: bool = False
 
 
@@ -33,9 +33,9 @@ def is_verb(said: Utterance, at: int, verbs: Container[str]) -> bool:
         return False
     if at not in said.named:
         return True
-    # "Lock" and "light" are verbs where an object follows.
-    following = at + 1 + (said.word(at + 1) in known.particles)
-    takes_object = said.word(following) in known.determiners | known.pronouns | known.quantifiers
+    # A word that is also a name is a verb where an object follows.
+    following = object_of(said, at)
+    is_led = said.word(following) in known.determiners | known.pronouns | known.quantifiers
     is_alone = any(thing.span == range(at, at + 1) for thing in said.things)
     opens = (
         at == 0
@@ -43,8 +43,14 @@ def is_verb(said: Utterance, at: int, verbs: Container[str]) -> bool:
         or at - 1 in said.courtesy
         or said.word(at - 1) in known.conjunctions
     )
-    names_more = opens and at + 1 in said.named
-    return is_alone and ((takes_object and (opens or following == at + 1)) or names_more)
+    if opens:
+        return is_alone and (is_led or at + 1 in said.named)
+    return is_alone and is_led and following == at + 1
+
+
+def object_of(said: Utterance, verb: int) -> int:
+    """Where a verb's object would start, past any particle."""
+    return verb + 1 + (said.word(verb + 1) in said.grammar.words.particles)
 
 
 def is_clause(said: Utterance, span: range) -> bool:
@@ -61,26 +67,16 @@ def find(said: Utterance, own: Container[int], verbs: Container[str], trim: bool
         count = sum(at in anchors and said.words[at] not in known.light_verbs for at in span)
         opening = next((at for at in span if not said.is_glue(at)), span.start)
         is_order = is_verb(said, opening, verbs) and count > 0
-        is_governed = said.word(opening - 1) in known.governing and opening - 1 not in said.courtesy
+        is_governed = said.word(opening - 1) in known.governing
         return count + _VERB_WEIGHT * is_order / (1 + is_governed), span.start
-
-    def is_known(at: int) -> bool:
-        return (
-            at in anchors or said.is_glue(at) or is_verb(said, at, said.grammar.words.light_verbs)
-        )
 
     def extent(beyond: Sequence[range], edge: range) -> range:
         """The farthest stretch that is still part of the order."""
         for span in beyond:
-            is_plain = all(map(is_known, span))
-            # "It" points to the name in a remark: "done with the fan, stop it".
-            is_remark = is_clause(said, span) or (
-                span.start < edge.start
-                and not known.pronouns.isdisjoint(said.words[edge.start : edge.stop])
-            )
-            if is_remark and not is_plain:
+            is_plain = all(at in anchors or said.is_glue(at) for at in span)
+            if _is_afterthought(said, span, verbs) or (is_clause(said, span) and not is_plain):
                 break
-            if (is_plain and not all(map(said.is_glue, span))) or said.things_in(span):
+            if is_plain or said.things_in(span):
                 edge = span
         return edge
 
@@ -98,14 +94,25 @@ def find(said: Utterance, own: Container[int], verbs: Container[str], trim: bool
     return Frame(order, [*_asides(said, before, order), *_asides(said, after, order)])
 
 
+def _is_afterthought(said: Utterance, span: range, verbs: Container[str]) -> bool:
+    """A bare verb that ends the text after a pause may take the order back."""
+    at = span.start
+    is_value = any(at in mention.span for mention in said.mentions)
+    is_last = at in said.pauses and at == said.span[-1]
+    is_particle = said.words[at] in said.grammar.words.particles
+    return is_last and is_verb(said, at, verbs) and not (is_value or is_particle)
+
+
 def _shows_clause(said: Utterance, at: int) -> bool:
-    return (said.words[at] in said.grammar.words.openers and not said.is_moment(at)) or _is_finite(
-        said, at
-    )
+    return _opens_clause(said, at) or _is_finite(said, at)
+
+
+def _opens_clause(said: Utterance, at: int) -> bool:
+    return said.words[at] in said.grammar.words.openers and not said.is_moment(at)
 
 
 def _is_finite(said: Utterance, at: int) -> bool:
-    """ "The baby's asleep" has a finite verb, and "the baby's lamp" has none."""
+    """A contraction is a verb, unless a name follows and makes it a possessive."""
     known = said.grammar.words
     is_contracted = known.contraction.search(said.tokens[at].text) and at + 1 not in said.named
     return said.words[at] in known.auxiliaries or bool(is_contracted)
@@ -127,17 +134,16 @@ def _stretches(said: Utterance, verbs: Container[str]) -> Iterator[range]:
 
 def _starts_anew(said: Utterance, start: int, at: int, verbs: Container[str]) -> bool:
     """After a pause, at a new subject, and at a verb unless the stretch opened with one."""
-    known = said.grammar.words
     if at in said.pauses:
         return True
     if any(at in thing.span[1:] for thing in said.things):
         return False
     if at in said.courtesy:
         return at - 1 not in said.courtesy and _shows_clause(said, at)
-    has_subject = said.words[at - 1] in known.openers and not said.is_moment(at - 1)
-    if said.words[at] in known.openers and not said.is_moment(at):
+    has_subject = _opens_clause(said, at - 1)
+    if _opens_clause(said, at):
         return not has_subject
-    if not is_verb(said, at, verbs) or (has_subject and said.words[at - 1] not in known.so):
+    if not is_verb(said, at, verbs) or has_subject:
         return False
     first = next((one for one in range(start, at) if not said.is_glue(one)), None)
     return first is not None and not is_verb(said, first, verbs)
@@ -149,11 +155,8 @@ def _subject(said: Utterance, start: int, verb: int) -> int | None:
     nouns = known.determiners | known.pronouns
     near = range(verb - 1, max(verb - 1 - _LONGEST_SUBJECT, start), -1)
     for at in (*(at for at in near if said.words[at] in nouns), verb - 1):
-        is_pronoun = said.words[at] in known.pronouns and at - start > 1
-        if is_pronoun or any(
-            one in said.named or said.words[one] in nouns for one in range(start, at)
-        ):
-            return None if at in said.named and at - 1 in said.named else at
+        if any(one in said.named or said.words[one] in nouns for one in range(start, at)):
+            return at
     return None
 
 
@@ -165,35 +168,25 @@ def _trimmed(said: Utterance, order: range, anchors: set[int]) -> range:
     if is_clause(said, range(start, inside[0])):
         near = range(max(inside[0] - 2, start), inside[0])
         start = next((at for at in near if said.words[at] in known.determiners), inside[0])
-    while end < order.stop and (end in said.courtesy or _is_object(said, end, order)):
+    while end < order.stop and end in said.courtesy:
         end += 1
-    rest = range(end, order.stop)
-    last = next((at for at in reversed(rest) if at not in said.courtesy), None)
-    if last and all(map(said.is_glue, rest)) and _is_object(said, last, order):
-        end = order.stop
-    return range(start, end)
-
-
-def _is_object(said: Utterance, at: int, order: range) -> bool:
-    """ "That" is one in "pause that", but not in "pause that film"."""
-    known = said.grammar.words
-    is_last = (
-        at + 1 not in order or at + 1 in said.courtesy or said.word(at + 1) in known.prepositions
-    )
-    is_pronoun = said.words[at] in known.pronouns | known.speakers
-    return is_pronoun and (is_last or said.words[at] not in known.determiners)
+    rest = [at for at in range(end, order.stop) if at not in said.courtesy]
+    has_object = bool(rest) and said.words[rest[-1]] in known.pronouns | known.speakers
+    return range(start, order.stop if has_object and all(map(said.is_glue, rest)) else end)
 
 
 def _asides(said: Utterance, span: range, order: range) -> Iterator[Aside]:
     """One for each part between pauses, less the courtesies and conjunctions at its ends."""
     known, is_before = said.grammar.words, span.start < order.start
     conjunctions = known.conjunctions | known.so if is_before else known.conjunctions
-    cuts = [span.start]
+    cuts, doubtful = [span.start], said.line.covered(said.grammar.phrases.suspect)
     for at in span[1:]:
-        # One remark must not hide another: "when he comes I'm ready".
-        opens = said.words[at] in known.openers and said.words[at - 1] not in known.openers
+        # One remark must not hide another, or a condition.
+        opens = _opens_clause(said, at) and not _opens_clause(said, at - 1)
         has_subject = opens and known.contraction.search(said.tokens[at].text)
-        if at in said.pauses or (has_subject and at - cuts[-1] >= _LONGEST_SUBJECT):
+        is_condition = opens and at in doubtful
+        is_new = (has_subject or is_condition) and at - cuts[-1] >= _LONGEST_SUBJECT
+        if at in said.pauses or is_new:
             cuts.append(at)
     cuts.append(span.stop)
     for start, end in pairwise(cuts):
@@ -205,13 +198,7 @@ def _asides(said: Utterance, span: range, order: range) -> Iterator[Aside]:
         if not kept:
             continue
         part = range(kept[0], kept[-1] + 1)
-        touches = end == order.start if is_before else start == order.stop
-        has_pause = (end if is_before else start) in said.pauses
-        is_attached = (
-            touches
-            and not has_pause
-            and (
-                said.words[kept[0]] in known.prepositions or not is_clause(said, range(start, end))
-            )
-        )
-        yield Aside(part, "before" if is_before else "after", is_attached)
+        edge = end if is_before else start
+        runs_on = edge in (order.start, order.stop) and edge not in said.pauses
+        is_phrase = said.words[kept[0]] in known.prepositions or not is_clause(said, part)
+        yield Aside(part, "before" if is_before else "after", runs_on and is_phrase)

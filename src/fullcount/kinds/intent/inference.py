@@ -231,7 +231,7 @@ def _with_moods(
     def is_rare(name: str, count: int) -> bool:
         return count <= _RARE * moods[name].total()
 
-    # Where requests come in every mood ("I lost my card"), a mood tells nothing.
+    # Where requests come in every mood, a mood tells nothing.
     # So a mood is barred only if that would refuse few examples of actions: almost none, or no
     # more than the catch-all has in that mood.
     total = sum(counts.total() for counts in moods.values())
@@ -245,7 +245,7 @@ def _with_moods(
     for name, intent in intents.items():
         rare = tuple(m for m in MARKED if name in actions and is_rare(name, moods[name][m]))
         barred = tuple(mood for mood in rare if mood in telling)
-        # However its requests are put, "do not" turns one down unless its own examples say so too.
+        # However its requests are put, a negation turns one down unless its examples have one too.
         # In a home, every word of an action is accounted for anyway.
         may_act = name != otherwise and intent.action is not False and not declared.is_home
         if may_act and not any(moods[name][mood] for mood in _REFUSING):

@@ -1,5 +1,6 @@
 """Weigh the words that an order leaves over: how harmless must they seem, and do they?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fullcount.kinds.intent import frame, usage
@@ -7,6 +8,7 @@ from fullcount.kinds.intent.account import Account
 from fullcount.kinds.intent.asides import AsideModel, Vector
 from fullcount.kinds.intent.frame import Aside
 from fullcount.kinds.intent.refusal import REASONS, Refusal
+from fullcount.kinds.intent.utterance import Utterance
 from fullcount.language.asides import HARMLESS, Place
 
 # Bars on `Verdict.harmlessness`, which runs from about -1 to 1. All were chosen on the smart-home
@@ -17,8 +19,6 @@ _SURELY_HARMLESS = 0.6
 # Where the words may name a thing or a place, or there is other cause to be wary.
 _CLEARLY_HARMLESS = 0.25
 _HARMLESS = 0.1
-# A clause of its own, beside an order that is very like the examples.
-_SET_APART = 0.0
 # Words that miss their bar but reach this are in doubt, and a language model may be asked.
 _DOUBTFUL = -0.1
 # A verb or the like, where a value or a particle already says what to do.
@@ -54,17 +54,33 @@ def worst(account: Account, judge: Judge, is_wary: bool, is_clear: bool) -> Refu
             fault, has_cue = None, True
         faults.append(fault)
     for aside in account.asides:
-        is_subject = not is_wary and is_clear and _is_subject(account, aside)
-        fault = (
-            None
-            if is_subject or account.is_usual(aside)
-            else _aside_fault(account, judge, aside, is_wary, is_clear)
+        is_sampled = judge.model.sampled(_text(account, aside.span), aside.place) == HARMLESS
+        if is_sampled or account.is_usual(aside) or (is_clear and _is_subject(account, aside)):
+            continue
+        fault = _judged(
+            account, judge, aside.span, aside.place, _aside_bar(account, aside, is_wary)
         )
         may_be_wording = is_clear and aside.is_attached and not account.slots
         if fault and not (may_be_wording and _is_reworded(account, judge, aside.span)):
             faults.append(fault)
     worst = min(filter(None, faults), key=lambda fault: fault.is_doubtful, default=None)
     return worst if has_cue or (worst and not worst.is_doubtful) else Refusal("unclear", said.text)
+
+
+def unknown_place(said: Utterance, judge: Callable[[], Judge]) -> Refusal | None:
+    """The first noun that names a place, or picks out a thing, which the home lacks."""
+    for at in said.span:
+        if at in said.named or said.is_glue(at) or not usage.is_noun(said, at):
+            continue
+        if judge().model.sampled(said.words[at], "inside") == HARMLESS:
+            continue
+        place: Place = "modifier" if at + 1 in said.named else "after"
+        span = range(at if place == "modifier" else max(at - 2, 0), at + 1)
+        if place == "modifier" or said.words[span.start] in said.grammar.words.places:
+            verdict = judge().model.verdict(said.quote(span).lower(), place, judge().vector)
+            if verdict.label == "unknown" and verdict.harmlessness < 0:
+                return Refusal("unknown", said.quote(span))
+    return None
 
 
 def _place(account: Account, span: range) -> Place:
@@ -80,6 +96,7 @@ def _place(account: Account, span: range) -> Place:
 
 def _bar(account: Account, span: range, place: Place, is_clear: bool) -> float:
     """How harmless the words in an order have to be."""
+    said = account.said
     if account.is_inflected(span) and not account.stated.values:
         return _NEVER
     if place == "modifier":
@@ -88,71 +105,46 @@ def _bar(account: Account, span: range, place: Place, is_clear: bool) -> float:
         return _NOT_CLEARLY_HARMFUL if is_clear else _CLEARLY_HARMLESS
     if place == "verb":
         return _HARMLESS if is_clear else _NEVER
-    may_name_thing = any(usage.is_noun(account.said, at) for at in span)
-    if span.stop in account.listed and not account.slots:
-        # It only describes the value: "some old school jazz".
-        may_name_thing = False
-    # "Bar" in "every lamp bar the desk lamp" may narrow the target.
-    rest = (at for at in range(span.stop, account.order.stop) if not account.said.is_glue(at))
-    may_narrow = next(rest, None) in account.said.named
-    if (
-        place == "before"
-        or may_name_thing
-        or may_narrow
-        or not is_clear
-        or account.is_inflected(span)
-    ):
+    # A noun may name another thing, and a word that leads to a name may narrow the target.
+    following = next((at for at in account.order if at >= span.stop and not said.is_glue(at)), None)
+    bears_on_target = following in said.named or any(usage.is_noun(said, at) for at in span)
+    if place == "before" or bears_on_target or not is_clear:
         return _CLEARLY_HARMLESS
-    return _NOT_CLEARLY_HARMFUL if account.stated.values or not account.slots else _DOUBTFUL
+    return _DOUBTFUL if account.slots else _NOT_CLEARLY_HARMFUL
 
 
 def _says_what_to_do(account: Account) -> bool:
-    """Whether a value, a particle or the like leaves the verb little to add: "nudge it up"."""
-    said, light = account.said, account.said.grammar.words.light_verbs
-    own = (at for at in account.own if at in account.order and said.words[at] not in light)
-    acts = any(at not in said.named and not usage.is_noun(said, at) for at in own)
-    return acts or bool(account.stated.values or account.stated.change)
+    """Whether a value or one of the intent's own words leaves the verb little to add."""
+    own = account.own.intersection(account.order) - account.said.named
+    return bool(own or account.stated.values or account.stated.change)
 
 
-def _aside_fault(
-    account: Account, judge: Judge, aside: Aside, is_wary: bool, is_clear: bool
-) -> Refusal | None:
-    said, known, span = account.said, account.said.grammar.words, aside.span
-    if judge.model.sampled(_text(account, span), aside.place) == HARMLESS:
-        return None
-    leads_in = aside.place == "before" and span.stop not in said.pauses
-    governs = leads_in and (
-        said.words[span[-1]] in known.governing or account.is_inflected(span[-1:])
-    )
-    # In "dinner is served", the order is only a subject.
-    governs |= (
-        said.words[span.start] in known.auxiliaries
-        and aside.place == "after"
-        and span.start not in said.pauses
-    )
-    # "I locked the door and put the lamp on" reports both.
-    governs |= (
-        leads_in and said.word(span.stop) in known.conjunctions and account.is_inflected(span)
-    )
-    is_order = frame.is_verb(said, span.start, account.verbs) and len(span) > 1
-    is_order = is_order and said.word(span.start + 1) not in known.speakers
+def _aside_bar(account: Account, aside: Aside, is_wary: bool) -> float:
+    """How harmless the words beside an order have to be."""
+    said, span = account.said, aside.span
+    has_object = len(span) > 1 and said.word(span.start + 1) not in said.grammar.words.speakers
+    is_order = frame.is_verb(said, span.start, account.verbs) and has_object
+    if is_order or _governs(account, aside):
+        return _NEVER
     is_suspect = not said.line.covered(said.grammar.phrases.suspect).isdisjoint(span)
-    lends = any(thing in account.borrowed for thing in said.things_in(span))
+    may_place = aside.is_attached and bool(account.slots)
     is_apart = not aside.is_attached and frame.is_clause(said, span)
-    may_place = account.slots or said.is_glue(span.start)
-    if governs or is_order:
-        bar = _NEVER
-    elif is_suspect or lends or (aside.is_attached and may_place) or (is_wary and not is_apart):
-        bar = _CLEARLY_HARMLESS
-    elif is_apart and is_clear and not account.is_sensitive and not account.is_inflected(span):
-        bar = _SET_APART
-    else:
-        bar = _HARMLESS
-    return _judged(account, judge, span, aside.place, bar)
+    return _CLEARLY_HARMLESS if is_suspect or may_place or (is_wary and not is_apart) else _HARMLESS
+
+
+def _governs(account: Account, aside: Aside) -> bool:
+    """Whether the aside makes the order a part of its own sentence, and so no order."""
+    said, known, span = account.said, account.said.grammar.words, aside.span
+    if aside.place == "after":
+        return said.runs_on(span.start) in known.auxiliaries
+    if span.stop in said.pauses:
+        return False
+    is_joined_report = said.word(span.stop) in known.conjunctions and account.is_inflected(span)
+    return said.words[span[-1]] in known.governing or is_joined_report
 
 
 def _is_subject(account: Account, aside: Aside) -> bool:
-    """Whether it only opens a remark that is the whole request: "that's" before "too loud"."""
+    """Whether it is one word that only opens a remark, and that remark is the whole request."""
     said, span = account.said, aside.span
     opens = aside.place == "before" and span.stop not in said.pauses and len(span) == 1
     has_verb = any(frame.is_verb(said, at, account.verbs) for at in account.order[:2])
@@ -172,7 +164,7 @@ def _judged(
 
 
 def _is_reworded(account: Account, judge: Judge, span: range) -> bool:
-    """Whether the words only say otherwise what the intent's examples say: "tunes".
+    """Whether the words only say otherwise what the intent's examples say.
 
     Never for a sensitive intent, nor for a word that may name another thing to act on.
     """

@@ -68,7 +68,7 @@ class Gazetteer:
             # One more, because a recogniser may split a word in two.
             self._longest = max(self._longest, len(stems) + 1)
         for kind, value, stems in named:
-            # "Hall lights" are all the lights of the hall, though one is named "Hall Lamp".
+            # A room and a kind mean all such things there, so such a name counts only as spelt.
             is_generic = "room" in self._spelt.get("".join(stems[:-1]), ())
             if kind in (*HOME_TYPES, FLOOR) and not (is_generic and self._kind(stems[-1])):
                 _add(self._reworded, self._rewording(stems), kind, value)
@@ -120,7 +120,7 @@ class Gazetteer:
         return " ".join(sorted(unaccented(stem) for stem in stems if stem))
 
     def _is_one_name(self, said: Sequence[Token], start: int, end: int, text: str) -> bool:
-        """Not so for "the light back on", with a "Back Light", or for "desk lamp 2 percent"."""
+        """Not so across a pause, or where the last word is a particle or has a unit after it."""
         following = said[end].text if end < len(said) else ""
         return not (
             said[end - 1].text in self._grammar.words.particles

@@ -20,9 +20,9 @@ class Stated:
     values: dict[str, Any] = field(default_factory=dict)
     # The positions of the words that went into them.
     taken: set[int] = field(default_factory=set)
-    # "Up by 2", which is no setting: its direction, and its size if one was said.
+    # A change, which is no setting: its direction, and its size if one was said.
     change: dict[str, Any] = field(default_factory=dict)
-    # The old value of each param that was given two, as in "from 6 to 7".
+    # The old value of each param that was given two.
     replaces: dict[str, Any] = field(default_factory=dict)
 
 
@@ -96,20 +96,20 @@ class _Search:
         if kind in ("duration", "time"):
             self._claim(self._said.line.covered(self._numbers.additional))
         elif self._is_order:
-            # A value may be said twice, and with its direction: "slow it down to low".
+            # A value may be said twice, and with its direction.
             self._claim(*(one.span for one in options if one.value == chosen.value))
             self._claim(self._among(self._numbers.raising | self._numbers.lowering))
 
     def _old_and_new(
         self, options: Sequence[Quantity], kind: str
     ) -> tuple[Quantity, Quantity] | None:
-        """The two values of "change it from 20 to 22", or of "move the 8 am alarm to 9"."""
+        """Two values of which the second is to replace the first."""
         if len(options) != 2:
             return None
         numbers, word = self._numbers, self._said.word
         old, new = sorted(options, key=lambda option: option.span.start)
         if word(new.span.start - 1) in numbers.before_old:
-            # "Up to 90 from 50". But "to 22 from 6" may well start at six.
+            # The old value may come last, unless it could be the hour to start at.
             old, new = new, old
             if kind in ("time", "duration") or old.value in range(1, 13):
                 return None
@@ -129,7 +129,7 @@ class _Search:
         for amount in self._amounts(param):
             before, after = word(amount.span.start - 1), word(amount.span.stop)
             has_unit = bool(numbers.unit(word(amount.span[-1])))
-            # Words may come between: "to about 20", "to a warm 20".
+            # Up to two words may stand between a number and the word that leads to it.
             lead = {word(amount.span.start - back) for back in (1, 2, 3)}
             is_set = before in numbers.before_setting or (
                 self._is_order and bool(lead & numbers.before_new)
@@ -177,13 +177,13 @@ class _Search:
         return amounts
 
     def _listed(self, kind: str) -> list[Quantity]:
-        """The last first, but one that is also a thing's name last: "set the fan to cool"."""
+        """The last first, but one that is also a thing's name last."""
         said, ranked = self._said, []
         for mention in said.mentions:
             things = [thing for thing in said.things if thing.overlaps(mention)]
             is_part = any(t.type == "device" and t.span != mention.span for t in things)
-            # "Half the lights" gives no level, nor does "by half".
-            counts_things = said.word(mention.end) in said.grammar.words.determiners
+            # A value that counts things, or gives the size of a change, is no setting.
+            counts_things = said.runs_on(mention.end) in said.grammar.words.determiners
             before = said.word(mention.start - 1)
             is_change = before in self._numbers.before_change - said.grammar.words.particles
             is_no_setting = self._is_order and (counts_things or is_change)

@@ -40,7 +40,7 @@ class IntentPresenter(Presenter):
             typed = reader.catalog.params_of(command["intent"]) if is_known else {}
             for name in typed.keys() & command["params"].keys():
                 options += _places(reader, said, name, typed[name], command["params"][name])
-        # The longest first: "hall lamp" is a device, though it also has the room in it.
+        # The longest first: a device's name may have a room's in it.
         for new in sorted(options, key=lambda one: (one.start - one.end, one.start, one.role)):
             is_free = all(new.end <= old.start or old.end <= new.start for old in found)
             if is_free and all((new.role, new.value) != (old.role, old.value) for old in found):

@@ -1,4 +1,4 @@
-"""Take out of a text what it names only to turn down: "not the kettle", "leave the fan on"."""
+"""Take out of a text what it names only to turn down."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
@@ -45,14 +45,14 @@ def _phrase(said: Utterance, cue: range, is_command: bool, verbs: Container[str]
         return None
     verb = usage.base_form(said.word(at), said.grammar.names.gerunds, verbs)
     if frame.is_verb(said, at, verbs) if is_command else verb != said.word(at):
-        at += 1 + (said.word(at + 1) in known.particles)
+        at = frame.object_of(said, at)
     elif _starts_order(said, at, verbs):
         return None
     has_verb, end = is_command or at > cue.stop, _object_end(said, at, verbs)
     if end == at:
         return None
     while said.word(end) in known.alternatives | known.conjunctions - said.grammar.phrases.resuming:
-        # "Not the kettle or the fan" turns down both. "Not the kettle and the fan on" is unclear.
+        # All of a list is turned down.
         further = _object_end(said, end + 1, verbs)
         if further == end + 1:
             break
@@ -65,13 +65,13 @@ def _phrase(said: Utterance, cue: range, is_command: bool, verbs: Container[str]
     if is_command and not (
         end == len(said.tokens) or end in said.pauses or is_resumed or is_joined
     ):
-        # "Don't lock the door and dim the lamp" may forbid both.
+        # A negation may also cover the command that is joined on.
         return None
     return range(cue.start, end + is_resumed)
 
 
 def _starts_order(said: Utterance, at: int, verbs: Container[str]) -> bool:
-    """A verb with nothing after it is a value: "dry, not cool"."""
+    """A verb with nothing after it is a value."""
     has_more = at + 1 in said.span and at + 1 not in said.pauses
     return has_more and frame.is_verb(said, at, verbs)
 

@@ -21,7 +21,7 @@ class Description:
     kinds: Sequence[str] = ()
     areas: Sequence[str] = ()
     floors: Sequence[str] = ()
-    # Whether the words were "all the lamps", "lamps" or "in here".
+    # Whether the words had a quantifier, a plural, or the speaker's own room.
     is_all: bool = False
     is_plural: bool = False
     is_here: bool = False
@@ -73,7 +73,7 @@ def describe(said: Utterance, things: Sequence[Mention]) -> tuple[Description, l
 
 
 def with_scope(described: Description, said: Utterance, span: range) -> Description:
-    """With what the words in `span` say of "all" and of "here"."""
+    """With what the words in `span` say of how many, and of the speaker's room."""
     phrases = said.grammar.phrases
     is_everywhere = not said.line.covered(phrases.everywhere).isdisjoint(span)
     is_here = not said.line.covered(phrases.here).isdisjoint(span)
@@ -123,7 +123,7 @@ def resolve(home: Home, said: Description, speaker: str | None = None) -> Target
         return Target("here", kind, area, floor, fitting if area else ())
     if said.is_all or (said.is_plural and (area or floor)):
         return Target("all", kind, area, floor, fitting)
-    # "The TV" in a home that has one, unless the speaker is elsewhere and may mean another.
+    # The only one of its kind, unless the speaker is elsewhere and may mean another.
     is_only = kind and not (area or floor or said.is_plural) and len(fitting) == 1
     if is_only and (not speaker or fitting[0].area in speaker_areas(home, speaker)):
         area = fitting[0].area
@@ -164,7 +164,7 @@ def _named(home: Home, said: Description) -> Target | Unresolved:
 
 
 def _namesakes(home: Home, thing: Thing) -> list[Thing]:
-    """What a plural may mean: "the desk lamps" are the "Desk Lamp" and the "Desk 2 Lamp"."""
+    """What a plural may mean: each thing of its kind whose name has all its words."""
     own = set(plain(thing.name).split())
     alike = (other for other in home.things if other.kind == thing.kind)
     return [other for other in alike if own.issubset(plain(other.name).split())]

@@ -56,7 +56,7 @@ class Answering:
             said, rejected = rejections.without(reader, whole, verbs)
             self.understanding = replace(self.understanding, rejected=rejected)
         first: Command | None = None
-        is_cut = self.mode.fast and text == whole.text
+        is_cut = self.mode.fast and catalog.joins_commands and text == whole.text
         for parts in clauses.readings(reader, said, verbs, self.openers) if is_cut else ():
             if not self._are_several(said, parts):
                 continue
@@ -81,7 +81,7 @@ class Answering:
         return outcome
 
     def _are_several(self, whole: Utterance, parts: Sequence[Clause]) -> bool:
-        """With no device or room to go by, "roll a die and tell me the result" looks like two."""
+        """With no home to go by, a text that is surely one request needs parts as sure."""
         guesser, catalog = self.understanding.guesser, self.understanding.reader.catalog
         assert guesser is not None
         if catalog.is_home or not guesser.guess(whole).sure:
@@ -113,13 +113,13 @@ class Answering:
             if any(command.overrules(one, is_joined=is_listed) for one in found[:at]):
                 return replace(command, refusal=Refusal("correction", part.text))
             if waits and part.is_next and catalog.is_guarded(command.intent):
-                # "Give it five minutes, then stop the fan" is one command, for later.
+                # What follows a length of time is for later.
                 return replace(command, refusal=Refusal("schedule", parts[0].text))
             typed = catalog.params_of(command.intent)
             waits = any("duration" in typed[name].types for name in command.params if name in typed)
             if command.refusal:
                 return command
-            # A remark before a comma is no command: "it is dark in the hall, switch the lamp on".
+            # With only a pause between them, what is no action is a remark on the command.
             if not catalog.intents[command.intent].action and not all(p.is_joined for p in parts):
                 return command
             is_left_over = command.intent == catalog.otherwise and guarded

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fullcount.kinds.intent import faults, frame, judging, params, resolver, targets, usage
+from fullcount.kinds.intent import faults, frame, judging, params
 from fullcount.kinds.intent.account import Account
 from fullcount.kinds.intent.commands import Command
 from fullcount.kinds.intent.guess import Guess, Guesser
@@ -13,7 +13,7 @@ from fullcount.kinds.intent.mentions import Mention
 from fullcount.kinds.intent.params import Tagged
 from fullcount.kinds.intent.refusal import Refusal
 from fullcount.kinds.intent.rejections import Rejected
-from fullcount.kinds.intent.resolver import Unresolved
+from fullcount.kinds.intent.targets import Aim
 from fullcount.kinds.intent.usage import Wording
 from fullcount.kinds.intent.utterance import Reader, Utterance
 from fullcount.language.asides import REQUEST
@@ -74,7 +74,7 @@ class Understanding:
         return self._usual(intent, guess) | params.stated(self.reader, said, typed, tagged).values
 
     def is_other_request(self, said: Utterance) -> bool:
-        """Whether it asks for something apart from the home, as "order a pizza" does."""
+        """Whether it asks for something that has no bearing on the home."""
         known = said.grammar.words
         bears_on_home = said.things or not (known.pronouns | known.times).isdisjoint(said.words)
         is_order = frame.is_verb(said, 0, known.light_verbs)
@@ -104,24 +104,28 @@ class Understanding:
             return None
         is_remark = whole.sure and whole.intent == catalog.otherwise and not whole.barred
         if is_remark and not (said.pauses or said.things_in(order) or account.stated.values):
-            # An idiom, or a sentence that only starts like an order: "play nice".
+            # An idiom, or a sentence that only starts like an order.
             return None
-        is_question = whole.plausible and whole.intent not in (*guarded, catalog.otherwise)
-        if is_question and (said.mood == "question" or faults.first(account)) and not said.pauses:
+        if (
+            whole.plausible
+            and whole.intent not in (*guarded, catalog.otherwise)
+            and not said.pauses
+        ):
+            # One of the feature's own questions, though a part of it reads as an order.
             return None
         guess = self.guesser.guess(self.reader.read(said.quote(order)))
         if not (guess.plausible and guess.intent in guarded):
             return None
+        is_overruled = guess.intent != intent and not is_doubted
         is_set_apart = said.pauses or all(frame.is_clause(said, a.span) for a in account.asides)
-        if guess.intent != intent and not is_doubted and not (is_set_apart and guess.sure):
-            # Words that run on from the order decided its intent: "start it up".
+        if is_overruled and not is_set_apart:
+            # Words that run on from the order decided its intent, and so are part of it.
             return None
         if guess.intent != intent:
             account = self._account(said, guess.intent, {})
         agrees = whole.intent == guess.intent and whole.plausible
-        guess = replace(guess, sure=guess.sure or (agrees and whole.sure))
         command = self._guarded(account, guess, earlier, {}, is_wary=not agrees)
-        if command.refusal and (is_question or (guess.intent != intent and not is_doubted)):
+        if command.refusal and is_overruled:
             return None
         return command, replace(guess, sure=guess.sure or whole.sure)
 
@@ -151,13 +155,12 @@ class Understanding:
         # What is offered for a listed value is one of the list. Nothing else is taken on trust.
         listed = {n: v for n, v in offered.items() if self._is_listed(intent, n)}
         values = {**self._usual(intent, guess), **listed, **account.stated.values}
-        command = self._aimed(
-            said, intent, account.things, account.order, values, earlier, account.stated.taken
-        )
+        aim = self._aim(said, intent, account.things, account.stated.taken)
+        command = aim.command(values, account.order, earlier)
         command = replace(command, change=account.change, replaces=account.stated.replaces)
         if catalog.bars(intent, order.mood):
             return replace(command, refusal=Refusal.of_mood(order.mood, order.text))
-        refusal = faults.first(account) or command.refusal or self._against_rejected(command)
+        refusal = faults.first(account) or command.refusal or aim.against(command, self.rejected)
         if not refusal:
             is_wary = is_wary or catalog.bars(intent, said.mood)
             is_clear = (
@@ -186,95 +189,23 @@ class Understanding:
         plain = {name: value for name, value in stated.values.items() if typed[name].declared}
         values = {**self._usual(intent, guess), **stated.values, **offered, **plain}
         things = [thing for thing in said.things if slots and stated.taken.isdisjoint(thing.span)]
-        command = self._aimed(said, intent, things, said.span, values, None, stated.taken)
+        command = self._aim(said, intent, things, stated.taken).command(values, said.span)
         if catalog.intents[intent].sensitive:
             return replace(command, refusal=Refusal("language", said.text))
         if catalog.otherwise and catalog.bars(intent, said.mood):
             return replace(command, refusal=Refusal.of_mood(said.mood, said.text))
         return replace(command, refusal=command.refusal or self._unknown_place(said, intent))
 
-    def _aimed(
-        self,
-        said: Utterance,
-        intent: str,
-        things: Sequence[Mention],
-        order: range,
-        values: Mapping[str, Any],
-        earlier: Command | None,
-        taken: set[int],
-    ) -> Command:
-        """The command with its target, or with the reason why it has none."""
-        catalog, slots = self.reader.catalog, self.reader.catalog.slots(intent)
-        typed, is_action = catalog.params_of(intent), catalog.intents[intent].action
-        if not catalog.is_home or not (slots or things):
-            return Command(intent, {**values, **params.completed(typed, values)})
-        described, others = resolver.describe(said, things)
-        described = resolver.with_scope(described, said, order)
-        if earlier and self._refers_back(said, things, order) and not earlier.described.is_empty:
-            described = earlier.described
-        values = {name: value for name, value in values.items() if name not in slots.values()}
-        target = resolver.resolve(catalog.home, described, self.speaker_area)
-        names = ", ".join(said.quote(thing.span) for thing in things) or said.text
-        if isinstance(target, Unresolved):
-            return Command(intent, values, refusal=Refusal(target.reason, names))
-        values |= targets.as_params(catalog, intent, target)
-        command = Command(intent, {**values, **params.completed(typed, values)}, described, target)
-        carried = {*slots, *(thing.type for thing in things if taken.issuperset(thing.span))}
-        if not is_action:
-            return command
-        if others:
-            return replace(command, refusal=Refusal("unused", said.quote(others[0].span)))
-        if catalog.intents[intent].sensitive and any(t.match == "misheard" for t in things):
-            return replace(command, refusal=Refusal("unknown", names))
-        if catalog.intents[intent].sensitive and slots and described.is_empty:
-            # "Unlock it", with nothing to say what.
-            return replace(command, refusal=Refusal("ambiguous", said.text))
-        if not targets.suits(catalog, self.wording(), said.grammar, intent, target):
-            return replace(command, refusal=Refusal("unsuitable", names))
-        if not targets.is_carried(catalog, described, target, carried):
-            return replace(command, refusal=Refusal("unused", names))
-        return command
-
-    def _refers_back(self, said: Utterance, things: Sequence[Mention], order: range) -> bool:
-        """Whether the clause leaves its target to the one before: "and dim it"."""
-        verbs = self.wording().verbs
-        names = [thing for thing in things if not frame.is_verb(said, thing.start, verbs)]
-        return not names and not any(
-            usage.is_noun(said, at) for at in order if not said.is_glue(at)
-        )
-
-    def _against_rejected(self, command: Command) -> Refusal | None:
-        """A command may not touch what the text turned down, and must say what it wants instead."""
-        home, slots = self.reader.catalog.home, self.reader.catalog.slots(command.intent)
-        for rejected in self.rejected:
-            if not rejected.targets and command.params.keys() <= set(slots.values()):
-                return Refusal("exception", rejected.words)
-            apart = (resolver.are_apart(home, command.described, one) for one in rejected.targets)
-            if slots and not all(apart):
-                return Refusal("exception", rejected.words)
-        return None
+    def _aim(self, said: Utterance, intent: str, things: Sequence[Mention], taken: set[int]) -> Aim:
+        catalog = self.reader.catalog
+        return Aim(catalog, self.wording, said, intent, things, taken, self.speaker_area)
 
     def _unknown_place(self, said: Utterance, intent: str) -> Refusal | None:
-        """A question about "the attic lamp" is not one about every lamp."""
-        catalog, known = self.reader.catalog, said.grammar.words
+        """A question about a place that the home lacks is not one about the whole home."""
+        catalog = self.reader.catalog
         if not (self.has_pack and catalog.is_home and catalog.slots(intent)):
             return None
-        for at in said.span:
-            is_new = not (
-                at in said.named or said.is_glue(at) or self.reader.knows(said.tokens[at].text)
-            )
-            if is_new and usage.is_noun(said, at):
-                judge, is_modifier = self.judge(), at + 1 in said.named
-                span = range(at, at + 1) if is_modifier else range(max(at - 2, 0), at + 1)
-                if is_modifier or said.words[span.start] in known.places:
-                    verdict = judge.model.verdict(
-                        said.quote(span).lower(),
-                        "modifier" if is_modifier else "after",
-                        judge.vector,
-                    )
-                    if verdict.label == "unknown" and verdict.harmlessness < 0:
-                        return Refusal("unknown", said.quote(span))
-        return None
+        return judging.unknown_place(said, self.judge)
 
     def _usual(self, intent: str, guess: Guess | None) -> dict[str, Any]:
         return self.guesser.usual(intent, guess) if self.guesser and guess else {}

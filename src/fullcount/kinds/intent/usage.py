@@ -81,7 +81,7 @@ def is_noun(said: Utterance, at: int) -> bool:
 
 
 def base_form(word: str, endings: Sequence[tuple[Pattern, str]], verbs: Container[str]) -> str:
-    """ "Turn" for "turning", if that is one of the verbs."""
+    """The word without one of these endings, if that makes it one of the verbs."""
     forms = (pattern.sub(ending, word) for pattern, ending in endings)
     return next((form for form in forms if form in verbs), word)
 
@@ -94,7 +94,7 @@ def use_of(said: Utterance, at: int, verbs: Container[str]) -> str:
         return f"{word} {following}"
     describes = word in known.times and said.word(at - 1) in known.determiners - known.pronouns
     if said.is_number(at) or (describes and following):
-        # An example may show what needs no param: "the ten minute timer", "my morning alarm".
+        # A number or a time that only describes a noun needs no param, if an example has one so.
         rest = (w for w in said.words[at + 1 :] if not (w in known.times or w in known.moments))
         noun = next((w for w in rest if not grammar.clock.suffix.fullmatch(w)), None)
         is_described = noun and not known.determiners.isdisjoint(said.words[max(at - 2, 0) : at])
@@ -105,7 +105,7 @@ def use_of(said: Utterance, at: int, verbs: Container[str]) -> str:
     if unit := grammar.numbers.unit(word):
         return unit
     if word in known.particles and not is_noun(said, at):
-        # "Turn it up" and "power it up" share nothing but the word.
+        # A particle carries the meaning only beside a light verb.
         verb = with_verb(said, at, verbs).partition(" ")[0]
         return word if verb and verb not in known.light_verbs else _PLAIN + word
     is_wanted = (
@@ -116,7 +116,7 @@ def use_of(said: Utterance, at: int, verbs: Container[str]) -> str:
     elif is_wanted and at not in said.named:
         word = base_form(word, grammar.names.participles, verbs)
     elif word not in verbs and base_form(word, grammar.names.participles, verbs) != word:
-        # "Set it to locked" is a request, and "door locked" a report.
+        # The word before a participle tells a request from a report.
         return f"{said.word(at - 1)} {word}"
     if at in said.named:
         return VERB + word if frame.is_verb(said, at, verbs) else _NOUN + grammar.names.stem(word)
@@ -187,7 +187,7 @@ def _verb(said: Utterance) -> str | None:
     closed = known.openers | known.auxiliaries | known.negations | known.particles | known.times
     if not word.isalpha() or said.is_glue(at) or word in closed | known.quantifiers:
         return None
-    following = said.word(at + 1 + (said.word(at + 1) in known.particles))
+    following = said.word(frame.object_of(said, at))
     is_form = at > 0 and any(pattern.search(word) for pattern, _ in said.grammar.names.gerunds)
     takes_object = following in known.determiners | known.pronouns | known.speakers
     return word if takes_object and not is_form else None
@@ -214,7 +214,7 @@ def _uses(
         likely = {at for at in one.span if common[one.words[at]] > 1 and not one.is_glue(at)}
         likely -= {at for at in likely if frame.is_clause(one, range(at, at + 1))}
         found = frame.find(one, likely | values, verbs, trim=False)
-        # An aside that holds a value is part of the order: "tell me when ten minutes are up".
+        # An aside that holds a value is part of the order.
         parts = [found.order, *(a.span for a in found.asides if not values.isdisjoint(a.span))]
         asides += [f"{a.place} {masked(one, a.span)}" for a in found.asides if a.span not in parts]
         is_unnamed = _has_unlisted_thing(reader.catalog, one, case)

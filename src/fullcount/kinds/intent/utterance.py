@@ -50,7 +50,7 @@ class Utterance:
 
     @cached_property
     def courtesy(self) -> frozenset[int]:
-        """The positions of words such as "could you" and "please"."""
+        """The positions of the forms of asking, which say nothing of what is asked."""
         return self.line.covered(self.grammar.phrases.courtesy) - self.named
 
     @cached_property
@@ -72,6 +72,10 @@ class Utterance:
         """Empty past either end."""
         return self.words[at] if at in self.span else ""
 
+    def runs_on(self, at: int) -> str:
+        """The word, unless a pause parts it from the one before."""
+        return "" if at in self.pauses else self.word(at)
+
     def quote(self, span: range) -> str:
         """The words at these positions, as they were said."""
         return self.text[self.tokens[span[0]].start : self.tokens[span[-1]].end] if span else ""
@@ -80,7 +84,7 @@ class Utterance:
         return [thing for thing in self.things if thing.start in span]
 
     def is_number(self, at: int) -> bool:
-        """Not so for the "one" of "this one", or for digits inside a name."""
+        """Not so for digits inside a name, or for the word for 1 where it is a pronoun."""
         token, grammar, following = self.tokens[at], self.grammar, self.word(at + 1)
         if token.value == 1 and self.text[token.start].isalpha():
             has_unit = grammar.clock.unit(following) or grammar.numbers.unit(following)
@@ -91,7 +95,7 @@ class Utterance:
         return token.text[-1].isdigit() and at not in self.named
 
     def is_quantifier(self, at: int) -> bool:
-        """Whether the word means every one of some things, as it does not in "every day"."""
+        """Whether the word means every one of some things of the home."""
         known = self.grammar.words
         if self.words[at] not in known.quantifiers or at in self.courtesy or at in self.named:
             return False
@@ -102,7 +106,7 @@ class Utterance:
         )
 
     def is_moment(self, at: int) -> bool:
-        """Whether the word is a short time, as in "a while" but not in "while I cook"."""
+        """Whether the word is a short time. With no determiner before it, it is something else."""
         known = self.grammar.words
         is_counted = not known.determiners.isdisjoint(self.words[max(at - 2, 0) : at])
         return self.words[at] in known.moments and is_counted and at not in self.courtesy
@@ -113,7 +117,7 @@ class Utterance:
         if at in self.named:
             return False
         if word in known.particles:
-            # "On" is a preposition in "the lamp on the balcony", but not in "turn on the lamp".
+            # A particle between two names is a preposition.
             name = at + 1 + (self.word(at + 1) in known.determiners)
             joins_names = {at - 1, name} <= self.named and at + 1 not in self.pauses
             return at in self.courtesy or (joins_names and word in known.prepositions)
@@ -138,9 +142,6 @@ class Reader:
         self.gazetteer = Gazetteer(catalog, grammar)
         self._known = known if catalog.is_home else None
 
-    def knows(self, word: str) -> bool:
-        return self._known is not None and word in self._known
-
     def read(self, text: str) -> Utterance:
         text, grammar = text[:MOST_CHARACTERS], self.grammar
         tokens = grammar.numbers.tokens(text)
@@ -151,7 +152,7 @@ class Reader:
             is_place = thing.type in ("room", FLOOR)
             general = ["@room"] if is_place else ["@thing", f"@{self._kind(thing)}"]
             pattern[thing.start : thing.end] = general
-        mood = self._mood(text, tokens)
+        mood = grammar.moods.of([token.text for token in tokens])
         marks = [] if mood == "plain" else [f"?{mood}"]
         heard = [] if self._known is None else self.gazetteer.misheard(tokens, self._known)
         return Utterance(
@@ -179,20 +180,9 @@ class Reader:
                 text = text[:start] + self._kind(thing).replace("_", " ") + text[end:]
         return text
 
-    def _mood(self, text: str, tokens: Sequence[Token]) -> Mood:
-        moods, known = self.grammar.moods, self.grammar.words
-        mood = moods.of([token.text for token in tokens])
-        # "I just got home, turn on the lamp" gives its reason first.
-        last = [token.text for token in tokens if token.start > text.rfind(", ")]
-        if mood in ("report", "unwanted") and 1 < len(last) < len(tokens):
-            no_verbs = (known.determiners, known.prepositions, known.pronouns, known.openers)
-            if not any(last[0] in some for some in no_verbs):
-                return moods.of(last)
-        return mood
-
 
 def _most_named(mentions: Sequence[Mention]) -> list[Mention]:
-    """In "master bedroom ac", a room and a kind leave less over than the device "Bedroom AC"."""
+    """Where a device's name starts inside a room's, the reading that names more words wins."""
     with_devices = named_things(mentions)
     rooms = [m for m in mentions if m.type == "room"]
     split = [m for m in with_devices if any(r.start < m.start < r.end for r in rooms)]

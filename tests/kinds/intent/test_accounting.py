@@ -229,9 +229,12 @@ def test_a_missing_recording_is_never_taken_for_a_refusal(monkeypatch):
 
 
 @pytest.mark.usefixtures("_in_doubt")
-def test_no_model_settles_a_doubt_about_a_sensitive_action(monkeypatch):
+@pytest.mark.parametrize(
+    "text", ["my tea has gone cold, unlock the north gate", "turn on the orangery projector"]
+)
+def test_no_model_settles_a_doubt_about_a_sensitive_action_or_a_name(monkeypatch, text):
     driver, model = driven(WORKSHOP, monkeypatch)
-    assert driver.run("my tea has gone cold, unlock the north gate").intent == "other"
+    assert driver.run(text).intent == "other"
     assert model.requests == []
 
 

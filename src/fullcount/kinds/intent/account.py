@@ -4,7 +4,7 @@ An action goes out only if all the others are harmless. `faults` finds those tha
 `judging` weighs the rest.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
@@ -35,27 +35,13 @@ class Account:
         types = {kind for param in typed.values() for kind in param.types}
         self.is_timed, self._takes_number = "time" in types, "number" in types
 
-        listed = (m for m in said.mentions if m.type in types and not m.is_thing)
-        # With an object after it, the name of a value is a verb.
-        values = (m for m in listed if said.runs_on(m.end) not in grammar.words.determiners)
-        self.listed = {at for mention in values for at in mention.span}
-        # The words for the speaker's room, for the whole home and for every one of a kind.
-        self._scope = said.line.covered(grammar.phrases.here)
-        if self.slots:
-            self._scope |= said.line.covered(grammar.phrases.everywhere)
-            self._scope |= set(filter(said.is_quantifier, said.span))
+        self.listed = _listed(said, types)
+        self._scope = _scope(said, has_target=bool(self.slots))
         self.has_contrary = any(self.usage.knows(word, False) for word in grammar.words.contraries)
         self.own = {at for at in said.span if not said.is_glue(at) and self._is_own(at)}
+        # Values help to find the order, and then only those inside it count.
         self.stated = params.stated(reader, said, typed, tagged, said.span)
-        numbers = set(filter(said.is_number, said.span)) if self.stated.taken else set()
-        # A particle stays with the verb before it.
-        particles = {
-            at
-            for at in said.span
-            if usage.use_of(said, at, self.verbs) in grammar.words.particles and at - 1 in self.own
-        }
-        anchors = self.own | self._scope | self.listed | self.stated.taken | numbers | particles
-        found = frame.find(said, anchors, self.verbs)
+        found = frame.find(said, self._anchors(), self.verbs)
         self.order, self.asides = found.order, found.asides
         if self.order != said.span:
             self.stated = params.stated(reader, said, typed, tagged, self.order)
@@ -124,6 +110,16 @@ class Account:
             for word in words
         )
 
+    def _anchors(self) -> set[int]:
+        """The words that show where the order is. A particle stays with the verb before it."""
+        said, known = self.said, self.said.grammar.words
+        numbers = set(filter(said.is_number, said.span)) if self.stated.taken else set()
+        following = (at + 1 for at in self.own if at + 1 in said.span)
+        particles = {
+            at for at in following if usage.use_of(said, at, self.verbs) in known.particles
+        }
+        return self.own | self._scope | self.listed | self.stated.taken | numbers | particles
+
     def _is_cue(self, at: int) -> bool:
         said, known = self.said, self.said.grammar.words
         if at in said.named and said.word(at - 1) in known.amounts:
@@ -174,3 +170,18 @@ class Account:
         if any(thing not in wording and thing.type != "room" for thing in (*heads, *borrowed)):
             things = [thing for thing in things if thing not in wording]
         return [*things, *borrowed], borrowed, has_head
+
+
+def _listed(said: Utterance, types: Container[str]) -> set[int]:
+    """The names of values of these types. With an object after it, such a name is a verb."""
+    values = (one for one in said.mentions if one.type in types and not one.is_thing)
+    determiners = said.grammar.words.determiners
+    return {at for one in values if said.runs_on(one.end) not in determiners for at in one.span}
+
+
+def _scope(said: Utterance, has_target: bool) -> frozenset[int]:
+    """The words for the speaker's room; and with a target, for the whole home or a whole kind."""
+    phrases = said.grammar.phrases
+    here = said.line.covered(phrases.here)
+    every = said.line.covered(phrases.everywhere).union(filter(said.is_quantifier, said.span))
+    return here | every if has_target else here

@@ -158,7 +158,9 @@ def _judged(
     harmlessness, label = judge.model.verdict(_text(account, span), place, judge.vector)
     if harmlessness >= bar:
         return None
-    is_doubtful = harmlessness >= _DOUBTFUL and bar < _NEVER and not account.is_sensitive
+    # A model is never asked to pass over a word that may pick out another thing.
+    may_ask = bar < _NEVER and place != "modifier" and not account.is_sensitive
+    is_doubtful = may_ask and harmlessness >= _DOUBTFUL
     is_known = label in REASONS and harmlessness < 0
     return Refusal(label if is_known else "unclear", account.said.quote(span), is_doubtful)
 

@@ -66,18 +66,13 @@ class Wording:
 
 
 def is_noun(said: Utterance, at: int) -> bool:
-    """Whether the word names or describes a thing: it follows "the", or comes before a name."""
+    """Whether the word names or describes a thing: it is after a determiner, or before a name."""
     known, before = said.grammar.words, said.word(at - 1)
     if before in known.determiners - known.pronouns or before in known.quantifiers - known.pronouns:
         return said.words[at] not in known.particles or at + 1 in said.named
     is_function = said.words[at] in known.particles | known.light_verbs
-    return (
-        at + 1 in said.named
-        and at + 1 not in said.pauses
-        and at > 0
-        and not is_function
-        and before in known.determiners | known.particles
-    )
+    leads_name = at + 1 in said.named and at + 1 not in said.pauses
+    return leads_name and not is_function and before in known.determiners | known.particles
 
 
 def base_form(word: str, endings: Sequence[tuple[Pattern, str]], verbs: Container[str]) -> str:
@@ -163,7 +158,7 @@ def learn(reader: Reader, examples: Sequence[Case]) -> Wording:
     widest = max((len(objects[name]) for name in by_intent if catalog.slots(name)), default=0)
     actions = {}
     for name, some in by_intent.items():
-        uses, asides = _uses(reader, name, some, about[name], verbs)
+        uses, asides = _uses(reader, some, about[name], verbs)
         named = {reader.grammar.names.stem(word) for one in about[name] for word in one.words}
         is_general = len(objects[name]) >= _GENERAL * widest and objects[name].isdisjoint(
             named | guarded
@@ -195,20 +190,14 @@ def _verb(said: Utterance) -> str | None:
 
 def _uses(
     reader: Reader,
-    intent: str,
     examples: Sequence[tuple[Utterance, Case]],
     about: Sequence[Utterance],
     verbs: frozenset[str],
 ) -> tuple[dict[str, int], list[str]]:
-    known = reader.grammar.words
-    uses, asides = Counter[str](), list[str]()
-    for one in about:
-        closed = known.openers | known.auxiliaries | known.conjunctions | known.negations
-        content = (at for at in one.span if not one.is_glue(at) and one.words[at] not in closed)
-        uses.update(
-            use_of(one, at, verbs) for at in content if one.words[at] not in known.alternatives
-        )
+    """The uses of words in an action's orders, and the asides beside those."""
+    uses = Counter(use_of(one, at, verbs) for one in about for at in _content(one))
     common = Counter(word for one, _ in examples for word in set(one.words)) + uses
+    asides = []
     for one, case in examples:
         values = _values(reader, one, case)
         likely = {at for at in one.span if common[one.words[at]] > 1 and not one.is_glue(at)}
@@ -217,21 +206,22 @@ def _uses(
         # An aside that holds a value is part of the order.
         parts = [found.order, *(a.span for a in found.asides if not values.isdisjoint(a.span))]
         asides += [f"{a.place} {masked(one, a.span)}" for a in found.asides if a.span not in parts]
-        is_unnamed = _has_unlisted_thing(reader.catalog, one, case)
-        for at in (at for part in parts for at in part):
-            is_target = at in one.named and _is_taken(reader.catalog, one, at, intent)
-            is_unknown_name = is_unnamed and is_noun(one, at)
-            if not (
-                at in values
-                or one.is_glue(at)
-                or is_unknown_name
-                or (is_target and not frame.is_verb(one, at, verbs))
-            ):
+        particular = values | _target(reader.catalog, one, case, verbs)
+        for at in (at for part in parts for at in part if at not in particular):
+            if not one.is_glue(at):
                 uses[use_of(one, at, verbs)] += 1
-                if one.words[at] in known.particles:
+                if one.words[at] in reader.grammar.words.particles:
                     uses[with_verb(one, at, verbs)] += 1
         uses.update(filter(None, map(reader.grammar.numbers.unit, one.words)))
     return dict(uses), asides
+
+
+def _content(said: Utterance) -> list[int]:
+    """The positions in an intent's name or description of the words that a request may share."""
+    known = said.grammar.words
+    joining = known.openers | known.conjunctions | known.alternatives
+    closed = joining | known.auxiliaries | known.negations
+    return [at for at in said.span if not said.is_glue(at) and said.words[at] not in closed]
 
 
 def _synonyms(uses: Mapping[str, int], grammar: Grammar) -> Iterator[str]:
@@ -251,13 +241,16 @@ def masked(said: Utterance, span: range) -> str:
     return " ".join(filter(None, words[span.start : span.stop]))
 
 
-def _is_taken(catalog: Catalog, said: Utterance, at: int, intent: str) -> bool:
-    """Whether the name at this position is the example's target, and not a part of its wording."""
-    thing = next(thing for thing in said.things if at in thing.span)
-    if thing.type != "kind":
-        return True
-    earlier = [t for t in said.things if t.start < thing.start and t.type in ("kind", "device")]
-    return "kind" in catalog.slots(intent) and not earlier
+def _target(catalog: Catalog, said: Utterance, case: Case, verbs: Container[str]) -> set[int]:
+    """The positions of the names of an example's target, which are no part of its wording."""
+    given, slots = case.expected.get("params", {}), catalog.slots(case.expected["intent"])
+    if not said.things and any(given.get(slots.get(kind)) for kind in ("device", "room")):
+        # It has a name that the catalog lacks.
+        return {at for at in said.span if is_noun(said, at)}
+    # Only the first kind can be the target's. A later one is a part of the thing.
+    head = next((thing for thing in said.things if thing.type in ("kind", "device")), None)
+    names = [t for t in said.things if t.type != "kind" or (t is head and "kind" in slots)]
+    return {at for thing in names for at in thing.span if not frame.is_verb(said, at, verbs)}
 
 
 def _values(reader: Reader, said: Utterance, case: Case) -> set[int]:
@@ -274,20 +267,9 @@ def _values(reader: Reader, said: Utterance, case: Case) -> set[int]:
     for name, value in given.items():
         if isinstance(value, str) and name in typed and name not in found.values:
             wanted = plain(value).split()
-            for at in said.span:
-                if (
-                    list(said.words[at : at + len(wanted)]) == wanted
-                    and at not in said.named
-                    and (at or "kind" not in typed[name].types)
-                ):
-                    positions.update(range(at, at + len(wanted)))
+            spans = (range(at, at + len(wanted)) for at in said.span if at not in said.named)
+            positions.update(*(s for s in spans if list(said.words[s.start : s.stop]) == wanted))
     return positions
-
-
-def _has_unlisted_thing(catalog: Catalog, said: Utterance, case: Case) -> bool:
-    """Whether it calls its device or room by a name that the catalog lacks."""
-    given, slots = case.expected.get("params", {}), catalog.slots(case.expected["intent"])
-    return not said.things and any(given.get(slots.get(kind)) for kind in ("device", "room"))
 
 
 def _objects(reader: Reader, intent: str, examples: Sequence[tuple[Utterance, Case]]) -> set[str]:

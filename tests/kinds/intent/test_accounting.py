@@ -197,7 +197,7 @@ def test_a_servers_reply_is_held_to_the_rule_with_no_fast_stage(monkeypatch, tex
 @pytest.fixture
 def _in_doubt(monkeypatch):
     """Every aside that is not one of the samples is in doubt."""
-    for bar in ("_HARMLESS", "_CLEARLY_HARMLESS"):
+    for bar in ("_HARMLESS", "_CLEARLY_HARMLESS", "_SET_APART"):
         monkeypatch.setattr(judging, bar, 1.9)
     monkeypatch.setattr(judging, "_DOUBTFUL", -2.0)
 

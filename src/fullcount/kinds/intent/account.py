@@ -60,10 +60,10 @@ class Account:
 
     @property
     def is_firm(self) -> bool:
-        """Whether the order has a verb, or a pause to set it off."""
+        """Whether the order has a verb or a target, or a pause to set it off."""
         said = self.said
         has_verb = any(frame.is_verb(said, at, self.verbs) for at in self.order)
-        return has_verb or bool(said.pauses)
+        return has_verb or bool(said.things_in(self.order) or said.pauses)
 
     @property
     def change(self) -> Mapping[str, Any]:

@@ -65,6 +65,8 @@ class _Cutter:
             left, right = range(start, joint.start), range(joint.stop, end)
             if joint:
                 cuts = self._is_joined(left, joint, right)
+            elif self._leads_to_place(right):
+                cuts = False
             else:
                 is_item = any(joints[index:]) and self._are_listed(left, right)
                 cuts = is_item or (self._is_whole_order(left) and self._is_order(right))
@@ -104,6 +106,12 @@ class _Cutter:
         is_exception = said.words[joint.start] in said.grammar.phrases.resuming
         says_enough = len(right) > 1 or bool(said.things_in(right))
         return bool(said.things) and says_enough and not is_exception
+
+    def _leads_to_place(self, span: range) -> bool:
+        """With no conjunction before it, a place belongs to the words that it follows."""
+        said, known = self.said, self.said.grammar.words
+        is_room = any(thing.type == "room" for thing in said.things_in(span)[:1])
+        return said.word(span.start) in known.places - known.particles and is_room
 
     def _are_listed(self, left: range, right: range) -> bool:
         names = self.said.things_in
@@ -145,4 +153,6 @@ class _Cutter:
         """Whether a second command may start here, with no pause before it."""
         said, following = self.said, frame.object_of(self.said, at)
         has_object = said.word(following) in said.grammar.words.determiners
-        return frame.is_verb(said, at, self.verbs) and (has_object or following in said.named)
+        is_governed = said.word(at - 1) in said.grammar.words.governing
+        is_verb = frame.is_verb(said, at, self.verbs) and not is_governed
+        return is_verb and (has_object or following in said.named)

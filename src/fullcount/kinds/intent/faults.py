@@ -41,6 +41,8 @@ def _no_order(account: Account) -> Refusal | None:
             is_inside = span[0] in account.order and not said.pauses.intersection(span[1:])
             if is_inside:
                 return Refusal(reason, said.quote(span))
+    if account.slots and any(_opens_as_report(account, at) for at in account.order):
+        return Refusal("statement", said.quote(account.order))
     for thing in said.things_in(account.order):
         # A contracted verb is part of the name's last word.
         told = range(thing.start, min(thing.end + 1, len(said.tokens)))
@@ -50,6 +52,15 @@ def _no_order(account: Account) -> Refusal | None:
         if share := _share_of(said, thing):
             return Refusal("exception", said.quote(share))
     return None
+
+
+def _opens_as_report(account: Account, at: int) -> bool:
+    """Whether a phrase opens with an inflected verb, which no form of asking leads into."""
+    said = account.said
+    start = max((pause for pause in said.pauses if pause <= at), default=0)
+    opens = all(map(said.is_glue, range(start, at))) and at - 1 not in said.courtesy
+    is_own_word = not said.is_glue(at) and at not in account.listed
+    return opens and is_own_word and account.is_inflected(range(at, at + 1))
 
 
 def _share_of(said: Utterance, thing: Mention) -> range | None:
@@ -108,6 +119,8 @@ def _never_inside(account: Account, span: range) -> str | None:
         return "exception"
     if not account.listed.isdisjoint(span):
         return "unused"
+    if account.slots and not known.auxiliaries.isdisjoint(words):
+        return "statement"
     changes = said.grammar.numbers.raising | said.grammar.numbers.lowering
     if account.stated.values and not account.slots and not changes.isdisjoint(words):
         return "unclear"

@@ -67,7 +67,7 @@ def find(said: Utterance, own: Container[int], verbs: Container[str], trim: bool
         count = sum(at in anchors and said.words[at] not in known.light_verbs for at in span)
         opening = next((at for at in span if not said.is_glue(at)), span.start)
         is_order = is_verb(said, opening, verbs) and count > 0
-        is_governed = said.word(opening - 1) in known.governing
+        is_governed = said.word(opening - 1) in known.governing and opening - 1 not in said.courtesy
         return count + _VERB_WEIGHT * is_order / (1 + is_governed), span.start
 
     def extent(beyond: Sequence[range], edge: range) -> range:
@@ -143,7 +143,8 @@ def _starts_anew(said: Utterance, start: int, at: int, verbs: Container[str]) ->
     has_subject = _opens_clause(said, at - 1)
     if _opens_clause(said, at):
         return not has_subject
-    if not is_verb(said, at, verbs) or has_subject:
+    is_consequence = said.words[at - 1] in said.grammar.words.so
+    if not is_verb(said, at, verbs) or (has_subject and not is_consequence):
         return False
     first = next((one for one in range(start, at) if not said.is_glue(one)), None)
     return first is not None and not is_verb(said, first, verbs)
@@ -156,7 +157,8 @@ def _subject(said: Utterance, start: int, verb: int) -> int | None:
     near = range(verb - 1, max(verb - 1 - _LONGEST_SUBJECT, start), -1)
     for at in (*(at for at in near if said.words[at] in nouns), verb - 1):
         if any(one in said.named or said.words[one] in nouns for one in range(start, at)):
-            return at
+            splits_name = {at - 1, at} <= said.named
+            return None if splits_name else at
     return None
 
 

@@ -19,6 +19,8 @@ _SURELY_HARMLESS = 0.6
 # Where the words may name a thing or a place, or there is other cause to be wary.
 _CLEARLY_HARMLESS = 0.25
 _HARMLESS = 0.1
+# A clause of its own, beside an order that is very like the examples.
+_SET_APART = 0.0
 # Words that miss their bar but reach this are in doubt, and a language model may be asked.
 _DOUBTFUL = -0.1
 # A verb or the like, where a value or a particle already says what to do.
@@ -57,9 +59,8 @@ def worst(account: Account, judge: Judge, is_wary: bool, is_clear: bool) -> Refu
         is_sampled = judge.model.sampled(_text(account, aside.span), aside.place) == HARMLESS
         if is_sampled or account.is_usual(aside) or (is_clear and _is_subject(account, aside)):
             continue
-        fault = _judged(
-            account, judge, aside.span, aside.place, _aside_bar(account, aside, is_wary)
-        )
+        bar = _aside_bar(account, aside, is_wary, is_clear)
+        fault = _judged(account, judge, aside.span, aside.place, bar)
         may_be_wording = is_clear and aside.is_attached and not account.slots
         if fault and not (may_be_wording and _is_reworded(account, judge, aside.span)):
             faults.append(fault)
@@ -119,7 +120,7 @@ def _says_what_to_do(account: Account) -> bool:
     return bool(own or account.stated.values or account.stated.change)
 
 
-def _aside_bar(account: Account, aside: Aside, is_wary: bool) -> float:
+def _aside_bar(account: Account, aside: Aside, is_wary: bool, is_clear: bool) -> float:
     """How harmless the words beside an order have to be."""
     said, span = account.said, aside.span
     has_object = len(span) > 1 and said.word(span.start + 1) not in said.grammar.words.speakers
@@ -129,7 +130,10 @@ def _aside_bar(account: Account, aside: Aside, is_wary: bool) -> float:
     is_suspect = not said.line.covered(said.grammar.phrases.suspect).isdisjoint(span)
     may_place = aside.is_attached and bool(account.slots)
     is_apart = not aside.is_attached and frame.is_clause(said, span)
-    return _CLEARLY_HARMLESS if is_suspect or may_place or (is_wary and not is_apart) else _HARMLESS
+    if is_suspect or may_place or (is_wary and not is_apart):
+        return _CLEARLY_HARMLESS
+    is_plain_remark = is_apart and not account.is_inflected(span)
+    return _SET_APART if is_plain_remark and is_clear and not account.is_sensitive else _HARMLESS
 
 
 def _governs(account: Account, aside: Aside) -> bool:
@@ -139,8 +143,9 @@ def _governs(account: Account, aside: Aside) -> bool:
         return said.runs_on(span.start) in known.auxiliaries
     if span.stop in said.pauses:
         return False
-    is_joined_report = said.word(span.stop) in known.conjunctions and account.is_inflected(span)
-    return said.words[span[-1]] in known.governing or is_joined_report
+    # A report's verb governs what it leads into, and what a conjunction joins on.
+    leading = span if said.word(span.stop) in known.conjunctions else span[-1:]
+    return said.words[span[-1]] in known.governing or account.is_inflected(leading)
 
 
 def _is_subject(account: Account, aside: Aside) -> bool:

@@ -152,7 +152,7 @@ class Reader:
             is_place = thing.type in ("room", FLOOR)
             general = ["@room"] if is_place else ["@thing", f"@{self._kind(thing)}"]
             pattern[thing.start : thing.end] = general
-        mood = grammar.moods.of([token.text for token in tokens])
+        mood = self._mood(text, tokens)
         marks = [] if mood == "plain" else [f"?{mood}"]
         heard = [] if self._known is None else self.gazetteer.misheard(tokens, self._known)
         return Utterance(
@@ -179,6 +179,15 @@ class Reader:
                 start, end = tokens[thing.start].start, tokens[thing.end - 1].end
                 text = text[:start] + self._kind(thing).replace("_", " ") + text[end:]
         return text
+
+    def _mood(self, text: str, tokens: Sequence[Token]) -> Mood:
+        """A report or a dislike may be the reason for an order that follows the last comma."""
+        moods, known = self.grammar.moods, self.grammar.words
+        mood = moods.of([token.text for token in tokens])
+        last = [token.text for token in tokens if token.start > text.rfind(", ")]
+        no_verbs = (known.determiners, known.prepositions, known.pronouns, known.openers)
+        is_order = 1 < len(last) < len(tokens) and not any(last[0] in some for some in no_verbs)
+        return moods.of(last) if mood in ("report", "unwanted") and is_order else mood
 
 
 def _most_named(mentions: Sequence[Mention]) -> list[Mention]:

@@ -26,6 +26,8 @@ def with_noun(reader: Reader, part: Utterance, following: Utterance) -> Utteranc
     own = [thing for thing in part.things if thing.start or not has_object]
     if not following.things or any(thing.type != "room" for thing in own):
         return part
+    if not all(map(following.is_glue, range(following.things[0].start))):
+        return part
     longer = reader.read(f"{part.text} {following.quote(following.things[-1].span[-1:])}")
     ends = [thing for thing in longer.things if thing.end >= len(part.tokens)]
     is_name = bool(ends) and ends[0].start < len(part.tokens) < ends[-1].end

@@ -4,7 +4,7 @@ Usage: home.py cases FOLDER [CORPUS]   right answers and wrong actions, by langu
        home.py speed                   time a call at 50 and 2,000 entities; set_home; first fit
        home.py upstream                Home Assistant's own test sentences
        home.py templates               sentences drawn from every language's templates
-       home.py unrelated DATA          clinc150's test texts that are not about a home
+       home.py people [dev|aside]      people's commands, their other requests, and talk
 """
 
 import json
@@ -15,6 +15,7 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import home_people
 import home_samples
 import home_upstream
 from home_peers import Peers
@@ -27,11 +28,6 @@ from fullcount.kinds.home import expected, home_file
 from fullcount.kinds.home.scoring import HomeScoring
 
 HOUSE = Path(__file__).resolve().parents[1] / "examples" / "house"
-# The intents of clinc150 that a house might rightly act on.
-ABOUT_A_HOME = {
-    "smart_home", "play_music", "next_song", "change_volume", "update_playlist", "timer",
-    "shopping_list", "shopping_list_update", "todo_list", "todo_list_update",
-}  # fmt: skip
 
 
 def cases(folder, corpus=None):
@@ -42,7 +38,7 @@ def cases(folder, corpus=None):
         case = StoredCase(id=read.id, text=read.text, expected=read.expected, meta=dict(read.meta))
         language = case.meta.get("lang") or declared.language or "en"
         context, earlier = scoring.situation(spec, case, language)
-        key = id(context.home.home), language
+        key, row = (id(context.home.home), language), f"{language} {case.meta.get('kind', '')}"
         peer = peers[key] = peers.get(key) or Peers(context.home.home, language)
         for text in earlier:
             driver.run(text, context)
@@ -55,12 +51,10 @@ def cases(folder, corpus=None):
         }
         for name, calls in answers.items():
             marks = scoring.mark(spec, case, {"calls": calls, "declined": None})
-            counts[language, name].update(n=1, right=marks["correct"], wrong=marks["wrong_action"])
+            counts[row, name].update(n=1, right=marks["correct"], wrong=marks["wrong_action"])
     for (language, name), count in counts.items():
         share = count["right"] / count["n"]
-        print(
-            f"{language:6}{name:24}{count['n']:5} cases{share:8.1%}{count['wrong']:4} wrong actions"
-        )
+        print(f"{language:14}{name:24}{count['n']:5} cases{share:8.1%}{count['wrong']:4} wrong")
 
 
 def grown(size):
@@ -131,23 +125,24 @@ def upstream():
         print(f"{path.stem:16}{total - len(wrong):6} of {total:5}{1 - len(wrong) / total:8.1%}")
 
 
-def unrelated(data, part="test"):
-    feature = home_upstream.feature_for("en", grown(0))
-    files = [Path(data, "clinc150", f"{part}{n}.jsonl") for n in ("", "-out-of-scope")]
-    rows = [json.loads(line) for file in files for line in file.read_text().splitlines()]
-    texts = [row["text"] for row in rows if row["expected"]["intent"] not in ABOUT_A_HOME]
-    changed = [
-        text
-        for text in texts
-        for calls in [feature(text, area="living").output["calls"]]
-        if any(call["targets"] and "Get" not in call["intent"] for call in calls)
-    ]
-    print(f"{len(changed)} of {len(texts):,} changed a device: {len(changed) / len(texts):.2%}")
-    return changed
+def people(split="aside"):
+    for language in home_people.LANGUAGES:
+        ours = Counter(one() for one in home_people.trials(split, [language]))
+        theirs = Counter(home_people.by_peers(language, split))
+        idle = Counter(one() for one in home_people.idle_trials(split, [language], False))
+        print(
+            f"{language:6}{ours.total():4} commands {ours['right'] / ours.total():6.1%}, "
+            f"{ours['wrong']} wrong; peer {theirs['right'] / theirs.total():6.1%}, "
+            f"{theirs['wrong']} wrong; {idle['wrong']} of {idle.total():,} other requests acted on"
+        )
+    feature, talk = home_upstream.feature_for("en", grown(0)), home_people.talk()
+    changes = [home_people.changes(feature(text, area="den").output) for text in talk]
+    doors = [c for some in changes for c in some if c["targets"][0].startswith(("lock", "cover.g"))]
+    print(f"{sum(map(bool, changes))} of {len(talk):,} utterances acted on; {len(doors)} a door")
 
 
 if __name__ == "__main__":
-    modes = {one.__name__: one for one in (cases, speed, upstream, unrelated)}
+    modes = {one.__name__: one for one in (cases, speed, upstream, people)}
     modes["templates"] = home_samples.report
     if len(sys.argv) < 2 or sys.argv[1] not in modes:
         sys.exit(__doc__)

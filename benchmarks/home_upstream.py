@@ -1,7 +1,9 @@
 """Home Assistant's own test sentences, each in its file's home with the things that it lacks."""
 
+import itertools
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import home_assistant_intents
@@ -114,20 +116,45 @@ def is_right(intent, slots, targets, calls, snapshot: Snapshot):
     return not any(effects.difference(wanted, calls, snapshot))
 
 
-def score(path):
-    """How many sentences there are, and those that went wrong, each with its answer."""
-    feature, total, wrong = feature_for(path.stem.removeprefix("upstream-"), {}), 0, []
+def tests(path):
+    """Each test's intent, slots, home, targets and sentences."""
     for file in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
         for test in file["tests"]:
             # A list holds spellings of one value, any of which will do.
             listed = (test.get("slots") or {}).items()
             slots = {key: value[-1] if isinstance(value, list) else value for key, value in listed}
-            home, targets = situation(file, slots)
-            feature.set_home(home)
-            snapshot = home_file.parse(home)
-            for sentence in test["sentences"]:
-                outcome, total = feature(sentence, area=SPEAKER), total + 1
-                calls = expected.spelt_out(outcome.output)["calls"]
-                if not is_right(file["intent"], slots, targets, calls, snapshot):
-                    wrong.append((sentence, file["intent"], slots, outcome))
+            yield file["intent"], slots, *situation(file, slots), test["sentences"]
+
+
+def score(path):
+    """How many sentences there are, and those that went wrong, each with its answer."""
+    feature, total, wrong = feature_for(path.stem.removeprefix("upstream-"), {}), 0, []
+    for intent, slots, home, targets, sentences in tests(path):
+        feature.set_home(home)
+        snapshot = home_file.parse(home)
+        for sentence in sentences:
+            outcome, total = feature(sentence, area=SPEAKER), total + 1
+            calls = expected.spelt_out(outcome.output)["calls"]
+            if not is_right(intent, slots, targets, calls, snapshot):
+                wrong.append((sentence, intent, slots, outcome))
     return total, wrong
+
+
+def trials(every):
+    """One of every so many sentences, each as a function that says whether it went right."""
+
+    def trial(feature, sentence, intent, slots, targets, snapshot):
+        calls = expected.spelt_out(feature(sentence, area=SPEAKER).output)["calls"]
+        return "right" if is_right(intent, slots, targets, calls, snapshot) else ""
+
+    for path in sorted(DATA.glob("*.jsonl")):
+        count = itertools.count()
+        for intent, slots, home, targets, sentences in tests(path):
+            if drawn := [one for one in sentences if next(count) % every == 0]:
+                feature, snapshot = (
+                    feature_for(path.stem.removeprefix("upstream-"), home),
+                    home_file.parse(home),
+                )
+                yield from (
+                    partial(trial, feature, one, intent, slots, targets, snapshot) for one in drawn
+                )

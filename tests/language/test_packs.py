@@ -7,8 +7,8 @@ from support.features import ROOT, intent_folder, labelled
 
 import fullcount
 from fullcount import language
+from fullcount.commands.refusal import REASONS
 from fullcount.core.errors import InputError
-from fullcount.kinds.intent.refusal import REASONS
 from fullcount.kinds.watch import claims, wording
 from fullcount.language import pack
 from fullcount.language.asides import HARMLESS, REQUEST

@@ -3,12 +3,14 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -166,3 +168,20 @@ def test_the_links_version_counts_before_the_librarys(cli, house, library, first
 
     with ThreadPoolExecutor(1) as apart:  # A browser's fixture may have this thread's loop.
         assert apart.submit(asyncio.run, answer()).result()[0][0] == first
+
+
+def test_the_question_keeps_the_microphone_open_and_the_code_is_shown_nowhere(
+    serve, cli, monkeypatch
+):
+    monkeypatch.setenv("FULLCOUNT_DOOR_CODE", "90817")
+    cli("init", "home", "demo")
+    served = serve("demo", "--wyoming", 0, "--log", "calls.jsonl")
+    ((kind, data),) = say(served.wyoming, "unlock the back door", conversation_id="c")
+    assert (kind, data["continue_conversation"]) == ("handled", True)
+    ((kind, data),) = say(served.wyoming, "90817", conversation_id="c")
+    assert (kind, data["name"]) == ("intent", "HassTurnOff")
+    served.call("unlock the back door with 90817")
+    pages = [served.ask("GET", path).text for path in ("/page/state", "/metrics")]
+    assert "[hidden]" in pages[0]
+    kept = "".join([*pages, Path("calls.jsonl").read_text(), served.log])
+    assert not re.search(r"(?<![\d.])90817", kept)

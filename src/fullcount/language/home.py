@@ -14,7 +14,8 @@ class HomeWording(Table, frozen=True, kw_only=True):
     # Under one or more cues, the phrases that give them. kinds/home/cues.py lists the cues.
     cues: dict[str, str] = {}
     # Groups of phrases that may stand for one another in a name: of rooms, of appliances (which
-    # never mean the light that is named after them), and of any other words.
+    # never mean the light that is named after them), and of any other words. The first of the
+    # appliances is the coffee maker.
     rooms: list[str] = []
     appliances: list[str] = []
     same: list[str] = []
@@ -24,13 +25,11 @@ class HomeWording(Table, frozen=True, kw_only=True):
     front: Words = NO_WORDS
     downstairs: str = ""
     upstairs: str = ""
-    # Whether the cues are known to agree with Home Assistant's templates, and so go first.
+    # Whether the learned reader is known to agree with Home Assistant's templates, so that those
+    # need not be tried where it is sure.
     leads: bool = False
     # Nouns that say next to nothing, and are passed over unless a name has them: "the drip line".
     vague: Words = NO_WORDS
-    # Words that can make the rest of a text part of a remark: "I bet", "assuming". A remark needs
-    # no comma only in a language that lists them.
-    complements: Words = NO_WORDS
     # False where a noun does not show whether one thing is meant or several.
     has_plurals: bool = True
     # Whether an order has the form of a report, so that only the order of the words tells "ouvre le

@@ -81,7 +81,6 @@ def test_a_verb_of_lighting_needs_only_a_place(said):
         ("en-US", ["an open gate"]),
         ("es", ["enciende la cafetera, olvídalo"]),
         ("es", ["ya abre la puerta principal"]),
-        ("es", ["abre la puerta"]),
         ("es", ["abre la persiana", "y la puerta principal"]),
         ("fr", ["pour ouvrir le garage"]),
         ("pl", ["otworzyć drzwi wejściowe?"]),

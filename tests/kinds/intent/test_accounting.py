@@ -12,11 +12,11 @@ from support.scripted import driven
 
 import fullcount
 from fullcount import Device
+from fullcount.commands.refusal import REASONS
 from fullcount.core.context import Context
 from fullcount.core.errors import RecordingError
 from fullcount.core.model import Reply
 from fullcount.kinds.intent import judging
-from fullcount.kinds.intent.refusal import REASONS
 
 WORKSHOP = Path(__file__).parent / "workshop"
 

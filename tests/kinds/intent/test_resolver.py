@@ -1,10 +1,10 @@
 import pytest
 
+from fullcount.commands import resolver
 from fullcount.core.errors import InputError
 from fullcount.core.home import Area, Floor, Home, Thing
-from fullcount.kinds.intent import resolver
 from fullcount.kinds.intent.catalog import Catalog
-from fullcount.kinds.intent.utterance import Reader
+from fullcount.kinds.intent.utterance import Reader, describe, with_scope
 from fullcount.language import pack
 
 HOME = Home(
@@ -27,7 +27,7 @@ HOME = Home(
 
 def resolved(text):
     said = Reader(Catalog(home=HOME), pack.default().grammar).read(text)
-    described = resolver.with_scope(resolver.describe(said, said.things)[0], said, said.span)
+    described = with_scope(describe(said, said.things)[0], said, said.span)
     return resolver.resolve(HOME, described)
 
 

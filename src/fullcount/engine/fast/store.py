@@ -23,6 +23,7 @@ Made = TypeVar("Made")
 
 _KEPT_BYTES = 1_000_000_000
 _FITTING_CODE = (
+    "commands/*.py",
     "core/*.py",
     "engine/fast/*.py",
     "kinds/*/*.py",

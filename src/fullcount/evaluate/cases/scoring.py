@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # Stands for a field that an answer lacks, where None would be a value.
 MISSING = object()
+# The shares of the kinds that act on what they are told.
+WRONG_ACTIONS, WRONG_SENSITIVE = "wrong_action_rate", "wrong_sensitive_rate"
 _MOST_NAMED = 6
 
 

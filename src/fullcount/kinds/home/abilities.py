@@ -32,7 +32,7 @@ ABILITIES: dict[str, dict[str, Needs]] = {
     "light": {**_switch(), "HassLightSet": _NOTHING},
     **dict.fromkeys(("switch", "input_boolean", "remote", "automation"), _switch()),
     "siren": _switch(1, 2),
-    "fan": {**_switch(32, 16), "HassFanSetSpeed": Needs(1)},
+    "fan": {**_switch(32, 16), "HassFanSetSpeed": Needs(1 | 32)},
     "climate": {
         **_switch(256, 128),
         "HassClimateSetTemperature": Needs(1),

@@ -1,4 +1,4 @@
-"""What an action means for one thing: "up" opens a blind, and brightens a lamp."""
+"""What an action means for one thing: going up opens a blind, and brightens a lamp."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,47 +7,17 @@ from fullcount.core.home import State, Thing
 from fullcount.kinds.home import abilities, cues
 from fullcount.kinds.home.abilities import DOMAINS
 from fullcount.kinds.home.frame import Action, DeclinedError, Step
-from fullcount.kinds.home.intents import GET_STATE, OFF, ON, OPENED, STARTED, SWITCHED, sort_of
+from fullcount.kinds.home.intents import GET_STATE, OFF, ON, OPENED, sort_of
+from fullcount.kinds.home.verbs import INTENTS
 from fullcount.language.numbers import tidy
 
-_SWITCH = {"on": ON, "start": ON, "off": OFF, "stop": OFF, "cancel": OFF, "toggle": "HassToggle"}
-_OPEN = {"open": ON, "close": OFF, "stop": "HassStopMoving", "pause": "HassStopMoving"}
-_DOCK = ("dock", "stop", "off", "cancel")
-_VERBS: dict[str, dict[str, str]] = {
-    **dict.fromkeys(SWITCHED, _SWITCH),
-    **dict.fromkeys(STARTED, dict.fromkeys(("on", "start", "press", "play"), ON)),
-    "script": {"on": ON, "start": ON, "play": ON, "off": OFF, "stop": OFF, "cancel": OFF},
-    "cover": _OPEN,
-    "valve": {**_OPEN, "on": ON, "start": ON, "off": OFF, "stop": OFF},
-    "lock": {"lock": ON, "close": ON, "unlock": OFF, "open": OFF},
-    "media_player": {
-        **_SWITCH,
-        **dict.fromkeys(("stop", "pause"), "HassMediaPause"),
-        **dict.fromkeys(("play", "resume"), "HassMediaUnpause"),
-        "next": "HassMediaNext",
-        "previous": "HassMediaPrevious",
-        "mute": "HassMediaPlayerMute",
-        "unmute": "HassMediaPlayerUnmute",
-    },
-    "vacuum": {
-        **dict.fromkeys(("on", "start", "clean", "resume"), "HassVacuumStart"),
-        **dict.fromkeys(_DOCK, "HassVacuumReturnToBase"),
-    },
-    "lawn_mower": {
-        **dict.fromkeys(("on", "start", "mow", "resume"), "HassLawnMowerStartMowing"),
-        **dict.fromkeys(_DOCK, "HassLawnMowerDock"),
-    },
-}
-# Beside another verb, these only say what it is about: "stop playing", "start cleaning".
-_WEAK = ("on", "start", "play", "clean", "mow")
-# The domains that a verb is about when no thing is named.
-_IMPLIED = {
-    **dict.fromkeys(("pause", "resume", "play", "next", "previous"), ("media_player",)),
-    **dict.fromkeys(("mute", "unmute", "stop"), ("media_player",)),
-    **dict.fromkeys(("lock", "unlock"), ("lock",)),
-    "clean": ("vacuum",),
-    "mow": ("lawn_mower",),
-    "dock": ("vacuum", "lawn_mower"),
+# The domains that each of the network's sorts is about.
+_SORTS = {
+    **{sort: (sort,) for sort in ("light", "climate", "fan", "cover", "lock", "humidifier")},
+    "tint": ("light",),
+    "player": ("media_player",),
+    "vacuum": ("vacuum",),
+    "mower": ("lawn_mower",),
 }
 _ASKED = {"on": "on", "off": "off", "open": "open", "close": "closed", "lock": "locked"}
 _ASKED |= {"unlock": "unlocked", "play": "playing", "pause": "paused"}
@@ -109,76 +79,75 @@ _LOWEST_FAHRENHEIT = 40
 
 def implied_domains(action: Action) -> list[tuple[str, ...]]:
     """What an action that names no thing may be about, the likeliest first."""
-    found = action.cues
     if action.intent:
         return [DOMAINS[action.intent]] if len(DOMAINS.get(action.intent, ())) in (1, 2) else []
-    if "kelvin" in found or cues.value_of(found, "color") or cues.value_of(found, "kelvin"):
-        return [("light",)]
-    for attribute, domain in cues.ATTRIBUTES.items():
-        if attribute in found:
-            sensed = [("sensor",)] if "ask" in found else []
-            return [*sensed, (domain,)] if attribute == "humidity" else [(domain,), *sensed]
-    if "degrees" in found:
+    if action.is_question and action.cues & {"temperature", "degrees"}:
         return [("climate",), ("sensor",)]
-    for verb in sorted(found & _IMPLIED.keys(), key=lambda verb: (verb not in _WEAK, verb)):
-        return [_IMPLIED[verb]]
-    if action.has_value and not found & {"open", "close"}:
-        is_share = "percent" in found or action.number is None
-        return [("light",)] if is_share else [("climate",), ("light",)]
-    return []
+    if action.is_question and "humidity" in action.cues:
+        return [("sensor",), ("humidifier",)]
+    own = _SORTS.get(action.sort, ())
+    if action.is_question:
+        return [("lock",)] if action.cues & {"lock", "unlock"} else [own] if own else []
+    able = domains(action)
+    if own and able.issuperset(own):
+        return [own]
+    return [tuple(sorted(able))] if 0 < len(able) <= 2 and able != set(OPENED) else []
 
 
-def domains(action: Action, kinds: list[str]) -> set[str]:
-    """The domains that the action can be carried out on."""
+def domains(action: Action) -> set[str]:
+    """Those that the action can be carried out on."""
     if action.intent:
-        return {d for d in DOMAINS.get(action.intent, ()) if action.sort in (None, sort_of(d))}
-    if action.has_value or action.cues & cues.DIRECTIONS:
-        heaters = {"switch"} if _is_heating_up(action) else set()
-        return heaters | {domain for domain in SCALES if _can_adjust(action, domain)}
-    return {domain for domain in _VERBS if _switching(action, domain, kinds)}
+        taking = DOMAINS.get(action.intent, ())
+        return {domain for domain in taking if action.worded_for in (None, sort_of(domain))}
+    if action.has_value or action.verb in ("set", "up", "down"):
+        return {domain for domain in SCALES if _can_adjust(action, domain)}
+    return {domain for domain, intents in INTENTS.items() if action.verb in intents}
 
 
 def step(action: Action, thing: Thing, state: State, kinds: list[str]) -> Step:
     """`thing` is in one of the action's `domains`, and `kinds` are what it was called."""
-    domain = thing.kind or ""
+    domain, verb = thing.kind or "", action.verb
     if action.intent:
-        slots = dict(action.slots)
-        scale = SCALES.get(domain)
-        value = slots.get(scale.slot) if scale and action.intent == scale.intent else None
-        if scale and value in ("up", "down"):
-            return Step(
-                *_adjusted(Action(frozenset({value, scale.attribute})), domain, state), thing
-            )
-        if scale and isinstance(value, int | float):
-            slots[scale.slot] = _setting(value, domain, state, action.cues)
-        return Step(action.intent, slots, thing)
-    if "ask" in action.cues:
+        return _as_given(action, action.intent, thing, state)
+    if verb == "ask":
         return _question(action, thing)
-    if domain == "switch" and _is_heating_up(action):
-        return Step(ON, {}, thing)
-    is_nudged = "bit" in action.cues and action.cues & {"open", "close"} and domain in OPENED
-    if action.has_value or action.cues & cues.DIRECTIONS or is_nudged:
+    is_nudged = "bit" in action.cues and verb in ("open", "close") and domain in OPENED
+    if action.has_value or verb in ("set", "up", "down") or is_nudged:
         if "cooling" in kinds and not action.has_value and "temperature" not in action.cues:
             raise DeclinedError("ambiguous", "turning cooling up may mean colder or warmer")
-        intent, slots = _adjusted(action, domain, state)
-        return Step(intent, slots, thing)
-    return Step(_switching(action, domain, kinds) or "", {}, thing)
+        return Step(*_adjusted(action, domain, state), thing)
+    if domain == "media_player" and verb in ("on", "off"):
+        # To turn the sound or the music off leaves the player on.
+        sound = {"on": "unmute", "off": "mute"} if "volume" in action.cues else {}
+        verb = (sound or ({"on": "resume", "off": "pause"} if "music" in kinds else {})).get(
+            verb, verb
+        )
+    return Step(INTENTS[domain][verb], {}, thing)
 
 
-def _is_heating_up(action: Action) -> bool:
-    """To heat up what is on a plug, such as a towel rail, is to turn it on."""
-    return {"up", "temperature", "heat"} <= action.cues and not action.has_value
+def _as_given(action: Action, intent: str, thing: Thing, state: State) -> Step:
+    domain, slots = thing.kind or "", dict(action.slots)
+    scale = SCALES.get(domain)
+    value = slots.get(scale.slot) if scale and intent == scale.intent else None
+    if scale and value in ("up", "down"):
+        return Step(*_adjusted(Action(value), domain, state), thing)
+    if scale and isinstance(value, int | float):
+        slots[scale.slot] = _setting(value, domain, state, action.cues)
+    return Step(intent, slots, thing)
 
 
 def _question(action: Action, thing: Thing) -> Step:
-    if thing.kind == "climate" and not action.cues & cues.VERBS:
+    asked = {state for verb, state in _ASKED.items() if verb in action.cues}
+    if thing.kind == "climate" and not asked:
         return Step("HassClimateGetTemperature", {}, thing)
     if thing.kind == "weather":
         return Step("HassGetWeather", {}, thing)
-    asked = [state for verb, state in _ASKED.items() if verb in action.cues]
-    if len(asked) == 2 and thing.kind in (*_VERBS, "binary_sensor"):
-        asked = [_ASKED[verb] for verb in _verbs(action, thing.kind or "") if verb in _ASKED]
-    state = asked[0] if len(asked) == 1 else cues.value_of(action.cues, "only")
+    # Where one word is both "on" and "open", the thing tells which.
+    is_opened = thing.kind in (*OPENED, "lock")
+    for switched, opened in (("on", "open"), ("off", "closed")):
+        asked -= {switched if is_opened else opened} if {switched, opened} <= asked else set()
+    asked -= {"on"} if len(asked) > 1 and "prep" in action.cues else set()
+    state = min(asked) if len(asked) == 1 else cues.value_of(action.cues, "only")
     spelt = {
         "lock": {"open": "unlocked", "closed": "locked"},
         "binary_sensor": {"open": "on", "closed": "off", "unlocked": "on", "locked": "off"},
@@ -187,67 +156,28 @@ def _question(action: Action, thing: Thing) -> Step:
     return Step(GET_STATE, {"state": spelt.get(state, state)} if state else {}, thing)
 
 
-def _verbs(action: Action, domain: str) -> set[str]:
-    """Where one word is both "turn on" and "open", as in Chinese, the thing tells which."""
-    verbs = set(action.cues & cues.VERBS)
-    if {"previous", "dock"} <= verbs:
-        # "Go back to the dock", and "back to the last song".
-        verbs.remove("dock" if domain == "media_player" else "previous")
-    for switched, opened in (("on", "open"), ("off", "close")):
-        if {switched, opened} <= verbs:
-            verbs.remove(switched if opened in _VERBS.get(domain, ()) else opened)
-    return verbs
-
-
-def _switching(action: Action, domain: str, kinds: list[str]) -> str | None:
-    verbs, table = _verbs(action, domain), _VERBS[domain]
-    named = {cues.ATTRIBUTES[one] for one in action.cues & cues.ATTRIBUTES.keys()}
-    if (named and domain not in named) or not verbs <= table.keys():
-        return None
-    for weak in _WEAK:
-        verbs -= {weak} if len(verbs) > 1 and verbs != {"on", "off"} else set()
-    if domain == "media_player" and verbs == {"resume"} and "volume" in action.cues:
-        verbs = {"unmute"}
-    if domain == "media_player" and verbs <= {"on", "off", "start"}:
-        # "Turn off the sound" and "turn off the music" both leave the player on.
-        if "volume" in action.cues:
-            verbs = {"mute" if verb == "off" else "unmute" for verb in verbs}
-        elif "music" in kinds:
-            verbs = {"pause" if verb == "off" else "resume" for verb in verbs}
-    intents = {table[verb] for verb in verbs}
-    return intents.pop() if len(intents) == 1 else None
-
-
 def _is_tint(action: Action) -> bool:
     """Whether it is about a light's colour temperature, if it is about a light."""
     is_named = "kelvin" in action.cues or cues.value_of(action.cues, "kelvin") is not None
-    return is_named or "temperature" in action.cues or (action.number or 0) >= _LOWEST_KELVIN
+    is_warmth = action.sort == "tint" or "temperature" in action.cues
+    return is_named or is_warmth or (action.number or 0) >= _LOWEST_KELVIN
 
 
 def _can_adjust(action: Action, domain: str) -> bool:
-    found = action.cues
-    allowed = {"open", "close"} if SCALES[domain] is _POSITION else set()
-    if not _verbs(action, domain) <= {
-        "on",
-        "start",
-        *allowed,
-        *["play"] * (domain == "media_player"),
-    }:
-        return False
+    found, verb = action.cues, action.verb
+    level, mode = (cues.value_of(found, name) for name in ("level", "mode"))
     attributes = found & cues.ATTRIBUTES.keys()
+    if verb not in ("set", "up", "down", "on") and (
+        verb not in ("open", "close") or domain not in OPENED
+    ):
+        return False
     if cues.value_of(found, "color") or cues.value_of(found, "kelvin") or "kelvin" in found:
-        # "Warm the den up" is no colour of light.
-        is_moved = (
-            cues.value_of(found, "kelvin") and found & cues.DIRECTIONS and "verb" not in found
-        )
-        return domain == "light" and not is_moved
+        return domain == "light"
     if domain == "light" and attributes & {"temperature", "color"}:
-        return "degrees" not in found and "complaint" not in found and _is_tint(action)
-    if domain == "climate" and cues.value_of(found, "mode"):
-        return "speed" in found
-    if cues.value_of(found, "mode") and not cues.value_of(found, "level"):
-        return domain == "humidifier"
-    if domain == "climate" and ("percent" in found or cues.value_of(found, "level")):
+        return not found & {"degrees", "complaint"} and _is_tint(action)
+    if mode and (domain == "climate" or not level):
+        return "speed" in found if domain == "climate" else domain == "humidifier"
+    if domain == "climate" and ("percent" in found or level):
         return False
     is_own = not attributes or SCALES[domain].attribute in attributes
     return is_own and ("degrees" not in found or domain == "climate")
@@ -260,44 +190,61 @@ def _adjusted(action: Action, domain: str, state: State) -> tuple[str, dict[str,
         return "HassClimateSetFanMode", {"fan_mode": mode}
     if mode and not level:
         return "HassHumidifierMode", {"mode": mode}
-    moves = (found & cues.DIRECTIONS) | _verbs(action, domain)
-    rises, falls = bool(moves & {"up", "open"}), bool(moves & {"down", "close"})
-    if rises and falls:
-        raise DeclinedError("unsupported", "the text says both up and down")
-    sign, number = rises - falls, action.number
-    if number is None and level:
-        # "All the way down" is the other end from "all the way".
-        is_end = level == "100" and "to" not in found
-        number = (0 if domain != "light" else 1) if falls and is_end else float(level)
-        found |= {"to"}
-    slots: dict[str, Any] = {}
-    if domain == "light":
-        if color := cues.value_of(found, "color"):
-            slots["color"] = color
-        elif kelvin := cues.value_of(found, "kelvin"):
-            slots["temperature"] = int(kelvin)
-        elif _is_tint(action):
-            return scale.intent, {"temperature": _tint(number, sign, state)}
-        if slots and number is None and not sign:
-            return scale.intent, slots
-    is_by = "by" in found and ("to" not in found or (bool(found & cues.DIRECTIONS) and not level))
-    if is_by and "to" in found and domain == "climate":
-        # One word may be both "to" and "by", and nobody turns the heating up by twenty degrees.
-        is_by = (number or 0) < _LARGEST_CHANGE
-    is_change = is_by or (found & cues.DIRECTIONS and "to" not in found) or number is None
-    is_all_the_way = "bit" not in found and action.number is None and level in (None, "100")
-    if scale is _POSITION and sign and is_all_the_way:
-        return (ON if rises else OFF), {}
-    if number is not None and not is_change:
-        return scale.intent, slots | {scale.slot: _setting(number, domain, state, found)}
+    sign = (action.verb in ("up", "open")) - (action.verb in ("down", "close"))
+    if scale is _POSITION:
+        return _moved(action, sign, domain, state)
+    slots = _colour(action, sign, state) if domain == "light" else {}
+    is_kelvin = "temperature" in slots and not cues.value_of(found, "kelvin")
+    if is_kelvin or (slots and action.number is None and not level):
+        return scale.intent, slots
+    if (setting := _new_value(action, sign, domain)) is not None:
+        return scale.intent, slots | {scale.slot: _setting(setting, domain, state, found)}
     if not sign:
-        raise DeclinedError("unsupported", "the text does not say up or down")
+        raise DeclinedError("unsupported", "the text gives no value, and says neither up nor down")
     if domain == "media_player":
-        size = None if number is None else sign * round(number)
-        return "HassSetVolumeRelative", {"volume_step": size or ("up" if rises else "down")}
-    if domain == "light" and state.value == "off" and "complaint" in found and rises:
+        size = None if action.number is None else sign * round(action.number)
+        return "HassSetVolumeRelative", {"volume_step": size or action.verb}
+    if domain == "light" and state.value == "off" and "complaint" in found and sign > 0:
         return ON, {}
-    return scale.intent, slots | {scale.slot: _changed(number, sign, domain, state, found)}
+    return scale.intent, slots | {scale.slot: _changed(action.number, sign, domain, state, found)}
+
+
+def _colour(action: Action, sign: int, state: State) -> dict[str, Any]:
+    if color := cues.value_of(action.cues, "color"):
+        return {"color": color}
+    if kelvin := cues.value_of(action.cues, "kelvin"):
+        return {"temperature": int(kelvin)}
+    return {"temperature": _tint(action.number, sign, state)} if _is_tint(action) else {}
+
+
+def _new_value(action: Action, sign: int, domain: str) -> float | None:
+    """The value that is to be set, or None if the action is a change from the present one."""
+    found, number = action.cues, action.number
+    if number is None and (level := cues.value_of(found, "level")):
+        # All the way down is the other end from all the way.
+        is_bottom = sign < 0 and level == "100" and "to" not in found
+        return (1 if domain == "light" else 0) if is_bottom else float(level)
+    if {"to", "by"} <= found and sign and domain == "climate":
+        # One word may be both, and nobody turns the heating up by twenty degrees.
+        return number if (number or 0) >= _LARGEST_CHANGE else None
+    is_change = "by" in found if "to" not in found or sign else False
+    return None if is_change or (sign and "to" not in found) else number
+
+
+def _moved(action: Action, sign: int, domain: str, state: State) -> tuple[str, dict[str, Any]]:
+    """A position is how far open a thing is, so a share of closing counts from the other end."""
+    found, scale, level = action.cues, _POSITION, cues.value_of(action.cues, "level")
+    share = action.number if action.number is not None else level and float(level)
+    if sign and "bit" not in found and action.number is None and level in (None, "100"):
+        return (ON if sign > 0 else OFF), {}
+    is_nudge = action.is_change and action.number is not None and "to" not in found
+    if not isinstance(share, int | float) or is_nudge or ("by" in found and "to" not in found):
+        if not sign:
+            raise DeclinedError("unsupported", "the text says neither up nor down")
+        return scale.intent, {scale.slot: _changed(action.number, sign, domain, state, found)}
+    is_goal = "to" in found and not found & {"by", "closed share"}
+    is_closing = sign < 0 or "closed share" in found
+    return scale.intent, {scale.slot: round(100 - share if is_closing and not is_goal else share)}
 
 
 def _setting(number: float, domain: str, state: State, found: frozenset[str]) -> float:

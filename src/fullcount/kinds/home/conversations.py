@@ -9,6 +9,7 @@ from typing import Any
 
 from fullcount.core.forks import PerProcess
 from fullcount.kinds.home.frame import Frame
+from fullcount.kinds.home.plan import Plan
 
 # After this long, "it" is more likely someone else's first sentence than a follow-up.
 KEPT_S = 120
@@ -21,6 +22,7 @@ MOST = 1000
 class Pending:
     """Calls that wait for a yes."""
 
+    plans: Sequence[Plan]
     calls: Sequence[Mapping[str, Any]]
     # What was asked, and what is to be said once they are made.
     question: str

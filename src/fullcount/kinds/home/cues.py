@@ -1,13 +1,15 @@
-"""What a phrase in a pack's home.toml can stand for, whatever the language."""
+"""What a phrase in a pack's home.toml can stand for, whatever the language.
 
-# What is to be done. actions.py says what each means for each kind of thing.
+Every cue is a feature for the learned reader, and is how one language learns from another.
+"""
+
+# What is to be done.
 VERBS = frozenset({
     "on", "off", "open", "close", "lock", "unlock", "toggle", "start", "stop", "pause", "resume",
     "play", "next", "previous", "mute", "unmute", "dock", "clean", "mow", "press", "cancel",
 })  # fmt: skip
 DIRECTIONS = frozenset({"up", "down"})
-# What is to be set, and the domain that has it. A word may stand for several, as French "plus
-# fort" does, and with no thing named the first is meant.
+# What is to be set, and the domain that has it. A word may stand for several.
 ATTRIBUTES = {
     "volume": "media_player",
     "brightness": "light",
@@ -18,10 +20,14 @@ ATTRIBUTES = {
     "humidity": "humidifier",
 }
 UNITS = frozenset({"percent", "degrees", "kelvin"})
+SCALES = frozenset({"celsius", "fahrenheit"})
+# Kinds that a verb can stand for by itself, and that are no domain of their own.
+IMPLIED_KINDS = frozenset({"sprinkler", "awning", "cover"})
 # Each is written with its value: "color:red", "level:100", "kind:light", "only:on" ("that are
 # on"), "nth:2" (the second of those offered), "count:2" ("a couple of").
 VALUES = frozenset({"color", "kelvin", "level", "mode"})
 _WITH_VALUE = VALUES | {"kind", "only", "nth", "count"}
+SCOPES = frozenset({"all", "any", "everything", "everywhere", "here", "it", "other", "only", "nth"})
 TOPICS = frozenset({"timer", "clock", "date", "weather", "nevermind"})
 # Words that stop any action, each with the reason that is given.
 BARS = {
@@ -36,8 +42,8 @@ BARS = {
 EMPTY = frozenset({"filler", "article", "glue", "polite"})
 _OTHERS = {
     "verb": "the form that gives an order: 'turn', 'lock'",
-    "put": "with no other deed and no value, to turn on: Spanish 'pon la tele'",
-    "lighting": "with only a place named, it is about the lights: French 'allume la cour'",
+    "put": "a verb that with no other action and no value turns a thing on",
+    "lighting": "with only a place named, it is about the lights",
     "opener": "with 'filler': may stand before an order to open a door, as 'hey' may",
     "request": "with 'polite': asks the listener, as 'could you' does and 'we should' does not",
     "can": "with 'polite': a request only at the start of a question: Chinese '能'",
@@ -45,13 +51,12 @@ _OTHERS = {
     "shut": "to close, or with a particle to lock or unlock: German 'schließen'",
     "turn": "with 'open', to turn up: German 'aufdrehen'",
     "unwanted": "before what is to go off, if nothing else is asked: 'I do not need'",
-    "restore": "with 'up': counts only where no other deed does, as in 'turn it back up'",
+    "restore": "with 'up': counts only where no other action does, as in 'turn it back up'",
     "particle": "counts only where no other verb does: German 'ab'",
     "no": "with 'not': set off at the start, it only turns down the last reply",
     "heat": "with 'up temperature': also turns on what has no thermostat",
     "state": "may only describe a thing, as in 'door open'; so it opens nothing sensitive",
     "let": "with no more than a state, it means to leave a thing so: German 'lass'",
-    "aside": "given to an unknown word that is among the pack's harmless asides",
     "borrowed": "given to an action that is taken over from the command before",
     "prep": "also a preposition, as 'on' is",
     "to": "before a new value",

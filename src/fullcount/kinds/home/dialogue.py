@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from fullcount.kinds.home import policy
+from fullcount.kinds.home import plan, policy
 from fullcount.kinds.home.conversations import CONFIRMED_WITHIN_S, Pending, Turn
 from fullcount.kinds.home.door_code import DoorCode
-from fullcount.kinds.home.frame import DeclinedError
+from fullcount.kinds.home.frame import DeclinedError, UnableError
 from fullcount.kinds.home.intents import CONFIRM, HARMLESS
 from fullcount.kinds.home.plan import Plan
 from fullcount.kinds.home.replies import Replies
@@ -55,19 +55,19 @@ class Dialogue:
 
     def given(self, plans: Sequence[Plan], text: str) -> Answer:
         """The one way from plans to calls."""
-        frames = [plan.frame for plan in plans]
+        frames = [one.frame for one in plans]
         try:
             allowed = policy.allow(plans, self.replies.doors)
             calls, reply = self.replies.calls(allowed), self.replies.done(allowed)
         except DeclinedError as error:
             offered = [thing.id for thing in error.candidates]
             return self._declined(error, Turn(frames, offered, error.at, text) if offered else None)
-        things = dict.fromkeys(thing.id for plan in plans for thing in plan.selection.things)
+        things = dict.fromkeys(thing.id for one in plans for thing in one.selection.things)
         turn = None if frames[0].delay else Turn(frames, [*things], text=text)
         if not (turn and allowed.to_confirm and (self.confirms or self.code)):
             return Answer(output(calls, reply), turn)
         question = self.replies.question(allowed, text, needs_code=bool(self.code))
-        pending = Pending(calls, question, reply, self.now + CONFIRMED_WITHIN_S)
+        pending = Pending(plans, calls, question, reply, self.now + CONFIRMED_WITHIN_S)
         return self._asking(replace(turn, pending=pending), pending)
 
     def _command(self, text: str) -> Answer:
@@ -77,7 +77,9 @@ class Dialogue:
         answer = self._declined(
             found.declined, found.question and replace(found.question, text=text)
         )
-        return answer._replace(is_unread=not (found.declined.candidates or found.is_final))
+        return answer._replace(
+            is_unread=not (found.declined.candidates or isinstance(found.declined, UnableError))
+        )
 
     def _after_question(self, text: str, last: Turn, pending: Pending) -> Answer:
         lexicon, said = self.replies.phrasing.lexicon, answers.of(text, self.language)
@@ -100,13 +102,19 @@ class Dialogue:
     def _confirmed(self, last: Turn, pending: Pending) -> Answer:
         """The house may have changed since the question, so what it asked has to hold still."""
         try:
-            plans = [self.understanding.planned(frame) for frame in last.frames]
+            plans = [self._again(one) for one in pending.plans]
             calls = self.replies.calls(policy.allow(plans, self.replies.doors))
         except DeclinedError as error:
             return self._declined(error, None)
         if _reach(calls) != _reach(pending.calls):
             return self._refused("the home has changed since the question", "not_confirmed")
         return Answer(output(pending.calls, pending.reply), replace(last, pending=None))
+
+    def _again(self, old: Plan) -> Plan:
+        resolver = self.replies.resolver
+        if not all(thing.id in resolver.names.home.thing for thing in old.selection.things):
+            raise DeclinedError("unknown", "a thing has left the home since the question")
+        return plan.make(old.frame, old.selection, resolver.snapshot, resolver.speaker)
 
     def _asking(self, turn: Turn, pending: Pending) -> Answer:
         asked = output(pending.calls, pending.question, CONFIRM)

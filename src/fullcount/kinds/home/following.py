@@ -3,69 +3,68 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fullcount.commands.resolver import Description
 from fullcount.kinds.home import actions, cues, matching
 from fullcount.kinds.home.conversations import Turn
 from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame, Target
 from fullcount.kinds.home.intents import TIMERS, sort_of
 from fullcount.kinds.home.names import Names
-from fullcount.kinds.intent.resolver import Description
+from fullcount.kinds.home.tagging import Span, target_of
 
 _SCOPES = frozenset({"all", "everything", "everywhere", "here"})
 
 
-def answered(turn: Turn, reply: Frame, names: Names) -> list[Frame] | None:
-    """The earlier frames, if this is the answer to "Which one?"."""
-    if turn.open_frame is None:
-        return None
-    asked, offered = (
-        turn.frames[turn.open_frame],
-        [t for t in turn.things if t in names.home.thing],
+def answered(turn: Turn, spans: Sequence[Span], names: Names) -> list[Frame] | None:
+    """The earlier frames, if the spans only name things, and so answer which were meant."""
+    reply = target_of(spans)
+    others = [span for span in spans if not (span.terms or span.scopes or span.is_empty)]
+    is_leading = all(
+        span.cues & {"prep", "to", "and", "no"} and "verb" not in span.cues for span in others
     )
-    # "On the left" is an answer, and "turn on the left one" a new command.
-    is_placing = reply.action.cues & (cues.VERBS | {"verb", "prep"}) == {"on", "prep"}
-    if not (reply.action.is_empty or (is_placing and not reply.action.has_value)):
+    if turn.open_frame is None or not is_leading:
         return None
+    asked = turn.frames[turn.open_frame]
+    offered = [one for one in turn.things if one in names.home.thing]
     frames = list(turn.frames)
     if not turn.things:
         # Nothing was named, and so nothing was offered.
-        frames[turn.open_frame] = replace(asked, target=reply.target)
-        return frames if reply.target.terms else None
-    if nth := cues.value_of(reply.target.cues, "nth"):
+        frames[turn.open_frame] = replace(asked, target=reply)
+        return frames if reply.terms else None
+    if nth := cues.value_of(reply.cues, "nth"):
         # By its place in the question, though the home may have lost a thing since.
         counted = turn.things[int(nth) - 1 :][:1] if int(nth) else turn.things[-1:]
         chosen = [one for one in counted if one in offered]
-    elif reply.target.terms:
-        found = matching.match(names, replace(reply.target, cues=frozenset()), set(offered))
-        whole = frozenset(s for t in (*asked.target.terms, *reply.target.terms) for s in t.stems)
+    elif reply.terms:
+        found = matching.match(names, replace(reply, cues=frozenset()), set(offered))
+        whole = frozenset(s for t in (*asked.target.terms, *reply.terms) for s in t.stems)
         is_one = not any(term.is_plural for term in asked.target.terms)
         chosen = [one for one in found.ids if is_one and whole in names.things.wordings[one]]
         chosen = sorted(chosen or found.ids)
     else:
-        chosen = offered if reply.target.cues & _SCOPES else []
+        chosen = offered if reply.cues & _SCOPES else []
     if not chosen:
         return None
-    is_room_of_lights = reply.target.terms and asked.target.kinds in ([], ["light"])
-    is_all = "all" in reply.target.cues
-    is_plural = any(t.is_plural for t in (*asked.target.terms, *reply.target.terms))
+    is_room_of_lights = reply.terms and asked.target.kinds in ([], ["light"])
+    is_all = "all" in reply.cues
+    is_plural = any(t.is_plural for t in (*asked.target.terms, *reply.terms))
     is_plural |= bool(is_room_of_lights) and names.home.thing[chosen[0]].kind == "light"
     known = Description(chosen, is_all=is_all, is_plural=is_plural)
     kinds = tuple(term for term in asked.target.terms if term.kind == "music")
-    misheard = tuple(term for term in reply.target.terms if term.is_misheard)
-    target = Target((*kinds, *misheard), known=known, cues=reply.target.cues & {"here"})
+    misheard = tuple(term for term in reply.terms if term.is_misheard)
+    target = Target((*kinds, *misheard), known=known, cues=reply.cues & {"here"})
     frames[turn.open_frame] = replace(asked, target=target)
     return frames
 
 
 def with_kinds(frames: Sequence[Frame], names: Names) -> list[Frame]:
-    """In "the hall and the den lights", a bare place takes what its neighbour names."""
+    """A target that is only a place takes the kind of thing that its neighbour names."""
     result = list(frames)
     for at, frame in enumerate(frames):
         neighbours = [*frames[at + 1 :], *reversed(frames[:at])]
         for other in neighbours if _is_place_only(frame.target, names) else ():
-            is_same = other.action.cues & cues.VERBS == frame.action.cues & cues.VERBS
-            # "Close the garage" needs nothing from "turn off the fan".
-            is_whole = frame.action.cues & {"open", "close"} or actions.implied_domains(
-                frame.action
+            is_same = other.action.verb == frame.action.verb
+            is_whole = (
+                frame.action.verb in ("open", "close") or frame.action.cues & cues.ATTRIBUTES.keys()
             )
             if (is_same or not is_whole) and _what(other.target, names):
                 result[at] = replace(frame, target=_moved(other.target, frame.target, names))
@@ -91,22 +90,22 @@ def _with_action(frame: Frame, before: Frame | None, things: Sequence[str], name
     action, target = frame.action, frame.target
     if not action.is_empty:
         is_more = "again" in action.cues and not action.cues & {"verb", *cues.ATTRIBUTES}
-        if before and is_more and not action.has_value and before.action.cues & cues.DIRECTIONS:
-            return replace(frame, action=before.action).marked(*before.forms)
+        if before and is_more and not action.has_value and before.action.is_change:
+            return replace(frame, action=before.action, forms=before.forms)
         return frame
     # A light's name is a request for it only with a "please".
     if _is_scene(frame, names) or (not before and "polite" in action.cues and _is_light(target)):
-        return replace(frame, action=Action(frozenset({"on"}))).marked(Form.NAME)
-    if _is_put_on(frame, names):
-        return replace(frame, action=replace(action, cues=frozenset({"on", "verb"})))
-    is_nudged = "bit" in action.cues and bool(before and before.action.cues & cues.DIRECTIONS)
+        return replace(frame, action=Action("on")).marked(Form.NAME)
+    is_nudged = "bit" in action.cues and bool(before and before.action.is_change)
     is_repeated = ("again" in action.cues or is_nudged) and target.is_empty
     is_followed = target.terms or target.cues & {*_SCOPES, "other"} or is_repeated
     if before is None or before.action.intent in TIMERS or not is_followed:
         raise DeclinedError("not_a_command", "nothing is asked for")
     sort = sort_of(names.home.thing[things[0]].kind) if things else None
-    action = replace(before.action, cues=before.action.cues | {"borrowed"}, sort=sort)
-    return replace(frame, action=action).marked(*before.forms)
+    borrowed = replace(before.action, cues=before.action.cues | {"borrowed"}, worded_for=sort)
+    # With nothing to join it to the last turn, it is a name alone.
+    doubts = [] if action.cues & {"and", "again", "to"} else [Form.BY_ANALOGY]
+    return replace(frame, action=borrowed, forms=before.forms).marked(*doubts)
 
 
 def _target(
@@ -114,19 +113,20 @@ def _target(
 ) -> Target:
     if "other" in target.cues:
         return _other(target, things, names)
-    able = set(names.home.thing) if "ask" in action.cues else _able(action, names)
+    able = set(names.home.thing) if action.verb == "ask" else _able(action, names)
     if target.is_empty and ("it" in target.cues or not target.cues & _SCOPES):
         implied = {domain for some in actions.implied_domains(action) for domain in some}
         is_named = bool(action.cues & cues.ATTRIBUTES.keys()) and "it" not in target.cues
-        fits = bool(things) and able.issuperset(things)
-        if fits and not (
-            is_named and "ask" in action.cues and implied.isdisjoint(_kinds(things, names))
-        ):
+        is_other_sort = implied and implied.isdisjoint(_kinds(things, names))
+        is_elsewhere = (
+            is_other_sort and is_named and (action.verb == "ask" or action.sort == "climate")
+        )
+        if things and able.issuperset(things) and not is_elsewhere:
             music = tuple(term for term in before.target.terms if term.kind == "music")
             misheard = tuple(term for term in before.target.terms if term.is_misheard)
             known = Description(things, is_all=True)
             return Target((*music, *misheard), known=known)
-        if things and "it" in target.cues and (not implied or action.cues & {"on", "off"}):
+        if things and "it" in target.cues and (not implied or action.verb in ("on", "off")):
             raise DeclinedError("unsupported", "that cannot be done to it")
     elif _is_place_only(target, names) or target.is_empty:
         if _what(before.target, names) and (able & set(things) or not things):
@@ -136,24 +136,24 @@ def _target(
     return target
 
 
-def placed(frame: Frame, mentioned: Sequence[Target], names: Names) -> Frame:
-    """With what a remark named: "the fan is loud, turn it off"; "I'm in the den, lights on"."""
+def placed(frame: Frame, mentioned: Target, names: Names) -> Frame:
+    """With the thing or the place that a remark has named, where the command names none."""
     target = frame.target
-    if len(mentioned) != 1 or target.cues & _SCOPES:
+    if mentioned.is_empty or target.cues & _SCOPES:
         return frame
-    areas, floors, rest = matching.places(names, mentioned[0].terms)
-    is_named = any(term.kind for term in rest) or mentioned[0].spelt or "it" in target.cues
+    areas, floors, rest = matching.places(names, mentioned.terms)
+    is_named = any(term.kind for term in rest) or mentioned.spelt or "it" in target.cues
     if target.is_empty and (is_named or not rest):
-        named = replace(mentioned[0], cues=target.cues - {"it"}, without=target.without)
+        named = replace(mentioned, cues=target.cues - {"it"}, without=target.without)
         return replace(frame, target=named)
     if (areas or floors) and all(term.kind for term in target.terms):
-        place = tuple(term for term in mentioned[0].terms if term not in rest)
+        place = tuple(term for term in mentioned.terms if term not in rest)
         return replace(frame, target=replace(target, terms=(*place, *target.terms)))
     return frame
 
 
 def _able(action: Action, names: Names) -> set[str]:
-    return names.of_domains(actions.domains(action, []))
+    return names.of_domains(actions.domains(action))
 
 
 def _kinds(things: Sequence[str], names: Names) -> list[str]:
@@ -161,19 +161,13 @@ def _kinds(things: Sequence[str], names: Names) -> list[str]:
 
 
 def _is_scene(frame: Frame, names: Names) -> bool:
-    """A scene's whole name is a command by itself, and so is part of it in "make it cosy"."""
+    """A scene's whole name is a command by itself, and so is part of it after a verb."""
     target, scenes = frame.target, names.of_domains(["scene", "script"])
     found = matching.match(names, target, scenes).ids if target.terms else set()
     if target.spelt & scenes or ("scene" in target.kinds and len(target.terms) > 1):
         return bool(found)
     is_alone = found == matching.match(names, target, set(names.home.thing)).ids
     return bool(found) and is_alone and "verb" in frame.action.cues
-
-
-def _is_put_on(frame: Frame, names: Names) -> bool:
-    is_setting = bool(frame.action.cues & {"to", "by", *cues.ATTRIBUTES})
-    is_thing = bool(frame.target.terms) and not _is_place_only(frame.target, names)
-    return "put" in frame.action.cues and is_thing and not is_setting
 
 
 def _is_light(target: Target) -> bool:

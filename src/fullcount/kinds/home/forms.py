@@ -7,10 +7,10 @@ those is whole, so only the few shapes that an order has count as plain.
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fullcount.kinds.home import clauses, cues
-from fullcount.kinds.home.frame import Form, Frame
+from fullcount.kinds.home import cues
+from fullcount.kinds.home.frame import Action, Form, Frame, Target
 from fullcount.kinds.home.intents import ON
-from fullcount.kinds.home.reading import Piece, Reading
+from fullcount.kinds.home.tagging import Span, Tagged, cues_of
 from fullcount.language.home import HomeWording
 
 _OPENING = frozenset({"open", "unlock", "up"})
@@ -18,45 +18,68 @@ _DEEDS = cues.VERBS | cues.DIRECTIONS | {"verb"}
 _TELLING = _DEEDS | {"shut", "ask", "put"}
 
 
-def of_cues(frame: Frame) -> Form:
-    """For a frame as it was said, before anything is taken over from another."""
-    action, target = frame.action, frame.target
-    if action.cues & _TELLING or not action.has_value:
-        return Form.ORDER
+# For each verb that can move a door, the pack's cues that bear it out.
+_BORNE_OUT = {
+    **dict.fromkeys(("open", "unlock", "up"), _OPENING),
+    **dict.fromkeys(("close", "lock", "down"), frozenset({"close", "lock", "down", "shut"})),
+    **dict.fromkeys(("stop", "pause"), frozenset({"stop", "pause"})),
+    "on": frozenset({"on", "start", "press", "clean", "mow", "play"}),
+    "off": frozenset({"off", "unwanted", "stop"}),
+    "ask": frozenset({"ask", "is", "maybe"}),
+    "set": frozenset({"verb", "to", *cues.UNITS, *cues.ATTRIBUTES}),
+}
+
+
+def of_learned(action: Action, target: Target, spans: Sequence[Span]) -> frozenset[Form]:
+    """`spans` are the command's own, without any remark."""
+    has_unknown = any(span.is_unknown for span in spans)
+    own = _BORNE_OUT.get(action.verb, frozenset({action.verb}))
+    found = set() if action.cues & own or not action.verb else {Form.LEARNED}
+    is_state = "state" in action.cues - cues_of(spans[:1]) and not action.cues & {"verb", "polite"}
+    if has_unknown or is_state or action.cues & {"stop", "cancel", "pause"} - own:
+        found.add(Form.INDIRECT)
+    if action.verb and not (action.cues & {*_TELLING, "unwanted", "is"} or has_unknown):
+        found.add(_without_verb(action, target))
+    return frozenset(found)
+
+
+def _without_verb(action: Action, target: Target) -> Form:
+    if not action.has_value:
+        return Form.ORDER if "polite" in action.cues and action.sort == "coffee" else Form.NAME
     is_named = bool(target.kinds or target.spelt or action.cues & cues.ATTRIBUTES.keys())
     is_placed = bool(target.terms or target.cues) and bool(action.cues & {*cues.UNITS, "to"})
     return Form.SETTING if is_named or is_placed or action.number is None else Form.NUMBER
 
 
-def of_words(said: Reading, frame: Frame, has_verb: bool) -> Form:
+def of_words(said: Tagged, frame: Frame, has_verb: bool) -> Form:
     """For a frame that a template or an example gave. `has_verb` is whether that saw one."""
     # What follows an article is no verb.
-    after_articles = {b for a, b in pairwise(said.pieces) if "article" in a.cues}
-    others = [p for p in said.pieces if not (p.is_empty or p.terms or p in after_articles)]
-    if said.cues & _TELLING or (has_verb and any(piece.is_unknown for piece in others)):
+    after_articles = {b for a, b in pairwise(said.spans) if "article" in a.cues}
+    others = [p for p in said.spans if not (p.is_empty or p.terms or p in after_articles)]
+    if said.cues & _TELLING or (has_verb and any(span.is_unknown for span in others)):
         return Form.ORDER
     action = frame.action
-    places = [piece for piece in said.pieces if piece.terms or "here" in piece.cues]
+    places = [span for span in said.spans if span.terms or "here" in span.cues]
     if not any(isinstance(value, int | float) for value in action.slots.values()):
         # Only turning on can do without a word of its own, unless an example has taught more.
         is_wordless = not frame.response and all(p.number is not None for p in others)
         is_bare = action.intent == ON or is_wordless
         return Form.NAME if is_bare else Form.ORDER
-    is_named = any(piece.spelt or any(term.kind for term in piece.terms) for piece in places)
+    is_named = any(span.spelt or any(term.kind for term in span.terms) for span in places)
     is_named |= bool(said.cues & cues.ATTRIBUTES.keys())
-    has_unit = any(p.is_unknown or p.cues & {*cues.UNITS, "to"} for p in said.pieces)
-    has_word = any(piece.is_value and piece.number is None for piece in said.pieces)
-    has_value = has_unit or any(piece.is_value for piece in said.pieces)
+    has_unit = any(p.is_unknown or p.cues & {*cues.UNITS, "to"} for p in said.spans)
+    has_word = any(span.is_value and span.number is None for span in said.spans)
+    has_value = has_unit or any(span.is_value for span in said.spans)
     is_setting = has_value if is_named else bool(places) and (has_unit or has_word)
     return Form.SETTING if is_setting else Form.NUMBER
 
 
-def is_plain(said: Reading, wording: HomeWording) -> bool:
+def is_plain(said: Tagged, wording: HomeWording) -> bool:
     """A text with no word that the pack knows for opening was read by a template, in full."""
-    parts = _parts(said.pieces)
+    parts = _parts(said.spans)
     opening = [at for at, part in enumerate(parts) if any(p.cues & _OPENING for p in part)]
-    is_asked = said.text.rstrip().endswith(clauses.QUESTION_MARKS) or "maybe" in said.cues
-    # "We should" and "can I" do for a lamp, but may as well be said to a person.
+    is_asked = said.is_asked or "maybe" in said.cues
+    # A wish or a suggestion may as well be said to a person.
     needs_request = is_asked or bool(said.cues & {"polite", "past"})
     if needs_request and not _is_request(said, is_asked):
         return False
@@ -67,36 +90,36 @@ def is_plain(said: Reading, wording: HomeWording) -> bool:
     return is_last and all(_is_order(parts[at], wording) for at in opening)
 
 
-def _is_request(said: Reading, is_asked: bool) -> bool:
-    is_addressed = any(piece.cues >= {"polite", "verb"} for piece in said.pieces)
-    return is_addressed or "request" in said.cues or (is_asked and "can" in said.pieces[0].cues)
+def _is_request(said: Tagged, is_asked: bool) -> bool:
+    is_addressed = any(span.cues >= {"polite", "verb"} for span in said.spans)
+    return is_addressed or "request" in said.cues or (is_asked and "can" in said.spans[0].cues)
 
 
-def _parts(pieces: Sequence[Piece]) -> list[list[Piece]]:
-    parts: list[list[Piece]] = [[]]
-    for piece in pieces:
-        is_joint = bool(piece.cues & {"and", "so"})
-        if is_joint or piece.is_after_pause or "remark" in piece.cues:
+def _parts(spans: Sequence[Span]) -> list[list[Span]]:
+    parts: list[list[Span]] = [[]]
+    for span in spans:
+        is_joint = bool(span.cues & {"and", "so"})
+        if is_joint or span.is_after_pause or "remark" in span.cues:
             parts.append([])
-        parts[-1] += [] if is_joint else [piece]
+        parts[-1] += [] if is_joint else [span]
     return [part for part in parts if part]
 
 
-def _is_remark(part: Sequence[Piece]) -> bool:
-    return any(piece.is_unknown or piece.cues & {"remark", "is", "aside"} for piece in part)
+def _is_remark(part: Sequence[Span]) -> bool:
+    return any(span.is_unknown or span.cues & {"remark", "is", "aside"} for span in part)
 
 
-def _is_order(part: Sequence[Piece], wording: HomeWording) -> bool:
-    words = [piece for piece in part if not piece.cues & {"polite", "opener"}]
+def _is_order(part: Sequence[Span], wording: HomeWording) -> bool:
+    words = [span for span in part if not span.cues & {"polite", "opener"}]
     if not words or "remark" in part[0].cues:
         return False
     if words[0].cues & _DEEDS:
         return "prep" not in words[0].cues and not (len(words) == 1 and "state" in words[0].cues)
-    if any("ensure" in piece.cues for piece in part):
+    if any("ensure" in span.cues for span in part):
         return True
-    # The thing comes first, as in "Haustür aufschließen", and nothing else may stand there.
-    deed = next((at for at, piece in enumerate(words) if piece.cues & _DEEDS), 0)
-    is_named = any(piece.terms or piece.cues & {"all"} for piece in words[:deed])
-    is_polite = any("polite" in piece.cues for piece in part)
-    is_bare = not any("filler" in piece.cues for piece in words) and "state" not in words[-1].cues
+    # Where the thing comes before the verb, nothing else may stand there.
+    deed = next((at for at, span in enumerate(words) if span.cues & _DEEDS), 0)
+    is_named = any(span.terms or span.cues & {"all"} for span in words[:deed])
+    is_polite = any("polite" in span.cues for span in part)
+    is_bare = not any("filler" in span.cues for span in words) and "state" not in words[-1].cues
     return is_named and (is_polite or (is_bare and not wording.orders_like_reports))

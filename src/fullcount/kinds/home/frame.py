@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, ClassVar, NamedTuple
 
+from fullcount.commands.resolver import Description
 from fullcount.core.home import Thing
 from fullcount.kinds.home import cues as known
 from fullcount.kinds.home.intents import HARMLESS
-from fullcount.kinds.intent.resolver import Description
 
 
 class Term(NamedTuple):
@@ -30,7 +30,7 @@ class Target:
     """What was said of the target."""
 
     terms: tuple[Term, ...] = ()
-    # The things whose whole name was said in one piece.
+    # The things whose whole name was said in one span.
     spelt: frozenset[str] = frozenset()
     # What a template or an earlier turn has already pinned down.
     known: Description = field(default_factory=Description)
@@ -49,18 +49,23 @@ class Target:
 
 @dataclass(frozen=True)
 class Action:
-    """What is to be done: cues and a number, or else an intent with its values."""
+    """What is to be done: a verb with its value, or else an intent with its slots."""
 
+    # One of features.COMMANDS, or nothing where only a target was said.
+    verb: str = ""
+    # One of features.SORTS: what the wording is about, whether or not a thing is named.
+    sort: str = "any"
+    # Those of its words besides the target's: values, units, attributes, and states asked about.
     cues: frozenset[str] = frozenset()
     number: float | None = None
     intent: str | None = None
     slots: Mapping[str, Any] = field(default_factory=dict)
     # Set where an intent was worded for one sort of thing, and means something else for another.
-    sort: str | None = None
+    worded_for: str | None = None
 
     @property
     def is_question(self) -> bool:
-        return "ask" in self.cues or self.intent in HARMLESS
+        return self.verb == "ask" or self.intent in HARMLESS
 
     @property
     def has_value(self) -> bool:
@@ -68,12 +73,12 @@ class Action:
         return self.number is not None or not known.VALUES.isdisjoint(named)
 
     @property
-    def has_action(self) -> bool:
-        return bool(self.intent or self.cues & known.VERBS or self.cues & known.DIRECTIONS)
+    def is_change(self) -> bool:
+        return self.verb in known.DIRECTIONS
 
     @property
     def is_empty(self) -> bool:
-        return not (self.has_action or self.has_value or "ask" in self.cues)
+        return not (self.verb or self.intent)
 
 
 class Form(Enum):
@@ -87,6 +92,8 @@ class Form(Enum):
     # Its wording was taught for another thing, or carried over from another sort of thing.
     BY_ANALOGY = auto()
     DELAYED = auto()
+    # Only the learned reader knows what its words ask for: no pack or template lists them.
+    LEARNED = auto()
     # With no verb: a thing and a value, a number that amends the one just set, a name alone, and
     # a number alone.
     SETTING = auto()

@@ -1,7 +1,6 @@
 """A language's phrases for a house, ready to be looked up word by word."""
 
 import functools
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -10,8 +9,6 @@ from fullcount.core.text import unaccented
 from fullcount.kinds.home import cues
 from fullcount.kinds.home.intents import SORTS
 from fullcount.language import pack
-from fullcount.language.asides import HARMLESS
-from fullcount.language.data import NEVER, Pattern
 from fullcount.language.grammar import Grammar
 from fullcount.language.home import HomeWording, phrases
 from fullcount.language.numbers import Token
@@ -19,6 +16,8 @@ from fullcount.language.pack import Pack
 
 # The groups of the phrases for the lower floor and the upper one.
 STOREYS = ("storey:0", "storey:1")
+# The group of the first of a pack's appliances.
+COFFEE = "appliance:0"
 _KEPT_WORDS = 20_000
 # Shorter parts of a compound turn up in other words by chance.
 _SHORTEST_PART = 3
@@ -56,20 +55,6 @@ class Lexicon:
         self.front = [self.stem(word) for word in self.wording.front]
         self.garage = [self.stem(word) for word in self.wording.garage]
 
-    @functools.cached_property
-    def harmless(self) -> tuple[list[Pattern], list[Pattern]]:
-        """What the pack knows to change nothing: before a name, and elsewhere."""
-        samples = [one for one in (self.pack.asides if self.pack else []) if one.label == HARMLESS]
-
-        def any_at(*places: str) -> Pattern:
-            texts = {one.text.replace("'", "") for one in samples if one.place in places}
-            longest_first = sorted(texts, key=lambda text: (-len(text), text))
-            return re.compile("|".join(map(re.escape, longest_first))) if texts else NEVER
-
-        courtesy = self.grammar.phrases.courtesy
-        vague = re.compile("|".join(sorted(self.wording.vague))) if self.wording.vague else NEVER
-        return [any_at("modifier"), courtesy], [any_at("before", "after", "inside"), vague]
-
     def tokens(self, text: str) -> list[Token]:
         found = self.grammar.numbers.tokens(self.pack.one_script(text) if self.pack else text)
         return [p for t in found for p in self._cut(t)] if self.wording.compounds else found
@@ -99,7 +84,7 @@ class Lexicon:
                 yield "garage"
             elif entry:
                 yield from [entry.group] if entry.group else entry.cues & {"open", "unlock"}
-            elif words[at].isalpha() and words[at] not in self.wording.vague:
+            elif words[at].isalpha():
                 yield "?"
             at = max(end, at + 1)
 
@@ -115,7 +100,7 @@ class Lexicon:
     def _stem(self, word: str) -> str:
         names = self.grammar.names
         stem = unaccented(names.stem(word)).replace("'", "")
-        # Only ordinals: "second bedroom" is "Bedroom 2".
+        # An ordinal stands for its number, as names have digits where people say ordinals.
         same = names.same_words.get(word) or names.same_words.get(stem, "")
         return same if same.isdigit() else stem
 
@@ -158,6 +143,8 @@ class Lexicon:
                     entry.group = f"kind:{kind}"
                     self.nouns.update([phrase] if phrase.isalpha() else [])
         wording = self.wording
+        for entry in map(self._add, wording.vague):
+            entry.cues = entry.cues if entry.cues or entry.group else frozenset({"filler", "vague"})
         tables = {
             "storey": [wording.downstairs, wording.upstairs],
             "room": wording.rooms,

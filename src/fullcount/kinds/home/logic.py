@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from fullcount.commands import resolver
 from fullcount.core.context import Context
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
@@ -15,7 +16,7 @@ from fullcount.core.model import Prefix
 from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
 from fullcount.engine.loop import Logic, Mode, Steps
-from fullcount.kinds.home import dialogue, home_file, lexicon, templates
+from fullcount.kinds.home import dialogue, home_file, lexicon, network, templates
 from fullcount.kinds.home.conversations import Conversations
 from fullcount.kinds.home.dialogue import Dialogue
 from fullcount.kinds.home.door_code import DoorCode
@@ -24,12 +25,11 @@ from fullcount.kinds.home.frame import Action, DeclinedError, Frame
 from fullcount.kinds.home.intents import DECLINED
 from fullcount.kinds.home.lexicon import Lexicon
 from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.reading import Reading
 from fullcount.kinds.home.replies import Replies
 from fullcount.kinds.home.resolve import Resolver
+from fullcount.kinds.home.tagging import Tagged
 from fullcount.kinds.home.taught import Taught
 from fullcount.kinds.home.understanding import MOST_CHARACTERS, Understanding
-from fullcount.kinds.intent import resolver
 
 # One for each language in use, and a few more for the homes that an evaluation's cases name.
 _KEPT_INDEXES = 16
@@ -69,8 +69,9 @@ class HomeLogic(Logic):
 
     def fit(self) -> None:
         names, _ = self.index(self.spec.snapshot.home, self.spec.language)
-        # Reading an unknown word compiles the pack's patterns, which no call should wait for.
-        Reading("?x?", names)
+        # This loads the network and indexes the names by sound, which no call should wait for.
+        if names.lexicon.pack:
+            network.guess(Tagged("x", names, mishears=True).spans, names, False, False)
         if code := templates.code_of(self.spec.language):
             templates.load(code)
         if self._own:

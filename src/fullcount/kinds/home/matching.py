@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from fullcount.commands import resolver
 from fullcount.kinds.home.frame import Target, Term
 from fullcount.kinds.home.intents import SORTS
 from fullcount.kinds.home.names import Index, Names
-from fullcount.kinds.intent import resolver
 
 # A plug is often named after what it feeds: "Desk Lamp", "Heater".
 _STAND_INS = ("switch", "input_boolean", "fan", "water_heater")
@@ -47,7 +47,7 @@ def match(names: Names, target: Target, among: set[str]) -> Match:
         found.own = [term for term in rest if not term.kind]
         if found.ids:
             return found
-    # What seemed a place may be part of a name: the "Garage Door" need not be in the garage.
+    # What seemed a place may be part of a name, and the thing need not be in that place.
     own = [term for term in terms if not term.kind]
     return Match(_fitting(names, terms, among), set(known.areas), set(known.floors), own)
 
@@ -92,7 +92,7 @@ def _place(index: Index, terms: Sequence[Term], is_whole: bool) -> tuple[set[str
     most = max(taken.values(), key=len)
     found = {one for one, some in taken.items() if some == most}
     if is_whole and any(term.is_plural and term.group for term in most):
-        # "The bedrooms" are the Bedroom and the Guest Bedroom.
+        # A plural means every room that has the word in its name.
         found = index.with_all([stem for term in most for stem in term.stems])
     rest = list(terms)
     for term in dict.fromkeys(most):
@@ -118,10 +118,10 @@ def _exact(names: Names, target: Target, among: set[str], terms: Sequence[Term])
     if any(term.is_plural and term.kind for term in terms) or "all" in target.cues:
         found &= names.plural_names if "all" not in target.cues else set()
     if found and all(term.kind for term in terms) and not found <= names.plural_names:
-        # "The TV" may be the "Bedroom TV" too, for someone who is there.
+        # A name that is only a kind leaves room for the speaker's own thing of that kind.
         return set()
     if found - target.spelt and all(t.kind == "light" for t in places(names, terms)[2]):
-        # "The light in the kitchen" is not just the "Kitchen Light".
+        # A room's light is all its lights, unless one of that name was called in one piece.
         found &= target.spelt
     return found
 
@@ -144,7 +144,7 @@ def _fitting(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
     if not kinds:
         is_appliance = any((term.group or "").startswith("appliance") for term in words)
         return among - names.of_domains(["light", "scene"]) if is_appliance else among
-    # In "the TV light" one kind is the thing, and the other is part of its name.
+    # Of two kinds, one is the thing, and the other is part of its name.
     for head in reversed(kinds if len(kinds) > 1 else []):
         others = [term for term in kinds if term is not head]
         if found := _of_kind(names, head, _with_words(names, others, among)):
@@ -174,7 +174,7 @@ def _of_kind(names: Names, term: Term, among: set[str]) -> set[str]:
     stand_ins = among & called & names.of_domains(_STAND_INS)
     if sort.is_general:
         return inside or stand_ins
-    # A "Door Light" is no door, and a "Window Blind" no window.
+    # A blind that is named after its window or door is neither.
     other = names.of_classes(("blind", "curtain", "shade", "shutter")) - names.of_classes([kind])
     is_shading = kind in ("window", "door")
     own = inside & (called | names.of_classes(sort.classes)) - (other if is_shading else set())
@@ -182,7 +182,7 @@ def _of_kind(names: Names, term: Term, among: set[str]) -> set[str]:
         return own & called
     literal = (own | stand_ins) & things.with_all(term.stems)
     if literal and (kind == "heating" or (kind == "door" and len(term.stems) > 1)):
-        # "The heater" is the plug of that name, though the home has a thermostat.
+        # What has the very word in its name comes before the rest of its kind.
         return literal
     rest = set() if sort.unlike is None else inside - names.of_classes(sort.unlike)
     if kind in ("heating", "cooling"):

@@ -48,7 +48,7 @@ class Names:
         self.pairs: set[tuple[str, str]] = set()
         self.plural_names: set[str] = set()
         self._read = functools.cache(self._reading)
-        self.longest = 0
+        self.longest, self._domains = 0, dict[str, list[str]]()
         for index, entries in self.tables():
             for entry in entries:
                 self._add(index, entry)
@@ -88,6 +88,13 @@ class Names:
 
     def of_domains(self, domains: Iterable[str]) -> set[str]:
         return set().union(*(self.in_domain.get(domain, ()) for domain in domains))
+
+    def domains_with(self, stem: str) -> list[str]:
+        """Of the things that have the word in a name, if they are of few."""
+        if stem not in self._domains:
+            found = {one.partition(".")[0] for one in self.things.having.get(stem, ())}
+            self._domains[stem] = sorted(found) if len(found) < 3 else []
+        return self._domains[stem]
 
     def of_classes(self, classes: Iterable[str]) -> set[str]:
         """By device class, or by a word in the name."""

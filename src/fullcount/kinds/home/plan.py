@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fullcount.core.home import Snapshot, Thing
-from fullcount.kinds.home import abilities, actions, cues, groups
+from fullcount.kinds.home import abilities, actions, groups
 from fullcount.kinds.home.frame import DeclinedError, Frame, Step, Unable, UnableError
 from fullcount.kinds.home.intents import HARMLESS, OFF, ON
 from fullcount.kinds.home.resolve import Selection
@@ -71,7 +71,7 @@ def _without_thing(frame: Frame, snapshot: Snapshot, speaker: str | None) -> Ste
 def _affected(frame: Frame, things: Sequence[Thing], snapshot: Snapshot) -> Sequence[Thing]:
     """Turning a room's lights up or down leaves alone those that are off."""
     action = frame.action
-    if action.cues & cues.DIRECTIONS and not action.has_value and things[0].kind != "cover":
+    if action.is_change and not action.has_value and things[0].kind != "cover":
         return [thing for thing in things if snapshot.state(thing).value != "off"] or things
     return things
 

@@ -10,7 +10,7 @@ from fullcount.kinds.home import actions, cues, templates
 from fullcount.kinds.home.abilities import DOMAINS
 from fullcount.kinds.home.intents import CONFIRM, GET_STATE
 from fullcount.kinds.home.logic import HomeLogic
-from fullcount.kinds.home.reading import Reading
+from fullcount.kinds.home.tagging import Tagged
 from fullcount.kinds.home.understanding import MOST_CHARACTERS
 from fullcount.kinds.presenter import AnswerForm, Presenter, Spoken, Taken
 
@@ -43,14 +43,14 @@ class HomePresenter(Presenter):
         names, _ = self._logic.index(self._logic.spec.snapshot.home, language)
         calls = (outcome.output or {}).get("calls") or (outcome.output or {}).get("pending")
         targets, found = [one for call in calls or () for one in call["targets"]], []
-        for piece in Reading(text[:MOST_CHARACTERS], names).pieces:
+        for span in Tagged(text[:MOST_CHARACTERS], names).spans:
             if not calls:
-                if names.lexicon.pack and (piece.is_unknown or piece.cues & cues.BARS.keys()):
-                    found.append(Taken(piece.start, piece.end, "refused"))
-            elif piece.terms and targets:
-                found.append(Taken(piece.start, piece.end, "target", ", ".join(targets)))
-            elif piece.is_value or piece.seconds:
-                found.append(Taken(piece.start, piece.end, "value", piece.seconds or piece.number))
+                if names.lexicon.pack and (span.is_unknown or span.cues & cues.BARS.keys()):
+                    found.append(Taken(span.start, span.end, "refused"))
+            elif span.terms and targets:
+                found.append(Taken(span.start, span.end, "target", ", ".join(targets)))
+            elif span.is_value or span.seconds:
+                found.append(Taken(span.start, span.end, "value", span.seconds or span.number))
         return found
 
     def form(self) -> AnswerForm:

@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from fullcount.core.home import Snapshot, State, Thing
 from fullcount.kinds.home import abilities, actions, cues, groups, matching
 from fullcount.kinds.home.abilities import BUILT_IN
-from fullcount.kinds.home.frame import DeclinedError, Frame, Target, Term, Unable, UnableError
+from fullcount.kinds.home.frame import (
+    Action,
+    DeclinedError,
+    Frame,
+    Target,
+    Term,
+    Unable,
+    UnableError,
+)
 from fullcount.kinds.home.intents import GET_STATE, HARMLESS, OFF, ON, STARTED, TARGETLESS
 from fullcount.kinds.home.matching import Match
 from fullcount.kinds.home.names import Names
@@ -18,6 +26,7 @@ _EVERYTHING = ("light", "fan", "media_player")
 _MASS = {"light", "fan", "cover", "blind", "curtain", "shade", "shutter", "window"}
 _IDLE = {"off", "closed", "locked", "docked", "idle", "standby", "unavailable", "unknown", None}
 _SENSED = {"temperature": "temperature", "degrees": "temperature", "humidity": "humidity"}
+_NEED_A_THING = {"on", "off", "toggle", "open", "close"}
 _TRIED = 8
 _ASKED_OF = {
     "lock": ("lock", "binary_sensor"),
@@ -64,7 +73,7 @@ class Resolver:
             for one in groups.targets(self.snapshot, thing)
         }
         found.ids -= excepted
-        if (state := cues.value_of(target.cues, "only")) and "ask" not in action.cues:
+        if (state := cues.value_of(target.cues, "only")) and not action.is_question:
             excepted |= found.ids - self._in_state(found.ids, state)
             found.ids -= excepted
         if found.ids and (cleaning := self._cleaning(frame, found)):
@@ -100,7 +109,7 @@ class Resolver:
 
     def _candidates(self, frame: Frame) -> Match:
         action, target, names = frame.action, frame.target, self.names
-        is_question = "ask" in action.cues or action.intent == GET_STATE
+        is_question = action.verb == "ask" or action.intent == GET_STATE
         everything = set(names.home.thing)
         if is_question:
             asked = [domain for cue in action.cues for domain in _ASKED_OF.get(cue, ())]
@@ -109,15 +118,14 @@ class Resolver:
             if action.cues & {"lock", "unlock"} and asked:
                 able -= names.of_domains(["binary_sensor"]) - names.in_class["lock"]
         else:
-            able = names.of_domains(actions.domains(action, target.kinds))
-        if (
-            "it" in target.cues
-            and target.is_empty
-            and actions.implied_domains(action) == [("lock",)]
-        ):
-            raise DeclinedError("ambiguous", "no door has been spoken of")
+            able = names.of_domains(actions.domains(action))
+        is_plain = (
+            action.verb in _NEED_A_THING & action.cues and not action.cues & cues.ATTRIBUTES.keys()
+        )
+        if "it" in target.cues and target.is_empty and (is_plain or action.sort == "lock"):
+            raise DeclinedError("ambiguous", "no thing has been spoken of")
         areas, floors, rest = matching.places(names, target.terms)
-        if rest and areas and "clean" in action.cues and not is_question:
+        if rest and areas and _is_cleaning(action):
             found = matching.match(names, replace(target, terms=tuple(rest)), able)
             found.areas = areas
         elif rest or target.known.things or target.known.kinds:
@@ -151,7 +159,7 @@ class Resolver:
             lesser = {"sensor", "binary_sensor", "automation", *STARTED}
             lesser |= {"lock"} if found.own or found.is_placed else set()
             is_all = target.cues & {"all"} or any(term.is_plural for term in target.terms)
-            if not ("ask" in action.cues and is_all):
+            if not (action.is_question and is_all):
                 found.ids = {t.id for t in things if t.kind not in lesser} or found.ids
         return found
 
@@ -175,23 +183,18 @@ class Resolver:
             found = matching.match(names, target, able)
             if found.is_exact:
                 return found
-            if action.cues & {"open", "close"} and not target.cues & {"all", "everything"}:
-                # "Open the garage", but not a room that only happens to have a door.
+            if {action.verb, *action.cues} & {"open", "close"} and not target.cues & {
+                "all",
+                "everything",
+            }:
+                # A room's name stands for its door only if that door is named so, or is a garage's.
                 called = names.things.with_all([s for term in target.terms for s in term.stems])
                 own = names.entrances & (called | names.of_classes(["garage", "gate"]))
                 return Match(found.ids & own, own=target.terms)
         implied = actions.implied_domains(action)
-        if "everything" in target.cues or "all" in target.cues:
-            is_off = "off" in action.cues and action.cues & cues.VERBS <= {"off", "close"}
-            is_off &= "ask" not in action.cues
-            implied += [_EVERYTHING] if is_off else []
-            implied += [(*_EVERYTHING, "switch")] if "ask" in action.cues else []
-        elif "lighting" in action.cues and (target.terms or "here" in target.cues):
-            implied += [("light",)]
-        is_short = "it" in target.cues or (action.number is None and "again" not in action.cues)
-        if not implied and not target.terms and action.cues & cues.DIRECTIONS and is_short:
-            implied = [("media_player",)]
-            able = self._in_state(able, "playing")
+        if target.cues & {"everything", "all"}:
+            implied += [_EVERYTHING] if action.verb == "off" else []
+            implied += [(*_EVERYTHING, "switch")] if action.verb == "ask" else []
         for domains in implied:
             among = able & self._sensing(frame, domains)
             if domains == ("vacuum",) and target.terms:
@@ -199,7 +202,7 @@ class Resolver:
                 return Match(among, areas, floors)
             if (found := matching.match(names, target, among)).ids:
                 is_elsewhere = self.speaker and not found.ids & names.in_places([self.speaker])
-                if "ask" in action.cues and not target.terms and is_elsewhere:
+                if action.verb == "ask" and not target.terms and is_elsewhere:
                     near = self._sensing(frame, ("sensor",)) & names.in_places([self.speaker or ""])
                     found.ids = near or found.ids
                 return found
@@ -245,11 +248,8 @@ class Resolver:
     def _cleaning(self, frame: Frame, found: Match) -> Selection | None:
         """A vacuum is sent to the room that is named, wherever it stands."""
         action, target, home = frame.action, frame.target, self.names.home
-        is_cleaning = action.intent == "HassVacuumCleanArea" or (
-            "clean" in action.cues and action.cues & cues.VERBS <= {"clean", "start", "on"}
-        )
         is_here = "here" in target.cues and action.intent != "HassVacuumStart"
-        if not is_cleaning or "ask" in action.cues:
+        if not (_is_cleaning(action) and found.ids <= self.names.in_domain["vacuum"]):
             return None
         rooms = list(action.slots.get("areas", ())) or sorted(found.areas)
         if is_here and not rooms:
@@ -274,7 +274,11 @@ class Resolver:
         is_all |= cues.value_of(target.cues, "only") is not None or target.known.is_all
         if things[0].kind == "media_player":
             self._check_playing(frame, intent, things)
-        if len(things) == 1 or is_all or ("any" in target.cues and action.is_question):
+        if (
+            len(things) == 1
+            or is_all
+            or (action.is_question and {*target.cues, *action.cues} & {"any", "howmany"})
+        ):
             return Selection(things)
         is_plural = self._is_plural(frame, found, things)
         if things[0].kind == "media_player" and intent not in (ON, OFF, *HARMLESS):
@@ -284,7 +288,7 @@ class Resolver:
                 return Selection(things)
         is_many_rooms = len(found.areas) > 1 and not any(t.is_plural for t in _rooms(target))
         if not found.is_placed or is_many_rooms:
-            is_house_wide = is_plural and (things[0].kind == "lock" or "ask" in action.cues)
+            is_house_wide = is_plural and (things[0].kind == "lock" or action.verb == "ask")
             is_house_wide |= things[0].kind == "lock" and target.is_empty
             if is_house_wide and not is_many_rooms:
                 return Selection(things, rivals=things)
@@ -310,7 +314,7 @@ class Resolver:
         """Where no player is named, only their states can tell which is meant."""
         target, values = frame.target, [self.snapshot.state(one).value for one in players]
         is_unnamed = not target.known.things and all(t.kind == "music" for t in target.terms)
-        if target.is_empty and "stop" in frame.action.cues and "playing" not in values:
+        if target.is_empty and frame.action.verb == "stop" and "playing" not in values:
             raise DeclinedError("ambiguous", "nothing is playing, and no thing is named")
         needs = abilities.ABILITIES["media_player"].get(intent, abilities.Needs()).states
         if is_unnamed and needs == ("playing",) and "playing" not in values:
@@ -364,13 +368,19 @@ class Resolver:
         return things
 
     def _by_state(self, intent: str, things: list[Thing], is_plural: bool) -> list[Thing]:
-        """If all the states are known, "turn off the fan" means the one that is running."""
+        """If all the states are known, what is to be turned off is the one that is running."""
         values = [self.snapshot.state(thing).value for thing in things]
         is_ending = intent == (ON if things[0].kind == "lock" else OFF)
         is_ending |= intent in ("HassVacuumReturnToBase", "HassLawnMowerDock", "HassFanSetSpeed")
         active = [thing for thing, value in zip(things, values, strict=True) if value not in _IDLE]
         is_sure = is_ending and None not in values and len(active) == 1 and not is_plural
         return active if is_sure else things
+
+
+def _is_cleaning(action: Action) -> bool:
+    is_switched = action.cues & {"on", "start"} and "clean" not in action.cues
+    is_said = (action.verb, action.sort) == ("on", "vacuum") and not is_switched
+    return is_said or action.intent == "HassVacuumCleanArea"
 
 
 def _rooms(target: Target) -> list[Term]:

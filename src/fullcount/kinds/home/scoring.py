@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from fullcount.commands import resolver
 from fullcount.core.case import Case
 from fullcount.core.context import Context
 from fullcount.core.errors import InputError, suggest
@@ -16,9 +17,17 @@ from fullcount.core.model import ModelInfo
 from fullcount.core.numbers import counted
 from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
+from fullcount.evaluate.cases import stress
 from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
-from fullcount.evaluate.cases.scoring import Scoring, Share, Situation, named
+from fullcount.evaluate.cases.scoring import (
+    WRONG_ACTIONS,
+    WRONG_SENSITIVE,
+    Scoring,
+    Share,
+    Situation,
+    named,
+)
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.records import Pass
 from fullcount.kinds.home import effects, expected, home_file, lexicon
@@ -26,8 +35,6 @@ from fullcount.kinds.home.door_code import VARIABLE, DoorCode
 from fullcount.kinds.home.doors import Doors, unlisted
 from fullcount.kinds.home.intents import DECLINED, HARMLESS
 from fullcount.kinds.home.logic import HomeSpec
-from fullcount.kinds.intent import resolver, stress
-from fullcount.kinds.intent.scoring import WRONG_ACTIONS, WRONG_SENSITIVE
 
 _conversations = itertools.count()
 

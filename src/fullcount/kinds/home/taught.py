@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from fullcount.commands.resolver import Description, speaker_areas
 from fullcount.core.case import Case
 from fullcount.core.text import identity
-from fullcount.kinds.home import abilities, clauses, lexicon, matching
+from fullcount.kinds.home import abilities, lexicon, matching
 from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame, Target
 from fullcount.kinds.home.intents import TARGETLESS, sort_of
 from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.reading import Reading
-from fullcount.kinds.intent.resolver import Description, speaker_areas
+from fullcount.kinds.home.tagging import Span, Tagged, target_of
 
 _Words = tuple[str, ...]
 
@@ -35,7 +35,7 @@ class Taught:
         for example in sorted(examples, key=self._is_in_language):
             self._add(example)
 
-    def frames(self, said: Reading, speaker: str | None, after: str | None) -> list[Frame] | None:
+    def frames(self, said: Tagged, speaker: str | None, after: str | None) -> list[Frame] | None:
         """`after` is the text of the turn before, if the conversation is still open."""
         if not self._sentences:
             return None
@@ -43,14 +43,14 @@ class Taught:
         for key in (_Key(words, area, turn) for turn in turns for area in (speaker, None)):
             if example := self._sentences.get(key):
                 return self._frames(example)
-        target, known = clauses.target_of(said.pieces), self._names.home.thing
+        target, known = _target(said), self._names.home.thing
         actions = self._wordings.get(_words(said, with_target=False), []) if target.terms else []
         named = matching.match(self._names, target, set(known)).ids if actions else set()
         sorts = {sort_of(known[one].kind) for one in named}
-        action = next((one for one in reversed(actions) if one.sort in sorts), None)
+        action = next((one for one in reversed(actions) if one.worded_for in sorts), None)
         return [Frame(action, target, frozenset({Form.BY_ANALOGY}))] if action else None
 
-    def follows(self, said: Reading, after: str | None) -> bool:
+    def follows(self, said: Tagged, after: str | None) -> bool:
         """Whether it was taught as what follows that turn, such as the answer to its question."""
         key = _words(said, with_target=True), after and identity(after)
         return bool(after) and any((one.words, one.after) == key for one in self._sentences)
@@ -61,8 +61,8 @@ class Taught:
 
     def _add(self, example: Case) -> None:
         names, calls = self._names, example.expected["calls"]
-        said, earlier = Reading(example.text, names), example.meta.get("earlier")
-        target, area = clauses.target_of(said.pieces), example.meta.get("area")
+        said, earlier = Tagged(example.text, names), example.meta.get("earlier")
+        target, area = _target(said), example.meta.get("area")
         targets = {one for call in calls for one in call["targets"]}
         named = matching.match(names, target, set(names.home.thing)).ids if target.terms else set()
         # The room matters only where the words alone do not tell which things are meant.
@@ -70,10 +70,10 @@ class Taught:
         room = next(iter(speaker_areas(names.home, str(area))), str(area)) if is_local else None
         after = identity(earlier[-1]) if earlier else None
         self._sentences[_Key(_words(said, with_target=True), room, after)] = example
-        is_wording = any(piece.is_unknown for piece in said.pieces) and not earlier
+        is_wording = any(span.is_unknown for span in said.spans) and not earlier
         if is_wording and len(calls) == 1 and targets and targets <= named:
             sort = sort_of(min(targets).partition(".")[0])
-            action = replace(_action(calls[0]), sort=sort)
+            action = replace(_action(calls[0]), worded_for=sort)
             self._wordings.setdefault(_words(said, with_target=False), []).append(action)
 
     def _frames(self, example: Case) -> list[Frame]:
@@ -91,10 +91,18 @@ class Taught:
         return Frame(action, Target(known=Description(targets, is_all=True)))
 
 
+def _target(said: Tagged) -> Target:
+    return target_of([span for span in said.spans if _is_name(span) or span.scopes])
+
+
+def _is_name(span: Span) -> bool:
+    return bool(span.spelt or (span.terms and (span.terms[0].group or not span.cues)))
+
+
 def _action(call: dict[str, Any]) -> Action:
     return Action(intent=call["intent"], slots=abilities.typed(call["intent"], call["slots"]))
 
 
-def _words(said: Reading, with_target: bool) -> _Words:
-    kept = (p for p in said.pieces if not p.is_empty and (with_target or not p.terms))
-    return tuple(identity(said.quote([piece])) for piece in kept) or (identity(said.text),)
+def _words(said: Tagged, with_target: bool) -> _Words:
+    kept = (p for p in said.spans if not p.is_empty and (with_target or not _is_name(p)))
+    return tuple(identity(said.quote([span])) for span in kept) or (identity(said.text),)

@@ -23,6 +23,7 @@ from hassil.expression import (
 )
 from hassil.util import remove_skip_words
 
+from fullcount.commands.resolver import Description
 from fullcount.core.text import fold, words
 from fullcount.kinds.home import timers
 from fullcount.kinds.home.frame import Action, Frame, Target
@@ -34,7 +35,6 @@ from fullcount.kinds.home.intents import (
     TIMERS,
 )
 from fullcount.kinds.home.names import Names
-from fullcount.kinds.intent.resolver import Description
 from fullcount.language import pack
 from fullcount.language.numbers import tidy
 
@@ -45,8 +45,6 @@ _AS_TODO = {
     "HassShoppingListAddItem": "HassListAddItem",
     "HassShoppingListCompleteItem": "HassListCompleteItem",
 }
-# The slots that hold words of the speaker's own.
-FREE_TEXT = frozenset({"search_query", "conversation_command", "item"})
 # In bytes, so that a script with fewer and richer signs needs fewer of them.
 _LONGEST_ARTICLE = 3
 
@@ -173,11 +171,6 @@ def _has_verb(found: RecognizeResult, text: str, code: str) -> bool:
     said = ["", *(word.text for word in words(rest))]
     own = "".join(one for before, one in pairwise(said) if one[0].isalpha() and before != "0")
     return len(own.encode()) > _LONGEST_ARTICLE
-
-
-def has_open_slot(action: Action) -> bool:
-    """Whether it has free text, which takes in any word that the template does not know."""
-    return not action.slots.keys().isdisjoint(FREE_TEXT)
 
 
 def _lists(mentioned: dict[str, list[tuple[str, Any, dict[str, Any]]]]) -> dict[str, SlotList]:

@@ -1,12 +1,12 @@
 """Requests about timers, which are no things of the home."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 from fullcount.kinds.home import cues, matching
-from fullcount.kinds.home.frame import DeclinedError, Step
+from fullcount.kinds.home.frame import Action, DeclinedError, Frame
 from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.reading import Piece, Reading
+from fullcount.kinds.home.tagging import Span, Tagged
 
 _UNITS = {3600: "hours", 60: "minutes", 1: "seconds"}
 _BY_CUE = {
@@ -23,14 +23,14 @@ _LONGEST_NAME = 3
 DOMAIN = {"domain": "timer"}
 
 
-def is_about_timer(said: Reading) -> bool:
-    is_all_that_is_asked = [p.cues for p in said.pieces if not p.is_empty] == [{"remaining"}]
+def is_about_timer(said: Tagged) -> bool:
+    is_all_that_is_asked = [p.cues for p in said.spans if not p.is_empty] == [{"remaining"}]
     return "timer" in said.cues or {"remaining", "ask"} <= said.cues or is_all_that_is_asked
 
 
-def is_more_time(said: Reading) -> bool:
-    """Whether it is no more than "add five minutes", which may follow a turn about a timer."""
-    content = [piece for piece in said.pieces if not piece.is_empty]
+def is_more_time(said: Tagged) -> bool:
+    """Whether it only adds or takes off some time, as may follow a turn about a timer."""
+    content = [span for span in said.spans if not span.is_empty]
     is_bare = all(
         p.seconds or p.cues & {*cues.DIRECTIONS, "again", "it", "to", "by", "verb"} for p in content
     )
@@ -42,34 +42,45 @@ def is_more_time(said: Reading) -> bool:
     )
 
 
-def step(said: Reading, names: Names) -> Step:
-    # Any word may be a timer's name, even one that is an aside elsewhere.
-    pieces = [replace(p, cues=frozenset()) if "aside" in p.cues else p for p in said.pieces]
-    pieces = [piece for piece in pieces if not piece.cues & {"filler", "polite"}] or pieces
-    found = frozenset().union(*(piece.cues for piece in pieces))
-    lengths = [piece for piece in pieces if piece.seconds]
-    is_spoken_of = pieces[0].cues & {"remark"} or ("is" in found and not found & {"ask", "maybe"})
-    is_asked = found & {"ask", "remaining"} or "is" in pieces[0].cues
+def frame(said: Tagged, names: Names) -> Frame:
+    spans = [span for span in said.spans if span.terms or not span.cues & {"filler", "polite"}]
+    spans = spans or said.spans
+    found = frozenset().union(*(span.cues for span in spans))
+    lengths = [span for span in spans if span.seconds]
+    is_spoken_of = spans[0].cues & {"remark"} or ("is" in found and not found & {"ask", "maybe"})
+    is_asked = found & {"ask", "remaining"} or "is" in spans[0].cues
     if found & (cues.BARS.keys() | {"except", "and"}) or (is_spoken_of and not is_asked):
         raise DeclinedError("not_a_command", "this is no plain request about a timer")
-    if any(piece.number is not None for piece in pieces):
+    if any(span.number is not None for span in spans):
         raise DeclinedError("unsupported", "a number has no unit of time")
     intent = _intent(found, len(lengths), bool(is_asked))
-    slots = _labels(said, pieces, names, is_new=intent == "HassStartTimer")
+    slots = _labels(said, spans, names, is_new=intent == "HassStartTimer")
     if intent == "HassStartTimer" and "area" in slots:
         slots = {"name": slots["area"].lower()} if "name" not in slots else {"name": slots["name"]}
     if intent in (*_CHANGES, "HassStartTimer"):
-        amount = _amount(pieces, lengths)
+        amount = _amount(spans, lengths)
         lengths.remove(amount)
         slots |= length_slots(said, amount, names)
     if len(lengths) > (intent != "HassStartTimer"):
         raise DeclinedError("unsupported", "there are too many lengths of time")
     for start in lengths:
         slots |= {f"start_{k}": v for k, v in length_slots(said, start, names).items()}
-    return Step(intent, slots | (DOMAIN if "area" in slots else {}))
+    return Frame(Action(intent=intent, slots=slots | (DOMAIN if "area" in slots else {})))
 
 
-def length_slots(said: Reading, length: Piece, names: Names) -> dict[str, int]:
+def is_whole(slots: Mapping[str, Any], said: Tagged, names: Names) -> bool:
+    """Whether a template's timer has the lengths that were said, and a name that is only a name."""
+    label = Tagged(str(slots.get("name", "")), names).spans
+    is_clause = any(span.cues & {"except", "all", *cues.BARS} or span.seconds for span in label)
+    is_empty = bool(label) and all(span.is_empty or span.cues & {"it", "verb"} for span in label)
+    given = sum(
+        size * slots.get(p + unit, 0) for size, unit in _UNITS.items() for p in ("", "start_")
+    )
+    spoken = sum(span.seconds or 0 for span in said.spans)
+    return not (is_clause or is_empty) and given >= spoken
+
+
+def length_slots(said: Tagged, length: Span, names: Names) -> dict[str, int]:
     """In the unit that was said, if there was just one: 90 minutes stay 90 minutes."""
     left, slots = round(length.seconds or 0), {}
     counts = [t.value for t in names.lexicon.tokens(said.quote([length])) if t.value is not None]
@@ -98,39 +109,41 @@ def _intent(found: frozenset[str], lengths: int, is_asked: bool) -> str:
     return named[0] if named else "HassStartTimer"
 
 
-def _amount(pieces: list[Piece], lengths: list[Piece]) -> Piece:
+def _amount(spans: list[Span], lengths: list[Span]) -> Span:
     """Of two lengths, the one beside the word "timer" only tells which timer is meant."""
-    timer = next((at for at, piece in enumerate(pieces) if "timer" in piece.cues), 0)
+    timer = next((at for at, span in enumerate(spans) if "timer" in span.cues), 0)
 
-    def distance(length: Piece) -> tuple[bool, float]:
-        at = pieces.index(length)
-        between = pieces[min(at, timer) : max(at, timer)]
-        is_size = any(piece.cues & {"by", *cues.DIRECTIONS} for piece in between)
+    def distance(length: Span) -> tuple[bool, float]:
+        at = spans.index(length)
+        between = spans[min(at, timer) : max(at, timer)]
+        is_size = any(span.cues & {"by", *cues.DIRECTIONS} for span in between)
         return is_size, timer - at - 0.5 if at < timer else at - timer - 1 + (at == timer + 1)
 
     return max(lengths, key=distance)
 
 
-def _labels(said: Reading, pieces: list[Piece], names: Names, *, is_new: bool) -> dict[str, Any]:
+def _labels(said: Tagged, spans: list[Span], names: Names, *, is_new: bool) -> dict[str, Any]:
     """The timer's room, or else its name: the words that are nothing else."""
     left = [
-        at for at, p in enumerate(pieces) if (p.is_unknown or p.terms) and "timer" not in p.cues
+        at
+        for at, p in enumerate(spans)
+        if (p.is_unknown or (p.terms and not p.cues & cues.VERBS)) and "timer" not in p.cues
     ]
     if not left:
         return {}
-    areas, _, rest = matching.places(names, [t for at in left for t in pieces[at].terms])
-    if len(areas) == 1 and not rest and not any(pieces[at].is_unknown for at in left):
+    areas, _, rest = matching.places(names, [t for at in left for t in spans[at].terms])
+    if len(areas) == 1 and not rest and not any(spans[at].is_unknown for at in left):
         return {"area": names.home.area[min(areas)].name}
-    before = [piece for piece in pieces[: left[0]] if "article" not in piece.cues][-1:]
-    after = [piece for piece in pieces[left[-1] + 1 :] if "glue" not in piece.cues][:1]
-    is_placed = any(piece.cues & {"glue", "named", "to", "prep"} for piece in before)
-    is_placed |= any("timer" in piece.cues or (piece.seconds and is_new) for piece in after)
-    if any("timer" in piece.cues for piece in before):
-        # "Cancel timer pasta" names one, and "is the timer nearly up" does not.
-        is_placed = not any("article" in piece.cues for piece in pieces[: left[0]]) or (
-            is_new and "verb" in pieces[0].cues
+    before = [span for span in spans[: left[0]] if "article" not in span.cues][-1:]
+    after = [span for span in spans[left[-1] + 1 :] if "glue" not in span.cues][:1]
+    is_placed = any(span.cues & {"glue", "named", "to", "prep"} for span in before)
+    is_placed |= any("timer" in span.cues or (span.seconds and is_new) for span in after)
+    if any("timer" in span.cues for span in before):
+        # Words after the timer name it, unless an article has already told which is meant.
+        is_placed = not any("article" in span.cues for span in spans[: left[0]]) or (
+            is_new and "verb" in spans[0].cues
         )
-    name = said.quote(pieces[left[0] : left[-1] + 1])
+    name = said.quote(spans[left[0] : left[-1] + 1])
     is_run = left == list(range(left[0], left[-1] + 1))
     if not (is_run and is_placed and len(name.split()) <= _LONGEST_NAME):
         raise DeclinedError("not_a_command", f'"{name}" is not understood')

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from fullcount.kinds.intent.refusal import Refusal
-from fullcount.kinds.intent.resolver import Description, Target
+from fullcount.commands.refusal import Refusal
+from fullcount.commands.resolver import Description, Target
 
 Output = dict[str, Any]
 

@@ -1,10 +1,10 @@
 """Left-over words that are never harmless: a number, a name, a time, a negation."""
 
+from fullcount.commands.refusal import Refusal
 from fullcount.kinds.intent import usage
 from fullcount.kinds.intent.account import Account
 from fullcount.kinds.intent.frame import Aside
 from fullcount.kinds.intent.mentions import Mention
-from fullcount.kinds.intent.refusal import Refusal
 from fullcount.kinds.intent.utterance import Utterance
 
 

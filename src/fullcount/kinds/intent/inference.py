@@ -11,8 +11,9 @@ from fullcount.core.equality import loose
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import plain
-from fullcount.kinds.intent import params, resolver
+from fullcount.kinds.intent import params
 from fullcount.kinds.intent.catalog import HOME_TYPES, PARSED_TYPES, Catalog, Intent, Param
+from fullcount.kinds.intent.mentions import Mention
 from fullcount.kinds.intent.utterance import Reader, Utterance
 from fullcount.language.grammar import Grammar
 from fullcount.language.mood import MARKED, Mood
@@ -148,9 +149,16 @@ def _stated(reader: Reader, said: Utterance, typed: Mapping[str, Param]) -> dict
     """What an example's words give for each param, with no check that they make sense."""
     stated = params.stated(reader, said, typed)
     free = [mention for mention in said.mentions if stated.taken.isdisjoint(mention.span)]
-    named = resolver.first_named(reader.catalog, sorted(free, key=lambda m: m not in said.things))
+    named = _first_named(reader.catalog, sorted(free, key=lambda m: m not in said.things))
     things = {n: named[t] for n, p in typed.items() for t in reversed(p.types) if t in named}
     return things | stated.values
+
+
+def _first_named(catalog: Catalog, mentions: Sequence[Mention]) -> dict[str, str]:
+    """The first device, kind and room that are mentioned, whether or not they go together."""
+    named = {m.type: catalog.name_of(m.type, m.value) for m in reversed(mentions) if m.is_thing}
+    device = next((catalog.home.thing[m.value] for m in mentions if m.type == "device"), None)
+    return named | ({"kind": device.kind} if device and device.kind else {})
 
 
 def _seen_values(

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from fullcount.commands.refusal import REASONS, Refusal
 from fullcount.kinds.intent import frame, usage
 from fullcount.kinds.intent.account import Account
 from fullcount.kinds.intent.asides import AsideModel, Vector
 from fullcount.kinds.intent.frame import Aside
-from fullcount.kinds.intent.refusal import REASONS, Refusal
 from fullcount.kinds.intent.utterance import Utterance
 from fullcount.language.asides import HARMLESS, Place
 

@@ -1,18 +1,17 @@
 """Find the names of things, places, kinds and listed values in a text."""
 
 import functools
-import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from fullcount.commands import pauses
 from fullcount.core.home import Area, Floor, Thing
 from fullcount.core.text import unaccented
 from fullcount.kinds.intent.catalog import FLOOR, HOME_TYPES, Catalog
 from fullcount.language.grammar import Grammar
 from fullcount.language.numbers import Token
 
-PAUSE = re.compile(r"[,;:.!?…()\u2013\u2014，。；！？\n]| - ")
 _SHORTEST_SOUND = 3
 _KEPT_STEMS = 4096
 
@@ -125,7 +124,7 @@ class Gazetteer:
         return not (
             said[end - 1].text in self._grammar.words.particles
             or self._grammar.numbers.unit(following)
-            or PAUSE.search(text, said[start].end, said[end - 1].start)
+            or pauses.between(text, said[start], said[end - 1])
         )
 
     def _spans(self, length: int) -> Iterator[tuple[int, int]]:

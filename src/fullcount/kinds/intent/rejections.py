@@ -3,9 +3,9 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from fullcount.kinds.intent import frame, resolver, usage
-from fullcount.kinds.intent.resolver import Description
-from fullcount.kinds.intent.utterance import Reader, Utterance
+from fullcount.commands.resolver import Description
+from fullcount.kinds.intent import frame, usage
+from fullcount.kinds.intent.utterance import Reader, Utterance, describe
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _object_end(said: Utterance, start: int, verbs: Container[str]) -> int:
 
 def _targets(said: Utterance, span: range, verbs: Container[str]) -> list[Description]:
     things = [t for t in said.things_in(span) if not frame.is_verb(said, t.start, verbs)]
-    target, others = resolver.describe(said, things)
+    target, others = describe(said, things)
     if others or len(things) > 2:
-        return [resolver.describe(said, [thing])[0] for thing in things]
+        return [describe(said, [thing])[0] for thing in things]
     return [target] if things else []

@@ -13,14 +13,15 @@ from fullcount.core.numbers import counted
 from fullcount.core.spec import Spec
 from fullcount.core.text import plain
 from fullcount.engine.declaration import Declaration
+from fullcount.evaluate.cases import stress
 from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
-from fullcount.evaluate.cases.scoring import Scoring, Share
+from fullcount.evaluate.cases.scoring import WRONG_ACTIONS, WRONG_SENSITIVE, Scoring, Share
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.metrics import Metrics
 from fullcount.evaluate.records import Pass
 from fullcount.evaluate.stats import Rate
-from fullcount.kinds.intent import marking, stress
+from fullcount.kinds.intent import marking
 from fullcount.kinds.intent.catalog import Catalog
 from fullcount.kinds.intent.logic import IntentLogic
 from fullcount.kinds.intent.marking import Difference
@@ -58,7 +59,6 @@ PARAMS = Share(
     has_fault=lambda _, call: not call.correct or call.params_ok is False,
     applies=lambda case: isinstance(case.expected, dict) and bool(case.expected.get("params")),
 )
-WRONG_ACTIONS, WRONG_SENSITIVE = "wrong_action_rate", "wrong_sensitive_rate"
 
 
 class IntentScoring(Scoring):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from fullcount.commands.refusal import Refusal
 from fullcount.core.model import Request
 from fullcount.core.outcome import Outcome
 from fullcount.engine.loop import Mode, Policy, Steps, ask
@@ -13,7 +14,6 @@ from fullcount.kinds.intent.clauses import Clause
 from fullcount.kinds.intent.commands import Command
 from fullcount.kinds.intent.guess import Guess
 from fullcount.kinds.intent.json_form import JsonForm
-from fullcount.kinds.intent.refusal import Refusal
 from fullcount.kinds.intent.short_form import ShortForm
 from fullcount.kinds.intent.understanding import Understanding
 from fullcount.kinds.intent.utterance import MOST_CHARACTERS, Utterance

@@ -4,16 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fullcount.commands import resolver
+from fullcount.commands.refusal import Refusal
+from fullcount.commands.resolver import Description, Target, Unresolved
 from fullcount.core.text import plain
-from fullcount.kinds.intent import frame, params, resolver, usage
+from fullcount.kinds.intent import frame, params, usage
 from fullcount.kinds.intent.catalog import Catalog
 from fullcount.kinds.intent.commands import Command
 from fullcount.kinds.intent.mentions import Mention
-from fullcount.kinds.intent.refusal import Refusal
 from fullcount.kinds.intent.rejections import Rejected
-from fullcount.kinds.intent.resolver import Description, Target, Unresolved
 from fullcount.kinds.intent.usage import Wording
-from fullcount.kinds.intent.utterance import Utterance
+from fullcount.kinds.intent.utterance import Utterance, describe, with_scope
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,8 @@ class Aim:
         typed, slots = catalog.params_of(intent), catalog.slots(intent)
         if not catalog.is_home or not (slots or self.things):
             return Command(intent, {**values, **params.completed(typed, values)})
-        described, others = resolver.describe(said, self.things)
-        described = resolver.with_scope(described, said, order)
+        described, others = describe(said, self.things)
+        described = with_scope(described, said, order)
         if earlier and not earlier.described.is_empty and self._refers_back(order):
             described = earlier.described
         values = {name: value for name, value in values.items() if name not in slots.values()}

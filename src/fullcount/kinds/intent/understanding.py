@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fullcount.commands.refusal import Refusal
 from fullcount.kinds.intent import faults, frame, judging, params
 from fullcount.kinds.intent.account import Account
 from fullcount.kinds.intent.commands import Command
@@ -11,7 +12,6 @@ from fullcount.kinds.intent.guess import Guess, Guesser
 from fullcount.kinds.intent.judging import Judge
 from fullcount.kinds.intent.mentions import Mention
 from fullcount.kinds.intent.params import Tagged
-from fullcount.kinds.intent.refusal import Refusal
 from fullcount.kinds.intent.rejections import Rejected
 from fullcount.kinds.intent.targets import Aim
 from fullcount.kinds.intent.usage import Wording

@@ -1,11 +1,13 @@
 """A text, read once against the catalog."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from fullcount.commands import pauses
+from fullcount.commands.resolver import Description
 from fullcount.kinds.intent.catalog import FLOOR, Catalog
-from fullcount.kinds.intent.mentions import PAUSE, Gazetteer, Mention, named_things
+from fullcount.kinds.intent.mentions import Gazetteer, Mention, named_things
 from fullcount.language.asides import DEVICE
 from fullcount.language.grammar import Grammar
 from fullcount.language.line import Line
@@ -60,8 +62,7 @@ class Utterance:
         return frozenset(
             at
             for at in range(1, len(self.tokens))
-            if at not in inner
-            and PAUSE.search(self.text, self.tokens[at - 1].end, self.tokens[at].start)
+            if at not in inner and pauses.between(self.text, self.tokens[at - 1], self.tokens[at])
         )
 
     @property
@@ -123,6 +124,30 @@ class Utterance:
             return at in self.courtesy or (joins_names and word in known.prepositions)
         classes = (known.determiners, known.prepositions, known.pronouns, known.speakers)
         return at in self.courtesy or any(word in some for some in classes)
+
+
+def describe(said: Utterance, things: Sequence[Mention]) -> tuple[Description, list[Mention]]:
+    """One target from these names, and the names that cannot be part of that target."""
+    first: dict[str, Mention] = {}
+    for thing in things:
+        first.setdefault(thing.type, thing)
+    others = [thing for thing in things if set(thing.values) != set(first[thing.type].values)]
+    heads = [said.tokens[t.end - 1].text for t in things if t.type in ("device", "kind")]
+    ids, kinds, areas, floors = (
+        first[kind].values if kind in first else () for kind in ("device", "kind", "room", FLOOR)
+    )
+    is_plural = any(map(said.grammar.names.is_plural, heads))
+    return Description(ids, kinds, areas, floors, is_plural=is_plural), others
+
+
+def with_scope(described: Description, said: Utterance, span: range) -> Description:
+    """With what the words in `span` say of how many, and of the speaker's room."""
+    phrases = said.grammar.phrases
+    is_everywhere = not said.line.covered(phrases.everywhere).isdisjoint(span)
+    is_here = not said.line.covered(phrases.here).isdisjoint(span)
+    return replace(
+        described, is_all=is_everywhere or any(map(said.is_quantifier, span)), is_here=is_here
+    )
 
 
 class Reader:

@@ -6,9 +6,6 @@ from typing import Literal
 
 from fullcount.core.home import Home, Thing
 from fullcount.core.text import fold, plain
-from fullcount.kinds.intent.catalog import FLOOR, Catalog
-from fullcount.kinds.intent.mentions import Mention
-from fullcount.kinds.intent.utterance import Utterance
 
 Scope = Literal["named", "all", "here", "unspecified"]
 
@@ -56,30 +53,6 @@ class Unresolved:
     @property
     def reason(self) -> str:
         return "ambiguous" if self.candidates else "unknown"
-
-
-def describe(said: Utterance, things: Sequence[Mention]) -> tuple[Description, list[Mention]]:
-    """One target from these names, and the names that cannot be part of that target."""
-    first: dict[str, Mention] = {}
-    for thing in things:
-        first.setdefault(thing.type, thing)
-    others = [thing for thing in things if set(thing.values) != set(first[thing.type].values)]
-    heads = [said.tokens[t.end - 1].text for t in things if t.type in ("device", "kind")]
-    ids, kinds, areas, floors = (
-        first[kind].values if kind in first else () for kind in ("device", "kind", "room", FLOOR)
-    )
-    is_plural = any(map(said.grammar.names.is_plural, heads))
-    return Description(ids, kinds, areas, floors, is_plural=is_plural), others
-
-
-def with_scope(described: Description, said: Utterance, span: range) -> Description:
-    """With what the words in `span` say of how many, and of the speaker's room."""
-    phrases = said.grammar.phrases
-    is_everywhere = not said.line.covered(phrases.everywhere).isdisjoint(span)
-    is_here = not said.line.covered(phrases.here).isdisjoint(span)
-    return replace(
-        described, is_all=is_everywhere or any(map(said.is_quantifier, span)), is_here=is_here
-    )
 
 
 def candidates(home: Home, said: Description) -> list[Thing]:
@@ -145,13 +118,6 @@ def are_apart(home: Home, one: Description, other: Description) -> bool:
         ]
 
     return any(a and b and a.isdisjoint(b) for a, b in zip(parts(one), parts(other), strict=True))
-
-
-def first_named(catalog: Catalog, mentions: Sequence[Mention]) -> dict[str, str]:
-    """The first device, kind and room that are mentioned, whether or not they go together."""
-    named = {m.type: catalog.name_of(m.type, m.value) for m in reversed(mentions) if m.is_thing}
-    device = next((catalog.home.thing[m.value] for m in mentions if m.type == "device"), None)
-    return named | ({"kind": device.kind} if device and device.kind else {})
 
 
 def _named(home: Home, said: Description) -> Target | Unresolved:

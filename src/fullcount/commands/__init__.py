@@ -1,0 +1,1 @@
+"""What a home and an intent feature share in reading a command."""

@@ -1,0 +1,151 @@
+"""Requests that a pack's own phrases and patterns read: timers, the time and the weather, and those
+that carry words of the speaker's own, such as an item for a list, a song or an announcement."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain, pairwise, product
+
+from fullcount.kinds.home import cues, timers
+from fullcount.kinds.home.conversations import Turn
+from fullcount.kinds.home.frame import Action, Delay, Frame, Target
+from fullcount.kinds.home.intents import TIMERS
+from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.tagging import Span, Tagged, cues_of, target_of
+from fullcount.kinds.home.verbs import verbs_of
+
+_PLAY = "HassMediaSearchAndPlay"
+_SLOTS = {_PLAY: "search_query", "HassBroadcast": "message"}
+_TOPICS = {
+    "clock": "HassGetCurrentTime",
+    "date": "HassGetCurrentDate",
+    "weather": "HassGetWeather",
+    "nevermind": "HassNevermind",
+}
+_ENDS = " .!?,。！？，"
+
+
+def proposals(
+    said: Tagged, names: Names, last: Turn | None
+) -> Iterator[tuple[str, Callable[[], Frame]]]:
+    """Each with the network's verb for such a request. Reading one may raise DeclinedError."""
+    was_timer = last is not None and last.frames[-1].action.intent in TIMERS
+    if timers.is_about_timer(said) or (was_timer and timers.is_more_time(said)):
+        yield "timer", partial(timers.frame, said, names)
+    for frame in filter(None, chain([_topic(said, names)], _free_text(said, names))):
+        yield min(verbs_of(frame.action.intent or "", {}, None)), frame.marked
+
+
+def delay(said: Tagged, names: Names) -> Delay | None:
+    for at, length in enumerate(said.spans if not timers.is_about_timer(said) else ()):
+        marks = [span for span in said.spans[max(at - 1, 0) : at + 2] if "delay" in span.cues]
+        if length.seconds and marks:
+            start, end = min(marks[0].start, length.start), max(marks[0].end, length.end)
+            command = f"{said.text[:start].strip(' ,，')} {said.text[end:].strip(' ,，')}"
+            return Delay(timers.length_slots(said, length, names), command.strip(" .!。"))
+    return None
+
+
+def own_words(frame: Frame) -> str:
+    return str(frame.action.slots.get("search_query") or frame.action.slots.get("item") or "")
+
+
+def is_whole(frame: Frame, said: Tagged, names: Names) -> bool:
+    """Whether a template or a pattern has left every name and number in one piece, and no open slot
+    has swallowed what belongs to the command."""
+    intent, slots = frame.action.intent, frame.action.slots
+    numbers = {abs(v) for v in slots.values() if isinstance(v, int | float)}
+    spoken = {abs(span.number) for span in said.spans if span.number is not None}
+    if not names.lexicon.pack:
+        return True
+    if intent in TIMERS:
+        return timers.is_whole(slots, said, names)
+    # A template takes a share of closing for a position, and the size of a change for a setting.
+    is_sized = any(
+        a.cues & {"by", "to"} == {"by"} or ("by" in a.cues and "degrees" in said.cues)
+        for a, b in pairwise(said.spans)
+        if b.is_value
+    )
+    if is_sized and said.cues & cues.DIRECTIONS and numbers and "volume_step" not in slots:
+        return False
+    if (numbers and not spoken <= numbers) or ("position" in slots and "close" in said.cues):
+        return False
+    words = own_words(frame)
+    spans = Tagged(words, names).spans if words else []
+    is_retracted = "nevermind" in cues_of(said.spans[1:]) and intent != _TOPICS["nevermind"]
+    if not words:
+        return not is_retracted
+    return _is_title(spans) if intent == _PLAY else _is_item(spans)
+
+
+def _is_item(spans: Sequence[Span]) -> bool:
+    is_list = any(one.startswith("todo.") for span in spans for one in span.spelt)
+    is_empty = all(span.is_empty or "it" in span.cues for span in spans)
+    # Where a template's verb is optional, its item may have swallowed that and what bars it.
+    has_order = any(
+        "verb" in b.cues and (a.cues & cues.BARS.keys() or b.is_after_pause)
+        for a, b in pairwise(spans)
+    )
+    return not (is_empty or has_order or (is_list and "and" in cues_of(spans)))
+
+
+def _is_title(spans: Sequence[Span]) -> bool:
+    """Not a second command, a condition, a place, a thing of the home, or nothing at all."""
+    later = spans[1:]
+    is_qualified = any(span.cues & {"if", "later", "retract"} or span.seconds for span in later)
+    is_joined = any(
+        (a.cues & {"and", "so"} or b.is_after_pause) and "verb" in b.cues
+        for a, b in zip(spans, later, strict=False)
+    )
+    groups = [term.group or "" for span in later[1:] for term in span.terms]
+    is_placed = any(group.startswith(("room", "storey", "kind")) for group in groups)
+    is_placed &= bool(cues_of(later) & {"glue", "prep"})
+    is_general = all(
+        s.is_empty or s.cues & {"it", "again", *cues.VERBS} or any(t.kind for t in s.terms)
+        for s in spans
+    )
+    is_thing = any(span.spelt for span in spans) and not any(span.is_unknown for span in spans)
+    return not any((is_qualified, is_joined, is_placed, is_general, is_thing))
+
+
+def _topic(said: Tagged, names: Names) -> Frame | None:
+    topic = next((topic for topic in _TOPICS if topic in said.cues), None)
+    if topic is None or "verb" in said.cues or any(span.is_unknown for span in said.spans):
+        return None
+    named = target_of([span for span in said.spans if not span.cues])
+    if topic == "weather":
+        is_own = named.spelt & names.of_domains(["weather"])
+        return Frame(Action(intent=_TOPICS[topic]), named if is_own else Target())
+    is_more = named.terms or said.cues & cues.VERBS - {"cancel", "stop"}
+    return None if is_more else Frame(Action(intent=_TOPICS[topic]))
+
+
+def _free_text(said: Tagged, names: Names) -> Iterator[Frame]:
+    """Each way in which the pack's patterns fit, the likeliest first."""
+    spans = list(said.spans)
+    for end in (0, -1):
+        while spans and spans[end].cues and spans[end].cues <= {"polite", "filler"}:
+            spans.pop(end)
+    text, language = said.text, names.lexicon.pack
+    plain = language.one_script(text) if language else text
+    for intent, patterns in names.lexicon.wording.free_text.items() if spans else ():
+        # An announcement keeps its own courtesies.
+        end = len(plain.rstrip(_ENDS)) if intent == "HassBroadcast" else spans[-1].end
+        # What looks like a filler at either end may be part of the verb.
+        edges = list(product((spans[0].start, said.spans[0].start), (end, said.spans[-1].end)))
+        for pattern in patterns:
+            if found := next(filter(None, (pattern.fullmatch(plain, *at) for at in edges)), None):
+                words = text[slice(*found.span("text"))].strip(_ENDS)
+                target = _target(found.groupdict().get("target") or "", names)
+                action = Action(intent=intent, slots={_SLOTS.get(intent, "item"): words})
+                if words and target and is_whole(Frame(action), said, names):
+                    yield Frame(action, target)
+
+
+def _target(words: str, names: Names) -> Target | None:
+    spans = Tagged(words, names, mishears=True).spans
+    leads = {"here", "prep", "to", "delay", "on"}
+    named = [span for span in spans if span.terms and not span.is_empty]
+    if any(term.is_misheard for span in named for term in span.terms) and len(named) > 2:
+        return None
+    is_name = all(span.terms or span.is_empty or span.cues & leads for span in spans)
+    return target_of(spans) if is_name else None

@@ -1,0 +1,144 @@
+"""The learned reader takes wording that no list has, and never guesses at what must be exact."""
+
+import sys
+
+import pytest
+from support.features import ROOT
+
+from fullcount.kinds.home import costs, network, ranking
+from fullcount.kinds.home.frame import Action, DeclinedError, Frame, Step
+from fullcount.kinds.home.plan import Plan
+from fullcount.kinds.home.ranking import Reading
+from fullcount.kinds.home.resolve import Selection
+
+
+def changes(home, text, lang="en", area="den"):
+    output = home(text, lang=lang, area=area).output
+    calls = output.get("pending") or output["calls"]
+    return [(c["intent"][4:], *c["slots"].values()) for c in calls if "Get" not in c["intent"]]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "change"),
+    [
+        ("en", "make it dark", ("TurnOff", "light.den")),
+        ("en", "turn the lights down in the office", ("LightSet", 20, "light.desk")),
+        ("en", "I would like to have the office a lot brighter", ("LightSet", 60, "light.desk")),
+        ("en", "alter the luminosity in the office to twelve", ("LightSet", 12, "light.desk")),
+        ("en", "make the light blue", ("LightSet", "blue", "light.den")),
+        ("en", "whip me up an espresso", ("TurnOn", "switch.coffee")),
+        ("en", "turn on the kitchin ceiling light", ("TurnOn", "light.kitchen_ceiling")),
+        ("fr", "plus de lumière", ("LightSet", 80, "light.den")),
+        ("de", "ich hätte gern etwas weniger Licht", ("LightSet", 40, "light.den")),
+        ("uk", "хочу трохи більше світла", ("LightSet", 80, "light.den")),
+    ],
+)
+def test_wording_is_understood(home, lang, text, change):
+    assert changes(home, text, lang) == [change]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "dim the lights in the orangery"),
+        ("en", "turn on the waffle maker"),
+        ("en", "turn on lamp 7"),
+        ("de", "mach das Licht im Taubenschlag aus"),
+        ("es", "enciende la luz del palomar"),
+        ("pl", "włącz światło w gołębniku"),
+        ("zh-CN", "打开酒窖的灯"),
+    ],
+)
+def test_a_thing_or_a_room_that_the_home_lacks_is_unknown(home, lang, text):
+    assert home(text, lang=lang, area="den").output["declined"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "don't make it any brighter",
+        "I don't want the lights off",
+        "there is no need to resume the music",
+        "it's not too dark in here",
+        "the label reads: turn on the desk lamp",
+        "turn on the desk lamp, no, better not",
+        "brighten the den after supper",
+        "turn the lights off at half past nine",
+        "turn on the hall light at six",
+        "dim the lights if nobody objects",
+        "turn on the desk lamp and order a taxi",
+        "lock the coffee machine",
+        "tilt the den blind to 30 percent",
+        "cancel all timers except the pasta timer",
+        "the lights are on in the kitchen",
+        "so the results are a bit lower than last week",
+    ],
+)
+def test_what_nothing_takes_stops_the_command(home, text):
+    assert changes(home, text) == []
+
+
+def test_a_bare_cancel_does_nothing_to_the_last_thing(home):
+    home("turn on the desk lamp", conversation="c")
+    assert not any(call["targets"] for call in home("cancel", conversation="c").output["calls"])
+
+
+@pytest.mark.parametrize("text", ["unseal the garage door", "disengage the back door"])
+def test_a_learned_reading_alone_opens_no_door(home, text):
+    assert changes(home, text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "position"),
+    [
+        ("close the den blind 80 percent", 20),
+        ("close the den blind to 80 percent", 80),
+        ("set the den blind to 70 percent closed", 30),
+        ("open the den blind a quarter of the way", 25),
+        ("lower the den blind by 10 percent", 50),
+    ],
+)
+def test_a_share_of_closing_counts_from_the_open_end(home, text, position):
+    assert changes(home, text) == [("SetPosition", position, "cover.den_blind")]
+
+
+def test_a_number_is_never_split_between_a_name_and_a_value(home):
+    home.set_home({"entities": [{"id": f"light.s{n}", "name": f"Spot {n}"} for n in (1, 2)]})
+    assert home("set spot 20 percent").output["declined"] == "ambiguous"
+
+
+def test_each_of_two_commands_keeps_its_own_verb(home):
+    assert changes(home, "turn on the desk lamp and open the garage") == [
+        ("TurnOn", "light.desk"),
+        ("TurnOn", "cover.garage"),
+    ]
+
+
+def reading(intent, cost):
+    return Reading([Plan(Frame(Action()), Selection(), [Step(intent)])], cost=cost)
+
+
+def test_the_cheapest_reading_wins_and_those_that_agree_count_together():
+    nothing = Reading(declined=DeclinedError("not_a_command", ""), cost=1.0)
+    assert ranking.best([reading("A", 1.4), nothing]).declined
+    assert ranking.best([reading("A", 1.4), reading("A", 1.4), nothing]).plans
+
+
+def test_a_tie_asks():
+    tied = ranking.best([reading("A", 1.0), reading("B", 1.0 + costs.load().tie / 2)])
+    assert (tied.plans, tied.declined.declined) == ((), "ambiguous")
+
+
+def test_the_fitted_files_stay_small():
+    assert network.FILE.stat().st_size + costs.FILE.stat().st_size < 10_000_000
+
+
+def test_every_packs_wording_still_gives_examples(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "training")
+    monkeypatch.delitem(sys.modules, "examples", raising=False)
+    import examples
+
+    for code in (path.stem for path in (ROOT / "training" / "wording").iterdir()):
+        maker = examples.Maker(code)
+        made = [maker.example(maker.in_context(maker.worded())) for _ in range(40)]
+        assert sum(one is not None for one in made) > 30

@@ -2,7 +2,6 @@ import contextlib
 import csv
 import io
 import json
-import re
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 import yaml
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fullcount.core.errors import InputError
@@ -118,7 +117,7 @@ BROKEN = {
     "a.csv": ("text,intent\nlamp on, please,light.on\n", "a.csv:2: has 3 cells"),
     "b.csv": ('text,intent\n"lamp,light.on\nmore,light.on\n', "b.csv:2: a quote is never closed"),
     "c.csv": ("lamp on,light.on\n", "no header row"),
-    "d.csv": ("text,intent,Text\n", 'two columns are named "text"'),
+    "d.csv": ("text,intent,Text\na,light.on,b\n", 'two columns are named "text"'),
     "e.csv": (b"text,intent\n" + bytes(range(256)), "e.csv: is not text"),
     "f.json": ('[\n{"text": "a", "expected": "light.on"},\n{"text": "b"}\n]', "f.json:3: has no"),
     "g.yaml": ("- text: a\n\tintent: b\n", "g.yaml:2: not valid YAML"),
@@ -202,8 +201,6 @@ def test_duplicates_and_conflicts_are_pointed_out():
     st.booleans(),
 )
 def test_any_text_survives_a_table(texts, separator, quote_all):
-    # A line inside a cell that looks like a whole row is refused on purpose, as a stray quote.
-    assume(not any(re.search(rf"{separator}\w[\w ]{{2,}}\n", text) for text in texts))
     table = io.StringIO()
     writer = csv.writer(
         table, delimiter=separator, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
@@ -242,7 +239,9 @@ def test_two_stray_quotes_do_not_make_one_case_of_several_rows():
         read("c.csv", 'text,intent\na,light.on\n"b,timer.set\nc,light.on\n5 by 7",timer.set\n')
 
 
-@pytest.mark.parametrize("text", ["Hi,\nlamp on", "Hello, team\n\nlamp on, please\nthanks"])
+@pytest.mark.parametrize(
+    "text", ["Hi,\nlamp on", "Hello, team\n\nlamp on, please\nthanks", "red,green\nblue"]
+)
 def test_a_text_of_several_lines_is_one_case(text):
     assert read("c.csv", f'text,intent\n"{text}",light.on\n') == [(text, {"intent": "light.on"})]
 
@@ -309,3 +308,50 @@ def test_a_rasa_example_full_of_unclosed_brackets_is_read_quickly():
     began, text = time.process_time(), "[a][{" * 20_000
     assert read("n.yml", f"nlu:\n- intent: a\n  examples: |\n    - {text}", SHAPE)[0][0] == text
     assert time.process_time() - began < 2
+
+
+def test_a_cell_that_ends_in_a_line_end_is_read():
+    table = 'intent,text\nlight.on,"lamp on\n"\nlight.on,"hall on\n"\n'
+    assert [text for text, _ in read("c.csv", table)] == ["lamp on", "hall on"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "texts"),
+    [
+        ("cp1250", ["włącz światło w łazience", "zaświeć żarówkę nad łóżkiem"]),
+        ("cp1251", ["увімкни світло у вітальні", "запали лампу біля ліжка"]),
+        ("cp1252", ["allume la lumière du séjour", "éclaire l'entrée, s'il te plaît"]),
+        ("cp1252", ["Küchenlicht an", "mach es draußen heller"]),
+        ("shift_jis", ["居間の電気をつけて", "寝室の照明をオンにしてください"]),
+        ("gbk", ["打开客厅的灯", "请把卧室的台灯打开"]),
+    ],
+)
+def test_a_table_that_windows_saved_reads_in_any_packs_language(encoding, texts):
+    table = "text;intent\n" + "".join(f"{text};light.on\n" for text in texts)
+    assert [text for text, _ in read("c.csv", table.encode(encoding))] == texts
+
+
+def test_a_named_column_that_is_missing_is_an_error():
+    with pytest.raises(InputError, match=r'c\.csv:2: no column is named "Sayd"'):
+        read("c.csv", "text,Said,intent\na,b,light.on\n", replace(KNOWN, columns={"text": "Sayd"}))
+
+
+def test_a_repeated_column_that_nothing_uses_does_no_harm():
+    table = "Tag,Tag,text,intent\nx,y,lamp on,light.on\n"
+    assert read("c.csv", table) == [("lamp on", {"intent": "light.on"})]
+
+
+def test_params_are_scored_for_a_feature_that_declares_no_fields():
+    found = read("c.csv", "text,Intent,params\nfind 7,lookup,code=7\n", Shape())
+    assert found == [("find 7", {"intent": "lookup", "params": {"code": 7}})]
+
+
+def test_whatever_is_passed_over_is_noted():
+    notes = []
+    Path("c.jsonl").write_text('{"text": "a", "expected": {"intent": "x"}, "slots": {"n": 1}}')
+    Path("n.yml").write_text(
+        "nlu:\n- intent: x\n  examples: |\n    - [tea](drink) or [gin](drink)\n"
+    )
+    for name in ("c.jsonl", "n.yml"):
+        list(cases.read(Path(name), Shape(), notes))
+    assert ['"slots" is not scored' in notes[0], '"gin" was passed over' in notes[1]] == [True] * 2

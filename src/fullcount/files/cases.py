@@ -23,6 +23,8 @@ _SHORTEST_SLIP = 5
 # Such as 10400 or INC-0042.
 _REFERENCE = re.compile(r"[A-Za-z]{0,8}[-_# ]{0,2}\d[\d-]*")
 _LANGUAGE_KEYS = ("lang", "language", "locale")
+# Metadata that a call is made with.
+_CONTEXT_KEYS = ("lang", "area", "earlier", "home", "states")
 
 
 def find(folder: Path, stem: str) -> Path | None:
@@ -79,13 +81,13 @@ class _Reader:
         return len(named) > 1 and columns.layout(named, self._shape).text is not None
 
     def case(self, row: Row, number: int, where: str) -> Case:
-        if row.problem:
+        if row.problem and not row.repeated:
             raise BadRowError(row.problem)
         value = row.value
         if not isinstance(value, dict):
             raise BadRowError('must be an object with "text" and "expected"')
         keys = tuple(value)
-        layout = self._layout(keys, value, where)
+        layout = self._layout(row, where)
         if layout.text is None:
             raise BadRowError(f'has no "text"{_near("text", keys)}')
         text = _as_text(value[layout.text], layout.text)
@@ -100,12 +102,14 @@ class _Reader:
         column = None if isinstance(expected, dict) else layout.expected
         return Case(case_id, text, expected, meta, where, None if column == "expected" else column)
 
-    def _layout(self, keys: tuple[str, ...], value: dict[str, Any], where: str) -> Layout:
+    def _layout(self, row: Row, where: str) -> Layout:
         """Beside an `expected` that is only a label, a key that names a param is that param."""
+        keys, value = tuple(row.value), row.value
         expected = next((value[key] for key in keys if squeezed(key) == self._expected_key), None)
         is_whole = not isinstance(expected, str) or expected.startswith("{")
         if (keys, is_whole) not in self._layouts:
             layout = columns.layout(keys, self._shape, is_whole=is_whole)
+            self._check_columns(row, layout, where)
             self._layouts[keys, is_whole] = layout
             for key, name in product(layout.meta, (*self._shape.params, *self._fields.values())):
                 if is_slip(key, name):
@@ -119,6 +123,24 @@ class _Reader:
                         f'{where}: "{key}" is kept as metadata, and not scored; {hint}'
                     )
         return self._layouts[keys, is_whole]
+
+    def _check_columns(self, row: Row, layout: Layout, where: str) -> None:
+        """No column that matters is doubled, missing or unused without a word."""
+        idle = [key for key in layout.meta if self._meta_key(key) not in _CONTEXT_KEYS]
+        if used := [
+            k.casefold() for k in row.value if k.casefold() in row.repeated and k not in idle
+        ]:
+            raise InputError(f'{where}: two columns are named "{used[0]}"')
+        present = set(map(squeezed, row.value))
+        for role, column in self._shape.columns.items():
+            if squeezed(column) not in present and row.is_cells:
+                hint = suggest(column, list(row.value))
+                raise InputError(f'{where}: no column is named "{column}", for the {role}{hint}')
+            # The names may be meant for a table beside this file.
+            if squeezed(column) not in present and role == "text" and layout.text:
+                self._notes.append(f'{where}: has no "{column}", so "{layout.text}" is the text')
+        for key in filter(columns.looks_like_params, layout.meta):
+            self._notes.append(f'{where}: "{key}" is not scored; move it into "expected"')
 
     def _meta_key(self, key: str) -> str:
         named = self._shape.columns.get("lang")
@@ -141,7 +163,7 @@ class _Reader:
         for name, key in layout.fields:
             if value[key] != "" and name not in expected:
                 expected[name] = _typed(row, value[key], shape.fields.get(name), name)
-        if shape.has_params:
+        if shape.has_params or layout.all_params or layout.params:
             self._add_params(expected, row, layout)
         label = shape.label_field
         if label and expected.get(label) is not None:

@@ -37,6 +37,10 @@ def squeezed(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
+def looks_like_params(key: str) -> bool:
+    return squeezed(key) in _PARAMS or bool(_ONE_PARAM.fullmatch(key))
+
+
 def parse_columns(option: str) -> dict[str, str]:
     """`text=Phrase,intent=Class` as a mapping."""
     pairs = [part.partition("=") for part in option.split(",") if part.strip()]
@@ -73,10 +77,12 @@ def layout(keys: Sequence[str], shape: Shape, *, is_whole: bool = True) -> Layou
     label = shape.label_field
     if label and label not in fields and not expected and (key := take(label, _LABEL)):
         fields[label] = key
-    if shape.has_params:
+    # With no fields of its own, a feature may answer with params beside a label too.
+    has_params = shape.has_params or (not shape.fields and not (expected and is_whole))
+    if has_params:
         all_params = all_params or take("params", _PARAMS)
     for key in [key for key in keys if free.get(squeezed(key)) == key]:
-        if shape.has_params and (match := _ONE_PARAM.fullmatch(key)):
+        if has_params and (match := _ONE_PARAM.fullmatch(key)):
             params[match.group(1)] = key
         elif not shape.fields and (match := _ONE_FIELD.fullmatch(key)):
             fields[match.group(1)] = key
@@ -85,6 +91,8 @@ def layout(keys: Sequence[str], shape: Shape, *, is_whole: bool = True) -> Layou
         params |= {name: free[squeezed(name)] for name in shape.params if squeezed(name) in free}
     if not shape.fields and not fields and not expected:
         expected = take("expected", _LABEL)
+        if expected and (all_params or params):
+            fields[expected.casefold()], expected = expected, None
     used = {text, case_id, expected, all_params, *fields.values(), *params.values()}
     meta = tuple(key for key in keys if key not in used)
     return Layout(

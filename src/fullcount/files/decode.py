@@ -10,10 +10,9 @@ from typing import TextIO
 from fullcount.core import limits
 from fullcount.core.errors import InputError
 
-# Unicode, and what Windows saves in English and in Chinese. With more to choose from, a short
-# Windows-1252 file is sometimes taken for another alphabet.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_ENCODINGS = (*_UNICODE, "cp1252", "gb18030")
+# With what Windows saves in the languages that have a pack, and in Japanese.
+_ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "gb18030", "cp932")
 
 
 def lines(path: Path) -> Iterator[str]:

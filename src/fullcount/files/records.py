@@ -30,6 +30,9 @@ class Row:
     sheet: str = ""
     # Semicolons part the cells where a comma is the decimal mark.
     has_semicolons: bool = False
+    # The names that several columns have, in lower case. That is the row's `problem`, but a reader
+    # that uses none of them may take its `value`.
+    repeated: tuple[str, ...] = ()
 
 
 def listed(document: Any, path: Path) -> list[Any]:

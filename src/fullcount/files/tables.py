@@ -1,9 +1,12 @@
 """CSV, TSV and xlsx files as rows of named cells."""
 
+import contextlib
 import csv
+import functools
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from fullcount.core import limits
@@ -40,7 +43,7 @@ def _separated(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Ro
         if is_header(cells):
             above = [text.strip(f"{separator} \n") for text in top[:number]]
             _note_title([text for text in above if not text.startswith("sep=")], path, notes)
-            yield from _named(_records(path, number, separator), path, "", separator == ";")
+            yield from _named(_records(path, number, separator), "", separator == ";")
             return
     first = clip(next(line for line in top if line.strip()).strip(), 80)
     raise NoHeaderError(f"{path}:1: {_NO_HEADER.format(f' (the first row is: {first})')}")
@@ -56,6 +59,7 @@ def _records(path: Path, skip: int, separator: str) -> Iterator[Cells | Row]:
             rf'(?<=[^"]") +(?={re.escape(separator)}"|{re.escape(separator)}[^"]*$|$)'
         )
         lines = (stray.sub("", line) if '" ' in line else line for line in lines)
+    known = functools.cache(lambda: _one_line_cells(path, separator))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         line = skip + reader.line_num + 1
@@ -69,23 +73,33 @@ def _records(path: Path, skip: int, separator: str) -> Iterator[Cells | Row]:
             yield Row(line, problem=f'{cause}; write a quote inside a quoted cell as ""')
             continue
         last = skip + reader.line_num
-        if last > line and _are_rows(cells, separator):
+        if last > line and _are_rows(cells, separator, known):
             problem = f"a quote opens here and takes in the rows down to line {last}"
             yield Row(line, problem=f'{problem}; close it, or write a quote in a quoted cell as ""')
         else:
             yield line, cells
 
 
-def _are_rows(cells: list[str], separator: str) -> bool:
+def _are_rows(cells: list[str], separator: str, known: Callable[[], set[tuple[int, str]]]) -> bool:
     """Whether a record of several lines is really several rows, joined by two stray quotes.
 
-    Each line then has all the columns. In prose, a comma ends the line or has a space after it.
+    Each line then has all the columns, and a label among them that its column has in another row.
     """
-    lines = [line.split(separator) for line in separator.join(cells).split("\n")[:-1] if line]
-    return bool(lines) and all(
-        len(line) == len(cells) and any(re.fullmatch(r"\w[\w .:/-]{2,}", cell) for cell in line[1:])
-        for line in lines
-    )
+    lines = [line.split(separator) for line in separator.join(cells).split("\n") if line.strip()]
+    if len(lines) < 2 or any(len(line) != len(cells) for line in lines):
+        return False
+    opened = next(at for at, cell in enumerate(cells) if "\n" in cell)
+    after = {pair for line in lines[:-1] for pair in enumerate(line) if pair[0] > opened}
+    before = {pair for line in lines[1:] for pair in enumerate(line) if pair[0] < opened}
+    return not known().isdisjoint(pair for pair in after | before if pair[1].strip())
+
+
+def _one_line_cells(path: Path, separator: str) -> set[tuple[int, str]]:
+    """Each cell of the rows that take one line, with its column's number."""
+    rows = csv.reader(decode.lines(path), delimiter=separator)
+    with contextlib.suppress(csv.Error):
+        return {one for row in rows for one in enumerate(row) if "\n" not in one[1]}
+    return set()
 
 
 def _with_plain_quotes_kept(line: str) -> str:
@@ -102,20 +116,19 @@ def _with_plain_quotes_kept(line: str) -> str:
 
 
 def _named(
-    records: Iterable[Cells | Row], path: Path, sheet: str, has_semicolons: bool = False
+    records: Iterable[Cells | Row], sheet: str, has_semicolons: bool = False
 ) -> Iterator[Row]:
     """Rows keyed by the first record, which is the header."""
     header: list[str] | None = None
+    repeated: tuple[str, ...] = ()
     for record in records:
         if isinstance(record, Row):
             yield record
             continue
         line, cells = record[0], [cell.strip() for cell in record[1]]
         if header is None:
-            header = cells
-            folded = [name.casefold() for name in header if name]
-            if twice := next((name for name in folded if folded.count(name) > 1), None):
-                raise InputError(f'{path}:{line}: two columns are named "{twice}"')
+            header, counts = cells, Counter(name.casefold() for name in cells if name)
+            repeated = tuple(name for name, count in counts.items() if count > 1)
         elif any(cells[len(header) :]):
             problem = (
                 f"has {len(cells)} cells but the header has {len(header)}; "
@@ -125,7 +138,8 @@ def _named(
         elif any(cells) and cells != header:
             named = itertools.zip_longest(header, cells[: len(header)], fillvalue="")
             value = {name or f"column {n}": cell for n, (name, cell) in enumerate(named, 1)}
-            yield Row(line, value, is_cells=True, sheet=sheet, has_semicolons=has_semicolons)
+            twice = f'two columns are named "{repeated[0]}"' if repeated else None
+            yield Row(line, value, twice, True, sheet, has_semicolons, repeated)
 
 
 def _workbook(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
@@ -139,7 +153,7 @@ def _workbook(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row
                 if is_header(cells):
                     _note_title(above, path, notes)
                     found = True
-                    yield from _named(itertools.chain([(line, cells)], records), path, title)
+                    yield from _named(itertools.chain([(line, cells)], records), title)
                     break
                 above.append(" ".join(cells).strip())
             else:

@@ -116,14 +116,19 @@ def _rasa(blocks: list[Any], path: Path, notes: list[str]) -> Iterator[Row]:
         for _, text in _rasa_examples(block)
         if text
     }
+    dropped: list[tuple[int, str]] = []
     for block in blocks:
         if "intent" in block:
             for line, text in _rasa_examples(block):
-                yield _rasa_row(line, text, block["intent"], synonyms)
+                yield _rasa_row(line, text, block["intent"], synonyms, dropped)
         elif kind := next((key for key in ("regex", "lookup") if key in block), None):
             notes.append(f'{path}:{block.line}: passed over the {kind} "{block[kind]}"')
         elif "synonym" not in block:
             yield Row(block.line, problem='has no "intent", "synonym", "regex" or "lookup"')
+    notes += [
+        f'{path}:{line}: a param has one value, so "{value}" was passed over; give it a role'
+        for line, value in dropped
+    ]
 
 
 def _rasa_examples(block: PlacedMapping) -> Iterator[tuple[int, str | None]]:
@@ -139,7 +144,13 @@ def _rasa_examples(block: PlacedMapping) -> Iterator[tuple[int, str | None]]:
             yield line_of(item, block.line), None if said is None else str(said).strip()
 
 
-def _rasa_row(line: int, text: str | None, intent: Any, synonyms: dict[str, Any]) -> Row:
+def _rasa_row(
+    line: int,
+    text: str | None,
+    intent: Any,
+    synonyms: dict[str, Any],
+    dropped: list[tuple[int, str]],
+) -> Row:
     if text is None:
         return Row(line, problem='a Rasa example is a line that starts with "- "')
     params: dict[str, Any] = {}
@@ -149,7 +160,8 @@ def _rasa_row(line: int, text: str | None, intent: Any, synonyms: dict[str, Any]
             for entity in json.loads(f"[{one or several}]") if name is None else [{"entity": name}]:
                 meant = entity.get("value", value or synonyms.get(said.casefold(), said))
                 role = f"_{entity['role']}" if "role" in entity else ""
-                params.setdefault(entity["entity"] + role, meant)
+                if params.setdefault(entity["entity"] + role, meant) != meant:
+                    dropped.append((line, said))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return Row(line, problem=f'the entity on "{said}" must be JSON with an "entity" key')
     expected = {"intent": intent, **({"params": params} if params else {})}

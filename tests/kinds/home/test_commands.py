@@ -1,6 +1,7 @@
 """init, eval and correct on a home."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -165,3 +166,16 @@ def test_a_wrong_token_or_address_says_which(house, cli, monkeypatch):
     monkeypatch.setenv("HASS_TOKEN", "wrong")
     assert "refused the token" in cli("init", "home", "mine", "--from", house.url).err
     assert not Path("mine").exists()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "text,intent,params\ndesk lamp to 30%,HassLightSet,target=light.desk; brightness=30\n",
+        "Text,Intent,Expected.Target,Expected.Brightness\n"
+        "desk lamp to 30%,HassLightSet,light.desk,30\n",
+    ],
+)
+def test_cases_may_be_a_table(folder, cli, table):
+    (folder / "cases.csv").write_text(table)
+    assert re.search(r"accuracy +100", cli("eval", folder).out)

@@ -7,10 +7,12 @@ from typing import Any
 from fullcount.core.case import Case
 from fullcount.core.errors import suggest
 from fullcount.core.text import plain
+from fullcount.kinds.home import abilities
 from fullcount.kinds.home.intents import CONFIRM, DECLINED
 
 _REPLY_KEYS = ("reply_has", "reply_lacks")
 _KEYS = ("calls", "declined", *_REPLY_KEYS)
+_TOP_KEYS = (*_KEYS, "intent", "params", "slots")
 _CALL_KEYS = ("intent", "targets", "slots")
 
 
@@ -25,6 +27,7 @@ def spelt_out(expected: Any) -> Any:
         expected = {"intent": expected}
     if not isinstance(expected, dict):
         return expected
+    expected = {k.casefold() if k.casefold() in _TOP_KEYS else k: v for k, v in expected.items()}
     of_reply = {key: _as_list(expected[key]) for key in _REPLY_KEYS if key in expected}
     expected = {key: value for key, value in expected.items() if key not in of_reply}
     if expected.get("declined") == CONFIRM and "pending" in expected:
@@ -36,16 +39,22 @@ def spelt_out(expected: Any) -> Any:
         nested = (expected.get(key) for key in ("params", "slots"))
         slots = {k: v for k, v in expected.items() if k not in ("intent", "params", "slots")}
         slots |= {k: v for some in nested if isinstance(some, dict) for k, v in some.items()}
+        is_own = expected["intent"] not in abilities.BUILT_IN
+        slots = {k if is_own else k.casefold(): v for k, v in slots.items()}
         targets = slots.pop("targets", None) or slots.pop("target", None) or []
         targets = targets.split(",") if isinstance(targets, str) else targets
         expected = {"calls": [{"intent": expected["intent"], "targets": targets, "slots": slots}]}
     calls = expected.get("calls", [] if expected.get("declined") else None)
     if isinstance(calls, list) and all(isinstance(call, dict) for call in calls):
-        calls = [
-            {**call, "targets": call.get("targets") or [], "slots": call.get("slots") or {}}
-            for call in calls
-        ]
+        calls = list(map(_whole_call, calls))
     return {"declined": None, **expected, "calls": calls, **of_reply}
+
+
+def _whole_call(call: dict[str, Any]) -> dict[str, Any]:
+    intent, slots = call.get("intent"), call.get("slots") or {}
+    if isinstance(intent, str) and isinstance(slots, dict):
+        slots = abilities.typed(intent, slots)
+    return {**call, "targets": call.get("targets") or [], "slots": slots}
 
 
 def _as_list(words: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from fullcount.commands.resolver import Description, speaker_areas
 from fullcount.core.case import Case
 from fullcount.core.text import identity
-from fullcount.kinds.home import abilities, lexicon, matching
+from fullcount.kinds.home import lexicon, matching
 from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame, Target
 from fullcount.kinds.home.intents import TARGETLESS, sort_of
 from fullcount.kinds.home.names import Names
@@ -100,7 +100,7 @@ def _is_name(span: Span) -> bool:
 
 
 def _action(call: dict[str, Any]) -> Action:
-    return Action(intent=call["intent"], slots=abilities.typed(call["intent"], call["slots"]))
+    return Action(intent=call["intent"], slots=call["slots"])
 
 
 def _words(said: Tagged, with_target: bool) -> _Words:

@@ -207,7 +207,10 @@ class Maker:
             bool(said.cues & {"request", "ask"}) and self.chance.random() < 0.3
         )
         return Example(
-            network.keys(said.spans, names, is_asked, follows),
+            [
+                (features.keys(spelling, ""), features.keys(known, "#"))
+                for spelling, known in network.described(said.spans, names, is_asked, follows)
+            ],
             [[not role or one in role.split() for one in features.ROLES] for role in roles],
             [n in first and n > 0 for n in range(len(roles))],
             _narrowed(sentence.verbs, said, roles) if not sentence.starts else sentence.verbs,

@@ -3,6 +3,9 @@
 Every cue is a feature for the learned reader, and is how one language learns from another.
 """
 
+import functools
+
+_KEPT = 2_000
 # What is to be done.
 VERBS = frozenset({
     "on", "off", "open", "close", "lock", "unlock", "toggle", "start", "stop", "pause", "resume",
@@ -97,5 +100,12 @@ def is_cue(cue: str) -> bool:
     return name in (_WITH_VALUE if colon else _PLAIN)
 
 
+@functools.lru_cache(_KEPT)
 def value_of(cues: frozenset[str], name: str) -> str | None:
     return next((cue[len(name) + 1 :] for cue in sorted(cues) if cue.startswith(f"{name}:")), None)
+
+
+@functools.lru_cache(_KEPT)
+def of_sort(cues: frozenset[str], names: frozenset[str]) -> frozenset[str]:
+    """Those of the cues that have one of the names, with a value or without."""
+    return frozenset(cue for cue in cues if cue.partition(":")[0] in names)

@@ -2,6 +2,7 @@
 
 import functools
 import zlib
+from collections.abc import Iterable
 
 from fullcount.kinds.home.names import Names
 from fullcount.kinds.home.tagging import Span
@@ -21,23 +22,26 @@ SORTS = (
 # What a span does in its sentence. "when" is a time or a condition.
 ROLES = ("other", "target", "value", "when", "aside")
 
-_KEPT_WORDS = 20_000
+_KEPT_WORDS = 2_000
 _GRAM_SIZES = (3, 5)
 _LONGEST_SPELT = 24
 
 
 @functools.lru_cache(_KEPT_WORDS)
-def of_word(word: str, language: str) -> tuple[int, ...]:
-    """Its runs of letters are shared between languages, so that related ones learn together."""
-    edged = f"<{word[:_LONGEST_SPELT]}>"
-    grams = [edged[at : at + n] for n in _GRAM_SIZES for at in range(len(edged) - n + 1)]
-    return tuple(map(key, [f"{language} {word}", f"{language} {edged[:5]}*", *grams]))
+def of_words(words: tuple[str, ...], language: str) -> tuple[str, ...]:
+    """Runs of letters are shared between languages, so that related ones learn together."""
+    found = []
+    for word in words:
+        edged = f"<{word[:_LONGEST_SPELT]}>"
+        found += [f"{language} {word}", f"{language} {edged[:5]}*"]
+        found += [edged[at : at + n] for n in _GRAM_SIZES for at in range(len(edged) - n + 1)]
+    return tuple(found)
 
 
 def of_span(span: Span, names: Names) -> list[str]:
     """What the pack and the home know of it, in terms that are the same in every language."""
-    found = [cue.partition(":")[0] if cue.startswith("color:") else cue for cue in span.cues]
-    found.append("cues " + " ".join(sorted(found)))
+    found = sorted("color" if cue.startswith("color:") else cue for cue in span.cues)
+    found.append("cues " + " ".join(found))
     for term in span.terms:
         found.append(term.group if term.kind and term.group else (term.group or "word")[:4])
         found += ["plural"] if term.is_plural else []
@@ -56,6 +60,6 @@ def of_text(language: str, is_asked: bool, follows: bool) -> list[str]:
     return [f"in {language}", *["?"] * is_asked, *["follows"] * follows]
 
 
-@functools.lru_cache(_KEPT_WORDS)
-def key(feature: str) -> int:
-    return zlib.crc32(feature.encode())
+def keys(features: Iterable[str], mark: str) -> list[int]:
+    """`mark` keeps what is known of a span apart from a run of letters that is spelt the same."""
+    return [zlib.crc32(f"{mark}{one}".encode()) for one in features]

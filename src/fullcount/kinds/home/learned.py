@@ -68,7 +68,7 @@ class Command:
 
     @property
     def verb(self) -> str:
-        return max(self.guess.verbs, key=self.chance)
+        return max(self.chances, key=self.chances.__getitem__)
 
     @cached_property
     def sort(self) -> str:
@@ -92,18 +92,15 @@ class Command:
     def is_barred(self) -> bool:
         return bool(cues_of(self.having("aside")) & cues.BARS.keys())
 
-    def chance(self, verb: str) -> float:
-        """One that is marked as a question is as likely to be that as to be any command."""
+    @cached_property
+    def chances(self) -> dict[str, float]:
+        """Of each verb. A marked question is as likely to be one as it is to be any command."""
         verbs = self.guess.verbs
-        if self.is_question and not self.passed_over and "verb" not in cues_of(self.spans):
-            return (
-                sum(verbs[one] for one in COMMANDS)
-                if verb == "ask"
-                else verbs[verb] * (verb not in COMMANDS)
-            )
-        return verbs[verb]
+        if not self.is_question or self.passed_over or "verb" in cues_of(self.spans):
+            return verbs
+        return verbs | dict.fromkeys(COMMANDS, 0.0) | {"ask": sum(verbs[one] for one in COMMANDS)}
 
-    @property
+    @cached_property
     def passed_over(self) -> int:
         """How many unknown words it takes for mere wording."""
         return sum(span.is_unknown for span in self.having("other"))

@@ -5,6 +5,7 @@ last one the whole clause too. training/fit_reader.py makes the weights.
 """
 
 import functools
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from fullcount.kinds.home.tagging import Span
 FILE = Path(__file__).with_name("network.npz")
 # How far each convolution looks to either side.
 REACHES = (1, 2, 1)
+_KEPT_VECTORS = 5_000
 
 Floats = NDArray[np.float32]
 
@@ -33,39 +35,36 @@ class Guess(NamedTuple):
     starts: list[float]
 
 
-def keys(
+def described(
     spans: Sequence[Span], names: Names, is_asked: bool, follows: bool
-) -> list[tuple[list[int], list[int]]]:
-    """For each span, the keys of its spelling, and of what is known about it."""
+) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
+    """For each span, the features of its spelling, and those of what is known about it."""
     assert names.lexicon.pack
     language = names.lexicon.pack.code
     whole = features.of_text(language, is_asked, follows)
     return [
-        (
-            [one for word in span.words for one in features.of_word(word, language)],
-            [features.key(f"#{one}") for one in (*features.of_span(span, names), *whole)],
-        )
+        (features.of_words(span.words, language), (*features.of_span(span, names), *whole))
         for span in spans
     ]
 
 
 def guess(spans: Sequence[Span], names: Names, is_asked: bool, follows: bool) -> Guess:
     """`spans` is not empty, and `names` are in a language that has a pack."""
-    weights = load()
-    hidden = _embedded(keys(spans, names, is_asked, follows), weights)
+    both = described(spans, names, is_asked, follows)
+    hidden = np.array([_vector(spelling, "") + _vector(known, "#") for spelling, known in both])
     for layer, reach in enumerate(REACHES):
-        found = _layer(_with_neighbours(hidden, reach), weights, f"layer{layer}")
+        found = _convolved(hidden, reach, f"layer{layer}")
         if layer == len(REACHES) - 1:
-            found += _layer(hidden.max(0), weights, "context")
-        hidden = hidden + found.clip(0) if layer else found.clip(0)
-    whole = np.maximum(_layer(hidden.max(0), weights, "whole"), 0)
-    verbs, sorts = (_softmax(_layer(whole, weights, head)) for head in ("verbs", "sorts"))
-    roles, starts = (_softmax(_layer(hidden, weights, head)) for head in ("roles", "starts"))
+            found += _layer(hidden.max(0), "context")
+        hidden = hidden + np.maximum(found, 0) if layer else np.maximum(found, 0)
+    whole = np.maximum(_layer(hidden.max(0), "whole"), 0)
+    verbs, sorts = (_softmax(_layer(whole, head).tolist()) for head in ("verbs", "sorts"))
+    roles, starts = (map(_softmax, _layer(hidden, head).tolist()) for head in ("roles", "starts"))
     return Guess(
-        dict(zip(features.VERBS, verbs.tolist(), strict=True)),
-        dict(zip(features.SORTS, sorts.tolist(), strict=True)),
-        [dict(zip(features.ROLES, row, strict=True)) for row in roles.tolist()],
-        starts[:, 1].tolist(),
+        dict(zip(features.VERBS, verbs, strict=True)),
+        dict(zip(features.SORTS, sorts, strict=True)),
+        [dict(zip(features.ROLES, row, strict=True)) for row in roles],
+        [chance for _, chance in starts],
     )
 
 
@@ -76,30 +75,33 @@ def load() -> dict[str, Floats]:
     return {k: np.ascontiguousarray(v, np.float32) if "." in k else v for k, v in arrays.items()}
 
 
-def _embedded(spans: list[tuple[list[int], list[int]]], weights: dict[str, Floats]) -> Floats:
+@functools.lru_cache(_KEPT_VECTORS)
+def _vector(some: tuple[str, ...], mark: str) -> Floats:
     """A feature that was too rare to be fitted counts for nothing."""
-    every = np.array([key for spelling, known in spans for key in (*spelling, *known)], np.uint32)
-    rows = np.searchsorted(weights["keys"], every).clip(max=len(weights["keys"]) - 1)
-    shares = [s for some in spans for part in some for s in [len(part) ** -0.5] * len(part) if part]
-    scales = (
-        weights["scales"][rows] * (weights["keys"][rows] == every) * np.array(shares, np.float32)
+    weights, keys = load(), np.array(features.keys(some, mark), np.uint32)
+    rows = np.searchsorted(weights["keys"], keys).clip(max=len(weights["keys"]) - 1)
+    scales = weights["scales"][rows] * (weights["keys"][rows] == keys)
+    summed: Floats = (
+        scales @ weights["vectors"][rows].astype(np.float32) / math.sqrt(len(some) or 1)
     )
-    starts = np.cumsum([0, *(len(spelling) + len(known) for spelling, known in spans[:-1])])
-    summed: Floats = np.add.reduceat(weights["vectors"][rows] * scales[:, None], starts)
     return summed
 
 
-def _with_neighbours(hidden: Floats, reach: int) -> Floats:
-    padded = np.zeros((len(hidden) + 2 * reach, hidden.shape[1]), np.float32)
-    padded[reach:-reach] = hidden
-    return np.hstack([padded[: -2 * reach], hidden, padded[2 * reach :]])
+def _convolved(hidden: Floats, reach: int, name: str) -> Floats:
+    """In three products, each too small for the maths library to wake its threads for."""
+    before, own, after = load()[f"{name}.weight"].reshape(3, hidden.shape[1], -1)
+    found: Floats = hidden @ own + load()[f"{name}.bias"]
+    found[reach:] += hidden[:-reach] @ before
+    found[:-reach] += hidden[reach:] @ after
+    return found
 
 
-def _layer(given: Floats, weights: dict[str, Floats], name: str) -> Floats:
-    return given @ weights[f"{name}.weight"] + weights[f"{name}.bias"]
+def _layer(given: Floats, name: str) -> Floats:
+    return given @ load()[f"{name}.weight"] + load()[f"{name}.bias"]
 
 
-def _softmax(scores: Floats) -> Floats:
-    raised = np.exp(scores - scores.max(-1, keepdims=True))
-    shares: Floats = raised / raised.sum(-1, keepdims=True)
-    return shares
+def _softmax(scores: list[float]) -> list[float]:
+    most = max(scores)
+    raised = [math.exp(score - most) for score in scores]
+    total = sum(raised)
+    return [one / total for one in raised]

@@ -5,7 +5,8 @@ them it is in its sentence is for the learned reader to say.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 from fullcount.commands import pauses
 from fullcount.kinds.home import cues
@@ -44,12 +45,14 @@ class Span:
 
     @property
     def is_value(self) -> bool:
-        return self.number is not None or any(cues.value_of(self.cues, v) for v in cues.VALUES)
+        return self.number is not None or any(
+            ":" in cue for cue in cues.of_sort(self.cues, cues.VALUES)
+        )
 
     @property
     def scopes(self) -> frozenset[str]:
         """Its cues that say which of the things are meant."""
-        return frozenset(cue for cue in self.cues if cue.partition(":")[0] in cues.SCOPES)
+        return cues.of_sort(self.cues, cues.SCOPES)
 
 
 def target_of(spans: Sequence[Span]) -> Target:
@@ -145,19 +148,19 @@ class Tagged:
         (entry, end), name_end = self._phrase(at), self._name_end(at)
         if (duration := self._durations.get(at)) and duration.span.stop >= max(end, name_end):
             end = duration.span.stop
-            return replace(self._made(at, end), seconds=duration.value), end
+            return self._made(at, end, seconds=duration.value), end
         if name_end > at and name_end >= end:
             stems = tuple(self._stems[at:name_end])
             spelt = frozenset(self._names.things.whole.get(stems, ()))
             terms = tuple(self._terms(at, name_end, self._names.is_place(stems)))
             own = self._of_phrase(entry, at, end).cues if entry and name_end == end else _NO_CUES
-            return replace(self._made(at, name_end), terms=terms, spelt=spelt, cues=own), name_end
+            return self._made(at, name_end, terms=terms, spelt=spelt, cues=own), name_end
         if entry:
             return self._of_phrase(entry, at, end), end
         if (value := self._tokens[at].value) is not None and not self._is_numbering(at):
-            return replace(self._made(at, at + 1), number=value), at + 1
+            return self._made(at, at + 1, number=value), at + 1
         terms = (self._term(at, at + 1, None),) if self._is_name_word(at) else ()
-        return replace(self._made(at, at + 1), terms=terms), at + 1
+        return self._made(at, at + 1, terms=terms), at + 1
 
     def _phrase(self, at: int) -> tuple[Entry | None, int]:
         """A phrase gives way to a name or a length of time that starts inside it and goes on."""
@@ -172,7 +175,7 @@ class Tagged:
 
     def _of_phrase(self, entry: Entry, at: int, end: int) -> Span:
         if count := cues.value_of(entry.cues, "count"):
-            return replace(self._made(at, end), number=float(count), cues=entry.cues & cues.UNITS)
+            return self._made(at, end, number=float(count), cues=entry.cues & cues.UNITS)
         found = self._cues(entry, at, end)
         if "prep" in found and not self._leads_on(end):
             found -= {"prep"}
@@ -181,11 +184,11 @@ class Tagged:
         is_name = not found & _STRUCTURE and all(map(self._is_name_word, range(at, end)))
         is_name &= self._tokens[at].value is None or self._is_numbering(at)
         terms = (self._term(at, end, entry.group),) if entry.group or is_name else ()
-        return replace(self._made(at, end), cues=found, terms=terms)
+        return self._made(at, end, cues=found, terms=terms)
 
     def _is_noun(self, at: int) -> bool:
         """Whether a word that may also be a verb follows an article or a word of a name."""
-        if at == 0 or self._made(at, at + 1).is_after_pause:
+        if at == 0 or self._is_after_pause(at):
             return False
         before, _ = self._lexicon.longest(self._words, at - 1)
         after, _ = self._lexicon.longest(self._words, at + 1)
@@ -195,7 +198,7 @@ class Tagged:
 
     def _leads_on(self, at: int) -> bool:
         """Whether what starts here is something that a preposition can stand before."""
-        if at == len(self._tokens) or self._made(at, at + 1).is_after_pause:
+        if at == len(self._tokens) or self._is_after_pause(at):
             return False
         entry, _ = self._lexicon.longest(self._words, at)
         return not entry or not entry.cues & {"and", "so", "glue", "polite", "filler", "here"}
@@ -212,13 +215,18 @@ class Tagged:
         )
         return self._stems[at] in names.words and (len(self._words[at]) > 1 or is_paired)
 
-    def _made(self, at: int, end: int) -> Span:
+    def _is_after_pause(self, at: int) -> bool:
+        tokens = self._tokens
+        return at > 0 and pauses.between(self.text, tokens[at - 1], tokens[at])
+
+    def _made(self, at: int, end: int, **known: Any) -> Span:
         first, last = self._tokens[at], self._tokens[end - 1]
-        is_after = at > 0 and pauses.between(self.text, self._tokens[at - 1], first)
         words = (
             "0" if word[0].isdigit() else self._lexicon.key(word) for word in self._words[at:end]
         )
-        return Span(first.start, last.end, tuple(words), is_after_pause=is_after)
+        return Span(
+            first.start, last.end, tuple(words), is_after_pause=self._is_after_pause(at), **known
+        )
 
     def _name_end(self, at: int) -> int:
         """Where the longest whole name that starts here ends. A number with a unit is no name."""

@@ -136,13 +136,13 @@ class Understanding:
         if len(parts) > _MOST_FRAMES:
             return
         commands = [whole] if len(parts) == 1 else self._each(whole, parts)
-        choices = [[verb] for verb in _LEARNED if whole.chance(verb) > _LEAST_LIKELY]
+        choices = [[verb] for verb in _LEARNED if whole.chances[verb] > _LEAST_LIKELY]
         if len(commands) > 1:
             choices = [_verbs_together(commands)]
         price += costs.load().unknown_word * sum(one.passed_over for one in commands) ** 0.5
         for verbs in choices:
             pairs = list(zip(commands, verbs, strict=True))
-            doubt = sum(costs.doubt(one.chance(verb)) for one, verb in pairs) / len(pairs)
+            doubt = sum(costs.doubt(one.chances[verb]) for one, verb in pairs) / len(pairs)
             found = self._tried(lambda: self._frames(pairs, excepted), may_follow=True)  # noqa: B023
             yield found.costing(price + doubt + self._vagueness(found))
 

@@ -9,7 +9,7 @@ import typer
 
 from fullcount.cli import options as shared
 from fullcount.core.errors import FullcountError, InputError
-from fullcount.core.text import identity, visible
+from fullcount.core.text import clip, identity, visible
 
 if TYPE_CHECKING:
     from fullcount.kinds.corrections import Correction
@@ -48,7 +48,7 @@ def command(
         ),
     ] = None,
 ) -> None:
-    """Add an example, if the gate still holds with it and no case breaks. Exits 1 if not."""
+    """Add an example, unless that is a real regression or adds a wrong action. Exits 1 if so."""
     from fullcount.cli.outputs import note, say
     from fullcount.core.numbers import counted
     from fullcount.engine.declaration import opened
@@ -82,11 +82,17 @@ def command(
     if any(given.id != kept.id for given, kept in zip(added, trial.added, strict=True)):
         note([f"{current.name} learns a text for every room and conversation alike"])
     what, cases_run = counted(len(added), "correction"), counted(trial.cases, "case")
+    changes = f"{len(trial.fixed):,} fixed, {len(trial.broken) or 'none'} broken"
     if trial.reasons:
         say(["Nothing was saved:", *(f"  {visible(reason)}" for reason in trial.reasons)])
-        say(terminal.aligned([(row.id, row.text, row.why or "") for row in trial.broken]))
+        say([f"Of {cases_run}: {changes}."])
+    else:
+        say([f"Saved {what}. Of {cases_run}: {changes}."])
+    for title, rows in (("Broken:", trial.broken), ("Fixed:", trial.fixed)):
+        listed = terminal.aligned([(row.id, clip(row.text, 56), row.why or "") for row in rows])
+        say([title, *listed] if rows else [])
+    if trial.reasons:
         raise typer.Exit(1)
-    say([f"Saved {what}. The gate holds on {cases_run}: {len(trial.fixed):,} fixed, none broken."])
 
 
 def _meant(said: "Correction", saved: list["Correction"]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from fullcount.core.case import Case
+from fullcount.core.equality import Comparison
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.gate import Gate
 from fullcount.core.shape import Shape
@@ -18,6 +19,8 @@ class Spec:
     # Fingerprints of the settings, prompt and examples, apart so that a change can be named.
     parts: Mapping[str, str] = field(default_factory=dict)
     gate: Gate | None = None
+    # How each scored field is compared, by its path. With none, all that a case lists are scored.
+    scored: Mapping[str, Comparison] = field(default_factory=dict)
     examples: tuple[Case, ...] = ()
     has_fast_stage: bool = False
     # What was odd about the feature's files, though not wrong.

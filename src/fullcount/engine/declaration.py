@@ -16,6 +16,7 @@ from fullcount.engine.loop import Logic
 from fullcount.files.settings import Common
 from fullcount.files.toml import Document
 from fullcount.models import names as model_names
+from fullcount.models.encoder import source as encoder_source
 
 Translate = Callable[[str], str]
 
@@ -80,6 +81,8 @@ def declared(
         parts = logic.spec.parts
         code_part = {"code": fingerprint([parts.get("code"), code])}
         logic.spec = replace(logic.spec, parts={**parts, **code_part})
+    if logic.spec.has_fast_stage and (weights := encoder_source.parts(encoders)):
+        logic.spec = replace(logic.spec, parts={**logic.spec.parts, **weights})
     return Declaration(
         logic=logic,
         name=folder.resolve().name,

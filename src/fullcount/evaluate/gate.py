@@ -1,12 +1,13 @@
 """Which gate applies to a pass, and how its metrics stand against it."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from fullcount.core.gate import Gate
 from fullcount.evaluate.metrics import Metric, Metrics
-from fullcount.evaluate.records import Header
+from fullcount.evaluate.records import Header, OptionsRecord
 
 State = Literal["met", "missed", "not exercised", "not measured", "waived"]
 
@@ -20,6 +21,8 @@ class Applied:
     size_class: str | None = None
     # Each way in which it asks less than the feature's own.
     lowered: tuple[str, ...] = ()
+    # For a default: the bars that stay beside a feature's own, as its accuracy does, until set.
+    kept: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,9 @@ class Check:
     def is_unsettled(self) -> bool:
         """Whether other cases of the same kind could well put it on the bar's other side."""
         if self.state not in ("met", "missed") or self.metric.interval is None:
+            return False
+        # No number of cases would settle a bar of all or nothing.
+        if not self.metric.is_time and self.bar in (0, 1):
             return False
         low, high = self.metric.interval
         low, high = low or 0, math.inf if high is None else high
@@ -72,9 +78,9 @@ class Check:
 def applied(header: Header, default: Applied, metrics: Metrics) -> Applied:
     """The feature's own gate or else the kind's default, as the run's options changed it."""
     options = header.options
-    first = found = _own(header.gate, default, options.stress, metrics)
+    first = found = _own(header.gate, default, options, metrics)
     if options.rescored_from:
-        first = _own(options.original_gate or None, default, options.stress, metrics)
+        first = _own(options.original_gate or None, default, options, metrics)
     if found.gate != first.gate:
         found = replace(found, source="the gate that it was rescored with")
     if options.min_accuracy is not None:
@@ -118,16 +124,31 @@ def loosened(before: Gate, after: Gate, metrics: Metrics) -> list[str]:
 
 
 def _own(
-    stated: dict[str, Any] | None, default: Applied, is_stress: bool, metrics: Metrics
+    stated: dict[str, Any] | None, default: Applied, options: OptionsRecord, metrics: Metrics
 ) -> Applied:
     whole = Gate.of(stated or {})
-    gate = whole.stress if is_stress else replace(whole, stress=None)
+    gate = whole.stress if options.stress else replace(whole, stress=None)
     if gate is None or gate == Gate():
         return default
     if gate.lower_bound and not any(_is_bounded(key, metrics) for key in gate.bars):
         # It would otherwise bound nothing.
         gate = _with_accuracy(gate, default.gate.bars.get("accuracy", 0.0))
+    if options.rules >= 2:
+        gate = replace(gate, bars={**gate.bars, **_kept(gate, default, metrics)})
     return Applied(gate, "the feature's own gate")
+
+
+def _kept(own: Gate, default: Applied, metrics: Metrics) -> dict[str, float]:
+    """The default's bars that a feature's own gate does not mention, and that can be measured."""
+    kept = dict(default.kept)
+    has_accuracy = any(_is_bounded(key, metrics) or key == "exact_acc" for key in own.bars)
+    if "accuracy" in default.gate.bars and not has_accuracy:
+        kept["accuracy"] = default.gate.bars["accuracy"]
+    return {
+        key: bar
+        for key, bar in kept.items()
+        if key not in own.bars and _metric(key, metrics).value is not None
+    }
 
 
 def _is_bounded(key: str, metrics: Metrics) -> bool:

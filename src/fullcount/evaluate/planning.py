@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from msgspec.structs import replace
+
 from fullcount.core.errors import InputError
+from fullcount.core.fingerprint import file_fingerprint
 from fullcount.core.version import __version__
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import machine
 from fullcount.evaluate.evaluation import Options
 from fullcount.evaluate.records import (
     FORMAT,
+    RULES,
     CasesRecord,
     FeatureRecord,
     Header,
@@ -44,7 +48,7 @@ def header(
     notes: list[str],
 ) -> Header:
     """What every run says of itself. An evaluation adds its passes and its own keys."""
-    spec = declared.logic.spec
+    spec, source = declared.logic.spec, Path(cases.source)
     return Header(
         version=__version__,
         target=target,
@@ -61,8 +65,9 @@ def header(
             min_accuracy=options.min_accuracy,
             no_latency_gate=options.no_latency_gate,
             baseline=options.baseline.run.name if options.baseline else None,
+            rules=RULES,
         ),
-        cases=cases,
+        cases=replace(cases, source_digest=file_fingerprint(source) if source.is_file() else None),
         passes=(),
         machine=machine.describe(),
         notes=notes,

@@ -11,6 +11,9 @@ from typing import Any, Literal
 import msgspec
 
 FORMAT = 1
+# The edition of the verdict's rules. A run is always scored by the one that it was made under.
+# From 2, default bars stay beside a feature's own, and every field is counted and guarded.
+RULES = 2
 
 
 class Record(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -44,12 +47,15 @@ class OptionsRecord(Record, kw_only=True):
     # For a run made by `rescore`: the run that was measured, and the gate that it had.
     rescored_from: str | None = None
     original_gate: dict[str, Any] | msgspec.UnsetType | None = msgspec.UNSET
+    rules: int = 1
 
 
 class CasesRecord(Record, kw_only=True):
     source: str
     count: int
     fingerprint: str
+    # Of the source's bytes, so that `rescore` can tell when its labels are out of date.
+    source_digest: str | None = None
 
 
 class Pass(Record, kw_only=True):

@@ -80,6 +80,8 @@ class Result:
     caveats: Sequence[str]
     # False where nothing ran, so that there are no figures to show.
     has_figures: bool
+    # Its figures by field and value, for a kind whose answers have them.
+    breakdown: Table | None = None
     facts: Sequence[tuple[str, str]]
     evidence: Evidence
     # Counts for scripts, as name=value. The start of this line never changes.

@@ -9,6 +9,7 @@ from typing import IO
 from msgspec.structs import replace
 
 from fullcount.core.errors import InputError
+from fullcount.core.fingerprint import file_fingerprint
 from fullcount.core.gate import Gate
 from fullcount.evaluate import store
 from fullcount.evaluate.evaluation import Options
@@ -22,6 +23,16 @@ def own_gate_file(header: Header) -> Path | None:
     path = Path(header.directory) / (header.target or "?")
     path = path if path.name == "feature.toml" else path / "feature.toml"
     return path if path.is_file() else None
+
+
+def check_labels(run: store.Run[Header]) -> None:
+    """Refuse to give a new verdict on labels that have been changed since."""
+    source, digest = Path(run.header.cases.source), run.header.cases.source_digest
+    if digest and source.is_file() and file_fingerprint(source) != digest:
+        raise InputError(
+            f"{source}: has changed since {run.name}, whose answers were marked on its "
+            "earlier labels; run `fullcount eval` again"
+        )
 
 
 def read_gate(path: Path, table: type[Bars]) -> Gate | None:

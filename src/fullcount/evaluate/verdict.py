@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from fullcount.core.gate import Gate
 from fullcount.evaluate import gate
 from fullcount.evaluate.gate import Applied, Check
 from fullcount.evaluate.metrics import Metrics
@@ -15,6 +16,23 @@ EXIT_CODES: dict[Word, int] = {"pass": 0, "fail": 1, "cannot_judge": 3}
 
 
 @dataclass(frozen=True)
+class Guard:
+    """A fault that keeps a pass from passing, although no bar asks about it."""
+
+    word: Literal["fail", "cannot_judge"]
+    reason: str
+    # A gate with any of these keys has said what it accepts, and decides in its place.
+    keys: tuple[str, ...]
+    # The bars that it undermines, where that is not all of them.
+    undermines: tuple[str, ...] = ()
+
+    def applies(self, gate: Gate) -> bool:
+        bars = gate.bars.keys()
+        is_beside_the_point = self.undermines and bars.isdisjoint(self.undermines)
+        return bars.isdisjoint(self.keys) and not is_beside_the_point
+
+
+@dataclass(frozen=True)
 class Count:
     """One way of counting a pass."""
 
@@ -22,6 +40,7 @@ class Count:
     # Against the baseline run, where this pass has one: for "accuracy", and for any other metric
     # whose cases can be paired, by its name.
     paired: Mapping[str, Paired] = field(default_factory=dict)
+    guards: Sequence[Guard] = ()
 
 
 @dataclass(frozen=True)
@@ -47,8 +66,8 @@ class Measured:
     unanswered: Unanswered | None = None
     # Why the pass can fail but never pass, as when only some of the cases were run.
     doubts: Sequence[str] = ()
-    # The same pass without what flatters it, and what that is. The gate has to hold there too.
-    stricter: "tuple[str, Measured] | None" = None
+    # The same pass without what flatters it, and what that is. The gate has to hold on each.
+    stricter: "Sequence[tuple[str, Measured]]" = ()
 
 
 @dataclass(frozen=True)
@@ -58,8 +77,21 @@ class Verdict:
     reasons: Sequence[str]
     checks: Sequence[Check]
     applied: Applied
-    # How little the sample settles. These belong in the headline.
+    # How little the sample settles. Each has a line under the headline.
     caveats: Sequence[str]
+
+    @property
+    def main_reason(self) -> str:
+        """For a pass, it is the bar on right answers that was met by the least."""
+        if self.reasons:
+            return self.reasons[0]
+
+        def order(check: Check) -> tuple[bool, bool, float]:
+            metric = check.metric
+            is_aside = metric.is_ceiling or metric.is_optional or not check.bar
+            return metric.is_time, is_aside, abs((metric.value or 0) - check.bar)
+
+        return str(min((check for check in self.checks if check.state == "met"), key=order))
 
 
 def decide(header: Header, default: Applied, measured: Measured) -> Verdict:
@@ -67,10 +99,10 @@ def decide(header: Header, default: Applied, measured: Measured) -> Verdict:
     applied = gate.applied(header, default, measured.count.metrics)
     rules = _Rules(applied, header.options.no_latency_gate, measured.unit)
     word, reasons = rules.word(measured)
-    if word == "pass" and measured.stricter:
-        left_out, stricter = measured.stricter
-        word, reasons = rules.word(stricter)
-        reasons = [f"without {left_out}, {reason}" for reason in reasons]
+    for left_out, stricter in measured.stricter:
+        if word == "pass":
+            word, reasons = rules.word(stricter)
+            reasons = [f"without {left_out}, {reason}" for reason in reasons]
     checks = rules.checks(measured.count)
     caveats = [] if measured.obstacle else list(_uncertain(checks, measured))
     return Verdict(word, reasons, checks, applied, caveats)
@@ -99,12 +131,16 @@ class _Rules:
 
     def missed(self, count: Count) -> list[str]:
         found = [str(check) for check in self.checks(count) if check.state == "missed"]
+        found += self.guarded(count, "fail")
         for name, paired in count.paired.items():
             if paired.is_regression:
                 where = "" if name == "accuracy" else f" in {name}"
                 changes = f"{paired.broken} {self.unit}s broken, {paired.fixed} fixed"
                 return [*found, f"a regression on the baseline{where}: {changes}"]
         return found
+
+    def guarded(self, count: Count, word: Word) -> list[str]:
+        return [g.reason for g in count.guards if g.word == word and g.applies(self.applied.gate)]
 
     def not_shown(self, count: Count) -> Iterator[str]:
         """What keeps a pass that missed nothing from having shown anything."""
@@ -113,6 +149,7 @@ class _Rules:
         for metric in blocked:
             hint = "; --no-latency-gate waives it" if metric.is_time else ""
             yield f"{metric.name} is gated, but {metric.not_measured or 'was not exercised'}{hint}"
+        yield from self.guarded(count, "cannot_judge")
         if "accuracy" in count.paired and not count.paired["accuracy"].total:
             yield f"the baseline judged none of these {self.unit}s"
         if blocked:
@@ -131,10 +168,8 @@ def _uncertain(checks: Sequence[Check], measured: Measured) -> Iterator[str]:
     right = measured.count.metrics["accuracy"].count
     if right and right.sample == 1:
         yield f"a single {measured.unit}" + (f", {right.total:,} times" if right.total > 1 else "")
-    unsettled = [
-        f"{check.metric.name} ({check.metric.span or 'too few calls to bound it'})"
-        for check in checks
-        if check.is_unsettled
-    ]
-    if unsettled:
-        yield f"not settled: the 95% interval crosses the bar for {', '.join(unsettled)}"
+    for check in checks:
+        if check.is_unsettled:
+            metric = check.metric
+            spread = f"could be {metric.span}" if metric.span else "has too few calls to bound it"
+            yield f"not settled: {metric.name} {spread}, against {metric.shown(check.bar)}"

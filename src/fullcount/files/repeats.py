@@ -1,5 +1,8 @@
 """Notice texts that a file holds twice, with the same label or with different ones."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from fullcount.core.case import Case
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import clip, identity
@@ -8,6 +11,10 @@ _MOST_NAMED = 5
 
 # One text may rightly have different answers where these differ.
 _SETTING = ("home", "area", "states", "earlier")
+
+
+def setting(meta: Mapping[str, Any]) -> list[str]:
+    return [canonical(meta[name]) for name in _SETTING if name in meta]
 
 
 class Repeats:
@@ -26,7 +33,7 @@ class Repeats:
         label = expected.get(self._label_field) if isinstance(expected, dict) else None
         answer = hash(label if isinstance(label, str) else canonical(expected))
         line = case.where.rpartition(":")[2]
-        key = hash((text, *(canonical(case.meta[name]) for name in _SETTING if name in case.meta)))
+        key = hash((text, *setting(case.meta)))
         if (first := self._first.get(key)) is None:
             self._first[key] = (line, answer)
         elif first[1] == answer:

@@ -17,12 +17,22 @@ Some = Annotated[list[Name], Field(min_length=1)]
 
 
 class Bars(Table):
-    """A [gate] table. Each key names a metric, and what is left out is not gated."""
+    """A [gate] table. Each key names a metric."""
 
     def gate(self) -> Gate | None:
         """None for a table that asks for nothing, so that the kind's default applies."""
         stated = self.model_dump(exclude_defaults=True)
         return Gate.of(stated) if stated else None
+
+
+class FieldTable(Table):
+    """The bars of one field. The last three are one for each of its values, or one by value."""
+
+    accuracy: Rate | None = None
+    macro_f1: Rate | None = None
+    precision: Rate | dict[str, Rate] | None = None
+    recall: Rate | dict[str, Rate] | None = None
+    f1: Rate | dict[str, Rate] | None = None
 
 
 class GateTable(Bars):
@@ -42,6 +52,7 @@ class GateTable(Bars):
     max_wrong_sensitive_rate: Rate | None = None
     lower_bound: bool = False
     labels: dict[str, Rate] = Field(default_factory=dict)
+    fields: dict[str, FieldTable] = Field(default_factory=dict)
     stress: "GateTable | None" = None
 
 

@@ -1,7 +1,7 @@
-"""Teach a feature the right answer to a text, but only if that breaks nothing."""
+"""Teach a feature the right answer to a text, but only if that makes it no worse."""
 
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,14 @@ from typing import Any
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.numbers import counted
 from fullcount.core.outcome import jsonable
 from fullcount.core.text import identity
 from fullcount.engine import examples
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import Driver
 from fullcount.evaluate.cases.records import StoredCase
-from fullcount.evaluate.compare import compare
+from fullcount.evaluate.compare import Comparison, compare
 from fullcount.evaluate.evaluation import Options, Subject
 from fullcount.evaluate.report import Report, Row
 from fullcount.files import cases
@@ -76,9 +77,7 @@ class Corrector:
                 if home and declared.set_home:
                     declared.set_home(home)
             reasons = _not_learned(current, changed, added, proposed.corrections)
-            reasons += [f"the gate would not hold: {why}" for why in after.headline.verdict.reasons]
-            if found.broken:
-                reasons.append(f"it would break {len(found.broken):,} of the feature's cases")
+            reasons += _made_worse(found)
             if not reasons:
                 # Read again, as an editor takes no lock.
                 now = CorrectionsFile.read(self.folder, shape)
@@ -142,6 +141,26 @@ def _evaluation(declared: Declaration) -> CaseEvaluation:
     if not can_learn(declared) or not isinstance(evaluation, CaseEvaluation):
         raise InputError(f"{declared.name} does not learn from examples, so it cannot be corrected")
     return evaluation
+
+
+def _made_worse(found: Comparison) -> Iterator[str]:
+    """Any new example moves a few cases either way. That alone is no reason to refuse it."""
+    before, after = found.old.verdict, found.new.verdict
+    if lost := sum(row.is_lost for row in found.new.failures()):
+        yield f"{counted(lost, 'case')} got no answer, so nothing shows what it would break"
+    if found.paired.is_regression or any(one.is_regression for one in found.by_metric.values()):
+        yield f"it would be {found.conclusion}"
+    for metric in found.new.metrics.values():
+        # The faults of a kind's own that have a ceiling are its wrong actions.
+        if metric.is_ceiling and (paired := found.by_metric.get(metric.name)) and paired.broken:
+            yield f"it would add {counted(paired.broken, 'case')} to {metric.name}"
+    were = {check.key: check.metric.value for check in before.checks}
+    for check in after.checks:
+        now, was = check.metric.value, were.get(check.key)
+        if check.state != "missed" or now is None:
+            continue
+        if was is None or (now > was if check.metric.is_ceiling else now < was):
+            yield f"the gate would not hold: {check}"
 
 
 def _as_learned(declared: Declaration, one: Correction) -> Correction:

@@ -39,6 +39,7 @@ def score_again(
     gate, evaluation = Gate.of(run.header.gate) if run.header.gate else None, own.evaluation()
     if path := gate_file or rescore.own_gate_file(run.header):
         gate = rescore.read_gate(path, own.gate)
+    rescore.check_labels(run)
     # A run that cannot be scored is refused before a copy of it becomes the latest.
     evaluation.score(run)
     added = evaluation.labelled(run, labels) if labels else {}

@@ -22,7 +22,7 @@ def chunks(report: Report) -> Iterator[str]:
 
 def _suite(report: Report, result: Result, suite: str) -> Iterator[str]:
     tags, total = Counter(map(_tag, result.failures())), report.run.header.cases.count
-    about = "; ".join([tables.verdict_line(report, result), *result.verdict.reasons])
+    about = "; ".join(tables.opening(report, result))
     # A CI system counts only tests, and would show green for a run that did not pass.
     verdict_tag = None if tags["failure"] or tags["error"] else _VERDICT_TAGS[result.verdict.word]
     tags[verdict_tag] += 1

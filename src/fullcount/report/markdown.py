@@ -17,11 +17,12 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 def chunks(report: Report) -> Iterator[str]:
     result = report.headline
-    yield f"## {report.verdict.upper()}: {escaped(tables.verdict_line(report, result))}\n\n"
-    yield from (f"- {escaped(reason)}\n" for reason in result.verdict.reasons)
+    main, *rest = tables.opening(report, result)
+    yield f"## {report.verdict.upper()}: {escaped(main)}\n\n"
+    yield from (f"- {escaped(line)}\n" for line in rest)
     yield f"\n`{result.score}`\n"
-    for table in (tables.figures(result), *report.tables):
-        yield from _table(table)
+    for table in (tables.figures(result), result.breakdown, *report.tables):
+        yield from _table(table) if table and table.body else ()
     yield from (f"{escaped(remark)}\n\n" for remark in report.remarks)
     yield from (f"- **{name}:** {escaped(text)}\n" for name, text in result.evidence.lines())
     failures = result.failures()

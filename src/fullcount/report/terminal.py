@@ -50,11 +50,14 @@ def aligned(cells: Sequence[Sequence[str]], colour: bool = False, indent: str = 
 def run(report: Report, colour: bool = False) -> Iterator[str]:
     result, folder = report.headline, report.run.folder
     word = painted(report.verdict.upper(), colour)
-    yield f"{word}  {visible(tables.verdict_line(report, result))}"
-    yield from (f"  {visible(reason)}" for reason in result.verdict.reasons)
+    main, *rest = tables.opening(report, result)
+    yield f"{word}  {visible(main)}"
+    yield from (f"  {visible(line)}" for line in rest)
     if result.has_figures:
         figures = tables.figures(result)
         yield from ("", *aligned([figures.head, *figures.body], colour))
+        if result.breakdown and result.breakdown.body:
+            yield from ("", *aligned([result.breakdown.head, *result.breakdown.body]))
     yield from aligned([row for t in report.tables for row in ((), t.head, *t.body)], colour)
     if report.remarks:
         yield from ("", *(f"  {visible(remark)}" for remark in report.remarks))

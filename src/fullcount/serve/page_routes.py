@@ -71,6 +71,7 @@ class PageRoutes:
             "is_live": not trial.reasons,
             "reasons": trial.reasons,
             "cases": trial.cases,
+            "broken_count": len(trial.broken),
             "broken": list(map(_row, trial.broken[:_MOST_LISTED])),
             "fixed": len(trial.fixed),
         })  # fmt: skip

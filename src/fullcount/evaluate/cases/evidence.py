@@ -34,8 +34,12 @@ def _verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
     repeats = f", {header.options.runs} times each," if header.options.runs > 1 else ""
     yield f"{total - figures.unrun:,} of {counted(total, 'case')} ran{repeats} {_how(scored)}"
     fields = run.scoring.scored_fields(header)
-    on = f" on {named(fields)}" if fields else ""
+    counts = {p: f for p, f in figures.fields.items() if not run.scoring.is_optional(p)}
+    partly = any(one.total < total for one in counts.values())
+    on = " on the fields that they list" if partly else f" on {named(fields)}" if fields else ""
     yield f"{figures.accuracy.hits:,} came out right{on} ({percent(figures.accuracy.value)})"
+    if partly:
+        yield named([f"{path} in {one.right:,} of {one.total:,}" for path, one in counts.items()])
     yield from run.scoring.verified(header, figures)
     if figures.latency.calls and not scored.tally.concurrent:
         machine = f"{counted(header.machine.cores, 'core')} of {header.machine.processor}"
@@ -76,7 +80,8 @@ def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
 
 def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
     figures = scored.figures
-    yield from (caveat for caveat in scored.caveats if not caveat.startswith("production"))
+    said_apart = ("production model", "leaked case")
+    yield from (one for one in scored.caveats if not any(words in one for words in said_apart))
     for check in () if figures.unrun else scored.verdict.checks:
         if check.state == "missed":
             yield f"gate missed: {check}"
@@ -102,7 +107,7 @@ def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
     else:
         yield f"the fallback rate is {percent(figures.fallbacks.value)}"
         bar = scored.verdict.applied.gate.bars.get("accuracy")
-        yield _certainty(figures, bar)
+        yield _certainty(figures, scored.metrics["accuracy"].name, bar)
 
 
 def _rarely_reached(figures: Figures) -> Iterator[str]:
@@ -119,22 +124,25 @@ def _rarely_reached(figures: Figures) -> Iterator[str]:
 
 def _is_narrow(check: Check) -> bool:
     """A bar of all or nothing can only be met exactly, which is no near miss."""
-    room = check.bar * _NARROW_TIME if check.metric.is_time else _NARROW_RATE
-    return check.bar not in (0, 1) and abs((check.metric.value or 0) - check.bar) <= room
+    metric = check.metric
+    # The bar on a rare fault is itself under two points from perfect.
+    allowed = check.bar if metric.is_ceiling else 1 - check.bar
+    room = check.bar * _NARROW_TIME if metric.is_time else min(_NARROW_RATE, allowed / 4)
+    return check.bar not in (0, 1) and abs((metric.value or 0) - check.bar) <= room
 
 
-def _certainty(figures: Figures, bar: float | None) -> str:
-    accuracy = figures.strict_accuracy
-    if accuracy.interval is None:
+def _certainty(figures: Figures, name: str, bar: float | None) -> str:
+    """It speaks of the figure that the gate is shown against, and of no other."""
+    accuracy = figures.accuracy
+    if figures.leaked == figures.total or accuracy.interval is None:
         return "no case is left without the leaks"
     low, high = accuracy.interval
-    which = "without leaks, the" if figures.leaked else "the"
     width = f"{(high - low) * 100:.1f} points wide ({percent(low)} to {percent(high)})"
-    spread = f"{which} 95% interval is {width}"
-    if bar is None:
+    spread = f"the 95% interval of {name} is {width}"
+    if bar is None or figures.leaked:
         return spread
     if not low < bar <= high:
-        return f"{spread} and clear of the gate"
+        return f"{spread} and clear of its bar"
     if needed := stats.cases_to_settle(accuracy.value or 0, bar):
-        return f"{spread} and holds the gate; about {needed:,} cases at this rate would settle it"
-    return f"{spread} and holds the gate; at this rate no number of cases would settle it"
+        return f"{spread} and holds its bar; about {needed:,} cases at this rate would settle it"
+    return f"{spread} and holds its bar; at this rate no number of cases would settle it"

@@ -45,8 +45,7 @@ class Figures:
         self.fallbacks, self.json_valid = self.rates["fallback_rate"], self.rates["json_valid"]
         self.errors, self.outages, self.unrun = map(self.having, (ERROR, OUTAGE, UNRUN))
         self.leaked, self.repeats = sum(self.cases.leaked), self.total - self.accuracy.sample
-        is_flattered = self.leaked or self.repeats
-        self.strict_accuracy = sample.strictly().accuracy if is_flattered else self.accuracy
+        self.fields = sample.fields
         self.latency = Latency.of(sample.ordered_times)
 
     def having(self, flag: int) -> int:
@@ -72,11 +71,6 @@ class Figures:
     @cached_property
     def recall(self) -> dict[str, Rate]:
         return _rates(self.cases.labels, self.right)
-
-    @cached_property
-    def precision(self) -> dict[str, Rate]:
-        agrees = [a == b for a, b in zip(self.cases.labels, self.tally.got, strict=True)]
-        return _rates(self.tally.got, agrees)
 
     @cached_property
     def confusions(self) -> Counter[tuple[str, str]]:

@@ -12,6 +12,7 @@ import msgspec
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.spec import Spec
+from fullcount.core.text import identity
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import planning, store
 from fullcount.evaluate.cases.records import (
@@ -25,11 +26,11 @@ from fullcount.evaluate.cases.records import (
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.compare import Pairing, check_unit
 from fullcount.evaluate.evaluation import Options, Subject
-from fullcount.evaluate.leaks import Examples
 from fullcount.evaluate.records import encode, fields
 from fullcount.evaluate.report import Report
 from fullcount.files import cases as case_files
-from fullcount.files.repeats import Repeats
+from fullcount.files.copies import Copies, Wording
+from fullcount.files.repeats import Repeats, setting
 
 UNIT = "case"
 
@@ -89,7 +90,7 @@ def begin(
         base = planning.header(declared, subject.target, options, case_set, notes)
         feature = CaseFeature(
             **fields(base.feature), labels=list(spec.shape.labels), fields=list(spec.shape.fields),
-            has_fast_stage=spec.has_fast_stage, scored=list(scoring.comparisons(spec)),
+            has_fast_stage=spec.has_fast_stage, scored=list(spec.scored),
             otherwise=None, harmless=[],
         )  # fmt: skip
         stored = CaseOptionsRecord(
@@ -147,8 +148,7 @@ def _write_cases(
     notes: list[str],
     spool: IO[bytes],
 ) -> CaseSet:
-    # Stress tests the change, and it is no flattery that the command itself is known.
-    examples = Examples(() if own.stress else spec.examples)
+    copied = _Copied(spec, scoring)
     before = _pairing(options.baseline) if options.baseline else None
     is_rerun = _failures(own.only_failed) if own.only_failed else None
     repeats, digest = Repeats(spec.shape.label_field or "intent"), hashlib.sha256()
@@ -162,11 +162,9 @@ def _write_cases(
             id=case.id, text=case.text, expected=case.expected, meta=dict(case.meta),
             column=case.column, label=scoring.label(spec, case.expected),
         )  # fmt: skip
-        # A near copy gives the answer away only if the example's own answer would be right.
-        line.leaked = examples.has(text) or any(
-            not scoring.mark(spec, line, example.expected).get("why")
-            for example in examples.near(text)
-        )
+        # Stress tests the change, and it is no flattery that the command itself is known.
+        if not own.stress:
+            copied.mark(line, text, count)
         earlier = before.take(case.text) if before else None
         if earlier and not earlier.is_lost and earlier.expects(case.expected):
             line.baseline, line.baseline_faults = earlier.correct, dict(earlier.faults) or None
@@ -182,6 +180,31 @@ def _write_cases(
         gone_from_baseline=len(before.rest()) if before else 0,
         intents=False,
     )
+
+
+class _Copied:
+    """Finds, of each case in turn, whether it nearly copies an example or an earlier case."""
+
+    def __init__(self, spec: Spec, scoring: Scoring) -> None:
+        self._spec, self._scoring = spec, scoring
+        self._texts = {identity(example.text) for example in spec.examples}
+        self._examples, self._cases = Copies[Case](), Copies[tuple[int, int]]()
+        for example in spec.examples:
+            self._examples.add(Wording(example.text), example)
+
+    def mark(self, case: StoredCase, text: str, at: int) -> None:
+        """`text` is the case's as `identity` gives it."""
+        wording = Wording(case.text)
+        case.leaked = text in self._texts or any(
+            self._scoring.gives_away(self._spec, case, example.expected)
+            for example in self._examples.near(wording)
+        )
+        if case.leaked:
+            return
+        answer = hash((encode([case.expected, case.meta.get("lang")]), *setting(case.meta)))
+        case.near = next((n for n, its in self._cases.near(wording) if its == answer), None)
+        if case.near is None:
+            self._cases.add(wording, (at, answer))
 
 
 def _pairing(earlier: Report) -> Pairing:

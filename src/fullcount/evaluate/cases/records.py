@@ -30,6 +30,8 @@ class CaseFeature(FeatureRecord, kw_only=True):
     otherwise: str | None
     harmless: list[str]
     sensitive: tuple[str, ...] = ()
+    # Whether it has rooms or devices to act on.
+    has_things: bool = False
 
 
 class CaseOptionsRecord(OptionsRecord, kw_only=True):
@@ -77,6 +79,8 @@ class StoredCase(Record, kw_only=True):
     column: str | None = None
     # Whether it is also one of the feature's examples, or nearly.
     leaked: bool = False
+    # The line, from 0, of an earlier case with the same answer that it nearly copies.
+    near: int | None = None
     label: str | None = None
     # Whether it was right in the baseline run, if that answered it.
     baseline: bool | None = None
@@ -140,6 +144,8 @@ class Call(PassEvent, kw_only=True, tag="call"):
     why: str | None = None
     # The label that the output has.
     got: str | None = None
+    # What the output holds in each scored field that it has wrong, by the field's path.
+    missed: dict[str, Any] | None = None
     status: Status
     stage: Stage
     output: Any

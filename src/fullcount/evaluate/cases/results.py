@@ -1,10 +1,12 @@
 """A scored run of labelled cases as the Report that every view reads."""
 
+import itertools
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from fullcount.core.numbers import counted
+from fullcount.core.numbers import counted, percent
+from fullcount.core.text import clip
 from fullcount.evaluate.cases import evidence, facts, ranking, recordings
 from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.plan import UNIT
@@ -21,6 +23,8 @@ _COLUMNS = (
     "id", "text", "correct", "expected", "output", "reason", "status", "stage", "attempts",
     "tool_calls", "confidence", "ms", "leaked",
 )  # fmt: skip
+# What a terminal has room for. `--out` has them all.
+_MOST_FIELDS, _MOST_VALUES = 20, 6
 
 
 def report(run: ScoredRun, page: Page) -> Report:
@@ -108,6 +112,7 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
         verdict=scored.verdict,
         caveats=[*scored.caveats, *scored.verdict.caveats],
         has_figures=figures.unrun < figures.total,
+        breakdown=_breakdown(scored),
         facts=list(facts.of(run, scored)),
         evidence=evidence.of(run, scored),
         score=f"accuracy={_fraction(accuracy.value)} correct={accuracy.hits}/{accuracy.total} "
@@ -119,6 +124,21 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
         cautions=cautions,
         details=_details(run, scored, ranked),
     )
+
+
+def _breakdown(scored: ScoredPass) -> Table:
+    """Each field, and under it those of its values that have the most mistakes."""
+    body: list[tuple[str, ...]] = []
+    for path, field in itertools.islice(scored.figures.fields.items(), _MOST_FIELDS):
+        body.append((path, "", str(field.accuracy), "", "", percent(field.macro_f1)))
+        values = list(field.values.values())
+        body += [
+            ("", clip(one.name, 24), "", str(one.precision), str(one.recall), percent(one.f1))
+            for one in values[:_MOST_VALUES]
+        ]
+        if (more := len(values) - _MOST_VALUES) > 0:
+            body.append(("", f"and {more:,} more", "", "", "", ""))
+    return Table(("field", "value", "right", "precision", "recall", "F1"), body)
 
 
 def _rows(run: ScoredRun, scored: ScoredPass, only: int | None) -> Iterator[Row]:
@@ -196,6 +216,7 @@ def _details(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> dict
         "changed": figures.having(CHANGED),
         "leaked": figures.leaked,
         "accuracy_without_leaks": figures.without_leaks.value,
+        "fields": {path: one.to_json() for path, one in figures.fields.items()},
         "stages": {name: _rate(rate) for name, rate in figures.stages.items()},
         "languages": {name: _rate(rate) for name, rate in figures.languages.items()},
         "machines": {

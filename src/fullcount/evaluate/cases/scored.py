@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from fullcount.core.gate import Gate
 from fullcount.core.model import ModelInfo
-from fullcount.core.numbers import counted
+from fullcount.core.numbers import counted, percent
 from fullcount.evaluate import verdict
-from fullcount.evaluate.cases import tally
+from fullcount.evaluate.cases import guards, tally
 from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.plan import UNIT
@@ -76,9 +77,15 @@ def _scored(header: CaseHeader, scoring: Scoring, tallied: tally.Tallied, one: T
     # The passes that a run adds to its first measure something else than the baseline did.
     is_added = planned.subject != header.passes[0].subject or planned.round_trip
     is_paired = bool(header.options.baseline) and not is_added
+    own = Gate.of(header.gate or {})
+    gated = [*own.bars, *(own.stress.bars if own.stress else ())]
+    # Stress is there to find wrong actions, and may be met by declining. A row ranks a model.
+    is_ranked = planned.subject == "model" and not header.gate
+    is_guarded = header.options.rules >= 2 and not header.options.stress and not is_ranked
 
     def count(some: Sample) -> Count:
-        return some.count(scoring.accuracy_name(header), is_paired=is_paired)
+        found = some.count(scoring.accuracy_name(header), is_paired=is_paired, gated=gated)
+        return replace(found, guards=guards.of(some)) if is_guarded else found
 
     whole = count(sample)
     figures = Figures(sample, whole)
@@ -105,12 +112,23 @@ def _scored(header: CaseHeader, scoring: Scoring, tallied: tally.Tallied, one: T
             obstacle=None if strict.accuracy.total else "no case is left",
             unanswered=unanswered(Sample.strictly),
         )
-        measured = replace(measured, stricter=(flattering, stricter))
+        measured = replace(measured, stricter=[(flattering, stricter)])
+    if figures.leaked and header.options.rules >= 2:
+        uncredited = Measured(
+            unit=UNIT,
+            count=count(sample.without_credit()),
+            unanswered=unanswered(Sample.without_credit),
+        )
+        which = f"credit for {counted(figures.leaked, 'leaked case')}"
+        measured = replace(measured, stricter=[*measured.stricter, (which, uncredited)])
     default = scoring.default_gate(header, planned, one.start.info if one.start else None)
     decided = verdict.decide(header, default, measured)
     caveats = list(_caveats(header, decided))
     if not measured.obstacle and not header.options.stress:
         caveats += scoring.caveats(whole.metrics, decided.applied.gate)
+    if figures.leaked and figures.without_leaks.total and not measured.obstacle:
+        leaks, clean = counted(figures.leaked, "leaked case"), percent(figures.without_leaks.value)
+        caveats.append(f"{leaks}: without them, {scoring.accuracy_name(header)} is {clean}")
     return ScoredPass(planned, one, figures, whole.metrics, decided, caveats)
 
 

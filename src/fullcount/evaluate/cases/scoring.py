@@ -1,20 +1,19 @@
 """What a kind says about its labelled cases: which answers are right, and its own metrics."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from fullcount.core.case import Case
 from fullcount.core.context import Context
-from fullcount.core.equality import Comparison, exact
+from fullcount.core.equality import exact
 from fullcount.core.errors import InputError
 from fullcount.core.gate import Gate
 from fullcount.core.model import ModelInfo
 from fullcount.core.spec import Spec
-from fullcount.core.text import clip
 from fullcount.engine.declaration import Declaration
-from fullcount.engine.imports import describe
+from fullcount.evaluate.cases import fields
+from fullcount.evaluate.cases.fields import shown
 from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.metrics import Metrics
@@ -23,8 +22,6 @@ from fullcount.evaluate.records import Pass
 if TYPE_CHECKING:
     from fullcount.evaluate.cases.figures import Figures
 
-# Stands for a field that an answer lacks, where None would be a value.
-MISSING = object()
 # The shares of the kinds that act on what they are told.
 WRONG_ACTIONS, WRONG_SENSITIVE = "wrong_action_rate", "wrong_sensitive_rate"
 _MOST_NAMED = 6
@@ -76,7 +73,9 @@ class Scoring:
 
     def problem(self, spec: Spec, case: Case) -> str | None:
         """Why this case cannot be scored, if it cannot."""
-        return None
+        if fields.listed(case.expected, spec.scored):
+            return None
+        return "lists no scored field" + (f" ({', '.join(spec.scored)})" if spec.scored else "")
 
     def situation(self, spec: Spec, case: StoredCase, language: str | None) -> Situation:
         return Situation(Context(language=language))
@@ -89,9 +88,9 @@ class Scoring:
         """The header with whatever scoring will need to know of the feature."""
         return header
 
-    def comparisons(self, spec: Spec) -> Mapping[str, Comparison]:
-        """How each scored field is compared. With none, every field that a case lists is."""
-        return {}
+    def gives_away(self, spec: Spec, case: StoredCase, answer: Any) -> bool:
+        """Whether an example that the case nearly copies, and has this answer, makes it a leak."""
+        return not self.mark(spec, case, answer).get("why")
 
     def label(self, spec: Spec, value: Any) -> str | None:
         """The class that an expected value or an output belongs to."""
@@ -100,20 +99,37 @@ class Scoring:
         return value if isinstance(value, str) else None
 
     def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
-        """`correct`, `why` and `got`, for a call that was answered. `output` is JSON data."""
-        expected = case.expected
+        """`correct`, `why`, `got` and `missed`, for a call that was answered with JSON data."""
+        expected, missed = case.expected, dict[str, Any]()
+        faults = []
         if not isinstance(expected, dict):
-            is_right = exact(expected, output)
-            faults = [] if is_right else [f"expected {shown(expected)}, got {shown(output)}"]
+            if not spec.scored.get(fields.WHOLE, exact)(expected, output):
+                missed[fields.WHOLE] = output
+                faults.append(f"expected {shown(expected)}, got {shown(output)}")
         elif not isinstance(output, dict):
-            faults = [f"expected an object, got {shown(output)}"]
+            missed = dict.fromkeys(fields.listed(expected, spec.scored))
+            faults.append(f"expected an object, got {shown(output)}")
         else:
-            comparisons = self.comparisons(spec) or dict.fromkeys(expected, exact)
-            faults = list(_wrong_fields(comparisons, expected, output))
-        why = "; ".join(faults) or None
-        return {"correct": not faults, "why": why, "got": self.label(spec, output)}
+            wanted = fields.listed(expected, spec.scored)
+            for path, got, why in fields.missed(wanted, output, spec.scored):
+                missed[path] = got
+                faults.append(why)
+        marks = {"correct": not faults, "why": "; ".join(faults) or None, "missed": missed or None}
+        return {**marks, "got": self.label(spec, output)}
 
     # While scoring a saved run.
+
+    def listed(self, header: CaseHeader, case: StoredCase) -> Mapping[str, Any]:
+        """The scored fields that a case lists, by their paths."""
+        return fields.listed(case.expected, header.feature.scored)
+
+    def is_optional(self, path: str) -> bool:
+        """Whether it is in the nature of this field that most cases lack it."""
+        return False
+
+    def passes_over(self, case: StoredCase, call: Call) -> bool:
+        """Whether the answer has optional fields, and the case lists none to hold them to."""
+        return False
 
     def shares(self, header: CaseHeader) -> Sequence[Share]:
         return ()
@@ -131,14 +147,15 @@ class Scoring:
     def scored_fields(self, header: CaseHeader) -> list[str]:
         """The fields that accuracy rests on."""
         listed = header.cases.fields
-        return [name for name in header.feature.scored or listed if name in listed]
+        scored = header.feature.scored or listed
+        return [name for name in scored if name in listed or name.partition(".")[0] in listed]
 
     def verified(self, header: CaseHeader, figures: "Figures") -> Iterator[str]:
         """What the run showed beyond its accuracy."""
         return iter(())
 
     def not_verified(self, header: CaseHeader, figures: "Figures") -> Iterator[str]:
-        scored = self.scored_fields(header)
+        scored = {top for name in self.scored_fields(header) for top in (name, name.split(".")[0])}
         if unscored := [name for name in header.feature.fields if name not in scored]:
             yield f"{named(unscored)} (not scored)"
 
@@ -151,25 +168,6 @@ class Scoring:
         return {}
 
 
-def differs(name: str, expected: Any, got: Any) -> str:
-    return f"{name}: expected {shown(expected)}, got {'nothing' if got is MISSING else shown(got)}"
-
-
-def shown(value: Any) -> str:
-    return clip(json.dumps(value, ensure_ascii=False), 80)
-
-
 def named(names: Sequence[str]) -> str:
     more = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
-
-
-def _wrong_fields(
-    comparisons: Mapping[str, Comparison], expected: dict[str, Any], output: dict[str, Any]
-) -> Iterator[str]:
-    for name, same in comparisons.items():
-        try:
-            if name in expected and (name not in output or not same(expected[name], output[name])):
-                yield differs(name, expected[name], output.get(name, MISSING))
-        except Exception as error:
-            yield f"comparing {name} raised {describe(error)}"

@@ -4,13 +4,14 @@ import math
 import sys
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import identity
+from fullcount.evaluate.cases.by_field import Held, held
 from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, Prompt, Start, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring, Share
 from fullcount.evaluate.records import End, Halt
@@ -18,8 +19,8 @@ from fullcount.evaluate.store import CASES, RESULTS, Run
 
 # A flag says that something happened in at least one of a case's calls. So a case is right only
 # if it always was. Each of a kind's shares has a flag for its fault, after these.
-WRONG, FALLBACK, ERROR, OUTAGE, UNRUN, REPLIED, UNDECODED, CHANGED, _FIRST_SHARE = (
-    1 << bit for bit in range(9)
+WRONG, FALLBACK, ERROR, OUTAGE, UNRUN, REPLIED, UNDECODED, CHANGED, PASSED_OVER, _FIRST_SHARE = (
+    1 << bit for bit in range(10)
 )
 
 
@@ -29,9 +30,12 @@ class Cases:
 
     # The kind's own metrics, by their flags.
     shares: dict[int, Share]
+    scoring: Scoring
     # Where each case starts in its file.
     offsets: "array[int]" = field(default_factory=lambda: array("q"))
     labels: list[str | None] = field(default_factory=list)
+    # The scored fields that it lists.
+    listed: list[Held] = field(default_factory=list)
     languages: list[str | None] = field(default_factory=list)
     # Under --stress: the kind of change that made it.
     changes: list[str | None] = field(default_factory=list)
@@ -40,16 +44,19 @@ class Cases:
     leaked: bytearray = field(default_factory=bytearray)
     # The first case with the same text, language and label, which for most is the case itself.
     originals: "array[int]" = field(default_factory=lambda: array("I"))
+    # The same, but for a near copy, where it is the case that was copied.
+    families: "array[int]" = field(default_factory=lambda: array("I"))
     # For a case that the baseline answered: the flags that it was paired on, and those it had.
     baseline: dict[int, tuple[int, int]] = field(default_factory=dict)
     _first: dict[int, int] = field(default_factory=dict)
+    _kept: dict[Held, Held] = field(default_factory=dict)
 
     @property
     def faults(self) -> int:
         """Every flag that makes a case a failure."""
         return WRONG | sum(self.shares)
 
-    def add(self, offset: int, case: StoredCase) -> None:
+    def add(self, offset: int, case: StoredCase, listed: Mapping[str, Any]) -> None:
         language = case.meta.get("lang")
         self.offsets.append(offset)
         self.labels.append(_shared(case.label))
@@ -60,6 +67,10 @@ class Cases:
         at = len(self.originals)
         key = hash((identity(case.text), self.languages[-1], self.changes[-1], case.label))
         self.originals.append(self._first.setdefault(key, at))
+        first = self.originals[at] if case.near is None or self.originals[at] < at else case.near
+        self.families.append(self.families[first] if first < at else at)
+        values = held(listed)
+        self.listed.append(self._kept.setdefault(values, values))
         if case.baseline is not None:
             had = case.baseline_faults or {}
             before = {flag: had[s.name] for flag, s in self.shares.items() if s.name in had}
@@ -83,6 +94,8 @@ class Tally:
         self.shown = array("q", [-1]) * count
         self.stages: list[str | None] = [None] * count
         self.got: list[str | None] = [None] * count
+        # For a case that had fields wrong in a call that met no outage: what they held.
+        self.missed: dict[int, Held] = {}
         # Each call's case and time. An outage has no time (NaN); at worst, any error never ends.
         self.timed_cases, self.times, self.worst_times = array("I"), array("d"), array("d")
         self.host_times: dict[str, array[float]] = defaultdict(lambda: array("d"))
@@ -139,6 +152,10 @@ class Tally:
                 flags |= CHANGED if self._answers[at] not in (0, answer) else 0
                 self._answers[at] = answer
             self.own_flags[at] |= flags
+            if call.missed or not call.correct:
+                self.missed[at] = tuple(
+                    (self._missed(call) | dict(self.missed.get(at, ()))).items()
+                )
         if self.shown[at] < 0 or flags & self._faults & ~self.flags[at]:
             self.shown[at], self.stages[at], self.got[at] = offset, call.stage, _shared(call.got)
         self.flags[at] |= flags
@@ -149,6 +166,17 @@ class Tally:
             self.flags[at // self._repeats] |= UNRUN | ERROR | self._unanswered
             at = self._seen.find(0, at + 1)
 
+    def _missed(self, call: Call) -> dict[str, tuple[str, ...]]:
+        """A call that does not name its wrong fields has only its label to show."""
+        listed = dict(self._cases.listed[call.case])
+        if call.missed is None:
+            given = () if call.got is None else (call.got,)
+            return {path: given for path, wanted in listed.items() if wanted != given}
+        # A wrong value can have the right one's name, as "5" has 5's. It is still not found.
+        return {
+            path: () if given == listed.get(path) else given for path, given in held(call.missed)
+        }
+
     def _faults_of(self, call: Call, case: StoredCase | None) -> int:
         if call.status != "answered":
             return self._unanswered | (FALLBACK if call.status == "fell_back" else ERROR)
@@ -156,7 +184,7 @@ class Tally:
         for flag, share in self._cases.shares.items():
             if case and flag & counts_for and share.has_fault(case, call):
                 flags |= flag
-        return flags
+        return flags | (PASSED_OVER if case and self._cases.scoring.passes_over(case, call) else 0)
 
 
 @dataclass(frozen=True)
@@ -175,9 +203,13 @@ def events(
 
 def read(run: Run[CaseHeader], scoring: Scoring) -> Tallied:
     header, event = run.header, None
-    cases = Cases({_FIRST_SHARE << at: share for at, share in enumerate(scoring.shares(header))})
+    shares = {_FIRST_SHARE << at: share for at, share in enumerate(scoring.shares(header))}
+    cases = Cases(shares, scoring)
     for offset, case in run.cases(StoredCase):
-        cases.add(offset, case)
+        if header.options.rules >= 2:
+            cases.add(offset, case, scoring.listed(header, case))
+        else:
+            cases.add(offset, case, {} if case.label is None else {"label": case.label})
     passes = [Tally(planned, cases, header.options.runs) for planned in header.passes]
     try:
         with run.reader(CASES, StoredCase) as case_at:

@@ -1,23 +1,44 @@
 """Call a plain function in the place of a feature's logic."""
 
-from collections.abc import Callable
+import re
+import socket
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from pydantic import ValidationError
+
 from fullcount.core.context import Context
-from fullcount.core.errors import RecordingError
+from fullcount.core.equality import comparison
+from fullcount.core.errors import InputError, RecordingError
 from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
 from fullcount.engine import imports
 from fullcount.engine.loop import Logic, Mode, Steps
 from fullcount.engine.sources import source_fingerprint
 from fullcount.engine.tool_runner import finished
+from fullcount.files.settings import GateTable
+
+# What clients such as requests, httpx, aiohttp and openai call a server that cannot be reached.
+# None of these derives from Python's own ConnectionError.
+_UNREACHED = re.compile(r"Connect(ion|or)?(Error|Timeout)|NetworkError|ServiceUnavailable")
 
 
 class FunctionLogic(Logic):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self.spec = Spec(kind="function", parts={"code": source_fingerprint(function)})
+        score, gate = (_stated(function, name) for name in ("score", "gate"))
+        try:
+            bars = GateTable.model_validate(gate).gate()
+        except ValidationError as error:
+            found = [f"gate.{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+            raise InputError.listing(found) from None
+        self.spec = Spec(
+            kind="function",
+            parts={"code": source_fingerprint(function)},
+            gate=bars,
+            scored={path: comparison(how) for path, how in score.items()},
+        )
 
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
         yield from ()
@@ -26,7 +47,7 @@ class FunctionLogic(Logic):
         except RecordingError:
             raise
         except (Exception, SystemExit) as error:
-            is_outage = isinstance(error, ConnectionError)
+            is_outage = _is_outage(error)
             reason = f"the function raised {imports.describe(error)}"
             return Outcome(
                 "failed", None, "function", cause="outage" if is_outage else "crash", reason=reason
@@ -37,3 +58,22 @@ class FunctionLogic(Logic):
             if isinstance(value, Outcome)
             else Outcome("answered", value, "function", attempts=1)
         )
+
+
+def _stated(function: object, name: str) -> dict[str, Any]:
+    """A function has no feature.toml, so its tables are its attributes."""
+    table = getattr(function, name, None)
+    return dict(table) if isinstance(table, Mapping) else {}
+
+
+def _is_outage(error: BaseException) -> bool:
+    """Also where it was raised from one, or holds one as urllib's errors do."""
+    seen: list[object] = []
+    cause: object = error
+    while isinstance(cause, BaseException) and cause not in seen:
+        is_named = any(_UNREACHED.search(kind.__name__) for kind in type(cause).__mro__)
+        if is_named or isinstance(cause, socket.gaierror):
+            return True
+        seen.append(cause)
+        cause = cause.__cause__ or getattr(cause, "reason", None)
+    return False

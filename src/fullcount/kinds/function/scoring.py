@@ -1,6 +1,6 @@
 """A plain function is scored by its fields, or as an intent feature if its cases name intents."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ from fullcount.core.case import Case
 from fullcount.core.gate import Gate
 from fullcount.core.spec import Spec
 from fullcount.evaluate.cases.figures import Figures
-from fullcount.evaluate.cases.records import CaseHeader, StoredCase
+from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring, Share
 from fullcount.evaluate.metrics import Metrics
 from fullcount.files.columns import squeezed
@@ -47,6 +47,16 @@ class FunctionScoring(Scoring):
             if key := keys.get(squeezed(case.column or "")) or keys.get("intent"):
                 output = output[key]
         return super().mark(spec, case, output)
+
+    def listed(self, header: CaseHeader, case: StoredCase) -> Mapping[str, Any]:
+        is_intent = isinstance(case.expected, dict) and _names_an_intent(case.expected)
+        return _INTENTS.listed(header, case) if is_intent else super().listed(header, case)
+
+    def is_optional(self, path: str) -> bool:
+        return path.startswith("params.") or path == "commands"
+
+    def passes_over(self, case: StoredCase, call: Call) -> bool:
+        return _INTENTS.passes_over(case, call)
 
     def shares(self, header: CaseHeader) -> Sequence[Share]:
         if header.cases.intents:

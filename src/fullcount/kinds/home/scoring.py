@@ -151,12 +151,17 @@ class HomeScoring(Scoring):
             ),
         }
 
+    def listed(self, header: CaseHeader, case: StoredCase) -> Mapping[str, Any]:
+        return {"intent": case.label}
+
     def shares(self, header: CaseHeader) -> Sequence[Share]:
         return _SHARES
 
     def default_gate(self, header: CaseHeader, planned: Pass, info: ModelInfo | None) -> Applied:
         bars = {f"max_{WRONG_ACTIONS}": 0.01, f"max_{WRONG_SENSITIVE}": 0}
-        return Applied(Gate(bars if header.options.stress else {"accuracy": 0.9, **bars}))
+        return Applied(
+            Gate(bars if header.options.stress else {"accuracy": 0.9, **bars}), kept=bars
+        )
 
     def scored_fields(self, header: CaseHeader) -> list[str]:
         return ["calls"]

@@ -4,7 +4,7 @@ from collections.abc import Container
 from typing import Any, NamedTuple
 
 from fullcount.core.equality import loose
-from fullcount.evaluate.cases.scoring import MISSING, differs, shown
+from fullcount.evaluate.cases.fields import MISSING, differs, shown
 
 
 class Command(NamedTuple):

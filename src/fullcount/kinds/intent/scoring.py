@@ -1,7 +1,7 @@
 """An intent feature's metrics, and the gate that it has by default."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from fullcount.core.case import Case
@@ -68,6 +68,7 @@ class IntentScoring(Scoring):
         assert isinstance(spec, IntentSpec)
         header.feature.otherwise, header.feature.harmless = spec.otherwise, sorted(spec.harmless)
         header.feature.sensitive, header.cases.intents = tuple(sorted(spec.sensitive)), True
+        header.feature.has_things = spec.has_things
         return header
 
     def problem(self, spec: Spec, case: Case) -> str | None:
@@ -121,7 +122,18 @@ class IntentScoring(Scoring):
             faults.append(str(difference))
         if isinstance(spec, IntentSpec):
             marks["wrong_action"] = bool(difference.actions(spec.harmless))
+        marks["missed"] = (_missed(case.expected, output) or None) if faults else None
         return {**marks, "exact": not any(difference), "why": "; ".join(faults) or None}
+
+    def listed(self, header: CaseHeader, case: StoredCase) -> Mapping[str, Any]:
+        return _fields(case.expected)
+
+    def is_optional(self, path: str) -> bool:
+        return path != "intent"
+
+    def passes_over(self, case: StoredCase, call: Call) -> bool:
+        is_listed = isinstance(case.expected, dict) and "params" in case.expected
+        return call.correct and not is_listed and bool(marking.first(call.output).params)
 
     def shares(self, header: CaseHeader) -> Sequence[Share]:
         harmless, sensitive = set(header.feature.harmless), set(header.feature.sensitive)
@@ -150,7 +162,7 @@ class IntentScoring(Scoring):
         if header.options.stress:
             stressed = {f"max_{WRONG_ACTIONS}": 0.01}
             stressed |= {f"max_{WRONG_SENSITIVE}": 0} if header.feature.sensitive else {}
-            return Applied(Gate(stressed), "the default gate for stress")
+            return Applied(Gate(stressed), "the default gate for stress", kept=stressed)
         if info and info.parameters:
             name, _, bars = next(row for row in SIZE_CLASSES if info.parameters < row[1])
             source = f"the {name} row"
@@ -159,10 +171,11 @@ class IntentScoring(Scoring):
             has_none = info and info.engine == "none"
             why = "there is no model" if has_none else "the model's size is unknown"
             source = f"the middle row ({name}), as {why}"
+        safe: dict[str, float] = {f"max_{WRONG_SENSITIVE}": 0} if header.feature.sensitive else {}
+        safe |= {f"max_{WRONG_ACTIONS}": 0.01} if header.feature.has_things else {}
         # A model alone is measured to rank it, and is not what opens the door.
-        if header.feature.sensitive and planned.subject == "feature":
-            bars = {**bars, f"max_{WRONG_SENSITIVE}": 0}
-        return Applied(Gate(bars), source, name)
+        gate = Gate({**bars, **safe} if planned.subject == "feature" else bars)
+        return Applied(gate, source, name, kept=safe)
 
     def caveats(self, metrics: Metrics, gate: Gate) -> Iterator[str]:
         exact, params = metrics[EXACT.key], metrics.get(PARAMS.key)
@@ -207,6 +220,20 @@ class IntentScoring(Scoring):
             "false_trigger_rate": _false_triggers(header, figures).value,
             "refusals": _refusals(header, figures) if header.feature.otherwise else None,
         }
+
+
+def _fields(answer: Any) -> dict[str, Any]:
+    """Of its first command: the intent, and each param."""
+    intent, params = marking.first(answer)
+    each = {f"params.{name}": value for name, value in params.items()}
+    return {"intent": intent, **each}
+
+
+def _missed(expected: Any, output: Any) -> dict[str, Any]:
+    given = _fields(output)
+    missed = {p: given.get(p) for p, v in _fields(expected).items() if not loose(v, given.get(p))}
+    wanted, got = marking.first(expected).intent, given["intent"]
+    return missed if wanted == got else {**missed, "intent": got}
 
 
 def _command(case: Case, catalog: Catalog, known: Sequence[str]) -> stress.Command:

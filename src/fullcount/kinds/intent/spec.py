@@ -16,3 +16,5 @@ class IntentSpec(Spec):
     harmless: frozenset[str] = frozenset()
     # The intents that are marked `sensitive`, such as unlocking a door.
     sensitive: frozenset[str] = frozenset()
+    # Whether it has rooms or devices, so that a wrong action changes something real.
+    has_things: bool = False

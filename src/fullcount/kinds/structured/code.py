@@ -10,13 +10,14 @@ from pydantic import BaseModel, ValidationError
 
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.feature import Feature
 from fullcount.engine.loop import Policy
 from fullcount.engine.sources import source_fingerprint
 from fullcount.engine.tools import from_function
 from fullcount.kinds.structured import forms
-from fullcount.kinds.structured.logic import StructuredLogic, StructuredSpec
+from fullcount.kinds.structured.logic import StructuredLogic
 from fullcount.kinds.structured.settings import WithTools
 
 
@@ -26,7 +27,8 @@ def structured(
     *,
     model: str,
     tools: Sequence[Callable[..., Any]] = (),
-    score: Mapping[str, str | float | Callable[[Any, Any], object]] | None = None,
+    score: Mapping[str, str | float | Callable[[Any, Any], object] | Mapping[str, Any]]
+    | None = None,
     fallback: Any = None,
     gate: Mapping[str, Any] | None = None,
     attempts: int = 2,
@@ -40,10 +42,12 @@ def structured(
 ) -> Feature:
     """A feature whose output is an instance of the pydantic model, or fits the JSON Schema.
 
-    `tools` are typed functions. `score` says how each scored field is compared: "exact",
-    "ignore_case", a tolerance, or a function of the expected and the given value. `fallback` is
-    the output when there is no answer, or a function from the text to it. The other arguments
-    are as in feature.toml. The model is loaded by the first call, or by `warm()`.
+    `tools` are typed functions. `score` says how each scored field is compared, by its path:
+    "exact", "ignore_case", "any_order", a tolerance, {"similarity": BAR}, a function of the
+    expected and the given value that gives a bool, or {"function": F, "at_least": BAR} for one
+    that gives a number. `fallback` is the output when there is no answer, or a function from the
+    text to it. The other arguments are as in feature.toml. The model is loaded by the first call,
+    or by `warm()`.
     """
     given = {
         "kind": "structured",
@@ -69,9 +73,10 @@ def structured(
         form, policy=Policy(attempts, box), with_schema=json_mode == "schema", max_tokens=max_tokens
     )
     scored = {name: forms.comparison(form, name, how) for name, how in (score or {}).items()}
-    given_code = (schema, *tools, *(score or {}).values(), fallback)
+    ways = [w.get("function") if isinstance(w, Mapping) else w for w in (score or {}).values()]
+    given_code = (schema, *tools, *ways, fallback)
     code = [source_fingerprint(thing) for thing in given_code if callable(thing)]
-    base = StructuredSpec(
+    base = Spec(
         kind="structured",
         shape=forms.shape_of(form, scored, {}),
         parts={

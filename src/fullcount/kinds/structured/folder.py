@@ -9,6 +9,7 @@ from fullcount.core.case import Case
 from fullcount.core.equality import Comparison, exact
 from fullcount.core.errors import InputError, RejectedError
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.spec import Spec
 from fullcount.engine import examples, imports, schemas, tools
 from fullcount.engine.declaration import Declaration, declared
 from fullcount.engine.fast.store import FitStore
@@ -19,8 +20,8 @@ from fullcount.files.settings import listed
 from fullcount.files.toml import Document
 from fullcount.kinds.structured import forms
 from fullcount.kinds.structured.forms import Form
-from fullcount.kinds.structured.logic import StructuredLogic, StructuredSpec
-from fullcount.kinds.structured.settings import StructuredSettings, Tolerance, ToolTable, WithTools
+from fullcount.kinds.structured.logic import StructuredLogic
+from fullcount.kinds.structured.settings import OwnScore, StructuredSettings, ToolTable, WithTools
 
 
 def declare(document: Document) -> Declaration:
@@ -59,10 +60,11 @@ def of_form(
     scored: dict[str, Comparison] = dict.fromkeys(() if chosen.score else scored_by_default, exact)
     for name, how in chosen.score.items():
         with document.blaming("score", name):
-            way: Any = how.tolerance if isinstance(how, Tolerance) else how
-            if isinstance(way, str) and ":" in way:
-                way = imports.find(way, folder)
-                code.append(source_fingerprint(way))
+            way: Any = how if isinstance(how, str) else how.model_dump()
+            if isinstance(how, OwnScore):
+                way["function"] = _imported(how.function, folder, code)
+            elif isinstance(how, str) and ":" in how:
+                way = _imported(how, folder, code)
             scored[name] = forms.comparison(form, name, way)
     shape = forms.shape_of(form, scored, chosen.columns)
     learned = examples.read(folder, shape, notes)
@@ -71,7 +73,7 @@ def of_form(
     digest = fingerprint(
         [examples.digest(learned), [case.meta.get("tool_calls") for case in learned]]
     )
-    base = StructuredSpec(
+    base = Spec(
         kind=chosen.kind.lower(),
         shape=shape,
         parts={
@@ -112,11 +114,13 @@ def tool(name: str, table: ToolTable, folder: Path, code: list[str]) -> tools.To
 def _schema(given: str | dict[str, Any], folder: Path, code: list[str]) -> Any:
     if isinstance(given, dict):
         return given
-    if ":" not in given:
-        return rows.json_document(folder / given)
-    model = imports.find(given, folder)
-    code.append(source_fingerprint(model))
-    return model
+    return _imported(given, folder, code) if ":" in given else rows.json_document(folder / given)
+
+
+def _imported(name: str, folder: Path, code: list[str]) -> Any:
+    found = imports.find(name, folder)
+    code.append(source_fingerprint(found))
+    return found
 
 
 def _problem(case: Case, form: Form) -> str | None:

@@ -16,8 +16,6 @@ from fullcount.engine import schemas
 from fullcount.engine.loop import Policy
 from fullcount.engine.tools import Tool, Toolbox
 
-COMPARISONS: dict[str, Comparison] = {"exact": equality.exact, "ignore_case": equality.loose}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Form:
@@ -88,18 +86,22 @@ def shape_of(form: Form, scored: Mapping[str, Comparison], columns: Mapping[str,
 
 
 def comparison(form: Form, name: str, how: Any) -> Comparison:
-    """`how` is "exact", "ignore_case", a tolerance, or a function of the two values."""
+    """`name` is a field's path, and `how` is what `score` says of it."""
     properties = form.schema.get("properties", {})
-    if properties and name not in properties:
-        raise InputError(f'the answer has no field "{name}" to score{suggest(name, properties)}')
-    if isinstance(how, int | float) and not isinstance(how, bool) and how >= 0:
-        return equality.within(how)
-    if callable(how):
-        own: Comparison = how
-        return own
-    if not isinstance(how, str) or how not in COMPARISONS:
-        raise InputError(f'"{how}" is no way to compare{suggest(str(how), COMPARISONS)}')
-    return COMPARISONS[how]
+    for key in [name] if name in properties else name.split("."):
+        if properties and key not in properties:
+            raise InputError(f'the answer has no field "{name}" to score{suggest(key, properties)}')
+        properties = _properties(properties.get(key))
+    return equality.comparison(how)
+
+
+def _properties(schema: Any) -> dict[str, Any]:
+    """Of an object, also where it may be null or is a list's item."""
+    if not isinstance(schema, dict):
+        return {}
+    inner = [schema.get("items"), *schema.get("anyOf", ()), *schema.get("oneOf", ())]
+    found = {key: value for one in inner for key, value in _properties(one).items()}
+    return {**found, **schema.get("properties", {})}
 
 
 def _through(model: type[BaseModel], fits: Callable[[Any], Any]) -> Callable[[Any], BaseModel]:

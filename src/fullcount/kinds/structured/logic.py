@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from fullcount.core.case import Case
 from fullcount.core.context import Context
-from fullcount.core.equality import Comparison
 from fullcount.core.errors import RejectedError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
@@ -26,16 +25,10 @@ from fullcount.kinds.structured.forms import Form
 _FIRST_TOOL = "tool"
 
 
-@dataclass(frozen=True, kw_only=True)
-class StructuredSpec(Spec):
-    # How each scored field is compared. With none, every field that a case lists is scored.
-    scored: Mapping[str, Comparison] = field(default_factory=dict)
-
-
 class StructuredLogic(Logic):
     """The fast stage narrows the model's schema to the values or the tool that it expects."""
 
-    def __init__(self, form: Form, base: StructuredSpec, fits: FitStore | None = None) -> None:
+    def __init__(self, form: Form, base: Spec, fits: FitStore | None = None) -> None:
         self._form, self._fits, self._examples = form, fits, base.examples
         properties = form.schema.get("properties", {})
         choices = {name: values for name, f in properties.items() if (values := schemas.options(f))}

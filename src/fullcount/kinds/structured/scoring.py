@@ -1,21 +1,13 @@
 """A structured answer is right if each scored field agrees with the case, in its own way."""
 
-from collections.abc import Mapping
+from typing import Any
 
-from fullcount.core.case import Case
-from fullcount.core.equality import Comparison
 from fullcount.core.spec import Spec
+from fullcount.evaluate.cases.records import StoredCase
 from fullcount.evaluate.cases.scoring import Scoring
-from fullcount.kinds.structured.logic import StructuredSpec
 
 
 class StructuredScoring(Scoring):
-    def comparisons(self, spec: Spec) -> Mapping[str, Comparison]:
-        assert isinstance(spec, StructuredSpec)
-        return spec.scored
-
-    def problem(self, spec: Spec, case: Case) -> str | None:
-        scored = self.comparisons(spec)
-        if scored and scored.keys().isdisjoint(case.expected):
-            return f"lists no scored field ({', '.join(scored)})"
-        return None
+    def gives_away(self, spec: Spec, case: StoredCase, answer: Any) -> bool:
+        """An example need not have every field, or word a summary as the case does."""
+        return case.label is None or self.label(spec, answer) in (case.label, None)

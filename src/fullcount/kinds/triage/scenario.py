@@ -9,6 +9,7 @@ from fullcount.core.equality import exact
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.gate import Gate
+from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.loop import Policy
 from fullcount.engine.tools import Toolbox
@@ -17,7 +18,7 @@ from fullcount.files.settings import Rate, Some
 from fullcount.files.toml import Document, Table
 from fullcount.kinds.structured import forms
 from fullcount.kinds.structured.folder import tool
-from fullcount.kinds.structured.logic import StructuredLogic, StructuredSpec
+from fullcount.kinds.structured.logic import StructuredLogic
 from fullcount.kinds.structured.settings import ToolTable
 from fullcount.kinds.triage.form import SCORED, Triage
 
@@ -45,7 +46,7 @@ def declare(folder: Path) -> Declaration:
     form = Triage(dict.fromkeys(chosen.categories, "")).form("")
     form = replace(form, policy=Policy(tools=Toolbox(allowed)))
     scored = dict.fromkeys(SCORED, exact)
-    base = StructuredSpec(
+    base = Spec(
         kind="triage",
         shape=forms.shape_of(form, scored, {}),
         parts={"settings": fingerprint(chosen.categories), "code": fingerprint(code)},

@@ -29,6 +29,7 @@ from fullcount.kinds.watch.settings import WatchSettings
 from fullcount.kinds.watch.strategies import Level, Profiles
 from fullcount.kinds.watch.verifier import Verifier
 from fullcount.models import names as model_names
+from fullcount.models.encoder import source as encoder_source
 from fullcount.models.encoder.entailment import Entailment
 
 _RULES = "rules.txt"
@@ -133,6 +134,7 @@ class WatchFolder:
             "settings": fingerprint(behaviour),
             "rules": fingerprint(rule_files.to_json(rules)),
             "judge": _judge_fingerprint(),
+            **encoder_source.parts(self.fits.names),
         }
         judge = Judge(self.fits.encoder, verifier_for, self.profiles)
         spec = Spec(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from fullcount.core.errors import FullcountError, InputError, suggest
+from fullcount.core.fingerprint import file_fingerprint, fingerprint
 from fullcount.models import cache, hub
 from fullcount.models.encoder import recipe
 from fullcount.models.encoder.recipe import Recipe
@@ -44,6 +45,18 @@ def members(chosen: Sequence[str], folder: Path) -> list[str]:
                 + suggest(name, PRESETS)
             )
     return names
+
+
+def parts(names: Sequence[str]) -> dict[str, str]:
+    """For a feature's fingerprint: the files of those that are folders, whose name pins nothing."""
+    files = [
+        (path.relative_to(name).as_posix(), file_fingerprint(path))
+        for name in names
+        if not name.startswith("hf:")
+        for path in sorted(Path(name).rglob("*"))
+        if path.suffix in (".safetensors", ".json") and path.is_file()
+    ]
+    return {"encoder": fingerprint(files)} if files else {}
 
 
 def locate(name: str, role: Role = "encoder") -> Path:

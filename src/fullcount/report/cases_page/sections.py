@@ -1,23 +1,16 @@
 """What the templates about labelled cases are given."""
 
-from dataclasses import dataclass
+from collections.abc import Container
 from pathlib import PureWindowsPath
 from types import SimpleNamespace
 from typing import Any
 
 from fullcount.core.fingerprint import short
 from fullcount.evaluate.cases import ranking
+from fullcount.evaluate.cases.by_field import Field
 from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
 from fullcount.evaluate.report import Page
-from fullcount.evaluate.stats import Rate
 from fullcount.report.cases_page import case_data, charts
-
-
-@dataclass(frozen=True)
-class Label:
-    name: str
-    recall: Rate
-    precision: Rate
 
 
 def page(run: ScoredRun) -> Page:
@@ -36,17 +29,10 @@ def page(run: ScoredRun) -> Page:
     return Page(__name__.rpartition(".")[0], "cases", values)
 
 
-def labels(result: ScoredPass) -> list[Label]:
-    """Those with the most mistakes first."""
-    recall, precision, none = result.figures.recall, result.figures.precision, Rate(0, 0)
-    found = [
-        Label(name, recall.get(name, none), precision.get(name, none))
-        for name in {*recall, *precision}
-    ]
-    return sorted(
-        found,
-        key=lambda one: (sum(r.hits - r.total for r in (one.recall, one.precision)), one.name),
-    )
+def labels(result: ScoredPass, field: Field) -> Container[str]:
+    """The values that cases can be chosen by: all of the field that holds their labels."""
+    expected = {name for name, value in field.values.items() if value.expected}
+    return field.values if expected == result.figures.recall.keys() else ()
 
 
 def models_axis(ranked: ranking.Ranking) -> charts.Axis:

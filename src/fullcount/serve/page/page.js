@@ -194,7 +194,7 @@ async function save() {
         ...trial.broken.map(({ text, why }) => make("li", "", `“${text}” `, make("code", "", why)))));
       return;
     }
-    show("good", make("b", "", "Saved, and live. "), `The gate holds on all ${trial.cases} cases: ${trial.fixed} fixed, and none broken.`);
+    show("good", make("b", "", "Saved, and live. "), `Of ${trial.cases} cases: ${trial.fixed} fixed, ${trial.broken_count || "none"} broken.`);
     byId("save").hidden = byId("picks").hidden = byId("only").hidden = true;
     byId("close").textContent = "Done";
     byId("close").focus();

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fullcount.core.case import Case
 from fullcount.core.errors import InputError, other_format
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.gate import Gate
@@ -13,13 +12,13 @@ from fullcount.core.numbers import counted
 from fullcount.core.text import identity
 from fullcount.evaluate import stats, verdict
 from fullcount.evaluate.gate import Applied
-from fullcount.evaluate.leaks import Examples
 from fullcount.evaluate.metrics import Metric
 from fullcount.evaluate.records import End, Halt, Header
 from fullcount.evaluate.report import Row
 from fullcount.evaluate.stats import Paired, Rate
 from fullcount.evaluate.store import RESULTS, Run
 from fullcount.evaluate.verdict import Count, Measured, Unanswered, Verdict
+from fullcount.files.copies import Copies, Wording
 from fullcount.kinds.watch.events import FAILURES
 from fullcount.kinds.watch.replay import labels, records, scoring
 from fullcount.kinds.watch.replay.records import (
@@ -102,18 +101,37 @@ class ScoredPass:
     @cached_property
     def verdict(self) -> Verdict:
         measured = replace(self._measured(self.blocks), obstacle=self._obstacle())
-        taught = (text for rule in self._header.rules for text in (*rule.fires, *rule.quiet))
-        examples = Examples([Case("", text, None) for text in taught])
-        fresh = [
-            one for one in _distinct(self.blocks) if not any(examples.near(identity(one.text)))
-        ]
+        fresh = [one for one in _distinct(self.blocks) if one.id not in self.leaked]
         if left_out := len(self.blocks) - len(fresh):
             stricter = replace(self._measured(fresh), obstacle=None if fresh else "none is left")
             which = f"{counted(left_out, records.UNIT)} that repeat another or a rule's example"
-            measured = replace(measured, stricter=(which, stricter))
-        decided = verdict.decide(self._header, Applied(Gate(DEFAULT_GATE)), measured)
+            measured = replace(measured, stricter=[(which, stricter)])
+        kept = {key: DEFAULT_GATE[key] for key in ("precision", "recall")}
+        decided = verdict.decide(self._header, Applied(Gate(DEFAULT_GATE), kept=kept), measured)
         source = "its own gate" if self._header.gate else "the default gate"
-        return replace(decided, applied=replace(decided.applied, source=source))
+        caveats = [*self._leaks(), *decided.caveats]
+        return replace(decided, applied=replace(decided.applied, source=source), caveats=caveats)
+
+    @cached_property
+    def leaked(self) -> set[str]:
+        """The ids of the blocks that say one of the rules' examples, or nearly."""
+        examples = Copies[str]()
+        for rule in self._header.rules:
+            for text in (*rule.fires, *rule.quiet):
+                examples.add(Wording(text), rule.id)
+        return {
+            block.id
+            for block in self._source.blocks
+            for text in (block.text, *(part for part, _ in block.parts))
+            if any(examples.near(Wording(text)))
+        }
+
+    def _leaks(self) -> Iterator[str]:
+        if self.leaked:
+            rest = scoring.count(one for one in self.blocks if one.id not in self.leaked)
+            without = f"precision is {rest.precision} and recall {rest.recall}"
+            leaks = counted(len(self.leaked), f"leaked {records.UNIT}")
+            yield f"{leaks}: without them, {without if rest.right.total else 'none is left'}"
 
     def _add(self, event: WatchEvent) -> None:
         match event:

@@ -1,0 +1,135 @@
+"""When one text is as good as another. Leaks, repeats and the split of a file all rest on this.
+
+A text is a near copy of another if, without letter case and punctuation, it is that text
+- in another order, or with one word more or fewer;
+- with a few words at its ends, or with a greeting or a signature that is set off from it; or
+- for a long text, with most of the same words in the same order.
+
+A search takes time in step with the text's length, however many texts are held.
+"""
+
+import re
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from hashlib import blake2b
+from heapq import nsmallest
+from itertools import accumulate
+from typing import Generic, TypeVar
+
+from rapidfuzz.distance import LCSseq
+
+from fullcount.core.text import identity, plain
+
+Value = TypeVar("Value")
+
+# From this many words, a changed word no longer makes another request.
+_LONG = 12
+# The words that may stand before and after a text with nothing to set them off: "could you ...
+# please", or "sent from my phone".
+_BARE_ENDS = [*((before, after) for before in range(4) for after in range(4 - before)), (0, 4)]
+# A greeting and a signature with a legal notice have about this many words.
+_MOST_SET_OFF = 60
+# Punctuation, a line's end, or a capital that starts a word.
+_BREAK = re.compile(r"[\n\r。，！？；]|[.,!?;:]\s|\s[-–—|>~]+\s|\s(?=[A-ZÀ-ÞА-Я])")
+# Two long texts share this much of the longer; or this much of the shorter, if text was added.
+_OF_LONGER, _OF_SHORTER = 0.8, 0.9
+# A long text is filed under this many of its runs of three words, and this many are compared.
+_KEYS, _COMPARED = 16, 8
+# A run of words that more texts than this have is a template's, and tells none of them apart.
+_MOST_SHARING = 8
+
+
+class Wording:
+    """A text as it is compared. Its hashes are the same in every process."""
+
+    def __init__(self, text: str) -> None:
+        self.words = list(map(_hashed, identity(text).split()))
+        # A run's hash is the sum of its words', so that their order does not count.
+        self._sums = list(accumulate(self.words, initial=0))
+        self.whole = self._sums[-1]
+        self._breaks = self._found_breaks(text)
+
+    def less_a_word(self) -> list[int]:
+        return [self.whole - word for word in self.words] if 1 < len(self.words) <= _LONG else []
+
+    def less_a_signature(self) -> list[int]:
+        last = len(self.words)
+        return [self._sums[end] for end in self._breaks if 1 < end < last <= end + _MOST_SET_OFF]
+
+    def less_its_ends(self) -> list[int]:
+        sums, last = self._sums, len(self.words)
+        return [sums[last - b] - sums[a] for a, b in _BARE_ENDS if a + b < last] + [
+            sums[end] - sums[start]
+            for start in self._breaks
+            for end in self._breaks
+            if end - start >= max(2, last - _MOST_SET_OFF)
+        ]
+
+    def triples(self) -> set[int]:
+        words = self.words if len(self.words) >= _LONG else []
+        return set(map(hash, zip(words, words[1:], words[2:], strict=False)))
+
+    def _found_breaks(self, text: str) -> list[int]:
+        """By the number of words before each. A long text is found by its likeness instead."""
+        last = len(self.words)
+        if last > _LONG + _MOST_SET_OFF or len(pieces := _BREAK.split(text)) == 1:
+            return []
+        ends = accumulate(len(plain(piece).split()) for piece in pieces)
+        return sorted({0, *(min(end, last) for end in ends)})
+
+
+class Copies(Generic[Value]):
+    """Texts, each with a value, that can be searched for those that another nearly copies."""
+
+    def __init__(self) -> None:
+        self._values: list[Value] = []
+        # Each is from a hash to the places in `_values` that have it.
+        self._whole: dict[int, tuple[int, ...]] = {}
+        self._shortened: dict[int, tuple[int, ...]] = {}
+        self._by_triple: dict[int, int] = {}
+        self._sharing = Counter[int]()
+        self._long: dict[int, array[int]] = {}
+
+    def add(self, text: Wording, value: Value) -> None:
+        at = len(self._values)
+        self._values.append(value)
+        alone, shorter = (at,), (*text.less_a_word(), *text.less_a_signature())
+        for table, keys in ((self._whole, (text.whole,)), (self._shortened, shorter)):
+            for key in keys:
+                if (held := table.setdefault(key, alone)) is not alone and len(held) < _COMPARED:
+                    table[key] = (*held, at)
+        if triples := text.triples():
+            self._long[at], taken = array("Q", text.words), self._by_triple.keys() & triples
+            self._sharing.update(taken)
+            self._by_triple |= dict.fromkeys(nsmallest(_KEYS, triples - taken), at)
+
+    def near(self, text: Wording) -> Iterator[Value]:
+        """The values of the texts that this is a copy of, or nearly. One may come twice."""
+        if not self._values:
+            return
+        found = [*self._whole.get(text.whole, ()), *self._shortened.get(text.whole, ())]
+        for key in sorted(self._whole.keys() & {*text.less_a_word(), *text.less_its_ends()}):
+            found += self._whole[key]
+        yield from (self._values[at] for at in found)
+        if self._long and (shared := self._by_triple.keys() & text.triples()):
+            telling = (key for key in sorted(shared) if self._sharing[key] < _MOST_SHARING)
+            words = array("Q", text.words)
+            for at, _ in Counter(self._by_triple[key] for key in telling).most_common(_COMPARED):
+                if _are_alike(words, self._long[at]):
+                    yield self._values[at]
+
+
+def _are_alike(one: "array[int]", other: "array[int]") -> bool:
+    shorter, longer = sorted((len(one), len(other)))
+    shared = LCSseq.similarity(one, other)
+    # Within a far longer text, any few words are found in order by chance.
+    is_extended = shared >= _OF_SHORTER * shorter and longer <= 3 * shorter + _MOST_SET_OFF
+    return is_extended or shared >= _OF_LONGER * longer
+
+
+@lru_cache(maxsize=1 << 16)
+def _hashed(word: str) -> int:
+    data = word.encode(errors="surrogatepass")
+    return int.from_bytes(blake2b(data, digest_size=7).digest())

@@ -26,6 +26,11 @@ class Done:
     def first(self):
         return self.results[0]
 
+    @property
+    def opening(self):
+        """The verdict's line, and those under it."""
+        return self.out.partition("\n\n")[0]
+
 
 @pytest.fixture(autouse=True)
 def _apart(tmp_path, monkeypatch):

@@ -46,14 +46,14 @@ def test_no_model_takes_the_middle_row_and_says_so(evaluate, scripted):
         ("accuracy = 0.8\nlower_bound = true", [ON] * 15, 1),
         ("accuracy = 0.8\nlower_bound = true", [ON] * 16, 0),
         ("lower_bound = true", [OTHER], 1),
-        ('labels = {"light.on" = 0.5}', [ON, OTHER], 0),
+        ('accuracy = 0.1\nlabels = {"light.on" = 0.5}', [ON, OTHER], 0),
         ('accuracy = 0.1\nlabels = {"light.on" = 0.6}', [ON, OTHER], 1),
         ('accuracy = 0.1\nlabels = {"timer.set" = 0.6}', [ON], 3),
         ("accuracy = 0.1\nparams_acc = 0.5", [ON], 3),
-        ("max_fallback_rate = 0.25", [ON, ON, OTHER, "prose"], 0),
-        ("max_fallback_rate = 0.24", [ON, ON, OTHER, "prose"], 1),
-        ("max_wrong_action_rate = 0", [ON, QUIET], 0),
-        ("max_wrong_action_rate = 0", [ON, OTHER], 1),
+        ("accuracy = 0.5\nmax_fallback_rate = 0.25", [ON, ON, OTHER, "prose"], 0),
+        ("accuracy = 0.5\nmax_fallback_rate = 0.24", [ON, ON, OTHER, "prose"], 1),
+        ("accuracy = 0.5\nmax_wrong_action_rate = 0", [ON, QUIET], 0),
+        ("accuracy = 0.5\nmax_wrong_action_rate = 0", [ON, OTHER], 1),
     ],
 )
 def test_a_features_own_gate_replaces_the_row(evaluate, scripted, gate, replies, code):
@@ -61,9 +61,10 @@ def test_a_features_own_gate_replaces_the_row(evaluate, scripted, gate, replies,
     assert (done.code, done.first["size_class"]) == (code, None), done.out
 
 
-def test_a_gate_without_accuracy_says_so(evaluate, scripted):
-    done = evaluate(scripted([OTHER], "[gate]\np95_ms = 60000\n"), "--model-only")
-    assert "accuracy is not gated" in done.first["evidence"]["known_limits"]
+@pytest.mark.parametrize("gate", ["p95_ms = 60000", "max_fallback_rate = 0", "json_valid = 1"])
+def test_a_gate_without_accuracy_keeps_the_default_one(evaluate, scripted, gate):
+    done = evaluate(scripted([ON, OTHER], f"[gate]\n{gate}\n"), "--model-only")
+    assert done.first["reasons"] == ["intent_acc is 50.0%, against at least 85.0%"]
 
 
 def test_a_slow_model_fails_its_latency_gate(evaluate, scripted, server):
@@ -84,7 +85,7 @@ def test_a_lowered_accuracy_is_marked_and_a_raised_one_is_not(evaluate, scripted
     folder = scripted([ON, OTHER])
     lowered = evaluate(folder, *ALONE, "--min-accuracy", 0.5)
     assert (lowered.code, lowered.first["gate_lowered"]) == (0, True)
-    assert "gate lowered: accuracy from 0.85 to 0.5" in lowered.out.splitlines()[0]
+    assert "gate lowered: accuracy from 0.85 to 0.5" in lowered.opening
     assert not evaluate(folder, *ALONE, "--min-accuracy", 0.9).first["gate_lowered"]
 
 

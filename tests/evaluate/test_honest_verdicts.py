@@ -11,17 +11,10 @@ from support.features import EXAMPLES, intent_folder, labelled, write_lines
 from support.servers import Status, by_text, intent, serving
 
 import fullcount
-from fullcount.core.case import Case
-from fullcount.core.text import identity
-from fullcount.evaluate.leaks import Examples
 
 ON, OTHER, QUIET = intent("light.on"), intent("timer.set"), intent("unknown")
 ALONE = ("--model-only", "--no-latency-gate")
 TAUGHT = {text: intent(name) for name, texts in EXAMPLES.items() for text in texts}
-
-
-def headline(done):
-    return done.out.splitlines()[0]
 
 
 @pytest.mark.real
@@ -62,8 +55,8 @@ def test_repeats_count_once_in_an_interval(scripted, server, evaluate):
     done = evaluate(folder, *ALONE)
     # Wilson's lower bound for one of one is 1 / (1 + 3.84).
     assert done.first["intervals"]["accuracy"] == pytest.approx([0.2065, 1], abs=1e-4)
-    assert (done.code, done.first["total"], "clear of the gate" in done.out) == (1, 80, False)
-    assert "a single case, 80 times" in headline(done)
+    assert (done.code, done.first["total"], "clear of its bar" in done.out) == (1, 80, False)
+    assert "a single case, 80 times" in done.opening
 
 
 @pytest.mark.parametrize("form", ["{}", "{} please", "Could you {}, please?"])
@@ -74,7 +67,7 @@ def test_the_examples_are_no_test_of_a_feature(server, evaluate, form):
     done = evaluate(intent_folder(cases, model="tiny"), *ALONE)
     assert (done.code, done.first["accuracy"], done.first["leaked"]) == (3, 1, 12)
     assert "without 12 leaked cases, no case is left" in done.out
-    assert "clear of the gate" not in done.out
+    assert "clear of its bar" not in done.out
 
 
 def test_the_gate_has_to_hold_without_the_leaks(server, evaluate):
@@ -97,23 +90,6 @@ def test_a_word_that_changes_the_answer_makes_no_leak(server, evaluate):
 
 
 @pytest.mark.parametrize(
-    ("text", "is_near"),
-    [
-        ("please switch the lamp on", True),
-        ("switch the big lamp on", True),
-        ("switch lamp on", True),
-        ("switch on the lamp", True),
-        ("turn the lamp on", False),
-        ("lamp on", False),
-        ("it is dark so switch the lamp on", False),
-    ],
-)
-def test_what_counts_as_near_an_example(text, is_near):
-    examples = Examples([Case("1", "Switch the lamp on.", None)])
-    assert any(examples.near(identity(text))) == is_near
-
-
-@pytest.mark.parametrize(
     ("gate", "flags", "replies"),
     [
         ("p95_ms = 60000", ("--no-latency-gate",), [ON, ON]),
@@ -122,17 +98,37 @@ def test_what_counts_as_near_an_example(text, is_near):
         ("json_valid = 1", (), [OTHER, OTHER]),
     ],
 )
-def test_a_gate_that_checks_no_answer_gives_no_pass(scripted, evaluate, gate, flags, replies):
-    assert evaluate(scripted(replies, f"[gate]\n{gate}"), "--model-only", *flags).code == 3
+def test_a_stored_gate_that_checks_no_answer_gives_no_pass(scripted, cli, gate, flags, replies):
+    cli("eval", scripted(replies, f"[gate]\n{gate}"), "--model-only", *flags, "--tag", "run")
+    under_the_first_rules("run")
+    done = cli("rescore", "run", *flags)
+    assert (done.code, "accuracy is not gated" in done.opening) == (3, True)
 
 
-def test_the_headline_names_each_figure_that_its_interval_leaves_open(scripted, evaluate):
+def under_the_first_rules(tag):
+    path = Path(".fullcount/runs", tag, "run.json")
+    header = json.loads(path.read_text())
+    del header["options"]["rules"]
+    path.write_text(json.dumps(header))
+
+
+def test_a_stored_run_keeps_the_verdict_that_it_was_given(scripted, cli):
+    folder = scripted([ON, OTHER], "[gate]\nmax_fallback_rate = 0")
+    assert cli("eval", folder, "--model-only", "--tag", "run").code == 1
+    under_the_first_rules("run")
+    cli("export", "run", "--out", "then.json")
+    assert json.loads(Path("then.json").read_text())["verdict"] == "pass"
+
+
+def test_each_figure_that_its_interval_leaves_open_has_a_line(scripted, evaluate):
     gate = "[gate]\naccuracy = 0.5\nexact_acc = 0.9\nmax_fallback_rate = 0.1\np95_ms = 60000"
     done = evaluate(scripted([ON] * 20, gate), "--model-only")
-    unsettled = headline(done).partition("crosses the bar for ")[2]
-    assert done.code == 0
-    assert unsettled.startswith("exact_acc (83.9% to 100.0%), p95_ms (")
-    assert unsettled.endswith("fallback_rate (0.0% to 16.1%)")
+    assert done.opening.splitlines()[:4] == [
+        "PASS  exact_acc is 100.0%, against at least 90.0%",
+        "  not settled: exact_acc could be 83.9% to 100.0%, against 90.0%",
+        "  not settled: p95_ms has too few calls to bound it, against 60,000 ms",
+        "  not settled: fallback_rate could be 0.0% to 16.1%, against 10.0%",
+    ]
 
 
 def cut_short(tag):

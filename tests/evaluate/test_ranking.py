@@ -58,7 +58,7 @@ def test_each_model_is_released_before_the_next_starts(evaluate, folder, server)
 def test_without_production_the_first_stands_in_and_it_is_said(evaluate, folder):
     done = evaluate(folder, *ALONE, "--models", "large,weak")
     assert done.code == 0
-    assert "production model not judged" in done.out.splitlines()[0]
+    assert "production model not judged" in done.opening
 
 
 def test_production_is_known_by_any_spelling_of_its_name(evaluate, folder, server):

@@ -142,8 +142,8 @@ def test_a_run_is_scored_again_under_the_features_new_gate(cli, scripted, server
     server.stop()
     done = cli("rescore", "one")
     assert done.code == 0
-    assert "gate lowered: accuracy from 0.85 to 0.5" in done.out.splitlines()[0]
-    assert "rescored from one" in done.out.splitlines()[0]
+    assert "gate lowered: accuracy from 0.85 to 0.5" in done.opening
+    assert "rescored from one" in done.opening
     assert (RUNS / "one/run.json").read_bytes() == before
     assert "gate lowered" in cli("rescore", "latest").out
 

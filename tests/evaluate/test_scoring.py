@@ -117,7 +117,7 @@ def test_replayed_latency_is_not_measured_and_cannot_satisfy_a_gate(evaluate):
     assert "a live model" in done.first["evidence"]["not_verified"]
     waived = evaluate(folder, *ALONE)
     assert waived.code == 0
-    assert "latency gate waived" in waived.out.splitlines()[0]
+    assert "latency gate waived" in waived.opening
 
 
 def test_a_replayed_run_can_still_fail_on_another_figure(evaluate):
@@ -138,7 +138,7 @@ def test_the_evidence_says_what_was_shown_what_was_not_and_what_is_weak(evaluate
     assert verified.startswith("Verified: 10 of 10 cases ran on tiny alone, live; 9 came out right")
     assert not_verified.startswith("Not verified: the feature as shipped")
     assert "labels with no case: timer.set, weather.get, unknown" in not_verified
-    assert "(59.6% to 98.2%) and holds the gate; about 196 cases" in limits
+    assert "(59.6% to 98.2%) and holds its bar; about 196 cases" in limits
 
 
 def test_escape_codes_stay_text_in_the_terminal(evaluate, server):

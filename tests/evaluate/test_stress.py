@@ -157,10 +157,10 @@ def test_it_reports_by_change_and_fails_a_feature_that_passes_its_own_cases(care
 
 
 def test_it_has_a_gate_of_its_own_and_can_be_resumed(careless_run, cli):
-    gate = "[gate]\nexact_acc = 1\n[gate.stress]\nexact_acc = 0.2\n"
+    gate = "[gate]\nexact_acc = 1\n[gate.stress]\nexact_acc = 0.2\nmax_wrong_action_rate = 1\n"
     done = careless_run(gate, "--stress", "--tag", "s")
-    assert (done.code, done.first["gate"]) == (0, {"exact_acc": 0.2})
-    assert careless_run(gate).first["gate"] == {"exact_acc": 1}
+    assert (done.code, done.first["gate"]) == (0, {"exact_acc": 0.2, "max_wrong_action_rate": 1})
+    assert careless_run(gate).first["gate"] == {"exact_acc": 1, "max_wrong_action_rate": 0.01}
     results = Path(".fullcount/runs/s/results.jsonl")
     results.write_text("".join(results.read_text().splitlines(keepends=True)[:5]))
     resumed = json.loads(cli("eval", "--resume", "s", "--out", "-").out)["results"][0]

@@ -122,7 +122,7 @@ def test_commands_that_are_not_a_list_of_commands_are_refused(server, evaluate):
 
 def test_the_default_gate_admits_that_params_were_not_gated(doors, evaluate):
     done = evaluate(doors(5), *ALONE)
-    headline = done.out.splitlines()[0]
+    headline = done.opening
     assert "params were not gated: params_acc is 50.0% 5/10" in headline
     assert "5 wrong actions, not gated" in headline
 

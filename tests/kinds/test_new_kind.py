@@ -41,14 +41,14 @@ def test_it_is_called_and_examined_like_any_other(toy, cli):
 
 @pytest.mark.parametrize(("bar", "code"), [(0.75, 0), (0.76, 1)])
 def test_its_own_metric_is_gated(toy, evaluate, bar, code):
-    done = evaluate(toy(f"[gate]\nshort_rate = {bar}"))
+    done = evaluate(toy(f"[gate]\naccuracy = 0.75\nshort_rate = {bar}"))
     assert (done.code, done.first["accuracy"], done.first["short_rate"]) == (code, 0.75, 0.75)
     assert ("short_rate is 75.0%, against at least 76.0%" in done.out) == bool(code)
 
 
 def test_it_is_scored_again_under_a_new_gate(toy, cli):
-    assert cli("eval", toy("[gate]\nshort_rate = 1")).code == 1
-    toy("[gate]\nshort_rate = 0.5")
+    assert cli("eval", toy("[gate]\naccuracy = 0.75\nshort_rate = 1")).code == 1
+    toy("[gate]\naccuracy = 0.75\nshort_rate = 0.5")
     done = cli("rescore", "latest")
     assert (done.code, "gate lowered: short_rate from 1 to 0.5" in done.out) == (0, True)
 

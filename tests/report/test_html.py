@@ -113,7 +113,9 @@ def test_an_intent_feature_has_charts_with_text_alternatives(cli, show):
     assert page.locator("svg:not([aria-label], [aria-hidden], svg svg)").count() == 0
     for name in ("params_acc", "json_valid"):
         assert page.locator(f"tr:has-text('{name}') .lead").inner_text() == "not exercised"
-    assert page.locator(".labels tr:has-text('timer.set') td").last.inner_text() == "not exercised"
+    assert (
+        page.locator(".labels tr:has-text('timer.set') td").nth(1).inner_text() == "not exercised"
+    )
 
 
 def test_a_structured_feature_keeps_large_numbers_exact(cli, show):

@@ -60,7 +60,7 @@ def test_junit_has_a_suite_a_level_and_an_outage_is_an_error(varied, cli):
 def test_markdown_and_csv_give_every_level(varied, cli):
     cli("export", "latest", "--markdown", "m.md", "--csv", "c.csv")
     text = Path("m.md").read_text()
-    assert text.startswith("## FAIL: talk")
+    assert text.startswith("## FAIL: precision is 66.7%")
     for said in ("| misses | 0 | 1 | 0 |", "| dropped | 0 | 1 queue full | 0 |", "microphones"):
         assert said in text
     lost = [(one["sensitivity"], one["correct"]) for one in cells("c.csv") if one["id"] == "lost"]

@@ -1,4 +1,4 @@
-"""A correction goes live only if it is learned and breaks nothing: by command, and on the page."""
+"""A correction goes live only if it is learned and does no harm: by command, and on the page."""
 
 import json
 from pathlib import Path
@@ -27,7 +27,7 @@ def test_the_command_teaches_a_text_and_can_undo_it(cli, starter):
     assert fullcount.load(starter)(BROLLY).intent != "weather.get"
     examples = Path(starter, "examples.jsonl").read_bytes()
     done = cli("correct", starter, BROLLY, "weather.get")
-    assert (done.code, "The gate holds on 15 cases" in done.out) == (0, True), done.out
+    assert (done.code, "Of 15 cases: 0 fixed, none broken" in done.out) == (0, True), done.out
     assert (fullcount.load(starter)(BROLLY).intent, saved(starter)) == ("weather.get", [BROLLY])
     assert cli("correct", starter, BROLLY.upper(), "--undo").code == 0
     assert (fullcount.load(starter)(BROLLY).intent != "weather.get", saved(starter)) == (True, [])
@@ -42,6 +42,37 @@ def test_a_correction_that_breaks_a_case_is_not_saved(cli, starter):
     assert (done.code, saved(starter)) == (1, [])
     assert "it would break 1 of the feature's cases" in done.out
     assert "is it going to snow" in done.out
+
+
+def taught_with(starter, cli, cases, *corrections):
+    """Correct the starter, with these cases added to its own."""
+    with Path(starter, "cases.jsonl").open("a") as file:
+        file.writelines(json.dumps(case) + "\n" for case in cases)
+    return cli("correct", starter, "--from", write_lines("review.jsonl", corrections))
+
+
+def test_corrections_that_fix_more_than_they_break_are_saved_and_both_are_shown(cli, starter):
+    fixed = [labelled(text, "weather.get") for text in (BROLLY, "brolly needed")]
+    done = taught_with(starter, cli, fixed, *fixed, labelled(CLASH, "unknown"))
+    assert (done.code, len(saved(starter))) == (0, 3), done.out
+    broken, _, mended = done.out.partition("Broken:")[2].partition("Fixed:")
+    assert ("is it going to snow" in broken, BROLLY in mended) == (True, True)
+
+
+def test_a_fix_is_saved_although_the_gate_is_missed_before_and_after(cli, starter):
+    hopeless = [labelled(f"zebra quartz {n}", "timer.set") for n in range(6)]
+    fix = labelled(BROLLY, "weather.get")
+    done = taught_with(starter, cli, [*hopeless, fix], fix)
+    assert (done.code, saved(starter), cli("eval", starter).code) == (0, [BROLLY], 1)
+
+
+def test_a_correction_that_adds_a_wrong_action_is_not_saved_whatever_it_fixes(cli, starter):
+    settings = Path(starter, "feature.toml")
+    settings.write_text(settings.read_text().replace("action_rate = 0", "action_rate = 1"))
+    fixed = [labelled(text, "weather.get") for text in (BROLLY, "brolly needed")]
+    quiet, acting = (labelled("lumos", name) for name in ("unknown", "light.on"))
+    done = taught_with(starter, cli, [*fixed, quiet], *fixed, acting)
+    assert (done.code, "it would add 1 case to wrong_action_rate" in done.out) == (1, True)
 
 
 def test_a_correction_that_the_feature_cannot_learn_is_not_saved(cli, starter):

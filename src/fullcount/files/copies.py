@@ -37,6 +37,8 @@ _BREAK = re.compile(r"[\n\r。，！？；]|[.,!?;:]\s|\s[-–—|>~]+\s|\s(?=[A
 _OF_LONGER, _OF_SHORTER = 0.8, 0.9
 # A long text is filed under this many of its runs of three words, and this many are compared.
 _KEYS, _COMPARED = 16, 8
+# Fewer of a text's keys than this are shared by chance.
+_FEWEST_KEYS = 3
 # A run of words that more texts than this have is a template's, and tells none of them apart.
 _MOST_SHARING = 8
 
@@ -49,6 +51,8 @@ class Wording:
         # A run's hash is the sum of its words', so that their order does not count.
         self._sums = list(accumulate(self.words, initial=0))
         self.whole = self._sums[-1]
+        # One word is a text of its own only among lines.
+        self._fewest = 1 if "\n" in text else 2
         self._breaks = self._found_breaks(text)
 
     def less_a_word(self) -> list[int]:
@@ -64,7 +68,7 @@ class Wording:
             sums[end] - sums[start]
             for start in self._breaks
             for end in self._breaks
-            if end - start >= max(2, last - _MOST_SET_OFF)
+            if end - start >= max(self._fewest, last - _MOST_SET_OFF)
         ]
 
     def triples(self) -> set[int]:
@@ -116,8 +120,9 @@ class Copies(Generic[Value]):
         if self._long and (shared := self._by_triple.keys() & text.triples()):
             telling = (key for key in sorted(shared) if self._sharing[key] < _MOST_SHARING)
             words = array("Q", text.words)
-            for at, _ in Counter(self._by_triple[key] for key in telling).most_common(_COMPARED):
-                if _are_alike(words, self._long[at]):
+            votes = Counter(self._by_triple[key] for key in telling)
+            for at, keys in votes.most_common(_COMPARED):
+                if keys >= _FEWEST_KEYS and _are_alike(words, self._long[at]):
                     yield self._values[at]
 
 

@@ -77,7 +77,7 @@ class Corrector:
                 if home and declared.set_home:
                     declared.set_home(home)
             reasons = _not_learned(current, changed, added, proposed.corrections)
-            reasons += _made_worse(found)
+            reasons += _made_worse(found, len(added))
             if not reasons:
                 # Read again, as an editor takes no lock.
                 now = CorrectionsFile.read(self.folder, shape)
@@ -143,13 +143,15 @@ def _evaluation(declared: Declaration) -> CaseEvaluation:
     return evaluation
 
 
-def _made_worse(found: Comparison) -> Iterator[str]:
+def _made_worse(found: Comparison, taught: int) -> Iterator[str]:
     """Any new example moves a few cases either way. That alone is no reason to refuse it."""
     before, after = found.old.verdict, found.new.verdict
     if lost := sum(row.is_lost for row in found.new.failures()):
         yield f"{counted(lost, 'case')} got no answer, so nothing shows what it would break"
     if found.paired.is_regression or any(one.is_regression for one in found.by_metric.values()):
         yield f"it would be {found.conclusion}"
+    elif len(found.broken) >= len(found.fixed) + taught:
+        yield f"it would break {len(found.broken):,} of the feature's cases, and mend no more"
     for metric in found.new.metrics.values():
         # The faults of a kind's own that have a ceiling are its wrong actions.
         if metric.is_ceiling and (paired := found.by_metric.get(metric.name)) and paired.broken:

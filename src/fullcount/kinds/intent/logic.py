@@ -107,7 +107,7 @@ class IntentLogic(Logic):
             otherwise=catalog.otherwise,
             harmless=frozenset(name for name, i in catalog.intents.items() if not i.action),
             sensitive=frozenset(name for name, i in catalog.intents.items() if i.sensitive),
-            has_things=bool(catalog.rooms or catalog.home.devices),
+            has_things=catalog.is_home,
             has_fast_stage=True,
         )
 

@@ -68,7 +68,7 @@ class IntentScoring(Scoring):
         assert isinstance(spec, IntentSpec)
         header.feature.otherwise, header.feature.harmless = spec.otherwise, sorted(spec.harmless)
         header.feature.sensitive, header.cases.intents = tuple(sorted(spec.sensitive)), True
-        header.feature.has_things = spec.has_things
+        header.feature.has_things = spec.has_things or "devices" in spec.parts
         return header
 
     def problem(self, spec: Spec, case: Case) -> str | None:

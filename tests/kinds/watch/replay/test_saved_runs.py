@@ -84,7 +84,7 @@ def test_rescore_uses_no_judge_and_says_that_the_gate_was_lowered(replay, judge,
     Path("gate.toml").write_text("recall = 0.5")
     done = cli("rescore", "old", "--gate", "gate.toml", "--tag", "new")
     assert (done.code, len(judge.events)) == (0, 2)
-    assert "scored again from old; gate lowered" in done.out.splitlines()[0]
+    assert "scored again from old\n  gate lowered" in done.opening
     listed = cli("runs").out
     assert row(listed, "old")[2:8] == ["talk", "none,", "medium", "fail", "50.0%", "4/8"]
     assert "scored again from old" in " ".join(row(listed, "new"))

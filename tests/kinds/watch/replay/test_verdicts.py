@@ -32,7 +32,7 @@ def test_all_levels_share_one_timeline_and_each_has_a_fresh_worker(replay, judge
 
 def test_another_level_than_the_features_own_is_called_out(replay):
     done = replay(talk(*THREE), "--sensitivity", "high")
-    assert "production sensitivity not judged (medium)" in done.out.splitlines()[0]
+    assert "production sensitivity not judged (medium)" in done.opening
 
 
 @pytest.mark.parametrize("level", ["low", "medium"])
@@ -92,10 +92,20 @@ def test_an_outage_gives_no_verdict_only_if_it_could_change_it(replay, judge, an
         ("", (), 1, "precision is 66.7%, against at least 80.0%"),
         ("precision = 0.6\nrecall = 1.0", (), 0, "against its own gate"),
         ("p95_delay_s = 1.5", (), 1, "against at most 1.5 s"),
-        ("p95_delay_s = 1.5", ("--no-latency-gate",), 3, "checked nothing about the answers"),
-        ("recall = 1.0\np95_delay_s = 1.5", ("--no-latency-gate",), 0, "latency gate waived"),
+        (
+            "p95_delay_s = 1.5",
+            ("--no-latency-gate",),
+            1,
+            "precision is 66.7%, against at least 80.0%",
+        ),
+        ("precision = 0.6\np95_delay_s = 1.5", ("--no-latency-gate",), 0, "latency gate waived"),
         ("recall = 1.0", ("--min-accuracy", 0.7), 1, "accuracy is 66.7%"),
-        ("accuracy = 0.9", ("--min-accuracy", 0.6), 0, "gate lowered (accuracy from 0.9)"),
+        (
+            "accuracy = 0.9\nprecision = 0.6",
+            ("--min-accuracy", 0.6),
+            0,
+            "gate lowered (accuracy from 0.9)",
+        ),
     ],
 )
 def test_the_gate_takes_precision_recall_and_delay(replay, judge, gate, flags, code, said):
@@ -247,3 +257,13 @@ def test_a_rules_own_example_is_no_test_of_it(replay):
         file.write(f'fires = ["{DATE}"]\n')
     done = replay(folder)
     assert (done.code, "none is left" in done.out) == (3, True)
+
+
+def test_a_taught_line_within_a_block_is_shown_as_a_leak_with_the_score_without_it(replay):
+    taught = block("a", f"{CHAT} {DATE} {CHAT}", "date")
+    folder = talk(taught, block("b", PAY), rules={"date": "Alert on a date."})
+    with (folder / "feature.toml").open("a") as file:
+        file.write(f'fires = ["{DATE}"]\n')
+    done = replay(folder)
+    assert done.code == 3
+    assert "1 leaked block: without them, precision is" in done.opening

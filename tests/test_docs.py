@@ -46,7 +46,7 @@ def test_settings_in_the_docs_are_valid(page):
     for _, body in blocks(page, "toml"):
         head = "" if body.startswith("kind") else 'kind = "intent"\nmodel = "none"\n'
         Path("feature.toml").write_text(head + body, "utf-8")
-        model = TriageSettings if "[tools." in body else IntentSettings
+        model = TriageSettings if "[tools." in body or "[score]" in body else IntentSettings
         model = WatchSettings if body.startswith('kind = "watch"') else model
         assert toml.read(Path("feature.toml")).checked(model).kind
 

@@ -21,6 +21,10 @@ class HomeWording(Table, frozen=True, kw_only=True):
     same: list[str] = []
     # Words for a garage, which is both a room and the cover that shuts it.
     garage: Words = NO_WORDS
+    # Words for what works a door, such as a relay.
+    openers: Words = NO_WORDS
+    # Prepositions that a recogniser writes for another word, which they are if nothing follows.
+    slips: dict[str, str] = {}
     # Words for the front or main door, and phrases for each of two floors.
     front: Words = NO_WORDS
     downstairs: str = ""

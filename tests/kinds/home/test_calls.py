@@ -118,7 +118,20 @@ def test_every_packs_replies_can_be_filled_in(code):
     import datetime
 
     values = dict.fromkeys(
-        ["what", "item", "place", "state", "choices", "first", "last", "count", "low", "high"], ""
+        [
+            "what",
+            "item",
+            "place",
+            "state",
+            "choices",
+            "first",
+            "last",
+            "count",
+            "low",
+            "high",
+            "setting",
+        ],
+        "",
     )
     replies = lexicon.of(code).wording.replies
     # Without a reply for an intent or a group, a pack says "done" or the names.

@@ -252,6 +252,13 @@ def window(name, state):
     ("text", "things", "reply"),
     [
         ("are all the doors locked", [FRONT], "Yes. They are all locked."),
+        ("is everything off", [DESK, thing("light.a", "Lamp", "off")], "No. Desk Lamp is on."),
+        ("is everything closed", [FRONT, window("Top", "on")], "No. Top Window is open."),
+        (
+            "what is the thermostat set to",
+            [thing("climate.a", "Thermostat", "heat", temperature=20, current_temperature=19.5)],
+            "Thermostat is 19.5°, and is set to 20°.",
+        ),
         (
             "are all the windows closed",
             [window("Bay", "off"), window("Top", "on")],

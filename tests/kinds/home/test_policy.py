@@ -181,6 +181,11 @@ def test_confirming_can_be_switched_off_but_the_policy_cannot(folder):
     ("thing", "text"),
     [
         ({"id": "cover.x", "name": "Big Roller"}, "open the big roller"),
+        ({"id": "cover.x", "name": "Garage Shutter"}, "open the garage shutter"),
+        ({"id": "cover.x", "name": "Yard Gate", "device_class": "shutter"}, "open the yard gate"),
+        ({"id": "switch.x", "name": "Garage Relay"}, "turn on all the switches"),
+        ({"id": "switch.x", "name": "Gateopener"}, "turn on the gateopener"),
+        ({"id": "script.x", "name": "Open Garage And Lights"}, "run open garage and lights"),
         ({"id": "switch.x", "name": "Side Gate"}, "turn on the side gate"),
         ({"id": "switch.x", "name": "Side Gate"}, "turn off the side gate"),
         ({"id": "button.x", "name": "Garage Opener"}, "press the garage opener"),
@@ -349,7 +354,9 @@ class TestDoorCode:
         home("unlock the back door", conversation="c")
         return [home(text, conversation="c").output for text in texts][-1]
 
-    @pytest.mark.parametrize("said", ["4712", "4 7 1 2.", "four seven one two", "47, twelve"])
+    @pytest.mark.parametrize(
+        "said", ["4712", "4 7 1 2.", "four seven one two", "47, twelve", "yes, it is 4712"]
+    )
     def test_it_opens_however_it_is_transcribed(self, home, said):
         assert self.answered(home, "yes")["calls"] == []
         assert self.answered(home, "yes", said)["calls"] == [UNLOCK]
@@ -375,16 +382,37 @@ class TestDoorCode:
         home = fullcount.load(folder, log="calls.jsonl")
         self.answered(home, "four seven one three")
         self.answered(home, "4712")
+        for text in ("four seven uh one two", "vier sieben eins zwei"):
+            home(text)
         for text in ("4712", "unlock the back door 47 12", "add 4712 to the shopping list"):
             home(text)
         home("4712 " * 30_000)
         lines = list(map(json.loads, Path("calls.jsonl").read_text().splitlines()))
         kept = json.dumps([{**line, "at": 0, "ms": 0} for line in lines])
-        assert len(lines) == 8
-        assert not re.search(r"47|\bseven", kept)
+        assert len(lines) == 10
+        assert not re.search(r"47|\bseven|sieben", kept)
 
     def test_a_case_that_holds_it_is_refused(self, folder, cli):
         case = {"text": "4712", "earlier": ["unlock the back door"], "expected": {"calls": []}}
         write_lines(folder / "cases.jsonl", [case])
         done = cli("eval", folder)
         assert (done.code, "cases.jsonl:1" in done.err, "4712" in done.err) == (2, True, False)
+
+
+@pytest.mark.parametrize("text", ["lock the back door", "lock both", "no, lock the front one"])
+def test_an_order_to_lock_never_answers_which_to_unlock(home, text):
+    assert all(intent == "HassTurnOn" for intent, _ in proposed(home, "unlock the door", text))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["close the den blind", "back door"],
+        ["unlock the front door", "back door"],
+        ["turn on the desk lamp", "oven"],
+        ["close the garage door halfway"],
+        ["unlock the back door in a bit"],
+    ],
+)
+def test_what_is_no_order_for_it_now_moves_no_door_and_no_appliance(home, texts):
+    assert proposed(home, *texts) == []

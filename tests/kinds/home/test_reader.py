@@ -28,6 +28,8 @@ def changes(home, text, lang="en", area="den"):
         ("en", "make the light blue", ("LightSet", "blue", "light.den")),
         ("en", "whip me up an espresso", ("TurnOn", "switch.coffee")),
         ("en", "turn on the kitchin ceiling light", ("TurnOn", "light.kitchen_ceiling")),
+        ("en", "turn the desk lamp of", ("TurnOff", "light.desk")),
+        ("fr", "ferme le garage", ("TurnOff", "cover.garage")),
         ("fr", "plus de lumière", ("LightSet", 80, "light.den")),
         ("de", "ich hätte gern etwas weniger Licht", ("LightSet", 40, "light.den")),
         ("uk", "хочу трохи більше світла", ("LightSet", 80, "light.den")),
@@ -68,6 +70,8 @@ def test_a_thing_or_a_room_that_the_home_lacks_is_unknown(home, lang, text):
         "dim the lights if nobody objects",
         "turn on the desk lamp and order a taxi",
         "lock the coffee machine",
+        "clean the oven",
+        "it would be reckless to turn on the oven",
         "tilt the den blind to 30 percent",
         "cancel all timers except the pasta timer",
         "the lights are on in the kitchen",
@@ -142,3 +146,24 @@ def test_every_packs_wording_still_gives_examples(monkeypatch):
         maker = examples.Maker(code)
         made = [maker.example(maker.in_context(maker.worded())) for _ in range(40)]
         assert sum(one is not None for one in made) > 30
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"), [("es", "apaga la luz luego"), ("uk", "вимкни світло потім")]
+)
+def test_a_joint_with_nothing_after_it_puts_the_command_off(home, lang, text):
+    assert changes(home, text, lang) == []
+
+
+def test_an_exception_within_the_speakers_room_does_not_widen_it_to_the_house(home):
+    text = "turn off the lights except the floor lamp"
+    assert changes(home, text, area="living") == [("TurnOff", "light.living_ceiling")]
+
+
+def test_tomorrows_weather_is_not_answered_with_todays(home):
+    assert home("what's the weather tomorrow").output["calls"] == []
+
+
+@pytest.mark.parametrize("text", ["?", "\ud800", "", " , "])
+def test_a_text_with_no_words_is_no_command(home, text):
+    assert home(text).output["declined"] == "not_a_command"

@@ -19,6 +19,7 @@ _SORTS = {
     "vacuum": ("vacuum",),
     "mower": ("lawn_mower",),
 }
+_ROVING = {"clean": "vacuum", "mow": "lawn_mower"}
 _ASKED = {"on": "on", "off": "off", "open": "open", "close": "closed", "lock": "locked"}
 _ASKED |= {"unlock": "unlocked", "play": "playing", "pause": "paused"}
 
@@ -101,7 +102,10 @@ def domains(action: Action) -> set[str]:
         return {domain for domain in taking if action.worded_for in (None, sort_of(domain))}
     if action.has_value or action.verb in ("set", "up", "down"):
         return {domain for domain in SCALES if _can_adjust(action, domain)}
-    return {domain for domain, intents in INTENTS.items() if action.verb in intents}
+    roving = {domain for cue, domain in _ROVING.items() if cue in action.cues}
+    return {one for one, intents in INTENTS.items() if action.verb in intents} & (
+        roving or {*INTENTS}
+    )
 
 
 def step(action: Action, thing: Thing, state: State, kinds: list[str]) -> Step:

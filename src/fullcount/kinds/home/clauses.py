@@ -39,7 +39,8 @@ def without_exceptions(spans: Sequence[Span]) -> Parted:
 def _end_of_exception(spans: Sequence[Span], at: int) -> int | None:
     opener, end = spans[at].cues, at + 1
     is_leaving, is_denial = "leave" in opener, "not" in opener and "no" not in opener
-    if not (is_leaving or is_denial or "except" in opener):
+    is_minus = "minus" in opener and cues_of(spans[:at]) & {"all", "everything"}
+    if not (is_leaving or is_denial or is_minus or "except" in opener):
         return None
     while end < len(spans):
         span = spans[end]
@@ -51,6 +52,8 @@ def _end_of_exception(spans: Sequence[Span], at: int) -> int | None:
     while end > at + 1 and "and" in spans[end - 1].cues:
         end -= 1
     inside = [span for span in spans[at + 1 : end] if not span.is_empty]
+    if is_minus:
+        return end if inside and all(span.terms for span in inside) else None
     if is_denial:
         # A negation leaves something out only where it is all names, and stands by itself.
         is_apart = end == len(spans) or spans[end].is_after_pause

@@ -74,6 +74,8 @@ _OTHERS = {
     "it": "the thing that was last spoken of",
     "other": "the one that was not",
     "and": "joins two commands or two targets",
+    "afterwards": "with 'and': at the end of a text, it puts the command off",
+    "minus": "with 'down': between 'all' and a name, it leaves that out",
     "so": "leads from a reason to a command",
     "except": "before what is left out",
     "leave": "before what is to stay as it is",

@@ -91,7 +91,8 @@ class Dialogue:
         if said == "yes" and not is_code:
             return self._asking(last, pending)
         # A new command drops the question. Nothing else may tell a wrong code from the right one.
-        if not is_code and _is_action(other := self._command(text)):
+        other = None if is_code else self._command(text)
+        if other and (_is_action(other) or not self.code.is_try(text, lexicon)):
             return other
         if self.code.accepts(text, lexicon):
             return self._confirmed(last, pending)
@@ -117,6 +118,8 @@ class Dialogue:
         return plan.make(old.frame, old.selection, resolver.snapshot, resolver.speaker)
 
     def _asking(self, turn: Turn, pending: Pending) -> Answer:
+        if self.code:
+            self.code.note_asked()
         asked = output(pending.calls, pending.question, CONFIRM)
         return Answer(asked, turn, "opening a door waits for a yes")
 

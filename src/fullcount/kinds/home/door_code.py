@@ -1,7 +1,7 @@
 """The optional code that has to be spoken in place of a yes."""
 
 import hmac
-import itertools
+import math
 import os
 import threading
 import time
@@ -15,12 +15,14 @@ VARIABLE = "FULLCOUNT_DOOR_CODE"
 # After this many wrong codes in a row, none is taken for a while. Each further one doubles that
 # while, up to a day, so that a code of four digits takes years to find.
 _FREE_TRIES, _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 3, 60.0, 86_400.0
+_REPEATED_WITHIN_S = 120
 
 
 @dataclass
 class _Tries:
     wrong: int = 0
     paused_until: float = 0.0
+    asked_at: float = -math.inf
 
 
 # By feature and code, so that neither a new conversation nor a reload starts the count again.
@@ -42,7 +44,7 @@ class DoorCode:
         return time.monotonic() < self._tries.paused_until
 
     def accepts(self, answer: str, lexicon: Lexicon) -> bool:
-        """Whether the answer is the code and no more. Anything else counts as a wrong try."""
+        """Whether the answer is the code. Anything else counts as a wrong try."""
         with _counting.value:
             if self.is_paused:
                 return False
@@ -54,15 +56,27 @@ class DoorCode:
             return is_right
 
     def is_said(self, answer: str, lexicon: Lexicon) -> bool:
-        code, said = ("".join(_symbols(one, lexicon)).encode() for one in (self._code, answer))
-        return bool(code) and hmac.compare_digest(code, said)
+        """Words may stand beside a code of digits, but no other digit."""
+        code, said = ("".join(_symbols(one, lexicon)) for one in (self._code, answer))
+        said = "".join(filter(str.isdigit, said)) if code.isdigit() else said
+        return bool(code) and hmac.compare_digest(code.encode(), said.encode())
 
-    def may_be_in(self, text: str, lexicon: Lexicon) -> bool:
-        """Any number that is as long counts, so that what is hidden does not betray the code."""
-        code, said = "".join(_symbols(self._code, lexicon)), _symbols(text, lexicon)
-        runs = ("".join(run) for is_run, run in itertools.groupby(said, str.isdigit) if is_run)
-        is_as_long = code.isdigit() and any(len(run) >= len(code) for run in runs)
-        return is_as_long or self.is_in(text, lexicon)
+    def is_try(self, answer: str, lexicon: Lexicon) -> bool:
+        """An answer with no digit is no guess at a code of digits."""
+        is_number = "".join(_symbols(self._code, lexicon)).isdigit()
+        return not is_number or any(map(str.isdigit, _symbols(answer, lexicon)))
+
+    def note_asked(self) -> None:
+        self._tries.asked_at = time.monotonic()
+
+    def may_be_in(self, text: str, lexicon: Lexicon, is_declined: bool) -> bool:
+        """Any text with as many digits counts, so that what is hidden does not betray the code.
+        So does whatever is not understood soon after it was asked for, as that may be a repeat."""
+        code, said = ("".join(_symbols(one, lexicon)) for one in (self._code, text))
+        digits = sum(map(str.isdigit, said))
+        is_as_long = code.isdigit() and digits >= (min(2, len(code)) if is_declined else len(code))
+        is_soon = is_declined and time.monotonic() - self._tries.asked_at < _REPEATED_WITHIN_S
+        return is_as_long or is_soon or code in said
 
     def is_in(self, text: str, lexicon: Lexicon) -> bool:
         return "".join(_symbols(self._code, lexicon)) in "".join(_symbols(text, lexicon))

@@ -26,8 +26,8 @@ class Doors:
 
     def has(self, thing: Thing) -> bool:
         """Whether it is a lock, a garage, a gate or a door, or works one."""
-        if thing.kind == "cover" and thing.device_class:
-            return thing.device_class in ENTRANCES
+        if thing.kind == "cover" and thing.device_class in ENTRANCES:
+            return True
         if thing.kind in ("cover", *_OPENERS):
             return _is_named_so(thing, frozenset(map(lexicon.of, (None, *self.languages))))
         return thing.kind == "lock"
@@ -62,14 +62,16 @@ def _is_named_so(thing: Thing, lexicons: frozenset[Lexicon]) -> bool:
     """By any of its names, or its id. A cover with no class is a door unless named otherwise."""
     names = (thing.name, *thing.aliases, thing.id.partition(".")[2].replace("_", " "))
     meanings = [{*one.meanings(name)} - _NEUTRAL for one in lexicons for name in names]
-    if thing.kind == "cover":
-        return not any(said & _SHADING_WORDS for said in meanings) or any(map(_is_door, meanings))
-    return any(map(_is_door, meanings))
+    if thing.kind != "cover":
+        return any(map(_is_door, meanings))
+    is_unknown = not thing.device_class and not any(said & _SHADING_WORDS for said in meanings)
+    is_garage = any({"garage", "kind:shutter"} <= said for said in meanings)
+    return is_unknown or is_garage or any(map(_is_door, meanings))
 
 
 def _is_door(said: set[str]) -> bool:
-    """A door's light, its bell and its blind are no doors."""
-    others = {one for one in said - _DOOR_WORDS if one.startswith(("kind:", "appliance:", "?"))}
-    is_garage = "garage" in said and not others
-    is_other = any(one != "?" for one in others)
-    return is_garage or (not is_other and bool(said & {"unlock", *_DOOR_WORDS}))
+    """A door's light, its bell and its blind are no doors, but what is said to open one is."""
+    others = {one for one in said - _DOOR_WORDS if one.startswith(("kind:", "appliance:"))}
+    if "unlock" in said or (said & {"open", "opener"} and said & {"garage", *_DOOR_WORDS}):
+        return True
+    return not others and bool(said & _DOOR_WORDS or ("garage" in said and "?" not in said))

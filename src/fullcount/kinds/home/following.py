@@ -9,7 +9,7 @@ from fullcount.kinds.home.conversations import Turn
 from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame, Target
 from fullcount.kinds.home.intents import TIMERS, sort_of
 from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.tagging import Span, target_of
+from fullcount.kinds.home.tagging import Span, cues_of, target_of
 
 _SCOPES = frozenset({"all", "everything", "everywhere", "here"})
 
@@ -18,10 +18,8 @@ def answered(turn: Turn, spans: Sequence[Span], names: Names) -> list[Frame] | N
     """The earlier frames, if the spans only name things, and so answer which were meant."""
     reply = target_of(spans)
     others = [span for span in spans if not (span.terms or span.scopes or span.is_empty)]
-    is_leading = all(
-        span.cues & {"prep", "to", "and", "no"} and "verb" not in span.cues for span in others
-    )
-    if turn.open_frame is None or not is_leading:
+    is_leading = all(span.cues & {"prep", "to", "and", "no"} for span in others)
+    if turn.open_frame is None or not is_leading or "verb" in cues_of(spans):
         return None
     asked = turn.frames[turn.open_frame]
     offered = [one for one in turn.things if one in names.home.thing]
@@ -103,8 +101,9 @@ def _with_action(frame: Frame, before: Frame | None, things: Sequence[str], name
         raise DeclinedError("not_a_command", "nothing is asked for")
     sort = sort_of(names.home.thing[things[0]].kind) if things else None
     borrowed = replace(before.action, cues=before.action.cues | {"borrowed"}, worded_for=sort)
-    # With nothing to join it to the last turn, it is a name alone.
-    doubts = [] if action.cues & {"and", "again", "to"} else [Form.BY_ANALOGY]
+    is_alone = target.terms and action.cues <= {"article"} and not _is_place_only(target, names)
+    is_joined = action.cues & {"and", "again", "to"}
+    doubts = [Form.NAME] if is_alone else [] if is_joined else [Form.BY_ANALOGY]
     return replace(frame, action=borrowed, forms=before.forms).marked(*doubts)
 
 

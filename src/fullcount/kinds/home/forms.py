@@ -36,7 +36,9 @@ def of_learned(action: Action, target: Target, spans: Sequence[Span]) -> frozens
     own = _BORNE_OUT.get(action.verb, frozenset({action.verb}))
     found = set() if action.cues & own or not action.verb else {Form.LEARNED}
     is_state = "state" in action.cues - cues_of(spans[:1]) and not action.cues & {"verb", "polite"}
-    if has_unknown or is_state or action.cues & {"stop", "cancel", "pause"} - own:
+    # A share of closing may leave a door further open than it is, which nobody has asked for.
+    is_reversed = action.verb in ("close", "down")
+    if has_unknown or is_state or is_reversed or action.cues & {"stop", "cancel", "pause"} - own:
         found.add(Form.INDIRECT)
     if action.verb and not (action.cues & {*_TELLING, "unwanted", "is"} or has_unknown):
         found.add(_without_verb(action, target))
@@ -92,7 +94,7 @@ def is_plain(said: Tagged, wording: HomeWording) -> bool:
 
 def _is_request(said: Tagged, is_asked: bool) -> bool:
     is_addressed = any(span.cues >= {"polite", "verb"} for span in said.spans)
-    return is_addressed or "request" in said.cues or (is_asked and "can" in said.spans[0].cues)
+    return is_addressed or "request" in said.cues or (is_asked and "can" in cues_of(said.spans[:1]))
 
 
 def _parts(spans: Sequence[Span]) -> list[list[Span]]:

@@ -135,7 +135,8 @@ class Frame:
         """What a question wants to hear: "all" for a yes or a no, "count", or else "which"."""
         if "howmany" in self.action.cues or self.response == "how_many":
             return "count"
-        is_of_all = "all" in self.target.cues or self.response == "all"
+        is_shut = "everything" in self.target.cues and self.action.cues & {"off", "close", "lock"}
+        is_of_all = "all" in self.target.cues or self.response == "all" or is_shut
         return "all" if is_of_all and "any" not in self.target.cues else "which"
 
 

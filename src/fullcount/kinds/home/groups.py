@@ -13,7 +13,11 @@ def reach(snapshot: Snapshot, id_: str) -> list[str]:
     found, seen = [id_], {id_}
     for one in found:
         state = snapshot.states.get(one)
-        new = [m for m in (state.listed("entity_id") or () if state else ()) if m not in seen]
+        new = [
+            m
+            for m in (state.listed("entity_id") or () if state else ())
+            if m not in seen and "." in m
+        ]
         seen.update(new)
         found += dict.fromkeys(new)
     return found

@@ -31,6 +31,8 @@ HARMLESS = frozenset({
 TARGET_SLOTS = frozenset({"name", "area", "floor", "domain", "device_class"})
 
 ENTRANCES = frozenset({"garage", "gate", "door"})
+# The classes of binary sensor that tell whether something is open.
+OPENINGS = ("door", "window", "garage_door", "opening")
 _DOORS = ("lock", "cover", "binary_sensor")
 _SHADING = ("blind", "curtain", "shade", "shutter", "awning")
 

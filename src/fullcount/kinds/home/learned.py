@@ -153,6 +153,9 @@ class Command:
         return "when" if chances["when"] > 0.5 else max(possible, key=chances.__getitem__)
 
     def _check_bars(self, verb: str) -> None:
+        last = next((span for span in reversed(self.spans) if not span.is_empty), None)
+        if last and "afterwards" in last.cues and verb != "ask":
+            raise refused("schedule", self.said.quote([last]))
         for at, (one, following) in enumerate(pairwise(self.spans), 1):
             is_quoting = _QUOTING.search(self.said.text, one.end, following.start)
             if is_quoting and any(span.is_unknown for span in self.spans[:at]):
@@ -212,8 +215,9 @@ class Command:
         firm = self._ordering()
         if "unwanted" in found and (verb != "off" or cues_of(firm) & {"off", *cues.DIRECTIONS}):
             raise refused("negated", words)
-        is_told = found & {"verb", "polite", "complaint", "unwanted"} or self.passed_over
-        if "is" in found and verb != "ask" and not is_told:
+        is_told = found & {"verb", "polite", "complaint", "unwanted"}
+        is_stated = "is" in found or ("remark" in found and bool(values))
+        if verb != "ask" and ((is_stated and not is_told) or self._is_infinitive()):
             raise refused("statement", words)
         named = [cue.partition(":")[0] for cue in found if cue.partition(":")[0] in cues.VALUES]
         named += ["number" for span in values if span.number is not None]
@@ -222,6 +226,14 @@ class Command:
         )
         if len(named) > len(set(named)) or is_contrary or (values and verb not in _TAKES_VALUE):
             raise refused("unclear", words)
+
+    def _is_infinitive(self) -> bool:
+        """Whether its first verb follows "to" with no request before that, and orders nothing."""
+        for part in clauses.split_at_pauses(self.spans):
+            first = next((at for at, one in enumerate(part) if one.cues & {"verb", "polite"}), 0)
+            if first > 1 and part[first - 1].cues == {"to"} and "verb" in part[first].cues:
+                return True
+        return False
 
     def _ordering(self) -> list[Span]:
         """The wording that surely belongs to the order, and not to a statement beside it."""
@@ -282,7 +294,11 @@ class Command:
         """What the wording is about without naming it, as watering is about sprinklers."""
         if target.spelt or not all((term.group or "").startswith("room") for term in target.terms):
             return []
-        if self.sort == "coffee":
-            return [Term(("",), COFFEE)]
         verbs = (span for span in self.having("other") if span.cues & cues.VERBS)
-        return [term for span in verbs for term in span.terms if term.kind in cues.IMPLIED_KINDS]
+        terms = [term for span in verbs for term in span.terms]
+        own = [
+            t
+            for t in terms
+            if t.kind in cues.IMPLIED_KINDS or (t.group or "").startswith("appliance")
+        ]
+        return own or ([Term(("",), COFFEE)] if self.sort == "coffee" else [])

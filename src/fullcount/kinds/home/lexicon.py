@@ -76,17 +76,27 @@ class Lexicon:
         return self.longest([word], 0)[0]
 
     def meanings(self, name: str) -> Iterator[str]:
-        """Each phrase of a name: its group, "open", "unlock", "garage", or "?" if it is unknown."""
+        """What each phrase of a name says about doors: its group, or "open", "unlock", "garage" or
+        "opener". An unknown word is "?", unless it is two such words written as one."""
         words, at = [token.text for token in self.tokens(name)], 0
         while at < len(words):
             entry, end = self.longest(words, at)
-            if self.stem(words[at]) in self.garage and end <= at + 1:
-                yield "garage"
-            elif entry:
+            if entry and end > at + 1:
                 yield from [entry.group] if entry.group else entry.cues & {"open", "unlock"}
-            elif words[at].isalpha():
-                yield "?"
+            else:
+                word, cuts = words[at], range(_SHORTEST_PART, len(words[at]) - _SHORTEST_PART + 1)
+                halves = ({*map(self._meaning, (word[:cut], word[cut:]))} for cut in cuts)
+                joined = (both for both in halves if not both & {"?", ""})
+                yield from next(joined, {"?"}) if (own := self._meaning(word)) == "?" else [own]
             at = max(end, at + 1)
+
+    def _meaning(self, word: str) -> str:
+        entry = self.entry(word)
+        if word in self.wording.openers or self.stem(word) in self.garage:
+            return "opener" if word in self.wording.openers else "garage"
+        if entry:
+            return entry.group or min(entry.cues & {"open", "unlock"}, default="")
+        return "?" if word.isalpha() else ""
 
     def room_ending(self, word: str) -> list[str]:
         """The group of the room that a compound ends with: "Gästebad" is a "Bad"."""

@@ -22,7 +22,7 @@ from fullcount.kinds.home.dialogue import Dialogue
 from fullcount.kinds.home.door_code import DoorCode
 from fullcount.kinds.home.doors import Doors
 from fullcount.kinds.home.frame import Action, DeclinedError, Frame
-from fullcount.kinds.home.intents import DECLINED
+from fullcount.kinds.home.intents import CONFIRM, DECLINED
 from fullcount.kinds.home.lexicon import Lexicon
 from fullcount.kinds.home.names import Names
 from fullcount.kinds.home.replies import Replies
@@ -107,7 +107,8 @@ class HomeLogic(Logic):
 
     def screened(self, text: str, language: str | None, outcome: Outcome) -> Outcome:
         code, is_long = DoorCode.of(self._folder), len(text) > MOST_CHARACTERS
-        is_secret = code and (is_long or code.may_be_in(text, lexicon.of(language)))
+        is_declined = (outcome.output or {}).get("declined") not in (None, CONFIRM)
+        is_secret = code and (is_long or code.may_be_in(text, lexicon.of(language), is_declined))
         return _redacted(outcome) if is_secret else outcome
 
     def fallback(self, text: str) -> Any:

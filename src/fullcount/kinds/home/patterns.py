@@ -69,6 +69,14 @@ def is_whole(frame: Frame, said: Tagged, names: Names) -> bool:
         return False
     if (numbers and not spoken <= numbers) or ("position" in slots and "close" in said.cues):
         return False
+    # Where a word for closing also serves for lights, a template takes any room for its lights.
+    is_room = [*frame.target.known.kinds] == ["light"] and not target_of(said.spans).kinds
+    if (
+        is_room
+        and said.cues & {"open", "close"}
+        and not said.cues & {"on", "off", *cues.ATTRIBUTES}
+    ):
+        return False
     words = own_words(frame)
     spans = Tagged(words, names).spans if words else []
     is_retracted = "nevermind" in cues_of(said.spans[1:]) and intent != _TOPICS["nevermind"]
@@ -110,6 +118,8 @@ def _is_title(spans: Sequence[Span]) -> bool:
 def _topic(said: Tagged, names: Names) -> Frame | None:
     topic = next((topic for topic in _TOPICS if topic in said.cues), None)
     if topic is None or "verb" in said.cues or any(span.is_unknown for span in said.spans):
+        return None
+    if topic != "nevermind" and "later" in said.cues:
         return None
     named = target_of([span for span in said.spans if not span.cues])
     if topic == "weather":

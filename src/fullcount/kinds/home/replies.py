@@ -167,7 +167,7 @@ class Replies:
             "unmatched": [one for one, is_so in zip(shown, found, strict=True) if not is_so],
         }
         slots = {**first.slots, "time": self._now().time(), "date": self._now().date()}
-        slots |= {"name": shown[0].name} if shown else {}
+        slots |= {"name": shown[0].name, **self._places(things[0])} if shown else {}
         try:
             template = _compiled(written[plan.frame.response or "default"])
             said = template.render(slots=slots, query=query, state=next(iter(shown), None))
@@ -175,6 +175,12 @@ class Replies:
             # They are written for Home Assistant's own functions, and may raise anything.
             return None
         return " ".join(said.split())
+
+    def _places(self, thing: Thing) -> dict[str, str]:
+        home = self.resolver.names.home
+        area = home.area.get(thing.area or "")
+        floor = home.floor.get(area.floor or "") if area else None
+        return {slot: one.name for slot, one in (("area", area), ("floor", floor)) if one}
 
     def _as_state(self, thing: Thing) -> SimpleNamespace:
         state = self.resolver.snapshot.state(thing)

@@ -16,7 +16,7 @@ from fullcount.kinds.home.frame import (
     Unable,
     UnableError,
 )
-from fullcount.kinds.home.intents import GET_STATE, HARMLESS, OFF, ON, STARTED, TARGETLESS
+from fullcount.kinds.home.intents import GET_STATE, HARMLESS, OFF, ON, OPENINGS, STARTED, TARGETLESS
 from fullcount.kinds.home.matching import Match
 from fullcount.kinds.home.names import Names
 
@@ -72,6 +72,10 @@ class Resolver:
             for thing in self._things(self._left_out(some, found))
             for one in groups.targets(self.snapshot, thing)
         }
+        is_unbounded = not (found.is_placed or target.cues & {"all", "everything", "everywhere"})
+        here = self.names.in_places([self.speaker]) if self.speaker else set()
+        if excepted and is_unbounded and excepted <= here and found.ids & here - excepted:
+            found.ids &= here
         found.ids -= excepted
         if (state := cues.value_of(target.cues, "only")) and not action.is_question:
             excepted |= found.ids - self._in_state(found.ids, state)
@@ -115,8 +119,8 @@ class Resolver:
             asked = [domain for cue in action.cues for domain in _ASKED_OF.get(cue, ())]
             asked = [] if action.cues & {"on", "off"} else asked
             able = names.of_domains(asked) if asked else everything - names.of_domains(STARTED)
-            if action.cues & {"lock", "unlock"} and asked:
-                able -= names.of_domains(["binary_sensor"]) - names.in_class["lock"]
+            sensed = ("lock",) if action.cues & {"lock", "unlock"} else (*OPENINGS, "binary_sensor")
+            able -= names.of_domains(["binary_sensor"] * bool(asked)) - names.of_classes(sensed)
         else:
             able = names.of_domains(actions.domains(action))
         is_plain = (
@@ -194,7 +198,9 @@ class Resolver:
         implied = actions.implied_domains(action)
         if target.cues & {"everything", "all"}:
             implied += [_EVERYTHING] if action.verb == "off" else []
-            implied += [(*_EVERYTHING, "switch")] if action.verb == "ask" else []
+            is_opened = action.cues & {"open", "close"} and not action.cues & {"on", "off"}
+            asked = ("cover", "lock", "binary_sensor") if is_opened else (*_EVERYTHING, "switch")
+            implied += [asked] if action.verb == "ask" else []
         for domains in implied:
             among = able & self._sensing(frame, domains)
             if domains == ("vacuum",) and target.terms:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from fullcount.core.home import Snapshot, Thing
 from fullcount.kinds.home.doors import Doors
+from fullcount.kinds.home.intents import OPENINGS
 from fullcount.kinds.home.phrasing import Phrasing
 
 _NOT_KNOWN = (None, "unknown", "unavailable")
-_OPENINGS = ("door", "window", "garage_door", "opening")
 # What a binary sensor's "on" and "off" stand for, by its class.
 _SENSED = {
-    **{one: {"on": "open", "off": "closed"} for one in _OPENINGS},
+    **{one: {"on": "open", "off": "closed"} for one in OPENINGS},
     "lock": {"on": "unlocked", "off": "locked"},
 }
 _SHUT = {"off", "standby", "closed", "locked", "docked"}
@@ -69,9 +69,9 @@ class States:
             parts = [self.each(fitting)]
         else:
             parts = [say("none_is", state=word)]
-        # One who asks which doors are locked also needs to hear of those that are not.
-        open_doors = [one for one in others if asked in _SHUT_WORDS and self._guards(one)]
-        return " ".join(filter(None, [*parts, self.each([*open_doors, *doubtful])]))
+        # One who asks what is off or locked also needs to hear of what is not.
+        others = others if asked in _SHUT_WORDS and manner != "count" else []
+        return " ".join(filter(None, [*parts, self.each([*others, *doubtful])]))
 
     def each(self, things: Sequence[Thing], is_whole: bool = False) -> str:
         """Things in one state are spoken of together. No door or window is left out of a list."""
@@ -93,7 +93,14 @@ class States:
             if degrees is None or state.value == "unavailable":
                 sentences.append(self.phrasing.say("no_state", what=what))
             else:
-                sentences.append(self.phrasing.say("is", what=what, state=f"{degrees:.4g}°"))
+                setting = state.number("temperature")
+                key, values = (
+                    "is" if setting is None else "is_set_to",
+                    {"setting": f"{setting or 0:.4g}°"},
+                )
+                sentences.append(
+                    self.phrasing.say(key, what=what, state=f"{degrees:.4g}°", **values)
+                )
         return " ".join(sentences)
 
     def worded(self, thing: Thing) -> str | None:

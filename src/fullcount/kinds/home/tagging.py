@@ -74,6 +74,9 @@ class Tagged:
         self.text, self._names, self._lexicon = text, names, names.lexicon
         self._tokens = self._respaced(names.lexicon.tokens(text))
         self._words = [token.text for token in self._tokens]
+        for at, word in enumerate(self._words):
+            if word in self._lexicon.wording.slips and not self._leads_on(at + 1):
+                self._words[at] = self._lexicon.wording.slips[word]
         self._stems = [names.lexicon.stem(word) for word in self._words]
         found = names.lexicon.grammar.clock.durations(self._words)
         self._durations = {one.span.start: one for one in found}

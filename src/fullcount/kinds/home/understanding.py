@@ -149,7 +149,9 @@ class Understanding:
     def _vagueness(self, found: Reading) -> float:
         frames, prices = [one.frame for one in found.plans], costs.load()
         is_unlisted = any(Form.LEARNED in frame.forms for frame in frames)
-        is_unnamed = bool(frames) and all(frame.target.is_empty for frame in frames)
+        is_unnamed = bool(frames) and all(
+            f.target.is_empty and "complaint" not in f.action.cues for f in frames
+        )
         return prices.unlisted * is_unlisted + prices.unnamed * is_unnamed
 
     def _each(self, whole: Command, parts: Sequence[Sequence[Span]]) -> list[Command]:

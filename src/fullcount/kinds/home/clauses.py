@@ -1,7 +1,7 @@
 """Cut a text's spans into what it leaves out, its commands, and each command's targets."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from fullcount.kinds.home import cues
@@ -37,31 +37,37 @@ def without_exceptions(spans: Sequence[Span]) -> Parted:
 
 
 def _end_of_exception(spans: Sequence[Span], at: int) -> int | None:
-    opener, end = spans[at].cues, at + 1
-    is_leaving, is_denial = "leave" in opener, "not" in opener and "no" not in opener
+    opener = spans[at].cues
     is_minus = "minus" in opener and cues_of(spans[:at]) & {"all", "everything"}
-    if not (is_leaving or is_denial or is_minus or "except" in opener):
+    is_denial = opener & {"not", "no"} == {"not"}
+    if not (opener & {"except", "leave"} or is_minus or is_denial):
         return None
-    while end < len(spans):
-        span = spans[end]
-        is_state = is_leaving and span.cues & _STATES and "verb" not in span.cues
-        is_over = span.cues & _ENDS_EXCEPTION or span.is_value or span.seconds or "to" in span.cues
-        if is_over and not (span.terms or is_state):
-            break
-        end += 1
-    while end > at + 1 and "and" in spans[end - 1].cues:
-        end -= 1
+    end = _end_of_names(spans, at + 1, with_states="leave" in opener)
     inside = [span for span in spans[at + 1 : end] if not span.is_empty]
-    if is_minus:
-        return end if inside and all(span.terms for span in inside) else None
-    if is_denial:
-        # A negation leaves something out only where it is all names, and stands by itself.
-        is_apart = end == len(spans) or spans[end].is_after_pause
-        is_after = at == 0 or spans[at].is_after_pause or _is_command(spans[:at])
-        is_names = inside and all(span.terms for span in inside)
-        is_verbal = cues_of(spans[:at]) & {"is", "remark"}
-        return end if is_names and is_apart and is_after and not is_verbal else None
+    if is_minus or is_denial:
+        # These words leave something out only before names and nothing else.
+        is_sure = all(span.terms for span in inside) and (is_minus or _stands_apart(spans, at, end))
+        return end if inside and is_sure else None
     return end if inside else None
+
+
+def _end_of_names(spans: Sequence[Span], start: int, with_states: bool) -> int:
+    def goes_on(span: Span) -> bool:
+        is_state = with_states and span.cues & _STATES and "verb" not in span.cues
+        is_over = span.cues & {*_ENDS_EXCEPTION, "to"} or span.is_value or span.seconds
+        return bool(span.terms or is_state or not is_over)
+
+    end = start + len(list(takewhile(goes_on, spans[start:])))
+    while end > start and "and" in spans[end - 1].cues:
+        end -= 1
+    return end
+
+
+def _stands_apart(spans: Sequence[Span], start: int, end: int) -> bool:
+    """Whether these spans are set off from a command, and are no part of a statement."""
+    is_opened = start == 0 or spans[start].is_after_pause or _is_command(spans[:start])
+    is_closed = end == len(spans) or spans[end].is_after_pause
+    return is_opened and is_closed and not cues_of(spans[:start]) & {"is", "remark"}
 
 
 def split_at_joints(spans: Sequence[Span]) -> list[list[Span]]:

@@ -48,7 +48,7 @@ class Dialogue:
     code: DoorCode | None
 
     def answer(self, text: str) -> Answer:
-        last = self.understanding.last
+        last = self.understanding.situation.last
         if last and last.pending and self.now <= last.pending.until:
             return self._after_question(text, last, last.pending)
         return self._command(text)

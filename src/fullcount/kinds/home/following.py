@@ -22,24 +22,12 @@ def answered(turn: Turn, spans: Sequence[Span], names: Names) -> list[Frame] | N
     if turn.open_frame is None or not is_leading or "verb" in cues_of(spans):
         return None
     asked = turn.frames[turn.open_frame]
-    offered = [one for one in turn.things if one in names.home.thing]
     frames = list(turn.frames)
     if not turn.things:
         # Nothing was named, and so nothing was offered.
         frames[turn.open_frame] = replace(asked, target=reply)
         return frames if reply.terms else None
-    if nth := cues.value_of(reply.cues, "nth"):
-        # By its place in the question, though the home may have lost a thing since.
-        counted = turn.things[int(nth) - 1 :][:1] if int(nth) else turn.things[-1:]
-        chosen = [one for one in counted if one in offered]
-    elif reply.terms:
-        found = matching.match(names, replace(reply, cues=frozenset()), set(offered))
-        whole = frozenset(s for t in (*asked.target.terms, *reply.terms) for s in t.stems)
-        is_one = not any(term.is_plural for term in asked.target.terms)
-        chosen = [one for one in found.ids if is_one and whole in names.things.wordings[one]]
-        chosen = sorted(chosen or found.ids)
-    else:
-        chosen = offered if reply.cues & _SCOPES else []
+    chosen = _chosen(turn, asked, reply, names)
     if not chosen:
         return None
     is_room_of_lights = reply.terms and asked.target.kinds in ([], ["light"])
@@ -52,6 +40,23 @@ def answered(turn: Turn, spans: Sequence[Span], names: Names) -> list[Frame] | N
     target = Target((*kinds, *misheard), known=known, cues=reply.cues & {"here"})
     frames[turn.open_frame] = replace(asked, target=target)
     return frames
+
+
+def _chosen(turn: Turn, asked: Frame, reply: Target, names: Names) -> list[str]:
+    offered = [one for one in turn.things if one in names.home.thing]
+    if nth := cues.value_of(reply.cues, "nth"):
+        # By its place in the question, though the home may have lost a thing since.
+        counted = turn.things[int(nth) - 1 :][:1] if int(nth) else turn.things[-1:]
+        chosen = [one for one in counted if one in offered]
+    elif reply.terms:
+        found = matching.match(names, replace(reply, cues=frozenset()), set(offered))
+        whole = frozenset(s for t in (*asked.target.terms, *reply.terms) for s in t.stems)
+        is_one = not any(term.is_plural for term in asked.target.terms)
+        chosen = [one for one in found.ids if is_one and whole in names.things.wordings[one]]
+        chosen = sorted(chosen or found.ids)
+    else:
+        chosen = offered if reply.cues & _SCOPES else []
+    return chosen
 
 
 def with_kinds(frames: Sequence[Frame], names: Names) -> list[Frame]:

@@ -61,12 +61,16 @@ def of_words(said: Tagged, frame: Frame, has_verb: bool) -> Form:
     if said.cues & _TELLING or (has_verb and any(span.is_unknown for span in others)):
         return Form.ORDER
     action = frame.action
-    places = [span for span in said.spans if span.terms or "here" in span.cues]
     if not any(isinstance(value, int | float) for value in action.slots.values()):
         # Only turning on can do without a word of its own, unless an example has taught more.
         is_wordless = not frame.response and all(p.number is not None for p in others)
         is_bare = action.intent == ON or is_wordless
         return Form.NAME if is_bare else Form.ORDER
+    return _of_setting(said)
+
+
+def _of_setting(said: Tagged) -> Form:
+    places = [span for span in said.spans if span.terms or "here" in span.cues]
     is_named = any(span.spelt or any(term.kind for term in span.terms) for span in places)
     is_named |= bool(said.cues & cues.ATTRIBUTES.keys())
     has_unit = any(p.is_unknown or p.cues & {*cues.UNITS, "to"} for p in said.spans)

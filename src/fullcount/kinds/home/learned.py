@@ -88,10 +88,6 @@ class Command:
             or (bool(is_marked or "maybe" in found) and not is_request)
         )
 
-    @property
-    def is_barred(self) -> bool:
-        return bool(cues_of(self.having("aside")) & cues.BARS.keys())
-
     @cached_property
     def chances(self) -> dict[str, float]:
         """Of each verb. A marked question is as likely to be one as it is to be any command."""
@@ -115,14 +111,15 @@ class Command:
     def having(self, *roles: str) -> list[Span]:
         return [span for span, role in zip(self.spans, self.roles, strict=True) if role in roles]
 
-    def frames(self, verb: str) -> list[Frame]:
+    def frames(self, verb: str, without: tuple[Target, ...]) -> list[Frame]:
         """One for each of its targets. Raises DeclinedError if a word stops it."""
         if self.is_question and verb != "ask":
             raise refused("question", self.said.quote(self.spans))
+        self._check_framing(verb)
         self._check_bars(verb)
         self._check_known(verb)
         action, own = self._action(verb), self.having("other", "value", "target")
-        first, *rest = self._targets()
+        first, *rest = (replace(one, without=without) for one in self._targets())
         found = forms.of_learned(action, first, own)
         shared = replace(action, cues=action.cues | {"borrowed"})
         return [Frame(action, first, found), *(Frame(shared, one, found) for one in rest)]
@@ -152,7 +149,8 @@ class Command:
             return harmless
         return "when" if chances["when"] > 0.5 else max(possible, key=chances.__getitem__)
 
-    def _check_bars(self, verb: str) -> None:
+    def _check_framing(self, verb: str) -> None:
+        """Whether it is only quoted, or is put off by its last word."""
         last = next((span for span in reversed(self.spans) if not span.is_empty), None)
         if last and "afterwards" in last.cues and verb != "ask":
             raise refused("schedule", self.said.quote([last]))
@@ -160,6 +158,8 @@ class Command:
             is_quoting = _QUOTING.search(self.said.text, one.end, following.start)
             if is_quoting and any(span.is_unknown for span in self.spans[:at]):
                 raise refused("statement", self.said.quote(self.spans[:at]))
+
+    def _check_bars(self, verb: str) -> None:
         for at, (span, role) in enumerate(zip(self.spans, self.roles, strict=True)):
             bars = set() if role == "target" else span.cues & cues.BARS.keys()
             bars -= {*_IN_QUESTIONS} if verb == "ask" else set()

@@ -27,6 +27,7 @@ from fullcount.kinds.home.lexicon import Lexicon
 from fullcount.kinds.home.names import Names
 from fullcount.kinds.home.replies import Replies
 from fullcount.kinds.home.resolve import Resolver
+from fullcount.kinds.home.situation import Situation
 from fullcount.kinds.home.tagging import Tagged
 from fullcount.kinds.home.taught import Taught
 from fullcount.kinds.home.understanding import MOST_CHARACTERS, Understanding
@@ -91,7 +92,7 @@ class HomeLogic(Logic):
 
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
         talk = self._dialogue(context)
-        answer, last = talk.answer(text), talk.understanding.last
+        answer, last = talk.answer(text), talk.understanding.situation.last
         self.conversations.keep(context.conversation, answer.turn)
         outcome = Outcome("answered", answer.output, "fast", reason=_reason(answer, talk, context))
         # A late or wrong answer to the question for the code may be as good as the code.
@@ -99,7 +100,7 @@ class HomeLogic(Logic):
         if self._own and answer.is_unread and not is_for_code:
             own: Outcome = yield from self._own.run(text, context, mode)
             if frames := _own_frames(own):
-                plans = list(map(talk.understanding.planned, frames))
+                plans = list(map(talk.understanding.situation.planned, frames))
                 outcome = replace(own, output=talk.given(plans, text).output)
             elif not own.ok:
                 outcome = replace(own, output=answer.output)
@@ -125,7 +126,7 @@ class HomeLogic(Logic):
             self.conversations.take(context.conversation),
         )
         return Dialogue(
-            Understanding(things, taught, code, last),
+            Understanding(Situation(things, code, last), taught),
             Replies(things, Doors(snapshot, (spec.language, language)), code),
             language,
             self.conversations.clock(),

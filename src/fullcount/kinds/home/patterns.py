@@ -49,40 +49,10 @@ def own_words(frame: Frame) -> str:
     return str(frame.action.slots.get("search_query") or frame.action.slots.get("item") or "")
 
 
-def is_whole(frame: Frame, said: Tagged, names: Names) -> bool:
-    """Whether a template or a pattern has left every name and number in one piece, and no open slot
-    has swallowed what belongs to the command."""
-    intent, slots = frame.action.intent, frame.action.slots
-    numbers = {abs(v) for v in slots.values() if isinstance(v, int | float)}
-    spoken = {abs(span.number) for span in said.spans if span.number is not None}
-    if not names.lexicon.pack:
-        return True
-    if intent in TIMERS:
-        return timers.is_whole(slots, said, names)
-    # A template takes a share of closing for a position, and the size of a change for a setting.
-    is_sized = any(
-        a.cues & {"by", "to"} == {"by"} or ("by" in a.cues and "degrees" in said.cues)
-        for a, b in pairwise(said.spans)
-        if b.is_value
-    )
-    if is_sized and said.cues & cues.DIRECTIONS and numbers and "volume_step" not in slots:
-        return False
-    if (numbers and not spoken <= numbers) or ("position" in slots and "close" in said.cues):
-        return False
-    # Where a word for closing also serves for lights, a template takes any room for its lights.
-    is_room = [*frame.target.known.kinds] == ["light"] and not target_of(said.spans).kinds
-    if (
-        is_room
-        and said.cues & {"open", "close"}
-        and not said.cues & {"on", "off", *cues.ATTRIBUTES}
-    ):
-        return False
-    words = own_words(frame)
-    spans = Tagged(words, names).spans if words else []
-    is_retracted = "nevermind" in cues_of(said.spans[1:]) and intent != _TOPICS["nevermind"]
-    if not words:
-        return not is_retracted
-    return _is_title(spans) if intent == _PLAY else _is_item(spans)
+def has_sound_words(frame: Frame, names: Names) -> bool:
+    """Whether its title or item is that alone, and has swallowed nothing of the command."""
+    spans = Tagged(own_words(frame), names).spans
+    return _is_title(spans) if frame.action.intent == _PLAY else _is_item(spans)
 
 
 def _is_item(spans: Sequence[Span]) -> bool:
@@ -147,7 +117,8 @@ def _free_text(said: Tagged, names: Names) -> Iterator[Frame]:
                 words = text[slice(*found.span("text"))].strip(_ENDS)
                 target = _target(found.groupdict().get("target") or "", names)
                 action = Action(intent=intent, slots={_SLOTS.get(intent, "item"): words})
-                if words and target and is_whole(Frame(action), said, names):
+                is_sound = intent == "HassBroadcast" or has_sound_words(Frame(action), names)
+                if words and target and is_sound:
                     yield Frame(action, target)
 
 

@@ -27,6 +27,7 @@ _MASS = {"light", "fan", "cover", "blind", "curtain", "shade", "shutter", "windo
 _IDLE = {"off", "closed", "locked", "docked", "idle", "standby", "unavailable", "unknown", None}
 _SENSED = {"temperature": "temperature", "degrees": "temperature", "humidity": "humidity"}
 _NEED_A_THING = {"on", "off", "toggle", "open", "close"}
+_EVERY_ONE = {"all", "everything", "everywhere"}
 _TRIED = 8
 _ASKED_OF = {
     "lock": ("lock", "binary_sensor"),
@@ -66,20 +67,8 @@ class Resolver:
             # Home Assistant takes its first weather entity, and so does this.
             return Selection(self._things({min(weather)}))
         found = self._candidates(frame)
-        excepted = {
-            one
-            for some in target.without
-            for thing in self._things(self._left_out(some, found))
-            for one in groups.targets(self.snapshot, thing)
-        }
-        is_unbounded = not (found.is_placed or target.cues & {"all", "everything", "everywhere"})
-        here = self.names.in_places([self.speaker]) if self.speaker else set()
-        if excepted and is_unbounded and excepted <= here and found.ids & here - excepted:
-            found.ids &= here
+        excepted = self._excepted(frame, found)
         found.ids -= excepted
-        if (state := cues.value_of(target.cues, "only")) and not action.is_question:
-            excepted |= found.ids - self._in_state(found.ids, state)
-            found.ids -= excepted
         if found.ids and (cleaning := self._cleaning(frame, found)):
             return cleaning
         chosen = self._narrowed(frame, found) if found.ids else Selection()
@@ -89,6 +78,18 @@ class Resolver:
         is_misheard = any(term.is_misheard for term in target.terms)
         is_named = bool(found.own or target.spelt or target.known.things)
         return Selection(things, bool(rivals) or is_misheard, rivals, is_named)
+
+    def _excepted(self, frame: Frame, found: Match) -> set[str]:
+        """What the words leave out. An exception within the speaker's room keeps to that room."""
+        target, here = frame.target, self.names.in_places(filter(None, [self.speaker]))
+        named = set[str]().union(*(self._left_out(some, found) for some in target.without))
+        excepted = {one for t in self._things(named) for one in groups.targets(self.snapshot, t)}
+        is_bounded = found.is_placed or target.cues & _EVERY_ONE
+        if excepted and not is_bounded and excepted <= here and found.ids & here - excepted:
+            excepted |= found.ids - here
+        if (state := cues.value_of(target.cues, "only")) and not frame.action.is_question:
+            excepted |= found.ids - self._in_state(found.ids, state)
+        return excepted
 
     def _other_doors(self, target: Target, chosen: Sequence[Thing]) -> list[Thing]:
         """With those chosen, the doors that the words fit as well or better."""
@@ -113,16 +114,7 @@ class Resolver:
 
     def _candidates(self, frame: Frame) -> Match:
         action, target, names = frame.action, frame.target, self.names
-        is_question = action.verb == "ask" or action.intent == GET_STATE
-        everything = set(names.home.thing)
-        if is_question:
-            asked = [domain for cue in action.cues for domain in _ASKED_OF.get(cue, ())]
-            asked = [] if action.cues & {"on", "off"} else asked
-            able = names.of_domains(asked) if asked else everything - names.of_domains(STARTED)
-            sensed = ("lock",) if action.cues & {"lock", "unlock"} else (*OPENINGS, "binary_sensor")
-            able -= names.of_domains(["binary_sensor"] * bool(asked)) - names.of_classes(sensed)
-        else:
-            able = names.of_domains(actions.domains(action))
+        able, everything = self._able(action), set(names.home.thing)
         is_plain = (
             action.verb in _NEED_A_THING & action.cues and not action.cues & cues.ATTRIBUTES.keys()
         )
@@ -145,6 +137,19 @@ class Resolver:
         if not (rest or target.known.kinds or actions.implied_domains(action)):
             raise DeclinedError("ambiguous", "no thing is named")
         raise DeclinedError("unknown", f"the {'place' if areas or floors else 'home'} has none")
+
+    def _able(self, action: Action) -> set[str]:
+        """The things that the action can be done to, or that can be in the state asked about."""
+        names = self.names
+        if action.verb != "ask" and action.intent != GET_STATE:
+            return names.of_domains(actions.domains(action))
+        asked = [domain for cue in action.cues for domain in _ASKED_OF.get(cue, ())]
+        if not asked or action.cues & {"on", "off"}:
+            return set(names.home.thing) - names.of_domains(STARTED)
+        sensed = ("lock",) if action.cues & {"lock", "unlock"} else (*OPENINGS, "binary_sensor")
+        return names.of_domains(asked) - (
+            names.in_domain["binary_sensor"] - names.of_classes(sensed)
+        )
 
     def _named(self, frame: Frame, able: set[str]) -> Match:
         action, target, names = frame.action, frame.target, self.names
@@ -276,15 +281,9 @@ class Resolver:
     def _narrowed(self, frame: Frame, found: Match) -> Selection:
         action, target, things = frame.action, frame.target, self._things(found.ids)
         intent = self._intent(frame, things)
-        is_all = bool(target.cues & {"all", "everything", "everywhere"} or target.without)
-        is_all |= cues.value_of(target.cues, "only") is not None or target.known.is_all
         if things[0].kind == "media_player":
             self._check_playing(frame, intent, things)
-        if (
-            len(things) == 1
-            or is_all
-            or (action.is_question and {*target.cues, *action.cues} & {"any", "howmany"})
-        ):
+        if len(things) == 1 or _is_for_all(action, target):
             return Selection(things)
         is_plural = self._is_plural(frame, found, things)
         if things[0].kind == "media_player" and intent not in (ON, OFF, *HARMLESS):
@@ -292,6 +291,12 @@ class Resolver:
             is_plural |= intent == "HassMediaPause" and self._are_playing(things)
             if len(things) == 1 or (is_plural and not found.own):
                 return Selection(things)
+        return self._by_place(frame, found, intent, things, is_plural)
+
+    def _by_place(
+        self, frame: Frame, found: Match, intent: str, things: list[Thing], is_plural: bool
+    ) -> Selection:
+        action, target = frame.action, frame.target
         is_many_rooms = len(found.areas) > 1 and not any(t.is_plural for t in _rooms(target))
         if not found.is_placed or is_many_rooms:
             is_house_wide = is_plural and (things[0].kind == "lock" or action.verb == "ask")
@@ -381,6 +386,14 @@ class Resolver:
         active = [thing for thing, value in zip(things, values, strict=True) if value not in _IDLE]
         is_sure = is_ending and None not in values and len(active) == 1 and not is_plural
         return active if is_sure else things
+
+
+def _is_for_all(action: Action, target: Target) -> bool:
+    is_counted = action.is_question and {*target.cues, *action.cues} & {"any", "howmany"}
+    is_by_state = cues.value_of(target.cues, "only")
+    return any(
+        (target.cues & _EVERY_ONE, target.without, target.known.is_all, is_by_state, is_counted)
+    )
 
 
 def _is_cleaning(action: Action) -> bool:

@@ -1,0 +1,117 @@
+"""The learned reader's readings of a text."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from fullcount.kinds.home import clauses, costs, features, following, learned, patterns
+from fullcount.kinds.home.frame import DeclinedError, Form, Frame, Target
+from fullcount.kinds.home.intents import TIMERS
+from fullcount.kinds.home.learned import Command
+from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.ranking import Reading
+from fullcount.kinds.home.situation import Situation
+from fullcount.kinds.home.tagging import Span, Tagged, cues_of, target_of
+
+# Each is looked for among all the home's things.
+_MOST_FRAMES = 12
+# A verb that is less likely than this could not win.
+_LEAST_LIKELY = 0.03
+_OWN_VERBS = (*features.COMMANDS, "bare")
+
+_Choice = Sequence[tuple[Command, str]]
+
+
+def readings(situation: Situation, whole: Command) -> list[Reading]:
+    """Of the text as it stands, and with unknown words taken for the names that they sound like."""
+    said, prices = whole.said, costs.load()
+    has_unknown = any(span.is_unknown for span in said.spans)
+    mended = Tagged(said.text, situation.names, mishears=True) if has_unknown else said
+    if mended.spans == said.spans:
+        return list(_priced(situation, whole, 0))
+    heard = situation.command(mended, mended.spans)
+    is_named = any(term.is_misheard for term in target_of(heard.having("target")).terms)
+    return [
+        *_priced(situation, heard, prices.misheard),
+        *_priced(situation, whole, prices.near_name * is_named),
+    ]
+
+
+def _priced(situation: Situation, whole: Command, price: float) -> Iterator[Reading]:
+    kept, excepted = clauses.without_exceptions(whole.spans)
+    if not kept:
+        return
+    commands = _commands(situation, situation.command(whole.said, kept) if excepted else whole)
+    price += costs.load().unknown_word * math.sqrt(sum(one.passed_over for one in commands))
+    for choice in _choices(commands):
+        doubt = sum(costs.doubt(one.chances[verb]) for one, verb in choice) / len(choice)
+        found = situation.tried(partial(_frames, choice, excepted, situation.names), True)
+        yield found.costing(price + doubt + _vagueness([one.frame for one in found.plans]))
+
+
+def _commands(situation: Situation, whole: Command) -> list[Command]:
+    """Talk that comes before a command is a remark, and is read with it."""
+    parts, spans = clauses.commands(whole.spans, whole.guess), whole.spans
+    if not 1 < len(parts) <= _MOST_FRAMES:
+        return [whole] if len(parts) == 1 else []
+    found, remark = list[Command](), list[Span]()
+    for part in parts:
+        own = situation.command(whole.said, part)
+        if own.verb == "talk" and part is not parts[-1]:
+            remark += part
+            continue
+        if remark:
+            own = situation.command(
+                whole.said, spans[spans.index(remark[0]) : spans.index(part[-1]) + 1]
+            )
+        found, remark = [*found, own], []
+    return found if len(found) > 1 else [whole]
+
+
+def _choices(commands: Sequence[Command]) -> list[_Choice]:
+    """One command is tried with each likely verb, and several each with its likeliest."""
+    if len(commands) < 2:
+        return [
+            [(one, v)] for one in commands for v in _OWN_VERBS if one.chances[v] > _LEAST_LIKELY
+        ]
+    verbs = list[str]()
+    for one in commands:
+        # What follows a question, with no verb of its own, is part of the question.
+        is_asked = verbs[-1:] == ["ask"] and "verb" not in cues_of(one.spans)
+        verbs.append("ask" if is_asked and one.verb in _OWN_VERBS else one.verb)
+    return [list(zip(commands, verbs, strict=True))]
+
+
+def _frames(choice: _Choice, excepted: Sequence[Sequence[Span]], names: Names) -> list[Frame]:
+    said, frames = choice[0][0].said, list[Frame]()
+    without = tuple(_excepted(said, spans) for spans in excepted)
+    for command, verb in choice:
+        words = said.quote(command.spans)
+        # What follows a timer may be meant for when it rings.
+        if frames and frames[-1].action.intent in TIMERS:
+            raise learned.refused("schedule", words)
+        if verb in _OWN_VERBS:
+            first, *rest = command.frames(verb, without)
+            frames += [following.placed(first, command.mentioned, names), *rest]
+            continue
+        proposed = patterns.proposals(Tagged(words, names), names, None)
+        read = next((read for own, read in proposed if own == verb), None)
+        if without or read is None:
+            raise learned.refused("unclear", words)
+        frames.append(read())
+    if len(frames) > _MOST_FRAMES:
+        raise DeclinedError("not_a_command", f"a text has at most {_MOST_FRAMES} commands")
+    return following.with_kinds(frames, names)
+
+
+def _excepted(said: Tagged, spans: Sequence[Span]) -> Target:
+    if unknown := [span for span in spans if not (span.terms or span.scopes or span.is_empty)]:
+        raise DeclinedError("unknown", f'nothing in the home is "{said.quote(unknown)}"')
+    return target_of(spans)
+
+
+def _vagueness(frames: Sequence[Frame]) -> float:
+    prices = costs.load()
+    is_unlisted = any(Form.LEARNED in frame.forms for frame in frames)
+    is_unnamed = all(one.target.is_empty and "complaint" not in one.action.cues for one in frames)
+    return prices.unlisted * is_unlisted + prices.unnamed * is_unnamed if frames else 0

@@ -1,0 +1,120 @@
+"""The readings that a pack's patterns and Home Assistant's templates give of a text."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+from fullcount.kinds.home import costs, cues, forms, patterns, templates, timers
+from fullcount.kinds.home.actions import SCALES
+from fullcount.kinds.home.frame import Delay, Frame
+from fullcount.kinds.home.intents import TIMERS
+from fullcount.kinds.home.learned import Command
+from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.ranking import Reading
+from fullcount.kinds.home.situation import Situation
+from fullcount.kinds.home.tagging import Tagged, cues_of, target_of
+from fullcount.kinds.home.verbs import verbs_of
+
+_SETTINGS = {scale.slot for scale in SCALES.values()}
+
+
+def of_patterns(situation: Situation, whole: Command) -> Iterator[Reading]:
+    """Of those that fit the text, or the text without its remarks: the first of each verb."""
+    said, prices, resolved = whole.said, costs.load(), set[str]()
+    own, texts = whole.having("other", "target", "value", "when"), [said]
+    if 0 < len(own) < len(said.spans) and cues_of(whole.having("aside")).isdisjoint(cues.BARS):
+        texts.append(Tagged(said.quote(own), situation.names))
+    for text in texts:
+        for verb, read in patterns.proposals(text, situation.names, situation.thread):
+            if verb not in resolved:
+                found = situation.tried(partial(_closest, read, text, situation))
+                resolved |= {verb} if found.is_resolved else set()
+                yield found.costing(
+                    prices.pattern + prices.doubted * costs.doubt(whole.chances[verb])
+                )
+
+
+def _closest(read: Callable[[], Frame], said: Tagged, situation: Situation) -> list[Frame]:
+    """Where a template takes fewer words for the title or the item, it knows more of them."""
+    frame, code, names = read(), situation.code, situation.names
+    words = patterns.own_words(frame)
+    matched = templates.read(said.text, code, names) if words and code else None
+    fewer = patterns.own_words(matched.frame) if matched else ""
+    if not (matched and fewer and fewer in words):
+        return [frame]
+    if "item" in frame.action.slots and "to" in Tagged(words.removeprefix(fewer), names).cues:
+        return [frame]
+    return [
+        Frame(matched.frame.action, matched.frame.target if frame.target.is_empty else frame.target)
+    ]
+
+
+def of_template(
+    situation: Situation, said: Tagged, whole: Command | None
+) -> Reading | Delay | None:
+    """`whole` is the network's view of the text, in a language that has a pack."""
+    code, names = situation.code, situation.names
+    matched = templates.read(said.text, code, names) if code else None
+    if matched is None or (whole and not _is_faithful(matched.frame, whole, names)):
+        return None
+    frame, slots = matched.frame, dict(matched.frame.action.slots)
+    if command := slots.pop("conversation_command", None):
+        return Delay(slots, command)
+    # A template leaves these out of its slots, though they change what those mean.
+    beside = {*said.cues, *target_of(said.spans).kinds} & {
+        *cues.UNITS,
+        *cues.SCALES,
+        "heating",
+        "cooling",
+    }
+    frame = replace(frame, action=replace(frame.action, cues=frozenset(beside)))
+    found = situation.tried(lambda: [frame.marked(forms.of_words(said, frame, matched.has_verb))])
+    return found.costing(_price(frame, whole, bool(found.plans), names) if whole else 0)
+
+
+def _price(frame: Frame, whole: Command, is_planned: bool, names: Names) -> float:
+    prices, said, action = costs.load(), whole.said, frame.action
+    matched = len(said.spans) - len(Tagged(patterns.own_words(frame), names).spans)
+    saved = prices.matched_word * matched * is_planned
+    if action.is_question and is_planned:
+        # It changes nothing, so it is never worse than no answer.
+        return prices.no_command - saved
+    verbs = verbs_of(action.intent or "", action.slots, None)
+    if _is_setting(frame) and "to" not in said.cues:
+        verbs -= cues.DIRECTIONS
+    doubt = costs.doubt(sum(whole.guess.verbs[verb] for verb in verbs))
+    return prices.template + prices.doubted * doubt - saved
+
+
+def _is_setting(frame: Frame) -> bool:
+    return any(isinstance(frame.action.slots.get(slot), int | float) for slot in _SETTINGS)
+
+
+def _is_faithful(frame: Frame, whole: Command, names: Names) -> bool:
+    """Whether the template's frame agrees with what the pack knows of the words."""
+    said, action = whole.said, frame.action
+    if whole.is_question and not whole.passed_over and not action.is_question:
+        return False
+    if action.intent in TIMERS:
+        return timers.is_whole(action.slots, said, names)
+    if patterns.own_words(frame):
+        return patterns.has_sound_words(frame, names)
+    is_retracted = "nevermind" in cues_of(said.spans[1:]) and action.intent != "HassNevermind"
+    # Where a word for closing also serves for lights, a template takes any room for its lights.
+    is_room = [*frame.target.known.kinds] == ["light"] and not target_of(said.spans).kinds
+    is_opened = said.cues & {"open", "close"} and not said.cues & {"on", "off", *cues.ATTRIBUTES}
+    return not (is_retracted or (is_room and is_opened)) and _keeps_numbers(frame, said)
+
+
+def _keeps_numbers(frame: Frame, said: Tagged) -> bool:
+    """A template may part a number, take the size of a change for a setting, or a share of closing
+    for a position."""
+    slots = frame.action.slots
+    numbers = {abs(value) for value in slots.values() if isinstance(value, int | float)}
+    spoken = {abs(span.number) for span in said.spans if span.number is not None}
+    leads = cues_of([one for one, following in pairwise(said.spans) if following.is_value])
+    is_sized = "by" in leads and ("to" not in leads or "degrees" in said.cues)
+    is_change = is_sized and said.cues & cues.DIRECTIONS and _is_setting(frame)
+    is_closing = "position" in slots and "close" in said.cues
+    return not (is_change or is_closing) and (not numbers or spoken <= numbers)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support.features import write_lines
+from support.features import intent_folder, labelled, write_lines
 from support.servers import by_text, intent
 
 SCHEMA = {
@@ -145,6 +145,23 @@ def test_an_intents_params_are_fields_too(evaluate, function):
     function(rows)
     done = evaluate(stating(gate={"fields": {"params.room": {"recall": {"hall": 0.6}}}}))
     assert done.first["reasons"] == ["recall of params.room=hall is 50.0%, against at least 60.0%"]
+
+
+@pytest.mark.parametrize(("how", "wrong"), [("{ tolerance = 5 }", 0), ("{ tolerance = 4 }", 1)])
+def test_an_intents_param_is_compared_as_score_says(evaluate, server, how, wrong):
+    settings = '[intents."timer.set"]\nparams = { minutes = "number" }\n'
+    settings += f'[score]\n"params.minutes" = {how}'
+    server.script = lambda _: intent("timer.set", minutes=25)
+    folder = intent_folder([labelled("wake me in 25", "timer.set", minutes=30)], settings, "tiny")
+    result = evaluate(folder, "--model-only").first
+    assert (result["exact_acc"], result["wrong_action_rate"]) == (1 - wrong, wrong)
+    assert result["fields"]["params.minutes"]["correct"] == 1 - wrong
+
+
+def test_a_slip_in_a_functions_score_is_refused(evaluate, function):
+    function(tickets((1, True, False)))
+    done = evaluate(stating(score={"topic": "exact", "urgnet": "exact"}))
+    assert (done.code, 'did you mean "urgent"' in done.err) == (2, True)
 
 
 def test_a_case_that_lists_nothing_is_refused(evaluate, function):

@@ -12,9 +12,8 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hashlib import blake2b
-from heapq import nsmallest
 from itertools import accumulate
 from typing import Generic, TypeVar
 
@@ -46,8 +45,9 @@ _MOST_SHARING = 8
 class Wording:
     """A text as it is compared. Its hashes are the same in every process."""
 
-    def __init__(self, text: str) -> None:
-        self.words = list(map(_hashed, identity(text).split()))
+    def __init__(self, text: str, known: str | None = None) -> None:
+        """`known` is the text's `identity`, where the caller has it."""
+        self.words = list(map(_hashed, (known or identity(text)).split()))
         # A run's hash is the sum of its words', so that their order does not count.
         self._sums = list(accumulate(self.words, initial=0))
         self.whole = self._sums[-1]
@@ -71,8 +71,10 @@ class Wording:
             if end - start >= max(self._fewest, last - _MOST_SET_OFF)
         ]
 
+    @cached_property
     def triples(self) -> set[int]:
-        words = self.words if len(self.words) >= _LONG else []
+        if len(words := self.words) < _LONG:
+            return set()
         return set(map(hash, zip(words, words[1:], words[2:], strict=False)))
 
     def _found_breaks(self, text: str) -> list[int]:
@@ -104,10 +106,10 @@ class Copies(Generic[Value]):
             for key in keys:
                 if (held := table.setdefault(key, alone)) is not alone and len(held) < _COMPARED:
                     table[key] = (*held, at)
-        if triples := text.triples():
+        if triples := text.triples:
             self._long[at], taken = array("Q", text.words), self._by_triple.keys() & triples
             self._sharing.update(taken)
-            self._by_triple |= dict.fromkeys(nsmallest(_KEYS, triples - taken), at)
+            self._by_triple |= dict.fromkeys(sorted(triples - taken)[:_KEYS], at)
 
     def near(self, text: Wording) -> Iterator[Value]:
         """The values of the texts that this is a copy of, or nearly. One may come twice."""
@@ -116,8 +118,8 @@ class Copies(Generic[Value]):
         found = [*self._whole.get(text.whole, ()), *self._shortened.get(text.whole, ())]
         for key in sorted(self._whole.keys() & {*text.less_a_word(), *text.less_its_ends()}):
             found += self._whole[key]
-        yield from (self._values[at] for at in found)
-        if self._long and (shared := self._by_triple.keys() & text.triples()):
+        yield from map(self._values.__getitem__, found)
+        if self._long and (shared := self._by_triple.keys() & text.triples):
             telling = (key for key in sorted(shared) if self._sharing[key] < _MOST_SHARING)
             words = array("Q", text.words)
             votes = Counter(self._by_triple[key] for key in telling)

@@ -56,6 +56,23 @@ class GateTable(Bars):
     stress: "GateTable | None" = None
 
 
+class Tolerance(Table):
+    tolerance: Annotated[float, Field(ge=0)]
+
+
+class Similarity(Table):
+    similarity: Annotated[float, Field(gt=0, le=1)]
+
+
+class OwnScore(Table):
+    function: Name
+    at_least: float
+
+
+# How a field is compared, under [score].
+Score = Name | Tolerance | Similarity | OwnScore
+
+
 class TranslatorTable(Table):
     """Each is "argos", a command as a list, or "file.py:function"."""
 

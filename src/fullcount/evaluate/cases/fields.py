@@ -20,7 +20,7 @@ def listed(expected: Any, scored: Collection[str] = ()) -> dict[str, Any]:
     if not isinstance(expected, dict):
         return {WHOLE: expected}
     if not scored:
-        return dict(_leaves(expected, ""))
+        return dict(_leaves(expected, "")) if dict in map(type, expected.values()) else expected
     return {path: value for path in scored if (value := at(expected, path)) is not MISSING}
 
 
@@ -39,7 +39,10 @@ def at(value: Any, path: str) -> Any:
 
 
 def missed(
-    wanted: Mapping[str, Any], output: Any, comparisons: Mapping[str, Comparison]
+    wanted: Mapping[str, Any],
+    output: Any,
+    comparisons: Mapping[str, Comparison],
+    otherwise: Comparison = exact,
 ) -> Iterator[tuple[str, Any, str]]:
     """For each field that the output has wrong: its path, what it holds, and why."""
     for path, value in wanted.items():
@@ -47,7 +50,7 @@ def missed(
         if got is MISSING and value is None and "." in path:
             continue
         try:
-            if got is MISSING or not comparisons.get(path, exact)(value, got):
+            if got is MISSING or not comparisons.get(path, otherwise)(value, got):
                 yield path, None if got is MISSING else got, differs(path, value, got)
         except InputError as error:
             raise InputError(f'the score of "{path}": {error}') from error

@@ -194,7 +194,7 @@ class _Copied:
 
     def mark(self, case: StoredCase, text: str, at: int) -> None:
         """`text` is the case's as `identity` gives it."""
-        wording = Wording(case.text)
+        wording = Wording(case.text, text)
         case.leaked = text in self._texts or any(
             self._scoring.gives_away(self._spec, case, example.expected)
             for example in self._examples.near(wording)

@@ -14,7 +14,7 @@ from fullcount.core.text import identity
 from fullcount.evaluate.cases.by_field import Held, held
 from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, Prompt, Start, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring, Share
-from fullcount.evaluate.records import End, Halt
+from fullcount.evaluate.records import End, Halt, encode
 from fullcount.evaluate.store import CASES, RESULTS, Run
 
 # A flag says that something happened in at least one of a case's calls. So a case is right only
@@ -49,7 +49,7 @@ class Cases:
     # For a case that the baseline answered: the flags that it was paired on, and those it had.
     baseline: dict[int, tuple[int, int]] = field(default_factory=dict)
     _first: dict[int, int] = field(default_factory=dict)
-    _kept: dict[Held, Held] = field(default_factory=dict)
+    _kept: dict[int, Held] = field(default_factory=dict)
 
     @property
     def faults(self) -> int:
@@ -69,8 +69,8 @@ class Cases:
         self.originals.append(self._first.setdefault(key, at))
         first = self.originals[at] if case.near is None or self.originals[at] < at else case.near
         self.families.append(self.families[first] if first < at else at)
-        values = held(listed)
-        self.listed.append(self._kept.setdefault(values, values))
+        answer = hash(encode(listed))
+        self.listed.append(self._kept.get(answer) or self._kept.setdefault(answer, held(listed)))
         if case.baseline is not None:
             had = case.baseline_faults or {}
             before = {flag: had[s.name] for flag, s in self.shares.items() if s.name in had}

@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from fullcount.core.case import Case
+from fullcount.core.errors import InputError, suggest
 from fullcount.core.gate import Gate
 from fullcount.core.spec import Spec
+from fullcount.evaluate.cases.fields import WHOLE
 from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring, Share
@@ -30,7 +32,17 @@ class FunctionScoring(Scoring):
             return replace(case, expected={**expected, "params": params}, meta=meta)
         return case
 
+    def problem(self, spec: Spec, case: Case) -> str | None:
+        is_intent = isinstance(case.expected, dict) and _names_an_intent(case.expected)
+        return None if is_intent else super().problem(spec, case)
+
     def described(self, spec: Spec, header: CaseHeader) -> CaseHeader:
+        listed = header.cases.fields or [WHOLE]
+        for path in spec.scored:
+            if path not in listed and path.partition(".")[0] not in listed:
+                raise InputError(
+                    f'no case lists "{path}", which is to be scored{suggest(path, listed)}'
+                )
         header.cases.intents = _names_an_intent(header.cases.fields)
         return header
 

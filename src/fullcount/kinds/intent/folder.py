@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from fullcount.core.case import Case
 from fullcount.core.device import Device
 from fullcount.core.errors import InputError, suggest
-from fullcount.engine import examples
+from fullcount.core.fingerprint import fingerprint
+from fullcount.engine import examples, scores
 from fullcount.engine.declaration import Declaration, declared
 from fullcount.engine.fast.store import FitStore
 from fullcount.files.cases import is_slip
@@ -47,10 +49,14 @@ def logic(
     names = {*catalog.intents, *(case.expected["intent"] for case in learned)} - {catalog.otherwise}
     if not names:
         raise InputError(f"{folder}: there is nothing to learn from; add lines to examples.jsonl")
+    code: list[str] = []
+    scored = scores.read(document, chosen.score, partial(_check_path, params, learned), code)
+    parts = {"settings": chosen.behaviour(), "examples": examples.digest(learned)}
     base = IntentSpec(
         kind="intent",
         shape=shape,
-        parts={"settings": chosen.behaviour(), "examples": examples.digest(learned)},
+        parts=parts | ({"code": fingerprint(code)} if code else {}),
+        scored=scored,
         gate=chosen.gate.gate(),
         examples=learned,
         notes=tuple(notes),
@@ -59,6 +65,13 @@ def logic(
     written_in = None if chosen.language in chosen.translators else chosen.language
     options = Options(chosen.precision, chosen.attempts, chosen.json_mode == "schema", written_in)
     return IntentLogic(catalog, base, options, fits)
+
+
+def _check_path(declared: list[str], learned: tuple[Case, ...], path: str) -> None:
+    names = {*declared, *(name for case in learned for name in case.expected.get("params") or ())}
+    known = sorted(f"params.{name}" for name in names)
+    if path not in known:
+        raise InputError(f'the answer has no param "{path}" to score{suggest(path, known)}')
 
 
 def _catalog(chosen: IntentSettings) -> Catalog:

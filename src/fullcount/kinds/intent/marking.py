@@ -1,26 +1,31 @@
 """Set the commands that a feature gave against those that a case asked for."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
-from fullcount.core.equality import loose
-from fullcount.evaluate.cases.fields import MISSING, differs, shown
+from fullcount.core.equality import Comparison, loose
+from fullcount.evaluate.cases import fields
+from fullcount.evaluate.cases.fields import shown
+
+# How params are compared, by their paths, where that is not loosely.
+Ways = Mapping[str, Comparison]
 
 
 class Command(NamedTuple):
     intent: str | None
     params: dict[str, Any]
 
-    def wrong_params(self, given: "Command") -> list[str]:
-        """Of the params that this one lists. One listed as null has to be absent."""
-        return [
-            differs(name, value, given.params.get(name, MISSING))
-            for name, value in self.params.items()
-            if not loose(value, given.params.get(name))
-        ]
+    @property
+    def by_path(self) -> dict[str, Any]:
+        """Its params, by their paths."""
+        return {f"params.{name}": value for name, value in self.params.items()}
 
-    def is_met_by(self, given: "Command") -> bool:
-        return self.intent == given.intent and not self.wrong_params(given)
+    def wrong_params(self, given: "Command", ways: Ways) -> list[tuple[str, Any, str]]:
+        """Of the params that this one lists. One listed as null has to be absent."""
+        return list(fields.missed(self.by_path, given.by_path, ways, loose))
+
+    def is_met_by(self, given: "Command", ways: Ways) -> bool:
+        return self.intent == given.intent and not (self.params and self.wrong_params(given, ways))
 
     def __str__(self) -> str:
         return f"{self.intent} {shown(self.params)}" if self.params else str(self.intent)
@@ -60,7 +65,7 @@ def commands(answer: Any) -> list[Command]:
     return found if any(one.intent == top.intent for one in found) else [top, *found]
 
 
-def difference(expected: Any, output: Any) -> Difference:
+def difference(expected: Any, output: Any, ways: Ways | None = None) -> Difference:
     """Commands are paired in any order, as many as can be."""
     wanted, given = commands(expected), commands(output)
     serves: dict[int, int] = {}
@@ -68,7 +73,7 @@ def difference(expected: Any, output: Any) -> Difference:
     def place(want: int, tried: set[int]) -> bool:
         """Find a command for this one, moving an earlier one to another if that frees it."""
         for at, command in enumerate(given):
-            if at not in tried and wanted[want].is_met_by(command):
+            if at not in tried and wanted[want].is_met_by(command, ways or {}):
                 tried.add(at)
                 if at not in serves or place(serves[at], tried):
                     serves[at] = want

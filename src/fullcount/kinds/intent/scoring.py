@@ -24,7 +24,6 @@ from fullcount.evaluate.stats import Rate
 from fullcount.kinds.intent import marking
 from fullcount.kinds.intent.catalog import Catalog
 from fullcount.kinds.intent.logic import IntentLogic
-from fullcount.kinds.intent.marking import Difference
 from fullcount.kinds.intent.spec import IntentSpec
 
 # A feature without a gate of its own takes the first row whose parameters its model is under.
@@ -41,16 +40,26 @@ class IntentCall(Call, kw_only=True, tag="call"):
     # Whether the whole answer was right. A run that lacks this is marked again from its output.
     exact: bool | None = None
     wrong_action: bool = False
+    # For an answer that was not exact: the intents of the commands that were not asked for.
+    unasked: list[str | None] | None = None
 
 
-def _difference(case: StoredCase, call: IntentCall) -> Difference:
-    return Difference([], []) if call.exact else marking.difference(case.expected, call.output)
+def _is_inexact(case: StoredCase, call: IntentCall) -> bool:
+    if call.exact is None:
+        return any(marking.difference(case.expected, call.output))
+    return not call.exact
+
+
+def _unasked(case: StoredCase, call: IntentCall) -> Iterable[str | None]:
+    if call.exact or call.unasked is not None:
+        return call.unasked or ()
+    return (one.intent for one in marking.difference(case.expected, call.output).unasked)
 
 
 EXACT = Share(
     name="exact_acc",
     fault="not exact",
-    has_fault=lambda case, call: any(_difference(case, call)),
+    has_fault=_is_inexact,
     is_leading=True,
 )
 PARAMS = Share(
@@ -109,24 +118,30 @@ class IntentScoring(Scoring):
 
     def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
         wanted, given = marking.first(case.expected), marking.first(output)
-        difference, faults = marking.difference(case.expected, output), []
+        difference, faults = marking.difference(case.expected, output, spec.scored), []
+        wrong = wanted.wrong_params(given, spec.scored) if wanted.params else []
+        missed = {path: got for path, got, _ in wrong}
         marks: dict[str, Any] = {"correct": given.intent == wanted.intent, "got": given.intent}
         if not marks["correct"]:
             faults.append(f"expected {wanted.intent}, got {given.intent}")
+            missed["intent"] = given.intent
         elif wanted.params:
-            wrong = wanted.wrong_params(given)
             marks["params_ok"] = not wrong
-            faults += ["params: " + "; ".join(wrong)] if wrong else []
+            whys = (why.removeprefix("params.") for _, _, why in wrong)
+            faults += ["params: " + "; ".join(whys)] if wrong else []
         is_explained = faults and len(difference.lost) == len(difference.unasked) == 1
         if any(difference) and not is_explained:
             faults.append(str(difference))
         if isinstance(spec, IntentSpec):
             marks["wrong_action"] = bool(difference.actions(spec.harmless))
-        marks["missed"] = (_missed(case.expected, output) or None) if faults else None
+        if any(difference):
+            marks["unasked"] = [command.intent for command in difference.unasked]
+        marks["missed"] = missed or None
         return {**marks, "exact": not any(difference), "why": "; ".join(faults) or None}
 
     def listed(self, header: CaseHeader, case: StoredCase) -> Mapping[str, Any]:
-        return _fields(case.expected)
+        first = marking.first(case.expected)
+        return {"intent": first.intent, **first.by_path}
 
     def is_optional(self, path: str) -> bool:
         return path != "intent"
@@ -139,7 +154,7 @@ class IntentScoring(Scoring):
         harmless, sensitive = set(header.feature.harmless), set(header.feature.sensitive)
 
         def acted(case: StoredCase, call: IntentCall) -> set[str | None]:
-            return {command.intent for command in _difference(case, call).actions(harmless)}
+            return {*_unasked(case, call)} - harmless - {None}
 
         any_action = Share(
             name=WRONG_ACTIONS,
@@ -220,20 +235,6 @@ class IntentScoring(Scoring):
             "false_trigger_rate": _false_triggers(header, figures).value,
             "refusals": _refusals(header, figures) if header.feature.otherwise else None,
         }
-
-
-def _fields(answer: Any) -> dict[str, Any]:
-    """Of its first command: the intent, and each param."""
-    intent, params = marking.first(answer)
-    each = {f"params.{name}": value for name, value in params.items()}
-    return {"intent": intent, **each}
-
-
-def _missed(expected: Any, output: Any) -> dict[str, Any]:
-    given = _fields(output)
-    missed = {p: given.get(p) for p, v in _fields(expected).items() if not loose(v, given.get(p))}
-    wanted, got = marking.first(expected).intent, given["intent"]
-    return missed if wanted == got else {**missed, "intent": got}
 
 
 def _command(case: Case, catalog: Catalog, known: Sequence[str]) -> stress.Command:

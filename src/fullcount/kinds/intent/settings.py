@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from fullcount.files.settings import Common, Name, Some
+from fullcount.files.settings import Common, Name, Score, Some
 from fullcount.files.toml import Table
 
 
@@ -28,3 +28,4 @@ class IntentSettings(Common):
     kinds: dict[str, list[Name]] = Field(default_factory=dict)
     devices: dict[str, DeviceTable] = Field(default_factory=dict)
     lists: dict[str, dict[str, list[Name]]] = Field(default_factory=dict)
+    score: dict[str, Score] = Field(default_factory=dict)

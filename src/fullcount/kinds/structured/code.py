@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from fullcount.core.equality import comparison
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.spec import Spec
@@ -72,7 +73,9 @@ def structured(
     form = replace(
         form, policy=Policy(attempts, box), with_schema=json_mode == "schema", max_tokens=max_tokens
     )
-    scored = {name: forms.comparison(form, name, how) for name, how in (score or {}).items()}
+    for name in score or ():
+        forms.check_path(form, name)
+    scored = {name: comparison(how) for name, how in (score or {}).items()}
     ways = [w.get("function") if isinstance(w, Mapping) else w for w in (score or {}).values()]
     given_code = (schema, *tools, *ways, fallback)
     code = [source_fingerprint(thing) for thing in given_code if callable(thing)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from fullcount.core.equality import Comparison, exact
 from fullcount.core.errors import InputError, RejectedError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.spec import Spec
-from fullcount.engine import examples, imports, schemas, tools
+from fullcount.engine import examples, imports, schemas, scores, tools
 from fullcount.engine.declaration import Declaration, declared
 from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Policy
@@ -21,7 +22,7 @@ from fullcount.files.toml import Document
 from fullcount.kinds.structured import forms
 from fullcount.kinds.structured.forms import Form
 from fullcount.kinds.structured.logic import StructuredLogic
-from fullcount.kinds.structured.settings import OwnScore, StructuredSettings, ToolTable, WithTools
+from fullcount.kinds.structured.settings import StructuredSettings, ToolTable, WithTools
 
 
 def declare(document: Document) -> Declaration:
@@ -58,14 +59,7 @@ def of_form(
         precision=chosen.precision,
     )
     scored: dict[str, Comparison] = dict.fromkeys(() if chosen.score else scored_by_default, exact)
-    for name, how in chosen.score.items():
-        with document.blaming("score", name):
-            way: Any = how if isinstance(how, str) else how.model_dump()
-            if isinstance(how, OwnScore):
-                way["function"] = _imported(how.function, folder, code)
-            elif isinstance(how, str) and ":" in how:
-                way = _imported(how, folder, code)
-            scored[name] = forms.comparison(form, name, way)
+    scored |= scores.read(document, chosen.score, partial(forms.check_path, form), code)
     shape = forms.shape_of(form, scored, chosen.columns)
     learned = examples.read(folder, shape, notes)
     if problems := [problem for case in learned if (problem := _problem(case, form))]:
@@ -114,13 +108,11 @@ def tool(name: str, table: ToolTable, folder: Path, code: list[str]) -> tools.To
 def _schema(given: str | dict[str, Any], folder: Path, code: list[str]) -> Any:
     if isinstance(given, dict):
         return given
-    return _imported(given, folder, code) if ":" in given else rows.json_document(folder / given)
-
-
-def _imported(name: str, folder: Path, code: list[str]) -> Any:
-    found = imports.find(name, folder)
-    code.append(source_fingerprint(found))
-    return found
+    if ":" not in given:
+        return rows.json_document(folder / given)
+    model = imports.find(given, folder)
+    code.append(source_fingerprint(model))
+    return model
 
 
 def _problem(case: Case, form: Form) -> str | None:

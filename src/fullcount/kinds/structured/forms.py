@@ -8,7 +8,6 @@ from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
 
-from fullcount.core import equality
 from fullcount.core.equality import Comparison
 from fullcount.core.errors import InputError, RejectedError, suggest
 from fullcount.core.shape import Shape
@@ -85,14 +84,13 @@ def shape_of(form: Form, scored: Mapping[str, Comparison], columns: Mapping[str,
     return Shape(label_field=label, labels=labels, fields=fields, columns=columns)
 
 
-def comparison(form: Form, name: str, how: Any) -> Comparison:
-    """`name` is a field's path, and `how` is what `score` says of it."""
+def check_path(form: Form, name: str) -> None:
+    """Refuse to score a field that the schema does not have."""
     properties = form.schema.get("properties", {})
     for key in [name] if name in properties else name.split("."):
         if properties and key not in properties:
             raise InputError(f'the answer has no field "{name}" to score{suggest(key, properties)}')
         properties = _properties(properties.get(key))
-    return equality.comparison(how)
 
 
 def _properties(schema: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from fullcount.files.settings import Common, Name, Positive
+from fullcount.files.settings import Common, Name, Positive, Score
 from fullcount.files.toml import Table
 
 
@@ -15,19 +15,6 @@ class ToolTable(Table):
     parameters: dict[str, Literal["str", "int", "float", "bool"]] = Field(default_factory=dict)
 
 
-class Tolerance(Table):
-    tolerance: Annotated[float, Field(ge=0)]
-
-
-class Similarity(Table):
-    similarity: Annotated[float, Field(gt=0, le=1)]
-
-
-class OwnScore(Table):
-    function: Name
-    at_least: float
-
-
 class WithTools(Common):
     instructions: str = ""
     tools: dict[str, ToolTable] = Field(default_factory=dict)
@@ -35,7 +22,7 @@ class WithTools(Common):
     tool_timeout_s: Positive = 10.0
     max_tokens: Annotated[int, Field(ge=1)] = 512
     shots: Annotated[int, Field(ge=0)] = 12
-    score: dict[str, Name | Tolerance | Similarity | OwnScore] = Field(default_factory=dict)
+    score: dict[str, Score] = Field(default_factory=dict)
 
 
 class StructuredSettings(WithTools):

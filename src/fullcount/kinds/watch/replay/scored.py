@@ -9,7 +9,6 @@ from fullcount.core.errors import InputError, other_format
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.gate import Gate
 from fullcount.core.numbers import counted
-from fullcount.core.text import identity
 from fullcount.evaluate import stats, verdict
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.metrics import Metric
@@ -259,13 +258,18 @@ def keyed(blocks: Iterable[Marked | Row]) -> Iterator[tuple[str, Marked | Row]]:
 
 
 def _distinct(blocks: Sequence[Marked]) -> list[Marked]:
-    """Each block once, by its words and what it expects. A copy that went wrong stands for all."""
-    found: dict[tuple[str, ...], Marked] = {}
+    """Each block once, with its near copies. A copy that went wrong stands for all."""
+    found: list[Marked] = []
+    seen = Copies[int]()
     for block in blocks:
-        key = (identity(block.text), *block.expected)
-        if key not in found or (found[key].correct and not block.correct):
-            found[key] = block
-    return list(found.values())
+        wording = Wording(block.text)
+        at = next((n for n in seen.near(wording) if found[n].expected == block.expected), None)
+        if at is None:
+            seen.add(wording, len(found))
+            found.append(block)
+        elif found[at].correct and not block.correct:
+            found[at] = block
+    return found
 
 
 def score(saved: Run[Header]) -> ScoredRun:

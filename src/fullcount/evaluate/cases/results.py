@@ -132,12 +132,14 @@ def _breakdown(scored: ScoredPass) -> Table:
     for path, field in itertools.islice(scored.figures.fields.items(), _MOST_FIELDS):
         body.append((path, "", str(field.accuracy), "", "", percent(field.macro_f1)))
         values = list(field.values.values())
+        if len(values) > _MOST_VALUES:
+            values = [one for one in values[:_MOST_VALUES] if one.f1 < 1]
         body += [
             ("", clip(one.name, 24), "", str(one.precision), str(one.recall), percent(one.f1))
-            for one in values[:_MOST_VALUES]
+            for one in values
         ]
-        if (more := len(values) - _MOST_VALUES) > 0:
-            body.append(("", f"and {more:,} more", "", "", "", ""))
+        if more := len(field.values) - len(values):
+            body.append(("", f"{more:,} more" if values else f"{more:,} values", "", "", "", ""))
     return Table(("field", "value", "right", "precision", "recall", "F1"), body)
 
 

@@ -210,3 +210,8 @@ def test_a_text_past_the_limit_fails_with_the_limits_name(home):
     outcome = home("on " * 40_000)
     assert (outcome.status, outcome.output) == ("failed", None)
     assert "text limit" in outcome.reason
+
+
+def test_no_case_nearly_copies_an_example(evaluate):
+    done = evaluate(ROOT / "examples" / "smart-home", "--models", "none", "--no-latency-gate")
+    assert (done.code, done.first["leaked"]) == (0, 0)

@@ -14,7 +14,7 @@ from fullcount.kinds.home import features, network
 from fullcount.language import pack
 
 WIDTH, HIDDEN, WHOLE = 48, 112, 160
-MOST_FEATURES, BATCH, EPOCHS = 70_000, 256, 4
+MOST_FEATURES, BATCH, EPOCHS = 70_000, 256, 6
 # The share of spans that are fitted without their spelling, so that a new word gets its role from
 # its neighbours; and without the pack's cues, so that the spelling is learned too.
 UNSPELT, UNCUED = 0.12, 0.04

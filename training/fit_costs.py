@@ -18,8 +18,10 @@ import home_upstream
 
 # What a wrong action costs, where a refusal of a good command costs 1.
 WRONG = 2.5
+# And on idle talk, of which there is twenty times as much as there are commands.
+WRONG_ON_TALK = 1.0
 TRIED = {
-    "no_command": (-1.0, -0.3, 0.5, 1.2),
+    "no_command": (-1.0, -0.3, 0.4),
     "unlisted": (0.0, 0.5, 1.0),
     "unnamed": (0.0, 0.5, 1.0, 2.0),
     "unknown_word": (0.0, 0.3, 0.6, 1.0),
@@ -33,7 +35,7 @@ TRIED = {
     "unresolved": (1.5, 2.5, 4.0),
     "tie": (0.05, 0.2, 0.5),
     "name_bar": (0.5, 0.7, 0.9),
-    "unknown_bar": (0.5, 0.7, 0.9, 0.97),
+    "unknown_bar": (0.7, 0.9, 0.97),
     "suspect_bar": (0.7, 0.9, 0.97, 0.99),
     "negation_bar": (0.8, 0.95),
 }
@@ -84,12 +86,14 @@ def main():
         best, no_command=3.0, unlisted=0.0, unnamed=0.0, unknown_word=0.0
     )
     costs.load = lambda: eager
-    trials += [one for one in home_people.idle_trials("dev") if one() == "wrong"]
+    idle = [one for one in home_people.idle_trials("dev") if one() == "wrong"]
 
     def loss(tried):
         costs.load = lambda: tried
         results = [one() for one in trials]
-        return sum(WRONG if one == "wrong" else one != "right" for one in results)
+        return sum(
+            WRONG if one == "wrong" else one != "right" for one in results
+        ) + WRONG_ON_TALK * sum(one() == "wrong" for one in idle)
 
     least = loss(best)
     for name in sys.argv[1:] or TRIED:

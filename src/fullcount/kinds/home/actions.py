@@ -164,7 +164,9 @@ def _is_tint(action: Action) -> bool:
     """Whether it is about a light's colour temperature, if it is about a light."""
     is_named = "kelvin" in action.cues or cues.value_of(action.cues, "kelvin") is not None
     is_warmth = action.sort == "tint" or "temperature" in action.cues
-    return is_named or is_warmth or (action.number or 0) >= _LOWEST_KELVIN
+    return (
+        is_named or is_warmth or ("verb" in action.cues and (action.number or 0) >= _LOWEST_KELVIN)
+    )
 
 
 def _can_adjust(action: Action, domain: str) -> bool:

@@ -83,7 +83,7 @@ def _price(frame: Frame, whole: Command, is_planned: bool, names: Names) -> floa
     verbs = verbs_of(action.intent or "", action.slots, None)
     if _is_setting(frame) and "to" not in said.cues:
         verbs -= cues.DIRECTIONS
-    doubt = costs.doubt(sum(whole.guess.verbs[verb] for verb in verbs))
+    doubt = costs.doubt(sum(whole.chances[verb] for verb in verbs))
     return prices.template + prices.doubted * doubt - saved
 
 

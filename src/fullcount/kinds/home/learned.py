@@ -88,10 +88,20 @@ class Command:
             or (bool(is_marked or "maybe" in found) and not is_request)
         )
 
+    @property
+    def _is_listed_order(self) -> bool:
+        """Whether it is just one of the pack's orders and a thing's whole name."""
+        own = [span for span in self.spans if not span.is_empty]
+        is_ordered = len(own) == 2 and "verb" in own[0].cues and own[0].cues & cues.VERBS - {"play"}
+        return bool(is_ordered and own[1].spelt)
+
     @cached_property
     def chances(self) -> dict[str, float]:
         """Of each verb. A marked question is as likely to be one as it is to be any command."""
         verbs = self.guess.verbs
+        if self._is_listed_order:
+            total = sum(verbs[one] for one in COMMANDS)
+            return dict.fromkeys(verbs, 0.0) | {one: verbs[one] / total for one in COMMANDS}
         if not self.is_question or self.passed_over or "verb" in cues_of(self.spans):
             return verbs
         return verbs | dict.fromkeys(COMMANDS, 0.0) | {"ask": sum(verbs[one] for one in COMMANDS)}
@@ -140,6 +150,10 @@ class Command:
             is_beside_name = any(one.terms for one in self.spans[max(at - 1, 0) : at + 2])
             is_suspect = is_beside_name or not self._names_a_thing
             bar = bars.suspect_bar if is_suspect else bars.unknown_bar
+            # What a statement or a reason says of something is seldom a name.
+            before, after = cues_of(self.spans[max(at - 1, 0) : at]), cues_of(self.spans[at + 1 :])
+            if "so" in before or ("is" in before and "verb" in after):
+                return "when" if chances["when"] > 0.5 else harmless
         else:
             is_verb = "verb" in span.cues and any(term.kind for term in span.terms)
             possible = ["target"] * bool(span.scopes or (span.terms and not is_verb))
@@ -191,6 +205,12 @@ class Command:
         roles = ("target", "other") if verb == "ask" else ("target",)
         if unknown := [s for s in self.having(*roles) if s.is_unknown or s.number is not None]:
             raise DeclinedError("unknown", f'nothing in the home is "{self.said.quote(unknown)}"')
+        subjects = [b for a, b in pairwise(self.having("aside")) if "article" in a.cues]
+        own = target_of(self.having("target"))
+        if "it" in own.cues and own.is_empty and subjects and subjects[0].is_unknown:
+            raise DeclinedError(
+                "unknown", f'nothing in the home is "{self.said.quote(subjects[:1])}"'
+            )
         if unknown := [span for span in self.having("value") if span.is_unknown]:
             raise DeclinedError("unsupported", f'"{self.said.quote(unknown)}" is no known value')
 

@@ -65,9 +65,9 @@ class Understanding:
         if not (situation.names.lexicon.pack and said.spans):
             return self._by_template(said, None) or nothing
         whole = situation.command(said, said.spans)
-        talk = costs.doubt(whole.chances["talk"] + whole.chances["other"]) + costs.load().no_command
+        talk = costs.doubt(whole.chances["talk"] + whole.chances["other"])
         readings = [
-            replace(nothing, cost=talk, doubt=talk),
+            replace(nothing, cost=talk + costs.load().no_command, doubt=talk),
             *by_network.readings(situation, whole),
             *by_templates.of_patterns(situation, whole),
         ]

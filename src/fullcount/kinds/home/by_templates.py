@@ -70,15 +70,16 @@ def of_template(
     }
     frame = replace(frame, action=replace(frame.action, cues=frozenset(beside)))
     found = situation.tried(lambda: [frame.marked(forms.of_words(said, frame, matched.has_verb))])
-    return found.costing(_price(frame, whole, bool(found.plans), names) if whole else 0)
+    return found.costing(_price(frame, whole, bool(found.plans), situation) if whole else 0)
 
 
-def _price(frame: Frame, whole: Command, is_planned: bool, names: Names) -> float:
-    prices, said, action = costs.load(), whole.said, frame.action
+def _price(frame: Frame, whole: Command, is_planned: bool, situation: Situation) -> float:
+    prices, said, action, names = costs.load(), whole.said, frame.action, situation.names
     matched = len(said.spans) - len(Tagged(patterns.own_words(frame), names).spans)
     saved = prices.matched_word * matched * is_planned
-    if action.is_question and is_planned:
-        # It changes nothing, so it is never worse than no answer.
+    # A question changes nothing, and of a regional variant the network has seen no sentence.
+    is_variant = names.lexicon.pack and situation.code != templates.code_of(names.lexicon.pack.code)
+    if is_planned and (action.is_question or is_variant):
         return prices.no_command - saved
     verbs = verbs_of(action.intent or "", action.slots, None)
     if _is_setting(frame) and "to" not in said.cues:

@@ -167,3 +167,12 @@ def test_tomorrows_weather_is_not_answered_with_todays(home):
 @pytest.mark.parametrize("text", ["?", "\ud800", "", " , "])
 def test_a_text_with_no_words_is_no_command(home, text):
     assert home(text).output["declined"] == "not_a_command"
+
+
+@pytest.mark.parametrize("name", ["Mister", "Tuesday Thing", "Meeting", "Email", "Radio Four"])
+def test_a_plain_order_reaches_a_thing_of_any_name(home, name):
+    home.set_home(
+        {"entities": [{"id": "switch.a", "name": name}, {"id": "light.b", "name": "Lamp"}]}
+    )
+    assert changes(home, f"turn on the {name}") == [("TurnOn", "switch.a")]
+    assert changes(home, f"switch the {name} off") == [("TurnOff", "switch.a")]

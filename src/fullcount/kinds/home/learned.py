@@ -88,12 +88,14 @@ class Command:
             or (bool(is_marked or "maybe" in found) and not is_request)
         )
 
-    @property
+    @cached_property
     def _is_listed_order(self) -> bool:
         """Whether it is just one of the pack's orders and a thing's whole name."""
-        own = [span for span in self.spans if not span.is_empty]
-        is_ordered = len(own) == 2 and "verb" in own[0].cues and own[0].cues & cues.VERBS - {"play"}
-        return bool(is_ordered and own[1].spelt)
+        first, *rest = [span for span in self.spans if not span.is_empty] or self.spans
+        words = [first, *(span for span in rest if not span.spelt)]
+        acting = [span for span in words if span.cues & cues.VERBS - {"play"}]
+        is_plain = len(acting) == 1 and all(span in (first, acting[0]) for span in words)
+        return "verb" in first.cues and is_plain and len(words) == len(rest)
 
     @cached_property
     def chances(self) -> dict[str, float]:
@@ -142,6 +144,8 @@ class Command:
         """The likeliest that the span can have. One that may matter is passed over only if sure."""
         span, chances = self.spans[at], self.guess.roles[at]
         bars, harmless = costs.load(), max(("other", "aside"), key=chances.__getitem__)
+        if span.spelt and at and self._is_listed_order:
+            return "target"
         if span.number is not None:
             is_named = chances["target"] > chances["value"] and not span.cues
             return "when" if chances["when"] > 0.5 else "target" if is_named else "value"

@@ -1,6 +1,7 @@
 """A slow model, a full queue, clients that leave, edits, and stopping."""
 
 import json
+import math
 import os
 import shutil
 import socket
@@ -9,11 +10,16 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support.features import ROOT, TINY_MODEL, intent_folder, needs
 from support.house import free_port
 from support.servers import Status, intent
+
+from fullcount.core.errors import DeadlineError, OutageError
+from fullcount.core.model import Call
+from fullcount.serve.model_queue import QueuedModel
 
 pytestmark = pytest.mark.real
 UNSURE, SURE = "zebra quartz", "turn on the light"
@@ -72,6 +78,27 @@ def test_the_deadline_covers_the_wait(serve, model, held):
         replies = [reply.json for reply in clients.map(served.call, [UNSURE] * 8)]
     assert {(reply["status"], reply["cause"]) for reply in replies} == {("fell_back", "deadline")}
     assert max(reply["ms"] for reply in replies) < 1900
+
+
+def test_a_turn_that_comes_too_late_to_connect_is_no_outage(eventually):
+    release = threading.Event()
+
+    def reply(request, call):
+        release.wait(60)
+        if request == "late":
+            # Its time runs out while it is connecting.
+            object.__setattr__(call, "deadline", 0)
+            raise OutageError("cannot connect")
+
+    queued = QueuedModel(SimpleNamespace(name="m", compact=True, reply=reply))
+    with ThreadPoolExecutor(8) as clients:
+        for _ in range(4):
+            clients.submit(queued.reply, "early", Call(math.inf))
+        eventually(lambda: queued._admitted == 4)
+        late = clients.submit(queued.reply, "late", Call(math.inf))
+        eventually(lambda: queued._admitted == 5)
+        release.set()
+    assert isinstance(late.exception(), DeadlineError)
 
 
 def test_clients_that_leave_take_their_work_with_them(serve, model, held, eventually):

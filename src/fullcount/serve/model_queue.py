@@ -3,14 +3,16 @@
 import os
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from fullcount.core import limits
-from fullcount.core.errors import BusyError, DeadlineError
+from fullcount.core.errors import BusyError, DeadlineError, OutageError
 from fullcount.core.model import Call, Model, ModelInfo, Prefix, Reply, Request
 
 # The embedded engine uses every core for one call. A server can work on a few.
 _AT_ONCE_ON_A_SERVER = 4
+_WAS_BUSY = "the model was busy with other calls"
 _LOOK_EVERY_S = 0.02
 # The model's threads give way to quick calls, but still get a quarter of a core that is busy.
 _NICENESS = 5
@@ -54,12 +56,18 @@ class QueuedModel:
             if self.waiting >= limits.MODEL_QUEUE.most and not call.turn:
                 raise QueueFullError
             self._admitted += 1
+            is_queued = self.waiting > 0
         try:
             future = self._threads.submit(self._model.reply, request, call)
             while not wait([future], _LOOK_EVERY_S).done:
                 if call.is_over and future.cancel():
-                    raise DeadlineError("the model was busy with other calls")
+                    raise DeadlineError(_WAS_BUSY)
             return future.result()
+        except OutageError as error:
+            # Its turn may have come with too little time left even to connect.
+            if is_queued and time.monotonic() > call.deadline - _LOOK_EVERY_S:
+                raise DeadlineError(_WAS_BUSY) from error
+            raise
         finally:
             with self._lock:
                 self._admitted -= 1

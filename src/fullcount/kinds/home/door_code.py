@@ -57,13 +57,13 @@ class DoorCode:
 
     def is_said(self, answer: str, lexicon: Lexicon) -> bool:
         """Words may stand beside a code of digits, but no other digit."""
-        code, said = ("".join(_symbols(one, lexicon)) for one in (self._code, answer))
+        code, said = _run_together(self._code, lexicon), _run_together(answer, lexicon)
         said = "".join(filter(str.isdigit, said)) if code.isdigit() else said
         return bool(code) and hmac.compare_digest(code.encode(), said.encode())
 
     def is_try(self, answer: str, lexicon: Lexicon) -> bool:
         """An answer with no digit is no guess at a code of digits."""
-        is_number = "".join(_symbols(self._code, lexicon)).isdigit()
+        is_number = _run_together(self._code, lexicon).isdigit()
         return not is_number or any(map(str.isdigit, _symbols(answer, lexicon)))
 
     def note_asked(self) -> None:
@@ -72,14 +72,18 @@ class DoorCode:
     def may_be_in(self, text: str, lexicon: Lexicon, is_declined: bool) -> bool:
         """Any text with as many digits counts, so that what is hidden does not betray the code.
         So does whatever is not understood soon after it was asked for, as that may be a repeat."""
-        code, said = ("".join(_symbols(one, lexicon)) for one in (self._code, text))
+        code, said = _run_together(self._code, lexicon), _run_together(text, lexicon)
         digits = sum(map(str.isdigit, said))
         is_as_long = code.isdigit() and digits >= (min(2, len(code)) if is_declined else len(code))
         is_soon = is_declined and time.monotonic() - self._tries.asked_at < _REPEATED_WITHIN_S
         return is_as_long or is_soon or code in said
 
     def is_in(self, text: str, lexicon: Lexicon) -> bool:
-        return "".join(_symbols(self._code, lexicon)) in "".join(_symbols(text, lexicon))
+        return _run_together(self._code, lexicon) in _run_together(text, lexicon)
+
+
+def _run_together(text: str, lexicon: Lexicon) -> str:
+    return "".join(_symbols(text, lexicon))
 
 
 def _symbols(text: str, lexicon: Lexicon) -> list[str]:

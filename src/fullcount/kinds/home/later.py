@@ -80,10 +80,9 @@ def _reached(slots: Mapping[str, Any], resolver: Resolver) -> list[Thing]:
     is_placed, domains = areas or floors, slots.get("domain", ())
     if rivals or len(areas) + len(floors) > 1 or not (named or (is_placed and domains)):
         return []
-    found = set(named) or names.of_domains([domains] if isinstance(domains, str) else domains)
+    found = set(named) or names.of_domains(templates.listed(domains))
     found &= names.in_places(areas, floors) if is_placed else found
     things = [home.thing[one] for one in found]
     if classes := slots.get("device_class"):
-        classes = [classes] if isinstance(classes, str) else classes
-        things = [thing for thing in things if thing.device_class in classes]
+        things = [thing for thing in things if thing.device_class in templates.listed(classes)]
     return things if not named or len(things) == 1 else []

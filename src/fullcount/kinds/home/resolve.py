@@ -81,7 +81,7 @@ class Resolver:
 
     def _excepted(self, frame: Frame, found: Match) -> set[str]:
         """What the words leave out. An exception within the speaker's room keeps to that room."""
-        target, here = frame.target, self.names.in_places(filter(None, [self.speaker]))
+        target, here = frame.target, self._in_speakers_room()
         named = set[str]().union(*(self._left_out(some, found) for some in target.without))
         excepted = {one for t in self._things(named) for one in groups.targets(self.snapshot, t)}
         is_bounded = found.is_placed or target.cues & _EVERY_ONE
@@ -100,6 +100,9 @@ class Resolver:
         is_far = all(one.kind == "cover" and one.area != (self.speaker or "") for one in chosen)
         locks = self.names.of_domains(["lock"]) if is_bare and is_far else set()
         return [*self._things(locks), *chosen] if locks else []
+
+    def _in_speakers_room(self) -> set[str]:
+        return self.names.in_places([self.speaker] if self.speaker else [])
 
     def _things(self, ids: Iterable[str]) -> list[Thing]:
         return [self.names.home.thing[one] for one in sorted(ids)]
@@ -177,7 +180,7 @@ class Resolver:
         mode, names = frame.mode or "", self.names
         is_bare = not (found.is_placed or found.own or self._says_plural(frame.target))
         is_bare &= not frame.target.cues & {"all", "everywhere"}
-        here = able & names.of_domains(["climate"]) & names.in_places([self.speaker or ""])
+        here = able & names.of_domains(["climate"]) & self._in_speakers_room()
         states = {one: self.snapshot.states.get(one) or State() for one in found.ids | here}
         fitting = {one for one, state in states.items() if abilities.can_go(state, mode)}
         stated = {one for one in here & fitting if states[one].listed("hvac_modes")}
@@ -212,9 +215,9 @@ class Resolver:
                 areas, floors, _ = matching.places(names, target.terms)
                 return Match(among, areas, floors)
             if (found := matching.match(names, target, among)).ids:
-                is_elsewhere = self.speaker and not found.ids & names.in_places([self.speaker])
+                is_elsewhere = self.speaker and not found.ids & self._in_speakers_room()
                 if action.verb == "ask" and not target.terms and is_elsewhere:
-                    near = self._sensing(frame, ("sensor",)) & names.in_places([self.speaker or ""])
+                    near = self._sensing(frame, ("sensor",)) & self._in_speakers_room()
                     found.ids = near or found.ids
                 return found
         return Match(set())
@@ -231,7 +234,7 @@ class Resolver:
         """A thermostat, a vacuum or a thing with no room serves the speaker from anywhere."""
         things = self._things(found.ids)
         is_roving = all(t.kind in ("climate", "vacuum") or not t.area for t in things)
-        if self.speaker and (here := found.ids & self.names.in_places([self.speaker])):
+        if self.speaker and (here := found.ids & self._in_speakers_room()):
             found.ids, found.areas = here, {self.speaker}
         elif self.speaker and not is_roving:
             raise DeclinedError("unknown", "the speaker's room has none")
@@ -240,7 +243,7 @@ class Resolver:
 
     def _left_out(self, excepted: Target, found: Match) -> set[str]:
         if excepted.is_empty and "here" in excepted.cues and self.speaker:
-            return self.names.in_places([self.speaker])
+            return self._in_speakers_room()
         if not excepted.is_empty:
             anywhere = matching.match(self.names, excepted, set(self.names.home.thing)).ids
             among = matching.match(self.names, excepted, found.ids).ids

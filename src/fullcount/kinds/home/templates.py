@@ -5,7 +5,7 @@ They come from the home-assistant-intents package (CC BY 4.0), and hassil matche
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise, product
 from typing import Any, NamedTuple
@@ -105,7 +105,7 @@ def as_written(text: str, code: str, names: Names) -> tuple[str, dict[str, Any]]
     found = _recognized(text, code, names, _written(text, names))
     if found is None:
         return None
-    slots = {name: _plain(entity.value) for name, entity in found.entities.items()}
+    slots = _slots(found)
     if "name" in slots:
         said = fold(found.entities["name"].text.strip())
         slots["name"] = [
@@ -218,7 +218,7 @@ def _spellings(text: str, names: Names) -> Iterator[tuple[str, str, str]]:
 
 def _frame(found: RecognizeResult, names: Names) -> Frame | None:
     """None if it is about something that the home lacks."""
-    intent, slots = found.intent.name, {n: _plain(e.value) for n, e in found.entities.items()}
+    intent, slots = found.intent.name, _slots(found)
     is_here = slots.get("area") == HERE
     areas = () if is_here else slots.get("area", ())
     if intent in _AS_TODO and names.in_domain.get("todo"):
@@ -232,10 +232,10 @@ def _frame(found: RecognizeResult, names: Names) -> Frame | None:
     things, domain = slots.get("name", ()), slots.get("domain")
     if not all(isinstance(part, tuple) for part in (things, areas, slots.get("floor", ()))):
         return None
-    kinds = [] if things or not domain else [domain] if isinstance(domain, str) else domain
+    kinds = [] if things or not domain else listed(domain)
     known = Description(things, kinds, areas, slots.get("floor", ()), is_plural=not things)
     if (classes := slots.get("device_class")) and not things:
-        classes = [classes] if isinstance(classes, str) else classes
+        classes = listed(classes)
         fitting = names.of_classes(classes) & names.of_domains(kinds or ["cover"])
         if not fitting:
             return None
@@ -252,11 +252,16 @@ def _frame(found: RecognizeResult, names: Names) -> Frame | None:
     return Frame(Action(intent=intent, slots=values), target)
 
 
+def listed(slot: str | Sequence[str]) -> Sequence[str]:
+    """A template gives a domain or a device class either alone or in a list."""
+    return [slot] if isinstance(slot, str) else slot
+
+
+def _slots(found: RecognizeResult) -> dict[str, Any]:
+    return {name: _plain(entity.value) for name, entity in found.entities.items()}
+
+
 def _plain(value: Any) -> Any:
-    return (
-        tidy(value)
-        if isinstance(value, float)
-        else value.strip()
-        if isinstance(value, str)
-        else value
-    )
+    if isinstance(value, float):
+        return tidy(value)
+    return value.strip() if isinstance(value, str) else value

@@ -336,6 +336,36 @@ def test_a_named_column_that_is_missing_is_an_error():
         read("c.csv", "text,Said,intent\na,b,light.on\n", replace(KNOWN, columns={"text": "Sayd"}))
 
 
+JOINED = {
+    "c.csv": "Title,Body,intent\nLamp,It is dark,light.on\n,Too dark,light.on\nDark, ,light.on\n",
+    "c.yaml": "- {title: Lamp, body: It is dark, intent: light.on}\n"
+    "- {body: Too dark, intent: light.on}\n- {title: Dark, body: null, intent: light.on}\n",
+}
+
+
+@pytest.mark.parametrize("name", JOINED)
+def test_columns_are_joined_into_the_text_without_the_empty_ones(name):
+    found = read(name, JOINED[name], replace(KNOWN, columns={"text": "title+body"}))
+    assert [text for text, _ in found] == ["Lamp\n\nIt is dark", "Too dark", "Dark"]
+
+
+@pytest.mark.parametrize("name", JOINED)
+def test_a_joined_column_that_is_missing_is_an_error(name):
+    with pytest.raises(InputError, match=r'no column is named "bodie", for the text'):
+        read(name, JOINED[name], replace(KNOWN, columns={"text": "title+bodie"}))
+
+
+def test_a_column_may_have_a_plus_in_its_own_name():
+    found = read("c.csv", "Q+A,Q,intent\na,b,light.on\n", replace(KNOWN, columns={"text": "q+a"}))
+    assert found == [("a", {"intent": "light.on"})]
+
+
+def test_records_have_to_hold_a_key_that_was_named_for_them_but_not_one_for_another_file():
+    assert read("c.jsonl", LINES, replace(KNOWN, columns={"text": "Said"})) == CLEAN
+    with pytest.raises(InputError, match=r'c\.jsonl:1: no column is named "Said"'):
+        list(cases.read(Path("c.jsonl"), KNOWN, [], {"text": "Said"}))
+
+
 def test_a_repeated_column_that_nothing_uses_does_no_harm():
     table = "Tag,Tag,text,intent\nx,y,lamp on,light.on\n"
     assert read("c.csv", table) == [("lamp on", {"intent": "light.on"})]

@@ -108,7 +108,7 @@ Columns = Annotated[
     str | None,
     typer.Option(
         metavar="ROLE=NAME,...",
-        help="Which columns hold what, as text=Phrase,intent=Class.",
+        help="Which columns hold what, as text=Title+Body,intent=Class.",
         rich_help_panel=WHAT,
     ),
 ]

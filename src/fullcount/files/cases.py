@@ -4,7 +4,8 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
@@ -42,8 +43,14 @@ def find(folder: Path, stem: str) -> Path | None:
     return found[0] if found else None
 
 
-def read(path: Path, shape: Shape, notes: list[str]) -> Iterator[Case]:
-    """Stream the file's cases. After the last, raise one error that lists every bad line."""
+def read(
+    path: Path, shape: Shape, notes: list[str], named: Mapping[str, str] | None = None
+) -> Iterator[Case]:
+    """Stream the file's cases. After the last, raise one error that lists every bad line.
+
+    `named` are the columns that were named for this very file, beyond the feature's own.
+    """
+    shape = replace(shape, columns={**shape.columns, **(named or {})})
     columns.check_columns(shape)
     reader, problems, number = _Reader(shape, notes), [], 0
     for number, row in enumerate(rows.read(path, reader.is_header, notes), 1):
@@ -52,6 +59,7 @@ def read(path: Path, shape: Shape, notes: list[str]) -> Iterator[Case]:
             yield reader.case(row, number, where)
         except BadRowError as error:
             problems.append(f"{where}: {error}")
+    reader.check_named(named or {})
     problems += [
         f'{path}: "{column}" holds reference numbers, not texts; '
         "say which column has the texts: --columns text=NAME"
@@ -66,6 +74,8 @@ class _Reader:
     def __init__(self, shape: Shape, notes: list[str]) -> None:
         self._shape, self._notes = shape, notes
         self._layouts: dict[tuple[tuple[str, ...], bool], Layout] = {}
+        # Where the first row stands, whether it is a table's, and the keys of any row.
+        self._first, self._is_table, self._keys = "", False, dict[str, None]()
         # For a column that was taken for the text by its name: how many cells look like an id.
         self.references = Counter[str]()
         self._expected_key = squeezed(shape.columns.get("expected", "expected"))
@@ -78,7 +88,7 @@ class _Reader:
 
     def is_header(self, cells: Sequence[str]) -> bool:
         named = [cell.strip() for cell in cells if cell.strip()]
-        return len(named) > 1 and columns.layout(named, self._shape).text is not None
+        return len(named) > 1 and bool(columns.layout(named, self._shape).text)
 
     def case(self, row: Row, number: int, where: str) -> Case:
         if row.problem and not row.repeated:
@@ -86,21 +96,40 @@ class _Reader:
         value = row.value
         if not isinstance(value, dict):
             raise BadRowError('must be an object with "text" and "expected"')
-        keys = tuple(value)
         layout = self._layout(row, where)
-        if layout.text is None:
-            raise BadRowError(f'has no "text"{_near("text", keys)}')
-        text = _as_text(value[layout.text], layout.text)
-        _typed(row, text, "string", layout.text)
-        is_guessed = "text" not in self._shape.columns and squeezed(layout.text) != "text"
-        if is_guessed and layout.meta and _REFERENCE.fullmatch(text):
-            self.references[layout.text] += 1
+        text = self._text(row, layout)
         given_id = value[layout.id] if layout.id else None
         case_id = str(number) if given_id in (None, "") else _as_text(given_id, "id")
         meta = {self._meta_key(key): value[key] for key in layout.meta if value[key] != ""}
         expected = self._expected(row, layout, where)
         column = None if isinstance(expected, dict) else layout.expected
         return Case(case_id, text, expected, meta, where, None if column == "expected" else column)
+
+    def check_named(self, own: Mapping[str, str]) -> None:
+        """Refuse a file in which no row has a column that was named.
+
+        A feature's [columns] may be meant for a table beside a file of records, so in those a name
+        has to be there only if it is among `own`, or joined to one that is there.
+        """
+        present = set(map(squeezed, self._keys))
+        for role, column in self._shape.columns.items() if present else ():
+            names = columns.named(role, column, self._keys)
+            missing = [name for name in names if squeezed(name) not in present]
+            if missing and (self._is_table or role in own or missing != names):
+                problem = f'no column is named "{missing[0]}", for the {role}'
+                raise InputError(f"{self._first}: {problem}{suggest(missing[0], self._keys)}")
+            if missing and role == "text":
+                self._notes.append(f'{self._first}: has no "{column}", so its usual text is read')
+
+    def _text(self, row: Row, layout: Layout) -> str:
+        if not layout.text:
+            raise BadRowError(f'has no "text"{_near("text", list(row.value))}')
+        filled = [key for key in layout.text if not _is_blank(row.value[key])] or layout.text[:1]
+        parts = [_typed(row, _as_text(row.value[key], key), "string", key) for key in filled]
+        is_guessed = "text" not in self._shape.columns and squeezed(filled[0]) != "text"
+        if is_guessed and layout.meta and _REFERENCE.fullmatch(parts[0]):
+            self.references[filled[0]] += 1
+        return "\n\n".join(parts)
 
     def _layout(self, row: Row, where: str) -> Layout:
         """Beside an `expected` that is only a label, a key that names a param is that param."""
@@ -125,20 +154,14 @@ class _Reader:
         return self._layouts[keys, is_whole]
 
     def _check_columns(self, row: Row, layout: Layout, where: str) -> None:
-        """No column that matters is doubled, missing or unused without a word."""
+        """No column that matters is doubled or unused without a word."""
         idle = [key for key in layout.meta if self._meta_key(key) not in _CONTEXT_KEYS]
         if used := [
             k.casefold() for k in row.value if k.casefold() in row.repeated and k not in idle
         ]:
             raise InputError(f'{where}: two columns are named "{used[0]}"')
-        present = set(map(squeezed, row.value))
-        for role, column in self._shape.columns.items():
-            if squeezed(column) not in present and row.is_cells:
-                hint = suggest(column, list(row.value))
-                raise InputError(f'{where}: no column is named "{column}", for the {role}{hint}')
-            # The names may be meant for a table beside this file.
-            if squeezed(column) not in present and role == "text" and layout.text:
-                self._notes.append(f'{where}: has no "{column}", so "{layout.text}" is the text')
+        self._first, self._is_table = self._first or where, row.is_cells
+        self._keys |= dict.fromkeys(row.value)
         for key in filter(columns.looks_like_params, layout.meta):
             self._notes.append(f'{where}: "{key}" is not scored; move it into "expected"')
 
@@ -160,7 +183,7 @@ class _Reader:
                 raise BadRowError(f'"expected" must be an object with {", ".join(shape.fields)}')
             whole = {only: _typed(row, whole, shape.fields[only], only)}
         expected = {self._field(key): item for key, item in whole.items()}
-        for name, key in layout.fields:
+        for name, key in layout.fields.items():
             if value[key] != "" and name not in expected:
                 expected[name] = _typed(row, value[key], shape.fields.get(name), name)
         if shape.has_params or layout.all_params or layout.params:
@@ -198,7 +221,7 @@ class _Reader:
         if params not in (None, []) and not isinstance(params, dict):
             raise BadRowError('"params" must be an object of names and values')
         params = dict(params or {})
-        for name, key in layout.params:
+        for name, key in layout.params.items():
             if (cell := row.value[key]) not in ("", None):
                 params[name] = _typed(row, cell, None, name)
         if params:
@@ -249,10 +272,14 @@ def _near(wanted: str, keys: Sequence[str]) -> str:
     return f'; did you mean "{wanted}" for "{close[0]}"?' if close else ""
 
 
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
 def _as_text(value: Any, name: str) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
-    if value is None or (isinstance(value, str) and not value.strip()):
+    if _is_blank(value):
         raise BadRowError(f'"{name}" is empty')
     if not isinstance(value, str):
         raise BadRowError(f'"{name}" must be text, not {json.dumps(value)[:40]}')

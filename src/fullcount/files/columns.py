@@ -2,8 +2,8 @@
 
 import functools
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.shape import Shape
@@ -20,16 +20,18 @@ _ONE_PARAM = re.compile(r"(?:expected[._ ])?(?:params?|slots?)[._: ]\s*(.+)", re
 _ONE_FIELD = re.compile(r"expected[._ ]\s*(.+)", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Layout:
-    text: str | None
-    id: str | None
+    # The keys that are joined into the text. Most files have one.
+    text: tuple[str, ...] = ()
+    id: str | None = None
     # A key that holds all of `expected`.
-    expected: str | None
-    fields: tuple[tuple[str, str], ...]
-    all_params: str | None
-    params: tuple[tuple[str, str], ...]
-    meta: tuple[str, ...]
+    expected: str | None = None
+    # The key of each field and param, by its name.
+    fields: Mapping[str, str] = field(default_factory=dict)
+    all_params: str | None = None
+    params: Mapping[str, str] = field(default_factory=dict)
+    meta: tuple[str, ...] = ()
 
 
 @functools.lru_cache(maxsize=1024)
@@ -56,45 +58,92 @@ def check_columns(shape: Shape) -> None:
             raise InputError(f'no column can be "{role}"{suggest(role, roles)}')
 
 
+def named(role: str, column: str, keys: Collection[str]) -> list[str]:
+    """The columns that one name stands for: `title+body` is two, unless a key is so written."""
+    is_a_key = column.casefold() in map(str.casefold, keys)
+    parts = [part.strip() for part in column.split("+")]
+    return parts if role == "text" and not is_a_key and all(parts) else [column]
+
+
 def layout(keys: Sequence[str], shape: Shape, *, is_whole: bool = True) -> Layout:
     """`is_whole` says that `expected`, if there is one, holds an object rather than a label."""
-    free = {squeezed(key): key for key in reversed(keys)}
-    named = {role: free.pop(squeezed(column), None) for role, column in shape.columns.items()}
+    free = _Unclaimed(keys, shape.columns)
+    text = free.take_all("text", _TEXT[:1])
+    case_id, expected = free.take("id", _ID), free.take("expected", ["expected"])
+    # A field keeps a key of its own name, even one that is usual for the text.
+    fields = {n: key for n in shape.fields if (key := free.take(n, [f"expected {n}", n]))}
+    text = text or free.take_all("text", _TEXT)
+    found = Layout(text=text, id=case_id, expected=expected, fields=fields)
+    answer = _declared_answer if shape.fields else _open_answer
+    found = answer(found, free, shape, is_whole and bool(expected))
+    used = {*text, case_id, found.expected, found.all_params}
+    used |= {*found.fields.values(), *found.params.values()}
+    return replace(found, meta=tuple(key for key in keys if key not in used))
 
-    def take(role: str, usual: Sequence[str]) -> str | None:
-        return named.get(role) or next((free.pop(name) for name in usual if name in free), None)
 
-    text, case_id = take("text", _TEXT[:1]), take("id", _ID)
-    expected = take("expected", ["expected"])
-    fields = {r: key for r, key in named.items() if key and r not in ("text", "id", "expected")}
-    all_params = fields.pop("params", None)
-    params = {r.removeprefix("params."): fields.pop(r) for r in list(fields) if "params." in r}
-    fields.pop("lang", None)
-    for name in shape.fields:
-        if key := take(name, [f"expected{squeezed(name)}", squeezed(name)]):
-            fields[name] = key
-    text = text or take("text", _TEXT)
+def _declared_answer(found: Layout, free: "_Unclaimed", shape: Shape, is_whole: bool) -> Layout:
+    """For a feature that says which fields its answers have."""
     label = shape.label_field
-    if label and label not in fields and not expected and (key := take(label, _LABEL)):
-        fields[label] = key
-    # With no fields of its own, a feature may answer with params beside a label too.
-    has_params = shape.has_params or (not shape.fields and not (expected and is_whole))
-    if has_params:
-        all_params = all_params or take("params", _PARAMS)
-    for key in [key for key in keys if free.get(squeezed(key)) == key]:
-        if has_params and (match := _ONE_PARAM.fullmatch(key)):
-            params[match.group(1)] = key
-        elif not shape.fields and (match := _ONE_FIELD.fullmatch(key)):
-            fields[match.group(1)] = key
-    if not (expected and is_whole):
-        # Beside a whole `expected`, every other key is metadata.
-        params |= {name: free[squeezed(name)] for name in shape.params if squeezed(name) in free}
-    if not shape.fields and not fields and not expected:
-        expected = take("expected", _LABEL)
-        if expected and (all_params or params):
-            fields[expected.casefold()], expected = expected, None
-    used = {text, case_id, expected, all_params, *fields.values(), *params.values()}
-    meta = tuple(key for key in keys if key not in used)
-    return Layout(
-        text, case_id, expected, tuple(fields.items()), all_params, tuple(params.items()), meta
+    is_lacking = label not in found.fields and not found.expected
+    if label and is_lacking and (key := free.take(label, _LABEL)):
+        found = replace(found, fields={**found.fields, label: key})
+    found = _with_params(found, free) if shape.has_params else found
+    # Beside a whole `expected`, a param's bare name is metadata.
+    by_name = {} if is_whole else {n: key for n in shape.params if (key := free.take(n, [n]))}
+    return replace(found, params={**found.params, **free.named_params(), **by_name})
+
+
+def _open_answer(found: Layout, free: "_Unclaimed", shape: Shape, is_whole: bool) -> Layout:
+    """For a feature that declares no fields, so that the keys' own names have to say."""
+    found = (
+        replace(found, all_params=free.take("params")) if is_whole else _with_params(found, free)
     )
+    params = {**free.named_params(), **found.params}
+    fields = {**free.named_fields(), **free.take_matching(_ONE_FIELD)}
+    if fields or found.expected or not (label := free.take("expected", _LABEL)):
+        return replace(found, fields=fields, params=params)
+    if found.all_params or params:
+        return replace(found, fields={label.casefold(): label}, params=params)
+    return replace(found, expected=label)
+
+
+def _with_params(found: Layout, free: "_Unclaimed") -> Layout:
+    all_params = free.take("params", _PARAMS)
+    return replace(found, all_params=all_params, params=free.take_matching(_ONE_PARAM))
+
+
+class _Unclaimed:
+    """The keys that have no role yet. A key that the user named for a role is kept for that."""
+
+    def __init__(self, keys: Sequence[str], columns: Mapping[str, str]) -> None:
+        self._free: dict[str, str] = {}
+        for key in keys:
+            self._free.setdefault(squeezed(key), key)
+        claimed = {role: self._claim(named(role, name, keys)) for role, name in columns.items()}
+        # The language is no part of the answer, and stays among the metadata.
+        self._named = {role: found for role, found in claimed.items() if found and role != "lang"}
+
+    def take_all(self, role: str, usual: Sequence[str] = ()) -> tuple[str, ...]:
+        """The keys that were named for a role, or else the first of its usual names."""
+        present = [name for name in usual if squeezed(name) in self._free]
+        return self._named.pop(role, ()) or self._claim(present[:1])
+
+    def take(self, role: str, usual: Sequence[str] = ()) -> str | None:
+        return next(iter(self.take_all(role, usual)), None)
+
+    def take_matching(self, pattern: re.Pattern[str]) -> dict[str, str]:
+        """By the name that the pattern finds in each."""
+        found = {m[1]: key for key in self._free.values() if (m := pattern.fullmatch(key))}
+        self._claim(list(found.values()))
+        return found
+
+    def named_params(self) -> dict[str, str]:
+        roles = [role for role in self._named if role.startswith("params.")]
+        return {role.removeprefix("params."): self._named.pop(role)[0] for role in roles}
+
+    def named_fields(self) -> dict[str, str]:
+        """Whatever roles are left."""
+        return {role: keys[0] for role, keys in self._named.items()}
+
+    def _claim(self, names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(key for name in names if (key := self._free.pop(squeezed(name), None)))

@@ -3,7 +3,7 @@
 import hashlib
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -122,9 +122,8 @@ def read_cases(
     *,
     only_sound: bool = False,
 ) -> Iterator[Case]:
-    shape = replace(spec.shape, columns={**spec.shape.columns, **columns})
     problems, count = [], 0
-    for case in map(scoring.read, case_files.read(path, shape, notes)):
+    for case in map(scoring.read, case_files.read(path, spec.shape, notes, columns)):
         if problem := scoring.problem(spec, case):
             problems.append(f"{case.where}: {problem}")
         if not (problem and only_sound):

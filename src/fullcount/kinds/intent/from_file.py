@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from fullcount.core.case import Case
@@ -31,7 +30,7 @@ _CATCH_ALLS = (
 def split(source: Path, columns: Mapping[str, str], notes: list[str]) -> dict[str, str]:
     """A text and its near copies go to one side, so none leaks."""
     repeats, groups = Repeats("intent"), dict[str, list[Case]]()
-    for case in cases.read(source, replace(SHAPE, columns=columns), notes):
+    for case in cases.read(source, SHAPE, notes, columns):
         groups.setdefault(repeats.add(case), []).append(case)
     if not groups:
         raise InputError(f"{source}: holds no labelled texts")

@@ -37,10 +37,10 @@ def test_the_command_teaches_a_text_and_can_undo_it(cli, starter):
     )
 
 
-def test_a_correction_that_breaks_a_case_is_not_saved(cli, starter):
+def test_a_correction_that_only_contradicts_a_case_is_not_saved(cli, starter):
     done = cli("correct", starter, CLASH, "unknown")
     assert (done.code, saved(starter)) == (1, [])
-    assert "it would break 1 of the feature's cases" in done.out
+    assert "it contradicts case" in done.out
     assert "is it going to snow" in done.out
 
 
@@ -57,6 +57,25 @@ def test_corrections_that_fix_more_than_they_break_are_saved_and_both_are_shown(
     assert (done.code, len(saved(starter))) == (0, 3), done.out
     broken, _, mended = done.out.partition("Broken:")[2].partition("Fixed:")
     assert ("is it going to snow" in broken, BROLLY in mended) == (True, True)
+
+
+@pytest.mark.parametrize(("bar", "code"), [(0.5, 0), (1, 1)])
+def test_a_case_that_is_broken_in_passing_is_shown_and_refused_only_below_the_gate(
+    cli, starter, bar, code
+):
+    settings = Path(starter, "feature.toml")
+    settings.write_text(settings.read_text().partition("[gate]")[0] + f"[gate]\nexact_acc = {bar}")
+    neighbour = labelled(f"{BROLLY} then", "unknown")
+    done = taught_with(starter, cli, [neighbour], labelled(BROLLY, "weather.get"))
+    assert (done.code, "0 fixed, 1 broken" in done.out) == (code, True), done.out
+
+
+def test_as_many_fixed_as_broken_is_taken_although_a_bar_is_then_missed(cli, starter):
+    with Path(starter, "feature.toml").open("a") as settings:
+        settings.write('[gate.labels]\n"unknown" = 1\n')
+    fix = labelled(BROLLY, "weather.get")
+    done = taught_with(starter, cli, [fix, labelled(f"{BROLLY} then", "unknown")], fix)
+    assert (done.code, "1 fixed, 1 broken" in done.out) == (0, True), done.out
 
 
 def test_a_fix_is_saved_although_the_gate_is_missed_before_and_after(cli, starter):

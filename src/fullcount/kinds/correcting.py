@@ -77,7 +77,7 @@ class Corrector:
                 if home and declared.set_home:
                     declared.set_home(home)
             reasons = _not_learned(current, changed, added, proposed.corrections)
-            reasons += _made_worse(found, len(added))
+            reasons += _made_worse(found, added)
             if not reasons:
                 # Read again, as an editor takes no lock.
                 now = CorrectionsFile.read(self.folder, shape)
@@ -143,26 +143,28 @@ def _evaluation(declared: Declaration) -> CaseEvaluation:
     return evaluation
 
 
-def _made_worse(found: Comparison, taught: int) -> Iterator[str]:
+def _made_worse(found: Comparison, added: Sequence[Correction]) -> Iterator[str]:
     """Any new example moves a few cases either way. That alone is no reason to refuse it."""
-    before, after = found.old.verdict, found.new.verdict
     if lost := sum(row.is_lost for row in found.new.failures()):
         yield f"{counted(lost, 'case')} got no answer, so nothing shows what it would break"
     if found.paired.is_regression or any(one.is_regression for one in found.by_metric.values()):
         yield f"it would be {found.conclusion}"
-    elif len(found.broken) >= len(found.fixed) + taught:
-        yield f"it would break {len(found.broken):,} of the feature's cases, and mend no more"
+    elif len(found.broken) > len(found.fixed):
+        yield from _no_chance(found, added)
     for metric in found.new.metrics.values():
         # The faults of a kind's own that have a ceiling are its wrong actions.
         if metric.is_ceiling and (paired := found.by_metric.get(metric.name)) and paired.broken:
             yield f"it would add {counted(paired.broken, 'case')} to {metric.name}"
-    were = {check.key: check.metric.value for check in before.checks}
-    for check in after.checks:
-        now, was = check.metric.value, were.get(check.key)
-        if check.state != "missed" or now is None:
-            continue
-        if was is None or (now > was if check.metric.is_ceiling else now < was):
-            yield f"the gate would not hold: {check}"
+
+
+def _no_chance(found: Comparison, added: Sequence[Correction]) -> Iterator[str]:
+    """Why a loss that is too small for the test of a regression is a real one all the same."""
+    texts = {identity(one.text) for one in added}
+    for row in found.broken:
+        if identity(row.text) in texts:
+            yield f"it contradicts case {row.id}; relabel that case if it is wrong"
+    if found.new.verdict.word == "fail":
+        yield f"it breaks more cases than it fixes, and {found.new.verdict.main_reason}"
 
 
 def _as_learned(declared: Declaration, one: Correction) -> Correction:

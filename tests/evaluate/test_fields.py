@@ -131,12 +131,57 @@ def test_a_field_that_few_cases_list_has_its_own_count_and_needs_its_own_bar(eva
     assert evaluate(stating(gate={"fields": {"urgent": {"accuracy": 1}}})).code == 0
 
 
-def test_params_that_few_cases_list_matter_only_to_a_gate_that_reads_them(evaluate, function):
+def test_params_that_few_cases_list_need_a_bar_of_their_own(evaluate, function):
     rows = [(f"t {n}", {"intent": "on"}, intent("on", room="hall")) for n in range(9)]
-    assert evaluate(function([*rows, ("one", *[intent("on", room="hall")] * 2)])).code == 0
+    assert evaluate(function([*rows, ("one", *[intent("on", room="hall")] * 2)])).code == 3
     assert evaluate(stating(gate={"exact_acc": 0.9})).code == 3
     allowed = {"exact_acc": 0.9, "fields": {"params": {"accuracy": 1}}}
     assert evaluate(stating(gate=allowed)).code == 0
+
+
+def orders(right, wrong_params=0, plain=0, wrong_intent=0):
+    """So many cases of each sort. No two have the same value."""
+    got = [*["right"] * right, *["params"] * wrong_params, *["intent"] * wrong_intent]
+    rows = [(f"order {n}", intent("find", code=n), how) for n, how in enumerate(got)]
+    wrong = {"params": intent("find", code=-1), "intent": intent("chat")}
+    chat = [(f"hello {n}", intent("chat"), intent("chat")) for n in range(plain)]
+    return [(text, wanted, wrong.get(how, wanted)) for text, wanted, how in rows] + chat
+
+
+@pytest.mark.parametrize(
+    ("rows", "gate", "headline"),
+    [
+        (orders(1, 9), {}, "FAIL  whole answers are right in 1 of 10 cases"),
+        (orders(1, 4, plain=95), {}, "FAIL  params are right in 1 of 5 cases"),
+        (orders(8, 2), {}, "PASS"),
+        (orders(8, 2), {"accuracy": 0.9}, "FAIL  whole answers are right in 8 of 10 cases"),
+        (orders(8, 2), {"p95_ms": 1000, "accuracy": 0.8}, "PASS"),
+        (orders(14, 3, wrong_intent=3), {}, "FAIL  whole answers are right in 14 of 20 cases"),
+        (orders(2, plain=16, wrong_intent=2), {}, "PASS"),
+        (orders(1, 9), {"params_acc": 0.1}, "PASS"),
+        (orders(1, 9), {"accuracy": 0.8, "exact_acc": 0}, "PASS"),
+    ],
+)
+def test_the_bar_on_accuracy_holds_for_params_until_they_have_their_own(
+    evaluate, function, rows, gate, headline
+):
+    function(rows)
+    assert evaluate(stating(gate=gate)).out.startswith(headline)
+
+
+def test_a_wrong_second_command_fails_a_gate_that_reads_only_the_first(evaluate, function):
+    def locking(door):
+        both = [intent("off", room="hall"), intent("lock", door=door)]
+        return {**both[0], "commands": both}
+
+    function([("lights off and lock up", locking("front"), locking("back"))])
+    assert evaluate(stating(gate={"accuracy": 1, "params_acc": 1})).code == 1
+
+
+def test_a_param_that_is_never_right_does_not_hide_among_the_others(evaluate, function):
+    lost = [(f"to {n}", intent("go", place=n), intent("go", place="home")) for n in range(10)]
+    done = evaluate(function(orders(90) + lost))
+    assert done.out.startswith("FAIL  params.place is never right, though 10 cases list it")
 
 
 def test_an_intents_params_are_fields_too(evaluate, function):
@@ -144,7 +189,7 @@ def test_an_intents_params_are_fields_too(evaluate, function):
     rows += [("b", intent("on", room="hall"), intent("on", room="den"))]
     function(rows)
     done = evaluate(stating(gate={"fields": {"params.room": {"recall": {"hall": 0.6}}}}))
-    assert done.first["reasons"] == ["recall of params.room=hall is 50.0%, against at least 60.0%"]
+    assert done.first["reasons"][0] == "recall of params.room=hall is 50.0%, against at least 60.0%"
 
 
 @pytest.mark.parametrize(("how", "wrong"), [("{ tolerance = 5 }", 0), ("{ tolerance = 4 }", 1)])

@@ -120,11 +120,17 @@ def test_commands_that_are_not_a_list_of_commands_are_refused(server, evaluate):
     )
 
 
-def test_the_default_gate_admits_that_params_were_not_gated(doors, evaluate):
+def test_a_model_alone_is_held_to_its_row_which_admits_that_it_reads_no_params(doors, evaluate):
     done = evaluate(doors(5), *ALONE)
-    headline = done.opening
-    assert "params were not gated: params_acc is 50.0% 5/10" in headline
-    assert "5 wrong actions, not gated" in headline
+    assert "params have no bar of their own: params_acc is 50.0% 5/10" in done.opening
+    assert (done.code, "5 wrong actions, not gated" in done.opening) == (0, True)
+
+
+@pytest.mark.parametrize(("more", "code"), [("", 1), ("max_wrong_action_rate = 0.5", 0)])
+def test_wrong_params_fail_a_feature_without_rooms_unless_the_gate_allows_them(
+    doors, evaluate, more, code
+):
+    assert evaluate(doors(5, f"[gate]\naccuracy = 0.9\n{more}"), *ALONE).code == code
 
 
 @pytest.mark.real

@@ -22,14 +22,10 @@ class Guard:
     word: Literal["fail", "cannot_judge"]
     reason: str
     # A gate with any of these keys has said what it accepts, and decides in its place.
-    keys: tuple[str, ...]
-    # The bars that it undermines, where that is not all of them.
-    undermines: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
 
     def applies(self, gate: Gate) -> bool:
-        bars = gate.bars.keys()
-        is_beside_the_point = self.undermines and bars.isdisjoint(self.undermines)
-        return bars.isdisjoint(self.keys) and not is_beside_the_point
+        return gate.bars.keys().isdisjoint(self.keys)
 
 
 @dataclass(frozen=True)

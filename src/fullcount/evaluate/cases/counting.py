@@ -111,6 +111,13 @@ class Sample:
                 total, distinct = total + number, distinct + number * is_original
         return Rate(found, total, distinct)
 
+    def free_of(self, fault: int, *, leaving_out: int) -> Rate:
+        """Of a share's cases that have none of these flags, those without its fault."""
+        return self.rate(
+            lambda flags, counts_for: counts_for & fault and not flags & leaving_out,
+            lambda flags: not flags & fault,
+        )
+
     @cached_property
     def fields(self) -> dict[str, Field]:
         return by_field.count(self._by_case())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fullcount.core.gate import Gate
 from fullcount.core.model import ModelInfo
 from fullcount.core.numbers import counted, percent
-from fullcount.evaluate import verdict
+from fullcount.evaluate import gate, verdict
 from fullcount.evaluate.cases import guards, tally
 from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.figures import Figures
@@ -83,9 +83,13 @@ def _scored(header: CaseHeader, scoring: Scoring, tallied: tally.Tallied, one: T
     is_ranked = planned.subject == "model" and not header.gate
     is_guarded = header.options.rules >= 2 and not header.options.stress and not is_ranked
 
+    name = scoring.accuracy_name(header)
+    default = scoring.default_gate(header, planned, one.start.info if one.start else None)
+
     def count(some: Sample) -> Count:
-        found = some.count(scoring.accuracy_name(header), is_paired=is_paired, gated=gated)
-        return replace(found, guards=guards.of(some)) if is_guarded else found
+        found = some.count(name, is_paired=is_paired, gated=gated)
+        bars = gate.applied(header, default, found.metrics).gate
+        return replace(found, guards=guards.of(some, bars)) if is_guarded else found
 
     whole = count(sample)
     figures = Figures(sample, whole)
@@ -121,14 +125,13 @@ def _scored(header: CaseHeader, scoring: Scoring, tallied: tally.Tallied, one: T
         )
         which = f"credit for {counted(figures.leaked, 'leaked case')}"
         measured = replace(measured, stricter=[*measured.stricter, (which, uncredited)])
-    default = scoring.default_gate(header, planned, one.start.info if one.start else None)
     decided = verdict.decide(header, default, measured)
     caveats = list(_caveats(header, decided))
     if not measured.obstacle and not header.options.stress:
         caveats += scoring.caveats(whole.metrics, decided.applied.gate)
     if figures.leaked and figures.without_leaks.total and not measured.obstacle:
         leaks, clean = counted(figures.leaked, "leaked case"), percent(figures.without_leaks.value)
-        caveats.append(f"{leaks}: without them, {scoring.accuracy_name(header)} is {clean}")
+        caveats.append(f"{leaks}: without them, {name} is {clean}")
     return ScoredPass(planned, one, figures, whole.metrics, decided, caveats)
 
 

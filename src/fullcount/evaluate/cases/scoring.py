@@ -43,6 +43,9 @@ class Share:
     is_ceiling: bool = False
     # Whether it stands beside accuracy wherever that is shown, and is given for each case.
     is_leading: bool = False
+    # For a share that reads more of the answer than accuracy does: what it reads, such as "params".
+    # It is held to accuracy's bar until it has one of its own.
+    beyond_accuracy: str = ""
 
     @property
     def key(self) -> str:

@@ -61,12 +61,14 @@ EXACT = Share(
     fault="not exact",
     has_fault=_is_inexact,
     is_leading=True,
+    beyond_accuracy="whole answers",
 )
 PARAMS = Share(
     name="params_acc",
     fault="wrong params",
     has_fault=lambda _, call: not call.correct or call.params_ok is False,
     applies=lambda case: isinstance(case.expected, dict) and bool(case.expected.get("params")),
+    beyond_accuracy="params",
 )
 
 
@@ -198,9 +200,9 @@ class IntentScoring(Scoring):
             is_ungated = params and params.value is not None and PARAMS.key not in gate.bars
             is_lower = (exact.value or 0) < (metrics["accuracy"].value or 0)
             if params and is_ungated and (params.value != 1 or not is_lower):
-                yield f"params were not gated: params_acc is {params}, and exact_acc {exact}"
+                yield f"params have no bar of their own: params_acc is {params}"
             elif is_lower:
-                yield f"whole answers were not gated: exact_acc is {exact}"
+                yield f"whole answers have no bar of their own: exact_acc is {exact}"
         nouns = {WRONG_ACTIONS: "wrong action", WRONG_SENSITIVE: "wrong sensitive action"}
         for name, noun in nouns.items():
             wrong = metrics.get(f"max_{name}")

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import sources
 from sources import EVERY_SORT, NO_COMMAND, Sentence
 
+from fullcount.commands import cues, lexicon, resolver
+from fullcount.commands.tagging import Tagged, target_of
 from fullcount.core.home import Home
-from fullcount.kinds.home import cues, features, lexicon, matching, network
-from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.tagging import Tagged, target_of
+from fullcount.kinds.home import features, network
+from fullcount.kinds.home.names import HouseNames
 from fullcount.language.home import phrases
 
 FROM_WORDING, FROM_TEMPLATES = 22_000, 7_000
@@ -180,7 +181,7 @@ class Maker:
 
     def names(self, home):
         key = id(home) if home.things else None
-        return self._names.get(key) or self._names.setdefault(key, Names(home, self.lexicon))
+        return self._names.get(key) or self._names.setdefault(key, HouseNames(home, self.lexicon))
 
     def example(self, sentence):
         names = self.names(sentence.home)
@@ -246,7 +247,7 @@ class Maker:
 
     def _is_meant(self, span, sentence, names):
         if sentence.targets:
-            found = matching.match(names, target_of([span]), set(sentence.targets))
+            found = resolver.match(names, target_of([span]), set(sentence.targets))
             return bool(found.ids) and (bool(found.is_placed) or not span.is_empty)
         groups = [(term.group or "") for term in span.terms]
         return bool(span.spelt) or any(

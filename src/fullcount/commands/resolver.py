@@ -1,58 +1,159 @@
-"""Work out which things in a home some words stand for: a target, several, or none."""
+"""Resolve what was said of a target to things, by any part of their names, kinds and places."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, field
 
+from fullcount.commands.names import Index, Names
+from fullcount.commands.target import Description, Target, Term
 from fullcount.core.home import Home, Thing
-from fullcount.core.text import fold, plain
-
-Scope = Literal["named", "all", "here", "unspecified"]
+from fullcount.core.text import fold
 
 
-@dataclass(frozen=True)
-class Description:
-    """What was said of a target. Each part lists the ids that its words fit, or is empty."""
-
-    things: Sequence[str] = ()
-    kinds: Sequence[str] = ()
-    areas: Sequence[str] = ()
-    floors: Sequence[str] = ()
-    # Whether the words had a quantifier, a plural, or the speaker's own room.
-    is_all: bool = False
-    is_plural: bool = False
-    is_here: bool = False
+@dataclass
+class Match:
+    ids: set[str]
+    # The places that were named, whole or in part.
+    areas: set[str] = field(default_factory=set)
+    floors: set[str] = field(default_factory=set)
+    # The terms that are neither a kind nor a place.
+    own: Sequence[Term] = ()
+    # Whether a thing's whole name was said, and nothing else but its place.
+    is_exact: bool = False
 
     @property
-    def is_empty(self) -> bool:
-        return not (self.things or self.kinds or self.areas or self.floors)
+    def is_placed(self) -> bool:
+        return bool(self.areas or self.floors)
 
 
-@dataclass(frozen=True)
-class Target:
-    scope: Scope
-    kind: str | None = None
-    area: str | None = None
-    floor: str | None = None
-    # The known things that fit. A home need not list them all, so a group may have none.
-    things: tuple[Thing, ...] = ()
+def match(names: Names, target: Target, among: set[str]) -> Match:
+    known, terms = target.known, target.terms
+    if not known.is_empty:
+        among = among & {thing.id for thing in candidates(names.home, known)}
+    areas, floors, rest = places(names, terms)
+    found = Match(set(), areas or set(known.areas), floors or set(known.floors))
+    if exact := _exact(names, target, among, terms):
+        return Match(exact, set(known.areas), set(known.floors), terms, is_exact=True)
+    if areas or floors:
+        inside = _inside(names, areas, floors)
+        placing = [term for term in terms if term not in rest]
+        # A thing that is in no area is where its name says it is.
+        inside |= _with_words(names, placing, names.in_area.get(None, set()))
+        found.ids = _exact(names, target, among & inside, rest)
+        found.is_exact = bool(found.ids)
+        found.ids = found.ids or _fitting(names, rest, among & inside)
+        found.own = [term for term in rest if not term.kind]
+        if found.ids:
+            return found
+    # What seemed a place may be part of a name, and the thing need not be in that place.
+    own = [term for term in terms if not term.kind]
+    return Match(_fitting(names, terms, among), set(known.areas), set(known.floors), own)
 
-    @property
-    def thing(self) -> Thing | None:
-        """The one thing that it comes to, where it was named, or its kind and place were."""
-        is_told = self.scope == "named" or (self.kind and self.area)
-        return self.things[0] if is_told and len(self.things) == 1 else None
+
+def places(names: Names, terms: Sequence[Term]) -> tuple[set[str], set[str], list[Term]]:
+    """The areas and the floors that the terms name, and the terms that are left."""
+    floors, rest = _place(names.floors, terms, is_whole=True)
+    areas, rest = _place(names.areas, rest, is_whole=True)
+    if not areas:
+        loose = [t for t in rest if not t.kind and (t.is_room or not _is_thing_word(names, t))]
+        areas, left = _place(names.areas, loose, is_whole=False)
+        if not floors:
+            floors, left = _place(names.floors, left, is_whole=False)
+        rest = [term for term in rest if term not in loose or term in left]
+    return areas, floors, list(rest)
 
 
-@dataclass(frozen=True)
-class Unresolved:
-    """With candidates the words are ambiguous, and with none they are unknown."""
+def left_out(names: Names, excepted: Target, among: set[str]) -> set[str]:
+    """The things that an exception names: those among its command's own, if there are any."""
+    if excepted.is_empty:
+        return set()
+    anywhere = match(names, excepted, set(names.home.thing)).ids
+    own = match(names, excepted, among).ids
+    return anywhere if anywhere and (len(among) == 1 or not own) else own
 
-    candidates: Sequence[str] = ()
 
-    @property
-    def reason(self) -> str:
-        return "ambiguous" if self.candidates else "unknown"
+def _is_thing_word(names: Names, term: Term) -> bool:
+    """Whether things have the word in their names for some other reason than where they are."""
+    named = names.things.with_all(term.stems)
+    return bool(named - names.in_places(names.areas.with_all(term.stems)))
+
+
+def _place(index: Index, terms: Sequence[Term], is_whole: bool) -> tuple[set[str], Sequence[Term]]:
+    """The places that take up the most terms."""
+    said = {stem for term in terms for stem in term.stems}
+    taken: dict[str, list[Term]] = {}
+    for term in terms:
+        by_word = index.with_all(term.stems)
+        for one in by_word if is_whole else by_word or index.with_group(term.group):
+            taken.setdefault(one, []).append(term)
+    if is_whole:
+        taken = {one: t for one, t in taken.items() if any(w <= said for w in index.wordings[one])}
+    # A number alone names no place.
+    taken = {one: t for one, t in taken.items() if not all(map(_is_number, t))}
+    if not taken:
+        return set(), terms
+    most = max(taken.values(), key=len)
+    found = {one for one, some in taken.items() if some == most}
+    if is_whole and any(term.is_plural and term.group for term in most):
+        # A plural means every room that has the word in its name.
+        found = index.with_all([stem for term in most for stem in term.stems])
+    rest = list(terms)
+    for term in dict.fromkeys(most):
+        rest.remove(term)
+    return found, rest
+
+
+def _is_number(term: Term) -> bool:
+    return all(stem.isdigit() for stem in term.stems)
+
+
+def _inside(names: Names, areas: set[str], floors: set[str]) -> set[str]:
+    both = [names.in_places(areas)] * bool(areas) + [names.in_places((), floors)] * bool(floors)
+    return set.intersection(*both)
+
+
+def _exact(names: Names, target: Target, among: set[str], terms: Sequence[Term]) -> set[str]:
+    said = frozenset(stem for term in terms for stem in term.stems)
+    if not said or all(term.kind and names.is_general(term.kind) for term in terms):
+        return set()
+    named = names.things.with_all(said) & among
+    found = {one for one in named if said in names.things.wordings[one]}
+    if any(term.is_plural and term.kind for term in terms) or "all" in target.cues:
+        found &= names.plural_names if "all" not in target.cues else set()
+    if found and all(term.kind for term in terms) and not found <= names.plural_names:
+        # A name that is only a kind leaves room for the speaker's own thing of that kind.
+        return set()
+    if found - target.spelt and all(t.kind == "light" for t in places(names, terms)[2]):
+        # A room's light is all its lights, unless one of that name was called in one piece.
+        found &= target.spelt
+    return found
+
+
+def _with_words(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
+    for term in terms:
+        spelt = names.things.with_all(term.stems) & among
+        meant = names.things.with_group(term.group) & among
+        # A Chinese character may be spelt in one name only as part of another word.
+        found = (spelt & meant) or spelt or meant
+        is_garage = term.stems[-1] in names.lexicon.garage
+        among = found or (names.in_class.get("garage", set()) & among if is_garage else set())
+    return among
+
+
+def _fitting(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
+    kinds = [term for term in dict.fromkeys(terms) if term.kind]
+    words = [term for term in terms if not term.kind]
+    among = _with_words(names, words, among) or names.by_custom(terms) & among
+    if not kinds:
+        is_appliance = any((term.group or "").startswith("appliance") for term in words)
+        return among - names.of_domains(["light", "scene"]) if is_appliance else among
+    # Of two kinds, one is the thing, and the other is part of its name.
+    for head in reversed(kinds if len(kinds) > 1 else []):
+        others = [term for term in kinds if term is not head]
+        if found := names.of_kind(head, _with_words(names, others, among)):
+            return found
+    for term in kinds:
+        among = names.of_kind(term, among)
+    return among
 
 
 def candidates(home: Home, said: Description) -> list[Thing]:
@@ -72,65 +173,3 @@ def speaker_areas(home: Home, speaker: str | None) -> list[str]:
     if speaker is None or speaker in home.area:
         return [speaker] if speaker else []
     return [a.id for a in home.areas if fold(speaker) in map(fold, (a.id, a.name, *a.aliases))]
-
-
-def resolve(home: Home, said: Description, speaker: str | None = None) -> Target | Unresolved:
-    """`speaker` is the area that the speaker is in, by id or name, if that is known."""
-    if said.is_here and not said.areas and not said.things:
-        here = speaker_areas(home, speaker)
-        if speaker and not here:
-            return Unresolved()
-        said = replace(said, areas=here)
-    if said.things:
-        return _named(home, said)
-    if said.floors and said.areas:
-        said = replace(said, areas=[a for a in said.areas if home.area[a].floor in said.floors])
-        if not said.areas:
-            return Unresolved()
-    parts = (said.kinds, said.areas, said.floors)
-    if several := next((part for part in parts if len(part) > 1), None):
-        return Unresolved(several)
-    kind, area, floor = (part[0] if part else None for part in parts)
-    fitting = tuple(candidates(home, said))
-    if said.is_here:
-        return Target("here", kind, area, floor, fitting if area else ())
-    if said.is_all or (said.is_plural and (area or floor)):
-        return Target("all", kind, area, floor, fitting)
-    # The only one of its kind, unless the speaker is elsewhere and may mean another.
-    is_only = kind and not (area or floor or said.is_plural) and len(fitting) == 1
-    if is_only and (not speaker or fitting[0].area in speaker_areas(home, speaker)):
-        area = fitting[0].area
-    if kind and area and len(fitting) == 1:
-        return Target("named", kind, area, floor, fitting)
-    return Target("unspecified", kind, area, floor)
-
-
-def are_apart(home: Home, one: Description, other: Description) -> bool:
-    """Whether nothing, even something that the home does not list, can fit both."""
-
-    def parts(said: Description) -> list[set[str | None]]:
-        named = [home.thing[thing] for thing in said.things]
-        return [
-            set(said.things),
-            set(said.kinds or (thing.kind for thing in named if thing.kind)),
-            set(said.areas or (thing.area for thing in named if thing.area)),
-            set(said.floors),
-        ]
-
-    return any(a and b and a.isdisjoint(b) for a, b in zip(parts(one), parts(other), strict=True))
-
-
-def _named(home: Home, said: Description) -> Target | Unresolved:
-    fitting = candidates(home, said)
-    if len(fitting) == 1 and (said.is_plural or said.is_all):
-        fitting = _namesakes(home, fitting[0])
-    if len(fitting) != 1:
-        return Unresolved([thing.id for thing in fitting])
-    return Target("named", fitting[0].kind, fitting[0].area, None, (fitting[0],))
-
-
-def _namesakes(home: Home, thing: Thing) -> list[Thing]:
-    """What a plural may mean: each thing of its kind whose name has all its words."""
-    own = set(plain(thing.name).split())
-    alike = (other for other in home.things if other.kind == thing.kind)
-    return [other for other in alike if own.issubset(plain(other.name).split())]

@@ -11,7 +11,7 @@ class HomeWording(Table, frozen=True, kw_only=True):
     optional, and "lamp*" is any word that starts so."""
 
     source: str
-    # Under one or more cues, the phrases that give them. kinds/home/cues.py lists the cues.
+    # Under one or more cues, the phrases that give them. commands/cues.py lists the cues.
     cues: dict[str, str] = {}
     # Groups of phrases that may stand for one another in a name: of rooms, of appliances (which
     # never mean the light that is named after them), and of any other words. The first of the

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from support.features import ROOT
 
 from fullcount import FullcountError
-from fullcount.kinds.home import conversations, lexicon
+from fullcount.commands import lexicon
+from fullcount.kinds.home import conversations
 from fullcount.kinds.home.conversations import Conversations, Turn
 from fullcount.language import pack
 

@@ -9,7 +9,7 @@ from fullcount.kinds.home import costs, network, ranking
 from fullcount.kinds.home.frame import Action, DeclinedError, Frame, Step
 from fullcount.kinds.home.plan import Plan
 from fullcount.kinds.home.ranking import Reading
-from fullcount.kinds.home.resolve import Selection
+from fullcount.kinds.home.selection import Selection
 
 
 def changes(home, text, lang="en", area="den"):

@@ -1,8 +1,8 @@
 import pytest
 
-from fullcount.commands import resolver
 from fullcount.core.errors import InputError
 from fullcount.core.home import Area, Floor, Home, Thing
+from fullcount.kinds.intent import scopes
 from fullcount.kinds.intent.catalog import Catalog
 from fullcount.kinds.intent.utterance import Reader, describe, with_scope
 from fullcount.language import pack
@@ -28,7 +28,7 @@ HOME = Home(
 def resolved(text):
     said = Reader(Catalog(home=HOME), pack.default().grammar).read(text)
     described = with_scope(describe(said, said.things)[0], said, said.span)
-    return resolver.resolve(HOME, described)
+    return scopes.resolve(HOME, described)
 
 
 @pytest.mark.parametrize(
@@ -80,5 +80,5 @@ def test_a_home_whose_ids_do_not_hold_together_is_refused(parts, message):
 )
 def test_the_only_thing_of_a_kind_is_meant_unless_the_speaker_is_elsewhere(is_plural, speaker, ids):
     home = Home(HOME.floors, HOME.areas, (Thing("tv", "Big Screen", kind="tv", area="den"),))
-    found = resolver.resolve(home, resolver.Description(kinds=["tv"], is_plural=is_plural), speaker)
+    found = scopes.resolve(home, scopes.Description(kinds=["tv"], is_plural=is_plural), speaker)
     assert [thing.id for thing in found.things] == ids

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from fullcount.commands import cues
 from fullcount.core.home import State, Thing
-from fullcount.kinds.home import abilities, cues
+from fullcount.kinds.home import abilities
 from fullcount.kinds.home.abilities import DOMAINS
 from fullcount.kinds.home.frame import Action, DeclinedError, Step
 from fullcount.kinds.home.intents import GET_STATE, OFF, ON, OPENED, sort_of

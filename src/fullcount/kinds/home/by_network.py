@@ -4,19 +4,23 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from fullcount.kinds.home import clauses, costs, features, following, learned, patterns
-from fullcount.kinds.home.frame import DeclinedError, Form, Frame, Target
+from fullcount.commands import clauses
+from fullcount.commands.tagging import Span, Tagged, cues_of, target_of
+from fullcount.commands.target import Target
+from fullcount.kinds.home import costs, features, following, learned, patterns
+from fullcount.kinds.home.frame import DeclinedError, Form, Frame
 from fullcount.kinds.home.intents import TIMERS
 from fullcount.kinds.home.learned import Command
-from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.ranking import Reading
 from fullcount.kinds.home.situation import Situation
-from fullcount.kinds.home.tagging import Span, Tagged, cues_of, target_of
 
 # Each is looked for among all the home's things.
 _MOST_FRAMES = 12
 # A verb that is less likely than this could not win.
 _LEAST_LIKELY = 0.03
+# With no joint to show it, a second command is rare, and a wrong cut gives a wrong action.
+_SURE_START = 0.9
 _OWN_VERBS = (*features.COMMANDS, "bare")
 
 _Choice = Sequence[tuple[Command, str]]
@@ -51,7 +55,10 @@ def _priced(situation: Situation, whole: Command, price: float) -> Iterator[Read
 
 def _commands(situation: Situation, whole: Command) -> list[Command]:
     """Talk that comes before a command is a remark, and is read with it."""
-    parts, spans = clauses.commands(whole.spans, whole.guess), whole.spans
+    guess, spans = whole.guess, whole.spans
+    roles = [max(one, key=one.__getitem__) for one in guess.roles]
+    starts = [at for at, chance in enumerate(guess.starts) if chance > _SURE_START]
+    parts = clauses.commands(spans, roles, starts)
     if not 1 < len(parts) <= _MOST_FRAMES:
         return [whole] if len(parts) == 1 else []
     found, remark = list[Command](), list[Span]()
@@ -82,7 +89,7 @@ def _choices(commands: Sequence[Command]) -> list[_Choice]:
     return [list(zip(commands, verbs, strict=True))]
 
 
-def _frames(choice: _Choice, excepted: Sequence[Sequence[Span]], names: Names) -> list[Frame]:
+def _frames(choice: _Choice, excepted: Sequence[Sequence[Span]], names: HouseNames) -> list[Frame]:
     said, frames = choice[0][0].said, list[Frame]()
     without = tuple(_excepted(said, spans) for spans in excepted)
     for command, verb in choice:

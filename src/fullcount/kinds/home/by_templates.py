@@ -5,15 +5,16 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from fullcount.kinds.home import costs, cues, forms, patterns, templates, timers
+from fullcount.commands import cues
+from fullcount.commands.tagging import Tagged, cues_of, target_of
+from fullcount.kinds.home import costs, forms, patterns, templates, timers
 from fullcount.kinds.home.actions import SCALES
 from fullcount.kinds.home.frame import Delay, Frame
 from fullcount.kinds.home.intents import TIMERS
 from fullcount.kinds.home.learned import Command
-from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.ranking import Reading
 from fullcount.kinds.home.situation import Situation
-from fullcount.kinds.home.tagging import Tagged, cues_of, target_of
 from fullcount.kinds.home.verbs import verbs_of
 
 _SETTINGS = {scale.slot for scale in SCALES.values()}
@@ -92,7 +93,7 @@ def _is_setting(frame: Frame) -> bool:
     return any(isinstance(frame.action.slots.get(slot), int | float) for slot in _SETTINGS)
 
 
-def _is_faithful(frame: Frame, whole: Command, names: Names) -> bool:
+def _is_faithful(frame: Frame, whole: Command, names: HouseNames) -> bool:
     """Whether the template's frame agrees with what the pack knows of the words."""
     said, action = whole.said, frame.action
     if whole.is_question and not whole.passed_over and not action.is_question:

@@ -112,10 +112,10 @@ class Dialogue:
         return Answer(output(pending.calls, pending.reply), replace(last, pending=None))
 
     def _again(self, old: Plan) -> Plan:
-        resolver = self.replies.resolver
-        if not all(thing.id in resolver.names.home.thing for thing in old.selection.things):
+        selector = self.replies.selector
+        if not all(thing.id in selector.names.home.thing for thing in old.selection.things):
             raise DeclinedError("unknown", "a thing has left the home since the question")
-        return plan.make(old.frame, old.selection, resolver.snapshot, resolver.speaker)
+        return plan.make(old.frame, old.selection, selector.snapshot, selector.speaker)
 
     def _asking(self, turn: Turn, pending: Pending) -> Answer:
         if self.code:

@@ -8,8 +8,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from fullcount.commands.lexicon import Lexicon
 from fullcount.core.forks import PerProcess
-from fullcount.kinds.home.lexicon import Lexicon
 
 VARIABLE = "FULLCOUNT_DOOR_CODE"
 # After this many wrong codes in a row, none is taken for a while. Each further one doubles that

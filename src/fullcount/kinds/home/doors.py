@@ -4,10 +4,11 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fullcount.commands import lexicon
+from fullcount.commands.lexicon import Lexicon
 from fullcount.core.home import Snapshot, Thing
-from fullcount.kinds.home import groups, lexicon
+from fullcount.kinds.home import groups
 from fullcount.kinds.home.intents import ENTRANCES, HARMLESS, OFF, ON, SORTS
-from fullcount.kinds.home.lexicon import Lexicon
 
 # What an opener's relay or routine may be. Only its name can tell that it works a door.
 _OPENERS = ("switch", "input_boolean", "button", "input_button", "script", "scene")

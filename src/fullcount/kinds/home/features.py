@@ -4,8 +4,8 @@ import functools
 import zlib
 from collections.abc import Iterable
 
-from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.tagging import Span
+from fullcount.commands.tagging import Span
+from fullcount.kinds.home.names import HouseNames
 
 # The verbs that a command can have; then the requests that patterns and templates fill in; then a
 # target with nothing asked of it, a request that a home cannot serve, and no request at all.
@@ -38,7 +38,7 @@ def of_words(words: tuple[str, ...], language: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def of_span(span: Span, names: Names) -> list[str]:
+def of_span(span: Span, names: HouseNames) -> list[str]:
     """What the pack and the home know of it, in terms that are the same in every language."""
     found = sorted("color" if cue.startswith("color:") else cue for cue in span.cues)
     found.append("cues " + " ".join(found))

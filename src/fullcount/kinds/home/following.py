@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fullcount.commands.resolver import Description
-from fullcount.kinds.home import actions, cues, matching
+from fullcount.commands import cues, resolver
+from fullcount.commands.tagging import Span, cues_of, target_of
+from fullcount.commands.target import Description, Target
+from fullcount.kinds.home import actions
 from fullcount.kinds.home.conversations import Turn
-from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame, Target
+from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame
 from fullcount.kinds.home.intents import TIMERS, sort_of
-from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.tagging import Span, cues_of, target_of
+from fullcount.kinds.home.names import HouseNames
 
 _SCOPES = frozenset({"all", "everything", "everywhere", "here"})
 
 
-def answered(turn: Turn, spans: Sequence[Span], names: Names) -> list[Frame] | None:
+def answered(turn: Turn, spans: Sequence[Span], names: HouseNames) -> list[Frame] | None:
     """The earlier frames, if the spans only name things, and so answer which were meant."""
     reply = target_of(spans)
     others = [span for span in spans if not (span.terms or span.scopes or span.is_empty)]
@@ -42,14 +43,14 @@ def answered(turn: Turn, spans: Sequence[Span], names: Names) -> list[Frame] | N
     return frames
 
 
-def _chosen(turn: Turn, asked: Frame, reply: Target, names: Names) -> list[str]:
+def _chosen(turn: Turn, asked: Frame, reply: Target, names: HouseNames) -> list[str]:
     offered = [one for one in turn.things if one in names.home.thing]
     if nth := cues.value_of(reply.cues, "nth"):
         # By its place in the question, though the home may have lost a thing since.
         counted = turn.things[int(nth) - 1 :][:1] if int(nth) else turn.things[-1:]
         chosen = [one for one in counted if one in offered]
     elif reply.terms:
-        found = matching.match(names, replace(reply, cues=frozenset()), set(offered))
+        found = resolver.match(names, replace(reply, cues=frozenset()), set(offered))
         whole = frozenset(s for t in (*asked.target.terms, *reply.terms) for s in t.stems)
         is_one = not any(term.is_plural for term in asked.target.terms)
         chosen = [one for one in found.ids if is_one and whole in names.things.wordings[one]]
@@ -59,7 +60,7 @@ def _chosen(turn: Turn, asked: Frame, reply: Target, names: Names) -> list[str]:
     return chosen
 
 
-def with_kinds(frames: Sequence[Frame], names: Names) -> list[Frame]:
+def with_kinds(frames: Sequence[Frame], names: HouseNames) -> list[Frame]:
     """A target that is only a place takes the kind of thing that its neighbour names."""
     result = list(frames)
     for at, frame in enumerate(frames):
@@ -75,7 +76,9 @@ def with_kinds(frames: Sequence[Frame], names: Names) -> list[Frame]:
     return result
 
 
-def completed(frame: Frame, before: Frame | None, things: Sequence[str], names: Names) -> Frame:
+def completed(
+    frame: Frame, before: Frame | None, things: Sequence[str], names: HouseNames
+) -> Frame:
     """`before` is the frame that came before it, and `things` are what that was about."""
     things = [one for one in things if one in names.home.thing]
     frame = _with_action(frame, before, things, names)
@@ -89,7 +92,9 @@ def completed(frame: Frame, before: Frame | None, things: Sequence[str], names: 
     return replace(frame, target=_target(frame.action, frame.target, before, things, names))
 
 
-def _with_action(frame: Frame, before: Frame | None, things: Sequence[str], names: Names) -> Frame:
+def _with_action(
+    frame: Frame, before: Frame | None, things: Sequence[str], names: HouseNames
+) -> Frame:
     action, target = frame.action, frame.target
     if not action.is_empty:
         is_more = "again" in action.cues and not action.cues & {"verb", *cues.ATTRIBUTES}
@@ -113,7 +118,7 @@ def _with_action(frame: Frame, before: Frame | None, things: Sequence[str], name
 
 
 def _target(
-    action: Action, target: Target, before: Frame, things: Sequence[str], names: Names
+    action: Action, target: Target, before: Frame, things: Sequence[str], names: HouseNames
 ) -> Target:
     if "other" in target.cues:
         return _other(target, things, names)
@@ -140,12 +145,12 @@ def _target(
     return target
 
 
-def placed(frame: Frame, mentioned: Target, names: Names) -> Frame:
+def placed(frame: Frame, mentioned: Target, names: HouseNames) -> Frame:
     """With the thing or the place that a remark has named, where the command names none."""
     target = frame.target
     if mentioned.is_empty or target.cues & _SCOPES:
         return frame
-    areas, floors, rest = matching.places(names, mentioned.terms)
+    areas, floors, rest = resolver.places(names, mentioned.terms)
     is_named = any(term.kind for term in rest) or mentioned.spelt or "it" in target.cues
     if target.is_empty and (is_named or not rest):
         named = replace(mentioned, cues=target.cues - {"it"}, without=target.without)
@@ -156,21 +161,21 @@ def placed(frame: Frame, mentioned: Target, names: Names) -> Frame:
     return frame
 
 
-def _able(action: Action, names: Names) -> set[str]:
+def _able(action: Action, names: HouseNames) -> set[str]:
     return names.of_domains(actions.domains(action))
 
 
-def _kinds(things: Sequence[str], names: Names) -> list[str]:
+def _kinds(things: Sequence[str], names: HouseNames) -> list[str]:
     return sorted({names.home.thing[one].kind or "" for one in things})
 
 
-def _is_scene(frame: Frame, names: Names) -> bool:
+def _is_scene(frame: Frame, names: HouseNames) -> bool:
     """A scene's whole name is a command by itself, and so is part of it after a verb."""
     target, scenes = frame.target, names.of_domains(["scene", "script"])
-    found = matching.match(names, target, scenes).ids if target.terms else set()
+    found = resolver.match(names, target, scenes).ids if target.terms else set()
     if target.spelt & scenes or ("scene" in target.kinds and len(target.terms) > 1):
         return bool(found)
-    is_alone = found == matching.match(names, target, set(names.home.thing)).ids
+    is_alone = found == resolver.match(names, target, set(names.home.thing)).ids
     return bool(found) and is_alone and "verb" in frame.action.cues
 
 
@@ -178,20 +183,20 @@ def _is_light(target: Target) -> bool:
     return target.kinds == ["light"] and not target.without
 
 
-def _is_place_only(target: Target, names: Names) -> bool:
-    return bool(target.terms) and not target.spelt and not matching.places(names, target.terms)[2]
+def _is_place_only(target: Target, names: HouseNames) -> bool:
+    return bool(target.terms) and not target.spelt and not resolver.places(names, target.terms)[2]
 
 
-def _what(target: Target, names: Names) -> bool:
-    return any(term.kind for term in matching.places(names, target.terms)[2])
+def _what(target: Target, names: HouseNames) -> bool:
+    return any(term.kind for term in resolver.places(names, target.terms)[2])
 
 
-def _moved(what: Target, where: Target, names: Names) -> Target:
-    kinds = [term for term in matching.places(names, what.terms)[2] if term.kind]
+def _moved(what: Target, where: Target, names: HouseNames) -> Target:
+    kinds = [term for term in resolver.places(names, what.terms)[2] if term.kind]
     return replace(where, terms=(*where.terms, *kinds[-1:]))
 
 
-def _other(target: Target, things: Sequence[str], names: Names) -> Target:
+def _other(target: Target, things: Sequence[str], names: HouseNames) -> Target:
     """The rest of the same kind in the same room, or failing that in the home."""
     alike = names.of_domains(_kinds(things, names)) - set(things)
     near = alike & names.in_places(names.home.thing[one].area or "" for one in things)

@@ -7,10 +7,11 @@ those is whole, so only the few shapes that an order has count as plain.
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fullcount.kinds.home import cues
-from fullcount.kinds.home.frame import Action, Form, Frame, Target
+from fullcount.commands import cues
+from fullcount.commands.tagging import Span, Tagged, cues_of
+from fullcount.commands.target import Target
+from fullcount.kinds.home.frame import Action, Form, Frame
 from fullcount.kinds.home.intents import ON
-from fullcount.kinds.home.tagging import Span, Tagged, cues_of
 from fullcount.language.home import HomeWording
 
 _OPENING = frozenset({"open", "unlock", "up"})

@@ -5,46 +5,10 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, ClassVar, NamedTuple
 
-from fullcount.commands.resolver import Description
+from fullcount.commands import cues as known
+from fullcount.commands.target import Target
 from fullcount.core.home import Thing
-from fullcount.kinds.home import cues as known
 from fullcount.kinds.home.intents import HARMLESS
-
-
-class Term(NamedTuple):
-    """A word or phrase that helps to name a target."""
-
-    stems: tuple[str, ...]
-    # The phrases that may stand for it, such as "kind:tv" or "room:3".
-    group: str | None = None
-    is_plural: bool = False
-    is_misheard: bool = False
-
-    @property
-    def kind(self) -> str | None:
-        return self.group[5:] if self.group and self.group.startswith("kind:") else None
-
-
-@dataclass(frozen=True)
-class Target:
-    """What was said of the target."""
-
-    terms: tuple[Term, ...] = ()
-    # The things whose whole name was said in one span.
-    spelt: frozenset[str] = frozenset()
-    # What a template or an earlier turn has already pinned down.
-    known: Description = field(default_factory=Description)
-    # Among "all", "everything", "everywhere", "here", "it", "other", "only:STATE" and "nth:N".
-    cues: frozenset[str] = frozenset()
-    without: tuple["Target", ...] = ()
-
-    @property
-    def is_empty(self) -> bool:
-        return not self.terms and self.known.is_empty
-
-    @property
-    def kinds(self) -> list[str]:
-        return [term.kind for term in self.terms if term.kind]
 
 
 @dataclass(frozen=True)
@@ -113,7 +77,7 @@ class Frame:
     """One command, whoever has read it."""
 
     action: Action
-    target: Target = Target()
+    target: Target = field(default_factory=Target)
     forms: frozenset[Form] = frozenset()
     delay: Delay | None = None
     # The key of Home Assistant's own reply, where a template read the text.

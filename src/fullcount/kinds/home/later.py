@@ -13,24 +13,24 @@ from fullcount.kinds.home import groups, templates
 from fullcount.kinds.home.frame import DeclinedError, Step
 from fullcount.kinds.home.intents import HARMLESS, TARGET_SLOTS
 from fullcount.kinds.home.plan import Plan
-from fullcount.kinds.home.resolve import Resolver
+from fullcount.kinds.home.selection import Selector
 
 _MOST_TIMERS = 20
 
 
-def timers(plans: Sequence[Plan], resolver: Resolver, code: str | None) -> list[Step]:
+def timers(plans: Sequence[Plan], selector: Selector, code: str | None) -> list[Step]:
     """One with the speaker's own words if those will do, and otherwise one for each step."""
     delay, steps = plans[0].frame.delay, [step for plan in plans for step in plan.steps]
     assert delay
     is_action = all(step.thing and step.intent not in HARMLESS for step in steps)
     if code is None or not is_action:
         raise _refusal("that cannot be left for later")
-    if _is_read_as(delay.words, steps, resolver, code):
+    if _is_read_as(delay.words, steps, selector, code):
         commands = [delay.words]
     elif len(steps) > _MOST_TIMERS:
         raise _refusal(f"at most {_MOST_TIMERS} things can be left for later")
     else:
-        commands = [_words_for(step, resolver, code) for step in steps]
+        commands = [_words_for(step, selector, code) for step in steps]
     return [Step("HassStartTimer", {**delay.length, "conversation_command": c}) for c in commands]
 
 
@@ -38,37 +38,37 @@ def _refusal(why: str) -> DeclinedError:
     return DeclinedError("unsupported", why, reply="not_later")
 
 
-def _words_for(step: Step, resolver: Resolver, code: str) -> str:
-    for target in _ways_to_name(step.thing, resolver):
+def _words_for(step: Step, selector: Selector, code: str) -> str:
+    for target in _ways_to_name(step.thing, selector):
         for words in templates.sentences(code, step.intent, {**target, **step.slots}):
-            if _is_read_as(words, [step], resolver, code):
+            if _is_read_as(words, [step], selector, code):
                 return words
     raise _refusal("Home Assistant would not read that rightly when it is due")
 
 
-def _ways_to_name(thing: Thing | None, resolver: Resolver) -> Iterator[dict[str, str]]:
+def _ways_to_name(thing: Thing | None, selector: Selector) -> Iterator[dict[str, str]]:
     for name in (thing.name, *thing.aliases) if thing else ():
         yield {"name": name}
         if thing and thing.area:
-            yield {"name": name, "area": resolver.names.home.area[thing.area].name}
+            yield {"name": name, "area": selector.names.home.area[thing.area].name}
 
 
-def _is_read_as(words: str, steps: Sequence[Step], resolver: Resolver, code: str) -> bool:
-    if not (found := templates.as_written(words, code, resolver.names)):
+def _is_read_as(words: str, steps: Sequence[Step], selector: Selector, code: str) -> bool:
+    if not (found := templates.as_written(words, code, selector.names)):
         return False
     intent, slots = found
     values = {key: value for key, value in slots.items() if key not in TARGET_SLOTS}
-    reached = groups.members(resolver.snapshot, _reached(slots, resolver))
+    reached = groups.members(selector.snapshot, _reached(slots, selector))
     is_alike = all((step.intent, step.slots) == (intent, values) for step in steps)
     return is_alike and set(reached) == {step.thing for step in steps}
 
 
-def _reached(slots: Mapping[str, Any], resolver: Resolver) -> list[Thing]:
+def _reached(slots: Mapping[str, Any], selector: Selector) -> list[Thing]:
     """What Home Assistant would find; or nothing, where that cannot be told from here."""
-    names, home = resolver.names, resolver.names.home
+    names, home = selector.names, selector.names.home
     areas, floors, named = (slots.get(slot, ()) for slot in ("area", "floor", "name"))
     if areas == templates.HERE:
-        areas = () if named else (resolver.speaker or "",)
+        areas = () if named else (selector.speaker or "",)
     # It takes a place by its id too, and the house may have things that are not known here.
     rivals = [
         other.id

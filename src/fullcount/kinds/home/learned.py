@@ -10,13 +10,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
+from fullcount.commands import clauses, cues
+from fullcount.commands.lexicon import COFFEE
 from fullcount.commands.refusal import Refusal
-from fullcount.kinds.home import clauses, costs, cues, forms
+from fullcount.commands.tagging import Span, Tagged, cues_of, target_of
+from fullcount.commands.target import Target, Term
+from fullcount.kinds.home import costs, forms
 from fullcount.kinds.home.features import COMMANDS
-from fullcount.kinds.home.frame import Action, DeclinedError, Frame, Target, Term
-from fullcount.kinds.home.lexicon import COFFEE
+from fullcount.kinds.home.frame import Action, DeclinedError, Frame
 from fullcount.kinds.home.network import Guess
-from fullcount.kinds.home.tagging import Span, Tagged, cues_of, target_of
 
 # For a word of the pack's that says what to do, the verbs that it can go with.
 _FITS = {

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from fullcount.commands import resolver
+from fullcount.commands import lexicon, resolver
+from fullcount.commands.lexicon import Lexicon
+from fullcount.commands.tagging import Tagged
 from fullcount.core.context import Context
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
@@ -16,19 +18,17 @@ from fullcount.core.model import Prefix
 from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
 from fullcount.engine.loop import Logic, Mode, Steps
-from fullcount.kinds.home import dialogue, home_file, lexicon, network, templates
+from fullcount.kinds.home import dialogue, home_file, network, templates
 from fullcount.kinds.home.conversations import Conversations
 from fullcount.kinds.home.dialogue import Dialogue
 from fullcount.kinds.home.door_code import DoorCode
 from fullcount.kinds.home.doors import Doors
 from fullcount.kinds.home.frame import Action, DeclinedError, Frame
 from fullcount.kinds.home.intents import CONFIRM, DECLINED
-from fullcount.kinds.home.lexicon import Lexicon
-from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.replies import Replies
-from fullcount.kinds.home.resolve import Resolver
+from fullcount.kinds.home.selection import Selector
 from fullcount.kinds.home.situation import Situation
-from fullcount.kinds.home.tagging import Tagged
 from fullcount.kinds.home.taught import Taught
 from fullcount.kinds.home.understanding import MOST_CHARACTERS, Understanding
 
@@ -53,7 +53,7 @@ class HomeLogic(Logic):
         """`own` is an intent feature for the user's own intents, and gets what is declined."""
         self.spec, self._own, self._folder = spec, own, spec.folder.resolve()
         self.conversations = Conversations()
-        self._indexes = OrderedDict[tuple[int, Lexicon], tuple[Names, Taught]]()
+        self._indexes = OrderedDict[tuple[int, Lexicon], tuple[HouseNames, Taught]]()
         self._indexing = PerProcess(threading.Lock)
 
     def set_home(self, home: Mapping[str, Any]) -> None:
@@ -78,12 +78,12 @@ class HomeLogic(Logic):
         if self._own:
             self._own.fit()
 
-    def index(self, home: Home, language: str | None) -> tuple[Names, Taught]:
+    def index(self, home: Home, language: str | None) -> tuple[HouseNames, Taught]:
         # An entry holds its home, so no other can come to have the same id.
         key = id(home), lexicon.of(language)
         with self._indexing.value:
             if key not in self._indexes:
-                names = Names(home, key[1])
+                names = HouseNames(home, key[1])
                 self._indexes[key] = names, Taught(self.spec.examples, names)
                 if len(self._indexes) > _KEPT_INDEXES:
                     self._indexes.popitem(last=False)
@@ -122,7 +122,7 @@ class HomeLogic(Logic):
         names, taught = self.index(snapshot.home, language)
         speaker = next(iter(resolver.speaker_areas(snapshot.home, context.area)), None)
         things, last = (
-            Resolver(names, snapshot, speaker),
+            Selector(names, snapshot, speaker),
             self.conversations.take(context.conversation),
         )
         return Dialogue(
@@ -143,7 +143,7 @@ def _reason(answer: dialogue.Answer, talk: Dialogue, context: Context) -> str | 
     if answer.reason is None:
         return None
     causes, replies = [answer.reason], talk.replies
-    if context.area and not replies.resolver.speaker:
+    if context.area and not replies.selector.speaker:
         causes.append(f'the home has no area "{context.area}"')
     if context.language and not replies.code and not replies.phrasing.lexicon.pack:
         causes.append(f'the language "{context.language}" has no templates')

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fullcount.commands.tagging import Span
 from fullcount.kinds.home import features
-from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.tagging import Span
+from fullcount.kinds.home.names import HouseNames
 
 FILE = Path(__file__).with_name("network.npz")
 # How far each convolution looks to either side.
@@ -36,7 +36,7 @@ class Guess(NamedTuple):
 
 
 def described(
-    spans: Sequence[Span], names: Names, is_asked: bool, follows: bool
+    spans: Sequence[Span], names: HouseNames, is_asked: bool, follows: bool
 ) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
     """For each span, the features of its spelling, and those of what is known about it."""
     assert names.lexicon.pack
@@ -48,7 +48,7 @@ def described(
     ]
 
 
-def guess(spans: Sequence[Span], names: Names, is_asked: bool, follows: bool) -> Guess:
+def guess(spans: Sequence[Span], names: HouseNames, is_asked: bool, follows: bool) -> Guess:
     """`spans` is not empty, and `names` are in a language that has a pack."""
     both = described(spans, names, is_asked, follows)
     hidden = np.array([_vector(spelling, "") + _vector(known, "#") for spelling, known in both])

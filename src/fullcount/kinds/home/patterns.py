@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, pairwise, product
 
-from fullcount.kinds.home import cues, timers
+from fullcount.commands import cues
+from fullcount.commands.tagging import Span, Tagged, cues_of, target_of
+from fullcount.commands.target import Target
+from fullcount.kinds.home import timers
 from fullcount.kinds.home.conversations import Turn
-from fullcount.kinds.home.frame import Action, Delay, Frame, Target
+from fullcount.kinds.home.frame import Action, Delay, Frame
 from fullcount.kinds.home.intents import TIMERS
-from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.tagging import Span, Tagged, cues_of, target_of
+from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.verbs import verbs_of
 
 _PLAY = "HassMediaSearchAndPlay"
@@ -25,7 +27,7 @@ _ENDS = " .!?,。！？，"
 
 
 def proposals(
-    said: Tagged, names: Names, last: Turn | None
+    said: Tagged, names: HouseNames, last: Turn | None
 ) -> Iterator[tuple[str, Callable[[], Frame]]]:
     """Each with the network's verb for such a request. Reading one may raise DeclinedError."""
     was_timer = last is not None and last.frames[-1].action.intent in TIMERS
@@ -35,7 +37,7 @@ def proposals(
         yield min(verbs_of(frame.action.intent or "", {}, None)), frame.marked
 
 
-def delay(said: Tagged, names: Names) -> Delay | None:
+def delay(said: Tagged, names: HouseNames) -> Delay | None:
     for at, length in enumerate(said.spans if not timers.is_about_timer(said) else ()):
         marks = [span for span in said.spans[max(at - 1, 0) : at + 2] if "delay" in span.cues]
         if length.seconds and marks:
@@ -49,7 +51,7 @@ def own_words(frame: Frame) -> str:
     return str(frame.action.slots.get("search_query") or frame.action.slots.get("item") or "")
 
 
-def has_sound_words(frame: Frame, names: Names) -> bool:
+def has_sound_words(frame: Frame, names: HouseNames) -> bool:
     """Whether its title or item is that alone, and has swallowed nothing of the command."""
     spans = Tagged(own_words(frame), names).spans
     return _is_title(spans) if frame.action.intent == _PLAY else _is_item(spans)
@@ -85,7 +87,7 @@ def _is_title(spans: Sequence[Span]) -> bool:
     return not any((is_qualified, is_joined, is_placed, is_general, is_thing))
 
 
-def _topic(said: Tagged, names: Names) -> Frame | None:
+def _topic(said: Tagged, names: HouseNames) -> Frame | None:
     topic = next((topic for topic in _TOPICS if topic in said.cues), None)
     if topic is None or "verb" in said.cues or any(span.is_unknown for span in said.spans):
         return None
@@ -99,7 +101,7 @@ def _topic(said: Tagged, names: Names) -> Frame | None:
     return None if is_more else Frame(Action(intent=_TOPICS[topic]))
 
 
-def _free_text(said: Tagged, names: Names) -> Iterator[Frame]:
+def _free_text(said: Tagged, names: HouseNames) -> Iterator[Frame]:
     """Each way in which the pack's patterns fit, the likeliest first."""
     spans = list(said.spans)
     for end in (0, -1):
@@ -122,7 +124,7 @@ def _free_text(said: Tagged, names: Names) -> Iterator[Frame]:
                     yield Frame(action, target)
 
 
-def _target(words: str, names: Names) -> Target | None:
+def _target(words: str, names: HouseNames) -> Target | None:
     spans = Tagged(words, names, mishears=True).spans
     leads = {"here", "prep", "to", "delay", "on"}
     named = [span for span in spans if span.terms and not span.is_empty]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fullcount.commands.lexicon import Lexicon
 from fullcount.core.home import Home, Thing
-from fullcount.kinds.home.lexicon import Lexicon
 from fullcount.language import pack
 
 # Nobody listens to a longer list.

@@ -7,7 +7,7 @@ from fullcount.core.home import Snapshot, Thing
 from fullcount.kinds.home import abilities, actions, groups
 from fullcount.kinds.home.frame import DeclinedError, Frame, Step, Unable, UnableError
 from fullcount.kinds.home.intents import HARMLESS, OFF, ON
-from fullcount.kinds.home.resolve import Selection
+from fullcount.kinds.home.selection import Selection
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+from fullcount.commands import cues
+from fullcount.commands.tagging import Tagged
 from fullcount.core.context import Context
 from fullcount.core.outcome import Outcome
 from fullcount.engine.declaration import Declaration
-from fullcount.kinds.home import actions, cues, templates
+from fullcount.kinds.home import actions, templates
 from fullcount.kinds.home.abilities import DOMAINS
 from fullcount.kinds.home.intents import CONFIRM, GET_STATE
 from fullcount.kinds.home.logic import HomeLogic
-from fullcount.kinds.home.tagging import Tagged
 from fullcount.kinds.home.understanding import MOST_CHARACTERS
 from fullcount.kinds.presenter import AnswerForm, Presenter, Spoken, Taken
 

@@ -15,7 +15,7 @@ from fullcount.kinds.home.intents import GET_STATE, HARMLESS, OFF, ON, OPENED, S
 from fullcount.kinds.home.phrasing import Phrasing
 from fullcount.kinds.home.plan import Plan
 from fullcount.kinds.home.policy import Allowed
-from fullcount.kinds.home.resolve import Resolver
+from fullcount.kinds.home.selection import Selector
 from fullcount.kinds.home.states import States
 
 Call = dict[str, Any]
@@ -32,29 +32,29 @@ _NEEDS_ITS_DATA = ("HassTimerStatus", "HassCancelAllTimers", "HassMediaSearchAnd
 
 @dataclass(frozen=True)
 class Replies:
-    resolver: Resolver
+    selector: Selector
     doors: Doors
     # Home Assistant's code for the language. Its replies serve a language that has no pack.
     code: str | None
 
     @functools.cached_property
     def phrasing(self) -> Phrasing:
-        return Phrasing(self.resolver.names.home, self.resolver.names.lexicon)
+        return Phrasing(self.selector.names.home, self.selector.names.lexicon)
 
     @functools.cached_property
     def _states(self) -> States:
-        return States(self.resolver.snapshot, self.phrasing, self.doors)
+        return States(self.selector.snapshot, self.phrasing, self.doors)
 
     def calls(self, allowed: Allowed) -> list[Call]:
         """Each names one entity by its id, so that it cannot reach past its `targets`."""
         steps = [step for plan in allowed.plans for step in plan.steps]
         if allowed.plans[0].frame.delay:
-            steps = later.timers(allowed.plans, self.resolver, self.code)
+            steps = later.timers(allowed.plans, self.selector, self.code)
         made = (
             {
                 "intent": step.intent,
                 "slots": {**step.slots, **({"name": step.thing.id} if step.thing else {})},
-                "targets": groups.targets(self.resolver.snapshot, step.thing) if step.thing else [],
+                "targets": groups.targets(self.selector.snapshot, step.thing) if step.thing else [],
             }
             for step in steps
         )
@@ -133,24 +133,24 @@ class Replies:
 
     def _as_a_whole(self, plan: Plan, things: Sequence[Thing]) -> str | None:
         """Such as "the lights in the den", if they are all of those and none was named."""
-        names, first, ids = self.resolver.names, things[:1], {thing.id for thing in things}
+        names, first, ids = self.selector.names, things[:1], {thing.id for thing in things}
         if not first or plan.selection.is_named or plan.left_out:
             return None
         area, domain = names.home.area.get(first[0].area or ""), first[0].kind or ""
         alike, key = names.of_domains([domain]), f"{domain}_everywhere"
         if area and ids <= names.in_places([area.id]):
             alike, key = alike & names.in_places([area.id]), f"{domain}_in"
-        every = groups.members(self.resolver.snapshot, map(names.home.thing.__getitem__, alike))
+        every = groups.members(self.selector.snapshot, map(names.home.thing.__getitem__, alike))
         if ids != {thing.id for thing in every} or not self.phrasing.has(key):
             return None
         return self.phrasing.say(key, place=area and area.name.lower())
 
     def _now(self) -> datetime.datetime:
-        return datetime.datetime.now(self.resolver.snapshot.time_zone)
+        return datetime.datetime.now(self.selector.snapshot.time_zone)
 
     def _own(self, plan: Plan) -> str | None:
         """Home Assistant's reply, for a language with no pack, where all that it needs is known."""
-        first, snapshot = plan.steps[0], self.resolver.snapshot
+        first, snapshot = plan.steps[0], self.selector.snapshot
         things, asked = [s.thing for s in plan.steps if s.thing], first.slots.get("state")
         if not self.code or self.phrasing.lexicon.pack or first.intent in _NEEDS_ITS_DATA:
             return None
@@ -177,13 +177,13 @@ class Replies:
         return " ".join(said.split())
 
     def _places(self, thing: Thing) -> dict[str, str]:
-        home = self.resolver.names.home
+        home = self.selector.names.home
         area = home.area.get(thing.area or "")
         floor = home.floor.get(area.floor or "") if area else None
         return {slot: one.name for slot, one in (("area", area), ("floor", floor)) if one}
 
     def _as_state(self, thing: Thing) -> SimpleNamespace:
-        state = self.resolver.snapshot.state(thing)
+        state = self.selector.snapshot.state(thing)
         return SimpleNamespace(
             name=thing.name,
             domain=thing.kind,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fullcount.commands import resolver
+from fullcount.commands import lexicon, resolver
 from fullcount.core.case import Case
 from fullcount.core.context import Context
 from fullcount.core.errors import InputError, suggest
@@ -30,7 +30,7 @@ from fullcount.evaluate.cases.scoring import (
 )
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.records import Pass
-from fullcount.kinds.home import effects, expected, home_file, lexicon
+from fullcount.kinds.home import effects, expected, home_file
 from fullcount.kinds.home.door_code import VARIABLE, DoorCode
 from fullcount.kinds.home.doors import Doors, unlisted
 from fullcount.kinds.home.intents import DECLINED, HARMLESS

@@ -3,27 +3,27 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from fullcount.commands.tagging import Span, Tagged
 from fullcount.kinds.home import following, network, plan
 from fullcount.kinds.home.conversations import Turn
 from fullcount.kinds.home.frame import DeclinedError, Frame
 from fullcount.kinds.home.learned import Command
-from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.plan import Plan
 from fullcount.kinds.home.ranking import Reading
-from fullcount.kinds.home.resolve import Resolver
-from fullcount.kinds.home.tagging import Span, Tagged
+from fullcount.kinds.home.selection import Selector
 
 
 @dataclass(frozen=True)
 class Situation:
-    resolver: Resolver
+    selector: Selector
     # Home Assistant's code for the language, if it has templates for it.
     code: str | None
     last: Turn | None = None
 
     @property
-    def names(self) -> Names:
-        return self.resolver.names
+    def names(self) -> HouseNames:
+        return self.selector.names
 
     @property
     def thread(self) -> Turn | None:
@@ -36,8 +36,8 @@ class Situation:
         return Command(said, spans, network.guess(spans, self.names, is_asked, bool(self.last)))
 
     def planned(self, frame: Frame) -> Plan:
-        resolver = self.resolver
-        return plan.make(frame, resolver.select(frame), resolver.snapshot, resolver.speaker)
+        selector = self.selector
+        return plan.make(frame, selector.select(frame), selector.snapshot, selector.speaker)
 
     def tried(self, read: Callable[[], Sequence[Frame]], may_follow: bool = False) -> Reading:
         """Plans for all the frames that are read, or none. With `may_follow`, each frame may take
@@ -52,7 +52,7 @@ class Situation:
                 before = frames[at]
                 plans.append(self.planned(before))
                 things = [thing.id for thing in plans[-1].selection.things]
-            plan.check_agree(plans, self.resolver.snapshot)
+            plan.check_agree(plans, self.selector.snapshot)
         except DeclinedError as error:
             return Reading((), error, _question(error, frames, len(plans)))
         return Reading(plans)

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from fullcount.commands.resolver import Description, speaker_areas
+from fullcount.commands import lexicon, resolver
+from fullcount.commands.resolver import speaker_areas
+from fullcount.commands.tagging import Span, Tagged, target_of
+from fullcount.commands.target import Description, Target
 from fullcount.core.case import Case
 from fullcount.core.text import identity
-from fullcount.kinds.home import lexicon, matching
-from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame, Target
+from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame
 from fullcount.kinds.home.intents import TARGETLESS, sort_of
-from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.tagging import Span, Tagged, target_of
+from fullcount.kinds.home.names import HouseNames
 
 _Words = tuple[str, ...]
 
@@ -27,7 +28,7 @@ class Taught:
     """An example holds for its sentence, whatever polite words are added. One that names its
     target also holds for other things of the same sort."""
 
-    def __init__(self, examples: Sequence[Case], names: Names) -> None:
+    def __init__(self, examples: Sequence[Case], names: HouseNames) -> None:
         self._names = names
         self._sentences: dict[_Key, Case] = {}
         self._wordings: dict[_Words, list[Action]] = {}
@@ -45,7 +46,7 @@ class Taught:
                 return self._frames(example)
         target, known = _target(said), self._names.home.thing
         actions = self._wordings.get(_words(said, with_target=False), []) if target.terms else []
-        named = matching.match(self._names, target, set(known)).ids if actions else set()
+        named = resolver.match(self._names, target, set(known)).ids if actions else set()
         sorts = {sort_of(known[one].kind) for one in named}
         action = next((one for one in reversed(actions) if one.worded_for in sorts), None)
         return [Frame(action, target, frozenset({Form.BY_ANALOGY}))] if action else None
@@ -64,7 +65,7 @@ class Taught:
         said, earlier = Tagged(example.text, names), example.meta.get("earlier")
         target, area = _target(said), example.meta.get("area")
         targets = {one for call in calls for one in call["targets"]}
-        named = matching.match(names, target, set(names.home.thing)).ids if target.terms else set()
+        named = resolver.match(names, target, set(names.home.thing)).ids if target.terms else set()
         # The room matters only where the words alone do not tell which things are meant.
         is_local = area is not None and bool(targets) and named != targets
         room = next(iter(speaker_areas(names.home, str(area))), str(area)) if is_local else None

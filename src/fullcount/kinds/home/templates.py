@@ -23,10 +23,10 @@ from hassil.expression import (
 )
 from hassil.util import remove_skip_words
 
-from fullcount.commands.resolver import Description
+from fullcount.commands.target import Description, Target
 from fullcount.core.text import fold, words
 from fullcount.kinds.home import timers
-from fullcount.kinds.home.frame import Action, Frame, Target
+from fullcount.kinds.home.frame import Action, Frame
 from fullcount.kinds.home.intents import (
     ENTRANCES,
     GET_STATE,
@@ -34,7 +34,7 @@ from fullcount.kinds.home.intents import (
     TARGETLESS,
     TIMERS,
 )
-from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.names import HouseNames
 from fullcount.language import pack
 from fullcount.language.numbers import tidy
 
@@ -84,7 +84,7 @@ def load(code: str) -> Templates:
     return Templates(intents, responses.get("intents", {}), responses.get("errors", {}))
 
 
-def read(text: str, code: str, names: Names) -> Matched | None:
+def read(text: str, code: str, names: HouseNames) -> Matched | None:
     found = _recognized(text, code, names, _spellings(text, names))
     frame = _frame(found, names) if found else None
     if not (found and frame):
@@ -97,7 +97,7 @@ def read(text: str, code: str, names: Names) -> Matched | None:
     return Matched(replace(frame, response=found.response), has_verb)
 
 
-def as_written(text: str, code: str, names: Names) -> tuple[str, dict[str, Any]] | None:
+def as_written(text: str, code: str, names: HouseNames) -> tuple[str, dict[str, Any]] | None:
     """The intent and slots that Home Assistant's own agent finds, as it inflects no name.
 
     A slot for a name or a place holds the ids of all that are called so.
@@ -149,7 +149,7 @@ def _shortest(
 
 
 def _recognized(
-    text: str, code: str, names: Names, spellings: Iterable[tuple[str, str, str]]
+    text: str, code: str, names: HouseNames, spellings: Iterable[tuple[str, str, str]]
 ) -> RecognizeResult | None:
     return recognize_best(
         text,
@@ -181,7 +181,7 @@ def _lists(mentioned: dict[str, list[tuple[str, Any, dict[str, Any]]]]) -> dict[
 
 
 def _mentioned(
-    spellings: Iterable[tuple[str, str, str]], names: Names
+    spellings: Iterable[tuple[str, str, str]], names: HouseNames
 ) -> dict[str, list[tuple[str, Any, dict[str, Any]]]]:
     """Only the names that the text has, so that a large home is matched as quickly as a small."""
     owners: dict[tuple[str, str, str | None, str | None], dict[str, None]] = defaultdict(dict)
@@ -196,12 +196,12 @@ def _mentioned(
     return mentioned
 
 
-def _written(text: str, names: Names) -> Iterator[tuple[str, str, str]]:
+def _written(text: str, names: HouseNames) -> Iterator[tuple[str, str, str]]:
     folded = fold(text)
     return (entry[1:] for entry in names.spellings if entry[0] in folded)
 
 
-def _spellings(text: str, names: Names) -> Iterator[tuple[str, str, str]]:
+def _spellings(text: str, names: HouseNames) -> Iterator[tuple[str, str, str]]:
     """Each name as the home spells it, and as the text has inflected it."""
     lexicon = names.lexicon
     yield from _written(text, names)
@@ -216,7 +216,7 @@ def _spellings(text: str, names: Names) -> Iterator[tuple[str, str, str]]:
                     yield table, id_, spelling
 
 
-def _frame(found: RecognizeResult, names: Names) -> Frame | None:
+def _frame(found: RecognizeResult, names: HouseNames) -> Frame | None:
     """None if it is about something that the home lacks."""
     intent, slots = found.intent.name, _slots(found)
     is_here = slots.get("area") == HERE

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fullcount.kinds.home import cues, matching
+from fullcount.commands import cues, resolver
+from fullcount.commands.tagging import Span, Tagged
 from fullcount.kinds.home.frame import Action, DeclinedError, Frame
-from fullcount.kinds.home.names import Names
-from fullcount.kinds.home.tagging import Span, Tagged
+from fullcount.kinds.home.names import HouseNames
 
 _UNITS = {3600: "hours", 60: "minutes", 1: "seconds"}
 _BY_CUE = {
@@ -42,7 +42,7 @@ def is_more_time(said: Tagged) -> bool:
     )
 
 
-def frame(said: Tagged, names: Names) -> Frame:
+def frame(said: Tagged, names: HouseNames) -> Frame:
     spans = [span for span in said.spans if span.terms or not span.cues & {"filler", "polite"}]
     spans = spans or said.spans
     found = frozenset().union(*(span.cues for span in spans))
@@ -68,7 +68,7 @@ def frame(said: Tagged, names: Names) -> Frame:
     return Frame(Action(intent=intent, slots=slots | (DOMAIN if "area" in slots else {})))
 
 
-def is_whole(slots: Mapping[str, Any], said: Tagged, names: Names) -> bool:
+def is_whole(slots: Mapping[str, Any], said: Tagged, names: HouseNames) -> bool:
     """Whether a template's timer has the lengths that were said, and a name that is only a name."""
     label = Tagged(str(slots.get("name", "")), names).spans
     is_clause = any(span.cues & {"except", "all", *cues.BARS} or span.seconds for span in label)
@@ -80,7 +80,7 @@ def is_whole(slots: Mapping[str, Any], said: Tagged, names: Names) -> bool:
     return not (is_clause or is_empty) and given >= spoken
 
 
-def length_slots(said: Tagged, length: Span, names: Names) -> dict[str, int]:
+def length_slots(said: Tagged, length: Span, names: HouseNames) -> dict[str, int]:
     """In the unit that was said, if there was just one: 90 minutes stay 90 minutes."""
     left, slots = round(length.seconds or 0), {}
     counts = [t.value for t in names.lexicon.tokens(said.quote([length])) if t.value is not None]
@@ -122,7 +122,7 @@ def _amount(spans: list[Span], lengths: list[Span]) -> Span:
     return max(lengths, key=distance)
 
 
-def _labels(said: Tagged, spans: list[Span], names: Names, *, is_new: bool) -> dict[str, Any]:
+def _labels(said: Tagged, spans: list[Span], names: HouseNames, *, is_new: bool) -> dict[str, Any]:
     """The timer's room, or else its name: the words that are nothing else."""
     left = [
         at
@@ -131,7 +131,7 @@ def _labels(said: Tagged, spans: list[Span], names: Names, *, is_new: bool) -> d
     ]
     if not left:
         return {}
-    areas, _, rest = matching.places(names, [t for at in left for t in spans[at].terms])
+    areas, _, rest = resolver.places(names, [t for at in left for t in spans[at].terms])
     if len(areas) == 1 and not rest and not any(spans[at].is_unknown for at in left):
         return {"area": names.home.area[min(areas)].name}
     before = [span for span in spans[: left[0]] if "article" not in span.cues][-1:]

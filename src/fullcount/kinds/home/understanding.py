@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from fullcount.commands.tagging import Tagged
 from fullcount.kinds.home import (
     by_network,
     by_templates,
@@ -15,7 +16,6 @@ from fullcount.kinds.home.frame import DeclinedError, Delay, Form
 from fullcount.kinds.home.learned import Command
 from fullcount.kinds.home.ranking import Reading
 from fullcount.kinds.home.situation import Situation
-from fullcount.kinds.home.tagging import Tagged
 from fullcount.kinds.home.taught import Taught
 
 # No command is this long, and matching templates against a longer text takes seconds.
@@ -43,7 +43,7 @@ class Understanding:
         situation, last = self.situation, self.situation.last
         after = last.text if last else None
         try:
-            frames = self.taught.frames(said, situation.resolver.speaker, after)
+            frames = self.taught.frames(said, situation.selector.speaker, after)
         except DeclinedError as error:
             return Reading(declined=error)
         if frames and not self.taught.follows(said, after):

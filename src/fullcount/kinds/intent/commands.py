@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fullcount.commands.refusal import Refusal
-from fullcount.commands.resolver import Description, Target
+from fullcount.commands.target import Description
+from fullcount.kinds.intent.scopes import Target
 
 Output = dict[str, Any]
 

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from fullcount.commands.resolver import Description
+from fullcount.commands.target import Description
 from fullcount.kinds.intent import frame, usage
 from fullcount.kinds.intent.utterance import Reader, Utterance, describe
 

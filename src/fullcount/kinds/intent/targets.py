@@ -6,13 +6,14 @@ from typing import Any
 
 from fullcount.commands import resolver
 from fullcount.commands.refusal import Refusal
-from fullcount.commands.resolver import Description, Target, Unresolved
+from fullcount.commands.target import Description
 from fullcount.core.text import plain
-from fullcount.kinds.intent import frame, params, usage
+from fullcount.kinds.intent import frame, params, scopes, usage
 from fullcount.kinds.intent.catalog import Catalog
 from fullcount.kinds.intent.commands import Command
 from fullcount.kinds.intent.mentions import Mention
 from fullcount.kinds.intent.rejections import Rejected
+from fullcount.kinds.intent.scopes import Target, Unresolved
 from fullcount.kinds.intent.usage import Wording
 from fullcount.kinds.intent.utterance import Utterance, describe, with_scope
 
@@ -43,7 +44,7 @@ class Aim:
         if earlier and not earlier.described.is_empty and self._refers_back(order):
             described = earlier.described
         values = {name: value for name, value in values.items() if name not in slots.values()}
-        target = resolver.resolve(catalog.home, described, self.speaker_area)
+        target = scopes.resolve(catalog.home, described, self.speaker_area)
         if isinstance(target, Unresolved):
             return Command(intent, values, refusal=self._refusal(target.reason))
         values |= self._as_params(target)
@@ -59,7 +60,7 @@ class Aim:
         home, slots = self.catalog.home, self.catalog.slots(self.intent)
         for rejected in turned_down:
             lacks_value = not rejected.targets and command.params.keys() <= set(slots.values())
-            apart = (resolver.are_apart(home, command.described, one) for one in rejected.targets)
+            apart = (scopes.are_apart(home, command.described, one) for one in rejected.targets)
             if lacks_value or (slots and not all(apart)):
                 return Refusal("exception", rejected.words)
         return None

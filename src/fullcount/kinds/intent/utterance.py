@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fullcount.commands import pauses
-from fullcount.commands.resolver import Description
+from fullcount.commands.target import Description
 from fullcount.kinds.intent.catalog import FLOOR, Catalog
 from fullcount.kinds.intent.mentions import Gazetteer, Mention, named_things
 from fullcount.language.asides import DEVICE

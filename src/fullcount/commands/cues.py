@@ -24,6 +24,13 @@ ATTRIBUTES = {
 }
 UNITS = frozenset({"percent", "degrees", "kelvin"})
 SCALES = frozenset({"celsius", "fahrenheit"})
+# What a phrase under `kind:` may be a word for.
+KINDS = frozenset({
+    "light", "lamp", "fan", "switch", "plug", "cover", "blind", "curtain", "shade", "shutter",
+    "awning", "window", "door", "gate", "lock", "valve", "sprinkler", "thermostat", "heating",
+    "cooling", "humidifier", "player", "music", "video", "tv", "speaker", "vacuum", "mower",
+    "robot", "scene", "button", "list", "sensor", "person",
+})  # fmt: skip
 # Kinds that a verb can stand for by itself, and that are no domain of their own.
 IMPLIED_KINDS = frozenset({"sprinkler", "awning", "cover"})
 # Each is written with its value: "color:red", "level:100", "kind:light", "only:on" ("that are

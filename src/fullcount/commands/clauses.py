@@ -1,15 +1,12 @@
 """Cut a text's spans into what it leaves out, its commands, and each command's targets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from fullcount.kinds.home import cues
-from fullcount.kinds.home.network import Guess
-from fullcount.kinds.home.tagging import Span, cues_of
+from fullcount.commands import cues
+from fullcount.commands.tagging import Span, cues_of
 
-# With no joint to show it, a second command is rare, and a wrong cut gives a wrong action.
-_SURE_START = 0.9
 _ACTING = cues.VERBS | cues.DIRECTIONS | {"shut"}
 # A thing that is to be left as it is may be given with its state.
 _STATES = frozenset({"on", "off", "open", "close", "lock", "start", "play"})
@@ -85,15 +82,21 @@ def split_at_pauses(spans: Sequence[Span]) -> list[Sequence[Span]]:
     return [spans[start:end] for start, end in pairwise([0, *starts, len(spans)])]
 
 
-def commands(spans: Sequence[Span], guess: Guess) -> list[list[Span]]:
-    """A joint parts two commands, unless it is within a remark or joins two targets of one."""
-    roles = [max(one, key=one.__getitem__) for one in guess.roles]
+def commands(
+    spans: Sequence[Span], roles: Sequence[str], starts: Iterable[int]
+) -> list[list[Span]]:
+    """A joint parts two commands, unless it is within a remark or joins two targets of one.
+
+    `roles` tells which spans are an "aside" and which a "target". At `starts`, a command may begin
+    with no joint before it.
+    """
     own = [at for at, span in enumerate(spans) if roles[at] != "aside" and not span.is_empty]
     joints = [at for at in own[1:-1] if spans[at].cues & {"and", "except"}]
+    likely = set(starts)
     starts = {
         at
         for at in range(min(own, default=len(spans)) + 1, len(spans))
-        if (guess.starts[at] > _SURE_START or _is_next_pair(spans, at))
+        if (at in likely or _is_next_pair(spans, at))
         and all(map(_is_command, (spans[:at], spans[at:])))
     }
     edges = [-1, *joints, len(spans)]

@@ -4,10 +4,9 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from fullcount.commands import cues
 from fullcount.core.errors import InputError
 from fullcount.core.text import unaccented
-from fullcount.kinds.home import cues
-from fullcount.kinds.home.intents import SORTS
 from fullcount.language import pack
 from fullcount.language.grammar import Grammar
 from fullcount.language.home import HomeWording, phrases
@@ -144,7 +143,7 @@ class Lexicon:
         for written, some in self.wording.cues.items():
             named = frozenset(written.split())
             kind = cues.value_of(named, "kind")
-            if not all(map(cues.is_cue, named)) or (kind and kind not in SORTS):
+            if not all(map(cues.is_cue, named)) or (kind and kind not in cues.KINDS):
                 raise InputError(f'{self.pack and self.pack.folder}: "{written}" is not a cue')
             for phrase in phrases(some):
                 entry = self._add(phrase)

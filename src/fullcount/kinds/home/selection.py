@@ -1,24 +1,18 @@
-"""Choose what a frame is about, from its words, the speaker's room and the things' states."""
+"""Of the things that a frame's words resolve to, pick by the speaker's room and by their states."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from fullcount.commands import cues, resolver
+from fullcount.commands.resolver import Match
+from fullcount.commands.target import Target, Term
 from fullcount.core.home import Snapshot, State, Thing
-from fullcount.kinds.home import abilities, actions, cues, groups, matching
+from fullcount.kinds.home import abilities, actions, groups
 from fullcount.kinds.home.abilities import BUILT_IN
-from fullcount.kinds.home.frame import (
-    Action,
-    DeclinedError,
-    Frame,
-    Target,
-    Term,
-    Unable,
-    UnableError,
-)
+from fullcount.kinds.home.frame import Action, DeclinedError, Frame, Unable, UnableError
 from fullcount.kinds.home.intents import GET_STATE, HARMLESS, OFF, ON, OPENINGS, STARTED, TARGETLESS
-from fullcount.kinds.home.matching import Match
-from fullcount.kinds.home.names import Names
+from fullcount.kinds.home.names import HouseNames
 
 # What "everything" is. A switch may feed a freezer, and to turn a lock off is to unlock it.
 _EVERYTHING = ("light", "fan", "media_player")
@@ -51,8 +45,8 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Resolver:
-    names: Names
+class Selector:
+    names: HouseNames
     snapshot: Snapshot
     # The id of the speaker's area.
     speaker: str | None
@@ -123,9 +117,9 @@ class Resolver:
         )
         if "it" in target.cues and target.is_empty and (is_plain or action.sort == "lock"):
             raise DeclinedError("ambiguous", "no thing has been spoken of")
-        areas, floors, rest = matching.places(names, target.terms)
+        areas, floors, rest = resolver.places(names, target.terms)
         if rest and areas and _is_cleaning(action):
-            found = matching.match(names, replace(target, terms=tuple(rest)), able)
+            found = resolver.match(names, replace(target, terms=tuple(rest)), able)
             found.areas = areas
         elif rest or target.known.things or target.known.kinds:
             found = self._named(frame, able)
@@ -135,7 +129,7 @@ class Resolver:
             if "here" in target.cues and not found.is_placed:
                 self._keep_to_speaker(found)
             return found
-        if (rest or target.known.things) and matching.match(names, target, everything).ids:
+        if (rest or target.known.things) and resolver.match(names, target, everything).ids:
             raise DeclinedError("unsupported", "that cannot be done to it")
         if not (rest or target.known.kinds or actions.implied_domains(action)):
             raise DeclinedError("ambiguous", "no thing is named")
@@ -158,10 +152,10 @@ class Resolver:
         action, target, names = frame.action, frame.target, self.names
         if not target.kinds and not target.known.things:
             for domains in actions.implied_domains(action):
-                found = matching.match(names, target, able & self._sensing(frame, domains))
+                found = resolver.match(names, target, able & self._sensing(frame, domains))
                 if found.ids:
                     return found
-        found = matching.match(names, target, able)
+        found = resolver.match(names, target, able)
         if frame.mode and not found.is_exact:
             found.ids = self._heating_or_cooling(frame, found, able)
         things = self._things(found.ids)
@@ -192,7 +186,7 @@ class Resolver:
         """No more than a place was said, so the action has to tell what it is about."""
         action, target, names = frame.action, frame.target, self.names
         if target.terms:
-            found = matching.match(names, target, able)
+            found = resolver.match(names, target, able)
             if found.is_exact:
                 return found
             if {action.verb, *action.cues} & {"open", "close"} and not target.cues & {
@@ -212,9 +206,9 @@ class Resolver:
         for domains in implied:
             among = able & self._sensing(frame, domains)
             if domains == ("vacuum",) and target.terms:
-                areas, floors, _ = matching.places(names, target.terms)
+                areas, floors, _ = resolver.places(names, target.terms)
                 return Match(among, areas, floors)
-            if (found := matching.match(names, target, among)).ids:
+            if (found := resolver.match(names, target, among)).ids:
                 is_elsewhere = self.speaker and not found.ids & self._in_speakers_room()
                 if action.verb == "ask" and not target.terms and is_elsewhere:
                     near = self._sensing(frame, ("sensor",)) & self._in_speakers_room()
@@ -244,13 +238,8 @@ class Resolver:
     def _left_out(self, excepted: Target, found: Match) -> set[str]:
         if excepted.is_empty and "here" in excepted.cues and self.speaker:
             return self._in_speakers_room()
-        if not excepted.is_empty:
-            anywhere = matching.match(self.names, excepted, set(self.names.home.thing)).ids
-            among = matching.match(self.names, excepted, found.ids).ids
-            if anywhere and (len(found.ids) == 1 or not among):
-                return anywhere
-            if among:
-                return among
+        if named := resolver.left_out(self.names, excepted, found.ids):
+            return named
         raise DeclinedError("unknown", "what is to be left out is not known")
 
     def _in_state(self, ids: set[str], state: str) -> set[str]:

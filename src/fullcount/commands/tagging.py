@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fullcount.commands import pauses
-from fullcount.kinds.home import cues
-from fullcount.kinds.home.frame import Target, Term
-from fullcount.kinds.home.lexicon import Entry
-from fullcount.kinds.home.names import Names
+from fullcount.commands import cues, pauses
+from fullcount.commands.lexicon import Entry
+from fullcount.commands.names import Names
+from fullcount.commands.target import Target, Term
 from fullcount.language.numbers import Token
 
 QUESTION_MARKS = ("?", "？")

@@ -14,6 +14,7 @@ from fullcount.core.encoder import Encoder, Floats
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import words
 from fullcount.engine.fast import calibration, classifier
+from fullcount.engine.fast.calibration import Confidence
 from fullcount.engine.fast.classifier import Classifier
 from fullcount.kinds.intent import tagger
 from fullcount.kinds.intent.catalog import Catalog, Param
@@ -37,6 +38,7 @@ class Quick:
 
     classifier: Classifier
     margin: float
+    confidence: Confidence
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class FastStage:
     sensitive_margin: float
     words_margin: float | None
     floor: float
+    confidence: Confidence
+    words_confidence: Confidence
     quick: Quick | None = None
 
 
@@ -114,8 +118,9 @@ def fit(
     quick = None
     if quicker:
         ahead, tried = classifier.fit(patterns, quicker.sentences(texts), targets, len(intents))
-        bar = _as_good_from(tried.scores[real, : len(intents)], scores, truth)
-        quick = Quick(ahead, max(bar, margin))
+        quick_scores = tried.scores[real, : len(intents)]
+        bar = max(_as_good_from(quick_scores, scores, truth), margin)
+        quick = Quick(ahead, bar, Confidence.fitted(quick_scores, truth))
     words_tell = familiar.sum() >= _FEWEST_FOR_WORDS and len(examples) >= _FEWEST_AN_INTENT * len(
         intents
     )
@@ -133,6 +138,8 @@ def fit(
         ),
         words_margin=max(by_words, margin) if words_tell else None,
         floor=floor,
+        confidence=Confidence.fitted(scores, truth),
+        words_confidence=Confidence.fitted(word_scores[familiar], truth[familiar]),
         quick=quick,
     )
 

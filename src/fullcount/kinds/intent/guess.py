@@ -9,7 +9,7 @@ import numpy as np
 
 from fullcount.core.encoder import Encoder, Floats
 from fullcount.core.text import words
-from fullcount.engine.fast.calibration import lead
+from fullcount.engine.fast.calibration import Confidence, lead
 from fullcount.kinds.intent.fit import FastStage
 from fullcount.kinds.intent.params import Tagged
 from fullcount.kinds.intent.tagger import Sentence
@@ -24,6 +24,7 @@ class Guess:
     # Whether it is like any example at all, and clear enough to act on with no model to ask.
     plausible: bool
     scores: Floats
+    confidence: float
     # Whether it is like some examples, but too like another intent's to act on.
     is_near_tie: bool = False
     # The action that it is most like, where its mood bars that one.
@@ -46,13 +47,14 @@ class Guesser:
         # Wording alone settles a text made of familiar words, at a tenth of the encoder's cost.
         is_familiar = all(word in classifier.lexicon.columns for word in utterance.pattern)
         if is_familiar and stage.words_margin is not None:
-            quick = self._read(utterance, classifier.word_scores(wording), stage.words_margin)
+            scores = classifier.word_scores(wording)
+            quick = self._read(utterance, scores, stage.words_margin, stage.words_confidence)
             if quick.sure:
                 return quick
         if settled := self._quickly(utterance, wording):
             return settled
-        encoding = self._encode(utterance.general)
-        return self._read(utterance, classifier.scores(wording, encoding.sentence), stage.margin)
+        scores = classifier.scores(wording, self._encode(utterance.general).sentence)
+        return self._read(utterance, scores, stage.margin, stage.confidence)
 
     def _quickly(self, utterance: Utterance, wording: Floats) -> Guess | None:
         """The quicker encoder's guess, if it is sure of it. It settles no sensitive intent."""
@@ -60,7 +62,7 @@ class Guesser:
         if not (quick and self._encode_quickly):
             return None
         scores = quick.classifier.scores(wording, self._encode_quickly(utterance.general).sentence)
-        guess = self._read(utterance, scores, quick.margin)
+        guess = self._read(utterance, scores, quick.margin, quick.confidence)
         is_clear = lead(scores[: len(self._stage.intents)])[2] >= quick.margin
         return guess if guess.sure and is_clear and not intents[guess.intent].sensitive else None
 
@@ -99,7 +101,9 @@ class Guesser:
                 found.setdefault(name, value)
         return {name: value for name, value in found.items() if value is not None}
 
-    def _read(self, utterance: Utterance, scores: Floats, bar: float) -> Guess:
+    def _read(
+        self, utterance: Utterance, scores: Floats, bar: float, confidence: Confidence
+    ) -> Guess:
         stage, catalog = self._stage, self._reader.catalog
         own = scores[: len(stage.intents)]
         best, score, margin = lead(own)
@@ -108,7 +112,8 @@ class Guesser:
             barred = stage.intents[best] if score >= stage.floor else None
             # It talks about an action without asking for it: a question of ours, or else nothing.
             asks = [not catalog.intents[name].action for name in stage.intents]
-            best, score, _ = lead(own * asks)
+            chance = confidence(score, margin)
+            best, score, margin = lead(own * asks)
             fits = utterance.mood == "question" and asks[best] and score >= stage.floor
             return Guess(
                 stage.intents[best] if fits else catalog.otherwise,
@@ -116,6 +121,7 @@ class Guesser:
                 True,
                 True,
                 scores,
+                confidence(score, margin) if fits else chance,
                 barred=barred,
             )
         if utterance.mood != "plain" and catalog.otherwise:
@@ -127,6 +133,8 @@ class Guesser:
             least = max(least, stage.margin / 2)
         plausible = score >= stage.floor and margin >= least
         is_near_tie = score >= stage.floor and not plausible
-        return Guess(
-            stage.intents[best], score, plausible and margin >= bar, plausible, scores, is_near_tie
-        )
+        is_sure, chance = plausible and margin >= bar, confidence(score, margin)
+        if catalog.otherwise and not plausible and stage.intents[best] != catalog.otherwise:
+            # The answer will be the catch-all, which can be right only if this intent is not.
+            chance = 1 - chance
+        return Guess(stage.intents[best], score, is_sure, plausible, scores, chance, is_near_tie)

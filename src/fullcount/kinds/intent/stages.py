@@ -150,8 +150,7 @@ class Answering:
         command, guess = understanding.fast(said, earlier)
         is_doubted = bool(command.refusal and command.refusal.is_doubtful)
         is_sure = guess.sure and len(text) <= MOST_CHARACTERS
-        confidence = min(max(guess.score, 0.0), 1.0)
-        fast = Outcome("answered", None, "fast", confidence, is_sure and not is_doubted)
+        fast = Outcome("answered", None, "fast", guess.confidence, is_sure and not is_doubted)
         if fast.sure or not self.mode.model:
             self._steps.append(fast)
             return command

@@ -194,19 +194,53 @@ def test_duplicates_and_conflicts_are_pointed_out():
     ]
 
 
-@in_one_folder
-@given(
-    st.lists(st.text('ab ,;"\t\n|é', min_size=1).filter(str.strip), max_size=4),
-    st.sampled_from(",;\t"),
-    st.booleans(),
-)
-def test_any_text_survives_a_table(texts, separator, quote_all):
+def written(texts, **dialect):
     table = io.StringIO()
-    writer = csv.writer(
-        table, delimiter=separator, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-    )
-    writer.writerows([("text", "intent"), *((text, "light.on") for text in texts)])
-    assert [text for text, _ in read("c.csv", table.getvalue())] == [text.strip() for text in texts]
+    csv.writer(table, **dialect).writerows([("text", "intent"), *((t, "light.on") for t in texts)])
+    return table.getvalue()
+
+
+@settings(in_one_folder, max_examples=300)
+@given(
+    st.lists(st.text("a ,;\"\t\n|\\'é", min_size=1).filter(str.strip), max_size=4),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+    st.sampled_from(["\r\n", "\n"]),
+)
+def test_any_text_survives_a_table(texts, separator, quoting, ending):
+    table = written(texts, delimiter=separator, quoting=quoting, lineterminator=ending)
+    assert [text for text, _ in read("c.csv", table)] == [text.strip() for text in texts]
+
+
+@pytest.mark.parametrize(
+    "dialect",
+    [
+        {"escapechar": "\\", "doublequote": False},
+        {"escapechar": "\\", "quoting": csv.QUOTE_NONE},
+        {"quotechar": "'"},
+        {"quotechar": "'", "quoting": csv.QUOTE_ALL},
+    ],
+)
+def test_pythons_other_ways_to_quote_are_read(dialect):
+    texts = ['say "on", now', "it's dark", '"Lamp" on', "C:\\lamps"]
+    assert [text for text, _ in read("c.csv", written(texts, **dialect))] == texts
+
+
+def test_an_empty_table_has_no_cases():
+    assert read("c.csv", "") == read("c.tsv", "\n\n") == []
+
+
+def test_a_header_with_a_wrapped_cell_is_found():
+    assert read("c.csv", '"seen\nby",text,intent\nme,a,light.on\n') == [
+        ("a", {"intent": "light.on"})
+    ]
+
+
+@pytest.mark.parametrize("indent", ["\t", 1])
+def test_a_record_of_json_has_its_line_whatever_the_texts_above_it_hold(indent):
+    rows = [{"text": "\U0001f4a1 \x7f \\ # [", "expected": "light.on"}, {"text": "b"}]
+    with pytest.raises(InputError, match=r"c\.json:7: has no"):
+        read("c.json", json.dumps({"cases": rows}, indent=indent))
 
 
 @settings(in_one_folder, max_examples=400)
@@ -278,6 +312,9 @@ def level(cell, separator):
         ("0.250", ",", 0.25),
         ("1.234,5", ";", 1234.5),
         ("21,5", ";", 21.5),
+        ("21,5", "\t", 21.5),
+        ("1\u00a0200", "\t", 1200),
+        ("555 123 456", "\t", "555 123 456"),
         ("2.5000", ";", 2.5),
         ("192.168.100.200", ",", "192.168.100.200"),
     ],

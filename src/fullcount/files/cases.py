@@ -223,7 +223,7 @@ class _Reader:
         params = dict(params or {})
         for name, key in layout.params.items():
             if (cell := row.value[key]) not in ("", None):
-                params[name] = _typed(row, cell, None, name)
+                params[name] = Cells(row.has_semicolons).param(cell, name) if row.is_cells else cell
         if params:
             known = {squeezed(name): name for name in self._shape.params}
             expected["params"] = {known.get(squeezed(k), k.strip()): v for k, v in params.items()}

@@ -9,7 +9,9 @@ from fullcount.core import strict_json
 from fullcount.core.text import fold
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,15})(\.\d+)?([eE][+-]?\d{1,2})?", re.ASCII)
-_DECIMAL_COMMA = re.compile(r"-?\d+,\d+", re.ASCII)
+_DECIMAL_COMMA = re.compile(r"-?(0|[1-9]\d{0,15}),\d+", re.ASCII)
+# A spreadsheet groups digits with no-break spaces. Plain ones may be those of a phone number.
+_SPACED = re.compile(r"-?[1-9]\d{0,2}([\u00a0\u202f]\d{3})+(,\d+)?", re.ASCII)
 # The whole part, the mark between its thousands, and the fraction.
 _GROUPED = re.compile(r"(-?[1-9]\d{0,2}([,.' ])\d{3}(?:\2\d{3})*)(?:(?!\2)[,.](\d+))?", re.ASCII)
 _BOOLEANS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(
@@ -46,6 +48,11 @@ class Cells:
             raise BadRowError(f'"{name}" must be a plain number, not "{cell}"')
         return {"true": True, "false": False}.get(numeral, cell)
 
+    def param(self, cell: str, name: str) -> Any:
+        """Unlike a label, which may well be "1,2", a param is a number if it looks like one."""
+        is_number = _DECIMAL_COMMA.fullmatch(cell) or _SPACED.fullmatch(cell)
+        return self.value(cell, "number" if is_number else None, name)
+
     def params(self, cell: str) -> Any:
         """Params as JSON, or as `room=hall; level=5`."""
         if cell.startswith(("{", "[")):
@@ -56,7 +63,7 @@ class Cells:
             raise BadRowError(
                 f'"params" must be JSON or look like room=hall; level=5, not "{cell}"'
             )
-        return {name.strip(): self.value(value.strip(), None, name) for name, _, value in pairs}
+        return {name.strip(): self.param(value.strip(), name) for name, _, value in pairs}
 
     def _numeral(self, cell: str, kind: str | None, name: str) -> str:
         """A number as JSON spells it. Anything else is given back as it is."""

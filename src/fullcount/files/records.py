@@ -1,15 +1,22 @@
 """A record of a file, and what the readers of each format share."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fullcount.core.errors import InputError
 
 # The keys under which a JSON or YAML document may keep its list.
-LIST_KEYS = ("cases", "examples", "data", "rows", "items", "tests")
+_LIST_KEYS = ("cases", "examples", "data", "rows", "items", "tests")
 
+# The keys and list indices that lead to a value, and the line of each such place.
+Place = tuple[str | int, ...]
+Lines = Mapping[Place, int]
+
+# A table's row before its cells have names: the line that it starts on, and the cells.
+Record = tuple[int, list[str]]
+# How far down a header is looked for, past titles and blank rows.
+HEADER_WITHIN = 30
 # Says whether these cells are a table's header.
 IsHeader = Callable[[Sequence[str]], bool]
 
@@ -18,8 +25,7 @@ class NoHeaderError(InputError):
     """A table has no header. The message advises on cases, so other readers word their own."""
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     """A record and the line that it starts on; or, with `problem`, why that line is not one."""
 
     line: int
@@ -35,13 +41,14 @@ class Row:
     repeated: tuple[str, ...] = ()
 
 
-def listed(document: Any, path: Path) -> list[Any]:
-    """The list of records in a document."""
-    if isinstance(document, list):
-        return document
-    if not isinstance(document, dict):
+def listed(document: Any, path: Path, lines: Lines, place: Place) -> Iterator[Row]:
+    """The records of the document at this place: its list, the one that it holds, or itself."""
+    if not isinstance(document, list | dict):
         raise InputError(f"{path}:1: must hold a list of records")
-    keys = [key for key in LIST_KEYS if isinstance(document.get(key), list)]
-    if len(keys) > 1:
-        raise InputError(f"{path}:1: holds several lists ({', '.join(keys)}); keep one a file")
-    return list(document[keys[0]]) if keys else [document]
+    if isinstance(document, dict):
+        keys = [key for key in _LIST_KEYS if isinstance(document.get(key), list)]
+        if len(keys) > 1:
+            raise InputError(f"{path}:1: holds several lists ({', '.join(keys)}); keep one a file")
+        document, place = (document[keys[0]], (*place, keys[0])) if keys else ([document], place)
+    first = lines.get(place, 1)
+    return (Row(lines.get((*place, at), first), item) for at, item in enumerate(document))

@@ -1,7 +1,6 @@
 """A file of records, in any format, as a stream of rows."""
 
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,10 @@ from typing import Any
 from fullcount.core import strict_json
 from fullcount.core.errors import InputError
 from fullcount.files import decode, tables
-from fullcount.files.records import LIST_KEYS, IsHeader, Row, listed
+from fullcount.files.records import IsHeader, Row, listed
 
-FORMATS = (".jsonl", ".json", ".csv", ".tsv", ".yaml", ".yml", ".xlsx")
-_BETWEEN_ITEMS = re.compile(r"\s*,?\s*")
-_LIST_START = re.compile(rf'\s*(?:\{{.*?"(?:{"|".join(LIST_KEYS)})"\s*:\s*)??\[', re.DOTALL)
+YAML = (".yaml", ".yml")
+FORMATS = (".jsonl", ".json", ".csv", ".tsv", *YAML, ".xlsx")
 
 
 def read(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
@@ -21,7 +19,7 @@ def read(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv", ".tab", ".xlsx", ".xlsm"):
         return tables.read(path, is_header, notes)
-    if suffix in (".yaml", ".yml"):
+    if suffix in YAML:
         from fullcount.files import yaml_rows
 
         return yaml_rows.read(path, notes)
@@ -63,22 +61,12 @@ def _json_lines(path: Path) -> Iterator[Row]:
 
 
 def _json_document(path: Path, whole: str) -> Iterator[Row]:
-    items = listed(_parsed(path, whole), path)
-    start = _LIST_START.match(whole)
-    at, line = (start.end(), whole.count("\n", 0, start.end()) + 1) if start else (None, 1)
-    for item in items:
-        if at is None:
-            yield Row(line, item)
-            continue
-        # The list is walked a second time, only to learn each record's line.
-        begins = _BETWEEN_ITEMS.match(whole, at).end()  # type: ignore[union-attr]
-        line += whole.count("\n", at, begins)
-        yield Row(line, item)
-        try:
-            at = strict_json.DECODER.raw_decode(whole, begins)[1]
-            line += whole.count("\n", begins, at)
-        except ValueError:
-            at = None
+    from fullcount.files import places
+
+    document = _parsed(path, whole)
+    # Only records need their lines, and those are at most a key and an index below the document.
+    lines = {p: n for p, n in places.in_json(whole) if len(p) <= 3 and isinstance(p[-1], int)}
+    return listed(document, path, lines, (0,))
 
 
 def _parsed(path: Path, whole: str) -> Any:

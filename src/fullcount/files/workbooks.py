@@ -13,13 +13,25 @@ from openpyxl.worksheet.cell_range import CellRange
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError
+from fullcount.files.records import Record
 
 # The XML inside a workbook is about this many times larger than the file.
 _EXPANSION = 10
 
 
-def sheets(path: Path, notes: list[str]) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
+def sheets(path: Path, notes: list[str]) -> list[tuple[str, Iterator[Record]]]:
     """Each sheet's title, and its rows with their numbers."""
+    try:
+        return [(title, iter(list(rows))) for title, rows in _sheets(path, notes)]
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError(f"{path}: no such file") from error
+    except Exception as error:  # openpyxl lets whatever its parsers raise through.
+        raise InputError(f"{path}: not a readable xlsx workbook ({error})") from error
+
+
+def _sheets(path: Path, notes: list[str]) -> Iterator[tuple[str, Iterator[Record]]]:
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist()) // _EXPANSION
     if size > limits.DOCUMENT.most:
@@ -37,7 +49,7 @@ def sheets(path: Path, notes: list[str]) -> Iterator[tuple[str, Iterator[tuple[i
         book.close()
 
 
-def _rows(sheet: Any, where: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(sheet: Any, where: str) -> Iterator[Record]:
     """A cell that is merged over several rows gives its value to each."""
     starts = _merged_ranges(sheet, where)
     # For each column: the last row of the merged cell that is open in it, and that cell's value.

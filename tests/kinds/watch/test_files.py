@@ -106,7 +106,7 @@ blocks:
 @pytest.mark.parametrize("encoding", SAVED)
 @pytest.mark.parametrize("name", ["s.yaml", "s.json"])
 def test_a_scenario_loads_with_notes_numbers_for_ids_and_any_letter_case(name, encoding):
-    as_json = json.dumps(yaml_rows.documents(written("plain.yaml", YAML))[0], ensure_ascii=False)
+    as_json = json.dumps(yaml_rows.documents(written("plain.yaml", YAML))[0][0], ensure_ascii=False)
     found = scenario.read(written(name, YAML if name == "s.yaml" else as_json, encoding), ())
     assert [(one.id, one.text) for one in found.rules] == [
         ("7", CHINESE), ("Date", "Alert on dates."),

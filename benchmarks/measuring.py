@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -38,11 +39,14 @@ def python(*arguments: object, env: dict[str, str] | None = None, watch: bool = 
     with tempfile.TemporaryFile("w+") as output:
         command = [sys.executable, *map(str, arguments)]
         process = subprocess.Popen(command, stdout=output, env={**os.environ, **(env or {})})
-        while watch and process.poll() is None:
+        ended = threading.Event()
+        threading.Thread(target=lambda: (process.wait(), ended.set())).start()
+        while watch and not ended.is_set():
             with suppress(psutil.Error):
                 family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
                 peak = max(peak, sum(one.memory_info().rss for one in family))
-            time.sleep(0.2)
+            # Not a sleep, which would add what is left of it to the time.
+            ended.wait(0.2)
         status = process.wait()
         seconds = time.perf_counter() - began
         output.seek(0)

@@ -44,7 +44,7 @@ def several(*commands):
 )
 def test_an_answer_is_exact_only_if_whole(expected, got, is_exact, wrong_actions):
     difference = marking.difference(expected, got)
-    assert (not any(difference), len(difference.actions({"chat", "ask"}))) == (
+    assert (not difference, len(difference.actions({"chat", "ask"}))) == (
         is_exact,
         wrong_actions,
     )

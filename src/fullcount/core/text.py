@@ -8,6 +8,8 @@ from typing import NamedTuple
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 _LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0e4e])"
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,:]\d+)*|{_LETTER}+(?:['\u2019]{_LETTER}+)*|[%\u00b0&]")
+# Most commands are no more than this, and need not be cut into words to be compared.
+_BARE_SENTENCE = re.compile(r"((?:[a-z]++|[0-9]++)(?: [a-z]++| [0-9]++)*)[.?!]*")
 _LATIN_LETTER = re.compile(r"LATIN SMALL (?:LETTER|LIGATURE) (?:DOTLESS )?(\w\w?)(?: WITH .*)?")
 _CONTROL = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -46,7 +48,9 @@ def words(text: str) -> list[Word]:
 
 def plain(text: str) -> str:
     """What is left of `text` without letter case, punctuation and extra spaces."""
-    return " ".join(_WORD.findall(fold(text))).replace("'", "")
+    if bare := _BARE_SENTENCE.fullmatch(folded := fold(text)):
+        return bare[1]
+    return " ".join(_WORD.findall(folded)).replace("'", "")
 
 
 def identity(text: str) -> str:

@@ -93,8 +93,7 @@ class Driver:
                 text, language, "input", f"the text: {limits.TEXT.breach(len(text))}", began
             )
         text = well_formed(text)
-        offered = (declared.to_english.get(code) for code in pack.fallbacks(language))
-        if translate := next(filter(None, offered), None):
+        if declared.to_english and (translate := self._translator(language)):
             try:
                 text, language = translated(translate, text), "en"
             except ToolError as error:
@@ -143,6 +142,9 @@ class Driver:
         except StopIteration as done:
             finished: Result = done.value
             return finished
+
+    def _translator(self, language: str) -> Translate | None:
+        return next(filter(None, map(self.declared.to_english.get, pack.fallbacks(language))), None)
 
     def _failed(self, text: str, language: str, cause: Cause, reason: str, began: float) -> Outcome:
         ms = (time.perf_counter() - began) * 1000

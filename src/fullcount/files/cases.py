@@ -11,6 +11,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from fullcount.core.batches import read_ahead
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.shape import Shape
@@ -52,9 +53,9 @@ def read(
     """
     shape = replace(shape, columns={**shape.columns, **(named or {})})
     columns.check_columns(shape)
-    reader, problems, number = _Reader(shape, notes), [], 0
-    for number, row in enumerate(rows.read(path, reader.is_header, notes), 1):
-        where = f"{path}[{row.sheet}]:{row.line}" if row.sheet else f"{path}:{row.line}"
+    reader, problems, number, name = _Reader(shape, notes), [], 0, str(path)
+    for number, row in enumerate(read_ahead(rows.read(path, reader.is_header, notes)), 1):
+        where = f"{name}[{row.sheet}]:{row.line}" if row.sheet else f"{name}:{row.line}"
         try:
             yield reader.case(row, number, where)
         except BadRowError as error:
@@ -73,12 +74,13 @@ def read(
 class _Reader:
     def __init__(self, shape: Shape, notes: list[str]) -> None:
         self._shape, self._notes = shape, notes
+        # By a row's keys, and whether its `expected` is whole.
         self._layouts: dict[tuple[tuple[str, ...], bool], Layout] = {}
         # Where the first row stands, whether it is a table's, and the keys of any row.
         self._first, self._is_table, self._keys = "", False, dict[str, None]()
         # For a column that was taken for the text by its name: how many cells look like an id.
         self.references = Counter[str]()
-        self._expected_key = squeezed(shape.columns.get("expected", "expected"))
+        self._expected_key = shape.columns.get("expected", "expected")
         self._known = set(shape.labels)
         self._spellings = {label.casefold(): label for label in shape.labels}
         self._misspelt: dict[str, str] = {}
@@ -124,46 +126,45 @@ class _Reader:
     def _text(self, row: Row, layout: Layout) -> str:
         if not layout.text:
             raise BadRowError(f'has no "text"{_near("text", list(row.value))}')
-        filled = [key for key in layout.text if not _is_blank(row.value[key])] or layout.text[:1]
-        parts = [_typed(row, _as_text(row.value[key], key), "string", key) for key in filled]
-        is_guessed = "text" not in self._shape.columns and squeezed(filled[0]) != "text"
-        if is_guessed and layout.meta and _REFERENCE.fullmatch(parts[0]):
-            self.references[filled[0]] += 1
+        parts = []
+        for key in layout.text:
+            if not _is_blank(cell := row.value[key]):
+                parts.append(_typed(row, _as_text(cell, key), "string", key))
+        key = layout.text[0]
+        if not parts:
+            raise BadRowError(f'"{key}" is empty')
+        is_guessed = layout.meta and "text" not in self._shape.columns and squeezed(key) != "text"
+        if is_guessed and _REFERENCE.fullmatch(parts[0]):
+            self.references[key] += 1
         return "\n\n".join(parts)
 
     def _layout(self, row: Row, where: str) -> Layout:
         """Beside an `expected` that is only a label, a key that names a param is that param."""
-        keys, value = tuple(row.value), row.value
-        expected = next((value[key] for key in keys if squeezed(key) == self._expected_key), None)
+        keys = tuple(row.value)
+        expected = row.value.get(columns.find(self._expected_key, keys))
         is_whole = not isinstance(expected, str) or expected.startswith("{")
-        if (keys, is_whole) not in self._layouts:
+        if not (layout := self._layouts.get((keys, is_whole))):
             layout = columns.layout(keys, self._shape, is_whole=is_whole)
-            self._check_columns(row, layout, where)
             self._layouts[keys, is_whole] = layout
-            for key, name in product(layout.meta, (*self._shape.params, *self._fields.values())):
-                if is_slip(key, name):
-                    is_same = squeezed(key) == squeezed(name)
-                    hint = (
-                        'to score it, move it into "expected"'
-                        if is_same
-                        else f'did you mean "{name}"?'
-                    )
-                    self._notes.append(
-                        f'{where}: "{key}" is kept as metadata, and not scored; {hint}'
-                    )
-        return self._layouts[keys, is_whole]
+            self._check_columns(row, layout, where)
+        return layout
 
     def _check_columns(self, row: Row, layout: Layout, where: str) -> None:
         """No column that matters is doubled or unused without a word."""
-        idle = [key for key in layout.meta if self._meta_key(key) not in _CONTEXT_KEYS]
-        if used := [
-            k.casefold() for k in row.value if k.casefold() in row.repeated and k not in idle
-        ]:
-            raise InputError(f'{where}: two columns are named "{used[0]}"')
         self._first, self._is_table = self._first or where, row.is_cells
         self._keys |= dict.fromkeys(row.value)
+        idle = [key for key in layout.meta if self._meta_key(key) not in _CONTEXT_KEYS]
+        for key in row.value:
+            if key.casefold() in row.repeated and key not in idle:
+                raise InputError(f'{where}: two columns are named "{key.casefold()}"')
         for key in filter(columns.looks_like_params, layout.meta):
             self._notes.append(f'{where}: "{key}" is not scored; move it into "expected"')
+        for key, name in product(layout.meta, (*self._shape.params, *self._fields.values())):
+            if is_slip(key, name):
+                is_same = squeezed(key) == squeezed(name)
+                move = 'to score it, move it into "expected"'
+                hint = move if is_same else f'did you mean "{name}"?'
+                self._notes.append(f'{where}: "{key}" is kept as metadata, and not scored; {hint}')
 
     def _meta_key(self, key: str) -> str:
         named = self._shape.columns.get("lang")
@@ -182,7 +183,7 @@ class _Reader:
             if not only:
                 raise BadRowError(f'"expected" must be an object with {", ".join(shape.fields)}')
             whole = {only: _typed(row, whole, shape.fields[only], only)}
-        expected = {self._field(key): item for key, item in whole.items()}
+        expected = {self._field(k): v for k, v in whole.items()} if self._fields else dict(whole)
         for name, key in layout.fields.items():
             if value[key] != "" and name not in expected:
                 expected[name] = _typed(row, value[key], shape.fields.get(name), name)
@@ -204,8 +205,6 @@ class _Reader:
         return expected
 
     def _field(self, key: str) -> str:
-        if not self._fields:
-            return key
         if name := self._fields.get(squeezed(key)):
             return name
         raise BadRowError(
@@ -251,20 +250,11 @@ def is_slip(label: str, known: str) -> bool:
 
     Anything further off may be a real class that the feature lacks.
     """
+    from rapidfuzz.distance import OSA
+
     a, b = squeezed(label), squeezed(known)
-    if a == b or len(b) < _SHORTEST_SLIP:
-        return a == b
-    start = _shared(a, b)
-    end = _shared(a[start:][::-1], b[start:][::-1])
-    a, b = a[start : len(a) - end], b[start : len(b) - end]
-    return (a + b).isalpha() and (max(len(a), len(b)) == 1 or (len(a) == 2 and a == b[::-1]))
-
-
-def _shared(a: str, b: str) -> int:
-    """How many letters two words start with alike."""
-    return next(
-        (n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b))
-    )
+    has_same_digits = re.sub(r"\D", "", a) == re.sub(r"\D", "", b)
+    return a == b or (len(b) >= _SHORTEST_SLIP and has_same_digits and OSA.distance(a, b) == 1)
 
 
 def _near(wanted: str, keys: Sequence[str]) -> str:
@@ -277,14 +267,14 @@ def _is_blank(value: Any) -> bool:
 
 
 def _as_text(value: Any, name: str) -> str:
+    # As macOS stores accents, and as text copied from a page has its spaces.
+    if isinstance(value, str) and (text := value.strip()):
+        return unicodedata.normalize("NFC", text).replace("\u00a0", " ")
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
     if _is_blank(value):
         raise BadRowError(f'"{name}" is empty')
-    if not isinstance(value, str):
-        raise BadRowError(f'"{name}" must be text, not {json.dumps(value)[:40]}')
-    # As macOS stores accents, and as text copied from a page has its spaces.
-    return unicodedata.normalize("NFC", value).replace("\u00a0", " ").strip()
+    raise BadRowError(f'"{name}" must be text, not {json.dumps(value)[:40]}')
 
 
 def _typed(row: Row, value: Any, kind: str | None, name: str) -> Any:

@@ -39,6 +39,11 @@ def squeezed(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
+@functools.lru_cache(maxsize=1024)
+def find(name: str, keys: tuple[str, ...]) -> str | None:
+    return next((key for key in keys if squeezed(key) == squeezed(name)), None)
+
+
 def looks_like_params(key: str) -> bool:
     return squeezed(key) in _PARAMS or bool(_ONE_PARAM.fullmatch(key))
 

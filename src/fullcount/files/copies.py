@@ -12,9 +12,9 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from hashlib import blake2b
-from itertools import accumulate
+from itertools import accumulate, combinations
 from typing import Generic, TypeVar
 
 from rapidfuzz.distance import LCSseq
@@ -45,37 +45,35 @@ _MOST_SHARING = 8
 class Wording:
     """A text as it is compared. Its hashes are the same in every process."""
 
+    __slots__ = ("_breaks", "_fewest", "_sums", "less_a_word", "triples", "whole", "words")
+
     def __init__(self, text: str, known: str | None = None) -> None:
         """`known` is the text's `identity`, where the caller has it."""
-        self.words = list(map(_hashed, (known or identity(text)).split()))
+        self.words = words = [*map(_hashed, (known or identity(text)).split())]
         # A run's hash is the sum of its words', so that their order does not count.
-        self._sums = list(accumulate(self.words, initial=0))
-        self.whole = self._sums[-1]
+        self._sums = [0, *accumulate(words)]
+        self.whole = whole = self._sums[-1]
+        self.less_a_word = [whole - word for word in words] if 1 < len(words) <= _LONG else []
+        self.triples: set[int] = set()
+        if len(words) >= _LONG:
+            self.triples.update(map(hash, zip(words, words[1:], words[2:], strict=False)))
         # One word is a text of its own only among lines.
         self._fewest = 1 if "\n" in text else 2
-        self._breaks = self._found_breaks(text)
-
-    def less_a_word(self) -> list[int]:
-        return [self.whole - word for word in self.words] if 1 < len(self.words) <= _LONG else []
+        self._breaks = [] if text == known else self._found_breaks(text)
 
     def less_a_signature(self) -> list[int]:
+        if not self._breaks:
+            return []
         last = len(self.words)
         return [self._sums[end] for end in self._breaks if 1 < end < last <= end + _MOST_SET_OFF]
 
     def less_its_ends(self) -> list[int]:
         sums, last = self._sums, len(self.words)
-        return [sums[last - b] - sums[a] for a, b in _BARE_ENDS if a + b < last] + [
-            sums[end] - sums[start]
-            for start in self._breaks
-            for end in self._breaks
-            if end - start >= max(self._fewest, last - _MOST_SET_OFF)
-        ]
-
-    @cached_property
-    def triples(self) -> set[int]:
-        if len(words := self.words) < _LONG:
-            return set()
-        return set(map(hash, zip(words, words[1:], words[2:], strict=False)))
+        found = [sums[end] - sums[start] for start, end in _within_bare_ends(last)]
+        for start, end in combinations(self._breaks, 2):
+            if end - start >= max(self._fewest, last - _MOST_SET_OFF):
+                found.append(sums[end] - sums[start])
+        return found
 
     def _found_breaks(self, text: str) -> list[int]:
         """By the number of words before each. A long text is found by its likeness instead."""
@@ -101,11 +99,9 @@ class Copies(Generic[Value]):
     def add(self, text: Wording, value: Value) -> None:
         at = len(self._values)
         self._values.append(value)
-        alone, shorter = (at,), (*text.less_a_word(), *text.less_a_signature())
-        for table, keys in ((self._whole, (text.whole,)), (self._shortened, shorter)):
-            for key in keys:
-                if (held := table.setdefault(key, alone)) is not alone and len(held) < _COMPARED:
-                    table[key] = (*held, at)
+        alone = (at,)
+        _file(self._whole, [text.whole], alone)
+        _file(self._shortened, text.less_a_word + text.less_a_signature(), alone)
         if triples := text.triples:
             self._long[at], taken = array("Q", text.words), self._by_triple.keys() & triples
             self._sharing.update(taken)
@@ -115,10 +111,10 @@ class Copies(Generic[Value]):
         """The values of the texts that this is a copy of, or nearly. One may come twice."""
         if not self._values:
             return
-        found = [*self._whole.get(text.whole, ()), *self._shortened.get(text.whole, ())]
-        for key in sorted(self._whole.keys() & {*text.less_a_word(), *text.less_its_ends()}):
-            found += self._whole[key]
-        yield from map(self._values.__getitem__, found)
+        same, longer = self._whole.get(text.whole), self._shortened.get(text.whole)
+        shorter = map(self._whole.get, text.less_a_word + text.less_its_ends())
+        for held in filter(None, (same, longer, *shorter)):
+            yield from map(self._values.__getitem__, held)
         if self._long and (shared := self._by_triple.keys() & text.triples):
             telling = (key for key in sorted(shared) if self._sharing[key] < _MOST_SHARING)
             words = array("Q", text.words)
@@ -126,6 +122,18 @@ class Copies(Generic[Value]):
             for at, keys in votes.most_common(_COMPARED):
                 if keys >= _FEWEST_KEYS and _are_alike(words, self._long[at]):
                     yield self._values[at]
+
+
+def _file(table: dict[int, tuple[int, ...]], keys: list[int], alone: tuple[int]) -> None:
+    for key in keys:
+        if (held := table.setdefault(key, alone)) is not alone and len(held) < _COMPARED:
+            table[key] = held + alone
+
+
+@lru_cache(maxsize=1024)
+def _within_bare_ends(words: int) -> list[tuple[int, int]]:
+    """Where what is left of a text of so many words starts and ends."""
+    return [(before, words - after) for before, after in _BARE_ENDS if 0 < before + after < words]
 
 
 def _are_alike(one: "array[int]", other: "array[int]") -> bool:

@@ -14,7 +14,7 @@ _SETTING = ("home", "area", "states", "earlier")
 
 
 def setting(meta: Mapping[str, Any]) -> list[str]:
-    return [canonical(meta[name]) for name in _SETTING if name in meta]
+    return [canonical(meta[name]) for name in _SETTING if name in meta] if meta else []
 
 
 class Repeats:

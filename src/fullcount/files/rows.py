@@ -25,12 +25,13 @@ def read(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
         return yaml_rows.read(path, notes)
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: {suffix} files cannot be read; save it as .xlsx or .csv")
-    filled = (line.strip() for line in decode.lines(path) if line.strip())
+    encoding = decode.encoding(path)
+    filled = (line.strip() for line in decode.lines(path, encoding) if line.strip())
     if suffix == ".json" or (first := next(filled, "{")).startswith("[") or first == "{":
         whole = decode.text(path)
-        return _json_lines(path) if _is_json_lines(whole) else _json_document(path, whole)
+        return _json_lines(path, encoding) if _is_json_lines(whole) else _document(path, whole)
     if suffix in (".jsonl", ".ndjson") or first.startswith("{"):
-        return _json_lines(path)
+        return _json_lines(path, encoding)
     raise InputError(f"{path}: unknown format; the name must end in one of {', '.join(FORMATS)}")
 
 
@@ -49,8 +50,8 @@ def _is_json_lines(whole: str) -> bool:
     return bool(rest)
 
 
-def _json_lines(path: Path) -> Iterator[Row]:
-    for number, line in enumerate(decode.lines(path), 1):
+def _json_lines(path: Path, encoding: str) -> Iterator[Row]:
+    for number, line in enumerate(decode.lines(path, encoding), 1):
         if line := line.strip():
             try:
                 yield Row(number, strict_json.loads(line))
@@ -60,7 +61,7 @@ def _json_lines(path: Path) -> Iterator[Row]:
                 yield Row(number, problem=str(error))
 
 
-def _json_document(path: Path, whole: str) -> Iterator[Row]:
+def _document(path: Path, whole: str) -> Iterator[Row]:
     from fullcount.files import places
 
     document = _parsed(path, whole)

@@ -6,7 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from fullcount.core.context import Context
 from fullcount.core.errors import FullcountError, ModelError
@@ -34,7 +36,7 @@ _WARM_UP_TEXT = "hello there"
 _WARM_UP_PATIENCE = 5.0
 
 
-class Task(NamedTuple):
+class Task(Struct, frozen=True):
     """One call to make: its pass's number, its case's number, which repeat it is, and the case."""
 
     number: int
@@ -43,7 +45,7 @@ class Task(NamedTuple):
     case: StoredCase
 
 
-class Done(NamedTuple):
+class Done(Struct, frozen=True, array_like=True):
     call: Call
     # Those that the call used and this measurer has not given before.
     prompts: list[Prompt]
@@ -159,25 +161,27 @@ class LocalMeasurer(Measurer):
             word = "outage" if outcome.cause == "outage" else "error"
             why = f"{'fallback' if outcome.fallback else word}: {outcome.reason}"
             marks = {"correct": False, "why": why}
-        if outcome.attempts or outcome.tool_calls:
-            marks |= {"attempts": outcome.attempts, "tool_calls": outcome.tool_calls}
         call = self._scoring.call(
             number=task.number,
             case=task.place,
             run=task.repeat,
-            translated=translation,
             status=outcome.status,
             stage=outcome.stage,
             output=output,
-            ms=round(outcome.ms, 3),
-            confidence=None if outcome.confidence is None else round(float(outcome.confidence), 4),
-            sure=bool(outcome.sure),
-            cause=outcome.cause,
-            exchanges=tuple(map(_exchange, outcome.exchanges)),
             **marks,
         )
+        call.translated, call.ms = translation, round(outcome.ms, 3)
+        call.sure, call.cause = bool(outcome.sure), outcome.cause
+        if outcome.confidence is not None:
+            call.confidence = round(float(outcome.confidence), 4)
+        if outcome.attempts or outcome.tool_calls:
+            call.attempts, call.tool_calls = outcome.attempts, outcome.tool_calls
+        if not outcome.exchanges:
+            return Done(call, [])
+        call.exchanges = tuple(map(_exchange, outcome.exchanges))
         prompts = []
-        for prefix in (exchange.request.prefix for exchange in outcome.exchanges):
+        for exchange in outcome.exchanges:
+            prefix = exchange.request.prefix
             if prefix.digest not in self._prompts:
                 self._prompts.add(prefix.digest)
                 messages = [message.to_json() for message in prefix.messages]

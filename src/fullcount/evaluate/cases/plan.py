@@ -2,13 +2,14 @@
 
 import hashlib
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 import msgspec
 
+from fullcount.core.batches import batches, read_ahead
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.spec import Spec
@@ -123,7 +124,7 @@ def read_cases(
     only_sound: bool = False,
 ) -> Iterator[Case]:
     problems, count = [], 0
-    for case in map(scoring.read, case_files.read(path, spec.shape, notes, columns)):
+    for case in map(scoring.read, read_ahead(case_files.read(path, spec.shape, notes, columns))):
         if problem := scoring.problem(spec, case):
             problems.append(f"{case.where}: {problem}")
         if not (problem and only_sound):
@@ -133,8 +134,9 @@ def read_cases(
         raise InputError.listing(problems)
 
 
-def add_to_digest(digest: "hashlib._Hash", case: Case) -> None:
-    digest.update(encode([case.id, case.text, case.expected, case.meta.get("lang")]))
+def add_to_digest(digest: "hashlib._Hash", cases: Iterable[Case]) -> None:
+    for case in cases:
+        digest.update(encode([case.id, case.text, case.expected, case.meta.get("lang")]))
 
 
 def _write_cases(
@@ -152,24 +154,18 @@ def _write_cases(
     is_rerun = _failures(own.only_failed) if own.only_failed else None
     repeats, digest = Repeats(spec.shape.label_field or "intent"), hashlib.sha256()
     count, listed = 0, set[str]()
-    for case in cases:
-        add_to_digest(digest, case)
-        text = repeats.add(case)
-        if is_rerun and not is_rerun(case):
-            continue
-        line = StoredCase(
-            id=case.id, text=case.text, expected=case.expected, meta=dict(case.meta),
-            column=case.column, label=scoring.label(spec, case.expected),
-        )  # fmt: skip
+    for batch in batches(cases):
+        add_to_digest(digest, batch)
+        texts, lines = [repeats.add(case) for case in batch], []
+        for case, text in zip(batch, texts, strict=True):
+            if not is_rerun or is_rerun(case):
+                lines.append((_stored(case, scoring.label(spec, case.expected), before), text))
+                listed.update(case.expected if isinstance(case.expected, dict) else ())
         # Stress tests the change, and it is no flattery that the command itself is known.
         if not own.stress:
-            copied.mark(line, text, count)
-        earlier = before.take(case.text) if before else None
-        if earlier and not earlier.is_lost and earlier.expects(case.expected):
-            line.baseline, line.baseline_faults = earlier.correct, dict(earlier.faults) or None
-        listed.update(case.expected if isinstance(case.expected, dict) else ())
-        spool.write(encode(line) + b"\n")
-        count += 1
+            copied.mark(lines, count)
+        spool.writelines([encode(line) + b"\n" for line, _ in lines])
+        count += len(lines)
     notes += [] if own.stress else repeats.notes("case")
     return CaseSet(
         source=str(path.resolve()),
@@ -179,6 +175,17 @@ def _write_cases(
         gone_from_baseline=len(before.rest()) if before else 0,
         intents=False,
     )
+
+
+def _stored(case: Case, label: str | None, baseline: Pairing | None) -> StoredCase:
+    line = StoredCase(
+        id=case.id, text=case.text, expected=case.expected, meta=dict(case.meta),
+        column=case.column, label=label,
+    )  # fmt: skip
+    earlier = baseline.take(case.text) if baseline else None
+    if earlier and not earlier.is_lost and earlier.expects(case.expected):
+        line.baseline, line.baseline_faults = earlier.correct, dict(earlier.faults) or None
+    return line
 
 
 class _Copied:
@@ -191,19 +198,27 @@ class _Copied:
         for example in spec.examples:
             self._examples.add(Wording(example.text), example)
 
-    def mark(self, case: StoredCase, text: str, at: int) -> None:
-        """`text` is the case's as `identity` gives it."""
-        wording = Wording(case.text, text)
-        case.leaked = text in self._texts or any(
-            self._scoring.gives_away(self._spec, case, example.expected)
-            for example in self._examples.near(wording)
-        )
-        if case.leaked:
-            return
+    def mark(self, cases: Sequence[tuple[StoredCase, str]], first: int) -> None:
+        """Each comes with its text as `identity` gives it. `first` is the first one's number."""
+        wordings = [Wording(case.text, text) for case, text in cases]
+        for at, ((case, text), wording) in enumerate(zip(cases, wordings, strict=True), first):
+            if self._texts:
+                case.leaked = text in self._texts or self._is_given_away(case, wording)
+            if not case.leaked:
+                case.near = self._repeated(case, wording, at)
+
+    def _is_given_away(self, case: StoredCase, wording: Wording) -> bool:
+        near = self._examples.near(wording)
+        return any(self._scoring.gives_away(self._spec, case, one.expected) for one in near)
+
+    def _repeated(self, case: StoredCase, wording: Wording, at: int) -> int | None:
+        """The earlier case with the same answer that it copies. If none, it is kept for others."""
         answer = hash((encode([case.expected, case.meta.get("lang")]), *setting(case.meta)))
-        case.near = next((n for n, its in self._cases.near(wording) if its == answer), None)
-        if case.near is None:
-            self._cases.add(wording, (at, answer))
+        for number, its in self._cases.near(wording):
+            if its == answer:
+                return number
+        self._cases.add(wording, (at, answer))
+        return None
 
 
 def _pairing(earlier: Report) -> Pairing:

@@ -30,8 +30,8 @@ def check(
     planning.spare_inputs(declared, source, options.outputs)
     digest = hashlib.sha256()
     cases = plan.read_cases(source, declared.logic.spec, scoring, header.options.columns, [])
-    for case in scoring.stressed(declared, cases) if header.options.stress else cases:
-        plan.add_to_digest(digest, case)
+    cases = scoring.stressed(declared, cases) if header.options.stress else cases
+    plan.add_to_digest(digest, cases)
     if f"sha256:{digest.hexdigest()}" != header.cases.fingerprint:
         changed.append("cases")
     if changed:

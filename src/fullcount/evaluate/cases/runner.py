@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+from fullcount.core.batches import read_ahead
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.model import ModelInfo
 from fullcount.core.text import visible
@@ -133,7 +134,8 @@ class Runner:
             raise _ChangedError(
                 f"cannot go on: the model {planned.model} {changed}. Start a new run."
             )
-        tasks, wants_threads = self._tasks(number), self._jobs > 1 and not start.concurrent
+        tasks = read_ahead(self._tasks(number))
+        wants_threads = self._jobs > 1 and not start.concurrent
         if wants_threads and start.info.engine in _TAKES_JOBS:
             start.concurrent = True
             finished = in_flight(lambda task: measurer.measure(planned, task), tasks, self._jobs)
@@ -143,12 +145,12 @@ class Runner:
             finished = measurer.measure_all(planned, tasks)
         writer.add(start)
         left = self._done[number].count(0)
-        for call, prompts in progress.track(finished, left, visible(planned.title)):
-            for prompt in prompts:
+        for done in progress.track(finished, left, visible(planned.title)):
+            for prompt in done.prompts:
                 if prompt.id not in self._prompts:
                     self._prompts.add(prompt.id)
                     writer.add(prompt)
-            writer.add(call)
+            writer.add(done.call)
 
     def _tasks(self, number: int) -> Iterator[Task]:
         # Whole rounds, so that no repeat finds the same text still in the model's cache.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from fullcount.core.case import Case
@@ -81,7 +82,7 @@ class Scoring:
         return "lists no scored field" + (f" ({', '.join(spec.scored)})" if spec.scored else "")
 
     def situation(self, spec: Spec, case: StoredCase, language: str | None) -> Situation:
-        return Situation(Context(language=language))
+        return _spoken_in(language)
 
     def stressed(self, declared: Declaration, cases: Iterable[Case]) -> Iterator[Case]:
         """For --stress: hard cases made from these, each with its kind of "change" in `meta`."""
@@ -123,7 +124,7 @@ class Scoring:
     # While scoring a saved run.
 
     def listed(self, header: CaseHeader, case: StoredCase) -> Mapping[str, Any]:
-        """The scored fields that a case lists, by their paths."""
+        """The scored fields that a case lists, by their paths. Only its `expected` may decide."""
         return fields.listed(case.expected, header.feature.scored)
 
     def is_optional(self, path: str) -> bool:
@@ -169,6 +170,11 @@ class Scoring:
     def details(self, header: CaseHeader, figures: "Figures") -> dict[str, Any]:
         """More keys for a result in `--out`."""
         return {}
+
+
+@lru_cache(maxsize=64)
+def _spoken_in(language: str | None) -> Situation:
+    return Situation(Context(language=language))
 
 
 def named(names: Sequence[str]) -> str:

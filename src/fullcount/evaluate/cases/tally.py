@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from fullcount.core.batches import read_ahead
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import identity
@@ -31,6 +32,7 @@ class Cases:
     # The kind's own metrics, by their flags.
     shares: dict[int, Share]
     scoring: Scoring
+    header: CaseHeader
     # Where each case starts in its file.
     offsets: "array[int]" = field(default_factory=lambda: array("q"))
     labels: list[str | None] = field(default_factory=list)
@@ -56,26 +58,36 @@ class Cases:
         """Every flag that makes a case a failure."""
         return WRONG | sum(self.shares)
 
-    def add(self, offset: int, case: StoredCase, listed: Mapping[str, Any]) -> None:
-        language = case.meta.get("lang")
+    def add(self, offset: int, case: StoredCase) -> None:
+        at, language, change = len(self.offsets), None, ""
+        if case.meta:
+            stated, change = case.meta.get("lang"), sys.intern(str(case.meta.get("change", "")))
+            language = None if stated is None else sys.intern(str(stated).strip().lower())
         self.offsets.append(offset)
         self.labels.append(_shared(case.label))
-        self.changes.append(_shared(str(case.meta.get("change", ""))))
-        self.languages.append(None if language is None else _shared(str(language).strip().lower()))
-        self.counts_for.append(sum(flag for flag, s in self.shares.items() if s.applies(case)))
+        self.changes.append(change)
+        self.languages.append(language)
+        self.counts_for.append(sum([flag for flag, s in self.shares.items() if s.applies(case)]))
         self.leaked.append(case.leaked)
-        at = len(self.originals)
-        key = hash((identity(case.text), self.languages[-1], self.changes[-1], case.label))
-        self.originals.append(self._first.setdefault(key, at))
-        first = self.originals[at] if case.near is None or self.originals[at] < at else case.near
+        key = hash((identity(case.text), language, change, case.label))
+        original = self._first.setdefault(key, at)
+        self.originals.append(original)
+        first = original if case.near is None or original < at else case.near
         self.families.append(self.families[first] if first < at else at)
-        answer = hash(encode(listed))
-        self.listed.append(self._kept.get(answer) or self._kept.setdefault(answer, held(listed)))
+        # Most cases expect what another does.
+        if (answer := hash(encode(case.expected))) not in self._kept:
+            self._kept[answer] = held(self._listed(case))
+        self.listed.append(self._kept[answer])
         if case.baseline is not None:
             had = case.baseline_faults or {}
             before = {flag: had[s.name] for flag, s in self.shares.items() if s.name in had}
             before[WRONG] = not case.baseline
             self.baseline[at] = sum(before), sum(flag for flag, has in before.items() if has)
+
+    def _listed(self, case: StoredCase) -> Mapping[str, Any]:
+        if self.header.options.rules >= 2:
+            return self.scoring.listed(self.header, case)
+        return {} if case.label is None else {"label": case.label}
 
 
 class Tally:
@@ -128,7 +140,8 @@ class Tally:
         self._seen[at * self._repeats + call.run] = 1
         self.right_calls += call.correct
         flags = self._faults_of(call, case) | (OUTAGE if is_outage else 0)
-        for reply in (exchange.reply for exchange in call.exchanges):
+        for exchange in call.exchanges:
+            reply = exchange.reply
             self.tokens["prompt_tokens"] += reply.prompt_tokens or 0
             self.tokens["written_tokens"] += reply.written_tokens or 0
             if reply.found_by_text:
@@ -204,16 +217,13 @@ def events(
 def read(run: Run[CaseHeader], scoring: Scoring) -> Tallied:
     header, event = run.header, None
     shares = {_FIRST_SHARE << at: share for at, share in enumerate(scoring.shares(header))}
-    cases = Cases(shares, scoring)
-    for offset, case in run.cases(StoredCase):
-        if header.options.rules >= 2:
-            cases.add(offset, case, scoring.listed(header, case))
-        else:
-            cases.add(offset, case, {} if case.label is None else {"label": case.label})
+    cases = Cases(shares, scoring, header)
+    for offset, case in read_ahead(run.cases(StoredCase)):
+        cases.add(offset, case)
     passes = [Tally(planned, cases, header.options.runs) for planned in header.passes]
     try:
         with run.reader(CASES, StoredCase) as case_at:
-            for offset, event in events(run, scoring.call):
+            for offset, event in read_ahead(events(run, scoring.call)):
                 if isinstance(event, Call):
                     asked = case_at(cases.offsets[event.case]) if cases.shares else None
                     passes[event.number].add(offset, event, asked)

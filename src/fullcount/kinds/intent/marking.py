@@ -1,7 +1,9 @@
 """Set the commands that a feature gave against those that a case asked for."""
 
 from collections.abc import Container, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from fullcount.core.equality import Comparison, loose
 from fullcount.evaluate.cases import fields
@@ -11,7 +13,7 @@ from fullcount.evaluate.cases.fields import shown
 Ways = Mapping[str, Comparison]
 
 
-class Command(NamedTuple):
+class Command(Struct, frozen=True):
     intent: str | None
     params: dict[str, Any]
 
@@ -31,11 +33,14 @@ class Command(NamedTuple):
         return f"{self.intent} {shown(self.params)}" if self.params else str(self.intent)
 
 
-class Difference(NamedTuple):
+class Difference(Struct, frozen=True):
     # Asked for, and not done as asked.
     lost: list[Command]
     # Done, and not asked for: another intent, target or value, or one command too many.
     unasked: list[Command]
+
+    def __bool__(self) -> bool:
+        return bool(self.lost or self.unasked)
 
     def actions(self, harmless: Container[str | None]) -> list[Command]:
         return [
@@ -61,13 +66,18 @@ def first(answer: Any) -> Command:
 def commands(answer: Any) -> list[Command]:
     """The one at the top is one of `commands`. If it is not, it counts as one more."""
     listed, top = answer.get("commands") if isinstance(answer, dict) else None, first(answer)
-    found = list(map(first, listed)) if isinstance(listed, list) else []
+    if not isinstance(listed, list):
+        return [top]
+    found = list(map(first, listed))
     return found if any(one.intent == top.intent for one in found) else [top, *found]
 
 
 def difference(expected: Any, output: Any, ways: Ways | None = None) -> Difference:
     """Commands are paired in any order, as many as can be."""
     wanted, given = commands(expected), commands(output)
+    if len(wanted) == len(given) == 1:
+        is_met = wanted[0].is_met_by(given[0], ways or {})
+        return Difference([], []) if is_met else Difference(wanted, given)
     serves: dict[int, int] = {}
 
     def place(want: int, tried: set[int]) -> bool:

@@ -46,7 +46,7 @@ class IntentCall(Call, kw_only=True, tag="call"):
 
 def _is_inexact(case: StoredCase, call: IntentCall) -> bool:
     if call.exact is None:
-        return any(marking.difference(case.expected, call.output))
+        return bool(marking.difference(case.expected, call.output))
     return not call.exact
 
 
@@ -119,27 +119,29 @@ class IntentScoring(Scoring):
         return marking.first(value).intent
 
     def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
+        difference = marking.difference(case.expected, output, spec.scored)
         wanted, given = marking.first(case.expected), marking.first(output)
-        difference, faults = marking.difference(case.expected, output, spec.scored), []
         wrong = wanted.wrong_params(given, spec.scored) if wanted.params else []
-        missed = {path: got for path, got, _ in wrong}
-        marks: dict[str, Any] = {"correct": given.intent == wanted.intent, "got": given.intent}
-        if not marks["correct"]:
+        is_right, is_exact = given.intent == wanted.intent, not difference
+        marks: dict[str, Any] = {"correct": is_right, "got": given.intent, "exact": is_exact}
+        if is_right and wanted.params:
+            marks["params_ok"] = not wrong
+        if is_right and is_exact and not wrong:
+            marks["why"] = None
+            return marks
+        missed, faults = {path: got for path, got, _ in wrong}, []
+        if not is_right:
             faults.append(f"expected {wanted.intent}, got {given.intent}")
             missed["intent"] = given.intent
-        elif wanted.params:
-            marks["params_ok"] = not wrong
-            whys = (why.removeprefix("params.") for _, _, why in wrong)
-            faults += ["params: " + "; ".join(whys)] if wrong else []
+        elif wrong:
+            faults.append("params: " + "; ".join(why.removeprefix("params.") for *_, why in wrong))
         is_explained = faults and len(difference.lost) == len(difference.unasked) == 1
-        if any(difference) and not is_explained:
-            faults.append(str(difference))
+        if not is_exact:
+            faults += [] if is_explained else [str(difference)]
+            marks["unasked"] = [command.intent for command in difference.unasked]
         if isinstance(spec, IntentSpec):
             marks["wrong_action"] = bool(difference.actions(spec.harmless))
-        if any(difference):
-            marks["unasked"] = [command.intent for command in difference.unasked]
-        marks["missed"] = missed or None
-        return {**marks, "exact": not any(difference), "why": "; ".join(faults) or None}
+        return marks | {"missed": missed or None, "why": "; ".join(faults)}
 
     def listed(self, header: CaseHeader, case: StoredCase) -> Mapping[str, Any]:
         first = marking.first(case.expected)

@@ -11,7 +11,7 @@ A search takes time in step with the text's length, however many texts are held.
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import accumulate, combinations
@@ -40,6 +40,7 @@ _KEYS, _COMPARED = 16, 8
 _FEWEST_KEYS = 3
 # A run of words that more texts than this have is a template's, and tells none of them apart.
 _MOST_SHARING = 8
+_NO_TRIPLES = frozenset[int]()
 
 
 class Wording:
@@ -54,9 +55,7 @@ class Wording:
         self._sums = [0, *accumulate(words)]
         self.whole = whole = self._sums[-1]
         self.less_a_word = [whole - word for word in words] if 1 < len(words) <= _LONG else []
-        self.triples: set[int] = set()
-        if len(words) >= _LONG:
-            self.triples.update(map(hash, zip(words, words[1:], words[2:], strict=False)))
+        self.triples = _triples(words) if len(words) >= _LONG else _NO_TRIPLES
         # One word is a text of its own only among lines.
         self._fewest = 1 if "\n" in text else 2
         self._breaks = [] if text == known else self._found_breaks(text)
@@ -70,7 +69,7 @@ class Wording:
     def less_its_ends(self) -> list[int]:
         sums, last = self._sums, len(self.words)
         found = [sums[end] - sums[start] for start, end in _within_bare_ends(last)]
-        for start, end in combinations(self._breaks, 2):
+        for start, end in combinations(self._breaks, 2) if self._breaks else ():
             if end - start >= max(self._fewest, last - _MOST_SET_OFF):
                 found.append(sums[end] - sums[start])
         return found
@@ -100,7 +99,7 @@ class Copies(Generic[Value]):
         at = len(self._values)
         self._values.append(value)
         alone = (at,)
-        _file(self._whole, [text.whole], alone)
+        _file(self._whole, (text.whole,), alone)
         _file(self._shortened, text.less_a_word + text.less_a_signature(), alone)
         if triples := text.triples:
             self._long[at], taken = array("Q", text.words), self._by_triple.keys() & triples
@@ -111,10 +110,12 @@ class Copies(Generic[Value]):
         """The values of the texts that this is a copy of, or nearly. One may come twice."""
         if not self._values:
             return
-        same, longer = self._whole.get(text.whole), self._shortened.get(text.whole)
-        shorter = map(self._whole.get, text.less_a_word + text.less_its_ends())
-        for held in filter(None, (same, longer, *shorter)):
-            yield from map(self._values.__getitem__, held)
+        found = self._whole.get(text.whole, ()) + self._shortened.get(text.whole, ())
+        for key in text.less_a_word + text.less_its_ends():
+            if key in self._whole:
+                found += self._whole[key]
+        for at in found:
+            yield self._values[at]
         if self._long and (shared := self._by_triple.keys() & text.triples):
             telling = (key for key in sorted(shared) if self._sharing[key] < _MOST_SHARING)
             words = array("Q", text.words)
@@ -124,7 +125,11 @@ class Copies(Generic[Value]):
                     yield self._values[at]
 
 
-def _file(table: dict[int, tuple[int, ...]], keys: list[int], alone: tuple[int]) -> None:
+def _triples(words: list[int]) -> frozenset[int]:
+    return frozenset(map(hash, zip(words, words[1:], words[2:], strict=False)))
+
+
+def _file(table: dict[int, tuple[int, ...]], keys: Iterable[int], alone: tuple[int]) -> None:
     for key in keys:
         if (held := table.setdefault(key, alone)) is not alone and len(held) < _COMPARED:
             table[key] = held + alone

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from fullcount.core.errors import InputError
 
@@ -25,7 +27,7 @@ class NoHeaderError(InputError):
     """A table has no header. The message advises on cases, so other readers word their own."""
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True):
     """A record and the line that it starts on; or, with `problem`, why that line is not one."""
 
     line: int

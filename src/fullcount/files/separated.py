@@ -121,16 +121,13 @@ def _without_joined_rows(
         return {one for r in records() if not isinstance(r, Row) for one in enumerate(r[1])}
 
     for record in records():
-        if (
-            isinstance(record, Row)
-            or not (taken := _taken_in(record[1], separator))
-            or known().isdisjoint(taken)
-        ):
-            yield record
-        else:
-            last = record[0] + sum(cell.count("\n") for cell in record[1])
-            problem = f"a quote opens here and takes in the rows down to line {last}"
-            yield Row(record[0], problem=f'{problem}; close it, or write a quote in a cell as ""')
+        if not isinstance(record, Row):
+            line, cells = record
+            if (taken := _taken_in(cells, separator)) and not known().isdisjoint(taken):
+                last = line + "".join(cells).count("\n")
+                problem = f"a quote opens here and takes in the rows down to line {last}"
+                record = Row(line, problem=f'{problem}; close it, or write a quote as ""')
+        yield record
 
 
 def _taken_in(cells: list[str], separator: str) -> set[tuple[int, str]]:

@@ -1,6 +1,6 @@
 """A plain function is scored by its fields, or as an intent feature if its cases name intents."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,11 +26,13 @@ class FunctionScoring(Scoring):
 
     def read(self, case: Case) -> Case:
         """`params` beside an intent belong to it, as they do for an intent feature."""
+        if not isinstance(params := case.meta.get("params"), dict):
+            return case
         expected = case.expected if isinstance(case.expected, dict) else {"intent": case.expected}
-        if isinstance(params := case.meta.get("params"), dict) and expected.keys() == {"intent"}:
-            meta = {key: value for key, value in case.meta.items() if key != "params"}
-            return replace(case, expected={**expected, "params": params}, meta=meta)
-        return case
+        if expected.keys() != {"intent"}:
+            return case
+        meta = {key: value for key, value in case.meta.items() if key != "params"}
+        return replace(case, expected={**expected, "params": params}, meta=meta)
 
     def problem(self, spec: Spec, case: Case) -> str | None:
         is_intent = isinstance(case.expected, dict) and _names_an_intent(case.expected)
@@ -92,8 +94,8 @@ class FunctionScoring(Scoring):
         return _for(header).not_verified(header, figures)
 
 
-def _names_an_intent(fields: Iterable[str]) -> bool:
-    return {*fields} - {"params"} == {"intent"}
+def _names_an_intent(fields: Collection[str]) -> bool:
+    return "intent" in fields and len(fields) == 1 + ("params" in fields)
 
 
 def _for(header: CaseHeader) -> Scoring:

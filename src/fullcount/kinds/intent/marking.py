@@ -53,14 +53,20 @@ class Difference(Struct, frozen=True):
         return "; ".join(said + [f"{verb} {command}" for command in self.unasked])
 
 
+def intent(answer: Any) -> str | None:
+    """A function may give the intent's name alone."""
+    name = answer.get("intent") if isinstance(answer, dict) else answer
+    return name if isinstance(name, str) else None
+
+
+def params(answer: Any) -> dict[str, Any]:
+    given = answer.get("params") if isinstance(answer, dict) else None
+    return given if isinstance(given, dict) else {}
+
+
 def first(answer: Any) -> Command:
-    """The command at the top of an answer. A function may give the intent's name alone."""
-    intent, params = answer, None
-    if isinstance(answer, dict):
-        intent, params = answer.get("intent"), answer.get("params")
-    return Command(
-        intent if isinstance(intent, str) else None, params if isinstance(params, dict) else {}
-    )
+    """The command at the top of an answer."""
+    return Command(intent(answer), params(answer))
 
 
 def commands(answer: Any) -> list[Command]:

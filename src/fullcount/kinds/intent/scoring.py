@@ -116,11 +116,11 @@ class IntentScoring(Scoring):
         return stress.cases(commands, answers, declared.language)
 
     def label(self, spec: Spec, value: Any) -> str | None:
-        return marking.first(value).intent
+        return marking.intent(value)
 
     def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
-        difference = marking.difference(case.expected, output, spec.scored)
         wanted, given = marking.first(case.expected), marking.first(output)
+        difference = marking.difference(case.expected, output, spec.scored)
         wrong = wanted.wrong_params(given, spec.scored) if wanted.params else []
         is_right, is_exact = given.intent == wanted.intent, not difference
         marks: dict[str, Any] = {"correct": is_right, "got": given.intent, "exact": is_exact}
@@ -152,7 +152,7 @@ class IntentScoring(Scoring):
 
     def passes_over(self, case: StoredCase, call: Call) -> bool:
         is_listed = isinstance(case.expected, dict) and "params" in case.expected
-        return call.correct and not is_listed and bool(marking.first(call.output).params)
+        return call.correct and not is_listed and bool(marking.params(call.output))
 
     def shares(self, header: CaseHeader) -> Sequence[Share]:
         harmless, sensitive = set(header.feature.harmless), set(header.feature.sensitive)

@@ -139,7 +139,9 @@ def compare(before: Report, after: Report) -> Comparison:
     if relabelled:
         warnings.append(f"{counted(relabelled, unit)} relabelled, and not paired")
     for report, result in ((before, old), (after, new)):
-        warnings += [f"{report.run.name} {caution}" for caution in result.cautions]
+        lost = f"lost {counted(result.lost, unit)} to outages or an early end, not paired"
+        cautions = [lost, *result.cautions] if result.lost else result.cautions
+        warnings += [f"{report.run.name} {caution}" for caution in cautions]
     return Comparison(
         before=before, after=after, old=old, new=new, fixed=fixed, broken=broken,
         by_metric={name: Paired.of(pairs.elements()) for name, pairs in changes.items()},

@@ -6,6 +6,7 @@ format, and none changes its meaning; docs/formats.md describes the files.
 
 import json
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 import msgspec
@@ -88,6 +89,29 @@ class Header(Record, kw_only=True):
     tag: str | None
     created: str
 
+    @property
+    def judges_production(self) -> bool:
+        return any(one.production for one in self.passes)
+
+
+class Item(Record, kw_only=True):
+    """A line of cases.jsonl: a case, or a block of speech."""
+
+    id: str
+    text: str
+    # Whether it is also one of the feature's examples, or nearly.
+    leaked: bool = False
+    # The line, from 0, of an earlier one with the same answer that it nearly copies.
+    near: int | None = None
+
+    def answer(self) -> int:
+        """A hash of what has to be the same, beside the wording, for one to repeat another."""
+        return 0
+
+    def pieces(self) -> Iterable[str]:
+        """The parts of its text that could each be a leak."""
+        return ()
+
 
 class Event(Record, kw_only=True, tag_field="type"):
     """A line of results.jsonl."""
@@ -108,6 +132,10 @@ class End(Event, kw_only=True, tag="end"):
     """A run whose last line is anything else is unfinished."""
 
     at: str | None = None
+
+    @classmethod
+    def now(cls) -> "End":
+        return cls(at=datetime.now(UTC).isoformat(timespec="seconds"))
 
 
 def encode(value: Any) -> bytes:

@@ -72,12 +72,12 @@ class Result:
     # What sets it apart from the run's other passes, in a sentence and in a table's cell.
     title: str
     short_title: str
-    # What was measured, such as "the feature as shipped".
-    subject: str
+    # What it was measured in, such as "under stress".
+    setting: str = ""
     metrics: Metrics
     verdict: Verdict
-    # What the verdict does not mean, however it is shown: a lowered gate, a waiver, a rescoring.
-    caveats: Sequence[str]
+    # What weakens the verdict and is the kind's own to say, such as leaks.
+    weaknesses: Sequence[str]
     # False where nothing ran, so that there are no figures to show.
     has_figures: bool
     # Its figures by field and value, for a kind whose answers have them.
@@ -91,10 +91,22 @@ class Result:
     failures: Callable[[], Iterator[Row]]
     # What it was measured under, by name. A comparison names those that differ.
     conditions: Mapping[str, str]
-    # Why its figures may mislead beside another run's. Each reads on from the run's name.
+    # How many rows an outage or an early end took.
+    lost: int
+    # Why else its figures may mislead beside another run's. Each reads on from the run's name.
     cautions: Sequence[str] = ()
     # The kind's own keys in `--out`.
     details: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def subject(self) -> str:
+        what = "the model alone" if self.planned.subject == "model" else "the feature as shipped"
+        return f"{what}, {self.setting}" if self.setting else what
+
+    @property
+    def caveats(self) -> list[str]:
+        """What the verdict does not mean, however it is shown. Each has a line under it."""
+        return [*self.verdict.terms, *self.weaknesses, *self.verdict.unsettled]
 
 
 @dataclass(frozen=True)

@@ -73,8 +73,10 @@ class Verdict:
     reasons: Sequence[str]
     checks: Sequence[Check]
     applied: Applied
-    # How little the sample settles. Each has a line under the headline.
-    caveats: Sequence[str]
+    # What it was given on, beyond the feature's own terms: a lowered gate, a waiver, a rescoring.
+    terms: Sequence[str]
+    # How little the sample settles.
+    unsettled: Sequence[str]
 
     @property
     def main_reason(self) -> str:
@@ -100,8 +102,8 @@ def decide(header: Header, default: Applied, measured: Measured) -> Verdict:
             word, reasons = rules.word(stricter)
             reasons = [f"without {left_out}, {reason}" for reason in reasons]
     checks = rules.checks(measured.count)
-    caveats = [] if measured.obstacle else list(_uncertain(checks, measured))
-    return Verdict(word, reasons, checks, applied, caveats)
+    unsettled = [] if measured.obstacle else list(_uncertain(checks, measured))
+    return Verdict(word, reasons, checks, applied, list(_terms(header, applied, checks)), unsettled)
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,17 @@ class _Rules:
             yield "the gate checked nothing about the answers; add a bar such as accuracy"
         elif not asks_for_right_answers and not count.metrics["accuracy"].value:
             yield f"no {self.unit} was right, and the gate does not ask for any; add accuracy to it"
+
+
+def _terms(header: Header, applied: Applied, checks: Sequence[Check]) -> Iterator[str]:
+    if applied.lowered:
+        yield f"gate lowered: {', '.join(applied.lowered)}"
+    if any(check.state == "waived" for check in checks):
+        yield "latency gate waived"
+    if source := header.options.rescored_from:
+        yield f"rescored from {source}, with no model run"
+    if not header.judges_production:
+        yield f"production model not judged ({header.feature.model})"
 
 
 def _uncertain(checks: Sequence[Check], measured: Measured) -> Iterator[str]:

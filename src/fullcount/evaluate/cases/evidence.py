@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 
 from fullcount.core.numbers import counted, milliseconds, percent
-from fullcount.evaluate import stats
+from fullcount.evaluate import evidence
 from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
 from fullcount.evaluate.cases.scoring import named
-from fullcount.evaluate.gate import Check
 from fullcount.evaluate.report import Evidence
 from fullcount.models.names import LIVE_ENGINES
 
-# A gate is barely met within two points of a rate, or a tenth of a time.
-_NARROW_RATE, _NARROW_TIME = 0.02, 0.1
 _HOW = {
     "replay": "on recorded replies",
     "none": "on the fast stage alone",
@@ -66,10 +63,7 @@ def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
         yield f"today's prompt on {counted(by_text, 'case')}, replayed by text from format 1"
     if scored.tally.concurrent:
         yield "the latency of a single call, as calls ran concurrently"
-    if scored.planned.subject == "model":
-        yield "the feature as shipped, as the fast stage was off"
-    if not any(planned.production for planned in header.passes):
-        yield f"the production model, {header.feature.model}"
+    yield from evidence.not_verified(header, scored.planned)
     yield from run.scoring.not_verified(header, figures)
     if idle := [label for label in header.feature.labels if label not in figures.recall]:
         yield f"labels with no case: {named(idle)}"
@@ -80,15 +74,11 @@ def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
 
 def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
     figures = scored.figures
-    said_apart = ("production model", "leaked case")
-    yield from (one for one in scored.caveats if not any(words in one for words in said_apart))
-    for check in () if figures.unrun else scored.verdict.checks:
-        if check.state == "missed":
-            yield f"gate missed: {check}"
-        elif check.state == "met" and _is_narrow(check):
-            yield f"gate barely met: {check}"
+    yield from (*scored.verdict.terms, *scored.weaknesses)
     if figures.unrun:
         yield f"{counted(figures.unrun, 'case')} not run"
+    else:
+        yield from evidence.of_gate(scored.verdict)
     if scored.tally.engine in LIVE_ENGINES and figures.latency.calls:
         yield from _rarely_reached(figures)
     if errors := figures.errors - figures.unrun:
@@ -106,8 +96,17 @@ def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
         yield "no case was measured"
     else:
         yield f"the fallback rate is {percent(figures.fallbacks.value)}"
-        bar = scored.verdict.applied.gate.bars.get("accuracy")
-        yield _certainty(figures, scored.metrics["accuracy"].name, bar)
+        yield from _certainty(scored)
+
+
+def _certainty(scored: ScoredPass) -> Iterator[str]:
+    """With leaks among the cases, their interval settles nothing about the bar."""
+    figures, bar = scored.figures, scored.verdict.applied.gate.bars.get("accuracy")
+    if figures.leaked == figures.total:
+        yield "no case is left without the leaks"
+    else:
+        accuracy = scored.metrics["accuracy"]
+        yield from evidence.certainty(accuracy, None if figures.leaked else bar, "case")
 
 
 def _rarely_reached(figures: Figures) -> Iterator[str]:
@@ -120,29 +119,3 @@ def _rarely_reached(figures: Figures) -> Iterator[str]:
             f"p95 rests on the model being reached rarely: {reached:,} of "
             f"{counted(calls, 'call')} reached it{took}"
         )
-
-
-def _is_narrow(check: Check) -> bool:
-    """A bar of all or nothing can only be met exactly, which is no near miss."""
-    metric = check.metric
-    # The bar on a rare fault is itself under two points from perfect.
-    allowed = check.bar if metric.is_ceiling else 1 - check.bar
-    room = check.bar * _NARROW_TIME if metric.is_time else min(_NARROW_RATE, allowed / 4)
-    return check.bar not in (0, 1) and abs((metric.value or 0) - check.bar) <= room
-
-
-def _certainty(figures: Figures, name: str, bar: float | None) -> str:
-    """It speaks of the figure that the gate is shown against, and of no other."""
-    accuracy = figures.accuracy
-    if figures.leaked == figures.total or accuracy.interval is None:
-        return "no case is left without the leaks"
-    low, high = accuracy.interval
-    width = f"{(high - low) * 100:.1f} points wide ({percent(low)} to {percent(high)})"
-    spread = f"the 95% interval of {name} is {width}"
-    if bar is None or figures.leaked:
-        return spread
-    if not low < bar <= high:
-        return f"{spread} and clear of its bar"
-    if needed := stats.cases_to_settle(accuracy.value or 0, bar):
-        return f"{spread} and holds its bar; about {needed:,} cases at this rate would settle it"
-    return f"{spread} and holds its bar; at this rate no number of cases would settle it"

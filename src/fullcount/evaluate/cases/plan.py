@@ -4,6 +4,7 @@ import hashlib
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -13,7 +14,6 @@ from fullcount.core.batches import batches, read_ahead
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.spec import Spec
-from fullcount.core.text import identity
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import planning, store
 from fullcount.evaluate.cases.records import (
@@ -27,11 +27,11 @@ from fullcount.evaluate.cases.records import (
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.compare import Pairing, check_unit
 from fullcount.evaluate.evaluation import Options, Subject
+from fullcount.evaluate.leaks import Marker
 from fullcount.evaluate.records import encode, fields
 from fullcount.evaluate.report import Report
 from fullcount.files import cases as case_files
-from fullcount.files.copies import Copies, Wording
-from fullcount.files.repeats import Repeats, setting
+from fullcount.files.repeats import Repeats
 
 UNIT = "case"
 
@@ -149,7 +149,8 @@ def _write_cases(
     notes: list[str],
     spool: IO[bytes],
 ) -> CaseSet:
-    copied = _Copied(spec, scoring)
+    examples = ((one.text, one.expected) for one in spec.examples)
+    marker = Marker[StoredCase](examples, partial(scoring.gives_away, spec))
     before = _pairing(options.baseline) if options.baseline else None
     is_rerun = _failures(own.only_failed) if own.only_failed else None
     repeats, digest = Repeats(spec.shape.label_field or "intent"), hashlib.sha256()
@@ -163,7 +164,7 @@ def _write_cases(
                 listed.update(case.expected if isinstance(case.expected, dict) else ())
         # Stress tests the change, and it is no flattery that the command itself is known.
         if not own.stress:
-            copied.mark(lines, count)
+            marker.mark(lines)
         spool.writelines([encode(line) + b"\n" for line, _ in lines])
         count += len(lines)
     notes += [] if own.stress else repeats.notes("case")
@@ -186,39 +187,6 @@ def _stored(case: Case, label: str | None, baseline: Pairing | None) -> StoredCa
     if earlier and not earlier.is_lost and earlier.expects(case.expected):
         line.baseline, line.baseline_faults = earlier.correct, dict(earlier.faults) or None
     return line
-
-
-class _Copied:
-    """Finds, of each case in turn, whether it nearly copies an example or an earlier case."""
-
-    def __init__(self, spec: Spec, scoring: Scoring) -> None:
-        self._spec, self._scoring = spec, scoring
-        self._texts = {identity(example.text) for example in spec.examples}
-        self._examples, self._cases = Copies[Case](), Copies[tuple[int, int]]()
-        for example in spec.examples:
-            self._examples.add(Wording(example.text), example)
-
-    def mark(self, cases: Sequence[tuple[StoredCase, str]], first: int) -> None:
-        """Each comes with its text as `identity` gives it. `first` is the first one's number."""
-        wordings = [Wording(case.text, text) for case, text in cases]
-        for at, ((case, text), wording) in enumerate(zip(cases, wordings, strict=True), first):
-            if self._texts:
-                case.leaked = text in self._texts or self._is_given_away(case, wording)
-            if not case.leaked:
-                case.near = self._repeated(case, wording, at)
-
-    def _is_given_away(self, case: StoredCase, wording: Wording) -> bool:
-        near = self._examples.near(wording)
-        return any(self._scoring.gives_away(self._spec, case, one.expected) for one in near)
-
-    def _repeated(self, case: StoredCase, wording: Wording, at: int) -> int | None:
-        """The earlier case with the same answer that it copies. If none, it is kept for others."""
-        answer = hash((encode([case.expected, case.meta.get("lang")]), *setting(case.meta)))
-        for number, its in self._cases.near(wording):
-            if its == answer:
-                return number
-        self._cases.add(wording, (at, answer))
-        return None
 
 
 def _pairing(earlier: Report) -> Pairing:

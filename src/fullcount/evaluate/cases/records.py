@@ -9,12 +9,15 @@ from fullcount.evaluate.records import (
     Event,
     FeatureRecord,
     Header,
+    Item,
     Machine,
     OptionsRecord,
     Pass,
     PassEvent,
     Record,
+    encode,
 )
+from fullcount.files.repeats import setting
 
 Message = dict[str, str]
 
@@ -68,24 +71,19 @@ class CaseHeader(Header, kw_only=True):
     passes: tuple[CasePass, ...]
 
 
-class StoredCase(Record, kw_only=True):
-    """A line of cases.jsonl."""
-
-    id: str
-    text: str
+class StoredCase(Item, kw_only=True):
     expected: Any
     meta: dict[str, Any] = {}  # noqa: RUF012
     # For a bare `expected`: the heading of the column that it came from.
     column: str | None = None
-    # Whether it is also one of the feature's examples, or nearly.
-    leaked: bool = False
-    # The line, from 0, of an earlier case with the same answer that it nearly copies.
-    near: int | None = None
     label: str | None = None
     # Whether it was right in the baseline run, if that answered it.
     baseline: bool | None = None
     # And for each of the kind's own metrics there, whether it had the fault.
     baseline_faults: dict[str, bool] | None = None
+
+    def answer(self) -> int:
+        return hash((encode([self.expected, self.meta.get("lang")]), *setting(self.meta)))
 
 
 class Start(PassEvent, kw_only=True, tag="start"):

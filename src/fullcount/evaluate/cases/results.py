@@ -93,12 +93,10 @@ def _remarks(run: ScoredRun, ranked: Ranking) -> Iterator[str]:
 
 def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Result:
     planned, figures, accuracy = scored.planned, scored.figures, scored.figures.accuracy
-    subject = "the model alone" if planned.subject == "model" else "the feature as shipped"
-    cautions = []
-    if lost := sum(map(scored.tally.is_lost, range(figures.total))) if figures.errors else 0:
-        cautions.append(f"lost {counted(lost, UNIT)} to outages or an early end, not paired")
-    if scored.tally.concurrent:
-        cautions.append("was timed with calls running concurrently")
+    weaknesses = list(scored.weaknesses)
+    if figures.leaked and figures.without_leaks.total and not figures.unrun:
+        clean = f"{scored.metrics['accuracy'].name} is {percent(figures.without_leaks.value)}"
+        weaknesses.append(f"{counted(figures.leaked, 'leaked case')}: without them, {clean}")
     leading = "".join(
         f" {m.name}={_fraction(m.value)}" for m in scored.metrics.values() if m.is_leading
     )
@@ -107,10 +105,10 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
         info=scored.info,
         title=planned.title,
         short_title=planned.title,
-        subject=f"{subject}, under stress" if run.header.options.stress else subject,
+        setting="under stress" if run.header.options.stress else "",
         metrics=scored.metrics,
         verdict=scored.verdict,
-        caveats=[*scored.caveats, *scored.verdict.caveats],
+        weaknesses=weaknesses,
         has_figures=figures.unrun < figures.total,
         breakdown=_breakdown(scored),
         facts=list(facts.of(run, scored)),
@@ -121,7 +119,8 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
         rows=partial(_rows, run, scored, None),
         failures=partial(_rows, run, scored, figures.cases.faults),
         conditions=run.header.feature.parts,
-        cautions=cautions,
+        lost=sum(map(scored.tally.is_lost, range(figures.total))) if figures.errors else 0,
+        cautions=["was timed with calls running concurrently"] if scored.tally.concurrent else [],
         details=_details(run, scored, ranked),
     )
 

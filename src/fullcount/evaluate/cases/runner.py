@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from datetime import UTC, datetime
 from pathlib import Path
 
 from fullcount.core.batches import read_ahead
@@ -79,7 +78,7 @@ class Runner:
                     numbers = [n for n in left if self._planned[n].place == place]
                     self._run_model(place, numbers, writer)
                 if left or not had_ended:
-                    writer.add(End(at=datetime.now(UTC).isoformat(timespec="seconds")))
+                    writer.add(End.now())
         except StoreError as error:
             hint = f"to finish the run: fullcount eval --resume {self._run.folder}"
             raise StoreError(f"{error}\n{hint}") from error

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from fullcount.core.gate import Gate
 from fullcount.core.model import ModelInfo
-from fullcount.core.numbers import counted, percent
-from fullcount.evaluate import gate, verdict
+from fullcount.core.numbers import counted
+from fullcount.evaluate import gate, leaks, verdict
 from fullcount.evaluate.cases import guards, tally
 from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.figures import Figures
@@ -26,7 +26,7 @@ class ScoredPass:
     figures: Figures
     metrics: Metrics
     verdict: Verdict
-    caveats: list[str]
+    weaknesses: list[str]
 
     @property
     def info(self) -> ModelInfo | None:
@@ -108,7 +108,7 @@ def _scored(header: CaseHeader, scoring: Scoring, tallied: tally.Tallied, one: T
         unanswered=unanswered(lambda same: same),
         doubts=list(_doubts(header, figures)),
     )
-    if flattering := _flattering(figures):
+    if flattering := leaks.in_words(figures.leaked, figures.repeats, UNIT):
         strict = sample.strictly()
         stricter = Measured(
             unit=UNIT,
@@ -126,19 +126,13 @@ def _scored(header: CaseHeader, scoring: Scoring, tallied: tally.Tallied, one: T
         which = f"credit for {counted(figures.leaked, 'leaked case')}"
         measured = replace(measured, stricter=[*measured.stricter, (which, uncredited)])
     decided = verdict.decide(header, default, measured)
-    caveats = list(_caveats(header, decided))
-    if not measured.obstacle and not header.options.stress:
-        caveats += scoring.caveats(whole.metrics, decided.applied.gate)
-    if figures.leaked and figures.without_leaks.total and not measured.obstacle:
-        leaks, clean = counted(figures.leaked, "leaked case"), percent(figures.without_leaks.value)
-        caveats.append(f"{leaks}: without them, {name} is {clean}")
-    return ScoredPass(planned, one, figures, whole.metrics, decided, caveats)
-
-
-def _flattering(figures: Figures) -> str:
-    found = [counted(figures.leaked, "leaked case")] if figures.leaked else []
-    found += [counted(figures.repeats, "repeat")] if figures.repeats else []
-    return " and ".join(found)
+    weaknesses = []
+    if not header.options.stress:
+        if not any(c.key == "accuracy" or c.metric.is_leading for c in decided.checks):
+            weaknesses.append("accuracy is not gated")
+        if not measured.obstacle:
+            weaknesses += scoring.caveats(whole.metrics, decided.applied.gate)
+    return ScoredPass(planned, one, figures, whole.metrics, decided, weaknesses)
 
 
 def _doubts(header: CaseHeader, figures: Figures) -> Iterator[str]:
@@ -164,20 +158,6 @@ def _obstacle(header: CaseHeader, finished: bool, figures: Figures) -> str | Non
     if figures.tally.model_error and not figures.json_valid.total:
         return f"the model answered none of the calls that reached it ({figures.tally.model_error})"
     return None
-
-
-def _caveats(header: CaseHeader, decided: Verdict) -> Iterator[str]:
-    if lowered := decided.applied.lowered:
-        yield f"gate lowered: {', '.join(lowered)}"
-    is_gated = (c.key == "accuracy" or c.metric.is_leading for c in decided.checks)
-    if not any(is_gated) and not header.options.stress:
-        yield "accuracy is not gated"
-    if any(check.state == "waived" for check in decided.checks):
-        yield "latency gate waived"
-    if source := header.options.rescored_from:
-        yield f"rescored from {source}, with no model run"
-    if not any(planned.production for planned in header.passes):
-        yield f"production model not judged ({header.feature.model})"
 
 
 def _of_all(some: int, figures: Figures) -> str:

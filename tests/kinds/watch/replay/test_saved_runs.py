@@ -84,10 +84,10 @@ def test_rescore_uses_no_judge_and_says_that_the_gate_was_lowered(replay, judge,
     Path("gate.toml").write_text("recall = 0.5")
     done = cli("rescore", "old", "--gate", "gate.toml", "--tag", "new")
     assert (done.code, len(judge.events)) == (0, 2)
-    assert "scored again from old\n  gate lowered" in done.opening
+    assert "rescored from old" in done.opening.partition("gate lowered")[2]
     listed = cli("runs").out
     assert row(listed, "old")[2:8] == ["talk", "none,", "medium", "fail", "50.0%", "4/8"]
-    assert "scored again from old" in " ".join(row(listed, "new"))
+    assert "rescored from old" in " ".join(row(listed, "new"))
 
 
 def test_export_gives_what_eval_gave(replay, cli):

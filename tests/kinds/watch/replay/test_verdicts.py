@@ -90,7 +90,7 @@ def test_an_outage_gives_no_verdict_only_if_it_could_change_it(replay, judge, an
     ("gate", "flags", "code", "said"),
     [
         ("", (), 1, "precision is 66.7%, against at least 80.0%"),
-        ("precision = 0.6\nrecall = 1.0", (), 0, "against its own gate"),
+        ("precision = 0.6\nrecall = 1.0", (), 0, "against the feature's own gate"),
         ("p95_delay_s = 1.5", (), 1, "against at most 1.5 s"),
         (
             "p95_delay_s = 1.5",
@@ -104,7 +104,7 @@ def test_an_outage_gives_no_verdict_only_if_it_could_change_it(replay, judge, an
             "accuracy = 0.9\nprecision = 0.6",
             ("--min-accuracy", 0.6),
             0,
-            "gate lowered (accuracy from 0.9)",
+            "gate lowered: accuracy from 0.9 to 0.6",
         ),
     ],
 )
@@ -248,7 +248,7 @@ def test_saying_a_block_again_does_not_lift_recall_over_the_gate(replay):
     again = [block(f"a{n}", DATE, "date") for n in range(9)]
     done = replay(talk(*again, block("b", CHAT, "pay"), settings="[gate]\nrecall = 0.8"))
     assert (done.code, done.first["recall"]) == (1, 0.9)
-    assert "without 8 blocks that repeat another or a rule's example, recall is 50.0%" in done.out
+    assert "without 8 repeats, recall is 50.0%" in done.out
 
 
 def test_a_rules_own_example_is_no_test_of_it(replay):
@@ -267,3 +267,29 @@ def test_a_taught_line_within_a_block_is_shown_as_a_leak_with_the_score_without_
     done = replay(folder)
     assert done.code == 3
     assert "1 leaked block: without them, precision is" in done.opening
+
+
+def taught(*blocks, fires, settings=""):
+    folder = talk(*blocks, rules={"date": "Alert on a date."}, settings=settings)
+    with (folder / "feature.toml").open("a") as file:
+        file.write(f"fires = {json.dumps(fires)}\n")
+    return folder
+
+
+def test_leaks_that_go_well_do_not_outweigh_one_that_goes_badly(replay, judge):
+    judge.decide = lambda text, *_: "no_alert" if CHAT in text else "alert"
+    good = [f"we ship lot {n} on day {n} for sure" for n in "abcd"]
+    blocks = [block(f"b{n}", text, "date") for n, text in enumerate([DATE, CHAT, *good])]
+    done = replay(taught(*blocks, fires=[CHAT, *good]))
+    assert done.first["reasons"][0].startswith("without credit for 5 leaked blocks, recall is 50")
+
+
+@pytest.mark.parametrize(("said", "code"), [(f"Well, {DATE}", 3), (f"{CHAT} {DATE} {CHAT}", 0)])
+def test_a_run_of_the_first_rules_keeps_the_leaks_that_those_found(replay, cli, said, code):
+    assert replay(taught(block("a", said, "date"), fires=[DATE]), "--tag", "t").code == 3
+    header = json.loads(saved("t", "run.json").read_text())
+    del header["options"]["rules"]
+    saved("t", "run.json").write_text(json.dumps(header))
+    path = saved("t", "cases.jsonl")
+    write_lines(path, [{k: v for k, v in one.items() if k != "leaked"} for one in lines(path)])
+    assert cli("rescore", "t").code == code

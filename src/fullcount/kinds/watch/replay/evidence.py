@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from fullcount.core.numbers import counted, percent
+from fullcount.core.numbers import counted
+from fullcount.evaluate import evidence
 from fullcount.evaluate.report import Evidence
 from fullcount.kinds.watch.replay.scored import ScoredPass, ScoredRun
 from fullcount.kinds.watch.replay.scoring import LEAST_HEARD
@@ -53,6 +54,7 @@ def _not_verified(run: ScoredRun, result: ScoredPass) -> Iterator[str]:
         yield "recognition, whose time is in no delay here"
     elif watch.timeline.reused:
         yield "recognition here: its text and times were recorded earlier"
+    yield from evidence.not_verified(run.header, result.planned)
     if not result.is_timed:
         yield "the judge's time, or any queue or delay, as its replies were recorded"
     if outside := sum(not window.blocks for window in run.source.windows):
@@ -70,14 +72,11 @@ def _not_verified(run: ScoredRun, result: ScoredPass) -> Iterator[str]:
 
 
 def _limits(run: ScoredRun, result: ScoredPass) -> Iterator[str]:
-    counts = result.counts
-    for name, rate, noun in (
-        ("precision", counts.precision, "alert"),
-        ("recall", counts.recall, "expected alert"),
-    ):
-        if rate.interval:
-            low, high = map(percent, rate.interval)
-            yield f"{name} rests on {counted(rate.total, noun)}: from {low} to {high}"
+    yield from result.verdict.terms
+    yield from () if result.not_run else evidence.of_gate(result.verdict)
+    bars = {} if result.leaked else result.verdict.applied.gate.bars
+    for name, noun in (("precision", "alert"), ("recall", "expected alert")):
+        yield from evidence.certainty(result.count.metrics[name], bars.get(name), noun)
     if unreviewed := sum(one.is_unreviewed for one in (run.source.labels or {}).values()):
         yield f"{counted(unreviewed, 'window label')} still marked for review"
     yield "a quote's time is estimated from its place in its phrase"

@@ -9,12 +9,14 @@ from msgspec import to_builtins
 
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.text import identity
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import check_model
 from fullcount.engine.loop import Mode
 from fullcount.evaluate import planning, store
 from fullcount.evaluate.compare import check_unit
 from fullcount.evaluate.evaluation import Options
+from fullcount.evaluate.leaks import Marker
 from fullcount.evaluate.records import CasesRecord, fields, readable
 from fullcount.evaluate.report import Report
 from fullcount.kinds.watch.events import Closed, Judged
@@ -90,6 +92,8 @@ def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOp
     timing = folder.settings.timing
     lines = list(transcript.with_silences(heard.lines, timing.silence_s))
     blocks = [_placed(block, *heard.spans[block.id]) for block in scenario.blocks]
+    taught = ((text, None) for rule in rules for text in (*rule.fires, *rule.quiet))
+    Marker[Block](taught).mark([(block, identity(block.text)) for block in blocks])
     windows = list(_windows(folder, lines, blocks))
     if recorded and not windows:
         raise InputError(f"{recorded}: holds no speech")

@@ -12,6 +12,7 @@ from fullcount.evaluate.records import (
     FeatureRecord,
     Halt,
     Header,
+    Item,
     Pass,
     PassEvent,
     Record,
@@ -75,15 +76,16 @@ class WatchHeader(Header, kw_only=True):
         return [Rule(**one) for one in self.watch.rules]
 
 
-class Block(Record, kw_only=True):
-    """A line of cases.jsonl: a stretch of the scenario, and when it was spoken."""
+class Block(Item, kw_only=True):
+    """A stretch of the scenario, and when it was spoken."""
 
-    id: str
     language: str
-    text: str
     parts: list[tuple[str, float]]
     start: float
     end: float
+
+    def pieces(self) -> list[str]:
+        return [text for text, _ in self.parts]
 
 
 class Expected(Record, kw_only=True):

@@ -17,7 +17,7 @@ from fullcount.kinds.watch.replay import evidence, page, tables
 from fullcount.kinds.watch.replay.page.strips import strips
 from fullcount.kinds.watch.replay.records import UNIT
 from fullcount.kinds.watch.replay.scored import ScoredPass, ScoredRun
-from fullcount.kinds.watch.replay.scoring import CAUSES, Counts
+from fullcount.kinds.watch.replay.scoring import CAUSES, Counts, count
 from fullcount.models import recorded
 from fullcount.models.names import LIVE_ENGINES
 
@@ -65,21 +65,16 @@ def report(run: ScoredRun) -> Report:
 
 def _result(run: ScoredRun, scored: ScoredPass) -> Result:
     counts, header = scored.counts, run.header
-    subject = "the model alone" if scored.planned.subject == "model" else "the feature as shipped"
-    cautions = []
-    if lost := sum(block.is_lost for block in scored.blocks):
-        cautions.append(f"lost {counted(lost, UNIT)} to outages or an early end, not paired")
-    if scored.not_run:
-        cautions.append(f"left {counted(scored.not_run, 'window')} unjudged")
+    unjudged = f"left {counted(scored.not_run, 'window')} unjudged"
     return Result(
         planned=scored.planned,
         info=scored.info,
         title=f"{scored.model} at {scored.level}",
         short_title=f"{scored.model}, {scored.level}",
-        subject=f"{subject}, at {scored.level} sensitivity",
+        setting=f"at {scored.level} sensitivity",
         metrics=scored.count.metrics,
         verdict=scored.verdict,
-        caveats=[*_caveats(run), *scored.verdict.caveats],
+        weaknesses=list(_weaknesses(run, scored)),
         has_figures=bool(scored.played.decisions),
         facts=tables.facts(run),
         evidence=evidence.of(run, scored),
@@ -94,28 +89,25 @@ def _result(run: ScoredRun, scored: ScoredPass) -> Result:
             "the speech": evidence.speech(run),
             "the transcript": fingerprint([window.hash for window in run.source.windows]),
         },
-        cautions=cautions,
+        lost=sum(block.is_lost for block in scored.blocks),
+        cautions=[unjudged] if scored.not_run else [],
         details=_details(run, scored),
     )
 
 
-def _caveats(run: ScoredRun) -> Iterator[str]:
-    """They are the whole run's, so each of its results has the same."""
-    header, headline, options = run.header, run.headline, run.header.options
-    if not headline.planned.production:
-        yield "production model not judged"
+def _weaknesses(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
+    header, headline = run.header, run.headline
     if headline.level != header.feature.sensitivity:
         yield f"production sensitivity not judged ({header.feature.sensitivity})"
     if run.cut_short:
         yield f"{' and '.join(run.cut_short)} not run to the end"
     if any(label.is_unreviewed for label in (run.source.labels or {}).values()):
         yield "window labels not reviewed"
-    if options.no_latency_gate:
-        yield "latency gate waived"
-    if options.rescored_from:
-        yield f"scored again from {options.rescored_from}"
-    if lowered := headline.verdict.applied.lowered:
-        yield f"gate lowered ({', '.join(one.partition(' to ')[0] for one in lowered)})"
+    if scored.leaked:
+        rest = count(one for one in scored.blocks if one.id not in scored.leaked)
+        without = f"precision is {rest.precision} and recall {rest.recall}"
+        leaks = counted(len(scored.leaked), f"leaked {UNIT}")
+        yield f"{leaks}: without them, {without if rest.right.total else 'none is left'}"
 
 
 def _rows(scored: ScoredPass) -> Iterator[Row]:

@@ -41,7 +41,7 @@ def measure(prepared: Prepared) -> None:
                     raise
                 except FullcountError as error:
                     writer.add(Halt(number=number, reason=str(error)))
-        writer.add(End())
+        writer.add(End.now())
 
 
 def _replayed(prepared: Prepared, worker: Worker, number: int) -> Iterator[WatchEvent]:

@@ -9,7 +9,8 @@ from fullcount.core.errors import InputError, other_format
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.gate import Gate
 from fullcount.core.numbers import counted
-from fullcount.evaluate import stats, verdict
+from fullcount.core.text import identity
+from fullcount.evaluate import leaks, stats, verdict
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.metrics import Metric
 from fullcount.evaluate.records import End, Halt, Header
@@ -17,7 +18,6 @@ from fullcount.evaluate.report import Row
 from fullcount.evaluate.stats import Paired, Rate
 from fullcount.evaluate.store import RESULTS, Run
 from fullcount.evaluate.verdict import Count, Measured, Unanswered, Verdict
-from fullcount.files.copies import Copies, Wording
 from fullcount.kinds.watch.events import FAILURES
 from fullcount.kinds.watch.replay import labels, records, scoring
 from fullcount.kinds.watch.replay.records import (
@@ -52,6 +52,7 @@ class ScoredPass:
             self._add(event)
         self.blocks = source.by_block(self.played, self.level)
         self.counts = scoring.count(self.blocks)
+        self.leaked = {block.id for block in source.blocks if block.leaked}
         windows = source.by_window(self.played, self.level)
         self.window_counts = None if windows is None else scoring.count(windows)
         self.not_run = sum("unexecuted" in self.played.fates(w.window) for w in source.windows)
@@ -100,37 +101,30 @@ class ScoredPass:
     @cached_property
     def verdict(self) -> Verdict:
         measured = replace(self._measured(self.blocks), obstacle=self._obstacle())
-        fresh = [one for one in _distinct(self.blocks) if one.id not in self.leaked]
-        if left_out := len(self.blocks) - len(fresh):
-            stricter = replace(self._measured(fresh), obstacle=None if fresh else "none is left")
-            which = f"{counted(left_out, records.UNIT)} that repeat another or a rule's example"
-            measured = replace(measured, stricter=[(which, stricter)])
+        distinct, stricter = self._distinct(self.blocks), []
+        fresh = [one for one in distinct if one.id not in self.leaked]
+        repeats = len(self.blocks) - len(fresh) - len(self.leaked)
+        if flattering := leaks.in_words(len(self.leaked), repeats, records.UNIT):
+            obstacle = None if fresh else "none is left"
+            stricter.append((flattering, replace(self._measured(fresh), obstacle=obstacle)))
+        if self.leaked and self._header.options.rules >= 2:
+            uncredited = [b for b in self.blocks if b.id not in self.leaked or not b.correct]
+            which = f"credit for {leaks.in_words(len(self.leaked), 0, records.UNIT)}"
+            stricter.append((which, self._measured(uncredited)))
         kept = {key: DEFAULT_GATE[key] for key in ("precision", "recall")}
-        decided = verdict.decide(self._header, Applied(Gate(DEFAULT_GATE), kept=kept), measured)
-        source = "its own gate" if self._header.gate else "the default gate"
-        caveats = [*self._leaks(), *decided.caveats]
-        return replace(decided, applied=replace(decided.applied, source=source), caveats=caveats)
+        default = Applied(Gate(DEFAULT_GATE), kept=kept)
+        return verdict.decide(self._header, default, replace(measured, stricter=stricter))
 
-    @cached_property
-    def leaked(self) -> set[str]:
-        """The ids of the blocks that say one of the rules' examples, or nearly."""
-        examples = Copies[str]()
-        for rule in self._header.rules:
-            for text in (*rule.fires, *rule.quiet):
-                examples.add(Wording(text), rule.id)
-        return {
-            block.id
-            for block in self._source.blocks
-            for text in (block.text, *(part for part, _ in block.parts))
-            if any(examples.near(Wording(text)))
-        }
-
-    def _leaks(self) -> Iterator[str]:
-        if self.leaked:
-            rest = scoring.count(one for one in self.blocks if one.id not in self.leaked)
-            without = f"precision is {rest.precision} and recall {rest.recall}"
-            leaks = counted(len(self.leaked), f"leaked {records.UNIT}")
-            yield f"{leaks}: without them, {without if rest.right.total else 'none is left'}"
+    def _distinct(self, blocks: Sequence[Marked]) -> list[Marked]:
+        """Each block once, with its near copies. A copy that went wrong stands for all."""
+        every = self._source.blocks
+        copied = {one.id: one if one.near is None else every[one.near] for one in every}
+        found: dict[tuple[str, ...], Marked] = {}
+        for block in blocks:
+            key = (identity(copied[block.id].text), *block.expected)
+            if key not in found or (found[key].correct and not block.correct):
+                found[key] = block
+        return list(found.values())
 
     def _add(self, event: WatchEvent) -> None:
         match event:
@@ -157,7 +151,7 @@ class ScoredPass:
 
     def _count(self, blocks: Sequence[Marked], counts: Counts) -> Count:
         untimed = "was not measured" if self.played.alerts and not self.is_timed else None
-        once = scoring.count(_distinct(blocks))
+        once = scoring.count(self._distinct(blocks))
         metrics = {
             name: Metric.of(name, Rate(rate.hits, rate.total, min(rate.total, distinct.total)))
             for name, rate, distinct in (
@@ -257,21 +251,6 @@ def keyed(blocks: Iterable[Marked | Row]) -> Iterator[tuple[str, Marked | Row]]:
         seen[key] += 1
 
 
-def _distinct(blocks: Sequence[Marked]) -> list[Marked]:
-    """Each block once, with its near copies. A copy that went wrong stands for all."""
-    found: list[Marked] = []
-    seen = Copies[int]()
-    for block in blocks:
-        wording = Wording(block.text)
-        at = next((n for n in seen.near(wording) if found[n].expected == block.expected), None)
-        if at is None:
-            seen.add(wording, len(found))
-            found.append(block)
-        elif found[at].correct and not block.correct:
-            found[at] = block
-    return found
-
-
 def score(saved: Run[Header]) -> ScoredRun:
     if (kind := saved.header.feature.kind) != "watch":
         raise InputError(f"{saved.name} is a run of kind {kind}, not watch")
@@ -304,4 +283,20 @@ def _source(run: Run[WatchHeader]) -> tuple[Source, str | None]:
                 )
     expected = {line.id: line.expected_rules for line in run.file(records.EXPECTED, Expected)}
     blocks = [block for _, block in run.cases(Block)]
+    if run.header.options.rules < 2:
+        _mark_first_leaks(blocks, run.header)
     return Source(blocks, expected, windows, by_number), heading.labelled_by
+
+
+def _mark_first_leaks(blocks: Sequence[Block], header: WatchHeader) -> None:
+    """A run under the first rules stored no leaks. One was an example in any order, with one word
+    more or fewer, or with up to three at its ends."""
+    texts = [text for rule in header.rules for text in (*rule.fires, *rule.quiet)]
+    examples = [Counter(identity(text).split()) for text in texts]
+    for block in blocks:
+        words = identity(block.text).split()
+        said = Counter(words)
+        trimmed = (words[a : max(len(words) - b, 0)] for a in range(4) for b in range(4 - a))
+        block.leaked = any(Counter(some) in examples for some in trimmed) or any(
+            (said - example).total() + (example - said).total() == 1 for example in examples
+        )

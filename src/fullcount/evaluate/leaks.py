@@ -1,0 +1,60 @@
+"""Mark what would flatter a run: the cases or blocks that copy an example, or an earlier one.
+
+It is done when the run is planned, so that a better measure never changes a stored verdict.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
+
+from fullcount.core.numbers import counted
+from fullcount.core.text import identity
+from fullcount.evaluate.records import Item
+from fullcount.files.copies import Copies, Wording
+
+SomeItem = TypeVar("SomeItem", bound=Item)
+
+
+class Marker(Generic[SomeItem]):
+    def __init__(
+        self,
+        examples: Iterable[tuple[str, Any]],
+        gives_away: Callable[[SomeItem, Any], bool] = lambda *_: True,
+    ) -> None:
+        """Each example is a text and its answer. `gives_away` is asked of a near copy's answer."""
+        self._gives_away, self._count = gives_away, 0
+        self._texts, self._examples = set[str](), Copies[Any]()
+        self._earlier = Copies[tuple[int, int]]()
+        for text, answer in examples:
+            self._texts.add(identity(text))
+            self._examples.add(Wording(text), answer)
+
+    def mark(self, items: Sequence[tuple[SomeItem, str]]) -> None:
+        """The run's next items, each with its text as `identity` gives it."""
+        wordings = [Wording(item.text, text) for item, text in items]
+        for (item, text), wording in zip(items, wordings, strict=True):
+            if self._texts:
+                item.leaked = text in self._texts or self._is_given_away(item, wording)
+            if not item.leaked:
+                item.near = self._repeated(item.answer(), wording)
+            self._count += 1
+
+    def _is_given_away(self, item: SomeItem, whole: Wording) -> bool:
+        return any(
+            self._gives_away(item, answer)
+            for wording in (whole, *map(Wording, item.pieces()))
+            for answer in self._examples.near(wording)
+        )
+
+    def _repeated(self, answer: int, wording: Wording) -> int | None:
+        """The earlier item with the same answer that it copies. If none, it is kept for others."""
+        for number, its in self._earlier.near(wording):
+            if its == answer:
+                return number
+        self._earlier.add(wording, (self._count, answer))
+        return None
+
+
+def in_words(leaked: int, repeats: int, unit: str) -> str:
+    """Such as "2 leaked cases and 1 repeat". It is empty if there are neither."""
+    counts = {f"leaked {unit}": leaked, "repeat": repeats}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)

@@ -78,6 +78,9 @@ def layout(keys: Sequence[str], shape: Shape, *, is_whole: bool = True) -> Layou
     # A field keeps a key of its own name, even one that is usual for the text.
     fields = {n: key for n in shape.fields if (key := free.take(n, [f"expected {n}", n]))}
     text = text or free.take_all("text", _TEXT)
+    label = shape.label_field
+    if label and label not in fields and not expected and (key := free.take(label, _LABEL)):
+        fields[label] = key
     found = Layout(text=text, id=case_id, expected=expected, fields=fields)
     answer = _declared_answer if shape.fields else _open_answer
     found = answer(found, free, shape, is_whole and bool(expected))
@@ -88,10 +91,6 @@ def layout(keys: Sequence[str], shape: Shape, *, is_whole: bool = True) -> Layou
 
 def _declared_answer(found: Layout, free: "_Unclaimed", shape: Shape, is_whole: bool) -> Layout:
     """For a feature that says which fields its answers have."""
-    label = shape.label_field
-    is_lacking = label not in found.fields and not found.expected
-    if label and is_lacking and (key := free.take(label, _LABEL)):
-        found = replace(found, fields={**found.fields, label: key})
     found = _with_params(found, free) if shape.has_params else found
     # Beside a whole `expected`, a param's bare name is metadata.
     by_name = {} if is_whole else {n: key for n in shape.params if (key := free.take(n, [n]))}
@@ -104,7 +103,7 @@ def _open_answer(found: Layout, free: "_Unclaimed", shape: Shape, is_whole: bool
         replace(found, all_params=free.take("params")) if is_whole else _with_params(found, free)
     )
     params = {**free.named_params(), **found.params}
-    fields = {**free.named_fields(), **free.take_matching(_ONE_FIELD)}
+    fields = {**found.fields, **free.named_fields(), **free.take_matching(_ONE_FIELD)}
     if fields or found.expected or not (label := free.take("expected", _LABEL)):
         return replace(found, fields=fields, params=params)
     if found.all_params or params:

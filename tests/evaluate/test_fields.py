@@ -118,6 +118,27 @@ def test_a_value_that_is_never_found_fails_until_the_gate_allows_it(
     assert done.out.startswith("FAIL  urgent=true is never found, though 10 cases") == bool(code)
 
 
+@pytest.mark.parametrize(("found", "code"), [(0, 1), (1, 0)])
+def test_a_field_that_is_always_left_empty_fails_although_each_value_is_rare(
+    evaluate, function, found, code
+):
+    orders = [*range(10), *[None] * 90]
+    rows = [
+        (f"ticket {n}", {"order": order}, {"order": order if n < found else None})
+        for n, order in enumerate(orders)
+    ]
+    done = evaluate(function(rows))
+    assert (done.code, "order is right for one value alone" in done.out) == (code, bool(code))
+    assert evaluate(stating(gate={"fields": {"order": {"recall": 0}}})).code == 0
+
+
+@pytest.mark.parametrize("table", [{"gate": 0.99}, {"score": "exact"}])
+def test_a_functions_gate_or_score_that_is_no_table_is_refused(evaluate, function, table):
+    function(tickets((1, True, True)))
+    done = evaluate(stating(**table))
+    assert (done.code, "must be a dict" in done.err) == (2, True)
+
+
 def test_a_value_given_as_the_wrong_type_is_not_found(evaluate, function):
     done = evaluate(function(tickets((10, True, "true"), (90, False, False))))
     assert (done.code, done.first["fields"]["urgent"]["values"]["true"]["recall"]) == (1, 0)
@@ -181,7 +202,7 @@ def test_a_wrong_second_command_fails_a_gate_that_reads_only_the_first(evaluate,
 def test_a_param_that_is_never_right_does_not_hide_among_the_others(evaluate, function):
     lost = [(f"to {n}", intent("go", place=n), intent("go", place="home")) for n in range(10)]
     done = evaluate(function(orders(90) + lost))
-    assert done.out.startswith("FAIL  params.place is never right, though 10 cases list it")
+    assert done.out.startswith("FAIL  params.place is never right, and 10 cases are missed")
 
 
 def test_an_intents_params_are_fields_too(evaluate, function):

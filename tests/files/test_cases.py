@@ -413,6 +413,23 @@ def test_params_are_scored_for_a_feature_that_declares_no_fields():
     assert found == [("find 7", {"intent": "lookup", "params": {"code": 7}})]
 
 
+def test_a_heading_in_capitals_names_a_functions_intent():
+    found = read("c.csv", "Text,Expected Intent,Expected Params\na,find,code=7\n", Shape())
+    assert found == [("a", {"intent": "find", "params": {"code": 7}})]
+
+
+def test_a_label_is_read_beside_the_fields_of_a_feature_that_declares_only_that():
+    found = read("c.csv", "text,Intent,expected.target\na,on,b\n", Shape(label_field="intent"))
+    assert found == [("a", {"intent": "on", "target": "b"})]
+
+
+@pytest.mark.parametrize(("shape", "column"), [(Shape(), "needs_human"), (KNOWN, "Arguments")])
+def test_a_column_that_could_be_part_of_the_answer_is_said_not_to_be_scored(shape, column):
+    notes = []
+    read("c.csv", f"text,intent,{column},lang\na,light.on,b,en\n", shape, notes)
+    assert [note.split(";")[0] for note in notes] == [f'c.csv:2: not scored: "{column}"']
+
+
 def test_whatever_is_passed_over_is_noted():
     notes = []
     Path("c.jsonl").write_text('{"text": "a", "expected": {"intent": "x"}, "slots": {"n": 1}}')
@@ -421,4 +438,4 @@ def test_whatever_is_passed_over_is_noted():
     )
     for name in ("c.jsonl", "n.yml"):
         list(cases.read(Path(name), Shape(), notes))
-    assert ['"slots" is not scored' in notes[0], '"gin" was passed over' in notes[1]] == [True] * 2
+    assert ['not scored: "slots"' in notes[0], '"gin" was passed over' in notes[1]] == [True] * 2

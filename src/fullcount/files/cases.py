@@ -157,8 +157,12 @@ class _Reader:
         for key in row.value:
             if key.casefold() in row.repeated and key not in idle:
                 raise InputError(f'{where}: two columns are named "{key.casefold()}"')
-        for key in filter(columns.looks_like_params, layout.meta):
-            self._notes.append(f'{where}: "{key}" is not scored; move it into "expected"')
+        # Nothing says which fields such a feature's answers have, so any column could be one.
+        could_be_fields = row.is_cells and not (self._shape.fields or self._shape.label_field)
+        if unscored := [key for key in idle if could_be_fields or columns.looks_like_params(key)]:
+            names = ", ".join(f'"{key}"' for key in unscored)
+            mend = "name its column expected.NAME" if could_be_fields else 'move it into "expected"'
+            self._notes.append(f"{where}: not scored: {names}; to score one, {mend}")
         for key, name in product(layout.meta, (*self._shape.params, *self._fields.values())):
             if is_slip(key, name):
                 is_same = squeezed(key) == squeezed(name)

@@ -16,6 +16,7 @@ _TEXT = (
 _ID = ("id", "caseid", "testid")
 _LABEL = ("intent", "label", "category", "class", "intentname", "target", "answer", "output")
 _PARAMS = ("params", "parameters", "slots", "entities", "expectedparams")
+_LIKE_PARAMS = ("param", "parms", "slot", "args", "arguments")
 _ONE_PARAM = re.compile(r"(?:expected[._ ])?(?:params?|slots?)[._: ]\s*(.+)", re.IGNORECASE)
 _ONE_FIELD = re.compile(r"expected[._ ]\s*(.+)", re.IGNORECASE)
 
@@ -45,7 +46,7 @@ def find(name: str, keys: tuple[str, ...]) -> str | None:
 
 
 def looks_like_params(key: str) -> bool:
-    return squeezed(key) in _PARAMS or bool(_ONE_PARAM.fullmatch(key))
+    return squeezed(key) in (*_PARAMS, *_LIKE_PARAMS) or bool(_ONE_PARAM.fullmatch(key))
 
 
 def parse_columns(option: str) -> dict[str, str]:
@@ -104,6 +105,7 @@ def _open_answer(found: Layout, free: "_Unclaimed", shape: Shape, is_whole: bool
     )
     params = {**free.named_params(), **found.params}
     fields = {**found.fields, **free.named_fields(), **free.take_matching(_ONE_FIELD)}
+    fields = {"intent" if squeezed(name) == "intent" else name: key for name, key in fields.items()}
     if fields or found.expected or not (label := free.take("expected", _LABEL)):
         return replace(found, fields=fields, params=params)
     if found.all_params or params:

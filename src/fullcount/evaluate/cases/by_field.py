@@ -87,6 +87,12 @@ class Field:
         expected = self._expected.items()
         return [(name, n) for name, n in expected if n >= least and not self._found[name]]
 
+    def beyond_one_value(self) -> int:
+        """If at most one value is ever found: how often any other is expected. Otherwise 0."""
+        found = +self._found
+        missed = (cases for name, cases in self._expected.items() if name not in found)
+        return sum(missed) if len(found) <= 1 else 0
+
     def metric(self, bar: FieldBar) -> Metric:
         """A bar that names no value is for each value that a case expects, so for the worst."""
         if bar.figure == "accuracy":

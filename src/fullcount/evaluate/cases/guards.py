@@ -23,11 +23,11 @@ def of(sample: Sample, gate: Gate) -> list[Guard]:
 def _never_found(sample: Sample) -> Iterator[Guard]:
     for path, field in sample.fields.items():
         values = field.never_found(_ENOUGH_TO_FIND)
-        if field.total >= _ENOUGH_TO_FIND and not field.right and not values:
+        # Each value may be rare, as a name or a number is.
+        if not values and (others := field.beyond_one_value()) >= _ENOUGH_TO_FIND:
             keys = FieldBar("recall", path).key, FieldBar("accuracy", path).key
-            yield Guard(
-                "fail", f"{path} is never right, though {field.total:,} cases list it", keys
-            )
+            how = "is right for one value alone" if field.right else "is never right"
+            yield Guard("fail", f"{path} {how}, and {others:,} cases are missed", keys)
         for name, cases in values:
             keys = FieldBar("recall", path).key, FieldBar("recall", path, name).key
             reason = f"{path}={clip(name, 40)} is never found, though {cases:,} cases expect it"

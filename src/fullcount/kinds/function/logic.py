@@ -1,5 +1,6 @@
 """Call a plain function in the place of a feature's logic."""
 
+import inspect
 import re
 import socket
 from collections.abc import Callable, Mapping
@@ -63,6 +64,9 @@ class FunctionLogic(Logic):
 def _stated(function: object, name: str) -> dict[str, Any]:
     """A function has no feature.toml, so its tables are its attributes."""
     table = getattr(function, name, None)
+    # Another sort of callable may have a `score` for ends of its own, as a fitted model does.
+    if inspect.isfunction(function) and not isinstance(table, Mapping | None):
+        raise InputError(f"{function.__name__}.{name} must be a dict, as [{name}] is a table")
     return dict(table) if isinstance(table, Mapping) else {}
 
 

@@ -332,3 +332,21 @@ def test_near_copies_or_a_dropped_field_never_make_a_pass(cli, extraction, answe
         less = {name: value for name, value in right.items() if name != field}
         thinned = [(t, e if at in kept else less, got) for at, (t, e, got) in enumerate(rows)]
         assert not kept or code(thinned) in (1, 3)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
+@given(st.lists(st.booleans(), min_size=3, max_size=9), st.data())
+def test_dropping_params_from_most_cases_never_makes_a_pass(cli, function, marks, data):
+    rows = [
+        (f"order {n}", intent("find", code=n), intent("find", code=n if is_right else -1))
+        for n, is_right in enumerate(marks)
+    ]
+    if cli("eval", function(rows)).code == 0:
+        return
+    places = st.sampled_from(range(len(rows)))
+    kept = data.draw(st.sets(places, min_size=1, max_size=(len(rows) - 1) // 2))
+    thinned = [
+        (text, wanted if at in kept else {"intent": "find"}, got)
+        for at, (text, wanted, got) in enumerate(rows)
+    ]
+    assert cli("eval", function(thinned)).code in (1, 3)

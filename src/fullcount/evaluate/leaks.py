@@ -3,6 +3,7 @@
 It is done when the run is planned, so that a better measure never changes a stored verdict.
 """
 
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -21,9 +22,10 @@ class Marker(Generic[SomeItem]):
         gives_away: Callable[[SomeItem, Any], bool] = lambda *_: True,
     ) -> None:
         """Each example is a text and its answer. `gives_away` is asked of a near copy's answer."""
-        self._gives_away, self._count = gives_away, 0
+        self._gives_away = gives_away
         self._texts, self._examples = set[str](), Copies[Any]()
-        self._earlier = Copies[tuple[int, int]]()
+        # The earlier items by their numbers, and the answer of each.
+        self._earlier, self._answers = Copies[int](), array("q")
         for text, answer in examples:
             self._texts.add(identity(text))
             self._examples.add(Wording(text), answer)
@@ -34,9 +36,9 @@ class Marker(Generic[SomeItem]):
         for (item, text), wording in zip(items, wordings, strict=True):
             if self._texts:
                 item.leaked = text in self._texts or self._is_given_away(item, wording)
+            self._answers.append(item.answer())
             if not item.leaked:
-                item.near = self._repeated(item.answer(), wording)
-            self._count += 1
+                item.near = self._repeated(wording)
 
     def _is_given_away(self, item: SomeItem, whole: Wording) -> bool:
         return any(
@@ -45,12 +47,12 @@ class Marker(Generic[SomeItem]):
             for answer in self._examples.near(wording)
         )
 
-    def _repeated(self, answer: int, wording: Wording) -> int | None:
-        """The earlier item with the same answer that it copies. If none, it is kept for others."""
-        for number, its in self._earlier.near(wording):
-            if its == answer:
+    def _repeated(self, wording: Wording) -> int | None:
+        """The earlier item with its answer that the last one copies. If none, that is kept."""
+        for number in self._earlier.near(wording):
+            if self._answers[number] == self._answers[-1]:
                 return number
-        self._earlier.add(wording, (self._count, answer))
+        self._earlier.add(wording, len(self._answers) - 1)
         return None
 
 

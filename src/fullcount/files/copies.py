@@ -88,9 +88,10 @@ class Copies(Generic[Value]):
 
     def __init__(self) -> None:
         self._values: list[Value] = []
-        # Each is from a hash to the places in `_values` that have it.
-        self._whole: dict[int, tuple[int, ...]] = {}
-        self._shortened: dict[int, tuple[int, ...]] = {}
+        # Each is from a hash to the first place in `_values` that has it. The next such place is
+        # under the hash plus one, and so on, which takes far less room than a list for each.
+        self._whole: dict[int, int] = {}
+        self._shortened: dict[int, int] = {}
         self._by_triple: dict[int, int] = {}
         self._sharing = Counter[int]()
         self._long: dict[int, array[int]] = {}
@@ -98,9 +99,8 @@ class Copies(Generic[Value]):
     def add(self, text: Wording, value: Value) -> None:
         at = len(self._values)
         self._values.append(value)
-        alone = (at,)
-        _file(self._whole, (text.whole,), alone)
-        _file(self._shortened, text.less_a_word + text.less_a_signature(), alone)
+        _file(self._whole, (text.whole,), at)
+        _file(self._shortened, text.less_a_word + text.less_a_signature(), at)
         if triples := text.triples:
             self._long[at], taken = array("Q", text.words), self._by_triple.keys() & triples
             self._sharing.update(taken)
@@ -110,18 +110,18 @@ class Copies(Generic[Value]):
         """The values of the texts that this is a copy of, or nearly. One may come twice."""
         if not self._values:
             return
-        found = self._whole.get(text.whole, ()) + self._shortened.get(text.whole, ())
-        for key in text.less_a_word + text.less_its_ends():
-            if key in self._whole:
-                found += self._whole[key]
-        for at in found:
-            yield self._values[at]
+        keys = [text.whole, *text.less_a_word, *text.less_its_ends()]
+        for table, looked_for in ((self._whole, keys), (self._shortened, keys[:1])):
+            for key in looked_for:
+                while key in table:
+                    yield self._values[table[key]]
+                    key += 1
         if self._long and (shared := self._by_triple.keys() & text.triples):
             telling = (key for key in sorted(shared) if self._sharing[key] < _MOST_SHARING)
             words = array("Q", text.words)
             votes = Counter(self._by_triple[key] for key in telling)
-            for at, keys in votes.most_common(_COMPARED):
-                if keys >= _FEWEST_KEYS and _are_alike(words, self._long[at]):
+            for at, count in votes.most_common(_COMPARED):
+                if count >= _FEWEST_KEYS and _are_alike(words, self._long[at]):
                     yield self._values[at]
 
 
@@ -129,10 +129,11 @@ def _triples(words: list[int]) -> frozenset[int]:
     return frozenset(map(hash, zip(words, words[1:], words[2:], strict=False)))
 
 
-def _file(table: dict[int, tuple[int, ...]], keys: Iterable[int], alone: tuple[int]) -> None:
+def _file(table: dict[int, int], keys: Iterable[int], at: int) -> None:
     for key in keys:
-        if (held := table.setdefault(key, alone)) is not alone and len(held) < _COMPARED:
-            table[key] = held + alone
+        if table.setdefault(key, at) != at and key + _COMPARED - 1 not in table:
+            while table.setdefault(key, at) != at:
+                key += 1
 
 
 @lru_cache(maxsize=1024)

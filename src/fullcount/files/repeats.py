@@ -1,5 +1,6 @@
 """Notice texts that a file holds twice, with the same label or with different ones."""
 
+from array import array
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,7 +23,9 @@ class Repeats:
 
     def __init__(self, label_field: str | None) -> None:
         self._label_field = label_field
-        self._first: dict[int, tuple[str, int]] = {}
+        # The number of the first case with each text, and each case's line and answer.
+        self._first: dict[int, int] = {}
+        self._lines, self._answers = array("q"), array("q")
         self._ids: set[int] = set()
         self._counts = {"conflict": 0, "duplicate": 0, "id": 0}
         self._named: list[str] = []
@@ -32,17 +35,15 @@ class Repeats:
         text, expected = identity(case.text), case.expected
         label = expected.get(self._label_field) if isinstance(expected, dict) else None
         answer = hash(label if isinstance(label, str) else canonical(expected))
-        line = case.where.rpartition(":")[2]
-        key = hash((text, *setting(case.meta)))
-        if (first := self._first.get(key)) is None:
-            self._first[key] = (line, answer)
-        elif first[1] == answer:
-            self._name(
-                "duplicate", case, f'"{clip(case.text, 50)}" is a duplicate of line {first[0]}'
-            )
-        else:
-            quoted = f'"{clip(case.text, 50)}"'
-            self._name("conflict", case, f"{quoted} has a conflicting label on line {first[0]}")
+        first = self._first.setdefault(hash((text, *setting(case.meta))), len(self._lines))
+        self._lines.append(int(case.where.rpartition(":")[2] or 0))
+        self._answers.append(answer)
+        if first < len(self._lines) - 1:
+            quoted, line = f'"{clip(case.text, 50)}"', self._lines[first]
+            if self._answers[first] == answer:
+                self._name("duplicate", case, f"{quoted} is a duplicate of line {line}")
+            else:
+                self._name("conflict", case, f"{quoted} has a conflicting label on line {line}")
         if hash(case.id) in self._ids:
             self._name("id", case, f'the id "{clip(case.id, 50)}" is used twice')
         self._ids.add(hash(case.id))

@@ -226,6 +226,13 @@ def test_pythons_other_ways_to_quote_are_read(dialect):
     assert [text for text, _ in read("c.csv", written(texts, **dialect))] == texts
 
 
+@pytest.mark.parametrize(
+    ("cell", "text"), [('"Lamp" on', '"Lamp" on'), ('"lamp on', '"lamp on'), ('"lamp" ', "lamp")]
+)
+def test_between_tabs_a_quote_is_text_unless_it_wraps_the_cell(cell, text):
+    assert read("c.tsv", f"text\tintent\n{cell}\tlight.on\n")[0][0] == text
+
+
 def test_an_empty_table_has_no_cases():
     assert read("c.csv", "") == read("c.tsv", "\n\n") == []
 

@@ -47,14 +47,14 @@ def _ways(saved: Source, separator: str) -> Iterator[tuple[Source, dict[str, Any
     usual = {"delimiter": separator}
     yield saved, usual
     text = "".join(saved())
-    if separator == "\t" and '""' not in text:
-        # Tab-separated files are often written with no quoting at all.
-        yield saved, {**usual, "quoting": csv.QUOTE_NONE}
     dialects = ({**usual, **unusual} for unusual in _UNUSUAL)
     yield from ((saved, dialect) for dialect in dialects if _was_written_in(dialect, text))
     # Spaces after a closing quote are stray, like any others around a cell.
     stray = re.compile(rf'" +(?={re.escape(separator)}|$)')
     yield lambda: (stray.sub('"', line) for line in saved()), usual
+    if separator == "\t" and '""' not in text:
+        # Tab-separated files are often written with no quoting at all.
+        yield saved, {**usual, "quoting": csv.QUOTE_NONE}
 
 
 def _was_written_in(dialect: dict[str, Any], text: str) -> bool:

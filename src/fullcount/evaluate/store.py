@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any, Generic, TypeVar
+from typing import IO, Generic, TypeVar
 
 import msgspec
 
@@ -48,7 +48,7 @@ class Run(Generic[HeaderType]):
 
     def lines(self, name: str, record: type[Line]) -> Iterator[tuple[int, Line]]:
         """Each line of a file with the offset where it starts. A torn last line is left out."""
-        path, offset, decode = self.folder / name, 0, _decoder(record)
+        path, offset, decode = self.folder / name, 0, msgspec.json.Decoder(record).decode
         try:
             with path.open("rb") as file:
                 for number, raw in enumerate(file, 1):
@@ -56,8 +56,8 @@ class Run(Generic[HeaderType]):
                         return
                     try:
                         line = decode(raw)
-                    except (ValueError, msgspec.MsgspecError, RecursionError) as error:
-                        raise InputError(f"{path}:{number}: the line is damaged") from error
+                    except (ValueError, msgspec.DecodeError, RecursionError):
+                        line = _decoded_slowly(raw, record, f"{path}:{number}")
                     yield offset, line
                     offset += len(raw)
         except OSError as error:
@@ -77,13 +77,15 @@ class Run(Generic[HeaderType]):
     @contextmanager
     def reader(self, name: str, record: type[Line]) -> Iterator[Callable[[int], Line]]:
         """A function that reads the line at an offset that `lines` gave."""
-        decode = _decoder(record)
-        with (self.folder / name).open("rb") as file:
+        path, decode = self.folder / name, msgspec.json.Decoder(record).decode
+        with path.open("rb") as file:
 
             def line_at(offset: int) -> Line:
                 file.seek(offset)
-                line: Line = decode(file.readline())
-                return line
+                try:
+                    return decode(raw := file.readline())
+                except msgspec.DecodeError:
+                    return _decoded_slowly(raw, record, str(path))
 
             yield line_at
 
@@ -101,17 +103,12 @@ class Run(Generic[HeaderType]):
             raise InputError(f"{self.folder}: another process is still running it") from None
 
 
-def _decoder(record: Any) -> Callable[[bytes], Any]:
-    quick = msgspec.json.Decoder(record).decode
-
-    def decode(raw: bytes) -> Any:
-        try:
-            return quick(raw)
-        except msgspec.DecodeError:
-            # It refuses the lone surrogates that a reply may hold.
-            return msgspec.convert(json.loads(raw), record)
-
-    return decode
+def _decoded_slowly(raw: bytes, record: type[Line], where: str) -> Line:
+    """msgspec's own parser refuses the lone surrogates that a reply may hold."""
+    try:
+        return msgspec.convert(json.loads(raw), record)
+    except (ValueError, msgspec.MsgspecError, RecursionError) as error:
+        raise InputError(f"{where}: the line is damaged") from error
 
 
 class Writer:

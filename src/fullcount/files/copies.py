@@ -139,7 +139,9 @@ def _file(table: dict[int, int], keys: Iterable[int], at: int) -> None:
 @lru_cache(maxsize=1024)
 def _within_bare_ends(words: int) -> list[tuple[int, int]]:
     """Where what is left of a text of so many words starts and ends."""
-    return [(before, words - after) for before, after in _BARE_ENDS if 0 < before + after < words]
+    # For a short text, `less_a_word` has those that lack a single word.
+    fewest = 2 if words <= _LONG else 1
+    return [(a, words - b) for a, b in _BARE_ENDS if fewest <= a + b < words]
 
 
 def _are_alike(one: "array[int]", other: "array[int]") -> bool:

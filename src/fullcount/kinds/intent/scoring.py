@@ -119,16 +119,16 @@ class IntentScoring(Scoring):
         return marking.intent(value)
 
     def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
-        wanted, given = marking.first(case.expected), marking.first(output)
         difference = marking.difference(case.expected, output, spec.scored)
-        wrong = wanted.wrong_params(given, spec.scored) if wanted.params else []
-        is_right, is_exact = given.intent == wanted.intent, not difference
-        marks: dict[str, Any] = {"correct": is_right, "got": given.intent, "exact": is_exact}
+        got = marking.intent(output)
+        is_right, is_exact = got == marking.intent(case.expected), not difference
+        marks: dict[str, Any] = {"correct": is_right, "got": got, "exact": is_exact, "why": None}
+        if is_right and is_exact and not marking.params(case.expected):
+            return marks
+        wanted, given = marking.first(case.expected), marking.first(output)
+        wrong = wanted.wrong_params(given, spec.scored)
         if is_right and wanted.params:
             marks["params_ok"] = not wrong
-        if is_right and is_exact and not wrong:
-            marks["why"] = None
-            return marks
         missed, faults = {path: got for path, got, _ in wrong}, []
         if not is_right:
             faults.append(f"expected {wanted.intent}, got {given.intent}")
@@ -141,7 +141,7 @@ class IntentScoring(Scoring):
             marks["unasked"] = [command.intent for command in difference.unasked]
         if isinstance(spec, IntentSpec):
             marks["wrong_action"] = bool(difference.actions(spec.harmless))
-        return marks | {"missed": missed or None, "why": "; ".join(faults)}
+        return marks | {"missed": missed or None, "why": "; ".join(faults) or None}
 
     def listed(self, header: CaseHeader, case: StoredCase) -> Mapping[str, Any]:
         first = marking.first(case.expected)

@@ -11,6 +11,7 @@ for name, *arguments in (
     ("home", "cases", str(Path(__file__).parents[1] / "examples" / "house")),
     *(("home", mode) for mode in ("speed", "upstream", "templates")),
     ("home", "people"),
+    *(("tickets", mode) for mode in ("cases", "splits", "audit", "models")),
     ("busy",),
     ("harness",),
     ("large_fit",),

@@ -14,11 +14,11 @@ NAMES = (
     "assert_passes load structured watch"
 )
 ARGUMENTS = {
-    "load": "folder * model log lazy",
+    "load": "folder * model log lazy sealed",
     "assert_passes": "feature * corpus model min_accuracy latency_gate runs_dir",
     "structured": "schema instructions * model tools score fallback gate attempts tool_budget "
     "timeout_s tool_timeout_s max_tokens context json_mode log",
-    "watch": "folder * model sensitivity rules",
+    "watch": "folder * model sensitivity rules sealed",
     "Rule": "text * id fires quiet off",
     "Watcher.listen": "self source * on_alert on_notice on_text on_ready on_message "
     "real_time rate device",
@@ -30,7 +30,8 @@ MEMBERS = {
     "Watcher": "__enter__ __exit__ close listen rules set_rules stop",
     "Alert": "at delay end message quote rule rule_text score start to_json window",
     "Notice": "at detail kind reason rule to_json window",
-    "Feature": "__call__ __enter__ __exit__ acall close devices set_devices set_home warm",
+    "Feature": "__call__ __enter__ __exit__ acall close devices fingerprint set_devices "
+    "set_home warm",
     "Outcome": "attempts cause confidence fallback intent ms ok output params reason replies stage "
     "status sure to_json tool_calls",
 }
@@ -43,8 +44,8 @@ FLAGS = {
     "--stress "
     "--sensitivity --source-text --speaking-rate --audio --transcript --labels",
     "watch": "--json --sensitivity --model --models --rules --show-text --save-transcript "
-    "--real-time --rate --device --panel --port --notify --sound --hide-quote --on-alert",
-    "serve": "--host --port --wyoming --home-assistant --allow --model --models --log",
+    "--real-time --rate --device --panel --port --notify --sound --hide-quote --on-alert --sealed",
+    "serve": "--host --port --wyoming --home-assistant --allow --model --models --log --sealed",
     "correct": "--area --earlier --home-assistant --from --undo --model --models --lang",
     "profiles": "--json",
     "label": "--out --runs-dir",
@@ -54,6 +55,8 @@ FLAGS = {
     "runs": "--last --runs-dir",
     "rescore": "--labels --gate --min-accuracy --no-latency-gate --out --tag --runs-dir",
     "export": VIEWS,
+    "audit": "--out",
+    "seal": "--runs-dir",
     "harvest": "--out --feature",
     "doctor": "--models --model",
 }

@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 
 from fullcount.cli import (
     ask,
+    audit,
     calibrate,
     compare,
     correct,
@@ -27,6 +28,7 @@ from fullcount.cli import (
     report,
     rescore,
     runs,
+    seal,
     serve,
     watch,
 )
@@ -63,8 +65,10 @@ app.command("report")(report.command)
 app.command("compare")(compare.command)
 app.command("runs")(runs.command)
 app.command("rescore")(rescore.command)
+app.command("seal")(seal.command)
 app.command("export")(export.command)
 app.command("harvest")(harvest.command)
+app.command("audit")(audit.command)
 app.command("correct")(correct.command)
 app.command("profiles")(profiles.command)
 app.command("label")(label.command)

@@ -69,7 +69,7 @@ def command(
     if undo:
         if not corrector.undo(current, _meant(said, corrector.saved(current))):
             raise InputError(f'{feature}: has no correction for "{text}"')
-        say(["The correction is undone."])
+        say(["The correction is undone.", *_seal_state(feature)])
         return
     if source:
         added = list(map(Correction.of, cases.read(source, shape, notes)))
@@ -87,12 +87,25 @@ def command(
         say(["Nothing was saved:", *(f"  {visible(reason)}" for reason in trial.reasons)])
         say([f"Of {cases_run}: {changes}."])
     else:
-        say([f"Saved {what}. Of {cases_run}: {changes}."])
+        say([f"Saved {what}. Of {cases_run}: {changes}.", *_seal_state(feature)])
     for title, rows in (("Broken:", trial.broken), ("Fixed:", trial.fixed)):
         listed = terminal.aligned([(row.id, clip(row.text, 56), row.why or "") for row in rows])
         say([title, *listed] if rows else [])
     if trial.reasons:
         raise typer.Exit(1)
+
+
+def _seal_state(feature: Path) -> list[str]:
+    from fullcount.engine import seal
+    from fullcount.kinds.folder import declare
+
+    if not (feature / seal.FILE).exists():
+        return []
+    try:
+        seal.check(declare(feature))
+    except InputError as error:
+        return [visible(str(error))]
+    return ["The seal is renewed."]
 
 
 def _meant(said: "Correction", saved: list["Correction"]) -> str:

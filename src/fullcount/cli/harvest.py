@@ -7,6 +7,8 @@ import typer
 
 from fullcount.core.errors import InputError
 
+_COLUMNS = ("text", "expected", "lang", "why", "answer", "seen")
+
 
 def command(
     log: Annotated[
@@ -17,27 +19,39 @@ def command(
     ),
     feature: Annotated[
         str | None,
-        typer.Option(metavar="FEATURE", help="Leave out texts that are its examples or cases."),
+        typer.Option(
+            metavar="FEATURE",
+            help="Leave out its examples and cases, and look for new sorts of text.",
+        ),
     ] = None,
 ) -> None:
-    """Turn a log's declined, unsure and fallen-back calls into unlabelled cases to review."""
+    """Turn a log of calls into unlabelled cases to review, those that would teach most first."""
     from fullcount.cli.outputs import note, say
     from fullcount.evaluate import harvest
+    from fullcount.kinds import labelled
     from fullcount.kinds.target import resolve
     from fullcount.report import review, writing
 
     if out.exists():
         raise InputError(f"{out}: exists, and may hold your labels; name another with --out")
     notes: list[str] = []
-    found = harvest.doubtful(
-        log, harvest.known_texts(resolve(feature)) if feature else set(), notes
+    if feature:
+        found, has_drifted = labelled.harvested(resolve(feature), log, notes)
+    else:
+        found, has_drifted = harvest.by_doubt(harvest.read(log, (), notes)), False
+    entries, as_csv = [one.to_json() for one in found], out.suffix.lower() == ".csv"
+    writing.write(out, review.chunks(entries, as_csv=as_csv, first=_COLUMNS))
+    new = sum(one.is_new for one in found)
+    drifted = (
+        f"The log has drifted from the cases, so the last evaluation may not hold for it. "
+        f"Of a new sort: {new:,}."
     )
-    writing.write(out, review.chunks(found, as_csv=out.suffix.lower() == ".csv"))
     note(notes)
     say(
         [
+            *([drifted] if has_drifted else []),
             f'Wrote {len(found):,} texts to {out}. Fill in "expected" '
-            "for each; then teach them with: fullcount correct FEATURE --from FILE"
+            "for each; then teach them with: fullcount correct FEATURE --from FILE",
         ],
         to_stderr=str(out) == "-",
     )

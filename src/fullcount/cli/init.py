@@ -21,6 +21,7 @@ def command(
             "--from",
             metavar="SOURCE",
             help="For intent: a labelled file to split into examples and cases. "
+            "For triage: a help desk's export. "
             "For home: Home Assistant's address, with a token in HASS_TOKEN.",
         ),
     ] = None,

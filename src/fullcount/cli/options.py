@@ -73,6 +73,9 @@ Labels = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Score each window by these labels.", rich_help_panel=WATCH),
 ]
+Sealed = Annotated[
+    bool, typer.Option("--sealed", help="Refuse a feature that differs from its seal.json.")
+]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help='A tag, a path, or "latest".')]
 RunsDir = Annotated[
     Path,

@@ -41,6 +41,7 @@ def command(
     log: Annotated[
         Path | None, _Option(metavar="FILE", help="Append each call, with its text, to this file.")
     ] = None,
+    sealed: shared.Sealed = False,
 ) -> None:
     """Serve a feature over HTTP, with a page to try and correct it. SIGTERM ends it cleanly."""
     with shared.needing_extra("serve"):
@@ -48,6 +49,6 @@ def command(
 
     settings = server.Settings(
         feature=feature, model=model, host=host, port=port, wyoming=wyoming, house=home_assistant,
-        allow=allow or (), log=log,
+        allow=allow or (), log=log, sealed=sealed,
     )  # fmt: skip
     server.run(settings)

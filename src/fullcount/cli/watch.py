@@ -68,6 +68,7 @@ def command(
         str | None,
         _Option(metavar="COMMAND", help="Run this, without a shell, with each alert as its input."),
     ] = None,
+    sealed: shared.Sealed = False,
 ) -> None:
     """Listen, and alert when what is said meets a rule. Ctrl-C judges the last words and ends."""
     from fullcount.kinds.watch.events import Alert, Started
@@ -80,6 +81,8 @@ def command(
         raise InputError("- reads PCM from a pipe; for the microphone, leave it out")
     if port is not None and not panel:
         raise InputError("--port is the panel's; add --panel")
+    if sealed and panel:
+        raise InputError("the panel edits the rules, so it cannot be used with --sealed")
     shown, kept = Display(as_json=as_json, show_text=show_text), None
 
     def show(event: object) -> None:
@@ -100,7 +103,9 @@ def command(
             kept = save_transcript and stack.enter_context(closing(_Kept(save_transcript)))
             server.run(models, live, outlets, port=port or 0, first=first, on_event=show)
         else:
-            watcher = stack.enter_context(Watcher(Path(feature), model, sensitivity, rules))
+            watcher = stack.enter_context(
+                Watcher(Path(feature), model, sensitivity, rules, sealed=sealed)
+            )
             source: Source = _standard_input() if audio == "-" else audio
             events = watcher.events(source, real_time=real_time, rate=rate, device=device)
             stack.push(lambda _, error, __: outlets.stopped(str(error)) if error else None)

@@ -19,6 +19,17 @@ class Encoding:
     spans: Sequence[tuple[int, int]]
 
 
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text of any length."""
+
+    # Each member's vector of all of it, and then each one's of its subject, end to end.
+    vector: Floats
+    # The passages that the smallest member read, and its unit vector of each.
+    passages: Sequence[str]
+    passage_vectors: Floats
+
+
 class Encoder(Protocol):
     @property
     def fingerprint(self) -> str: ...
@@ -27,3 +38,16 @@ class Encoder(Protocol):
 
     def sentences(self, texts: Sequence[str], known: Mapping[str, Floats] | None = None) -> Floats:
         """One unit vector a text."""
+
+    @property
+    def document_widths(self) -> list[int]:
+        """The lengths of the vectors that a document's vector is made of."""
+
+    @property
+    def passage_columns(self) -> slice:
+        """Where in a document's vector the mean of its passages' vectors stands."""
+
+    def document(self, text: str) -> Document: ...
+
+    def documents(self, texts: Sequence[str]) -> Floats:
+        """The vector of each."""

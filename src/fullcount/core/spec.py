@@ -27,5 +27,10 @@ class Spec:
     notes: tuple[str, ...] = ()
 
     @property
+    def lasting_parts(self) -> dict[str, str]:
+        """A home is the same feature whatever its things are doing."""
+        return {name: digest for name, digest in self.parts.items() if name != "states"}
+
+    @property
     def fingerprint(self) -> str:
-        return fingerprint([self.kind, dict(self.parts)])
+        return fingerprint([self.kind, self.lasting_parts])

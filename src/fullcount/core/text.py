@@ -11,6 +11,8 @@ _WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,:]\d+)*|{_LETTER}+(?:['\u2019]{_LET
 # Most commands are no more than this, and need not be cut into words to be compared.
 _BARE_SENTENCE = re.compile(r"((?:[a-z]++|[0-9]++)(?: [a-z]++| [0-9]++)*)[.?!]*")
 _LATIN_LETTER = re.compile(r"LATIN SMALL (?:LETTER|LIGATURE) (?:DOTLESS )?(\w\w?)(?: WITH .*)?")
+# A greeting is too short to be a subject, and so is a first sentence of a few words.
+_SUBJECT = re.compile(r"(?s).{12,200}?(?=\n|(?<=.{60}[.!?])\s|(?<=[。！？]))|.{0,200}")
 _CONTROL = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -56,6 +58,18 @@ def plain(text: str) -> str:
 def identity(text: str) -> str:
     """What two texts share if they count as the same one. A text without words is itself."""
     return plain(text) or text
+
+
+def spoken(name: str) -> str:
+    """A label as words: PlayMusic and play_music are both "play music"."""
+    return " ".join(re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)).strip().lower() or name
+
+
+def subject(text: str) -> str:
+    """What a text opens with: its first line or sentence, of 200 characters at most."""
+    found = _SUBJECT.match(text)
+    assert found is not None
+    return found.group()
 
 
 def visible(text: str) -> str:

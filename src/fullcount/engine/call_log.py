@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from fullcount.core.context import Context
 from fullcount.core.errors import InputError
 from fullcount.core.outcome import Outcome
 
@@ -25,14 +26,19 @@ class CallLog:
         except OSError as error:
             raise InputError(f"{path}: cannot write the log: {error.strerror}") from error
 
-    def add(self, text: str, lang: str | None, outcome: Outcome, area: str | None = None) -> None:
+    def add(
+        self, text: str, context: Context, outcome: Outcome, fingerprint: str, model: str
+    ) -> None:
         text, outcome = outcome.kept(text)
         entry = {
             "format": FORMAT,
             "at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "fingerprint": fingerprint,
+            "model": model,
             "text": text,
         }
-        entry |= {key: value for key, value in (("lang", lang), ("area", area)) if value}
+        situation = {"lang": context.language, "area": context.area}
+        entry |= {key: value for key, value in situation.items() if value}
         try:
             self._append(json.dumps(entry | outcome.to_json()).encode() + b"\n")
         except OSError as error:

@@ -49,6 +49,8 @@ class Declaration:
     to_english: Mapping[str, Translate] = field(default_factory=dict)
     from_english: Mapping[str, Translate] = field(default_factory=dict)
     encoders: tuple[str, ...] = ()
+    # Any that it runs beside those and the language model, for a seal to hold.
+    other_models: tuple[str, ...] = ()
     # What `Feature.set_devices` changes, for a kind that acts on things.
     home: HasDevices | None = None
     # What `Feature.set_home` calls, for a kind that reads a home.json.

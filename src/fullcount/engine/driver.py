@@ -1,5 +1,6 @@
 """Make one call of a feature: answer its requests with a model, and run its tools."""
 
+import threading
 import time
 from collections.abc import Callable, Generator
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 from fullcount.core import limits
 from fullcount.core.context import Context
 from fullcount.core.errors import InputError, ModelError, RecordingError
+from fullcount.core.forks import PerProcess
 from fullcount.core.model import Call, Model, ModelInfo, Request
 from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.text import well_formed
@@ -40,6 +42,7 @@ class Driver:
         compact = bool(self.model and self.model.compact)
         job = self.model.job if isinstance(self.model, RecordedModel) else None
         self._modes = {fast: Mode(fast, bool(self.model), compact, job) for fast in (False, True)}
+        self._is_tried, self._trying = self.model is None, PerProcess(threading.Lock)
 
     def describe(self) -> ModelInfo:
         """The model that really answers. An embedded one is loaded for this."""
@@ -54,6 +57,8 @@ class Driver:
             self.declared.logic.fit()
         if self.model:
             self.model.prepare(self.declared.logic.prefix(self.model.compact))
+        if fast:
+            self._try_model()
 
     def warm_up(self, text: str, patience: float) -> str | None:
         """Have the model answer a first request, with `patience` times the usual time for it.
@@ -85,6 +90,8 @@ class Driver:
         case_id: str | None = None,
     ) -> Outcome:
         """One whole call, timed."""
+        if fast and not self._is_tried:
+            self._try_model()
         self.declared.logic.prepare(self, self._modes[fast])
         began, declared = time.perf_counter(), self.declared
         language = (context.language or declared.language or "").lower().replace("_", "-")
@@ -145,6 +152,13 @@ class Driver:
 
     def _translator(self, language: str) -> Translate | None:
         return next(filter(None, map(self.declared.to_english.get, pack.fallbacks(language))), None)
+
+    def _try_model(self) -> None:
+        with self._trying.value:
+            if not self._is_tried:
+                is_trusted = self.declared.logic.trusts(self)
+                self._modes[True] = replace(self._modes[True], is_trusted=is_trusted)
+                self._is_tried = True
 
     def _failed(self, text: str, language: str, cause: Cause, reason: str, began: float) -> Outcome:
         ms = (time.perf_counter() - began) * 1000

@@ -12,6 +12,7 @@ from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
 from fullcount.core.outcome import Outcome
+from fullcount.engine import seal
 from fullcount.engine.call_log import CallLog
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import Driver
@@ -52,7 +53,7 @@ class Feature:
         context = Context(language=lang, area=area, conversation=conversation)
         outcome = self._opened().run(text, context)
         if self._log:
-            self._log.add(text, lang, outcome, area)
+            self._log.add(text, context, outcome, self.fingerprint, self._model_name)
         return outcome
 
     async def acall(
@@ -67,6 +68,11 @@ class Feature:
         import asyncio
 
         return await asyncio.to_thread(self, text, lang=lang, area=area, conversation=conversation)
+
+    @property
+    def fingerprint(self) -> str:
+        """Of its settings, examples and code, as a run and a seal give it."""
+        return self._declared.logic.spec.fingerprint
 
     @property
     def devices(self) -> tuple[Device, ...]:
@@ -109,6 +115,10 @@ class Feature:
             if self._driver is None:
                 self._driver = Driver(self._declared, self._model_name, self._model_folder)
             return self._driver
+
+
+def check_seal(feature: Feature) -> None:
+    seal.check(feature._declared, feature._opened().describe())
 
 
 def declaration_of(feature: Feature) -> Declaration:

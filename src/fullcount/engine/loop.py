@@ -33,6 +33,8 @@ class Mode:
     compact: bool
     # For a recording: the job that its model had, where a kind gives a model more than one.
     recorded_job: str | None = None
+    # Whether the model has shown that it can better the fast stage, where a kind puts that to it.
+    is_trusted: bool = False
 
 
 class Performer(Protocol):
@@ -60,6 +62,14 @@ class Logic(ABC):
 
     def prepare(self, performer: Performer, mode: Mode) -> None:  # noqa: B027
         """Ask the model what every call needs to know. That is no part of a call's time."""
+
+    def trusts(self, performer: Performer) -> bool:
+        """Try the model on the examples, once. The answer is each later call's `is_trusted`."""
+        return False
+
+    def as_read(self, text: str) -> str:
+        """The part of a text that the feature goes by."""
+        return text
 
     def screened(self, text: str, language: str | None, outcome: Outcome) -> Outcome:
         """The outcome, with `redacted` set if the text must stay out of logs and pages."""

@@ -1,52 +1,120 @@
-"""Pick from a log of calls the texts that are worth labelling."""
+"""Pick from a log of calls the texts that are worth labelling, and put the best first."""
 
-from collections.abc import Container
+import math
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fullcount.core import strict_json
+from fullcount.core.encoder import Encoder, Floats
 from fullcount.core.errors import InputError, other_format
+from fullcount.core.fingerprint import fingerprint
 from fullcount.core.text import plain
 from fullcount.engine.call_log import FORMAT
-from fullcount.engine.declaration import Declaration
-from fullcount.files import cases, decode
+from fullcount.evaluate import drift
+from fullcount.files import decode
+
+# Of the log's newest texts, and of the labelled ones, this many each are compared.
+MOST_COMPARED = 1500
+# In a log that has drifted, a text is of a new sort if it is more typical of the log than this
+# share of the labelled texts are.
+_NEW = 0.95
+# Newness is worth as much as doubt at its highest, and next to nothing for a usual text.
+_STEEPNESS = 8
 
 
-def known_texts(declared: Declaration) -> set[str]:
-    spec, path = declared.logic.spec, cases.find(declared.folder, "cases")
-    labelled = [*spec.examples, *(cases.read(path, spec.shape, []) if path else ())]
-    return {plain(case.text) for case in labelled}
+@dataclass
+class Logged:
+    """A text, once for each room that it was said in."""
+
+    text: str
+    answer: Any
+    situation: dict[str, Any]
+    # Why it is worth labelling, if it is, and the chance that its answer is wrong.
+    why: str | None
+    doubt: float
+    seen: int = 0
+    newness: float = 0.0
+    is_new: bool = False
+
+    @property
+    def worth(self) -> float:
+        return (self.doubt + self.newness**_STEEPNESS) * math.log2(1 + self.seen)
+
+    def to_json(self) -> dict[str, Any]:
+        """The feature's answer is never the label."""
+        why = "a new sort" if self.is_new else self.why
+        entry = {"text": self.text, "expected": None, "why": why, "answer": self.answer}
+        return entry | {"seen": self.seen} | self.situation
 
 
-def doubtful(log: Path, known: Container[str], notes: list[str]) -> list[dict[str, Any]]:
-    """Each text once a room, the most frequent first. The feature's answer is never the label."""
-    found: dict[tuple[str, str], dict[str, Any]] = {}
+def read(log: Path, known: Container[str], notes: list[str]) -> list[Logged]:
+    """The texts that are not `known`, in the order in which they were first said."""
+    found: dict[tuple[str, str], Logged] = {}
     good, bad = 0, list[int]()
     for number, line in enumerate(decode.lines(log), 1):
         try:
             call = strict_json.loads(line)
             if call["format"] != FORMAT:
                 raise InputError(f"{log}:{number}: {other_format(call['format'], FORMAT)}")
-            text, why = plain(call["text"]), _doubt(call)
-            situation = {key: call[key] for key in ("lang", "area") if key in call}
+            text, logged = plain(call["text"]), _logged(call)
         except (ValueError, LookupError, TypeError, AttributeError):
             bad += [number] if line.strip() else []
             continue
         good += 1
-        if why and text and text not in known:
-            entry = {
-                "text": call["text"],
-                "expected": None,
-                "why": why,
-                "answer": call.get("output"),
-                "seen": 0,
-            }
-            found.setdefault((text, str(call.get("area"))), entry | situation)["seen"] += 1
+        if text and text not in known:
+            key = text, str(call.get("area"))
+            earlier = found.get(key, logged)
+            found[key] = earlier if earlier.why else logged
+            found[key].seen = earlier.seen + 1
     if bad and not good:
         raise InputError(f"{log}:{bad[0]}: not a log of calls")
     if bad:
         notes.append(f"{log}:{bad[0]}: passed over {len(bad):,} damaged lines, starting here")
-    return sorted(found.values(), key=lambda entry: -entry["seen"])
+    return list(found.values())
+
+
+def by_doubt(logged: Sequence[Logged]) -> list[Logged]:
+    return sorted((one for one in logged if one.why or one.is_new), key=lambda one: -one.worth)
+
+
+def against(
+    logged: Sequence[Logged],
+    labelled: Sequence[str],
+    as_read: Callable[[str], str],
+    encoder: Encoder,
+) -> tuple[list[Logged], bool]:
+    """Those worth labelling beside the `labelled` texts, and whether the log has drifted."""
+    older, newest = logged[:-MOST_COMPARED], logged[-MOST_COMPARED:]
+    sample = sorted(labelled, key=fingerprint)[:MOST_COMPARED]
+    found = drift.contrast([as_read(one.text) for one in newest], [*map(as_read, sample)], encoder)
+    if found is None:
+        return by_doubt(logged), False
+    for one, newness in zip(newest, found.newness, strict=True):
+        one.newness, one.is_new = float(newness), bool(found.has_drifted and newness >= _NEW)
+    return _varied(newest, found.vectors) + by_doubt(older), found.has_drifted
+
+
+def _varied(logged: Sequence[Logged], vectors: Floats) -> list[Logged]:
+    """Each next text is the one that is worth most, less what those before it teach already."""
+    worth = np.array([one.worth for one in logged])
+    is_left = np.array([bool(one.why or one.is_new) for one in logged])
+    taught, ordered = np.zeros(len(logged)), []
+    while is_left.any():
+        best = int(np.argmax(np.where(is_left, worth * (1 - taught**2), -np.inf)))
+        is_left[best], taught = False, np.maximum(taught, vectors @ vectors[best])
+        ordered.append(logged[best])
+    return ordered
+
+
+def _logged(call: dict[str, Any]) -> Logged:
+    why, confidence = _doubt(call), call.get("confidence")
+    doubt = 1.0 if confidence is None or why in ("fell back", "declined") else 1 - confidence
+    situation: dict[str, Any] = {key: call[key] for key in ("lang", "area") if key in call}
+    return Logged(call["text"], call.get("output"), situation, why, doubt)
 
 
 def _doubt(call: dict[str, Any]) -> str | None:

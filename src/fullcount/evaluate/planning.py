@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import file_fingerprint
 from fullcount.core.version import __version__
+from fullcount.engine import seal
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import machine
 from fullcount.evaluate.evaluation import Options
@@ -59,6 +60,7 @@ def header(
             fingerprint=spec.fingerprint,
             parts=dict(spec.parts),
             model=declared.model,
+            made_of=seal.made_of(spec),
         ),
         gate=spec.gate.to_json() if spec.gate else None,
         options=OptionsRecord(

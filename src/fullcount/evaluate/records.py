@@ -37,6 +37,8 @@ class FeatureRecord(Record, kw_only=True):
     parts: dict[str, str]
     # The production model.
     model: str
+    # The finer parts that a seal holds.
+    made_of: dict[str, str] = {}
 
 
 class OptionsRecord(Record, kw_only=True):
@@ -92,6 +94,9 @@ class Header(Record, kw_only=True):
     @property
     def judges_production(self) -> bool:
         return any(one.production for one in self.passes)
+
+    def is_as_shipped(self, planned: Pass) -> bool:
+        return planned.production and planned.subject == "feature"
 
 
 class Item(Record, kw_only=True):

@@ -29,6 +29,10 @@ _LANGUAGE_KEYS = ("lang", "language", "locale")
 _CONTEXT_KEYS = ("lang", "area", "earlier", "home", "states")
 
 
+class _UnfilledError(BadRowError):
+    """The row has no text, or no label."""
+
+
 def find(folder: Path, stem: str) -> Path | None:
     """The folder's `cases` or `examples` file, in whichever format it is."""
     found = sorted(
@@ -45,11 +49,16 @@ def find(folder: Path, stem: str) -> Path | None:
 
 
 def read(
-    path: Path, shape: Shape, notes: list[str], named: Mapping[str, str] | None = None
+    path: Path,
+    shape: Shape,
+    notes: list[str],
+    named: Mapping[str, str] | None = None,
+    unfilled: list[str] | None = None,
 ) -> Iterator[Case]:
     """Stream the file's cases. After the last, raise one error that lists every bad line.
 
-    `named` are the columns that were named for this very file, beyond the feature's own.
+    `named` are the columns that were named for this very file, beyond the feature's own. With
+    `unfilled`, a row that has no text or no label is no fault, and its place is added to that.
     """
     shape = replace(shape, columns={**shape.columns, **(named or {})})
     columns.check_columns(shape)
@@ -59,7 +68,10 @@ def read(
         try:
             yield reader.case(row, number, where)
         except BadRowError as error:
-            problems.append(f"{where}: {error}")
+            if unfilled is not None and isinstance(error, _UnfilledError):
+                unfilled.append(where)
+            else:
+                problems.append(f"{where}: {error}")
     reader.check_named(named or {})
     problems += [
         f'{path}: "{column}" holds reference numbers, not texts; '
@@ -132,7 +144,7 @@ class _Reader:
                 parts.append(_typed(row, _as_text(cell, key), "string", key))
         key = layout.text[0]
         if not parts:
-            raise BadRowError(f'"{key}" is empty')
+            raise _UnfilledError(f'"{key}" is empty')
         is_guessed = layout.meta and "text" not in self._shape.columns and squeezed(key) != "text"
         if is_guessed and _REFERENCE.fullmatch(parts[0]):
             self.references[key] += 1
@@ -203,7 +215,7 @@ class _Reader:
                 )
             if layout.expected or layout.fields:
                 place = f'"{layout.expected}" ' if layout.expected and not row.is_cells else ""
-                raise BadRowError(f'{place}has no "{label or "expected"}"')
+                raise _UnfilledError(f'{place}has no "{label or "expected"}"')
             wanted = label if row.is_cells and label else "expected"
             raise BadRowError(f'has no "{wanted}"{_near(wanted, layout.meta)}')
         return expected
@@ -277,7 +289,7 @@ def _as_text(value: Any, name: str) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
     if _is_blank(value):
-        raise BadRowError(f'"{name}" is empty')
+        raise _UnfilledError(f'"{name}" is empty')
     raise BadRowError(f'"{name}" must be text, not {json.dumps(value)[:40]}')
 
 

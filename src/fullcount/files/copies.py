@@ -11,7 +11,7 @@ A search takes time in step with the text's length, however many texts are held.
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import accumulate, combinations
@@ -142,6 +142,18 @@ def _within_bare_ends(words: int) -> list[tuple[int, int]]:
     # For a short text, `less_a_word` has those that lack a single word.
     fewest = 2 if words <= _LONG else 1
     return [(a, words - b) for a, b in _BARE_ENDS if fewest <= a + b < words]
+
+
+def families(texts: Sequence[str]) -> list[int]:
+    """For each text, the place of the one that it is a near copy of, or else its own."""
+    heads, found = Copies[int](), list(range(len(texts)))
+    # The shortest first, as a copy has more often gained words than lost them.
+    for at in sorted(found, key=lambda at: len(texts[at])):
+        wording = Wording(texts[at])
+        found[at] = next(heads.near(wording), at)
+        if found[at] == at:
+            heads.add(wording, at)
+    return found
 
 
 def _are_alike(one: "array[int]", other: "array[int]") -> bool:

@@ -9,6 +9,7 @@ from fullcount.core.gate import Gate
 from fullcount.files.toml import Table
 
 FORMAT = 1
+USUAL_PRECISION = 0.95
 
 Rate = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -85,7 +86,7 @@ class Common(Table):
     kind: str
     model: Name
     encoder: Name | Some = "best"
-    precision: Annotated[float, Field(ge=0.5, le=1)] = 0.95
+    precision: Annotated[float, Field(ge=0.5, le=1)] = USUAL_PRECISION
     timeout_s: Annotated[float, Field(gt=0, le=86_400)] = 60.0
     attempts: Annotated[int, Field(ge=1, le=10)] = 2
     context: Annotated[int, Field(ge=256, le=1_048_576)] = 4096

@@ -12,7 +12,7 @@ from fullcount.core.fingerprint import fingerprint
 from fullcount.core.numbers import counted
 from fullcount.core.outcome import jsonable
 from fullcount.core.text import identity
-from fullcount.engine import examples
+from fullcount.engine import examples, seal
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import Driver
 from fullcount.evaluate.cases.records import StoredCase
@@ -20,7 +20,7 @@ from fullcount.evaluate.compare import Comparison, compare
 from fullcount.evaluate.evaluation import Options, Subject
 from fullcount.evaluate.report import Report, Row
 from fullcount.files import cases
-from fullcount.kinds import corrections, kind
+from fullcount.kinds import corrections, kind, sealing
 from fullcount.kinds.by_cases import CaseEvaluation
 from fullcount.kinds.corrections import Correction, CorrectionsFile
 from fullcount.kinds.target import resolve
@@ -73,24 +73,37 @@ class Corrector:
             changed = self._declared_with(proposed)
             before, after = self._baseline(current), self._evaluated(changed)
             version, found = self._version(changed), compare(before, after)
+            sealed = sealing.held(current, before)
             for declared in (current, changed):
                 if home and declared.set_home:
                     declared.set_home(home)
             reasons = _not_learned(current, changed, added, proposed.corrections)
             reasons += _made_worse(found, added)
+            if sealed and not reasons and (why := sealing.unfit(after)):
+                reasons.append(f"the seal could not be renewed, as {why}")
             if not reasons:
                 # Read again, as an editor takes no lock.
                 now = CorrectionsFile.read(self.folder, shape)
                 now.with_added(added, language).write(self.folder)
                 self._last = version, after
+                if sealed:
+                    sealing.write(after, self.declare(), renews=sealed)
         return Trial(reasons, added, after.run.header.cases.count, found.broken, found.fixed)
 
     def undo(self, current: Declaration, id_: str) -> Correction | None:
-        """Take a correction out again, and give it; or None if there is no such one."""
+        """Take a correction out again, and give it; or None if there is no such one.
+
+        A seal is renewed if the feature passes without it.
+        """
         with corrections.locked(self.folder):
             file = CorrectionsFile.read(self.folder, current.logic.spec.shape)
             if undone := next((one for one in file.corrections if one.id == id_), None):
+                has_seal = (self.folder / seal.FILE).exists()
+                was = self.declare() if has_seal else None
+                sealed = was and sealing.held(was, self._baseline(was))
                 file.without(lambda one: one.id == id_).write(self.folder)
+                if sealed and not sealing.unfit(after := self._baseline(now := self.declare())):
+                    sealing.write(after, now, renews=sealed)
             return undone
 
     def _declared_with(self, proposed: CorrectionsFile) -> Declaration:
@@ -110,7 +123,7 @@ class Corrector:
     def _version(self, declared: Declaration) -> object:
         path, spec = cases.find(self.folder, "cases"), declared.logic.spec
         situations = fingerprint([examples.situation(case.meta) for case in spec.examples])
-        return spec.fingerprint, situations, declared.model, path and path.stat().st_mtime_ns
+        return spec.parts, situations, declared.model, path and path.stat().st_mtime_ns
 
     def _evaluated(self, declared: Declaration) -> Report:
         from fullcount.models.encoder.session import remembering

@@ -31,6 +31,12 @@ def score(run: Run[Header]) -> Report:
     return kind.named(run.header.feature.kind).evaluation().score(run)
 
 
+def folder_of(run: Run[Header]) -> Path | None:
+    """The feature's folder, for a run that was begun on one."""
+    path = Path(run.header.directory, Path(run.header.target or "").expanduser())
+    return path if run.header.target and path.exists() else None
+
+
 def score_again(
     run: Run[Header], gate_file: Path | None, labels: Path | None, options: Options
 ) -> Report:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fullcount.core.errors import InputError
 from fullcount.engine.declaration import Declaration
-from fullcount.engine.feature import Feature
+from fullcount.engine.feature import Feature, check_seal
 from fullcount.files import toml
 from fullcount.kinds import kind
 
@@ -16,13 +16,17 @@ def load(
     model: str | None = None,
     log: str | os.PathLike[str] | None = None,
     lazy: bool = False,
+    sealed: bool = False,
 ) -> Feature:
     """The feature in `folder`, ready to call.
 
     `model` replaces the one in feature.toml. With `log`, each call is appended to that file.
     With `lazy`, the encoder and the model are each loaded by the first call that needs them.
+    With `sealed`, a feature that differs from its seal.json is refused.
     """
     feature = Feature(declare(Path(folder)), model, Path(log) if log else None)
+    if sealed:
+        check_seal(feature)
     if not lazy:
         feature.warm()
     return feature

@@ -49,7 +49,7 @@ class Kind(ABC):
         self, source: str, columns: Mapping[str, str], notes: list[str]
     ) -> dict[str, str]:
         """The same, made from what `fullcount init --from` names."""
-        raise InputError("--from makes an intent or a home feature only")
+        raise InputError("--from makes an intent, triage or home feature only")
 
 
 def names() -> list[str]:

@@ -15,6 +15,7 @@ from fullcount.models import cache, progress
 _LARGE_BYTES = 5_000_000
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _SHARD = re.compile(r"-\d+-of-(\d+)\.safetensors$")
+_WEIGHTS = ("model.bin", "model.safetensors")
 _listings: dict[str, dict[str, int]] = {}
 
 
@@ -108,6 +109,34 @@ def download_all(repo: str, names: Sequence[str]) -> Path:
     """Several files; returns the folder that holds them."""
     paths = [download(repo, name) for name in names]
     return paths[0].parents[names[0].count("/")]
+
+
+def has_weights(name: str) -> bool:
+    return _weights_here(name) is not None
+
+
+def weights(name: str) -> str:
+    """The fingerprint of an `hf:` model's weights as published, and so alike on any machine."""
+    if digest := _weights_here(name):
+        return digest
+    repo = _repo(name)
+    file = next((one for one in _WEIGHTS if one in files(repo)), _WEIGHTS[0])
+    return cache.digest(download(repo, file))
+
+
+def _weights_here(name: str) -> str | None:
+    """It is noted, as the download may be deleted once it has been converted."""
+    key = ["weights", _repo(name)]
+    known: str | None = cache.recall(key)
+    path = next(filter(None, (_cached(_repo(name), file) for file in _WEIGHTS)), None)
+    if path and (digest := cache.digest(path)) != known:
+        cache.note(key, digest)
+        return digest
+    return known
+
+
+def _repo(name: str) -> str:
+    return name.removeprefix("hf:").partition(":")[0]
 
 
 def origin(path: Path) -> str | None:

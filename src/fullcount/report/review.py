@@ -1,4 +1,4 @@
-"""Unlabelled cases for a person to review."""
+"""Texts for a person to review."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -7,12 +7,13 @@ from typing import Any
 from fullcount.core.text import visible
 from fullcount.report import spreadsheet
 
-_COLUMNS = ("text", "expected", "lang", "why", "answer", "seen")
 
-
-def chunks(entries: Sequence[dict[str, Any]], *, as_csv: bool) -> Iterator[str]:
+def chunks(
+    entries: Sequence[dict[str, Any]], *, as_csv: bool, first: Sequence[str] = ()
+) -> Iterator[str]:
+    """A table has the `first` columns, even if no entry has."""
     if as_csv:
-        columns = (*_COLUMNS, "area") if any("area" in one for one in entries) else _COLUMNS
+        columns = list(dict.fromkeys([*first, *(key for entry in entries for key in entry)]))
         yield spreadsheet.heading(columns)
         yield from (spreadsheet.row(entry.get(key) for key in columns) for entry in entries)
         return

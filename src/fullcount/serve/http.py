@@ -90,7 +90,10 @@ class Routes:
 
     async def _health(self, _: Request) -> Response:
         """A link that is down is told, but is no reason to restart: most commands still work."""
-        health = messages.Health(self._service.status(), self._link.state if self._link else None)
+        versions = self._service.versions
+        running = versions.declared.logic.spec.fingerprint if versions.current else None
+        link = self._link.state if self._link else None
+        health = messages.Health(self._service.status(), link, running, versions.is_sealed)
         return web.answer(health) if health.status == "ready" else web.answer(health, 503, _RETRY)
 
     async def _metrics(self, _: Request) -> Response:

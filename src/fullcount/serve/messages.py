@@ -82,10 +82,13 @@ class RasaError(Struct):
 
 class Health(Struct, omit_defaults=True):
     """`status` is "loading", "ready" or "stalled". `home_assistant` is there if one is followed:
-    "connecting", "up", "down", "refused" (the token) or "unreadable" (the house)."""
+    "connecting", "up", "down", "refused" (the token) or "unreadable" (the house).
+    `fingerprint` is the served feature's, and `sealed` says that it is held to a seal."""
 
     status: str
     home_assistant: str | None = None
+    fingerprint: str | None = None
+    sealed: bool = False
 
 
 class Problem(Struct):

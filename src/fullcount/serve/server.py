@@ -36,6 +36,7 @@ class Settings:
     house: str | None
     allow: Sequence[str]
     log: Path | None
+    sealed: bool = False
 
 
 def run(settings: Settings) -> None:
@@ -49,7 +50,7 @@ def run(settings: Settings) -> None:
                 "Wyoming has no password, so say who may use it: "
                 "--home-assistant URL, or --allow ADDRESS"
             )
-    versions = Versions(settings.feature, settings.model)
+    versions = Versions(settings.feature, settings.model, sealed=settings.sealed)
     declared = versions.declared
     presenter = kind.named(declared.logic.spec.kind).presenter(declared)
     if settings.wyoming is not None and not presenter.speaks:

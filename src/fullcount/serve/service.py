@@ -105,7 +105,7 @@ class Service:
             raise BusyError(_NEVER_BEGAN)
         outcome = version.driver.run(text, context)
         if not (context.abandoned and context.abandoned.is_set()):
-            self._record(text, context, outcome)
+            self._record(version, text, context, outcome)
         return outcome
 
     async def _overdue(self, version: Version, text: str, context: Context) -> Outcome:
@@ -119,16 +119,17 @@ class Service:
 
         def fall_back() -> Outcome:
             outcome = with_fallback(bare, lambda: logic.fallback(text))
-            self._record(text, context, outcome)
+            self._record(version, text, context, outcome)
             return outcome
 
         with suppress(TimeoutError):
             return await asyncio.wait_for(threads.apart(fall_back), _LATE_S)
         return replace(bare, status="failed")
 
-    def _record(self, text: str, context: Context, outcome: Outcome) -> None:
+    def _record(self, version: Version, text: str, context: Context, outcome: Outcome) -> None:
         if self._log:
-            self._log.add(text, context.language, outcome, context.area)
+            declared = version.declared
+            self._log.add(text, context, outcome, declared.logic.spec.fingerprint, declared.model)
 
     def _ended(self, work: "asyncio.Future[Outcome]") -> None:
         self._in_progress -= 1

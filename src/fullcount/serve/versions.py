@@ -9,7 +9,7 @@ from typing import Any
 
 from fullcount.core.errors import FullcountError, InputError, ModelError
 from fullcount.core.text import visible
-from fullcount.engine import imports
+from fullcount.engine import imports, seal
 from fullcount.engine.declaration import Declaration, opened
 from fullcount.engine.driver import Driver
 from fullcount.engine.feature import Feature
@@ -40,9 +40,9 @@ class Version:
 
 
 class Versions:
-    def __init__(self, target: str, model: str | None) -> None:
+    def __init__(self, target: str, model: str | None, *, sealed: bool = False) -> None:
         """The feature's files are checked now. Nothing is loaded until `load`."""
-        self._target, self._model = target, model
+        self._target, self._model, self.is_sealed = target, model, sealed
         self.current: Version | None = None
         # Why the last edit was not taken up, while that is so.
         self.problem: str | None = None
@@ -57,6 +57,8 @@ class Versions:
         # Always taken before the files are read, so that an edit in between is not missed.
         self._seen = self._stamp()
         self.declared = self._declare(None)
+        if sealed:
+            seal.check(self.declared)
         self._corrector = Corrector(self.declared.folder, lambda: self._declare(self.declared))
 
     @property
@@ -65,7 +67,8 @@ class Versions:
 
     def load(self) -> None:
         with self._changing:
-            self._go_live(self.declared)
+            # A seal is of the folder's own home, and a live one may have taken its place by now.
+            self._go_live(self._declare(self.declared) if self.is_sealed else self.declared)
 
     def follow_edits(self, stopping: threading.Event, told: Callable[[str], None]) -> None:
         """Until `stopping`. `told` gets "loaded" or "broken" for each edit."""
@@ -141,6 +144,8 @@ class Versions:
         driver = Driver(declared, declared.model, declared.folder)
         is_new_model = self.current is None or self.current.driver.model is not driver.model
         engine = driver.describe().engine if is_new_model else None
+        if self.is_sealed:
+            seal.check(declared, driver.describe())
         driver.warm()
         if engine in LIVE_ENGINES and (error := driver.warm_up(_WARM_UP_TEXT, _WARM_UP_PATIENCE)):
             raise ModelError(f"the model does not answer: {error}")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fullcount.core.encoder import Floats
 from fullcount.engine.fast import ridge
-from fullcount.engine.fast.lexicon import Lexicon, Postings
+from fullcount.engine.fast.lexicon import COMMANDS, Lexicon, Postings, Weighting
 from fullcount.engine.fast.ridge import Kernel
 
 # Another kernel has to beat the first by this much on the examples, or the gain may be chance.
@@ -53,14 +53,20 @@ class HeldOut:
 
 
 def fit(
-    texts: Sequence[Sequence[str]], vectors: Floats, targets: Floats, classes: int
+    texts: Sequence[Sequence[str]],
+    vectors: Floats,
+    targets: Floats,
+    classes: int,
+    weighting: Weighting = COMMANDS,
+    families: NDArray[Any] | None = None,
 ) -> tuple[Classifier, HeldOut]:
     """The first `classes` columns of `targets` are the main labels, of which each row has one.
 
-    `vectors` is used up.
+    Rows that have the same number in `families` are left out together. `vectors` is used up.
     """
     labels = targets[:, :classes].argmax(axis=1)
-    lexicon = Lexicon.of(texts)
+    families = np.arange(len(texts)) if families is None else families
+    lexicon = Lexicon.of(texts, weighting)
     bags, chosen = [lexicon.bag(words) for words in texts], ridge.anchors(labels.tolist())
     # With few examples, their mean is mostly chance, and taking all of it away would flatter
     # texts that are like none of them.
@@ -78,20 +84,20 @@ def fit(
             wording[part] = [postings.cosines(bags[row]) for row in rows[part]]
         return meaning, wording
 
-    meaning, wording = cosines(chosen)
+    (meaning, wording), kin = cosines(chosen), families[chosen]
     best: tuple[float, Kernel, tuple[Floats, Floats]] | None = None
     for kernel in ridge.KERNELS:
-        solved = ridge.solve(kernel(meaning, wording), targets[chosen])
+        solved = ridge.solve(kernel(meaning, wording), targets[chosen], kin)
         right = float((solved[1][:, :classes].argmax(axis=1) == labels[chosen]).mean())
         if best is None or right > best[0] + max(_CLEAR_GAIN, 2 / len(chosen)):
             best = right, kernel, solved
     assert best is not None
     _, kernel, (weights, held_out) = best
     if len(chosen) == len(texts):
-        by_words = ridge.solve(ridge.WORDS_ALONE(None, wording), targets)
+        by_words = ridge.solve(ridge.WORDS_ALONE(None, wording), targets, kin)
     else:
-        weights, held_out = ridge.solve_many(kernel, cosines, chosen, targets)
-        by_words = ridge.solve_many(ridge.WORDS_ALONE, cosines, chosen, targets)
+        weights, held_out = ridge.solve_many(kernel, cosines, chosen, targets, families)
+        by_words = ridge.solve_many(ridge.WORDS_ALONE, cosines, chosen, targets, families)
     fitted = Classifier(
         lexicon, postings, centre, anchors, kernel,
         np.ascontiguousarray(weights.T), np.ascontiguousarray(by_words[0].T),

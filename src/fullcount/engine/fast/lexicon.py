@@ -8,18 +8,35 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from fullcount.core import limits
 from fullcount.core.encoder import Floats
 
 _RUN = 4
-# A long text's later words add little, and cost time.
-_MOST_WORDS = 256
 
 Bag = tuple[NDArray[np.int32], Floats]
 
 
+@dataclass(frozen=True)
+class Weighting:
+    """What a term counts for."""
+
+    # The power of its inverse document frequency.
+    rarity: float
+    # The shares of a pair of words, and of a run of letters, beside a word.
+    pair: float
+    run: float
+    # What a term gains by being repeated, times the logarithm of its count.
+    repeats: float
+    most_words: int
+
+
+# In a command, common words such as "on" and "off" decide much, and so does their order.
+COMMANDS = Weighting(rarity=0.5, pair=1.0, run=0.5, repeats=0.0, most_words=256)
+PROSE = Weighting(rarity=1.0, pair=0.3, run=0.7, repeats=1.0, most_words=limits.TEXT.most)
+
+
 def terms(words: Sequence[str]) -> list[str]:
     """Runs of letters let a misspelt or inflected word count for something."""
-    words = words[:_MOST_WORDS]
     pairs = [f"{a} {b}" for a, b in pairwise(["^", *words, "$"])]
     marked = [f"<{word}>" for word in words if word.isalpha() and len(word) > 2]
     runs = ["~" + word[at : at + _RUN] for word in marked for at in range(len(word) - _RUN + 1)]
@@ -32,23 +49,25 @@ class Lexicon:
 
     columns: dict[str, int]
     weights: Floats
+    weighting: Weighting
 
     @classmethod
-    def of(cls, texts: Iterable[Sequence[str]]) -> "Lexicon":
+    def of(cls, texts: Iterable[Sequence[str]], how: Weighting) -> "Lexicon":
         counts, total = Counter[str](), 0
         for words in texts:
-            counts.update(dict.fromkeys(terms(words), 1))
+            counts.update(dict.fromkeys(terms(words[: how.most_words]), 1))
             total += 1
         rarity = np.log((1 + total) / (1 + np.array([*counts.values(), 0]))) + 1
-        # Rarity counts for less than is usual: common words such as "on" and "off" decide much.
-        share = [0.5 if term.startswith("~") else 1.0 for term in counts]
-        weights = np.sqrt(rarity) * [*share, 0.7]
-        return cls({term: at for at, term in enumerate(counts)}, weights.astype(np.float32))
+        share = [how.run if t[0] == "~" else how.pair if " " in t else 1.0 for t in counts]
+        weights = (rarity**how.rarity * [*share, 0.7]).astype(np.float32)
+        return cls({term: at for at, term in enumerate(counts)}, weights, how)
 
     def bag(self, words: Sequence[str]) -> Bag:
         """A unit vector. Unknown terms count towards its length, so odd texts match less."""
-        columns = np.array([self.columns.get(t, -1) for t in dict.fromkeys(terms(words))], np.int32)
-        values = self.weights[columns]
+        counts = Counter(terms(words[: self.weighting.most_words]))
+        columns = np.array([self.columns.get(term, -1) for term in counts], np.int32)
+        repeated = np.log(np.fromiter(counts.values(), np.float32)) * self.weighting.repeats
+        values = (self.weights[columns] * (1 + repeated)).astype(np.float32)
         known = columns >= 0
         return columns[known], values[known] / np.sqrt(values @ values)
 

@@ -75,16 +75,23 @@ def inverse_root(matrix: NDArray[Any]) -> NDArray[Any]:
     return matrix
 
 
-def solve(likeness: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    """The weights, and each example's scores from a fit without it. `likeness` is used up."""
+def solve(likeness: Floats, targets: Floats, families: NDArray[Any]) -> tuple[Floats, Floats]:
+    """The weights, and each example's scores from a fit without it or any other of its family.
+
+    `likeness` is used up.
+    """
     likeness[np.diag_indices_from(likeness)] += _PENALTY
     root = inverse_root(likeness)
     weights = root.T @ (root @ targets)
-    return weights, targets - weights / np.einsum("ij,ij->j", root, root)[:, None]
+    held_out = targets - weights / np.einsum("ij,ij->j", root, root)[:, None]
+    for rows in _groups(families):
+        own = root[:, rows].astype(np.float64)
+        held_out[rows] = targets[rows] - np.linalg.solve(own.T @ own, weights[rows])
+    return weights, held_out
 
 
 def solve_many(
-    kernel: Kernel, cosines: Cosines, chosen: NDArray[Any], targets: Floats
+    kernel: Kernel, cosines: Cosines, chosen: NDArray[Any], targets: Floats, families: NDArray[Any]
 ) -> tuple[Floats, Floats]:
     """As `solve`, for more examples than anchors (the Nyström method), a block at a time."""
     among = kernel(*cosines(chosen))
@@ -105,4 +112,16 @@ def solve_many(
         features = kernel(*cosines(rows)) @ project
         pull = np.minimum(np.einsum("ij,ij->i", features, features), 0.999)[:, None]
         held_out[rows] = (features @ solved - pull * targets[rows]) / (1 - pull)
+    for rows in _groups(families):
+        features = (kernel(*cosines(rows)) @ project).astype(np.float64)
+        pull = features @ features.T
+        own = features @ solved - pull @ targets[rows]
+        held_out[rows] = np.linalg.solve(np.eye(len(rows)) - pull, own)
     return project @ solved, held_out
+
+
+def _groups(families: NDArray[Any]) -> list[NDArray[Any]]:
+    """The rows of each family that has several."""
+    order = np.argsort(families, kind="stable")
+    starts = np.flatnonzero(np.diff(families[order])) + 1
+    return [rows for rows in np.split(order, starts) if len(rows) > 1]

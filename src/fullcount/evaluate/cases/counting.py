@@ -145,6 +145,7 @@ class Sample:
         metrics = {
             "accuracy": Metric.of(accuracy_name, self.accuracy),
             **{key: metric for key, metric in own.items() if not metric.is_ceiling},
+            **self.cases.scoring.metrics(self),
             "json_valid": Metric.of("json_valid", valid, is_optional=True),
             "max_fallback_rate": Metric.of("fallback_rate", fallbacks, is_ceiling=True),
             **own,

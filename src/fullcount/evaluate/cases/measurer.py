@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from fullcount.core.context import Context
 from fullcount.core.errors import FullcountError, ModelError
+from fullcount.core.fingerprint import fingerprint
 from fullcount.core.outcome import Exchange, Outcome, jsonable
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import Driver, translated
@@ -79,14 +80,19 @@ class Recipe:
     @classmethod
     def of(cls, target: str, subject: Subject, scoring: Scoring, place: str) -> "Recipe":
         load, marks = (f"{c.__module__}:{c.__qualname__}" for c in (subject.load, type(scoring)))
-        return cls(target, place, subject.declared.logic.spec.fingerprint, load, marks)
+        return cls(target, place, _whole(subject.declared), load, marks)
 
     def build(self, mismatch: str) -> "LocalMeasurer":
         """`mismatch` is what to say if the feature found is not the one that was planned."""
         declared: Declaration = pkgutil.resolve_name(self.load)(self.target)
-        if declared.logic.spec.fingerprint != self.fingerprint:
+        if _whole(declared) != self.fingerprint:
             raise ModelError(mismatch)
         return LocalMeasurer(declared, pkgutil.resolve_name(self.scoring)(), self.place)
+
+
+def _whole(declared: Declaration) -> str:
+    """A home's states too, which its own fingerprint leaves out."""
+    return fingerprint(dict(declared.logic.spec.parts))
 
 
 class LocalMeasurer(Measurer):

@@ -35,6 +35,10 @@ class CaseFeature(FeatureRecord, kw_only=True):
     sensitive: tuple[str, ...] = ()
     # Whether it has rooms or devices to act on.
     has_things: bool = False
+    # For one that hands cases over: the precision that it aims at, and how many more examples it
+    # needs to promise that. None is lacking where no number would do.
+    precision: float | None = None
+    examples_lacking: int | None = None
 
 
 class CaseOptionsRecord(OptionsRecord, kw_only=True):

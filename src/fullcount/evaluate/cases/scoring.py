@@ -21,6 +21,7 @@ from fullcount.evaluate.metrics import Metrics
 from fullcount.evaluate.records import Pass
 
 if TYPE_CHECKING:
+    from fullcount.evaluate.cases.counting import Sample
     from fullcount.evaluate.cases.figures import Figures
 
 # The shares of the kinds that act on what they are told.
@@ -68,6 +69,8 @@ class Scoring:
 
     # The record that a call is stored as. The keys that `mark` gives are fields of it.
     call: ClassVar[type[Call]] = Call
+    # Whether an answer may leave its case to a person. `is_automated` then tells which do not.
+    hands_over: ClassVar[bool] = False
 
     # While measuring.
 
@@ -137,6 +140,13 @@ class Scoring:
 
     def shares(self, header: CaseHeader) -> Sequence[Share]:
         return ()
+
+    def is_automated(self, call: Call) -> bool:
+        return False
+
+    def metrics(self, sample: "Sample") -> Metrics:
+        """Those of its own that are not shares."""
+        return {}
 
     def accuracy_name(self, header: CaseHeader) -> str:
         return "accuracy"

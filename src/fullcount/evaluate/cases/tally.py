@@ -20,9 +20,10 @@ from fullcount.evaluate.store import CASES, RESULTS, Run
 
 # A flag says that something happened in at least one of a case's calls. So a case is right only
 # if it always was. Each of a kind's shares has a flag for its fault, after these.
-WRONG, FALLBACK, ERROR, OUTAGE, UNRUN, REPLIED, UNDECODED, CHANGED, PASSED_OVER, _FIRST_SHARE = (
+WRONG, FALLBACK, ERROR, OUTAGE, UNRUN, REPLIED, UNDECODED, CHANGED, PASSED_OVER, AUTOMATED = (
     1 << bit for bit in range(10)
 )
+_FIRST_SHARE = AUTOMATED << 1
 
 
 @dataclass
@@ -197,7 +198,10 @@ class Tally:
         for flag, share in self._cases.shares.items():
             if case and flag & counts_for and share.has_fault(case, call):
                 flags |= flag
-        return flags | (PASSED_OVER if case and self._cases.scoring.passes_over(case, call) else 0)
+        scoring = self._cases.scoring
+        if scoring.hands_over and scoring.is_automated(call):
+            flags |= AUTOMATED
+        return flags | (PASSED_OVER if case and scoring.passes_over(case, call) else 0)
 
 
 @dataclass(frozen=True)

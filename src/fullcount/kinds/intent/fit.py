@@ -1,6 +1,5 @@
 """Fit an intent feature's fast stage from its examples."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from fullcount.core.case import Case
 from fullcount.core.encoder import Encoder, Floats
 from fullcount.core.fingerprint import canonical
-from fullcount.core.text import words
+from fullcount.core.text import spoken, words
 from fullcount.engine.fast import calibration, classifier
 from fullcount.engine.fast.calibration import Confidence
 from fullcount.engine.fast.classifier import Classifier
@@ -58,11 +57,6 @@ class FastStage:
     confidence: Confidence
     words_confidence: Confidence
     quick: Quick | None = None
-
-
-def spoken(name: str) -> str:
-    """An intent's name as words: PlayMusic and play_music are both "play music"."""
-    return " ".join(re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)).strip().lower() or name
 
 
 def fit(

@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 
 from fullcount.core.case import Case
 from fullcount.core.model import Choice, Message, Prefix, Request
-from fullcount.core.text import words
+from fullcount.core.text import spoken, words
 from fullcount.kinds.intent.catalog import Catalog, Param
-from fullcount.kinds.intent.fit import spoken
 from fullcount.kinds.intent.utterance import Reader, Utterance
 
 NO_VALUE = "none"

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fullcount.core.case import Case
-from fullcount.core.text import plain
+from fullcount.core.text import plain, spoken
 from fullcount.kinds.intent import frame, params
 from fullcount.kinds.intent.catalog import Catalog
-from fullcount.kinds.intent.fit import spoken
 from fullcount.kinds.intent.utterance import Reader, Utterance
 from fullcount.language.asides import DEVICE, ROOM
 from fullcount.language.data import Pattern

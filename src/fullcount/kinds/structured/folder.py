@@ -1,6 +1,6 @@
 """Build a structured feature from its folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -39,6 +39,7 @@ def of_form(
     form: Form,
     code: list[str],
     scored_by_default: Sequence[str] = (),
+    make_logic: Callable[[Form, Spec, FitStore], StructuredLogic] = StructuredLogic,
 ) -> Declaration:
     """`code` holds fingerprints of the user's code that the form came from."""
     folder, notes = document.path.parent, list[str]()
@@ -80,7 +81,7 @@ def of_form(
         examples=learned,
         notes=tuple(notes),
     )
-    logic = StructuredLogic(form, base, fits)
+    logic = make_logic(form, base, fits)
     return replace(
         declared(document, chosen, logic, fits.names),
         needs_model=not logic.works_alone,

@@ -25,10 +25,8 @@ class Form:
     # Gives the output for a decoded answer, or raises RejectedError.
     accept: Callable[[Any], Any]
     fallback: Callable[[str], Any]
-    # With no model: values for the fields that the fast stage cannot learn.
-    without_model: Callable[[str], Mapping[str, Any]] = lambda _: {}
-    # With no model: the safe value of a field that the fast stage is in doubt about.
-    when_in_doubt: Mapping[str, Any] = field(default_factory=dict)
+    # What some of the fields' values mean.
+    described: Mapping[str, str] = field(default_factory=dict)
     policy: Policy = field(default_factory=Policy)
     with_schema: bool = True
     max_tokens: int = 512

@@ -1,5 +1,6 @@
 """Any feature whose answer is a JSON object of a known shape."""
 
+import math
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +16,6 @@ from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
 from fullcount.engine import schemas
 from fullcount.engine.fast import fields
-from fullcount.engine.fast.calibration import LOWEST_FLOOR
 from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Logic, Mode, Steps, ask, with_fallback
 from fullcount.kinds.structured import prompt as structured_prompt
@@ -39,13 +39,11 @@ class StructuredLogic(Logic):
             names.append(_FIRST_TOOL)
         self._learned = fields.learnable(names, self._examples) if fits else []
         self._required = set(form.schema.get("required", ()))
-        self.works_alone = bool(self._learned) and (
-            self._required <= {*self._learned, *form.without_model("")}
-        )
-        self._heads: Sequence[fields.Head] | None = None
+        self.works_alone = bool(self._learned) and self._required <= set(self._learned)
+        self._stage: fields.Stage | None = None
         self._fitting = PerProcess(threading.Lock)
         self._open = Json(self._reply_schema({}) if form.with_schema else None)
-        messages = structured_prompt.messages(form, base.examples, list(choices))
+        messages = structured_prompt.messages(form, base.examples, list(choices), self._as_shot)
         self._prefix = Prefix(messages, base.parts.get("examples", "") if self._learned else "")
         prompt = fingerprint([[message.content for message in messages], self._open.schema])
         self.spec = replace(
@@ -61,47 +59,70 @@ class StructuredLogic(Logic):
     def fit(self) -> None:
         self._guesses("")
 
+    def stage(self) -> fields.Stage:
+        """The fast stage, fitted by its first use."""
+        assert self._fits is not None
+        encoder, form = self._fits.encoder(), self._form
+
+        def fitted() -> fields.Stage:
+            examples = [replace(case, text=self.as_read(case.text)) for case in self._examples]
+            return fields.fit(self._learned, examples, encoder, form.precision, form.described)
+
+        with self._fitting.value:
+            if self._stage is None:
+                key = [self._learned, self.spec.kind, self.spec.parts["examples"], form.precision]
+                self._stage = self._fits.remember(
+                    [*key, encoder.fingerprint, form.described], fitted
+                )
+            return self._stage
+
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
-        form, constraint = self._form, self._open
+        text = self.as_read(text)
         guesses = self._guesses(text) if mode.fast else {}
-        tool = guesses.pop(_FIRST_TOOL, None) if form.policy.tools.tools else None
-        sure = {name for name, guess in guesses.items() if guess.sure}
+        own = {name: guess for name, guess in guesses.items() if name in self.choices}
+        sure = {name for name, guess in own.items() if guess.sure}
         # A tool may know better than the text does, so with tools the model is always asked.
-        settled = sure and self._required <= sure and not form.policy.tools.tools
+        settled = sure and self._required <= sure and not self._form.policy.tools.tools
         if settled or not mode.model:
-            outcome = self._from_guesses(text, guesses)
+            outcome = self._from_guesses(text, own)
             if outcome.ok or not mode.model:
                 return outcome
-        elif guesses and form.with_schema:
-            likely = {name: guess.likely for name, guess in guesses.items()}
-            first = tool.likely[0] if tool and tool.sure else None
-            constraint = Json(self._reply_schema(likely, first), wider=self._open)
-        request = Request(self._prefix, (Message("user", text),), constraint, form.max_tokens)
-        return (yield from ask(request, form.accept, lambda: form.fallback(text), form.policy))
+            own = {}
+        likely = {name: guess.likely for name, guess in own.items()}
+        return (yield from self._asked(text, likely, self._first_tool(guesses)))
+
+    def _asked(self, text: str, likely: Mapping[str, Sequence[Any]], tool: str | None) -> Steps:
+        form, constraint = self._form, self._open
+        if (likely or tool) and form.with_schema:
+            constraint = Json(self._reply_schema(likely, tool), wider=self._open)
+        said = Message("user", self._for_model(text))
+        request = Request(self._prefix, (said,), constraint, form.max_tokens)
+        return ask(request, form.accept, lambda: form.fallback(text), form.policy)
+
+    def _for_model(self, text: str) -> str:
+        return text
+
+    def _as_shot(self, text: str) -> str:
+        return text
+
+    def _first_tool(self, guesses: Mapping[str, fields.FieldGuess]) -> str | None:
+        guess = guesses.get(_FIRST_TOOL) if self._form.policy.tools.tools else None
+        return guess.ranked[0] if guess and guess.sure else None
 
     def _from_guesses(self, text: str, guesses: Mapping[str, fields.FieldGuess]) -> Outcome:
         form = self._form
-        values = {**form.without_model(text), **{n: g.likely[0] for n, g in guesses.items()}}
-        values |= {n: safe for n, safe in form.when_in_doubt.items() if _is_in_doubt(n, guesses)}
         try:
-            output = form.accept({n: values[n] for n in form.schema["properties"] if n in values})
+            output = form.accept({n: guesses[n].ranked[0] for n in self.choices if n in guesses})
         except RejectedError as error:
             failed = Outcome("failed", None, "fast", cause="invalid", reason=str(error))
             return with_fallback(failed, lambda: form.fallback(text))
-        score = min(guess.score for guess in guesses.values())
-        return Outcome("answered", output, "fast", score, all(g.sure for g in guesses.values()))
+        chance = math.prod(guess.chances[0] for guess in guesses.values())
+        return Outcome("answered", output, "fast", chance, all(g.sure for g in guesses.values()))
 
     def _guesses(self, text: str) -> dict[str, fields.FieldGuess]:
         if not (self._learned and self._fits):
             return {}
-        encoder, precision = self._fits.encoder(), self._form.precision
-        with self._fitting.value:
-            if self._heads is None:
-                key = [self._learned, self.spec.parts["examples"], encoder.fingerprint, precision]
-                self._heads = self._fits.remember(
-                    key, lambda: fields.fit(self._learned, self._examples, encoder, precision)
-                )
-        return fields.guess(self._heads, text, encoder)
+        return fields.guess(self.stage(), text, self._fits.encoder())
 
     def _reply_schema(
         self, likely: Mapping[str, Sequence[Any]], tool: str | None = None
@@ -117,12 +138,6 @@ class StructuredLogic(Logic):
             return answer
         shelves = {str(key): answer.pop(key) for key in ("$defs", "definitions") if key in answer}
         return {"anyOf": [answer, *(one.call_schema for one in tools.values())], **shelves}
-
-
-def _is_in_doubt(name: str, guesses: Mapping[str, fields.FieldGuess]) -> bool:
-    """Whether the fast stage is unsure of this field, or finds the text like no example."""
-    is_strange = any(guess.score < LOWEST_FLOOR for guess in guesses.values())
-    return is_strange or (name in guesses and not guesses[name].sure)
 
 
 def _with_first_tool(case: Case) -> Case:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from fullcount.core.case import Case
@@ -15,9 +15,16 @@ from fullcount.kinds.structured.forms import Form
 _SHOTS_A_TOOL = 2
 
 
-def messages(form: Form, examples: Sequence[Case], labelled: Sequence[str]) -> tuple[Message, ...]:
-    """Examples are spread over the values of the first of the `labelled` fields."""
-    return (Message("system", _system(form)), *_shots(form, examples, labelled))
+def messages(
+    form: Form, examples: Sequence[Case], labelled: Sequence[str], shown: Callable[[str], str]
+) -> tuple[Message, ...]:
+    """Examples are spread over the values of the first of the `labelled` fields.
+
+    `shown` gives what the model sees of an example's text.
+    """
+    turns = _shots(form, examples, labelled)
+    shots = (Message("user", shown(one.content)) if one.role == "user" else one for one in turns)
+    return (Message("system", _system(form)), *shots)
 
 
 def _system(form: Form) -> str:

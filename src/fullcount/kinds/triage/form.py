@@ -10,7 +10,13 @@ from fullcount.engine.tools import closed_object
 from fullcount.kinds.structured.forms import Form
 
 SCORED = ("category", "needs_human")
-_KEYS = ("category", "priority", "summary", "needs_human")
+FIELDS = {
+    "category": "string",
+    "priority": "integer",
+    "summary": "string",
+    "needs_human": "boolean",
+}
+_KEYS = tuple(FIELDS)
 
 
 @dataclass(frozen=True)
@@ -41,8 +47,7 @@ class Triage:
             schema=schema,
             accept=self.accept,
             fallback=self.fallback,
-            without_model=lambda ticket: {"summary": self._opening(ticket)},
-            when_in_doubt={"needs_human": True},
+            described=self.categories,
         )
 
     def accept(self, answer: Mapping[str, Any]) -> dict[str, Any]:

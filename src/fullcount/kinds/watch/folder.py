@@ -130,11 +130,15 @@ class WatchFolder:
             return replace(with_opinion, compact=mode.compact) if mode.model else by_entailment
 
         behaviour = chosen.model_dump(mode="json", exclude=_NOT_BEHAVIOUR, exclude_defaults=True)
+        has_chinese = any(quotes.has_chinese(rule.text) for rule in rules if not rule.off)
+        judges = [one.name for one in self.verifiers[: 1 + has_chinese] if not chosen.judge.alone]
+        models = (*judges, *map(self.located, chosen.speech.models))
         parts = {
             "settings": fingerprint(behaviour),
             "rules": fingerprint(rule_files.to_json(rules)),
+            "sensitivity": fingerprint(chosen.sensitivity),
             "judge": _judge_fingerprint(),
-            **encoder_source.parts(self.fits.names),
+            **encoder_source.parts([*self.fits.names, *models]),
         }
         judge = Judge(self.fits.encoder, verifier_for, self.profiles)
         spec = Spec(
@@ -157,6 +161,7 @@ class WatchFolder:
             repack=chosen.repack,
             timeout_s=chosen.timeout_s,
             encoders=tuple(self.fits.names),
+            other_models=models,
         )
 
 

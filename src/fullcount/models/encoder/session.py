@@ -3,17 +3,21 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from fullcount.core.encoder import Encoding, Floats
+from fullcount.core.encoder import Document, Encoding, Floats
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
 from fullcount.models import cache, cores, onnx
 from fullcount.models.cache import read_json
-from fullcount.models.encoder import kept
+from fullcount.models.encoder import kept, passages
+
+Made = TypeVar("Made")
 
 # A short text gains nothing from more threads than this.
 _MOST_THREADS = 4
@@ -26,11 +30,11 @@ _POOLINGS: dict[str, Callable[[Floats], Floats]] = {
     "last": lambda states: states[-1],
 }
 
-_remembered = ContextVar[dict[tuple[str, str], Encoding] | None]("encodings", default=None)
+_remembered = ContextVar[dict[Any, Any] | None]("encodings", default=None)
 
 
 @contextmanager
-def remembering(kept: dict[tuple[str, str], Encoding]) -> Iterator[None]:
+def remembering(kept: dict[Any, Any]) -> Iterator[None]:
     """Within this, each text is encoded once and kept in `kept`, so times mean nothing."""
     token = _remembered.set(kept)
     try:
@@ -44,14 +48,39 @@ class OnnxEncoder:
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self._members = [Session(folder) for folder in folders]
+        self._smallest = min(self._members, key=lambda member: member.size)
         self.fingerprint = fingerprint([part for one in self._members for part in one.identity()])
 
     def encode(self, text: str) -> Encoding:
-        if (kept := _remembered.get()) is None:
-            return self._encode(text)
-        if (key := (self.fingerprint, text)) not in kept:
-            kept[key] = self._encode(text)
-        return kept[key]
+        return self._once(self._encode, text)
+
+    def document(self, text: str) -> Document:
+        return self._once(self._document, text)
+
+    @cached_property
+    def document_widths(self) -> list[int]:
+        empty = [member.encode("") for member in self._members]
+        return [len(one.sentence) for one in empty] + [one.tokens.shape[1] for one in empty]
+
+    @property
+    def passage_columns(self) -> slice:
+        at = self._members.index(self._smallest)
+        return slice(sum(self.document_widths[:at]), sum(self.document_widths[: at + 1]))
+
+    def documents(self, texts: Sequence[str]) -> Floats:
+        path = cache.entry("vectors", [self.fingerprint, passages.VERSION], ".sqlite")
+        return kept.vectors(texts, lambda text: self.document(text).vector, path)
+
+    def _once(self, make: Callable[[str], Made], text: str) -> Made:
+        if (known := _remembered.get()) is None:
+            return make(text)
+        if (key := (self.fingerprint, make.__name__, text)) not in known:
+            known[key] = make(text)
+        made: Made = known[key]
+        return made
+
+    def _document(self, text: str) -> Document:
+        return passages.read(text, self._members, self._smallest)
 
     def _encode(self, text: str) -> Encoding:
         parts = [member.encode(text) for member in self._members]
@@ -72,6 +101,7 @@ class Session:
     def __init__(self, folder: Path) -> None:
         settings = read_json(folder / "encoder.json")
         self._folder, self._pooling = folder, settings["pooling"]
+        self.size = (folder / "model.data").stat().st_size
         self._prefix: str = settings.get("prefix", "")
         self._dense: list[tuple[Floats, Floats, bool]] = []
         for at, has_tanh in enumerate(settings.get("tanh", ())):
@@ -101,6 +131,11 @@ class Session:
             pooled = np.einsum("ij,j->i", weight, pooled) + bias
             pooled = np.tanh(pooled) if has_tanh else pooled
         return Encoding(pooled / np.linalg.norm(pooled), states, spans)
+
+    def token_ends(self, text: str) -> list[int]:
+        """Where each token ends, of as many as can be read at once."""
+        opening = text[: self._most_tokens * _CHARACTERS_A_TOKEN]
+        return [end for _, end in self._tokenizer.encode(opening, add_special_tokens=False).offsets]
 
     def run(self, text: str, second: str | None = None) -> tuple[Floats, Sequence[tuple[int, int]]]:
         """The output for a text or a pair of them, and where each token stands."""

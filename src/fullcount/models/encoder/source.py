@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from fullcount.core.errors import FullcountError, InputError, suggest
-from fullcount.core.fingerprint import file_fingerprint, fingerprint
+from fullcount.core.fingerprint import fingerprint
 from fullcount.models import cache, hub
 from fullcount.models.encoder import recipe
 from fullcount.models.encoder.recipe import Recipe
@@ -50,11 +50,11 @@ def members(chosen: Sequence[str], folder: Path) -> list[str]:
 def parts(names: Sequence[str]) -> dict[str, str]:
     """For a feature's fingerprint: the files of those that are folders, whose name pins nothing."""
     files = [
-        (path.relative_to(name).as_posix(), file_fingerprint(path))
+        (path.relative_to(name).as_posix(), cache.digest(path))
         for name in names
         if not name.startswith("hf:")
         for path in sorted(Path(name).rglob("*"))
-        if path.suffix in (".safetensors", ".json") and path.is_file()
+        if path.suffix in (".safetensors", ".bin", ".json") and path.is_file()
     ]
     return {"encoder": fingerprint(files)} if files else {}
 

@@ -122,25 +122,28 @@ def histogram(result: ScoredPass) -> Histogram | None:
 
 def curve(run: ScoredRun, result: ScoredPass) -> Curve | None:
     """Answers of equal confidence enter together, as no threshold could part them."""
-    if "fast" not in result.figures.stages:
+    scoring, answers = run.scoring, []
+    for at, _, call in run.walk(result):
+        if call is None or call.confidence is None:
+            continue
+        if not scoring.hands_over:
+            is_drawn, is_sure = call.stage == "fast", call.sure
+        else:
+            # One that surely needs a person would go to one at any bar.
+            is_sure = scoring.is_automated(call)
+            is_drawn = is_sure or not call.sure
+        if is_drawn:
+            answers.append((call.confidence, result.figures.right[at], is_sure))
+    if not answers:
         return None
-    answers = [
-        (call.confidence, result.figures.right[at], call.sure)
-        for at, _, call in run.walk(result)
-        if call and call.stage == "fast"
-    ]
-    answers.sort(key=lambda answer: math.inf if answer[0] is None else -answer[0])
-    if answers[0][0] is None:
-        return None
+    answers.sort(key=lambda answer: -answer[0])
     total, points, hits, count = result.figures.accuracy.total, list[Point](), 0, 0
     for confidence, tied in itertools.groupby(answers, key=lambda answer: answer[0]):
         rights = [right for _, right, _ in tied]
         hits, count = hits + sum(rights), count + len(rights)
         points.append(Point(confidence, count / total, Rate(hits, count)))
     points = points[:: -math.ceil(len(points) / _MOST_POINTS)][::-1]
-    certain = [
-        right for confidence, right, is_sure in answers if is_sure and confidence is not None
-    ]
+    certain = [right for _, right, is_sure in answers if is_sure]
     sure = None
     if 0 < len(certain) < count:
         sure = Point(None, len(certain) / total, Rate(sum(certain), len(certain)))

@@ -12,6 +12,7 @@ from typing import BinaryIO, Protocol, Self, runtime_checkable
 from fullcount.core.errors import InputError
 from fullcount.core.forks import PerProcess
 from fullcount.core.speech import RATE, Final, Partial
+from fullcount.engine.feature import Feature, check_seal
 from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import Alert, Notice, Started, Suggestion
 from fullcount.kinds.watch.files.transcript import Timed
@@ -33,9 +34,13 @@ def watch(
     model: str | None = None,
     sensitivity: str | None = None,
     rules: Iterable[Rule | str] | None = None,
+    sealed: bool = False,
 ) -> "Watcher":
-    """The watcher in `folder`. Each argument replaces what the folder says."""
-    return Watcher(Path(folder), model, sensitivity, rules)
+    """The watcher in `folder`. Each argument replaces what the folder says.
+
+    With `sealed`, one that differs from its seal.json is refused, and its rules stay as they are.
+    """
+    return Watcher(Path(folder), model, sensitivity, rules, sealed=sealed)
 
 
 class Watcher:
@@ -47,7 +52,12 @@ class Watcher:
         model: str | None,
         sensitivity: str | None,
         rules: Iterable[Rule | str] | Path | None,
+        *,
+        sealed: bool = False,
     ) -> None:
+        if sealed and (sensitivity or rules is not None):
+            raise InputError("a sealed watcher takes no other sensitivity or rules than its own")
+        self._is_sealed, rules = sealed, _sealed_rules(path, model) if sealed else rules
         self._models, self._rules = prepared(path, model, sensitivity, rules)
         self.sensitivity = self._models.worker.level
         self._listening = PerProcess(threading.Lock)
@@ -59,6 +69,8 @@ class Watcher:
 
     def set_rules(self, rules: Iterable[Rule | str]) -> None:
         """Judge by these from the next window on, and no longer follow the folder's file."""
+        if self._is_sealed:
+            raise InputError("a sealed watcher's rules cannot be changed")
         self._rules.set(rules)
 
     def stop(self) -> None:
@@ -163,6 +175,14 @@ def prepared(
     for note in (*folder.notes, *wording.notes(live.current)) if is_proposing else ():
         _LOG.warning("%s", note)
     return Models(folder, Worker(folder, JudgeChoice(place, level))), live
+
+
+def _sealed_rules(path: Path, model: str | None) -> tuple[Rule, ...]:
+    folder = open_folder(path)
+    rules = folder.rules()
+    with Feature(folder.declare(rules), model) as feature:
+        check_seal(feature)
+    return rules
 
 
 @runtime_checkable

@@ -75,6 +75,10 @@ class WatchHeader(Header, kw_only=True):
     def rules(self) -> list[Rule]:
         return [Rule(**one) for one in self.watch.rules]
 
+    def is_as_shipped(self, planned: Pass) -> bool:
+        level = planned.sensitivity if isinstance(planned, WatchPass) else None
+        return super().is_as_shipped(planned) and level == self.feature.sensitivity
+
 
 class Block(Item, kw_only=True):
     """A stretch of the scenario, and when it was spoken."""

@@ -1,0 +1,174 @@
+"""Route a ticket: the fast stage decides, a doubt goes to a person, and a model may only help."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+from fullcount.core.context import Context
+from fullcount.core.errors import RejectedError
+from fullcount.core.model import Json, Message, Request
+from fullcount.core.outcome import Outcome
+from fullcount.core.spec import Spec
+from fullcount.engine.fast import promise
+from fullcount.engine.fast.fields import FieldGuess
+from fullcount.engine.fast.store import FitStore
+from fullcount.engine.loop import Mode, Performer, Policy, Steps, ask
+from fullcount.engine.tools import closed_object
+from fullcount.kinds.structured.forms import Form
+from fullcount.kinds.structured.logic import StructuredLogic
+from fullcount.kinds.triage import handover, trial
+from fullcount.kinds.triage.cleaning import cleaned
+from fullcount.models import cache
+
+# Text takes at least this many bytes a token, unless it is mostly digits.
+_BYTES_A_TOKEN = 2
+# A dozen longer examples would leave the context little room for the ticket.
+_SHOT_BYTES = 400
+
+
+@dataclass(frozen=True, kw_only=True)
+class TriageSpec(Spec):
+    precision: float
+    # How many more examples it needs before that can be promised. None if no number would do.
+    examples_lacking: int | None
+
+
+class TriageLogic(StructuredLogic):
+    """With too few examples to promise a precision, it is a plain structured feature."""
+
+    spec: TriageSpec
+
+    def __init__(
+        self, form: Form, base: Spec, fits: FitStore, *, context: int, has_rules: bool
+    ) -> None:
+        """`has_rules` is whether instructions tell a model when a ticket needs a person."""
+        super().__init__(form, base, fits)
+        self.works_alone, self._has_rules = "category" in self._learned, has_rules
+        labelled = {case.text for case in self._examples if "category" in case.expected}
+        needed = promise.examples_needed(form.precision)
+        lacking = needed and max(needed - len(labelled), int(not self.works_alone))
+        self.spec = TriageSpec(
+            **vars(self.spec), precision=form.precision, examples_lacking=lacking
+        )
+        prompt = sum(len(message.content.encode()) for message in self._prefix.messages)
+        room = _BYTES_A_TOKEN * (context - form.max_tokens) - prompt * 2 // 3
+        self._room = max(room, _SHOT_BYTES)
+
+    def as_read(self, text: str) -> str:
+        return cleaned(text)
+
+    def trusts(self, performer: Performer) -> bool:
+        if self.spec.examples_lacking != 0:
+            return False
+        info = performer.describe()
+        if info.engine == "replay":
+            # Its replies were held to the categories that the live model was allowed.
+            return True
+        stage = self.stage()
+        at = [head.name for head in stage.heads].index("category")
+        calls = trial.close_calls(stage.heads[at], stage.tried[at], self._examples)
+        return trial.is_passed(calls, partial(self._tried, performer, info.digest))
+
+    def run(self, text: str, context: Context, mode: Mode) -> Steps:
+        if not mode.fast or self.spec.examples_lacking != 0:
+            return (yield from super().run(text, context, mode))
+        ticket = self.as_read(text)
+        guesses = self._guesses(ticket)
+        alone = self._from_guesses(ticket, guesses)
+        if not mode.model:
+            return alone
+        allowed = self._allowed(guesses, alone, mode)
+        outcome = yield from self._asked(ticket, allowed, self._first_tool(guesses))
+        if outcome.ok:
+            return self._weighed(alone, outcome, allowed, guesses["category"])
+        # Whatever the model might have seen in it, a person now has to.
+        needs_human = alone.output["needs_human"] or "needs_human" not in allowed
+        output = {**alone.output, "needs_human": needs_human}
+        if outcome.cause in ("outage", "tool"):
+            return replace(outcome, output=output | {"needs_human": True}, sure=alone.sure)
+        return replace(alone, output=output, exchanges=outcome.exchanges, reason=outcome.reason)
+
+    def _for_model(self, text: str) -> str:
+        return _shortened(text, self._room)
+
+    def _as_shot(self, text: str) -> str:
+        return _shortened(cleaned(text), _SHOT_BYTES)
+
+    def _from_guesses(self, text: str, guesses: Mapping[str, FieldGuess]) -> Outcome:
+        best = {name: guess.ranked[0] for name, guess in guesses.items() if name in self.choices}
+        category, chance = guesses["category"], handover.confidence(guesses, self._scored)
+        if self.spec.examples_lacking == 0:
+            is_sure = chance >= self._bar and not category.is_unusual
+        else:
+            is_sure = all(guess.sure for name, guess in guesses.items() if name in self._scored)
+        needs_human = not is_sure or best.get("needs_human", False)
+        output = {**self._form.fallback(text), **best, "needs_human": needs_human}
+        return Outcome("answered", output, "fast", chance, is_sure)
+
+    @cached_property
+    def _scored(self) -> set[str]:
+        return {"category", "needs_human", *self.spec.scored}
+
+    @cached_property
+    def _bar(self) -> float:
+        return handover.bar(self.stage(), self._scored, self.spec.precision)
+
+    def _allowed(
+        self, guesses: Mapping[str, FieldGuess], alone: Outcome, mode: Mode
+    ) -> dict[str, list[Any]]:
+        """The values that the model may give. It is free in any field that is not among these."""
+        allowed = {name: [alone.output[name]] for name in self.choices if name in guesses}
+        if mode.is_trusted and not alone.sure:
+            allowed["category"] = trial.close(
+                guesses["category"].ranked, guesses["category"].chances
+            )
+        knows_more = self._form.policy.tools.tools or (
+            self._has_rules and "needs_human" not in guesses
+        )
+        if knows_more and not alone.output["needs_human"]:
+            allowed.pop("needs_human", None)
+        else:
+            allowed["needs_human"] = [alone.output["needs_human"]]
+        return allowed
+
+    def _weighed(
+        self, alone: Outcome, asked: Outcome, allowed: Mapping[str, list[Any]], category: FieldGuess
+    ) -> Outcome:
+        """A retry, a tool's result or a server may have let the model stray from `allowed`."""
+        strayed = {n: values[0] for n, values in allowed.items() if asked.output[n] not in values}
+        output = asked.output | strayed
+        share = category.chances[category.ranked.index(output["category"])] / category.chances[0]
+        chance = (alone.confidence or 0) * share
+        return replace(asked, output=output, confidence=chance, sure=alone.sure)
+
+    def _tried(self, performer: Performer, digest: str | None, call: trial.CloseCall) -> str | None:
+        """A model that has a digest is asked about each close call only once, ever."""
+        key = ["close call", digest, self.spec.parts["prompt"], call.text, sorted(call.options)]
+        if digest and (known := cache.recall(key)) in call.options:
+            return str(known)
+        schema = closed_object({"category": {"type": "string", "enum": list(call.options)}})
+        constraint = Json(schema if self._form.with_schema else None)
+        said = Message("user", self._for_model(cleaned(call.text)))
+        request = Request(self._prefix, (said,), constraint, self._form.max_tokens)
+
+        def accept(reply: Mapping[str, Any]) -> Any:
+            if reply.get("category") not in call.options:
+                raise RejectedError("the category is not in the close call")
+            return reply["category"]
+
+        steps = ask(request, accept, lambda: call.options[0], Policy(attempts=1))
+        outcome = performer.perform(steps, None)
+        if outcome.cause in ("outage", "deadline"):
+            return None
+        if digest:
+            cache.note(key, outcome.output)
+        return str(outcome.output)
+
+
+def _shortened(text: str, most_bytes: int) -> str:
+    """A text that is too long loses its middle."""
+    data, end = text.encode(errors="replace"), most_bytes // 4
+    if len(data) <= most_bytes:
+        return text
+    return (data[: most_bytes - end] + b"\n[...]\n" + data[-end:]).decode(errors="ignore")

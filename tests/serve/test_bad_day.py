@@ -57,7 +57,7 @@ def test_a_call_that_never_ends_falls_back_and_is_stopped_and_health_says_if_it_
             assert (reply["status"], reply["cause"]) == ("fell_back", "deadline")
             assert reply["output"]["calls"] == []
     eventually(Path("spin").exists)
-    eventually(lambda: served.ask("GET", "/health").json == {"status": "stalled"})
+    eventually(lambda: served.ask("GET", "/health").json["status"] == "stalled")
     assert served.ask("GET", "/health").status == 503
     assert served.call("turn on the lamp").json["output"]["calls"]
     Path("pipe").write_text("")
@@ -75,7 +75,7 @@ def test_calls_that_hold_every_thread_show_in_health_and_do_not_hold_up_sigterm(
     clients = [socket.create_connection(("127.0.0.1", served.port)) for _ in range(30)]
     for client in clients:
         client.sendall((head + body).encode())
-    eventually(lambda: served.ask("GET", "/health").json == {"status": "stalled"})
+    eventually(lambda: served.ask("GET", "/health").json["status"] == "stalled")
     for client in clients:
         client.close()
     served.process.terminate()

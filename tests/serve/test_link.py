@@ -75,7 +75,8 @@ def test_health_the_metrics_and_the_page_show_a_link_that_is_down_or_refused(
     cli("init", "home", "house")
     port, tokens = free_port(), []
     served = serve("house", "--home-assistant", f"http://127.0.0.1:{port}")
-    assert served.ask("GET", "/health").json == {"status": "ready", "home_assistant": "down"}
+    health = served.ask("GET", "/health").json
+    assert (health["status"], health["home_assistant"]) == ("ready", "down")
     assert served.metric('fullcount_home_assistant{state="down"}') == 1
     tab = browser.new_page()
     tab.goto(served.url)

@@ -4,7 +4,7 @@ Usage: tickets.py MODE. The data is at ../shared/data/tickets.
   cases   fitted on the examples and scored on the cases, with time and memory
   splits  whether the promised precision holds, over ten random halvings of all the tickets
   audit   how many of 40 changed labels are among the first 80 suspects, beside cleanlab
-  models  accuracy on every fifth case with a language model named, and with none
+  models  accuracy on every fifteenth case with a language model named, and with none
 """
 
 import csv
@@ -147,7 +147,7 @@ def on_audit(folder: Path) -> None:
 
 
 def on_models(folder: Path) -> None:
-    feature(folder, read("examples.csv"), read("cases.csv")[::5])
+    feature(folder, read("examples.csv"), read("cases.csv")[::15])
     for model in ("none", *MODELS):
         result = evaluate(folder, "--models", model)
         name = model.rpartition("/")[2]

@@ -52,11 +52,13 @@ def feature(folder: Path, examples: list[Ticket], cases: list[Ticket], more: str
 
 
 class Peer:
-    """Words and pairs. Its bar is set as ours is, on its own out-of-sample probabilities."""
+    """With the settings that did best on the examples, of eight. Its bar is set as ours is."""
 
     def __init__(self, examples: list[Ticket]) -> None:
-        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
-        self.model = make_pipeline(words, LogisticRegression(C=10, max_iter=1000))
+        words = TfidfVectorizer(sublinear_tf=True)
+        self.model = make_pipeline(
+            words, LogisticRegression(C=100, class_weight="balanced", max_iter=1000)
+        )
         texts, self.labels = [one.text for one in examples], [one.category for one in examples]
         folds = KFold(10, shuffle=True, random_state=0)
         self.tried = cross_val_predict(

@@ -71,7 +71,8 @@ def test_a_transcript_is_never_saved_over_a_file(server, cli):
 
 
 def test_escape_codes_in_speech_and_rules_stay_text(server, cli):
-    folder = feature(rules="Alert \x1b[2J on friday")
+    # A file that is more than a hundredth control codes is no text.
+    folder = feature(rules="# A remark.\n" * 20 + "Alert \x1b[2J on friday")
     done = cli("watch", folder, transcript(("By \x1b]0;x\x07 \x9b friday", 0, 1)), "--show-text")
     assert not {"\x1b", "\x07", "\x9b"} & set(done.out + done.err)
     assert r"Alert \x1b[2J on friday" in done.out

@@ -1,17 +1,21 @@
 """Turn sentences into what the network is fitted on: each span's features and its role."""
 
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import sources
 from sources import EVERY_SORT, NO_COMMAND, Sentence
 
 from fullcount.commands import cues, lexicon, resolver
-from fullcount.commands.tagging import Tagged, target_of
+from fullcount.commands.tagging import Tagged, cues_of, target_of
 from fullcount.core.home import Home
 from fullcount.kinds.home import features, network
 from fullcount.kinds.home.names import HouseNames
+from fullcount.language import data
+from fullcount.language.asides import DEVICE, ROOM
 from fullcount.language.home import phrases
+from fullcount.language.stress import StressWording
 
 FROM_WORDING, FROM_TEMPLATES = 22_000, 7_000
 # How often each of the sentences that are few, and closest to real use, is drawn.
@@ -19,6 +23,11 @@ PEOPLE_REPEATS, CASE_REPEATS = 6, 8
 LONGEST = 32
 # The role of a word that may be wording or part of a remark, as a case marks neither.
 _HARMLESS = "other aside"
+_SAMPLE_ROLES = {
+    "harmless": "aside",
+    **dict.fromkeys(("condition", "schedule"), "when"),
+    **dict.fromkeys(("negated", "correction", "statement"), None),
+}
 _COMMANDS = frozenset({*features.COMMANDS, "bare"})
 _WEIGHTS = {
     "talk": 14,
@@ -51,6 +60,8 @@ class Maker:
         self.code, self.chance, self.lexicon = code, sources.seeded(code), lexicon.of(code)
         self.houses, self._names = sources.homes(code), {}
         self.wording = sources.Wording(code, self.houses, self.chance)
+        self.space = data.read(self.lexicon.pack.folder / "stress.toml", StressWording).space
+        self.samples = [one for one in self.lexicon.pack.asides if one.place in ("before", "after")]
         self.wording.joint = self.cued("and")[0]
         table = self.lexicon.wording.cues
         self._alike = {
@@ -67,14 +78,8 @@ class Maker:
     def examples(self):
         chance, code = self.chance, self.code
         people = list(sources.massive(code))
-        self.wording.strangers = sorted(
-            {
-                w
-                for one in people
-                for w in one.text.split()
-                if 4 < len(w) < 16 and not self.lexicon.entry(w)
-            }
-        )
+        self.wording.strangers = self._unknown_words(people or [self.worded() for _ in range(2000)])
+        self.wording.remarks = self._remarks()
         drawn = [one for one in people if not one.verbs <= _COMMANDS]
         drawn += [one for one in people if one.verbs <= _COMMANDS] * PEOPLE_REPEATS
         drawn += list(sources.cases(code)) * CASE_REPEATS
@@ -93,6 +98,29 @@ class Maker:
                 self.noisy(self.in_context(self.reworded(replace(sentence, home=home))))
             ):
                 yield example
+
+    def _unknown_words(self, sentences):
+        """Those that the pack lacks. In a script with no spaces, they are runs of characters."""
+        found = set()
+        for one in sentences:
+            said = Tagged(one.text, self.names(Home()))
+            for is_unknown, run in groupby(said.spans, lambda span: span.is_unknown):
+                found.update(said.quote(list(run)).split() if is_unknown else ())
+        return sorted(w for w in found if (3 < len(w) < 16 if self.space else 1 < len(w) < 5))
+
+    def _remarks(self):
+        """What people said that could stand beside a command, as it asks and bars nothing."""
+        telling = {"verb", "ask", "and", "except", "complaint", *cues.VERBS, *cues.BARS}
+
+        def is_idle(text):
+            spans = Tagged(text, self.names(Home())).spans
+            is_plain = not any(
+                s.cues & telling or s.terms or s.is_value or s.seconds for s in spans
+            )
+            return is_plain and 2 < len(spans) < 9 and cues_of(spans[:3]) & {"is", "remark"}
+
+        talk = sources.meetings() if self.code == "en" else ()
+        return [one.text.rstrip(".") for one in talk if one.text[-1] == "." and is_idle(one.text)]
 
     def worded(self, home=None):
         self.wording.home = home or self.chance.choice(self.houses)
@@ -139,6 +167,10 @@ class Maker:
         if draw < 0.23:
             when = [(" ", None), *wording.phrase("when"), (" ", None)]
             return replace(sentence, pieces=pieces + when if draw < 0.215 else when + pieces)
+        if draw > 0.96 and wording.strangers and not sentence.targets:
+            return replace(sentence, pieces=self._with_strange_place(pieces))
+        if draw > 0.88 and self.samples:
+            return self._with_sample(sentence, comma)
         other = self.worded(wording.home)
         said = Tagged(other.text, self.names(sentence.home)) if draw < 0.5 else None
         if said and said.cues & {"is", "complaint"} and not said.cues & {"verb", "ask", *cues.BARS}:
@@ -155,16 +187,38 @@ class Maker:
             )
         return sentence
 
+    def _with_strange_place(self, pieces):
+        """Whatever a preposition leads to may say which things are meant."""
+        chance, name = self.chance, (self.chance.choice(self.wording.strangers), "target")
+        if not self.space:
+            return [name, (chance.choice(["", *self.cued("glue")[:4]]), None), *pieces]
+        article = chance.choice(self.cued("article")[:6]) if chance.random() < 0.4 else ""
+        place = [(f" {chance.choice(self.cued('glue', 'glue delay'))} {article} ", None), name]
+        return [*pieces, *place] if chance.random() < 0.8 else [*place, (" ", None), *pieces]
+
+    def _with_sample(self, sentence, comma):
+        """Beside one of the pack's sample asides. Most that are not harmless undo the command."""
+        text, place, label = self.chance.choice(self.samples)
+        if label not in _SAMPLE_ROLES or {*text.split()} & {ROOM, DEVICE}:
+            return sentence
+        aside, role = [(text, _SAMPLE_ROLES[label])], _SAMPLE_ROLES[label]
+        joint = comma if role else (" " if place == "before" else comma[0], None)
+        both = (aside, sentence.pieces) if place == "before" else (sentence.pieces, aside)
+        verbs = sentence.verbs if role else NO_COMMAND
+        return replace(sentence, pieces=[*both[0], joint, *both[1]], verbs=verbs)
+
     def _joint(self, comma):
         so = self.chance.choice(self.cued("so"))
         return (f" {so} ", "aside") if self.chance.random() < 0.15 else comma
 
     def noisy(self, sentence):
-        """With a recogniser's kinds of error: no punctuation, a lost word, a near sound."""
+        """With a recogniser's errors: no punctuation, a lost or stray word, a near sound."""
         chance, pieces = self.chance, list(sentence.pieces)
         draw, at = chance.random(), chance.randrange(len(pieces)) if pieces else 0
         if draw < 0.2:
             pieces = [(text.replace(",", " ").replace(".", " "), role) for text, role in pieces]
+        elif draw > 0.96 and sentence.verbs <= _COMMANDS and self.space:
+            pieces.insert(at, (f" {chance.choice(self.cued('article', 'glue', 'it'))} ", "other"))
         elif draw < 0.32 and pieces and (text := pieces[at][0]) and pieces[at][1] != "value":
             words = text.split(" ")
             one = chance.randrange(len(words))
@@ -200,6 +254,7 @@ class Maker:
             self.role(span, sentence.pieces[at][1], sentence, names)
             for span, at in zip(said.spans, places, strict=True)
         ]
+        roles = _with_open_nouns(said.spans, roles) if sentence.is_loosely_marked else roles
         first = {
             next((n for n, at in enumerate(places) if at >= one), 0) for one in sentence.starts
         }
@@ -255,6 +310,15 @@ class Maker:
         )
 
 
+def _with_open_nouns(spans, roles):
+    """People marked few names, so an unmarked word after a preposition may be one all the same."""
+    leads = [set(), *(span.cues for span in spans)]
+    return [
+        "other target aside" if role == "other" and span.is_unknown and "glue" in lead else role
+        for span, role, lead in zip(spans, roles, leads, strict=False)
+    ]
+
+
 def _narrowed(verbs, said, roles):
     """Of several verbs that would do, those that the words bear out."""
     own = [span for span, role in zip(said.spans, roles, strict=True) if role != "aside"]
@@ -266,6 +330,9 @@ def _narrowed(verbs, said, roles):
         verbs = verbs - (rare - found - ({"resume"} if "play" in found else set())) or verbs
     if len(verbs) == 1 or not verbs <= _COMMANDS:
         return verbs
+    if not has_value and verbs >= {"set", *cues.DIRECTIONS} and not found & cues.DIRECTIONS:
+        # It asks for a change, and may not say which.
+        return frozenset({"set"}) if not any(span.is_unknown for span in own) else verbs
     if not has_value:
         verbs = verbs - {"set"} or verbs
     elif "set" in verbs:

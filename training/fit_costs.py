@@ -30,6 +30,9 @@ TRIED = {
     "pattern": (-2.0, -1.0, -0.3),
     "doubted": (0.25, 0.4, 0.7),
     "misheard": (0.0, 0.5, 1.5),
+    "undirected": (0.0, 1.0, 2.5),
+    "contrary": (1.0, 2.0, 4.0),
+    "stated": (2.0, 3.0, 5.0),
     "near_name": (0.5, 1.5, 3.0),
     "question": (0.0, 0.5, 1.2),
     "unresolved": (1.5, 2.5, 4.0),
@@ -37,6 +40,7 @@ TRIED = {
     "name_bar": (0.5, 0.7, 0.9),
     "unknown_bar": (0.7, 0.9, 0.97),
     "suspect_bar": (0.7, 0.9, 0.97, 0.99),
+    "noun_bar": (0.9, 0.97, 0.99),
     "negation_bar": (0.8, 0.95),
 }
 

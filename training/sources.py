@@ -1,5 +1,6 @@
 """Labelled sentences for the home's reader, from public data, templates, cases and wording."""
 
+import functools
 import json
 import random
 import re
@@ -34,6 +35,8 @@ class Sentence:
     targets: tuple = ()
     # The pieces with which a further command starts.
     starts: set = field(default_factory=set)
+    # Whether words that name something may have been left unmarked.
+    is_loosely_marked: bool = False
 
     @property
     def text(self):
@@ -97,9 +100,11 @@ def massive(code):
             pieces = [(parts[0], None)]
             for slot, words, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
                 pieces += [(words, _SLOT_ROLES.get(slot)), (rest, None)]
-            yield Sentence(pieces, frozenset(verbs.split()), frozenset(sorts.split()) or EVERY_SORT)
+            some = frozenset(sorts.split()) or EVERY_SORT
+            yield Sentence(pieces, frozenset(verbs.split()), some, is_loosely_marked=True)
 
 
+@functools.cache
 def meetings():
     paths = sorted((DATA / "meetings" / "train").glob("*.jsonl"))
     texts = dict.fromkeys(row["text"] for path in paths for row in _rows(path))
@@ -186,7 +191,7 @@ class Wording:
         path = Path(__file__).with_name("wording") / f"{code}.toml"
         written = tomllib.loads(path.read_text(encoding="utf-8"))
         self.chance, self.houses, self.home, self.joint = chance, houses, houses[0], None
-        self.strangers = []
+        self.strangers, self.remarks = [], []
         self.rules = {name: parse_sentence(text) for name, text in written["rules"].items()}
         self.words = {
             name: [parse_sentence(one.strip()) for one in re.split("[,，]", text) if one.strip()]
@@ -206,8 +211,16 @@ class Wording:
         return Sentence(pieces, frozenset(verbs), sorts, self.home)
 
     def aside(self, place):
+        if self.remarks and self.chance.random() < 0.4:
+            return [(self.chance.choice(self.remarks), "aside")]
         pieces = self._sampler.pieces(self.chance.choice(self.asides[place]).expression)
-        return [(text, "aside") for text, _ in pieces]
+        text = "".join(text for text, _ in pieces)
+        if self.strangers and " " in text and self.chance.random() < 0.3:
+            # A remark may be about anything.
+            words = text.split(" ")
+            words[self.chance.randrange(len(words))] = self.chance.choice(self.strangers)
+            text = " ".join(words)
+        return [(text, "aside")]
 
     def phrase(self, name):
         return self._filled(ListReference(name))
@@ -220,6 +233,8 @@ class Wording:
         role = "when" if base == "when" else "value" if base in self._VALUES else "target"
         role = "other" if base in self._PLAIN else role
         pieces = self._sampler.pieces(chance.choice(self.words[name]).expression)
+        if base in ("title", "item") and self.strangers and chance.random() < 0.4:
+            pieces = [(" ".join(chance.sample(self.strangers, chance.randint(1, 3))), None)]
         if role == "target" and base != "place":
             pieces = self._varied(base, pieces)
             if self.joint and chance.random() < 0.04:

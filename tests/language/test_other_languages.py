@@ -23,9 +23,10 @@ ROWS = {
 @pytest.mark.parametrize("code", ROWS)
 def test_a_pack_reads_its_language(code):
     number, duration, negated, room, text = ROWS[code]
-    grammar = pack.for_commands(code).grammar
-    reader = Reader(Catalog(home=Home(areas=(Area("r", room),))), grammar)
+    language = pack.for_commands(code)
+    grammar = language.grammar
+    reader = Reader(Catalog(home=Home(areas=(Area("r", room),))), language)
     assert [token.value for token in grammar.numbers.tokens(number)] == [25]
     assert [one.value for one in grammar.clock.durations(reader.read(duration).words)] == [5400]
     assert reader.read(negated).mood == "negated"
-    assert [thing.value for thing in reader.read(text).things] == ["r"]
+    assert [thing.value for thing in reader.read(text).things.values()] == ["r"]

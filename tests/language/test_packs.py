@@ -32,7 +32,8 @@ def afrikaans(tmp_path, monkeypatch):
     folder = tmp_path / "packs" / "af"
     folder.mkdir(parents=True)
     page = (ROOT / "docs" / "languages.md").read_text(encoding="utf-8")
-    (folder / "commands.toml").write_text(re.search(r"```text\n(.*?)```", page, re.DOTALL)[1])
+    for name, written in re.findall(r"`(\w+\.toml)`:\n\n```text\n(.*?)```", page, re.DOTALL):
+        (folder / name).write_text(written)
     (folder / "rules.toml").write_text(RULES)
     monkeypatch.setattr(language, "__path__", [*language.__path__, str(folder.parent)])
     pack.having.cache_clear()

@@ -1,1 +1,1 @@
-"""What a home and an intent feature share in reading a command."""
+"""Tag a text, cut it into commands and resolve their targets: for a home and for intents alike."""

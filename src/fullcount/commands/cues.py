@@ -1,6 +1,6 @@
 """What a phrase in a pack's home.toml can stand for, whatever the language.
 
-Every cue is a feature for the learned reader, and is how one language learns from another.
+Every cue is a feature for a home's network, and is how one language learns from another.
 """
 
 import functools
@@ -12,6 +12,7 @@ VERBS = frozenset({
     "play", "next", "previous", "mute", "unmute", "dock", "clean", "mow", "press", "cancel",
 })  # fmt: skip
 DIRECTIONS = frozenset({"up", "down"})
+ACTING = VERBS | DIRECTIONS | {"shut"}
 # What is to be set, and the domain that has it. A word may stand for several.
 ATTRIBUTES = {
     "volume": "media_player",
@@ -34,10 +35,12 @@ KINDS = frozenset({
 # Kinds that a verb can stand for by itself, and that are no domain of their own.
 IMPLIED_KINDS = frozenset({"sprinkler", "awning", "cover"})
 # Each is written with its value: "color:red", "level:100", "kind:light", "only:on" ("that are
-# on"), "nth:2" (the second of those offered), "count:2" ("a couple of").
-VALUES = frozenset({"color", "kelvin", "level", "mode"})
+# on"), "nth:2" (the second of those offered), "count:2" ("a couple of"). No pack has "listed",
+# which an intent feature gives to the values of its own lists.
+VALUES = frozenset({"color", "kelvin", "level", "mode", "listed"})
 _WITH_VALUE = VALUES | {"kind", "only", "nth", "count"}
-SCOPES = frozenset({"all", "any", "everything", "everywhere", "here", "it", "other", "only", "nth"})
+EVERY_ONE = frozenset({"all", "everything", "everywhere"})
+SCOPES = EVERY_ONE | frozenset({"any", "here", "it", "other", "only", "nth"})
 TOPICS = frozenset({"timer", "clock", "date", "weather", "nevermind"})
 # Words that stop any action, each with the reason that is given.
 BARS = {
@@ -73,6 +76,7 @@ _OTHERS = {
     "at": "before a value, but also before a time of day",
     "by": "before the size of a change",
     "bit": "a small change",
+    "anymore": "straight after a verb that switches or opens, it is a negation: French 'plus'",
     "again": "the last change once more",
     "all": "every one",
     "everything": "every kind of thing",
@@ -85,6 +89,11 @@ _OTHERS = {
     "minus": "with 'down': between 'all' and a name, it leaves that out",
     "so": "leads from a reason to a command",
     "except": "before what is left out",
+    "instead": "with 'except': before a value or a whole order that is turned down",
+    "contracted": "given by an intent feature to a word that has a verb run into it",
+    "share": "with 'or': only some of several things, and nothing says which",
+    "untouched": "after what is to stay as it is: 'alone'",
+    "briefly": "with 'filler': for a short while",
     "leave": "before what is to stay as it is",
     "rest": "ends an exception that comes first",
     "ask": "makes a question",

@@ -17,9 +17,12 @@ from fullcount.language.pack import Pack
 STOREYS = ("storey:0", "storey:1")
 # The group of the first of a pack's appliances.
 COFFEE = "appliance:0"
-_KEPT_WORDS = 20_000
+_KEPT_WORDS, _KEPT_LEXICONS = 20_000, 16
 # Shorter parts of a compound turn up in other words by chance.
 _SHORTEST_PART = 3
+
+# Each word for a kind, with that kind.
+Kinds = tuple[tuple[str, str], ...]
 
 
 @dataclass
@@ -35,20 +38,31 @@ class Entry:
 
 
 class Lexicon:
-    def __init__(self, language: Pack | None, commands: Pack | None) -> None:
-        """With no pack for a home, it only cuts a text into words and finds their stems."""
+    def __init__(
+        self, language: Pack | None, commands: Pack | None, kinds: Kinds | None = None
+    ) -> None:
+        """With no pack for a home, it only cuts a text into words and finds their stems.
+
+        `kinds` are a feature's own words for kinds of thing, which take the place of the pack's.
+        """
         self.pack = language
         self.grammar = commands.grammar if commands else Grammar(source="")
         self.wording = language.home if language else HomeWording(source="")
         self._root, self._prefixes = Entry(), set[str]()
         # The pack's words, under their spelling without accents.
         self._spellings: dict[str, list[str]] = {}
+        self._inflected: dict[str, list[str]] = {}
         # The words that name a kind of thing, and so may be misheard.
         self.nouns: set[str] = set()
         cached = functools.lru_cache(_KEPT_WORDS)
         self.key, self.stem, self._forms = cached(self._key), cached(self._stem), cached(self._all)
         self.sound = cached(lambda word: self.grammar.names.sound(unaccented(word)))
-        self._fill()
+        self._phrases: dict[str, Entry] = {}
+        self._fill_cues()
+        self._fill_groups()
+        if kinds is not None:
+            self._take_kinds(kinds)
+        self._phrases.clear()
         self._forms.cache_clear()
         self.parts = cached(self._parts)
         self.front = [self.stem(word) for word in self.wording.front]
@@ -116,12 +130,14 @@ class Lexicon:
     def _all(self, word: str) -> list[str]:
         """The ways in which the pack may have written this word, the most exact first.
 
-        Accents count only where the pack has both spellings, as with "ferme" and "fermé".
+        Accents count only where the pack has both spellings. A colour is known by its stem too,
+        but no verb is, as its ending may make a report of an order.
         """
         key, exact = self.key(word), self.grammar.moods.bare(word)
         spellings = sorted(self._spellings.get(key, ()), key=lambda one: one != exact)
         starts = (key[:size] + "*" for size in range(len(key), 0, -1))
-        return [*spellings, *(start for start in starts if start in self._prefixes)]
+        inflected = self._inflected.get(self.stem(word), ())
+        return [*spellings, *(start for start in starts if start in self._prefixes), *inflected]
 
     def _cut(self, token: Token) -> list[Token]:
         if token.value is not None or len(parts := self.parts(token.text)) == 1:
@@ -139,7 +155,7 @@ class Lexicon:
                     return word[:cut], word[cut:]
         return (word,)
 
-    def _fill(self) -> None:
+    def _fill_cues(self) -> None:
         for written, some in self.wording.cues.items():
             named = frozenset(written.split())
             kind = cues.value_of(named, "kind")
@@ -148,9 +164,13 @@ class Lexicon:
             for phrase in phrases(some):
                 entry = self._add(phrase)
                 entry.cues = named - {f"kind:{kind}"}
+                if cues.value_of(named, "color") and phrase.isalpha():
+                    self._inflect(phrase)
                 if kind:
                     entry.group = f"kind:{kind}"
                     self.nouns.update([phrase] if phrase.isalpha() else [])
+
+    def _fill_groups(self) -> None:
         wording = self.wording
         for entry in map(self._add, wording.vague):
             entry.cues = entry.cues if entry.cues or entry.group else frozenset({"filler", "vague"})
@@ -166,6 +186,33 @@ class Lexicon:
                     entry.wider += (f"{table}:{number}",) if entry.group else ()
                     entry.group = entry.group or f"{table}:{number}"
 
+    def _take_kinds(self, kinds: Kinds) -> None:
+        """A phrase that says what to do is about any kind that it has a word for."""
+
+        def stems(phrase: str) -> str:
+            return f" {' '.join(self.stem(word) for word in phrase.split())} "
+
+        def words(name: str) -> str:
+            return " ".join(t.text for t in self.grammar.numbers.tokens(name.replace("_", " ")))
+
+        spelt = {words(name): kind for name, kind in kinds if words(name)}
+        own = {stems(name): kind for name, kind in spelt.items()}
+        for phrase, entry in self._phrases.items():
+            said = stems(phrase) if own else ""
+            held = (kind for name, kind in own.items() if entry.cues and name in said)
+            if kind := own.get(said) or next(held, None):
+                entry.group = f"kind:{kind}"
+            elif entry.group:
+                # It still names something, though none of this feature's kinds.
+                entry.group = entry.group.replace("kind:", "noun:")
+        for name, kind in spelt.items():
+            self._add(name).group = f"kind:{kind}"
+            self._inflect(name.split()[-1])
+        self.nouns = set(filter(str.isalpha, spelt))
+
+    def _inflect(self, word: str) -> None:
+        self._inflected.setdefault(self.stem(word), []).append(word)
+
     def _add(self, phrase: str) -> Entry:
         entry = self._root
         for word in phrase.split():
@@ -177,11 +224,17 @@ class Lexicon:
                 if form not in (alike := self._spellings.setdefault(unaccented(form), [])):
                     alike.append(form)
                 entry = entry.following.setdefault(form, Entry())
+        self._phrases[phrase] = entry
         return entry
 
 
 def of(language: str | None) -> Lexicon:
     return _of_pack(pack.with_file("home.toml", language), pack.for_commands(language))
+
+
+@functools.lru_cache(_KEPT_LEXICONS)
+def with_kinds(language: str, kinds: Kinds) -> Lexicon:
+    return Lexicon(pack.with_file("home.toml", language), pack.for_commands(language), kinds)
 
 
 _of_pack = functools.cache(Lexicon)

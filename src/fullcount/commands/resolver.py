@@ -1,9 +1,11 @@
 """Resolve what was said of a target to things, by any part of their names, kinds and places."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from fullcount.commands import cues
 from fullcount.commands.names import Index, Names
+from fullcount.commands.tagging import Span, target_of
 from fullcount.commands.target import Description, Target, Term
 from fullcount.core.home import Home, Thing
 from fullcount.core.text import fold
@@ -62,6 +64,37 @@ def places(names: Names, terms: Sequence[Term]) -> tuple[set[str], set[str], lis
     return areas, floors, list(rest)
 
 
+def described(names: Names, target: Target) -> Description | None:
+    """The things that it calls by name; or else its kinds and places, which may hold nothing that
+    is known. None if no thing or place is called so."""
+    areas, floors, rest = places(names, target.terms)
+    is_plural = any(term.is_plural for term in rest)
+    is_spelt = bool(target.spelt) and (not is_plural or target.spelt <= names.plural_names)
+    if is_spelt or not all(term.kind for term in rest):
+        found = match(names, target, set(names.home.thing)).ids
+        found = found if is_plural and not is_spelt else _closest(names, target, found)
+        return Description(sorted(found)) if found else None
+    within = {area for area in areas if not floors or names.home.area[area].floor in floors}
+    if areas and not within:
+        return None
+    return Description(
+        kinds=list(dict.fromkeys(target.kinds)),
+        areas=sorted(within),
+        floors=sorted(floors),
+        is_all=bool(target.cues & cues.EVERY_ONE),
+        is_plural=is_plural,
+        is_here="here" in target.cues,
+    )
+
+
+def _closest(names: Names, target: Target, found: set[str]) -> set[str]:
+    """Those whose whole name was said, with any word for their kind."""
+    said = {stem for term in target.terms for stem in term.stems}
+    kinds = set(map(names.lexicon.stem, names.lexicon.nouns)) if target.kinds else set()
+    whole = {one for one in found if any(w <= said | kinds for w in names.things.wordings[one])}
+    return found & target.spelt or whole or found
+
+
 def left_out(names: Names, excepted: Target, among: set[str]) -> set[str]:
     """The things that an exception names: those among its command's own, if there are any."""
     if excepted.is_empty:
@@ -69,6 +102,41 @@ def left_out(names: Names, excepted: Target, among: set[str]) -> set[str]:
     anywhere = match(names, excepted, set(names.home.thing)).ids
     own = match(names, excepted, among).ids
     return anywhere if anywhere and (len(among) == 1 or not own) else own
+
+
+def completed(names: Names, parts: Sequence[Sequence[Span]]) -> list[Target]:
+    """The targets of a list, each with what it shares with its neighbours.
+
+    A place alone takes the kind that is named beside it. A kind alone takes the place that the
+    list ends on, or that stands before the kind before it.
+    """
+    said, targets = list(map(target_of, parts)), list[Target]()
+    for at, target in enumerate(said):
+        neighbours = [*said[at + 1 :], *reversed(said[:at])]
+        if is_place(names, target):
+            kinds = filter(None, (kinds_of(names, one) for one in neighbours))
+            target = replace(target, terms=(*target.terms, *next(kinds, [])[-1:]))
+        elif len(target.kinds) == len(target.terms) > 0 and not target.cues:
+            target = replace(target, terms=(*_shared_place(names, said, at), *target.terms))
+        targets.append(target)
+    return list(dict.fromkeys(targets))
+
+
+def is_place(names: Names, target: Target) -> bool:
+    """Whether it names a place and nothing else."""
+    return bool(target.terms) and not target.spelt and not places(names, target.terms)[2]
+
+
+def kinds_of(names: Names, target: Target) -> list[Term]:
+    return [term for term in places(names, target.terms)[2] if term.kind]
+
+
+def _shared_place(names: Names, said: Sequence[Target], at: int) -> list[Term]:
+    def place(target: Target, end: int) -> list[Term]:
+        rest = places(names, target.terms)[2]
+        return [t for t in target.terms if t not in rest] if target.terms[end] not in rest else []
+
+    return place(said[-1], -1) or (place(said[at - 1], 0) if at else [])
 
 
 def _is_thing_word(names: Names, term: Term) -> bool:
@@ -79,16 +147,7 @@ def _is_thing_word(names: Names, term: Term) -> bool:
 
 def _place(index: Index, terms: Sequence[Term], is_whole: bool) -> tuple[set[str], Sequence[Term]]:
     """The places that take up the most terms."""
-    said = {stem for term in terms for stem in term.stems}
-    taken: dict[str, list[Term]] = {}
-    for term in terms:
-        by_word = index.with_all(term.stems)
-        for one in by_word if is_whole else by_word or index.with_group(term.group):
-            taken.setdefault(one, []).append(term)
-    if is_whole:
-        taken = {one: t for one, t in taken.items() if any(w <= said for w in index.wordings[one])}
-    # A number alone names no place.
-    taken = {one: t for one, t in taken.items() if not all(map(_is_number, t))}
+    taken = _taken(index, terms, is_whole)
     if not taken:
         return set(), terms
     most = max(taken.values(), key=len)
@@ -100,6 +159,19 @@ def _place(index: Index, terms: Sequence[Term], is_whole: bool) -> tuple[set[str
     for term in dict.fromkeys(most):
         rest.remove(term)
     return found, rest
+
+
+def _taken(index: Index, terms: Sequence[Term], is_whole: bool) -> dict[str, list[Term]]:
+    """The terms that each place's names have. A number alone names no place."""
+    said = {stem for term in terms for stem in term.stems}
+    taken: dict[str, list[Term]] = {}
+    for term in terms:
+        by_word = index.with_all(term.stems)
+        for one in by_word if is_whole else by_word or index.with_group(term.group):
+            taken.setdefault(one, []).append(term)
+    if is_whole:
+        taken = {one: t for one, t in taken.items() if any(w <= said for w in index.wordings[one])}
+    return {one: t for one, t in taken.items() if not all(map(_is_number, t))}
 
 
 def _is_number(term: Term) -> bool:
@@ -117,8 +189,13 @@ def _exact(names: Names, target: Target, among: set[str], terms: Sequence[Term])
         return set()
     named = names.things.with_all(said) & among
     found = {one for one in named if said in names.things.wordings[one]}
-    if any(term.is_plural and term.kind for term in terms) or "all" in target.cues:
-        found &= names.plural_names if "all" not in target.cues else set()
+    return _singled_out(names, target, found, terms) if "all" not in target.cues else set()
+
+
+def _singled_out(names: Names, target: Target, found: set[str], terms: Sequence[Term]) -> set[str]:
+    """Of the things that have just these words for a name, those that the words mean alone."""
+    if any(term.is_plural and term.kind for term in terms):
+        found &= names.plural_names
     if found and all(term.kind for term in terms) and not found <= names.plural_names:
         # A name that is only a kind leaves room for the speaker's own thing of that kind.
         return set()
@@ -144,7 +221,7 @@ def _fitting(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
     words = [term for term in terms if not term.kind]
     among = _with_words(names, words, among) or names.by_custom(terms) & among
     if not kinds:
-        is_appliance = any((term.group or "").startswith("appliance") for term in words)
+        is_appliance = any(term.is_appliance for term in words)
         return among - names.of_domains(["light", "scene"]) if is_appliance else among
     # Of two kinds, one is the thing, and the other is part of its name.
     for head in reversed(kinds if len(kinds) > 1 else []):

@@ -1,11 +1,12 @@
 """Tag a text: cut it into spans, each with what the pack and the home know of it.
 
 A span may be several things at once, as "white" is a colour and a word of "White Lamp". Which of
-them it is in its sentence is for the learned reader to say.
+them it is in its sentence is for each kind's reader to say.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from fullcount.commands import cues, pauses
@@ -26,6 +27,8 @@ class Span:
     start: int
     end: int
     words: tuple[str, ...]
+    # The positions of its tokens.
+    tokens: range
     cues: frozenset[str] = _NO_CUES
     terms: tuple[Term, ...] = ()
     # The things whose whole name it is.
@@ -49,6 +52,24 @@ class Span:
         )
 
     @property
+    def is_noun(self) -> bool:
+        return bool(self.terms) and "verb" not in self.cues
+
+    @property
+    def is_head(self) -> bool:
+        """Whether it is a thing's whole name or a word for a kind, and more than a place."""
+        return bool(self.spelt) or any(term.kind for term in self.terms)
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether it may stand between two commands."""
+        return bool(self.cues & {"and", "except"})
+
+    @property
+    def joins_items(self) -> bool:
+        return "and" in self.cues or self.cues == {"or"}
+
+    @property
     def scopes(self) -> frozenset[str]:
         """Its cues that say which of the things are meant."""
         return cues.of_sort(self.cues, cues.SCOPES)
@@ -67,71 +88,94 @@ def cues_of(spans: Sequence[Span]) -> frozenset[str]:
 
 
 class Tagged:
-    """With `mishears`, each unknown word is taken for any word of a name that it sounds like."""
+    """With `mishears`, an unknown word is taken for any word of a name that it sounds like, unless
+    it is one of the `familiar` ones."""
 
-    def __init__(self, text: str, names: Names, mishears: bool = False) -> None:
-        self.text, self._names, self._lexicon = text, names, names.lexicon
-        self._tokens = self._respaced(names.lexicon.tokens(text))
-        self._words = [token.text for token in self._tokens]
-        for at, word in enumerate(self._words):
-            if word in self._lexicon.wording.slips and not self._leads_on(at + 1):
-                self._words[at] = self._lexicon.wording.slips[word]
-        self._stems = [names.lexicon.stem(word) for word in self._words]
-        found = names.lexicon.grammar.clock.durations(self._words)
-        self._durations = {one.span.start: one for one in found}
-        self._misheard: set[int] = set()
-        self.spans = list(self._cut())
-        if mishears and self._mend_names():
-            self.spans = list(self._cut())
-        self.cues = cues_of(self.spans)
+    def __init__(
+        self, text: str, names: Names, mishears: bool = False, familiar: Container[str] = ()
+    ) -> None:
+        self.text, self.names, self._lexicon = text, names, names.lexicon
+        self.tokens = self._respaced(names.lexicon.tokens(text))
         self.is_asked = text.rstrip().endswith(QUESTION_MARKS)
+        self._mishears, self._familiar = mishears, familiar
+        self._misheard: set[int] = set()
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        self._words = [token.text for token in self.tokens]
+        self._words = list(map(self._meant, range(len(self._words))))
+        self._stems = [self._lexicon.stem(word) for word in self._words]
+        found = self._lexicon.grammar.clock.durations(self._words)
+        self._durations = {one.span.start: one for one in found}
+        spans = list(self._cut())
+        return list(self._cut()) if self._mishears and self._mend_names(spans) else spans
+
+    @cached_property
+    def cues(self) -> frozenset[str]:
+        return cues_of(self.spans)
 
     def quote(self, spans: Sequence[Span]) -> str:
         return self.text[spans[0].start : spans[-1].end] if spans else ""
 
-    def _mend_names(self) -> bool:
+    def _meant(self, at: int) -> str:
+        """The word, or the one that a recogniser's slip stands for."""
+        lexicon, word = self._lexicon, self._words[at]
+        digit = lexicon.grammar.names.heard_for_digits.get(word)
+        if digit and 0 < at < len(self._words) - 1:
+            before, after = map(lexicon.stem, (self._words[at - 1], self._words[at + 1]))
+            if self.names.is_name((before, digit, after)):
+                return digit
+        is_slip = word in lexicon.wording.slips and not self._leads_on(at + 1)
+        return lexicon.wording.slips[word] if is_slip else word
+
+    def _mend_names(self, spans: Sequence[Span]) -> bool:
         language = self._lexicon.pack
-        unknown = {span.start for span in self.spans if span.is_unknown}
-        for at, token in enumerate(self._tokens):
-            if language and token.start in unknown:
+        unknown = {span.start for span in spans if span.is_unknown}
+        for at, token in enumerate(self.tokens):
+            if language and token.start in unknown and token.text not in self._familiar:
                 is_ordinary = token.text in language.known_words
-                if meant := self._names.misheard(token.text, is_ordinary) or self._homophone(at):
+                if meant := self.names.misheard(token.text, is_ordinary) or self._homophone(at):
                     self._words[at], self._stems[at] = meant, self._lexicon.stem(meant)
                     self._misheard.add(at)
         return bool(self._misheard)
 
     def _respaced(self, tokens: list[Token]) -> list[Token]:
         """With words joined or parted, where that is how the home's names are spaced."""
-        lexicon, names, result = self._lexicon, self._names, list[Token]()
+        result = list[Token]()
         for token in tokens:
-            word, last = token.text, result[-1] if result else None
-            joined = last.text + word if last and word.isalpha() and len(word) > 1 else ""
-            is_known = token.value is not None or lexicon.stem(word) in names.words
-            is_apart = not last or (lexicon.stem(last.text), lexicon.stem(word)) in names.pairs
-            is_apart = is_apart or not last or lexicon.stem(joined) == lexicon.stem(last.text)
-            # A negation must never vanish into a name.
-            is_apart = is_apart or not last or any(map(self._is_structure, (word, last.text)))
-            if last and len(last.text) > 1 and lexicon.stem(joined) in names.words and not is_apart:
-                result[-1] = Token(joined, last.start, token.end)
-                continue
-            entry = None if is_known else lexicon.entry(word)
-            if not is_known and not (entry and entry.cues) and (halves := names.halves(word)):
-                middle = min(token.start + len(halves[0]), token.end)
-                result += [
-                    Token(halves[0], token.start, middle),
-                    Token(halves[1], middle, token.end),
-                ]
+            if result and self._are_one(result[-1].text, token.text):
+                result[-1] = Token(result[-1].text + token.text, result[-1].start, token.end)
             else:
-                result.append(token)
+                result += self._parted(token)
         return result
+
+    def _are_one(self, first: str, second: str) -> bool:
+        stem, names = self._lexicon.stem, self.names
+        if not (names.words and second.isalpha() and min(len(first), len(second)) > 1):
+            return False
+        joined = stem(first + second)
+        if joined not in names.words or joined == stem(first):
+            return False
+        # A negation must never vanish into a name.
+        is_structure = self._is_structure(first) or self._is_structure(second)
+        return (stem(first), stem(second)) not in names.pairs and not is_structure
+
+    def _parted(self, token: Token) -> list[Token]:
+        word, names = token.text, self.names
+        is_known = token.value is not None or self._lexicon.stem(word) in names.words
+        halves = names.halves(word) if names.words and not is_known else None
+        if not halves or ((entry := self._lexicon.entry(word)) and entry.cues):
+            return [token]
+        middle = min(token.start + len(halves[0]), token.end)
+        return [Token(halves[0], token.start, middle), Token(halves[1], middle, token.end)]
 
     def _homophone(self, at: int) -> str | None:
         """A character that is said like this one, and stands beside its neighbour in a name."""
         language, stems = self._lexicon.pack, ["", *self._stems, ""]
         if not language or not (sound := language.syllable(self._words[at])):
             return None
-        beside = {b for a, b in self._names.pairs if a == stems[at]}
-        beside |= {a for a, b in self._names.pairs if b == stems[at + 2]}
+        beside = {b for a, b in self.names.pairs if a == stems[at]}
+        beside |= {a for a, b in self.names.pairs if b == stems[at + 2]}
         alike = [one for one in beside if language.syllable(one) == sound]
         return alike[0] if len(alike) == 1 else None
 
@@ -141,7 +185,7 @@ class Tagged:
 
     def _cut(self) -> Iterator[Span]:
         at = 0
-        while at < len(self._tokens):
+        while at < len(self.tokens):
             span, at = self._span(at)
             yield span
 
@@ -153,15 +197,17 @@ class Tagged:
             return self._made(at, end, seconds=duration.value), end
         if name_end > at and name_end >= end:
             stems = tuple(self._stems[at:name_end])
-            spelt = frozenset(self._names.things.whole.get(stems, ()))
-            terms = tuple(self._terms(at, name_end, self._names.is_place(stems)))
+            spelt = frozenset(self.names.things.whole.get(stems, ()))
+            terms = tuple(self._terms(at, name_end, self.names.is_place(stems)))
             own = self._of_phrase(entry, at, end).cues if entry and name_end == end else _NO_CUES
             return self._made(at, name_end, terms=terms, spelt=spelt, cues=own), name_end
         if entry:
             return self._of_phrase(entry, at, end), end
-        if (value := self._tokens[at].value) is not None and not self._is_numbering(at):
+        if (value := self.tokens[at].value) is not None and not self._is_numbering(at):
             return self._made(at, at + 1, number=value), at + 1
-        terms = (self._term(at, at + 1, None),) if self._is_name_word(at) else ()
+        terms = (
+            (self._term(at, at + 1, None),) if value is not None or self._is_name_word(at) else ()
+        )
         return self._made(at, at + 1, terms=terms), at + 1
 
     def _phrase(self, at: int) -> tuple[Entry | None, int]:
@@ -181,12 +227,19 @@ class Tagged:
         found = self._cues(entry, at, end)
         if "prep" in found and not self._leads_on(end):
             found -= {"prep"}
+        if "anymore" in found and self._follows_switching(at):
+            return self._made(at, end, cues=frozenset({"not"}))
         if entry.group and found & cues.VERBS and not self._is_noun(at):
             found |= {"verb"}
         is_name = not found & _STRUCTURE and all(map(self._is_name_word, range(at, end)))
-        is_name &= self._tokens[at].value is None or self._is_numbering(at)
+        is_name &= self.tokens[at].value is None or self._is_numbering(at)
         terms = (self._term(at, end, entry.group),) if entry.group or is_name else ()
         return self._made(at, end, cues=found, terms=terms)
+
+    def _follows_switching(self, at: int) -> bool:
+        """Whether the word before is a verb that takes no size."""
+        before = self._lexicon.entry(self._words[at - 1]) if at else None
+        return bool(before and before.cues & cues.VERBS and not self._is_after_pause(at))
 
     def _is_noun(self, at: int) -> bool:
         """Whether a word that may also be a verb follows an article or a word of a name."""
@@ -200,9 +253,11 @@ class Tagged:
 
     def _leads_on(self, at: int) -> bool:
         """Whether what starts here is something that a preposition can stand before."""
-        if at == len(self._tokens) or self._is_after_pause(at):
+        if at == len(self.tokens) or self._is_after_pause(at):
             return False
-        entry, _ = self._lexicon.longest(self._words, at)
+        entry, end = self._lexicon.longest(self._words, at)
+        if entry and entry.cues == {"filler"}:
+            return self._leads_on(end)
         return not entry or not entry.cues & {"and", "so", "glue", "polite", "filler", "here"}
 
     def _cues(self, entry: Entry, at: int, end: int) -> frozenset[str]:
@@ -211,31 +266,36 @@ class Tagged:
 
     def _is_name_word(self, at: int) -> bool:
         """A single character is too little to go by, unless its neighbour is from the name too."""
-        stems, names = ["", *self._stems, ""], self._names
+        stems, names = ["", *self._stems, ""], self.names
         is_paired = not names.pairs.isdisjoint(
             [(stems[at], stems[at + 1]), tuple(stems[at + 1 : at + 3])]
         )
         return self._stems[at] in names.words and (len(self._words[at]) > 1 or is_paired)
 
     def _is_after_pause(self, at: int) -> bool:
-        tokens = self._tokens
+        tokens = self.tokens
         return at > 0 and pauses.between(self.text, tokens[at - 1], tokens[at])
 
     def _made(self, at: int, end: int, **known: Any) -> Span:
-        first, last = self._tokens[at], self._tokens[end - 1]
+        first, last = self.tokens[at], self.tokens[end - 1]
         words = (
             "0" if word[0].isdigit() else self._lexicon.key(word) for word in self._words[at:end]
         )
         return Span(
-            first.start, last.end, tuple(words), is_after_pause=self._is_after_pause(at), **known
+            first.start,
+            last.end,
+            tuple(words),
+            range(at, end),
+            is_after_pause=self._is_after_pause(at),
+            **known,
         )
 
     def _name_end(self, at: int) -> int:
         """Where the longest whole name that starts here ends. A number with a unit is no name."""
-        if self._stems[at] in self._names.words:
-            for end in range(min(len(self._stems), at + self._names.longest), at, -1):
-                is_name = self._names.is_name(tuple(self._stems[at:end]))
-                if is_name and not (self._tokens[end - 1].value and self._has_unit(end - 1)):
+        if self._stems[at] in self.names.words:
+            for end in range(min(len(self._stems), at + self.names.longest), at, -1):
+                is_name = self.names.is_name(tuple(self._stems[at:end]))
+                if is_name and not (self.tokens[end - 1].value and self._has_unit(end - 1)):
                     return end
         return at
 
@@ -245,11 +305,14 @@ class Tagged:
 
     def _is_numbering(self, at: int) -> bool:
         """Whether the number tells one thing from its like."""
-        stems, names = self._stems, self._names
-        before = (stems[at - 1], stems[at]) if at else None
-        return not self._has_unit(at) and (
-            before in names.pairs or tuple(stems[at : at + 2]) in names.pairs
-        )
+        names, same = self.names, self._lexicon.grammar.names.same_words
+        number, after = self._stems[at], self._stems[at + 1 : at + 3]
+        # A word that counts as none within a name may stand before its number.
+        before = [stem for stem in self._stems[max(at - 3, 0) : at] if same.get(stem) != ""][-2:]
+        is_paired = not names.pairs.isdisjoint([(*before[-1:], number), (number, *after[:1])])
+        beside = (pair for pair in (before, after) if len(pair) == 2)
+        is_reordered = any(names.is_name((first, number, last)) for first, last in beside)
+        return (is_paired or is_reordered) and not self._has_unit(at)
 
     def _terms(self, at: int, stop: int, is_place: bool) -> Iterator[Term]:
         """The words of a whole name. In a place's name, none stands for a kind of thing."""
@@ -265,8 +328,8 @@ class Tagged:
             at += 1
 
     def _term(self, at: int, end: int, group: str | None) -> Term:
-        is_plural = self._lexicon.grammar.names.is_plural(self._tokens[end - 1].text)
-        if self._names.words.get(self._stems[end - 1]) == self._words[end - 1] and not group:
+        is_plural = self._lexicon.grammar.names.is_plural(self.tokens[end - 1].text)
+        if self.names.words.get(self._stems[end - 1]) == self._words[end - 1] and not group:
             # The home's own word only looks like a plural.
             is_plural = False
         is_misheard = not self._misheard.isdisjoint(range(at, end))

@@ -19,6 +19,10 @@ class Term(NamedTuple):
         return self.group[5:] if self.group and self.group.startswith("kind:") else None
 
     @property
+    def is_appliance(self) -> bool:
+        return (self.group or "").startswith("appliance")
+
+    @property
     def is_room(self) -> bool:
         """Whether the pack knows it for a room or a floor, which this home need not have."""
         return (self.group or "").startswith(("room", "storey"))

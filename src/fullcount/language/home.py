@@ -1,4 +1,4 @@
-"""How a language speaks to a house: the keys of a pack's home.toml."""
+"""The words of a language's commands, and a home's replies: the keys of a pack's home.toml."""
 
 from collections.abc import Iterator
 from itertools import product

@@ -176,3 +176,56 @@ def test_a_plain_order_reaches_a_thing_of_any_name(home, name):
     )
     assert changes(home, f"turn on the {name}") == [("TurnOn", "switch.a")]
     assert changes(home, f"switch the {name} off") == [("TurnOff", "switch.a")]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "remember to turn off the desk lamp"),
+        ("fr", "pense à éteindre la lumière"),
+        ("fr", "ouvre plus le garage"),
+        ("fr", "éteins plus la lumière"),
+        ("de", "mach die Fahrradlampe aus"),
+        ("pl", "zgaś światło u szwagra"),
+        ("en", "set the desk lamp to 20 percent and set it to 80 percent"),
+    ],
+)
+def test_a_reminder_a_bare_negation_or_a_stranger_changes_nothing(home, lang, text):
+    assert changes(home, text, lang) == []
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "change"),
+    [
+        ("de", "ich möchte blaue Beleuchtung", ("LightSet", "blue", "light.den")),
+        ("es", "pon las luces rojas", ("LightSet", "red", "light.den")),
+        ("en", "dim the lights a little more", ("LightSet", 40, "light.den")),
+        ("en", "the light is low can you turn it up", ("LightSet", 80, "light.den")),
+        ("en", "keep the desk lamp at 15 percent", ("LightSet", 15, "light.desk")),
+    ],
+)
+def test_a_word_counts_for_what_it_does_in_its_sentence(home, lang, text, change):
+    assert changes(home, text, lang) == [change]
+
+
+def test_turning_down_another_thing_does_not_widen_the_target_to_the_house(home):
+    assert changes(home, "not the coffee machine, turn off the lights") == [
+        ("TurnOff", "light.den")
+    ]
+
+
+def test_more_after_a_change_is_more_of_that_change(home):
+    home("dim the desk lamp", conversation="c")
+    assert home("more", conversation="c").output["calls"][0]["slots"]["brightness"] == 20
+
+
+def test_a_rooms_name_is_never_taken_for_the_speakers_room(home):
+    home.set_home(
+        {
+            "areas": [{"id": "den", "name": "Estudio"}, {"id": "living", "name": "Sala"}],
+            "entities": [
+                {"id": f"light.{a}", "name": "Foco", "area": a} for a in ("den", "living")
+            ],
+        }
+    )
+    assert changes(home, "apaga las luces de la sala", "es") == [("TurnOff", "light.living")]

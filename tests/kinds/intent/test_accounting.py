@@ -16,7 +16,7 @@ from fullcount.commands.refusal import REASONS
 from fullcount.core.context import Context
 from fullcount.core.errors import RecordingError
 from fullcount.core.model import Reply
-from fullcount.kinds.intent import judging
+from fullcount.kinds.intent import weighing
 
 WORKSHOP = Path(__file__).parent / "workshop"
 
@@ -62,7 +62,7 @@ def test_common_constructions_are_done(shop, text, expected):
     ("text", "reason", "words"),
     [
         ("never start the lathe", "negated", "never"),
-        ("the foreman said to stop the conveyor", "statement", "the foreman said"),
+        ("the foreman said to stop the conveyor", "statement", "foreman said"),
         ("start the lathe if it rains", "condition", "if it rains"),
         ("start the conveyor at 9", "schedule", "at 9"),
         ("turn off all the machines, not the lathe", "exception", "not the lathe"),
@@ -197,9 +197,8 @@ def test_a_servers_reply_is_held_to_the_rule_with_no_fast_stage(monkeypatch, tex
 @pytest.fixture
 def _in_doubt(monkeypatch):
     """Every aside that is not one of the samples is in doubt."""
-    for bar in ("_HARMLESS", "_CLEARLY_HARMLESS", "_SET_APART"):
-        monkeypatch.setattr(judging, bar, 1.9)
-    monkeypatch.setattr(judging, "_DOUBTFUL", -2.0)
+    monkeypatch.setitem(weighing._BARS, "aside", (1.9, 1.9))
+    monkeypatch.setattr(weighing, "_DOUBTFUL", -2.0)
 
 
 DOUBTED = "my tea has gone cold, turn on the projector"

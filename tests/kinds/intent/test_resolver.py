@@ -1,10 +1,11 @@
 import pytest
 
+from fullcount.commands.tagging import target_of
 from fullcount.core.errors import InputError
 from fullcount.core.home import Area, Floor, Home, Thing
 from fullcount.kinds.intent import scopes
 from fullcount.kinds.intent.catalog import Catalog
-from fullcount.kinds.intent.utterance import Reader, describe, with_scope
+from fullcount.kinds.intent.utterance import Reader
 from fullcount.language import pack
 
 HOME = Home(
@@ -25,10 +26,9 @@ HOME = Home(
 )
 
 
-def resolved(text):
-    said = Reader(Catalog(home=HOME), pack.default().grammar).read(text)
-    described = with_scope(describe(said, said.things)[0], said, said.span)
-    return scopes.resolve(HOME, described)
+def resolved(text, home=HOME, speaker=None):
+    said = Reader(Catalog(home=home), pack.default()).read(text)
+    return scopes.scoped(said.reader.names, target_of(said.naming), speaker)
 
 
 @pytest.mark.parametrize(
@@ -80,5 +80,5 @@ def test_a_home_whose_ids_do_not_hold_together_is_refused(parts, message):
 )
 def test_the_only_thing_of_a_kind_is_meant_unless_the_speaker_is_elsewhere(is_plural, speaker, ids):
     home = Home(HOME.floors, HOME.areas, (Thing("tv", "Big Screen", kind="tv", area="den"),))
-    found = scopes.resolve(home, scopes.Description(kinds=["tv"], is_plural=is_plural), speaker)
+    found = resolved("the tvs" if is_plural else "the tv", home, speaker)
     assert [thing.id for thing in found.things] == ids

@@ -242,11 +242,16 @@ def _check_climate(step: Step, thing: Thing, state: State, mode: str | None) -> 
     if step.intent == OFF and is_contrary(state.value, mode):
         return Unable(thing, "is")
     if step.intent == ON or (step.intent == TOGGLE and state.value == "off"):
-        modes = [one for one in state.listed("hvac_modes") or () if one != "off"]
-        coming = next((one for one in _FIRST_MODES if one in modes), None)
-        is_running = state.value in modes
-        if is_contrary(coming, mode) or (is_running and coming not in (None, state.value)):
-            return Unable(thing, "is" if is_running else "mode")
+        return _check_coming_on(thing, state, mode)
+    return None
+
+
+def _check_coming_on(thing: Thing, state: State, mode: str | None) -> Unable | None:
+    modes = [one for one in state.listed("hvac_modes") or () if one != "off"]
+    coming = next((one for one in _FIRST_MODES if one in modes), None)
+    is_running = state.value in modes
+    if is_contrary(coming, mode) or (is_running and coming not in (None, state.value)):
+        return Unable(thing, "is" if is_running else "mode")
     return None
 
 

@@ -174,20 +174,25 @@ def _can_adjust(action: Action, domain: str) -> bool:
     found, verb = action.cues, action.verb
     level, mode = (cues.value_of(found, name) for name in ("level", "mode"))
     attributes = found & cues.ATTRIBUTES.keys()
-    if verb not in ("set", "up", "down", "on") and (
-        verb not in ("open", "close") or domain not in OPENED
-    ):
+    if verb not in ("set", "up", "down", "on", *(("open", "close") if domain in OPENED else ())):
         return False
-    if cues.value_of(found, "color") or cues.value_of(found, "kelvin") or "kelvin" in found:
+    if "kelvin" in found or cues.value_of(found, "color") or cues.value_of(found, "kelvin"):
         return domain == "light"
     if domain == "light" and attributes & {"temperature", "color"}:
         return not found & {"degrees", "complaint"} and _is_tint(action)
     if mode and (domain == "climate" or not level):
         return "speed" in found if domain == "climate" else domain == "humidifier"
-    if domain == "climate" and ("percent" in found or level):
+    return _is_own_scale(found, domain)
+
+
+def _is_own_scale(found: frozenset[str], domain: str) -> bool:
+    """Whether the attribute and the unit that were said are those of the domain's scale."""
+    attributes = found & cues.ATTRIBUTES.keys()
+    if attributes and SCALES[domain].attribute not in attributes:
         return False
-    is_own = not attributes or SCALES[domain].attribute in attributes
-    return is_own and ("degrees" not in found or domain == "climate")
+    if domain == "climate":
+        return "percent" not in found and not cues.value_of(found, "level")
+    return "degrees" not in found
 
 
 def _adjusted(action: Action, domain: str, state: State) -> tuple[str, dict[str, Any]]:
@@ -206,6 +211,13 @@ def _adjusted(action: Action, domain: str, state: State) -> tuple[str, dict[str,
         return scale.intent, slots
     if (setting := _new_value(action, sign, domain)) is not None:
         return scale.intent, slots | {scale.slot: _setting(setting, domain, state, found)}
+    intent, changed = _relative(action, sign, domain, state)
+    return intent, slots | changed if changed else {}
+
+
+def _relative(action: Action, sign: int, domain: str, state: State) -> tuple[str, dict[str, Any]]:
+    """A change from the present value."""
+    found, scale = action.cues, SCALES[domain]
     if not sign:
         raise DeclinedError("unsupported", "the text gives no value, and says neither up nor down")
     if domain == "media_player":
@@ -213,7 +225,7 @@ def _adjusted(action: Action, domain: str, state: State) -> tuple[str, dict[str,
         return "HassSetVolumeRelative", {"volume_step": size or action.verb}
     if domain == "light" and state.value == "off" and "complaint" in found and sign > 0:
         return ON, {}
-    return scale.intent, slots | {scale.slot: _changed(action.number, sign, domain, state, found)}
+    return scale.intent, {scale.slot: _changed(action.number, sign, domain, state, found)}
 
 
 def _colour(action: Action, sign: int, state: State) -> dict[str, Any]:
@@ -229,7 +241,7 @@ def _new_value(action: Action, sign: int, domain: str) -> float | None:
     found, number = action.cues, action.number
     if number is None and (level := cues.value_of(found, "level")):
         # All the way down is the other end from all the way.
-        is_bottom = sign < 0 and level == "100" and "to" not in found
+        is_bottom = "down" in found and sign < 0 and level == "100" and "to" not in found
         return (1 if domain == "light" else 0) if is_bottom else float(level)
     if {"to", "by"} <= found and sign and domain == "climate":
         # One word may be both, and nobody turns the heating up by twenty degrees.

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from fullcount.commands import clauses
+from fullcount.commands import clauses, exceptions
 from fullcount.commands.tagging import Span, Tagged, cues_of, target_of
 from fullcount.commands.target import Target
-from fullcount.kinds.home import costs, features, following, learned, patterns
+from fullcount.kinds.home import checks, costs, features, following, framing, patterns
 from fullcount.kinds.home.frame import DeclinedError, Form, Frame
 from fullcount.kinds.home.intents import TIMERS
 from fullcount.kinds.home.learned import Command
@@ -42,23 +42,22 @@ def readings(situation: Situation, whole: Command) -> list[Reading]:
 
 
 def _priced(situation: Situation, whole: Command, price: float) -> Iterator[Reading]:
-    kept, excepted = clauses.without_exceptions(whole.spans)
+    kept, excepted = exceptions.parted(whole.spans)
     if not kept:
         return
     commands = _commands(situation, situation.command(whole.said, kept) if excepted else whole)
     price += costs.load().unknown_word * math.sqrt(sum(one.passed_over for one in commands))
     for choice in _choices(commands):
         doubt = sum(costs.doubt(one.chances[verb]) for one, verb in choice) / len(choice)
+        doubt += sum(checks.objections(one, v, framing.action_cues(one)) for one, v in choice)
         found = situation.tried(partial(_frames, choice, excepted, situation.names), True)
         yield found.costing(price + doubt + _vagueness([one.frame for one in found.plans]))
 
 
 def _commands(situation: Situation, whole: Command) -> list[Command]:
     """Talk that comes before a command is a remark, and is read with it."""
-    guess, spans = whole.guess, whole.spans
-    roles = [max(one, key=one.__getitem__) for one in guess.roles]
-    starts = [at for at, chance in enumerate(guess.starts) if chance > _SURE_START]
-    parts = clauses.commands(spans, roles, starts)
+    spans, roles = whole.spans, [max(one, key=one.__getitem__) for one in whole.guess.roles]
+    parts = clauses.commands(spans, roles, _starts(whole, roles))
     if not 1 < len(parts) <= _MOST_FRAMES:
         return [whole] if len(parts) == 1 else []
     found, remark = list[Command](), list[Span]()
@@ -73,6 +72,14 @@ def _commands(situation: Situation, whole: Command) -> list[Command]:
             )
         found, remark = [*found, own], []
     return found if len(found) > 1 else [whole]
+
+
+def _starts(whole: Command, roles: Sequence[str]) -> list[int]:
+    """Where the network is sure of a new command, and at a second order's verb after a pause."""
+    spans = whole.spans
+    verbs = [at for at, span in enumerate(spans) if "verb" in span.cues and roles[at] != "aside"]
+    sure = (at for at, chance in enumerate(whole.guess.starts) if chance > _SURE_START)
+    return [*sure, *(at for at in verbs[1:] if spans[at].is_after_pause)]
 
 
 def _choices(commands: Sequence[Command]) -> list[_Choice]:
@@ -96,15 +103,15 @@ def _frames(choice: _Choice, excepted: Sequence[Sequence[Span]], names: HouseNam
         words = said.quote(command.spans)
         # What follows a timer may be meant for when it rings.
         if frames and frames[-1].action.intent in TIMERS:
-            raise learned.refused("schedule", words)
+            raise checks.refused("schedule", words)
         if verb in _OWN_VERBS:
-            first, *rest = command.frames(verb, without)
-            frames += [following.placed(first, command.mentioned, names), *rest]
+            first, *rest = framing.frames(command, verb, without)
+            frames += [following.with_mentioned(first, command.mentioned, names), *rest]
             continue
         proposed = patterns.proposals(Tagged(words, names), names, None)
         read = next((read for own, read in proposed if own == verb), None)
         if without or read is None:
-            raise learned.refused("unclear", words)
+            raise checks.refused("unclear", words)
         frames.append(read())
     if len(frames) > _MOST_FRAMES:
         raise DeclinedError("not_a_command", f"a text has at most {_MOST_FRAMES} commands")
@@ -113,12 +120,18 @@ def _frames(choice: _Choice, excepted: Sequence[Sequence[Span]], names: HouseNam
 
 def _excepted(said: Tagged, spans: Sequence[Span]) -> Target:
     if unknown := [span for span in spans if not (span.terms or span.scopes or span.is_empty)]:
-        raise DeclinedError("unknown", f'nothing in the home is "{said.quote(unknown)}"')
+        raise checks.unknown(said.quote(unknown))
     return target_of(spans)
 
 
 def _vagueness(frames: Sequence[Frame]) -> float:
     prices = costs.load()
     is_unlisted = any(Form.LEARNED in frame.forms for frame in frames)
-    is_unnamed = all(one.target.is_empty and "complaint" not in one.action.cues for one in frames)
+    is_unnamed = all(map(_is_unnamed, frames))
     return prices.unlisted * is_unlisted + prices.unnamed * is_unnamed if frames else 0
+
+
+def _is_unnamed(frame: Frame) -> bool:
+    """What only the network takes the words to be about has no stems."""
+    is_said = any(any(term.stems) for term in frame.target.terms) or not frame.target.known.is_empty
+    return not is_said and "complaint" not in frame.action.cues

@@ -10,7 +10,7 @@ from fullcount.commands.tagging import Tagged, cues_of, target_of
 from fullcount.kinds.home import costs, forms, patterns, templates, timers
 from fullcount.kinds.home.actions import SCALES
 from fullcount.kinds.home.frame import Delay, Frame
-from fullcount.kinds.home.intents import TIMERS
+from fullcount.kinds.home.intents import SORTS, TIMERS
 from fullcount.kinds.home.learned import Command
 from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.ranking import Reading
@@ -101,12 +101,31 @@ def _is_faithful(frame: Frame, whole: Command, names: HouseNames) -> bool:
     if action.intent in TIMERS:
         return timers.is_whole(action.slots, said, names)
     if patterns.own_words(frame):
-        return patterns.has_sound_words(frame, names)
+        return patterns.has_sound_words(frame, names) and not _plays_a_thing(frame, whole)
     is_retracted = "nevermind" in cues_of(said.spans[1:]) and action.intent != "HassNevermind"
-    # Where a word for closing also serves for lights, a template takes any room for its lights.
-    is_room = [*frame.target.known.kinds] == ["light"] and not target_of(said.spans).kinds
+    return not is_retracted and _keeps_target(frame, whole) and _keeps_numbers(frame, said)
+
+
+def _plays_a_thing(frame: Frame, whole: Command) -> bool:
+    """Where one verb both switches on and plays, a template takes any thing for a title."""
+    kinds = target_of(Tagged(patterns.own_words(frame), whole.said.names).spans[-1:]).kinds
+    is_thing = any("media_player" not in SORTS[kind].domains for kind in kinds)
+    return is_thing and "search_query" in frame.action.slots and "play" not in whole.said.cues
+
+
+def _keeps_target(frame: Frame, whole: Command) -> bool:
+    """A template may take a room's name for the speaker's room, and a thing's number for a value.
+    Where a word for closing also serves for lights, it takes any room for its lights."""
+    said, known, named = whole.said, frame.target.known, whole.having("target")
+    is_placed = any(
+        said.names.is_place(tuple(s for t in one.terms for s in t.stems)) for one in named
+    )
+    is_moved = is_placed and "here" in frame.target.cues
+    is_numbered = _is_setting(frame) and any(span.number for span in named)
+    is_numbered &= not said.cues & {"to", *cues.UNITS, *cues.ATTRIBUTES}
+    is_room = [*known.kinds] == ["light"] and not target_of(said.spans).kinds
     is_opened = said.cues & {"open", "close"} and not said.cues & {"on", "off", *cues.ATTRIBUTES}
-    return not (is_retracted or (is_room and is_opened)) and _keeps_numbers(frame, said)
+    return not (is_moved or is_numbered or (is_room and is_opened))
 
 
 def _keeps_numbers(frame: Frame, said: Tagged) -> bool:

@@ -28,6 +28,11 @@ class Costs(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # For a verb that no word of the pack's bears out, and for naming no thing and no place.
     unlisted: float
     unnamed: float
+    # For a change up or down where no word of the pack's tells which.
+    undirected: float
+    # For going against a word of the pack's that is no verb, and for having a statement's form.
+    contrary: float
+    stated: float
     # For passing over a word that sounds like a word of a name.
     near_name: float
     # For having to ask which thing is meant.
@@ -37,10 +42,12 @@ class Costs(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # Two readings that do different things and cost this nearly the same are a tie.
     tie: float
     # How sure the network has to be that a word is harmless, to pass it over: a word of a name; a
-    # word that is not known; such a word beside a name, or where no thing is named; and a negation.
+    # word that is not known; such a word beside a name, or where no thing is named; one after a
+    # preposition, or between other words and a thing; and a negation.
     name_bar: float
     unknown_bar: float
     suspect_bar: float
+    noun_bar: float
     negation_bar: float
 
 

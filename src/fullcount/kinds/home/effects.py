@@ -79,24 +79,36 @@ def _of_call(call: Mapping[str, Any], target: str, state: State) -> Iterator[Eff
     apart = TARGET_SLOTS if intent in (*DOMAINS, GET_STATE) else {"domain"}
     apart = apart - {"area"} if intent == "HassVacuumCleanArea" else apart
     slots = {key: value for key, value in call["slots"].items() if key not in apart}
-    for prefix in ("", "start_") if "Timer" in intent else ():
-        if total := sum(size * slots.pop(prefix + unit, 0) for unit, size in _SECONDS.items()):
-            slots[f"{prefix}seconds"] = total
+    slots = _in_seconds(slots) if "Timer" in intent else slots
     if intent == GET_STATE or intent == "HassRespond":
         slots = {}
     if intent == "HassToggle" and state.value in ("on", "off"):
         intent = OFF if state.value == "on" else ON
     if intent == "HassSetVolumeRelative":
-        step, present = slots.get("volume_step"), SCALES["media_player"].present(state)
-        if isinstance(step, str):
-            intent, slots = "HassSetVolume", {"volume_level": step}
-        elif present is not None and isinstance(step, int | float):
-            intent, slots = "HassSetVolume", {"volume_level": min(max(present + step, 0), 100)}
+        intent, slots = _as_volume(slots, state) or (intent, slots)
     if slots in ({"position": 0}, {"brightness": 0}, {"percentage": 0}, {"position": 100}):
         intent, slots = ON if 100 in slots.values() else OFF, {}
     yield from (Effect(target, intent, slot, value) for slot, value in slots.items())
     if not slots:
         yield Effect(target, intent)
+
+
+def _in_seconds(given: Mapping[str, Any]) -> dict[str, Any]:
+    slots = dict(given)
+    for prefix in ("", "start_"):
+        if total := sum(size * slots.pop(prefix + unit, 0) for unit, size in _SECONDS.items()):
+            slots[f"{prefix}seconds"] = total
+    return slots
+
+
+def _as_volume(slots: Mapping[str, Any], state: State) -> tuple[str, dict[str, Any]] | None:
+    """A step of the volume as the setting that it comes to, where that can be told."""
+    step, present = slots.get("volume_step"), SCALES["media_player"].present(state)
+    if isinstance(step, str):
+        return "HassSetVolume", {"volume_level": step}
+    if present is not None and isinstance(step, int | float):
+        return "HassSetVolume", {"volume_level": min(max(present + step, 0), 100)}
+    return None
 
 
 def _agree(wanted: Effect, made: Effect, snapshot: Snapshot) -> bool:

@@ -36,18 +36,22 @@ def spelt_out(expected: Any) -> Any:
     if "intent" in expected and "calls" not in expected:
         if expected["intent"] in DECLINED:
             return {"calls": [], "declined": expected["intent"], **of_reply}
-        nested = (expected.get(key) for key in ("params", "slots"))
-        slots = {k: v for k, v in expected.items() if k not in ("intent", "params", "slots")}
-        slots |= {k: v for some in nested if isinstance(some, dict) for k, v in some.items()}
-        is_own = expected["intent"] not in abilities.BUILT_IN
-        slots = {k if is_own else k.casefold(): v for k, v in slots.items()}
-        targets = slots.pop("targets", None) or slots.pop("target", None) or []
-        targets = targets.split(",") if isinstance(targets, str) else targets
-        expected = {"calls": [{"intent": expected["intent"], "targets": targets, "slots": slots}]}
+        expected = {"calls": [_short_call(expected)]}
     calls = expected.get("calls", [] if expected.get("declined") else None)
     if isinstance(calls, list) and all(isinstance(call, dict) for call in calls):
         calls = list(map(_whole_call, calls))
     return {"declined": None, **expected, "calls": calls, **of_reply}
+
+
+def _short_call(expected: dict[str, Any]) -> dict[str, Any]:
+    nested = (expected.get(key) for key in ("params", "slots"))
+    slots = {k: v for k, v in expected.items() if k not in ("intent", "params", "slots")}
+    slots |= {k: v for some in nested if isinstance(some, dict) for k, v in some.items()}
+    is_own = expected["intent"] not in abilities.BUILT_IN
+    slots = {k if is_own else k.casefold(): v for k, v in slots.items()}
+    targets = slots.pop("targets", None) or slots.pop("target", None) or []
+    targets = targets.split(",") if isinstance(targets, str) else targets
+    return {"intent": expected["intent"], "targets": targets, "slots": slots}
 
 
 def _whole_call(call: dict[str, Any]) -> dict[str, Any]:
@@ -89,17 +93,18 @@ def problem(expected: Any) -> str | None:
         return f'"declined" cannot be "{declined}"{suggest(str(declined), DECLINED)}'
     if declined and expected["calls"]:
         return 'a case that is "declined" has no calls'
-    for call in expected["calls"]:
-        if not isinstance(call, dict) or not isinstance(call.get("intent"), str):
-            return 'each call must be an object with an "intent"'
-        for key in call.keys() - _CALL_KEYS:
-            return f'a call has an unknown key "{key}"{suggest(key, _CALL_KEYS)}'
-        targets = call["targets"]
-        if not isinstance(targets, list) or not all(isinstance(one, str) for one in targets):
-            return '"targets" must be a list of entity ids'
-        if not isinstance(call["slots"], dict):
-            return '"slots" must be an object'
-    return None
+    return next(filter(None, map(_call_problem, expected["calls"])), None)
+
+
+def _call_problem(call: Any) -> str | None:
+    if not isinstance(call, dict) or not isinstance(call.get("intent"), str):
+        return 'each call must be an object with an "intent"'
+    for key in call.keys() - _CALL_KEYS:
+        return f'a call has an unknown key "{key}"{suggest(key, _CALL_KEYS)}'
+    targets = call["targets"]
+    if not isinstance(targets, list) or not all(isinstance(one, str) for one in targets):
+        return '"targets" must be a list of entity ids'
+    return None if isinstance(call["slots"], dict) else '"slots" must be an object'
 
 
 def label(expected: Any) -> str | None:

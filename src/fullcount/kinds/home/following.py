@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fullcount.commands import cues, resolver
 from fullcount.commands.tagging import Span, cues_of, target_of
-from fullcount.commands.target import Description, Target
+from fullcount.commands.target import Description, Target, Term
 from fullcount.kinds.home import actions
 from fullcount.kinds.home.conversations import Turn
 from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame
@@ -65,12 +65,12 @@ def with_kinds(frames: Sequence[Frame], names: HouseNames) -> list[Frame]:
     result = list(frames)
     for at, frame in enumerate(frames):
         neighbours = [*frames[at + 1 :], *reversed(frames[:at])]
-        for other in neighbours if _is_place_only(frame.target, names) else ():
+        for other in neighbours if resolver.is_place(names, frame.target) else ():
             is_same = other.action.verb == frame.action.verb
             is_whole = (
                 frame.action.verb in ("open", "close") or frame.action.cues & cues.ATTRIBUTES.keys()
             )
-            if (is_same or not is_whole) and _what(other.target, names):
+            if (is_same or not is_whole) and resolver.kinds_of(names, other.target):
                 result[at] = replace(frame, target=_moved(other.target, frame.target, names))
                 break
     return result
@@ -104,14 +104,25 @@ def _with_action(
     # A light's name is a request for it only with a "please".
     if _is_scene(frame, names) or (not before and "polite" in action.cues and _is_light(target)):
         return replace(frame, action=Action("on")).marked(Form.NAME)
-    is_nudged = "bit" in action.cues and bool(before and before.action.is_change)
+    if before is None or not _goes_on(frame, before):
+        raise DeclinedError("not_a_command", "nothing is asked for")
+    return _borrowing(frame, before, things, names)
+
+
+def _goes_on(frame: Frame, before: Frame) -> bool:
+    """Whether a frame with no action asks for the last one again."""
+    action, target = frame.action, frame.target
+    is_nudged = "bit" in action.cues and before.action.is_change
     is_repeated = ("again" in action.cues or is_nudged) and target.is_empty
     is_followed = target.terms or target.cues & {*_SCOPES, "other"} or is_repeated
-    if before is None or before.action.intent in TIMERS or not is_followed:
-        raise DeclinedError("not_a_command", "nothing is asked for")
+    return bool(is_followed) and before.action.intent not in TIMERS
+
+
+def _borrowing(frame: Frame, before: Frame, things: Sequence[str], names: HouseNames) -> Frame:
+    action, target = frame.action, frame.target
     sort = sort_of(names.home.thing[things[0]].kind) if things else None
     borrowed = replace(before.action, cues=before.action.cues | {"borrowed"}, worded_for=sort)
-    is_alone = target.terms and action.cues <= {"article"} and not _is_place_only(target, names)
+    is_alone = target.terms and action.cues <= {"article"} and not resolver.is_place(names, target)
     is_joined = action.cues & {"and", "again", "to"}
     doubts = [Form.NAME] if is_alone else [] if is_joined else [Form.BY_ANALOGY]
     return replace(frame, action=borrowed, forms=before.forms).marked(*doubts)
@@ -123,29 +134,43 @@ def _target(
     if "other" in target.cues:
         return _other(target, things, names)
     able = set(names.home.thing) if action.verb == "ask" else _able(action, names)
+    can_all = bool(things) and able.issuperset(things)
     if target.is_empty and ("it" in target.cues or not target.cues & _SCOPES):
-        implied = {domain for some in actions.implied_domains(action) for domain in some}
-        is_named = bool(action.cues & cues.ATTRIBUTES.keys()) and "it" not in target.cues
-        is_other_sort = implied and implied.isdisjoint(_kinds(things, names))
-        is_elsewhere = (
-            is_other_sort and is_named and (action.verb == "ask" or action.sort == "climate")
-        )
-        if things and able.issuperset(things) and not is_elsewhere:
-            music = tuple(term for term in before.target.terms if term.kind == "music")
-            misheard = tuple(term for term in before.target.terms if term.is_misheard)
-            known = Description(things, is_all=True)
-            return Target((*music, *misheard), known=known)
-        if things and "it" in target.cues and (not implied or action.verb in ("on", "off")):
-            raise DeclinedError("unsupported", "that cannot be done to it")
-    elif _is_place_only(target, names) or target.is_empty:
-        if _what(before.target, names) and (able & set(things) or not things):
+        return _same_things(action, target, before, things, names, can_all)
+    if resolver.is_place(names, target) or target.is_empty:
+        if resolver.kinds_of(names, before.target) and (able & set(things) or not things):
             return _moved(before.target, target, names)
-        if things and able.issuperset(things):
+        if can_all:
             return replace(target, known=Description(kinds=_kinds(things, names)))
     return target
 
 
-def placed(frame: Frame, mentioned: Target, names: HouseNames) -> Frame:
+def _same_things(
+    action: Action,
+    target: Target,
+    before: Frame,
+    things: Sequence[str],
+    names: HouseNames,
+    can_all: bool,
+) -> Target:
+    """Those of the frame before, unless the action is plainly about another sort of thing."""
+    implied = {domain for some in actions.implied_domains(action) for domain in some}
+    is_named = bool(action.cues & cues.ATTRIBUTES.keys()) and "it" not in target.cues
+    is_other_sort = implied and implied.isdisjoint(_kinds(things, names))
+    is_elsewhere = is_other_sort and is_named and (action.verb == "ask" or action.sort == "climate")
+    if can_all and not is_elsewhere:
+        return Target(_lasting(before.target), known=Description(things, is_all=True))
+    if things and "it" in target.cues and (not implied or action.verb in ("on", "off")):
+        raise DeclinedError("unsupported", "that cannot be done to it")
+    return target
+
+
+def _lasting(target: Target) -> tuple[Term, ...]:
+    """The terms that still matter once the things are known."""
+    return tuple(term for term in target.terms if term.kind == "music" or term.is_misheard)
+
+
+def with_mentioned(frame: Frame, mentioned: Target, names: HouseNames) -> Frame:
     """With the thing or the place that a remark has named, where the command names none."""
     target = frame.target
     if mentioned.is_empty or target.cues & _SCOPES:
@@ -183,17 +208,8 @@ def _is_light(target: Target) -> bool:
     return target.kinds == ["light"] and not target.without
 
 
-def _is_place_only(target: Target, names: HouseNames) -> bool:
-    return bool(target.terms) and not target.spelt and not resolver.places(names, target.terms)[2]
-
-
-def _what(target: Target, names: HouseNames) -> bool:
-    return any(term.kind for term in resolver.places(names, target.terms)[2])
-
-
 def _moved(what: Target, where: Target, names: HouseNames) -> Target:
-    kinds = [term for term in resolver.places(names, what.terms)[2] if term.kind]
-    return replace(where, terms=(*where.terms, *kinds[-1:]))
+    return replace(where, terms=(*where.terms, *resolver.kinds_of(names, what)[-1:]))
 
 
 def _other(target: Target, things: Sequence[str], names: HouseNames) -> Target:

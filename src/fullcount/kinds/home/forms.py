@@ -15,8 +15,8 @@ from fullcount.kinds.home.intents import ON
 from fullcount.language.home import HomeWording
 
 _OPENING = frozenset({"open", "unlock", "up"})
-_DEEDS = cues.VERBS | cues.DIRECTIONS | {"verb"}
-_TELLING = _DEEDS | {"shut", "ask", "put"}
+_ORDERING = cues.VERBS | cues.DIRECTIONS | {"verb"}
+_TELLING = _ORDERING | {"shut", "ask", "put"}
 
 
 # For each verb that can move a door, the pack's cues that bear it out.
@@ -72,7 +72,7 @@ def of_words(said: Tagged, frame: Frame, has_verb: bool) -> Form:
 
 def _of_setting(said: Tagged) -> Form:
     places = [span for span in said.spans if span.terms or "here" in span.cues]
-    is_named = any(span.spelt or any(term.kind for term in span.terms) for span in places)
+    is_named = any(span.is_head for span in places)
     is_named |= bool(said.cues & cues.ATTRIBUTES.keys())
     has_unit = any(p.is_unknown or p.cues & {*cues.UNITS, "to"} for p in said.spans)
     has_word = any(span.is_value and span.number is None for span in said.spans)
@@ -120,13 +120,14 @@ def _is_order(part: Sequence[Span], wording: HomeWording) -> bool:
     words = [span for span in part if not span.cues & {"polite", "opener"}]
     if not words or "remark" in part[0].cues:
         return False
-    if words[0].cues & _DEEDS:
+    if words[0].cues & _ORDERING:
         return "prep" not in words[0].cues and not (len(words) == 1 and "state" in words[0].cues)
-    if any("ensure" in span.cues for span in part):
-        return True
-    # Where the thing comes before the verb, nothing else may stand there.
-    deed = next((at for at, span in enumerate(words) if span.cues & _DEEDS), 0)
-    is_named = any(span.terms or span.cues & {"all"} for span in words[:deed])
-    is_polite = any("polite" in span.cues for span in part)
+    return "ensure" in cues_of(part) or _is_verb_last(words, "polite" in cues_of(part), wording)
+
+
+def _is_verb_last(words: Sequence[Span], is_polite: bool, wording: HomeWording) -> bool:
+    """Where the thing comes before the verb, nothing else may stand there."""
+    verb = next((at for at, span in enumerate(words) if span.cues & _ORDERING), 0)
+    is_named = any(span.terms or span.cues & {"all"} for span in words[:verb])
     is_bare = not any("filler" in span.cues for span in words) and "state" not in words[-1].cues
     return is_named and (is_polite or (is_bare and not wording.orders_like_reports))

@@ -7,7 +7,7 @@ a step is left only with words that the built-in agent's templates read as exact
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from fullcount.core.home import Thing
+from fullcount.core.home import Area, Floor, Thing
 from fullcount.core.text import fold
 from fullcount.kinds.home import groups, templates
 from fullcount.kinds.home.frame import DeclinedError, Step
@@ -69,20 +69,21 @@ def _reached(slots: Mapping[str, Any], selector: Selector) -> list[Thing]:
     areas, floors, named = (slots.get(slot, ()) for slot in ("area", "floor", "name"))
     if areas == templates.HERE:
         areas = () if named else (selector.speaker or "",)
-    # It takes a place by its id too, and the house may have things that are not known here.
-    rivals = [
-        other.id
-        for table, ids in ((home.area, areas), (home.floor, floors))
-        for place in filter(None, map(table.get, ids))
-        for other in table.values()
-        if other is not place and fold(place.name) == fold(other.id)
-    ]
+    rivals = _has_rival(home.area, areas) or _has_rival(home.floor, floors)
     is_placed, domains = areas or floors, slots.get("domain", ())
     if rivals or len(areas) + len(floors) > 1 or not (named or (is_placed and domains)):
         return []
     found = set(named) or names.of_domains(templates.listed(domains))
     found &= names.in_places(areas, floors) if is_placed else found
-    things = [home.thing[one] for one in found]
-    if classes := slots.get("device_class"):
-        things = [thing for thing in things if thing.device_class in templates.listed(classes)]
+    things = _of_classes([home.thing[one] for one in found], slots.get("device_class"))
     return things if not named or len(things) == 1 else []
+
+
+def _of_classes(things: list[Thing], classes: str | Sequence[str] | None) -> list[Thing]:
+    return [one for one in things if not classes or one.device_class in templates.listed(classes)]
+
+
+def _has_rival(table: Mapping[str, Area | Floor], ids: Sequence[str]) -> bool:
+    """Home Assistant takes a place by its id too, and so may take one's name for another."""
+    places = [table[one] for one in ids if one in table]
+    return any(p is not o and fold(p.name) == fold(o.id) for p in places for o in table.values())

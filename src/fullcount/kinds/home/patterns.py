@@ -71,7 +71,9 @@ def _is_item(spans: Sequence[Span]) -> bool:
 def _is_title(spans: Sequence[Span]) -> bool:
     """Not a second command, a condition, a place, a thing of the home, or nothing at all."""
     later = spans[1:]
-    is_qualified = any(span.cues & {"if", "later", "retract"} or span.seconds for span in later)
+    is_qualified = any(
+        span.cues & {"if", "later", "retract", *cues.UNITS} or span.seconds for span in later
+    )
     is_joined = any(
         (a.cues & {"and", "so"} or b.is_after_pause) and "verb" in b.cues
         for a, b in zip(spans, later, strict=False)

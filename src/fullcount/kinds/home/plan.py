@@ -9,6 +9,8 @@ from fullcount.kinds.home.frame import DeclinedError, Frame, Step, Unable, Unabl
 from fullcount.kinds.home.intents import HARMLESS, OFF, ON
 from fullcount.kinds.home.selection import Selection
 
+_SETTING = frozenset({ON, OFF, *(scale.intent for scale in actions.SCALES.values())})
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -47,15 +49,14 @@ def make(frame: Frame, selection: Selection, snapshot: Snapshot, speaker: str | 
 
 def check_agree(plans: Sequence[Plan], snapshot: Snapshot) -> None:
     """Home Assistant starts several calls together, so their order cannot be relied on."""
-    switched = {
-        (target, step.intent)
-        for one in plans
-        for step in one.steps
-        if step.thing and step.intent in (ON, OFF)
-        for target in groups.targets(snapshot, step.thing)
+    wanted = {
+        (target, slot, repr(value))
+        for step in (step for one in plans for step in one.steps if step.intent in _SETTING)
+        for target in (groups.targets(snapshot, step.thing) if step.thing else ())
+        for slot, value in (step.slots or {"state": step.intent}).items()
     }
-    if len(switched) > len({target for target, _ in switched}):
-        raise DeclinedError("unsupported", "one thing is to be both on and off")
+    if len(wanted) > len({(target, slot) for target, slot, _ in wanted}):
+        raise DeclinedError("unsupported", "one thing is to be set in two ways")
 
 
 def _without_thing(frame: Frame, snapshot: Snapshot, speaker: str | None) -> Step:

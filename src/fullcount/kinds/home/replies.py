@@ -2,7 +2,7 @@
 
 import datetime
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -161,12 +161,22 @@ class Replies:
         if (first.intent in HARMLESS and (is_unsure or is_long)) or plan.left_out:
             return None
         written = templates.load(self.code).responses.get(first.intent, {})
+        return self._rendered(written, plan, things, found)
+
+    def _rendered(
+        self,
+        written: Mapping[str, str],
+        plan: Plan,
+        things: Sequence[Thing],
+        found: Sequence[bool | None],
+    ) -> str | None:
+        """`found` tells of each thing whether it is in the state that was asked about."""
         shown = [self._as_state(thing) for thing in things]
         query = {
             "matched": [one for one, is_so in zip(shown, found, strict=True) if is_so],
             "unmatched": [one for one, is_so in zip(shown, found, strict=True) if not is_so],
         }
-        slots = {**first.slots, "time": self._now().time(), "date": self._now().date()}
+        slots = {**plan.steps[0].slots, "time": self._now().time(), "date": self._now().date()}
         slots |= {"name": shown[0].name, **self._places(things[0])} if shown else {}
         try:
             template = _compiled(written[plan.frame.response or "default"])

@@ -21,7 +21,6 @@ _MASS = {"light", "fan", "cover", "blind", "curtain", "shade", "shutter", "windo
 _IDLE = {"off", "closed", "locked", "docked", "idle", "standby", "unavailable", "unknown", None}
 _SENSED = {"temperature": "temperature", "degrees": "temperature", "humidity": "humidity"}
 _NEED_A_THING = {"on", "off", "toggle", "open", "close"}
-_EVERY_ONE = {"all", "everything", "everywhere"}
 _TRIED = 8
 _ASKED_OF = {
     "lock": ("lock", "binary_sensor"),
@@ -62,6 +61,9 @@ class Selector:
             return Selection(self._things({min(weather)}))
         found = self._candidates(frame)
         excepted = self._excepted(frame, found)
+        if found.ids.isdisjoint(excepted):
+            # What lies outside the target is only turned down, and does not make it a whole kind.
+            frame = replace(frame, target=replace(target, without=()))
         found.ids -= excepted
         if found.ids and (cleaning := self._cleaning(frame, found)):
             return cleaning
@@ -78,7 +80,7 @@ class Selector:
         target, here = frame.target, self._in_speakers_room()
         named = set[str]().union(*(self._left_out(some, found) for some in target.without))
         excepted = {one for t in self._things(named) for one in groups.targets(self.snapshot, t)}
-        is_bounded = found.is_placed or target.cues & _EVERY_ONE
+        is_bounded = found.is_placed or target.cues & cues.EVERY_ONE
         if excepted and not is_bounded and excepted <= here and found.ids & here - excepted:
             excepted |= found.ids - here
         if (state := cues.value_of(target.cues, "only")) and not frame.action.is_question:
@@ -111,7 +113,7 @@ class Selector:
 
     def _candidates(self, frame: Frame) -> Match:
         action, target, names = frame.action, frame.target, self.names
-        able, everything = self._able(action), set(names.home.thing)
+        able = self._able(action)
         is_plain = (
             action.verb in _NEED_A_THING & action.cues and not action.cues & cues.ATTRIBUTES.keys()
         )
@@ -129,11 +131,17 @@ class Selector:
             if "here" in target.cues and not found.is_placed:
                 self._keep_to_speaker(found)
             return found
-        if (rest or target.known.things) and resolver.match(names, target, everything).ids:
-            raise DeclinedError("unsupported", "that cannot be done to it")
-        if not (rest or target.known.kinds or actions.implied_domains(action)):
-            raise DeclinedError("ambiguous", "no thing is named")
-        raise DeclinedError("unknown", f"the {'place' if areas or floors else 'home'} has none")
+        raise self._nothing_found(frame, bool(rest), bool(areas or floors))
+
+    def _nothing_found(self, frame: Frame, is_named: bool, is_placed: bool) -> DeclinedError:
+        names, known = self.names, frame.target.known
+        if (is_named or known.things) and resolver.match(
+            names, frame.target, {*names.home.thing}
+        ).ids:
+            return DeclinedError("unsupported", "that cannot be done to it")
+        if not (is_named or known.kinds or actions.implied_domains(frame.action)):
+            return DeclinedError("ambiguous", "no thing is named")
+        return DeclinedError("unknown", f"the {'place' if is_placed else 'home'} has none")
 
     def _able(self, action: Action) -> set[str]:
         """The things that the action can be done to, or that can be in the state asked about."""
@@ -141,7 +149,7 @@ class Selector:
         if action.verb != "ask" and action.intent != GET_STATE:
             return names.of_domains(actions.domains(action))
         asked = [domain for cue in action.cues for domain in _ASKED_OF.get(cue, ())]
-        if not asked or action.cues & {"on", "off"}:
+        if not asked or action.cues & {"on", "off", *cues.UNITS}:
             return set(names.home.thing) - names.of_domains(STARTED)
         sensed = ("lock",) if action.cues & {"lock", "unlock"} else (*OPENINGS, "binary_sensor")
         return names.of_domains(asked) - (
@@ -197,13 +205,7 @@ class Selector:
                 called = names.things.with_all([s for term in target.terms for s in term.stems])
                 own = names.entrances & (called | names.of_classes(["garage", "gate"]))
                 return Match(found.ids & own, own=target.terms)
-        implied = actions.implied_domains(action)
-        if target.cues & {"everything", "all"}:
-            implied += [_EVERYTHING] if action.verb == "off" else []
-            is_opened = action.cues & {"open", "close"} and not action.cues & {"on", "off"}
-            asked = ("cover", "lock", "binary_sensor") if is_opened else (*_EVERYTHING, "switch")
-            implied += [asked] if action.verb == "ask" else []
-        for domains in implied:
+        for domains in _implied_domains(action, target):
             among = able & self._sensing(frame, domains)
             if domains == ("vacuum",) and target.terms:
                 areas, floors, _ = resolver.places(names, target.terms)
@@ -288,12 +290,10 @@ class Selector:
     def _by_place(
         self, frame: Frame, found: Match, intent: str, things: list[Thing], is_plural: bool
     ) -> Selection:
-        action, target = frame.action, frame.target
+        target = frame.target
         is_many_rooms = len(found.areas) > 1 and not any(t.is_plural for t in _rooms(target))
         if not found.is_placed or is_many_rooms:
-            is_house_wide = is_plural and (things[0].kind == "lock" or action.verb == "ask")
-            is_house_wide |= things[0].kind == "lock" and target.is_empty
-            if is_house_wide and not is_many_rooms:
+            if _is_house_wide(frame, things[0], is_plural) and not is_many_rooms:
                 return Selection(things, rivals=things)
             things = _preferring(things, lambda t: t.area == self.speaker and bool(t.area))
         is_together = len({thing.area for thing in things}) == 1
@@ -380,12 +380,35 @@ class Selector:
         return active if is_sure else things
 
 
+def _implied_domains(action: Action, target: Target) -> list[tuple[str, ...]]:
+    """What an action that names no thing is about, with what "everything" adds to that."""
+    implied = actions.implied_domains(action)
+    if not target.cues & {"everything", "all"} or action.verb not in ("off", "ask"):
+        return implied
+    is_opened = action.cues & {"open", "close"} and not action.cues & {"on", "off"}
+    asked = ("cover", "lock", "binary_sensor") if is_opened else (*_EVERYTHING, "switch")
+    return [*implied, _EVERYTHING if action.verb == "off" else asked]
+
+
 def _is_for_all(action: Action, target: Target) -> bool:
     is_counted = action.is_question and {*target.cues, *action.cues} & {"any", "howmany"}
     is_by_state = cues.value_of(target.cues, "only")
     return any(
-        (target.cues & _EVERY_ONE, target.without, target.known.is_all, is_by_state, is_counted)
+        (
+            target.cues & cues.EVERY_ONE,
+            target.without,
+            target.known.is_all,
+            is_by_state,
+            is_counted,
+        )
     )
+
+
+def _is_house_wide(frame: Frame, first: Thing, is_plural: bool) -> bool:
+    """With no place named, the locks are all the home's, and so is what a question asks about."""
+    if first.kind == "lock":
+        return is_plural or frame.target.is_empty
+    return is_plural and frame.action.verb == "ask"
 
 
 def _is_cleaning(action: Action) -> bool:

@@ -219,8 +219,7 @@ def _spellings(text: str, names: HouseNames) -> Iterator[tuple[str, str, str]]:
 def _frame(found: RecognizeResult, names: HouseNames) -> Frame | None:
     """None if it is about something that the home lacks."""
     intent, slots = found.intent.name, _slots(found)
-    is_here = slots.get("area") == HERE
-    areas = () if is_here else slots.get("area", ())
+    areas = () if slots.get("area") == HERE else slots.get("area", ())
     if intent in _AS_TODO and names.in_domain.get("todo"):
         intent = _AS_TODO[intent]
     if intent in TARGETLESS:
@@ -229,27 +228,36 @@ def _frame(found: RecognizeResult, names: HouseNames) -> Frame | None:
             values |= {"area": names.home.area[areas[0]].name, **timers.DOMAIN}
         return Frame(Action(intent=intent, slots=values))
     values = {key: value for key, value in slots.items() if key not in TARGET_SLOTS}
-    things, domain = slots.get("name", ()), slots.get("domain")
-    if not all(isinstance(part, tuple) for part in (things, areas, slots.get("floor", ()))):
+    if (known := _described(slots, areas, names)) is None:
         return None
-    kinds = [] if things or not domain else listed(domain)
-    known = Description(things, kinds, areas, slots.get("floor", ()), is_plural=not things)
-    if (classes := slots.get("device_class")) and not things:
-        classes = listed(classes)
-        fitting = names.of_classes(classes) & names.of_domains(kinds or ["cover"])
-        if not fitting:
-            return None
-        known = replace(known, things=sorted(fitting))
     if intent == "HassVacuumCleanArea":
         values["areas"], known = areas, replace(known, areas=())
-    is_entrance = not ENTRANCES.isdisjoint(classes or ())
-    is_local = is_here and not things and not is_entrance and (kinds or "areas" in values)
-    is_everywhere = kinds and not (is_here or known.things or known.areas or known.floors)
-    is_all = is_everywhere or (intent == GET_STATE and not things)
-    is_single = not kinds and intent not in ("HassLightSet", "HassFanSetSpeed")
-    known = replace(known, is_all=bool(is_all), is_plural=known.is_plural and not is_single)
-    target = Target(known=known, cues=frozenset(["here"] if is_local else []))
-    return Frame(Action(intent=intent, slots=values), target)
+    return Frame(Action(intent=intent, slots=values), _target(intent, slots, known))
+
+
+def _described(slots: Mapping[str, Any], areas: Any, names: HouseNames) -> Description | None:
+    things, floors, domain = slots.get("name", ()), slots.get("floor", ()), slots.get("domain")
+    if not all(isinstance(part, tuple) for part in (things, areas, floors)):
+        return None
+    kinds = [] if things or not domain else listed(domain)
+    if (classes := slots.get("device_class")) and not things:
+        things = sorted(names.of_classes(listed(classes)) & names.of_domains(kinds or ["cover"]))
+        if not things:
+            return None
+    return Description(things, kinds, areas, floors)
+
+
+def _target(intent: str, slots: Mapping[str, Any], known: Description) -> Target:
+    """With what Home Assistant takes a template that names no thing to reach."""
+    if slots.get("name"):
+        return Target(known=known)
+    is_here = slots.get("area") == HERE
+    is_entrance = not ENTRANCES.isdisjoint(listed(slots.get("device_class") or ()))
+    is_local = is_here and not is_entrance and (known.kinds or intent == "HassVacuumCleanArea")
+    is_everywhere = known.kinds and not (is_here or known.things or known.areas or known.floors)
+    is_plural = bool(known.kinds) or intent in ("HassLightSet", "HassFanSetSpeed")
+    known = replace(known, is_all=bool(is_everywhere) or intent == GET_STATE, is_plural=is_plural)
+    return Target(known=known, cues=frozenset(["here"] if is_local else []))
 
 
 def listed(slot: str | Sequence[str]) -> Sequence[str]:

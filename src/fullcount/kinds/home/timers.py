@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fullcount.commands import cues, resolver
-from fullcount.commands.tagging import Span, Tagged
+from fullcount.commands.tagging import Span, Tagged, cues_of
 from fullcount.kinds.home.frame import Action, DeclinedError, Frame
 from fullcount.kinds.home.names import HouseNames
 
@@ -45,14 +45,9 @@ def is_more_time(said: Tagged) -> bool:
 def frame(said: Tagged, names: HouseNames) -> Frame:
     spans = [span for span in said.spans if span.terms or not span.cues & {"filler", "polite"}]
     spans = spans or said.spans
-    found = frozenset().union(*(span.cues for span in spans))
-    lengths = [span for span in spans if span.seconds]
-    is_spoken_of = spans[0].cues & {"remark"} or ("is" in found and not found & {"ask", "maybe"})
+    found, lengths = cues_of(spans), [span for span in spans if span.seconds]
     is_asked = found & {"ask", "remaining"} or "is" in spans[0].cues
-    if found & (cues.BARS.keys() | {"except", "and"}) or (is_spoken_of and not is_asked):
-        raise DeclinedError("not_a_command", "this is no plain request about a timer")
-    if any(span.number is not None for span in spans):
-        raise DeclinedError("unsupported", "a number has no unit of time")
+    _check_plain(spans, bool(is_asked))
     intent = _intent(found, len(lengths), bool(is_asked))
     slots = _labels(said, spans, names, is_new=intent == "HassStartTimer")
     if intent == "HassStartTimer" and "area" in slots:
@@ -66,6 +61,15 @@ def frame(said: Tagged, names: HouseNames) -> Frame:
     for start in lengths:
         slots |= {f"start_{k}": v for k, v in length_slots(said, start, names).items()}
     return Frame(Action(intent=intent, slots=slots | (DOMAIN if "area" in slots else {})))
+
+
+def _check_plain(spans: list[Span], is_asked: bool) -> None:
+    found = cues_of(spans)
+    is_spoken_of = "remark" in spans[0].cues or ("is" in found and not found & {"ask", "maybe"})
+    if found & (cues.BARS.keys() | {"except", "and"}) or (is_spoken_of and not is_asked):
+        raise DeclinedError("not_a_command", "this is no plain request about a timer")
+    if any(span.number is not None for span in spans):
+        raise DeclinedError("unsupported", "a number has no unit of time")
 
 
 def is_whole(slots: Mapping[str, Any], said: Tagged, names: HouseNames) -> bool:
@@ -95,18 +99,22 @@ def length_slots(said: Tagged, length: Span, names: HouseNames) -> dict[str, int
 def _intent(found: frozenset[str], lengths: int, is_asked: bool) -> str:
     if is_asked and "verb" not in found:
         return "HassTimerStatus"
-    named = [intent for intent, some in _BY_CUE.items() if found & some]
-    if {"restore", "start"} <= found:
-        named = ["HassUnpauseTimer"]
-    if lengths and "off" in found and not found & {"cancel", "stop"} and "prep" in found:
-        named = ["HassDecreaseTimer"]
-    if lengths and "again" in found and not named:
-        named = ["HassIncreaseTimer"]
+    named = _named(found, bool(lengths))
     if len(named) > 1 or "ask" in found or (not lengths and set(named) <= set(_CHANGES)):
         raise DeclinedError("unsupported", "it is not clear what to do with the timer")
     if named == ["HassCancelTimer"] and "all" in found:
         return "HassCancelAllTimers"
     return named[0] if named else "HassStartTimer"
+
+
+def _named(found: frozenset[str], has_length: bool) -> list[str]:
+    """The intents that the cues ask for."""
+    if has_length and found >= {"off", "prep"} and not found & {"cancel", "stop"}:
+        return ["HassDecreaseTimer"]
+    if found >= {"restore", "start"}:
+        return ["HassUnpauseTimer"]
+    named = [intent for intent, some in _BY_CUE.items() if found & some]
+    return named or (["HassIncreaseTimer"] if has_length and "again" in found else [])
 
 
 def _amount(spans: list[Span], lengths: list[Span]) -> Span:
@@ -134,17 +142,19 @@ def _labels(said: Tagged, spans: list[Span], names: HouseNames, *, is_new: bool)
     areas, _, rest = resolver.places(names, [t for at in left for t in spans[at].terms])
     if len(areas) == 1 and not rest and not any(spans[at].is_unknown for at in left):
         return {"area": names.home.area[min(areas)].name}
-    before = [span for span in spans[: left[0]] if "article" not in span.cues][-1:]
-    after = [span for span in spans[left[-1] + 1 :] if "glue" not in span.cues][:1]
-    is_placed = any(span.cues & {"glue", "named", "to", "prep"} for span in before)
-    is_placed |= any("timer" in span.cues or (span.seconds and is_new) for span in after)
-    if any("timer" in span.cues for span in before):
-        # Words after the timer name it, unless an article has already told which is meant.
-        is_placed = not any("article" in span.cues for span in spans[: left[0]]) or (
-            is_new and "verb" in spans[0].cues
-        )
     name = said.quote(spans[left[0] : left[-1] + 1])
-    is_run = left == list(range(left[0], left[-1] + 1))
-    if not (is_run and is_placed and len(name.split()) <= _LONGEST_NAME):
+    is_run = left == list(range(left[0], left[-1] + 1)) and len(name.split()) <= _LONGEST_NAME
+    if not (is_run and _is_label(spans[: left[0]], spans[left[-1] + 1 :], is_new)):
         raise DeclinedError("not_a_command", f'"{name}" is not understood')
     return {"name": name}
+
+
+def _is_label(before: list[Span], after: list[Span], is_new: bool) -> bool:
+    """Whether words that have these on either side stand where a timer's name would."""
+    lead = cues_of([span for span in before if "article" not in span.cues][-1:])
+    if "timer" in lead:
+        # Words after the timer name it, unless an article has already told which is meant.
+        return "article" not in cues_of(before) or (is_new and "verb" in before[0].cues)
+    following = [span for span in after if "glue" not in span.cues][:1]
+    is_followed = any("timer" in span.cues or (span.seconds and is_new) for span in following)
+    return is_followed or bool(lead & {"glue", "named", "to", "prep"})

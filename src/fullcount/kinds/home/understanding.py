@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from fullcount.commands.tagging import Tagged
+from fullcount.commands import exceptions
+from fullcount.commands.tagging import Tagged, cues_of
 from fullcount.kinds.home import (
     by_network,
     by_templates,
@@ -12,7 +13,7 @@ from fullcount.kinds.home import (
     patterns,
     ranking,
 )
-from fullcount.kinds.home.frame import DeclinedError, Delay, Form
+from fullcount.kinds.home.frame import Action, DeclinedError, Delay, Form, Frame
 from fullcount.kinds.home.learned import Command
 from fullcount.kinds.home.ranking import Reading
 from fullcount.kinds.home.situation import Situation
@@ -35,7 +36,8 @@ class Understanding:
             return _no_command(f"a command has at most {MOST_CHARACTERS} characters")
         names = self.situation.names
         said = Tagged(text, names)
-        found = self._by_example(said) or self._as_answer(said) or self._ranked(said)
+        found = self._by_example(said) or self._as_answer(said) or self._as_repeat(said)
+        found = found or self._ranked(said)
         return found if forms.is_plain(said, names.lexicon.wording) else found.marked(Form.INDIRECT)
 
     def _by_example(self, said: Tagged) -> Reading | None:
@@ -60,14 +62,25 @@ class Understanding:
         frames = following.answered(situation.last, spans, names)
         return situation.tried(lambda: frames) if frames else None
 
+    def _as_repeat(self, said: Tagged) -> Reading | None:
+        """After a change, a word for more of the same needs no other."""
+        last, own = self.situation.thread, [span for span in said.spans if not span.is_empty]
+        if not (last and last.frames[-1].action.is_change and own) or said.is_asked:
+            return None
+        again = Frame(Action(cues=frozenset({"again"})))
+        is_repeat = all("again" in span.cues for span in own)
+        return self.situation.tried(lambda: [again], may_follow=True) if is_repeat else None
+
     def _ranked(self, said: Tagged) -> Reading:
         situation, nothing = self.situation, _no_command("nothing is asked for")
         if not (situation.names.lexicon.pack and said.spans):
             return self._by_template(said, None) or nothing
         whole = situation.command(said, said.spans)
-        talk = costs.doubt(whole.chances["talk"] + whole.chances["other"])
+        kept, excepted = exceptions.parted(said.spans)
+        chances = (situation.command(said, kept) if kept and excepted else whole).chances
+        talk = costs.doubt(chances["talk"] + chances["other"])
         readings = [
-            replace(nothing, cost=talk + costs.load().no_command, doubt=talk),
+            replace(nothing, cost=talk + costs.load().no_command, doubt=talk + _of_order(said)),
             *by_network.readings(situation, whole),
             *by_templates.of_patterns(situation, whole),
         ]
@@ -102,3 +115,10 @@ class Understanding:
 
 def _no_command(why: str) -> Reading:
     return Reading(declined=DeclinedError("not_a_command", why))
+
+
+def _of_order(said: Tagged) -> float:
+    """An order to switch something is declined for its own fault, even if it seems to be talk."""
+    first = [span for span in said.spans if not span.is_empty][:1]
+    is_order = "verb" in cues_of(first) and said.cues & {"on", "off"}
+    return costs.load().unresolved if is_order else 0

@@ -54,10 +54,13 @@ def verbs_of(intent: str, slots: Mapping[str, Any], domain: str | None) -> froze
     found = {verb for table in tables for verb, own in table.items() if own == intent}
     if domain in ("cover", None) and intent in (ON, OFF):
         found.add("up" if intent == ON else "down")
+    return frozenset(found or _of_change(intent, slots))
+
+
+def _of_change(intent: str, slots: Mapping[str, Any]) -> set[str]:
     ways = {value for value in slots.values() if value in ("up", "down")}
     if isinstance(step := slots.get("volume_step"), int | float):
         ways = {"up", "down"} if step > 0 else {"down"}
     moving = {"open", "close"} if intent == "HassSetPosition" else set()
     is_warmth = intent == "HassLightSet" and "temperature" in slots
-    changing = ways if ways and not is_warmth else {"set", "up", "down"}
-    return frozenset(found or changing | moving)
+    return moving | (ways if ways and not is_warmth else {"set", "up", "down"})

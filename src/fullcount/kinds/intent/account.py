@@ -1,52 +1,84 @@
-"""Account for the words of a clause: which are the intent's own, a target or a value.
+"""Account for the spans of a clause: which are the intent's own wording, a target or a value.
 
-An action goes out only if all the others are harmless. `faults` finds those that never are, and
-`judging` weighs the rest.
+An action goes out only if all that is left over is harmless, which `checks` and `weighing`
+decide.
 """
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from fullcount.kinds.intent import frame, params, usage
-from fullcount.kinds.intent.frame import Aside
-from fullcount.kinds.intent.inference import is_seen
-from fullcount.kinds.intent.mentions import Mention
-from fullcount.kinds.intent.params import Tagged
-from fullcount.kinds.intent.usage import Wording
-from fullcount.kinds.intent.utterance import Reader, Utterance
+from fullcount.commands import clauses, cues
+from fullcount.commands.tagging import Span, cues_of
+from fullcount.kinds.intent import params
+from fullcount.kinds.intent.orders import Finder, Phrase
+from fullcount.kinds.intent.params import OpenText, Stated
+from fullcount.kinds.intent.utterance import Utterance
+from fullcount.kinds.intent.wording import MEANING, WITH_VERB, Wording, is_preposition, uses
+from fullcount.language.asides import Place
 
-# A word is usual for an action whose examples have it this often, against those that have it most.
-_USUAL = 0.2
+# A word asks for an action whose examples have it this often, against those that have it most.
+_USUAL = 0.3
+# Words with these cues only hold a command together.
+_STRUCTURE = frozenset({"article", "glue", "polite", "opener", "to", "by", "it", "here", "bit"})
 
 
 class Account:
-    """One clause, read as a request for one action. Its sets hold positions of words."""
+    """One clause, read as a request for one action."""
 
-    def __init__(
-        self, reader: Reader, wording: Wording, said: Utterance, intent: str, tagged: Tagged
-    ) -> None:
-        catalog, grammar = reader.catalog, reader.grammar
+    def __init__(self, said: Utterance, wording: Wording, intent: str, open_text: OpenText) -> None:
+        catalog = said.reader.catalog
         self.said, self.intent, self._wording = said, intent, wording
-        self.usage, self.verbs = wording.actions[intent], wording.verbs
-        self.slots, typed = catalog.slots(intent), catalog.params_of(intent)
-        self.percentages = {name for name, param in typed.items() if param.unit == "percent"}
-        self.is_sensitive = catalog.intents[intent].sensitive
-        types = {kind for param in typed.values() for kind in param.types}
-        self.is_timed, self._takes_number = "time" in types, "number" in types
-
-        self.listed = _listed(said, types)
-        self._scope = _scope(said, has_target=bool(self.slots))
-        self.has_contrary = any(self.usage.knows(word, False) for word in grammar.words.contraries)
-        self.own = {at for at in said.span if not said.is_glue(at) and self._is_own(at)}
+        self.usage, self.slots = wording[intent], catalog.slots(intent)
+        self.typed, self.is_sensitive = catalog.params_of(intent), catalog.intents[intent].sensitive
+        self.types = {kind for param in self.typed.values() for kind in param.types}
+        # Its own wording, each span with its uses that the examples have too.
+        self.own = {span: u for at, span in enumerate(said.spans) if (u := self._known_uses(at))}
         # Values help to find the order, and then only those inside it count.
-        self.stated = params.stated(reader, said, typed, tagged, said.span)
-        found = frame.find(said, self._anchors(), self.verbs)
-        self.order, self.asides = found.order, found.asides
-        if self.order != said.span:
-            self.stated = params.stated(reader, said, typed, tagged, self.order)
-        # The names of the target; those that only an aside gives; whether the order has its own.
-        self.things, self.borrowed, self.has_head = self._things(types)
+        self.stated = self._stated(said.spans, open_text)
+        known = {*self.own, *said.naming, *self.taken}
+        # Open text belongs to the order, whatever it says.
+        kept = self.taken if "text" in self.types else []
+        self.order, self.asides = Finder(known, kept).find(said.spans)
+        if self.asides:
+            self.stated = self._stated(self.order, open_text)
+
+    @property
+    def taken(self) -> list[Span]:
+        """The spans that went into values."""
+        return [span for span in self.said.spans if self.stated.taken.intersection(span.tokens)]
+
+    @cached_property
+    def targets(self) -> list[list[Span]]:
+        """The spans of the order that name its target, or each of a list of them."""
+        said, taken = self.said, self.taken
+        names = said.naming if self.slots else said.things
+        named = [s for s in names if s in self.order and (s.spelt or s not in taken)]
+        return [self._without_wording(part) for part in clauses.listed(self.order, named)]
+
+    @property
+    def named(self) -> list[Span]:
+        return [span for part in self.targets for span in part]
+
+    @cached_property
+    def borrowed(self) -> list[Span]:
+        """The spans of an aside that name what the order only points at, or where that is."""
+        things = self.said.things
+        spans = (span for aside in self.asides for span in aside.spans if span in things)
+        return [span for span in spans if things[span].type != "kind" or self.points]
+
+    @property
+    def points(self) -> bool:
+        """Whether the order leaves it to the words around it to say what it is done to."""
+        is_wordless = bool(self.slots) and not self.named and not self.stated.values
+        return not self.has_head and ("it" in cues_of(self.order) or is_wordless)
+
+    @property
+    def has_head(self) -> bool:
+        """Whether the order names a thing or a kind of its own."""
+        rooms = [span for span, thing in self.said.things.items() if thing.type == "room"]
+        return any(span not in rooms and "verb" not in span.cues for span in self.named)
 
     @property
     def has_cue(self) -> bool:
@@ -54,134 +86,107 @@ class Account:
         return bool(self.stated.values or self.stated.change) or any(map(self._is_cue, self.order))
 
     @property
-    def is_plain(self) -> bool:
-        """Whether the intent's own wording explains all of it."""
-        return all(map(self.is_usual, self.asides)) and not any(self.left_over())
-
-    @property
-    def is_firm(self) -> bool:
-        """Whether the order has a verb or a target, or a pause to set it off."""
-        said = self.said
-        has_verb = any(frame.is_verb(said, at, self.verbs) for at in self.order)
-        return has_verb or bool(said.things_in(self.order) or said.pauses)
-
-    @property
     def change(self) -> Mapping[str, Any]:
         """A change that the order asks for in place of a setting, with or without a size."""
         numbers = self.said.grammar.numbers
-        words = {self.said.words[at] for at in self.order}
+        words = {word for span in self.order for word in span.words}
         is_up, is_down = bool(words & numbers.raising), bool(words & numbers.lowering)
-        if self._takes_number and not self.stated.values and is_up != is_down:
+        if "number" in self.types and not self.stated.values and is_up != is_down:
             return self.stated.change or {"direction": "up" if is_up else "down"}
         return self.stated.change
 
-    def left_over(self) -> Iterator[range]:
-        """Each run of words in the order that nothing explains."""
+    @cached_property
+    def left_over(self) -> list[Phrase]:
+        """Each run of the order that nothing explains, and each aside that no example has."""
+        return [*self._runs(), *(aside for aside in self.asides if not self._is_usual(aside))]
+
+    @property
+    def core(self) -> list[Span]:
+        """The order without its courtesies, a negation, or what runs on unexplained at its end."""
+        tail = [span for one in self.left_over if one.place == "after" for span in one.spans]
+        kept = [span for span in self.order if span not in tail and "not" not in span.cues]
+        return clauses.without_courtesies(kept)
+
+    def _is_usual(self, aside: Phrase) -> bool:
         said = self.said
-        explained = self.own | self._scope | self.stated.taken | said.named
-        known = said.grammar.words
+        is_known = f"{aside.place} {said.masked(aside.spans)}" in self.usage.asides
+        return is_known and said.things.keys().isdisjoint(aside.spans)
 
-        def is_left(at: int) -> bool:
-            if at in explained or said.is_glue(at):
-                return False
-            use = usage.use_of(said, at, self.verbs)
-            # A particle adds little to a verb that has a meaning of its own, unless it turns it.
-            is_idle = use in known.particles and not (use in known.contraries and self.has_contrary)
-            return use not in known.light_verbs and not is_idle
+    def _without_wording(self, spans: list[Span]) -> list[Span]:
+        """Beside a thing's name, a word for a kind may be a verb, or a part of that thing."""
+        things = self.said.things
+        nouns = [s for s in spans if "verb" not in s.cues and (s in things or s not in self.own)]
+        firm = [span for span in nouns if span.spelt or span not in self.own]
+        for some in (firm, nouns):
+            if not self.slots or any(things[s].type != "room" for s in some if s in things):
+                return some
+        return [span for span in spans if span in nouns or span in things]
 
-        for left, run in groupby(self.order, is_left):
-            if left and (positions := list(run)):
-                yield range(positions[0], positions[-1] + 1)
+    def _stated(self, spans: Sequence[Span], open_text: OpenText) -> Stated:
+        tokens = range(spans[0].tokens.start, spans[-1].tokens.stop) if spans else range(0)
+        return params.stated(self.said, self.typed, open_text, tokens)
 
-    def is_usual(self, aside: Aside) -> bool:
-        """Whether one of the intent's own examples has this very aside."""
-        return (
-            f"{aside.place} {usage.masked(self.said, aside.span)}" in self.usage.asides
-            and not self.said.things_in(aside.span)
-        )
+    def _known_uses(self, at: int) -> list[str]:
+        span = self.said.spans[at]
+        if "time" in self.types and "later" in span.cues:
+            clock, words = self.said.grammar.clock, " ".join(span.words)
+            is_near = words in self.usage.times or any(p.search(words) for p in clock.day_parts)
+            return [words] * is_near
+        if span.cues & _STRUCTURE or (span.number is not None and span.cues):
+            return []
+        return [use for use in uses(self.said, at) if use in self.usage.uses]
 
-    def is_inflected(self, span: range) -> bool:
-        """Whether the words have a form of one of the actions' verbs that gives no order."""
-        said, names = self.said, self.said.grammar.names
-        endings = [*names.gerunds, *names.participles, *names.third_person]
-        words = (said.words[at] for at in span if at not in said.named)
-        return any(
-            word not in self.verbs and usage.base_form(word, endings, self.verbs) != word
-            for word in words
-        )
-
-    def _anchors(self) -> set[int]:
-        """The words that show where the order is. A particle stays with the verb before it."""
-        said, known = self.said, self.said.grammar.words
-        numbers = set(filter(said.is_number, said.span)) if self.stated.taken else set()
-        following = (at + 1 for at in self.own if at + 1 in said.span)
-        particles = {
-            at for at in following if usage.use_of(said, at, self.verbs) in known.particles
-        }
-        return self.own | self._scope | self.listed | self.stated.taken | numbers | particles
-
-    def _is_cue(self, at: int) -> bool:
-        said, known = self.said, self.said.grammar.words
-        if at in said.named and said.word(at - 1) in known.amounts:
-            # An amount of a thing asks for what its name does as a verb.
-            return usage.VERB + said.words[at] in self.usage.uses
-        if at not in self.own or at in self._scope or said.words[at] in known.light_verbs:
+    def _is_cue(self, span: Span) -> bool:
+        """A word that leaves much to others asks only for an action that has it about as often as
+        any, or that has it with the same verb."""
+        is_name = span in self.named and not span.cues & {"verb", *cues.ACTING}
+        if is_name or _is_light(span) or span.cues & {"is", "remark"}:
             return False
-        if said.words[at] not in known.particles:
-            return at not in said.named or frame.is_verb(said, at, self.verbs)
-        # A particle asks for the action that has it most, or whose examples have it with this verb.
-        use = usage.use_of(said, at, self.verbs)
-        most = max(other.uses.get(use, 0) for other in self._wording.actions.values())
-        is_usual = self.usage.uses.get(use, 0) >= _USUAL * most
-        leans_on_verb = bool(self.slots) and use in known.particles - known.contraries
-        has_verb = usage.with_verb(said, at, self.verbs) in self.usage.uses
-        return has_verb or (is_usual and not leans_on_verb)
+        is_particle = span.cues & {"on", "off"} and "verb" not in span.cues
+        is_way = span.cues & cues.DIRECTIONS and span.cues <= {"verb", "again", *cues.DIRECTIONS}
+        if not (span.is_empty or is_particle or is_way):
+            return span in self.own
+        actions, own = self._wording.values(), self.usage.uses
+        return any(
+            WITH_VERB in use or own[use] >= _USUAL * max(one.uses.get(use, 0) for one in actions)
+            for use in self.own.get(span, ())
+            if span.is_empty or WITH_VERB in use or use.startswith(MEANING)
+        )
 
-    def _is_own(self, at: int) -> bool:
-        said, use = self.said, usage.use_of(self.said, at, self.verbs)
-        if self.is_timed and said.words[at] in said.grammar.words.times:
-            is_day_part = any(
-                pattern.search(said.words[at]) for pattern in said.grammar.clock.day_parts
-            )
-            stem = said.grammar.names.stem(said.words[at])
-            return is_day_part or any(own.endswith(f" {stem}") for own in self.usage.uses)
-        if said.grammar.clock.unit(said.words[at]) and at and said.is_number(at - 1):
-            return self._is_own(at - 1)
-        if not self.slots and self.usage.knows_noun(said.grammar.names.stem(said.words[at])):
-            return not said.is_moment(at)
-        return self.usage.knows(use, is_lenient=not self.slots)
+    def _is_idle(self, at: int) -> bool:
+        """Whether the span adds nothing that a param or the wording would have to take."""
+        span = self.order[at]
+        if span.cues & cues.BARS.keys() or span.terms:
+            return False
+        is_wide = bool(span.cues & cues.EVERY_ONE and self.slots)
+        is_state = "is" in span.cues and "ensure" in cues_of(self.order)
+        is_small = span.cues & {*_STRUCTURE, "and"} or is_preposition(self.order, at)
+        return bool(is_small) or _is_light(span) or is_wide or is_state
 
-    def _things(self, types: set[str]) -> tuple[list[Mention], list[Mention], bool]:
-        said, known = self.said, self.said.grammar.words
-        values = [
-            m for m in said.mentions if m.type in types and not m.is_thing and not is_seen(m.type)
-        ]
-        taken = {at for m in values for at in m.span} & self.stated.taken
-        things = [t for t in said.things_in(self.order) if not taken.issuperset(t.span)]
-        heads = [thing for thing in things if thing.type in ("kind", "device")]
-        # A kind's name may be the intent's own wording: its verb, or a part of the thing.
-        wording = [t for t in heads if t.type == "kind" and self.own.issuperset(t.span)]
-        verbs = [thing for thing in wording if frame.is_verb(said, thing.start, self.verbs)]
-        has_head, borrowed = len(heads) > len(verbs), []
-        has_pronoun = any(said.words[at] in known.pronouns for at in self.order)
-        for thing in (thing for aside in self.asides for thing in said.things_in(aside.span)):
-            if thing.type != "kind" or (has_pronoun and not has_head):
-                borrowed.append(thing)
-        if any(thing not in wording and thing.type != "room" for thing in (*heads, *borrowed)):
-            things = [thing for thing in things if thing not in wording]
-        return [*things, *borrowed], borrowed, has_head
+    def _runs(self) -> Iterator[Phrase]:
+        order, explained = self.order, {*self.own, *self.taken, *self.named, *self.said.things}
+        explained -= {span for span in order if "share" in span.cues}
+        is_left = [span not in explained and not self._is_idle(at) for at, span in enumerate(order)]
+        last = max((at for at, span in enumerate(order) if span in explained), default=len(order))
+        for left, run in groupby(range(len(order[: last + 1])), is_left.__getitem__):
+            if left and (places := list(run)):
+                yield Phrase([order[at] for at in places], self._place(places[0], places[-1] + 1))
+        rest = clauses.without_courtesies(order[last + 1 :])
+        if any(is_left[last + 1 :]) or cues_of(rest) & {"article", "glue", "to"}:
+            yield Phrase(rest, "after")
 
-
-def _listed(said: Utterance, types: Container[str]) -> set[int]:
-    """The names of values of these types. With an object after it, such a name is a verb."""
-    values = (one for one in said.mentions if one.type in types and not one.is_thing)
-    determiners = said.grammar.words.determiners
-    return {at for one in values if said.runs_on(one.end) not in determiners for at in one.span}
+    def _place(self, start: int, end: int) -> Place:
+        before, after = self.order[:start], self.order[end:]
+        opens = all(span.is_empty and "article" not in span.cues for span in before)
+        following = next((span for span in after if not span.is_empty), None)
+        is_noun = "article" in cues_of(before[-1:])
+        if following in self.named and (is_noun or after[0] is following):
+            return "modifier"
+        if opens and following and "verb" in following.cues:
+            return "before"
+        return "verb" if opens else "inside"
 
 
-def _scope(said: Utterance, has_target: bool) -> frozenset[int]:
-    """The words for the speaker's room; and with a target, for the whole home or a whole kind."""
-    phrases = said.grammar.phrases
-    here = said.line.covered(phrases.here)
-    every = said.line.covered(phrases.everywhere).union(filter(said.is_quantifier, said.span))
-    return here | every if has_target else here
+def _is_light(span: Span) -> bool:
+    """Whether it is a verb that leaves the meaning to a particle or a value."""
+    return span.cues - {"put", "let", "turn"} == {"verb"}

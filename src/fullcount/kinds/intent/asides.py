@@ -10,7 +10,7 @@ from fullcount.core.encoder import Encoder, Floats
 from fullcount.core.text import plain
 from fullcount.engine.fast import classifier
 from fullcount.engine.fast.classifier import Classifier
-from fullcount.kinds.intent.usage import Wording
+from fullcount.kinds.intent.wording import Wording
 from fullcount.language.asides import HARMLESS, PLACES, Place, Sample
 
 # Gives a text's vector from the encoder.
@@ -40,10 +40,6 @@ class Head:
 @dataclass(frozen=True)
 class AsideModel:
     heads: Mapping[str, Head]
-    # The words of the actions' examples, and their vectors less `centre`.
-    words: Sequence[str]
-    vectors: Floats
-    centre: Floats
 
     def sampled(self, text: str, place: Place) -> str | None:
         """The label of a phrase that is one of the samples."""
@@ -60,15 +56,10 @@ class AsideModel:
         harmless = scores.pop(HARMLESS)
         return Verdict(harmless - sum(scores.values()), max(scores, key=scores.__getitem__))
 
-    def likeness(self, word: str, vector: Vector) -> Mapping[str, float]:
-        """How near a word's meaning is to that of each word in the actions' examples."""
-        cosines = np.einsum("ij,j->i", self.vectors, _unit(vector(word) - self.centre))
-        return dict(zip(self.words, cosines.tolist(), strict=True))
-
 
 def fit(samples: Sequence[Sample], wording: Wording, encoder: Encoder) -> AsideModel:
     """From a language pack's samples, and the asides in the feature's own examples."""
-    own = [aside.split(" ", 1) for usage in wording.actions.values() for aside in usage.asides]
+    own = [aside.split(" ", 1) for usage in wording.values() for aside in usage.asides]
     heads: dict[str, Head] = {}
     for place in PLACES:
         labelled = {t: HARMLESS for p, t in own if p == place and len(t.split()) >= _FEWEST_WORDS}
@@ -81,14 +72,4 @@ def fit(samples: Sequence[Sample], wording: Wording, encoder: Encoder) -> AsideM
             texts = [plain(text).split() for text in labelled]
             fitted, _ = classifier.fit(texts, encoder.sentences([*labelled]), targets, len(labels))
             heads[place] = Head(labels, fitted, {plain(t): label for t, label in labelled.items()})
-    words = sorted({word for usage in wording.actions.values() for word in usage.words})
-    # Single words share much of their vectors. The samples of single words show what.
-    background = sorted({sample.text for sample in samples if " " not in sample.text})
-    vectors = encoder.sentences([*words, *background] or [""])
-    centre = vectors.mean(axis=0)
-    return AsideModel(heads, words, _unit(vectors[: len(words)] - centre), centre)
-
-
-def _unit(vectors: Floats) -> Floats:
-    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
-    return unit
+    return AsideModel(heads)

@@ -11,8 +11,6 @@ from fullcount.core.home import Home
 
 # A param's type is one of these, or the name of one of the catalog's lists.
 HOME_TYPES = ("kind", "room", "device")
-# What a floor is called among the names in a text. No param has this type.
-FLOOR = "@floor"
 PARSED_TYPES = ("number", "duration", "time")
 BUILT_IN_TYPES = (*HOME_TYPES, *PARSED_TYPES, "text")
 

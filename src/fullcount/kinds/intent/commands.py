@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fullcount.commands.refusal import Refusal
-from fullcount.commands.target import Description
-from fullcount.kinds.intent.scopes import Target
+from fullcount.commands.target import Target
+from fullcount.kinds.intent.scopes import Scoped
 
 Output = dict[str, Any]
 
@@ -16,12 +16,14 @@ class Command:
     intent: str
     params: Mapping[str, Any] = field(default_factory=dict)
     # What was said of its target, and what that came to.
-    described: Description = field(default_factory=Description)
-    target: Target | None = None
+    said_target: Target = field(default_factory=Target)
+    target: Scoped | None = None
     change: Mapping[str, Any] = field(default_factory=dict)
     replaces: Mapping[str, Any] = field(default_factory=dict)
     # Where this is set, `intent` is what the text was taken to be about, and is not to be done.
     refusal: Refusal | None = None
+    # The clause that gave it, where a text has several.
+    text: str = ""
 
     def overrules(self, earlier: "Command", *, is_joined: bool) -> bool:
         """Whether it gives the same thing another value.
@@ -46,13 +48,13 @@ class Command:
         return output | {key: dict(value) for key, value in extras.items() if value}
 
 
-def output(commands: Sequence[Command], texts: Sequence[str], otherwise: str | None) -> Output:
+def output(commands: Sequence[Command], otherwise: str | None) -> Output:
     """The first command leads. A part that is none of the feature's intents is listed last."""
     distinct: list[Output] = []
-    for command, text in zip(commands, texts, strict=True):
+    for command in commands:
         one = command.output(otherwise)
         if not any(one | {"text": earlier["text"]} == earlier for earlier in distinct):
-            distinct.append(one | {"text": text})
+            distinct.append(one | {"text": command.text})
     distinct.sort(key=lambda one: one["intent"] == otherwise)
     first = {key: value for key, value in distinct[0].items() if key != "text"}
     return first | {"commands": distinct} if len(distinct) > 1 else first

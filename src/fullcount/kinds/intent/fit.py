@@ -67,29 +67,13 @@ def fit(
     quicker: Encoder | None = None,
 ) -> FastStage:
     catalog = reader.catalog
-    said = [reader.read(case.text) for case in examples]
-    labels = [case.expected["intent"] for case in examples]
-    # An intent's name and description are examples too, and the only ones of a new intent.
-    for name, intent in catalog.intents.items():
-        if name != catalog.otherwise:
-            about = [reader.read(text) for text in (spoken(name), intent.description) if text]
-            said, labels = said + about, labels + [name] * len(about)
+    said, labels = _labelled(reader, examples)
     intents = list(dict.fromkeys(labels))
     index = {name: column for column, name in enumerate(intents)}
     truth = np.array([index[label] for label in labels])
-
-    unspelt = [_unspelt(catalog, case) for case in examples]
-    counts = Counter((name, canonical(value)) for row in unspelt for name, value in row.items())
-    keys = {
-        key: len(intents) + n for n, (key, _) in enumerate(counts.most_common(_MOST_VALUE_COLUMNS))
-    }
-    values = {}
-    targets = np.zeros((len(said), len(intents) + len(keys)), np.float32)
+    values, of_values = _value_columns(catalog, examples, len(said))
+    targets = np.hstack([np.zeros((len(said), len(intents)), np.float32), of_values])
     targets[np.arange(len(said)), truth] = 1
-    for row, given in enumerate(unspelt):
-        for name, value in given.items():
-            if column := keys.get((name, canonical(value))):
-                targets[row, column], values[column] = 1, (name, value)
 
     texts, patterns = [one.general for one in said], [one.pattern for one in said]
     # The tagger goes first, as the texts that it encodes need not be encoded again.
@@ -123,7 +107,7 @@ def fit(
     floor = calibration.LOWEST_FLOOR if is_learned else calibration.floor_for(scores, truth)
     return FastStage(
         intents=intents,
-        values=[values[column] for column in sorted(values)],
+        values=values,
         classifier=fitted,
         tagger=tagging,
         margin=margin,
@@ -136,6 +120,30 @@ def fit(
         words_confidence=Confidence.fitted(word_scores[familiar], truth[familiar]),
         quick=quick,
     )
+
+
+def _labelled(reader: Reader, examples: Sequence[Case]) -> tuple[list[Utterance], list[str]]:
+    """An intent's name and description are examples too, and the only ones of a new intent."""
+    pairs = [(case.text, case.expected["intent"]) for case in examples]
+    for name, intent in reader.catalog.intents.items():
+        if name != reader.catalog.otherwise:
+            pairs += [(text, name) for text in (spoken(name), intent.description) if text]
+    return [reader.read(text) for text, _ in pairs], [label for _, label in pairs]
+
+
+def _value_columns(
+    catalog: Catalog, examples: Sequence[Case], rows: int
+) -> tuple[list[tuple[str, Any]], Floats]:
+    """The commonest values that are not spelt out, and which of the examples have each."""
+    unspelt = [_unspelt(catalog, case) for case in examples]
+    counts = Counter((name, canonical(value)) for row in unspelt for name, value in row.items())
+    columns = {key: n for n, (key, _) in enumerate(counts.most_common(_MOST_VALUE_COLUMNS))}
+    values, marks = {}, np.zeros((rows, len(columns)), np.float32)
+    for row, given in enumerate(unspelt):
+        for name, value in given.items():
+            if (column := columns.get((name, canonical(value)))) is not None:
+                marks[row, column], values[column] = 1, (name, value)
+    return [values[column] for column in sorted(values)], marks
 
 
 def _as_good_from(cheap: Floats, scores: Floats, truth: NDArray[Any]) -> float:

@@ -104,19 +104,10 @@ def _catalog(chosen: IntentSettings) -> Catalog:
 def _problems(chosen: IntentSettings) -> Iterator[tuple[Keys, str]]:
     typed = [(["params", name], types) for name, types in chosen.params.items()]
     for name, table in chosen.intents.items():
-        if isinstance(table, IntentTable) and isinstance(table.params, dict):
-            typed += [(["intents", name, key], types) for key, types in table.params.items()]
-        if isinstance(table, IntentTable) and table.sensitive and not chosen.otherwise:
-            yield (
-                ["intents", name, "sensitive"],
-                "a sensitive intent needs `otherwise` to refuse with",
-            )
-        for kind in (table.kinds or ()) if isinstance(table, IntentTable) else ():
-            if chosen.kinds and kind not in chosen.kinds:
-                yield (
-                    ["intents", name, "kinds"],
-                    f'[kinds] has no "{kind}"{suggest(kind, chosen.kinds)}',
-                )
+        if isinstance(table, IntentTable):
+            own = table.params if isinstance(table.params, dict) else {}
+            typed += [(["intents", name, key], types) for key, types in own.items()]
+            yield from _intent_problems(chosen, name, table)
     for keys, types in typed:
         for kind in listed(types):
             if problem := unknown_type(kind, chosen.lists):
@@ -128,6 +119,19 @@ def _problems(chosen: IntentSettings) -> Iterator[tuple[Keys, str]]:
         ):
             if value and known and value not in known:
                 yield ["devices", name], f'[{word}s] has no "{value}"{suggest(value, known)}'
+
+
+def _intent_problems(
+    chosen: IntentSettings, name: str, table: IntentTable
+) -> Iterator[tuple[Keys, str]]:
+    if table.sensitive and not chosen.otherwise:
+        yield ["intents", name, "sensitive"], "a sensitive intent needs `otherwise` to refuse with"
+    for kind in table.kinds or ():
+        if chosen.kinds and kind not in chosen.kinds:
+            yield (
+                ["intents", name, "kinds"],
+                f'[kinds] has no "{kind}"{suggest(kind, chosen.kinds)}',
+            )
 
 
 def _slips(catalog: Catalog, labels: set[str]) -> Iterator[tuple[Keys, str]]:

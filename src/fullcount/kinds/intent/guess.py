@@ -11,7 +11,7 @@ from fullcount.core.encoder import Encoder, Floats
 from fullcount.core.text import words
 from fullcount.engine.fast.calibration import Confidence, lead
 from fullcount.kinds.intent.fit import FastStage
-from fullcount.kinds.intent.params import Tagged
+from fullcount.kinds.intent.params import OpenText
 from fullcount.kinds.intent.tagger import Sentence
 from fullcount.kinds.intent.utterance import Reader, Utterance
 
@@ -77,7 +77,7 @@ class Guesser:
         scores = self.ranking(guess)
         return max((name for name in scores if name in among), key=scores.__getitem__, default=None)
 
-    def tagger(self, utterance: Utterance, intent: str) -> Tagged:
+    def tagger(self, utterance: Utterance, intent: str) -> OpenText:
         """Finds the characters of each of the intent's open params, when it is called."""
         typed, tagger = self._reader.catalog.params_of(intent), self._stage.tagger
 
@@ -109,21 +109,7 @@ class Guesser:
         best, score, margin = lead(own)
         intent = catalog.intents[stage.intents[best]]
         if catalog.otherwise and catalog.bars(stage.intents[best], utterance.mood):
-            barred = stage.intents[best] if score >= stage.floor else None
-            # It talks about an action without asking for it: a question of ours, or else nothing.
-            asks = [not catalog.intents[name].action for name in stage.intents]
-            chance = confidence(score, margin)
-            best, score, margin = lead(own * asks)
-            fits = utterance.mood == "question" and asks[best] and score >= stage.floor
-            return Guess(
-                stage.intents[best] if fits else catalog.otherwise,
-                score,
-                True,
-                True,
-                scores,
-                confidence(score, margin) if fits else chance,
-                barred=barred,
-            )
+            return self._barred(utterance, scores, confidence)
         if utterance.mood != "plain" and catalog.otherwise:
             allowed = [not catalog.bars(name, utterance.mood) for name in stage.intents]
             margin = lead(own * allowed)[2]
@@ -138,3 +124,18 @@ class Guesser:
             # The answer will be the catch-all, which can be right only if this intent is not.
             chance = 1 - chance
         return Guess(stage.intents[best], score, is_sure, plausible, scores, chance, is_near_tie)
+
+    def _barred(self, utterance: Utterance, scores: Floats, confidence: Confidence) -> Guess:
+        """It talks about an action without asking for it: a question of ours, or else nothing."""
+        stage, catalog = self._stage, self._reader.catalog
+        assert catalog.otherwise
+        own = scores[: len(stage.intents)]
+        best, score, margin = lead(own)
+        barred = stage.intents[best] if score >= stage.floor else None
+        chance = confidence(score, margin)
+        asks = [not catalog.intents[name].action for name in stage.intents]
+        best, score, margin = lead(own * asks)
+        if utterance.mood == "question" and asks[best] and score >= stage.floor:
+            chance = confidence(score, margin)
+            return Guess(stage.intents[best], score, True, True, scores, chance, barred=barred)
+        return Guess(catalog.otherwise, score, True, True, scores, chance, barred=barred)

@@ -13,10 +13,10 @@ from fullcount.core.fingerprint import canonical
 from fullcount.core.text import plain
 from fullcount.kinds.intent import params
 from fullcount.kinds.intent.catalog import HOME_TYPES, PARSED_TYPES, Catalog, Intent, Param
-from fullcount.kinds.intent.mentions import Mention
+from fullcount.kinds.intent.mentions import Gazetteer, Mention
 from fullcount.kinds.intent.utterance import Reader, Utterance
-from fullcount.language.grammar import Grammar
 from fullcount.language.mood import MARKED, Mood
+from fullcount.language.pack import Pack
 
 # The share of examples that have to agree before a type, an implied value or a name is believed.
 _AGREED = 0.8
@@ -52,12 +52,8 @@ def seen_list(param: str) -> str:
     return f"seen:{param}"
 
 
-def is_seen(kind: str) -> bool:
-    return kind.startswith(seen_list(""))
-
-
-def infer(declared: Catalog, examples: Sequence[Case], grammar: Grammar) -> Knowledge:
-    reader = Reader(declared, grammar)
+def infer(declared: Catalog, examples: Sequence[Case], language: Pack) -> Knowledge:
+    reader = Reader(declared, language)
     by_intent: dict[str, list[Said]] = {name: [] for name in declared.intents}
     for case in examples:
         given = {k: v for k, v in case.expected.get("params", {}).items() if v is not None}
@@ -72,9 +68,9 @@ def infer(declared: Catalog, examples: Sequence[Case], grammar: Grammar) -> Know
     }
     catalog = replace(declared, intents=intents)
     catalog = replace(
-        catalog, lists={**declared.lists, **_seen_values(catalog, by_intent, grammar)}
+        catalog, lists={**declared.lists, **_seen_values(catalog, by_intent, language)}
     )
-    reader = Reader(catalog, grammar)
+    reader = Reader(catalog, language)
     intents = {name: _with_habits(intents[name], by_intent[name], reader) for name in intents}
     intents = _with_moods(intents, by_intent, declared)
     words = {t.text for said in by_intent.values() for one, _ in said for t in one.tokens}
@@ -147,22 +143,27 @@ def _types(name: str, pairs: Sequence[tuple[Utterance, Any]], reader: Reader) ->
 
 def _stated(reader: Reader, said: Utterance, typed: Mapping[str, Param]) -> dict[str, Any]:
     """What an example's words give for each param, with no check that they make sense."""
-    stated = params.stated(reader, said, typed)
-    free = [mention for mention in said.mentions if stated.taken.isdisjoint(mention.span)]
-    named = _first_named(reader.catalog, sorted(free, key=lambda m: m not in said.things))
+    stated = params.stated(said, typed)
+    free = [one for one in said.things.values() if stated.taken.isdisjoint(one.span)]
+    named = _first_named(reader.catalog, free)
     things = {n: named[t] for n, p in typed.items() for t in reversed(p.types) if t in named}
     return things | stated.values
 
 
 def _first_named(catalog: Catalog, mentions: Sequence[Mention]) -> dict[str, str]:
     """The first device, kind and room that are mentioned, whether or not they go together."""
-    named = {m.type: catalog.name_of(m.type, m.value) for m in reversed(mentions) if m.is_thing}
+    named = {m.type: catalog.name_of(m.type, m.value) for m in reversed(mentions) if m.values}
     device = next((catalog.home.thing[m.value] for m in mentions if m.type == "device"), None)
-    return named | ({"kind": device.kind} if device and device.kind else {})
+    own = (
+        {"kind": device.kind, "room": device.area and catalog.name_of("room", device.area)}
+        if device
+        else {}
+    )
+    return named | {kind: name for kind, name in own.items() if name}
 
 
 def _seen_values(
-    catalog: Catalog, by_intent: Mapping[str, Sequence[Said]], grammar: Grammar
+    catalog: Catalog, by_intent: Mapping[str, Sequence[Said]], language: Pack
 ) -> dict[str, dict[str, tuple[str, ...]]]:
     """For each undeclared param, the values that mean it wherever the examples say them."""
     values: dict[str, Counter[str]] = defaultdict(Counter)
@@ -175,12 +176,12 @@ def _seen_values(
                 )
     most = _MOST_SEEN_VALUES // max(len(values) // 10, 1)
     lists = {seen_list(n): {v: () for v, _ in c.most_common(most)} for n, c in values.items()}
-    reader = Reader(Catalog(lists=lists), grammar)
+    gazetteer = Gazetteer(Catalog(lists=lists), language.grammar)
     heard, meant = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for intent, said in by_intent.items():
         mine = {seen_list(name): name for name in catalog.params_of(intent)}
         for one, given in said if mine.keys() & lists.keys() else ():
-            for mention in reader.gazetteer.find(one.tokens, one.text):
+            for mention in gazetteer.find(one.tokens):
                 if mention.type in mine:
                     heard[mention.type, mention.value] += 1
                     meant[mention.type, mention.value] += loose(
@@ -224,34 +225,11 @@ def _with_moods(
     """Which intents are actions, and in which moods each is never meant."""
     otherwise = declared.otherwise
     moods = {name: Counter(one.mood for one, _ in said) for name, said in by_intent.items()}
-    actions = {
-        name
-        for name, intent in intents.items()
-        if name != otherwise
-        and (
-            intent.action
-            if intent.action is not None
-            else intent.sensitive
-            or moods[name]["question"] < _QUESTIONS * max(moods[name].total(), 1)
-        )
-    }
-
-    def is_rare(name: str, count: int) -> bool:
-        return count <= _RARE * moods[name].total()
-
-    # Where requests come in every mood, a mood tells nothing.
-    # So a mood is barred only if that would refuse few examples of actions: almost none, or no
-    # more than the catch-all has in that mood.
-    total = sum(counts.total() for counts in moods.values())
-    telling = [
-        mood
-        for mood in MARKED
-        if sum(moods[name][mood] for name in actions if is_rare(name, moods[name][mood] - 1))
-        <= max(1, _BARRING_COST * total, moods.get(otherwise or "", Counter())[mood])
-    ]
+    actions = {n for n, one in intents.items() if n != otherwise and _is_action(one, moods[n])}
+    telling = _telling(moods, actions, otherwise)
     result = {}
     for name, intent in intents.items():
-        rare = tuple(m for m in MARKED if name in actions and is_rare(name, moods[name][m]))
+        rare = tuple(m for m in MARKED if name in actions and _is_rare(moods[name][m], moods[name]))
         barred = tuple(mood for mood in rare if mood in telling)
         # However its requests are put, a negation turns one down unless its examples have one too.
         # In a home, every word of an action is accounted for anyway.
@@ -260,3 +238,26 @@ def _with_moods(
             barred = tuple(dict.fromkeys((*barred, *_REFUSING)))
         result[name] = replace(intent, action=name in actions, rare_moods=rare, barred_moods=barred)
     return result
+
+
+def _is_action(intent: Intent, moods: Counter[Mood]) -> bool:
+    if intent.action is not None:
+        return intent.action
+    return intent.sensitive or moods["question"] < _QUESTIONS * max(moods.total(), 1)
+
+
+def _is_rare(count: int, moods: Counter[Mood]) -> bool:
+    return count <= _RARE * moods.total()
+
+
+def _telling(
+    moods: Mapping[str, Counter[Mood]], actions: set[str], otherwise: str | None
+) -> list[Mood]:
+    """Where requests come in every mood, a mood tells nothing. So one is barred only if that would
+    refuse few examples of actions: almost none, or no more than the catch-all has in that mood."""
+    total, idle = sum(one.total() for one in moods.values()), moods.get(otherwise or "", Counter())
+
+    def cost(mood: Mood) -> int:
+        return sum(moods[n][mood] for n in actions if _is_rare(moods[n][mood] - 1, moods[n]))
+
+    return [mood for mood in MARKED if cost(mood) <= max(1, _BARRING_COST * total, idle[mood])]

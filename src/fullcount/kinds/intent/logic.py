@@ -17,16 +17,16 @@ from fullcount.core.home import Home
 from fullcount.core.model import Prefix
 from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Logic, Mode, Policy, Steps
-from fullcount.kinds.intent import asides, fit, inference, json_form, short_form, usage
+from fullcount.kinds.intent import asides, fit, inference, json_form, short_form, wording
 from fullcount.kinds.intent.catalog import Catalog
 from fullcount.kinds.intent.fit import FastStage
 from fullcount.kinds.intent.guess import Guesser
-from fullcount.kinds.intent.judging import Judge
 from fullcount.kinds.intent.spec import IntentSpec
 from fullcount.kinds.intent.stages import Answering, Forms
 from fullcount.kinds.intent.understanding import Understanding
-from fullcount.kinds.intent.usage import Wording
 from fullcount.kinds.intent.utterance import Reader
+from fullcount.kinds.intent.weighing import Judge
+from fullcount.kinds.intent.wording import Wording
 from fullcount.language import pack
 from fullcount.language.pack import Pack
 
@@ -54,7 +54,7 @@ class _Snapshot:
         self.catalog = catalog
         self.reader = functools.cache(
             lambda language: Reader(
-                catalog, language.grammar, logic.known_words(language), logic.tells_kinds
+                catalog, language, logic.known_words(language), logic.tells_kinds
             )
         )
         options, reader = logic.options, self.reader(logic.language)
@@ -78,14 +78,13 @@ class IntentLogic(Logic):
         self.language = pack.for_commands(options.language) or pack.default()
         self._made: dict[Any, Any] = {}
         self._making = PerProcess(threading.RLock)
-        grammar = self.language.grammar
         self.knowledge = self._once(
-            "knowledge", lambda: inference.infer(declared, base.examples, grammar)
+            "knowledge", lambda: inference.infer(declared, base.examples, self.language)
         )
         catalog = self.knowledge.catalog
         self._openers = frozenset(self.knowledge.openers)
         # Examples are read against the home that they were written for, whatever comes later.
-        self._first_reader = Reader(catalog, grammar)
+        self._first_reader = Reader(catalog, self.language)
         self._prefixes = {
             False: json_form.prefix(catalog, base.examples),
             True: short_form.prefix(self._first_reader, base.examples, self._key),
@@ -188,10 +187,10 @@ class IntentLogic(Logic):
         catalog = self._first_reader.catalog
         if catalog.home.things:
             return self._first_reader
-        return Reader(inference.with_named_things(catalog, self._examples), self.language.grammar)
+        return Reader(inference.with_named_things(catalog, self._examples), self.language)
 
     def _wording(self) -> Wording:
-        return self._once("wording", lambda: usage.learn(self._naming_reader, self._examples))
+        return self._once("wording", lambda: wording.learn(self._naming_reader, self._examples))
 
     def _judge(self, language: Pack) -> Judge:
         encoder = self._fits.encoder()

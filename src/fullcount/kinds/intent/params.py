@@ -6,13 +6,13 @@ from typing import Any
 
 from fullcount.core.equality import as_number
 from fullcount.kinds.intent.catalog import HOME_TYPES, Param
-from fullcount.kinds.intent.utterance import Reader, Utterance
+from fullcount.kinds.intent.utterance import Utterance
 from fullcount.language.clock import Quantity
 from fullcount.language.line import Line
 from fullcount.language.numbers import tidy
 
 # The characters of each open param that the tagger finds. It is called only if one is needed.
-Tagged = Callable[[], Mapping[str, tuple[int, int]]]
+OpenText = Callable[[], Mapping[str, tuple[int, int]]]
 
 
 @dataclass
@@ -27,10 +27,9 @@ class Stated:
 
 
 def stated(
-    reader: Reader,
     said: Utterance,
     params: Mapping[str, Param],
-    tagged: Tagged = dict,
+    open_text: OpenText = dict,
     order: range | None = None,
 ) -> Stated:
     """The values that the text states, other than things. Each word serves one param.
@@ -38,13 +37,13 @@ def stated(
     `order` is the part of the text that gives an order. With it, nothing else is read, and a
     number that may be a change or a time is not taken for a setting.
     """
-    search = _Search(reader, said, order)
+    search = _Search(said, order)
     for rank in range(max((len(param.types) for param in params.values()), default=0)):
         for name, param in params.items():
             kind = param.types[rank] if rank < len(param.types) else None
             if kind and kind not in HOME_TYPES and name not in search.found.values:
                 if kind == "text":
-                    search.take_text(name, tagged().get(name))
+                    search.take_text(name, open_text().get(name))
                 else:
                     search.take(name, kind, param)
     return search.found
@@ -63,9 +62,12 @@ def completed(params: Mapping[str, Param], values: Mapping[str, Any]) -> dict[st
 
 
 class _Search:
-    def __init__(self, reader: Reader, said: Utterance, order: range | None) -> None:
-        self._reader, self._said, self._numbers = reader, said, said.grammar.numbers
-        self._span, self._is_order = said.span if order is None else order, order is not None
+    def __init__(self, said: Utterance, order: range | None) -> None:
+        self._said, self._numbers = said, said.grammar.numbers
+        self._span, self._is_order = (
+            range(len(said.tokens)) if order is None else order,
+            order is not None,
+        )
         self.found = Stated()
 
     def take_text(self, name: str, characters: tuple[int, int] | None) -> None:
@@ -124,31 +126,33 @@ class _Search:
     def _settings(self, param: Param) -> list[Quantity]:
         """The numbers, with the one that reads most like a setting first. A change is not one."""
         numbers, word = self._numbers, self._said.word
-        ups, downs = self._among(numbers.raising), self._among(numbers.lowering)
-        ranked = []
+        ups, downs, ranked = self._among(numbers.raising), self._among(numbers.lowering), []
         for amount in self._amounts(param):
             before, after = word(amount.span.start - 1), word(amount.span.stop)
-            has_unit = bool(numbers.unit(word(amount.span[-1])))
-            # Up to two words may stand between a number and the word that leads to it.
-            lead = {word(amount.span.start - back) for back in (1, 2, 3)}
-            is_set = before in numbers.before_setting or (
-                self._is_order and bool(lead & numbers.before_new)
-            )
-            is_old = before in numbers.before_old
-            is_change = before in numbers.before_change or (
-                has_unit and after in numbers.after_change
-            )
-            if self._is_order and not (is_set or is_old):
-                is_taken_off = after in numbers.taken_off
-                is_change = is_change or is_taken_off or bool(ups or downs)
-                downs = downs | ({amount.span.stop} if is_taken_off else set())
-            if not is_change:
+            has_unit, is_set = bool(numbers.unit(word(amount.span[-1]))), self._is_set(amount)
+            is_free = self._is_order and not is_set and before not in numbers.before_old
+            downs |= {amount.span.stop} if is_free and after in numbers.taken_off else set()
+            is_marked = before in numbers.before_change
+            if (
+                is_marked
+                or (has_unit and after in numbers.after_change)
+                or (is_free and ups | downs)
+            ):
+                self._take_change(amount, ups, downs, is_marked)
+            else:
                 ranked.append((-(has_unit + is_set), amount.span.start, amount))
-            elif self._is_order and bool(ups) != bool(downs) and not self.found.change:
-                self.found.change = {"direction": "up" if ups else "down", "by": amount.value}
-                marks = [amount.span.start - 1] if before in numbers.before_change else []
-                self._claim(amount.span, ups, downs, marks)
         return [amount for *_, amount in sorted(ranked, key=lambda entry: entry[:2])]
+
+    def _is_set(self, amount: Quantity) -> bool:
+        """In an order, up to two words may stand between a number and the word that leads to it."""
+        lead = [self._said.word(amount.span.start - back) for back in (1, 2, 3)]
+        is_led = self._is_order and not self._numbers.before_new.isdisjoint(lead)
+        return is_led or lead[0] in self._numbers.before_setting
+
+    def _take_change(self, size: Quantity, ups: set[int], downs: set[int], is_marked: bool) -> None:
+        if self._is_order and bool(ups) != bool(downs) and not self.found.change:
+            self.found.change = {"direction": "up" if ups else "down", "by": size.value}
+            self._claim(size.span, ups, downs, [size.span.start - 1] if is_marked else [])
 
     def _amounts(self, param: Param) -> list[Quantity]:
         """Each number with its unit. In an order, none that is part of a duration or a time."""
@@ -179,18 +183,21 @@ class _Search:
     def _listed(self, kind: str) -> list[Quantity]:
         """The last first, but one that is also a thing's name last."""
         said, ranked = self._said, []
-        for mention in said.mentions:
-            things = [thing for thing in said.things if thing.overlaps(mention)]
+        for mention in (one for one in said.mentions if one.type == kind):
+            things = [t for t in said.things.values() if set(t.span).intersection(mention.span)]
             is_part = any(t.type == "device" and t.span != mention.span for t in things)
-            # A value that counts things, or gives the size of a change, is no setting.
-            counts_things = said.runs_on(mention.end) in said.grammar.words.determiners
-            before = said.word(mention.start - 1)
-            is_change = before in self._numbers.before_change - said.grammar.words.particles
-            is_no_setting = self._is_order and (counts_things or is_change)
             is_free = all(self._is_free(at) for at in mention.span)
-            if mention.type == kind and is_free and not is_part and not is_no_setting:
-                ranked.append((bool(things), -mention.start, Quantity(mention.value, mention.span)))
+            if is_free and not is_part and not (self._is_order and self._is_size(mention.span)):
+                option = Quantity(mention.value, mention.span)
+                ranked.append((bool(things), -mention.span.start, option))
         return [option for *_, option in sorted(ranked, key=lambda entry: entry[:2])]
+
+    def _is_size(self, value: range) -> bool:
+        """Whether a value counts things or gives the size of a change, and so is no setting."""
+        said, numbers = self._said, self._numbers
+        after = (s for s in said.spans if s.tokens.start == value.stop and not s.is_after_pause)
+        marks = numbers.before_change - numbers.raising - numbers.lowering
+        return said.word(value.start - 1) in marks or any("article" in s.cues for s in after)
 
     def _free_words(self, as_written: bool = False) -> list[str]:
         """The text's words, with an empty one wherever a name or another param has it."""

@@ -78,11 +78,11 @@ def _places(
     """Where the text states this value: as a name, as a number or a time, or in so many words."""
     spans = [
         mention.span
-        for mention in said.mentions
+        for mention in (*said.things.values(), *said.mentions)
         if mention.type in param.types
         and any(loose(reader.catalog.name_of(mention.type, one), value) for one in mention.values)
     ]
-    stated = params.stated(reader, said, {name: param})
+    stated = params.stated(said, {name: param})
     if not spans and stated.taken and loose(stated.values.get(name), value):
         spans = [range(min(stated.taken), max(stated.taken) + 1)]
     for span in spans:

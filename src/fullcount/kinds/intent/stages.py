@@ -9,13 +9,13 @@ from fullcount.core.model import Request
 from fullcount.core.outcome import Outcome
 from fullcount.engine.loop import Mode, Policy, Steps, ask
 from fullcount.engine.tools import ToolUse
-from fullcount.kinds.intent import clauses, commands, params, rejections, short_form
-from fullcount.kinds.intent.clauses import Clause
+from fullcount.kinds.intent import commands, cutting, params, short_form
 from fullcount.kinds.intent.commands import Command
+from fullcount.kinds.intent.cutting import Clause
 from fullcount.kinds.intent.guess import Guess
 from fullcount.kinds.intent.json_form import JsonForm
 from fullcount.kinds.intent.short_form import ShortForm
-from fullcount.kinds.intent.understanding import Understanding
+from fullcount.kinds.intent.understanding import Proposal, Understanding
 from fullcount.kinds.intent.utterance import MOST_CHARACTERS, Utterance
 
 Result = TypeVar("Result")
@@ -50,84 +50,81 @@ class Answering:
     def answer(self, text: str) -> Steps:
         reader = self.understanding.reader
         catalog, whole = reader.catalog, reader.read(text)
-        said, verbs = whole, frozenset[str]()
+        said, is_whole = whole, text == whole.text
         if self.understanding.has_pack and any(map(catalog.is_guarded, catalog.intents)):
-            verbs = self.understanding.wording().verbs
-            said, rejected = rejections.without(reader, whole, verbs)
-            self.understanding = replace(self.understanding, rejected=rejected)
-        first: Command | None = None
-        is_cut = self.mode.fast and catalog.joins_commands and text == whole.text
-        for parts in clauses.readings(reader, said, verbs, self.openers) if is_cut else ():
-            if not self._are_several(said, parts):
-                continue
-            began = len(self._steps)
-            found = yield from self._each(parts)
-            if found is None:
-                return self._outcome(None, began)
-            fault = self._fault(parts, found)
-            if not fault:
-                texts = [part.text for part in parts]
-                return self._outcome(commands.output(found, texts, catalog.otherwise), began)
-            first = first or (fault if fault.refusal else None)
+            said, excepted = cutting.without_exceptions(whole)
+            self.understanding = replace(self.understanding, excepted=excepted)
+        fault = None
+        if parts := self._clauses(said) if is_whole else ():
+            each = yield from self._each(parts)
+            if each is None or not (fault := self._fault(each)):
+                return self._outcome([one for _, one in each or ()], 0)
+        # Where its parts do not stand, it may yet be one command, with a remark or a joint inside.
         began = len(self._steps)
-        command = yield from self._one(said, whole, text, None)
-        if command and first and (command.refusal or not catalog.intents[command.intent].action):
-            command = first
-        if command and catalog.is_guarded(command.intent) and text != whole.text:
-            command = replace(command, refusal=Refusal("unclear", text[MOST_CHARACTERS:][:80]))
-        outcome = self._outcome(command and command.output(catalog.otherwise), began)
-        if command and command.refusal:
-            return replace(outcome, reason=command.refusal.explained(command.intent))
-        return outcome
+        found = yield from self._one(said, whole, text, None)
+        if found and fault and fault.refusal and not self._is_action(found[0]):
+            found = [fault]
+        if found and not is_whole and catalog.is_guarded(found[0].intent):
+            found = [replace(found[0], refusal=Refusal("unclear", text[MOST_CHARACTERS:][:80]))]
+        return self._outcome(found and [replace(one, text=said.text) for one in found], began)
 
-    def _are_several(self, whole: Utterance, parts: Sequence[Clause]) -> bool:
+    def _is_action(self, command: Command) -> bool:
+        intents = self.understanding.reader.catalog.intents
+        return bool(intents[command.intent].action) and not command.refusal
+
+    def _clauses(self, said: Utterance) -> list[Clause]:
         """With no home to go by, a text that is surely one request needs parts as sure."""
         guesser, catalog = self.understanding.guesser, self.understanding.reader.catalog
-        assert guesser is not None
-        if catalog.is_home or not guesser.guess(whole).sure:
-            return True
-        guesses = [guesser.guess(part.utterance) for part in parts]
-        return all(guess.sure and guess.intent != catalog.otherwise for guess in guesses)
+        if not (guesser and catalog.joins_commands):
+            return []
+        parts = cutting.cut(said, self.openers)
+        if not parts or catalog.is_home or not guesser.guess(said).sure:
+            return parts
+        guesses = (guesser.guess(part.said) for part in parts)
+        return parts if all(one.sure and one.intent != catalog.otherwise for one in guesses) else []
 
-    def _each(self, parts: Sequence[Clause]) -> Asking[list[Command] | None]:
-        """A command for each part, up to the first refused. None if a model gave no answer."""
-        found: list[Command] = []
+    def _each(self, parts: Sequence[Clause]) -> Asking[list[tuple[Clause, Command]] | None]:
+        """Each part's commands, up to the first refused. None if a model gave no answer."""
+        each: list[tuple[Clause, Command]] = []
         for part in parts:
-            said = part.utterance
-            command = yield from self._one(said, said, said.text, found[-1] if found else None)
-            if command is None:
+            said = part.said
+            found = yield from self._one(said, said, said.text, each[-1][1] if each else None)
+            if found is None:
                 return None
-            found.append(command)
-            if command.refusal:
+            each += [(part, replace(command, text=said.text)) for command in found]
+            if found[0].refusal:
                 break
-        return found
+        return each
 
-    def _fault(self, parts: Sequence[Clause], found: Sequence[Command]) -> Command | None:
+    def _fault(self, each: Sequence[tuple[Clause, Command]]) -> Command | None:
         """The part that spoils this reading of the text, if one does."""
         catalog = self.understanding.reader.catalog
-        guarded = [one.intent for one in found if catalog.is_guarded(one.intent)]
-        is_sensitive = any(catalog.intents[name].sensitive for name in guarded)
-        waits = False
-        for at, (part, command) in enumerate(zip(parts, found, strict=False)):
-            is_listed = any(one.is_joined for one in parts[at:])
-            if any(command.overrules(one, is_joined=is_listed) for one in found[:at]):
-                return replace(command, refusal=Refusal("correction", part.text))
-            if waits and part.is_next and catalog.is_guarded(command.intent):
-                # What follows a length of time is for later.
-                return replace(command, refusal=Refusal("schedule", parts[0].text))
-            typed = catalog.params_of(command.intent)
-            waits = any("duration" in typed[name].types for name in command.params if name in typed)
-            if command.refusal:
-                return command
+        guarded = [one.intent for _, one in each if catalog.is_guarded(one.intent)]
+        for at, (part, command) in enumerate(each):
+            if refusal := self._conflict(each, at) or command.refusal:
+                return replace(command, refusal=refusal)
             # With only a pause between them, what is no action is a remark on the command.
-            if not catalog.intents[command.intent].action and not all(p.is_joined for p in parts):
+            if not self._is_action(command) and not all(one.is_joined for one, _ in each):
                 return command
-            is_left_over = command.intent == catalog.otherwise and guarded
-            if is_left_over and (
-                is_sensitive or not self.understanding.is_other_request(part.utterance)
-            ):
-                return Command(guarded[0], refusal=Refusal("unclear", part.text))
+            if command.intent == catalog.otherwise and guarded:
+                is_sensitive = any(catalog.intents[name].sensitive for name in guarded)
+                if is_sensitive or not self.understanding.is_other_request(part.said):
+                    return Command(guarded[0], refusal=Refusal("unclear", command.text))
         return None
+
+    def _conflict(self, each: Sequence[tuple[Clause, Command]], at: int) -> Refusal | None:
+        """Whether a command takes back an earlier one, or has to wait for a length of time."""
+        catalog, (part, command) = self.understanding.reader.catalog, each[at]
+        is_listed = any(one.is_joined for one, _ in each[at:])
+        if any(command.overrules(one, is_joined=is_listed) for _, one in each[:at]):
+            return Refusal("correction", command.text)
+        before = each[at - 1][0].said if at else None
+        waits = before and part.is_next and any(span.seconds for span in before.spans)
+        return (
+            Refusal("schedule", each[0][1].text)
+            if waits and catalog.is_guarded(command.intent)
+            else None
+        )
 
     def _one(
         self,
@@ -135,40 +132,43 @@ class Answering:
         shown: Utterance,
         text: str,
         earlier: Command | None,
-    ) -> Asking[Command | None]:
-        """The fast stage's command if it is sure, or else the model's.
+    ) -> Asking[list[Command] | None]:
+        """The fast stage's commands if it is sure, or else the model's.
 
         A model gets `text`, which `shown` is read from. `said` lacks what it turns down.
         """
-        understanding, catalog = self.understanding, self.understanding.reader.catalog
+        understanding = self.understanding
         if not self.mode.fast:
             picked = yield from self._picked(shown, text, None)
             if not picked.intent:
                 return None
-            command = understanding.command(said, picked.intent, None, offered=picked.params)
-            return command
-        command, guess = understanding.fast(said, earlier)
-        is_doubted = bool(command.refusal and command.refusal.is_doubtful)
+            return understanding.commands(said, Proposal(picked.intent, None, picked.params))
+        found, guess = understanding.fast(said, earlier)
+        is_doubted = bool(found[0].refusal and found[0].refusal.is_doubtful)
         is_sure = guess.sure and len(text) <= MOST_CHARACTERS
         fast = Outcome("answered", None, "fast", guess.confidence, is_sure and not is_doubted)
         if fast.sure or not self.mode.model:
             self._steps.append(fast)
-            return command
+            return found
         picked = yield from self._picked(shown, text, guess, guess.intent if is_sure else None)
         if not picked.intent:
             return None
-        intent = catalog.intents[picked.intent]
         is_certain = picked.confidence is None or picked.confidence >= _CERTAIN
-        agrees = picked.intent == guess.intent
-        if is_sure and not (agrees and is_certain):
-            return command
-        chosen = understanding.command(
-            said, picked.intent, guess, earlier, picked.params, agrees and is_certain
+        proposal = Proposal(
+            picked.intent, guess, picked.params, is_certain and picked.intent == guess.intent
         )
-        is_trusted = (is_certain and agrees) if intent.sensitive else (is_certain or agrees)
-        if intent.action and catalog.otherwise and not is_trusted:
-            return replace(chosen, refusal=Refusal("unsure", said.text))
-        return chosen
+        if is_sure and not proposal.is_certain:
+            return found
+        if not self._is_trusted(proposal, is_certain):
+            return [Command(picked.intent, refusal=Refusal("unsure", said.text))]
+        return understanding.commands(said, proposal, earlier)
+
+    def _is_trusted(self, proposal: Proposal, is_certain: bool) -> bool:
+        catalog = self.understanding.reader.catalog
+        intent = catalog.intents[proposal.intent]
+        agrees = bool(proposal.guess and proposal.guess.intent == proposal.intent)
+        is_backed = proposal.is_certain if intent.sensitive else is_certain or agrees
+        return is_backed or not (intent.action and catalog.otherwise)
 
     def _picked(
         self,
@@ -198,7 +198,7 @@ class Answering:
         if not steps[0].ok:
             return steps[0]
         intent, found = steps[0].output, {}
-        stated = understanding.stated(said, intent, guess)
+        stated = understanding.stated(said, Proposal(intent, guess))
         for name, param in catalog.params_of(intent).items():
             if name not in stated and short_form.is_askable(param):
                 request = form.param_request(said, text, intent, name)
@@ -213,10 +213,14 @@ class Answering:
     def _ask(self, request: Request, accept: Callable[[Any], Any]) -> Steps:
         return ask(request, accept, lambda: None, self.forms.policy)
 
-    def _outcome(self, output: Any, began: int) -> Outcome:
+    def _outcome(self, found: Sequence[Command] | None, began: int) -> Outcome:
         """The steps from `began` on made the output, but every exchange was part of the call."""
-        kept = _joined(self._steps[began:], output)
-        whole = _joined(self._steps, output)
+        output = (
+            commands.output(found, self.understanding.reader.catalog.otherwise) if found else None
+        )
+        kept, whole = _joined(self._steps[began:], output), _joined(self._steps, output)
+        if found and found[0].refusal:
+            whole = replace(whole, reason=found[0].refusal.explained(found[0].intent))
         return replace(
             whole, confidence=kept.confidence, sure=kept.sure and whole.stage == kept.stage
         )

@@ -1,25 +1,44 @@
-"""Turn one clause into a command, or into the reason why it is none. No model is asked here."""
+"""Turn one clause into commands, or into the reason why it is none. No model is asked here."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fullcount.commands import clauses, resolver
 from fullcount.commands.refusal import Refusal
-from fullcount.kinds.intent import faults, frame, judging, params
+from fullcount.commands.tagging import cues_of
+from fullcount.commands.target import Target
+from fullcount.kinds.intent import checks, params, weighing
 from fullcount.kinds.intent.account import Account
 from fullcount.kinds.intent.commands import Command
+from fullcount.kinds.intent.cutting import Excepted
 from fullcount.kinds.intent.guess import Guess, Guesser
-from fullcount.kinds.intent.judging import Judge
-from fullcount.kinds.intent.mentions import Mention
-from fullcount.kinds.intent.params import Tagged
-from fullcount.kinds.intent.rejections import Rejected
+from fullcount.kinds.intent.params import OpenText
 from fullcount.kinds.intent.targets import Aim
-from fullcount.kinds.intent.usage import Wording
 from fullcount.kinds.intent.utterance import Reader, Utterance
+from fullcount.kinds.intent.weighing import Judge
+from fullcount.kinds.intent.wording import Wording
 from fullcount.language.asides import REQUEST
 
 # From this score up, a text is so like an intent's examples that an odd word may be a rewording.
 _CLEAR = 0.45
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An intent for a clause, and what speaks for it."""
+
+    intent: str
+    # The fast stage's view, of the order alone where that was classified apart from its asides.
+    guess: Guess | None
+    # The params that a model gave, and whether it was so certain that doubts are set aside.
+    offered: Mapping[str, Any] = field(default_factory=dict)
+    is_certain: bool = False
+
+    @property
+    def is_clear(self) -> bool:
+        guess = self.guess
+        return bool(guess and guess.intent == self.intent and guess.sure and guess.score >= _CLEAR)
 
 
 @dataclass(frozen=True)
@@ -35,181 +54,161 @@ class Understanding:
     # False where no pack reads the text's language, so that its words cannot be accounted for.
     has_pack: bool = True
     speaker_area: str | None = None
-    rejected: Sequence[Rejected] = ()
+    excepted: Excepted = field(default_factory=Excepted)
 
-    def fast(self, said: Utterance, earlier: Command | None) -> tuple[Command, Guess]:
+    def fast(self, said: Utterance, earlier: Command | None) -> tuple[list[Command], Guess]:
         """The fast stage's answer, and the guess that it rests on."""
         assert self.guesser is not None
-        catalog, whole = self.reader.catalog, self.guesser.guess(said)
-        if catalog.otherwise and (found := self._by_order(said, whole, earlier)):
-            return found
-        if whole.barred and whole.intent == catalog.otherwise:
-            return Command(whole.barred, refusal=Refusal.of_mood(said.mood, said.text)), whole
-        if whole.plausible or not catalog.otherwise:
-            return self.command(said, whole.intent, whole, earlier), whole
-        if whole.is_near_tie:
-            return Command(whole.intent, refusal=Refusal("unsure", said.text)), whole
-        return Command(catalog.otherwise), whole
+        otherwise, guess = self.reader.catalog.otherwise, self.guesser.guess(said)
+        if otherwise and self.has_pack:
+            guess = self._of_order(said, guess) or guess
+        if guess.barred and guess.intent == otherwise:
+            return [Command(guess.barred, refusal=Refusal.of_mood(said.mood, said.text))], guess
+        if guess.plausible or not otherwise:
+            return self.commands(said, Proposal(guess.intent, guess), earlier), guess
+        unsure = Command(guess.intent, refusal=Refusal("unsure", said.text))
+        return [unsure if guess.is_near_tie else Command(otherwise)], guess
 
-    def command(
-        self,
-        said: Utterance,
-        intent: str,
-        guess: Guess | None,
-        earlier: Command | None = None,
-        offered: Mapping[str, Any] | None = None,
-        trusts_doubt: bool = False,
-    ) -> Command:
-        """The clause as a request for `intent`. `offered` are the params that a model gave."""
-        catalog = self.reader.catalog
-        if not (catalog.is_guarded(intent) and self.has_pack):
-            return self._unguarded(said, intent, guess, offered or {})
-        account = self._account(said, intent, offered or {})
-        is_wary = guess is None or guess.intent != intent
-        return self._guarded(account, guess, earlier, offered or {}, is_wary, trusts_doubt)
+    def commands(
+        self, said: Utterance, proposal: Proposal, earlier: Command | None = None
+    ) -> list[Command]:
+        """The clause as a request for the intent: a command for each target, or one refusal."""
+        if not (self.reader.catalog.is_guarded(proposal.intent) and self.has_pack):
+            found = self._unguarded(said, proposal)
+        else:
+            found = self._guarded(self._account(said, proposal), proposal, earlier)
+        return [one for one in found if one.refusal][:1] or found
 
-    def stated(self, said: Utterance, intent: str, guess: Guess | None) -> dict[str, Any]:
+    def stated(self, said: Utterance, proposal: Proposal) -> dict[str, Any]:
         """The values that the text states or that texts like it have, with nothing checked."""
-        typed, tagged = self.reader.catalog.params_of(intent), self._tagged(said, intent, {})
-        return self._usual(intent, guess) | params.stated(self.reader, said, typed, tagged).values
+        typed = self.reader.catalog.params_of(proposal.intent)
+        stated = params.stated(said, typed, self._open_text(said, proposal))
+        return self._usual(proposal) | stated.values
 
     def is_other_request(self, said: Utterance) -> bool:
         """Whether it asks for something that has no bearing on the home."""
-        known = said.grammar.words
-        bears_on_home = said.things or not (known.pronouns | known.times).isdisjoint(said.words)
-        is_order = frame.is_verb(said, 0, known.light_verbs)
-        if bears_on_home or is_order or any(map(said.is_number, said.span)):
+        has_amount = any(span.number is not None or span.seconds for span in said.spans)
+        is_order = "verb" in cues_of(said.spans[:1])
+        if said.things or has_amount or is_order or cues_of(said.spans) & {"it", "later"}:
             return False
         judge = self.judge()
         verdict = judge.model.verdict(said.text.lower(), "after", judge.vector)
         return verdict.label == REQUEST and verdict.harmlessness < 0
 
-    def _by_order(
-        self, said: Utterance, whole: Guess, earlier: Command | None
-    ) -> tuple[Command, Guess] | None:
-        """Where a clause has asides, its intent is that of the order alone. None if it has none."""
+    def _of_order(self, said: Utterance, whole: Guess) -> Guess | None:
+        """Where a clause has asides, its intent is that of the order alone, if that acts."""
         assert self.guesser is not None
         catalog = self.reader.catalog
         guarded = [name for name in catalog.intents if catalog.is_guarded(name)]
-        if not (self.has_pack and (intent := self.guesser.likeliest(whole, guarded))):
+        if not (likeliest := self.guesser.likeliest(whole, guarded)):
             return None
-        account = self._account(said, intent, {})
-        is_doubted = whole.intent != intent or not whole.plausible
-        order = account.order
-        while len(order) > 1 and order.start in said.courtesy:
-            order = order[1:]
-        if not account.asides and (whole.sure or order == said.span):
+        account = self._account(said, Proposal(likeliest, whole))
+        order = account.core
+        if not (0 < len(order) < len(said.spans) and self._may_overrule(account, whole)):
             return None
-        if is_doubted and not (account.has_cue and account.is_firm):
-            return None
-        is_remark = whole.sure and whole.intent == catalog.otherwise and not whole.barred
-        if is_remark and not (said.pauses or said.things_in(order) or account.stated.values):
-            # An idiom, or a sentence that only starts like an order.
-            return None
-        if (
-            whole.plausible
-            and whole.intent not in (*guarded, catalog.otherwise)
-            and not said.pauses
-        ):
-            # One of the feature's own questions, though a part of it reads as an order.
-            return None
-        guess = self.guesser.guess(self.reader.read(said.quote(order)))
-        if not (guess.plausible and guess.intent in guarded):
-            return None
-        is_overruled = guess.intent != intent and not is_doubted
-        is_set_apart = said.pauses or all(frame.is_clause(said, a.span) for a in account.asides)
-        if is_overruled and not is_set_apart:
-            # Words that run on from the order decided its intent, and so are part of it.
-            return None
-        if guess.intent != intent:
-            account = self._account(said, guess.intent, {})
-        agrees = whole.intent == guess.intent and whole.plausible
-        command = self._guarded(account, guess, earlier, {}, is_wary=not agrees)
-        if command.refusal and is_overruled:
-            return None
-        return command, replace(guess, sure=guess.sure or whole.sure)
+        guess = self.guesser.guess(said.only(order))
+        is_sure = guess.sure or (whole.sure and whole.intent == guess.intent)
+        return replace(guess, sure=is_sure) if guess.plausible and guess.intent in guarded else None
 
-    def _account(self, said: Utterance, intent: str, offered: Mapping[str, Any]) -> Account:
-        return Account(
-            self.reader, self.wording(), said, intent, self._tagged(said, intent, offered)
-        )
+    def _may_overrule(self, account: Account, whole: Guess) -> bool:
+        """Against a firm view of the whole text, an order has to stand out from the rest of it."""
+        catalog, said = self.reader.catalog, account.said
+        is_set_off = any(span.is_after_pause for span in said.spans)
+        if whole.barred or is_set_off or not whole.plausible:
+            return True
+        if catalog.is_guarded(whole.intent):
+            return not whole.sure or (bool(account.asides) and "verb" in cues_of(account.order))
+        is_apart = account.asides or "not" in cues_of(account.order)
+        is_firm = is_apart and (account.named or account.stated.values)
+        return whole.intent == catalog.otherwise and bool(is_firm or not whole.sure)
 
-    def _tagged(self, said: Utterance, intent: str, offered: Mapping[str, Any]) -> Tagged:
+    def _account(self, said: Utterance, proposal: Proposal) -> Account:
+        return Account(said, self.wording(), proposal.intent, self._open_text(said, proposal))
+
+    def _open_text(self, said: Utterance, proposal: Proposal) -> OpenText:
         """With no tagger to find open text, a model's value counts where the text has it."""
         if self.guesser:
-            return self.guesser.tagger(said, intent)
-        starts = {n: said.text.lower().find(str(v).lower()) for n, v in offered.items()}
-        return lambda: {n: (at, at + len(str(offered[n]))) for n, at in starts.items() if at >= 0}
+            return self.guesser.tagger(said, proposal.intent)
+        offered = {name: str(value).lower() for name, value in proposal.offered.items()}
+        starts = {name: said.text.lower().find(value) for name, value in offered.items()}
+        return lambda: {n: (at, at + len(offered[n])) for n, at in starts.items() if at >= 0}
 
     def _guarded(
-        self,
-        account: Account,
-        guess: Guess | None,
-        earlier: Command | None,
-        offered: Mapping[str, Any],
-        is_wary: bool,
-        trusts_doubt: bool = False,
-    ) -> Command:
-        said, intent, catalog = account.said, account.intent, self.reader.catalog
-        order = self.reader.read(said.quote(account.order)) if account.asides else said
+        self, account: Account, proposal: Proposal, earlier: Command | None
+    ) -> list[Command]:
+        said, intent = account.said, account.intent
+        # A negation that the intent's examples have too is part of its wording.
+        usual = [span for span in account.own if "not" in span.cues]
+        order = said.only([s for s in account.order if s not in usual]).within(said.outer_mood)
+        if self.reader.catalog.bars(intent, order.mood):
+            return [Command(intent, refusal=Refusal.of_mood(order.mood, order.text))]
         # What is offered for a listed value is one of the list. Nothing else is taken on trust.
-        listed = {n: v for n, v in offered.items() if self._is_listed(intent, n)}
-        values = {**self._usual(intent, guess), **listed, **account.stated.values}
-        aim = self._aim(said, intent, account.things, account.stated.taken)
-        command = aim.command(values, account.order, earlier)
-        command = replace(command, change=account.change, replaces=account.stated.replaces)
-        if catalog.bars(intent, order.mood):
-            return replace(command, refusal=Refusal.of_mood(order.mood, order.text))
-        refusal = faults.first(account) or command.refusal or aim.against(command, self.rejected)
-        if not refusal:
-            is_wary = is_wary or catalog.bars(intent, said.mood)
-            is_clear = (
-                not is_wary
-                and guess is not None
-                and guess.intent == intent
-                and guess.sure
-                and guess.score >= _CLEAR
-            )
-            refusal = judging.worst(account, self.judge(), is_wary, is_clear)
-        is_vague = not account.is_plain or (bool(catalog.slots(intent)) and not account.things)
-        if not refusal and is_vague and guess and not guess.sure and not trusts_doubt:
-            refusal = Refusal("unsure", said.text)
-        if refusal and refusal.is_doubtful and trusts_doubt:
-            refusal = None
-        return replace(command, refusal=refusal)
+        listed = {n: v for n, v in proposal.offered.items() if self._is_listed(intent, n)}
+        values = {**self._usual(proposal), **listed, **account.stated.values}
+        aim = Aim(said, self.wording, intent, account.named or account.borrowed, self.speaker_area)
+        found = [aim.command(target, values) for target in _targets(account, earlier)]
+        refusal = checks.first(account) or self._fault(aim, found)
+        refusal = refusal or self._doubt(account, proposal)
+        change, replaces = account.change, account.stated.replaces
+        return [replace(one, change=change, replaces=replaces, refusal=refusal) for one in found]
 
-    def _unguarded(
-        self, said: Utterance, intent: str, guess: Guess | None, offered: Mapping[str, Any]
-    ) -> Command:
-        catalog = self.reader.catalog
+    def _fault(self, aim: Aim, found: Sequence[Command]) -> Refusal | None:
+        is_spared = all(aim.spares(one, part) for one in found for part in self.excepted.parts)
+        own = next((one.refusal for one in found if one.refusal), None)
+        return own or (None if is_spared else Refusal("exception", self.excepted.words))
+
+    def _doubt(self, account: Account, proposal: Proposal) -> Refusal | None:
+        said, guess = account.said, proposal.guess
+        is_clear = proposal.is_clear and not self.reader.catalog.bars(account.intent, said.mood)
+        refusal = weighing.worst(account, self.judge(), is_clear)
+        if proposal.is_certain:
+            return None if refusal and refusal.is_doubtful else refusal
+        is_vague = account.left_over or (account.slots and not account.named)
+        is_unsure = is_vague and guess and not guess.sure
+        return refusal or (Refusal("unsure", said.text) if is_unsure else None)
+
+    def _unguarded(self, said: Utterance, proposal: Proposal) -> list[Command]:
+        catalog, intent = self.reader.catalog, proposal.intent
         typed, slots = catalog.params_of(intent), catalog.slots(intent)
-        tagged = self.guesser.tagger(said, intent) if self.guesser else dict
-        stated = params.stated(self.reader, said, typed, tagged)
+        stated = params.stated(
+            said, typed, self._open_text(said, proposal) if self.guesser else dict
+        )
         # What the text plainly states counts for more than a small model's guess at it.
         plain = {name: value for name, value in stated.values.items() if typed[name].declared}
-        values = {**self._usual(intent, guess), **stated.values, **offered, **plain}
-        things = [thing for thing in said.things if slots and stated.taken.isdisjoint(thing.span)]
-        command = self._aim(said, intent, things, stated.taken).command(values, said.span)
+        values = {**self._usual(proposal), **stated.values, **proposal.offered, **plain}
+        named = [s for s in said.naming if stated.taken.isdisjoint(s.tokens)] if slots else []
+        aim = Aim(said, self.wording, intent, named, self.speaker_area)
+        scopes = [span for span in said.spans if span.scopes] if slots else []
+        parts = [[*part, *scopes] for part in clauses.listed(said.spans, named)]
+        found = [aim.command(one, values) for one in resolver.completed(self.reader.names, parts)]
+        refusal = self._unguarded_fault(said, intent)
+        return [replace(one, refusal=refusal or one.refusal) for one in found]
+
+    def _unguarded_fault(self, said: Utterance, intent: str) -> Refusal | None:
+        catalog = self.reader.catalog
         if catalog.intents[intent].sensitive:
-            return replace(command, refusal=Refusal("language", said.text))
+            return Refusal("language", said.text)
         if catalog.otherwise and catalog.bars(intent, said.mood):
-            return replace(command, refusal=Refusal.of_mood(said.mood, said.text))
-        return replace(command, refusal=command.refusal or self._unknown_place(said, intent))
+            return Refusal.of_mood(said.mood, said.text)
+        # A question about a place that the home lacks is not one about the whole home.
+        is_placed = self.has_pack and catalog.is_home and catalog.slots(intent)
+        return weighing.unknown_place(said, self.judge) if is_placed else None
 
-    def _aim(self, said: Utterance, intent: str, things: Sequence[Mention], taken: set[int]) -> Aim:
-        catalog = self.reader.catalog
-        return Aim(catalog, self.wording, said, intent, things, taken, self.speaker_area)
-
-    def _unknown_place(self, said: Utterance, intent: str) -> Refusal | None:
-        """A question about a place that the home lacks is not one about the whole home."""
-        catalog = self.reader.catalog
-        if not (self.has_pack and catalog.is_home and catalog.slots(intent)):
-            return None
-        return judging.unknown_place(said, self.judge)
-
-    def _usual(self, intent: str, guess: Guess | None) -> dict[str, Any]:
-        return self.guesser.usual(intent, guess) if self.guesser and guess else {}
+    def _usual(self, proposal: Proposal) -> dict[str, Any]:
+        guess = proposal.guess
+        return self.guesser.usual(proposal.intent, guess) if self.guesser and guess else {}
 
     def _is_listed(self, intent: str, name: str) -> bool:
         param, lists = self.reader.catalog.params_of(intent).get(name), self.reader.catalog.lists
         return param is not None and all(kind in lists for kind in param.types)
+
+
+def _targets(account: Account, earlier: Command | None) -> list[Target]:
+    """An order that names nothing takes its target from an aside, or from the command before."""
+    said, nouns = account.said, [span for span in account.named if "verb" not in span.cues]
+    is_named = nouns or account.borrowed or "article" in cues_of(account.order)
+    if earlier and not earlier.said_target.is_empty and not is_named:
+        return [earlier.said_target]
+    scopes = [span for span in account.order if span.scopes]
+    parts = [[*part, *scopes, *account.borrowed] for part in account.targets]
+    return resolver.completed(said.reader.names, parts)

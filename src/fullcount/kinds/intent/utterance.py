@@ -1,39 +1,129 @@
-"""A text, read once against the catalog."""
+"""A text, read once against the catalog: its spans, the names in it, and its mood."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
-from fullcount.commands import pauses
-from fullcount.commands.target import Description
-from fullcount.kinds.intent.catalog import FLOOR, Catalog
-from fullcount.kinds.intent.mentions import Gazetteer, Mention, named_things
-from fullcount.language.asides import DEVICE
+from fullcount.commands import lexicon, resolver
+from fullcount.commands.names import Names
+from fullcount.commands.tagging import Span, Tagged, cues_of
+from fullcount.kinds.intent.catalog import Catalog
+from fullcount.kinds.intent.mentions import Gazetteer, Mention
+from fullcount.language.asides import DEVICE, ROOM
 from fullcount.language.grammar import Grammar
 from fullcount.language.line import Line
 from fullcount.language.mood import Mood
 from fullcount.language.numbers import Token
+from fullcount.language.pack import Pack
 
 # No command is this long. The fast stage reads no further; a language model gets all of it.
 MOST_CHARACTERS = 2000
+# The cue of a span that is one of the catalog's listed values.
+LISTED = "listed:value"
 
 
-@dataclass(frozen=True)
+class Reader:
+    def __init__(
+        self,
+        catalog: Catalog,
+        language: Pack,
+        known: Container[str] | None = None,
+        tells_kinds: bool = True,
+    ) -> None:
+        """With `known` words, any other word may be a misheard name.
+
+        Without `tells_kinds`, the fast stage sees every device alike, as examples with no kinds do.
+        """
+        self.catalog, self.grammar, self.tells_kinds = catalog, language.grammar, tells_kinds
+        self.gazetteer = Gazetteer(catalog, language.grammar)
+        kinds = [(name, k) for k, others in catalog.names("kind").items() for name in (k, *others)]
+        self.names = Names(catalog.home, lexicon.with_kinds(language.code, tuple(kinds)))
+        self._known = known if catalog.is_home else None
+
+    def read(self, text: str) -> "Utterance":
+        mishears = self._known is not None
+        tagged = Tagged(text[:MOST_CHARACTERS], self.names, mishears, self._known or ())
+        return Utterance(self, tagged)
+
+
+@dataclass(frozen=True, eq=False)
 class Utterance:
-    text: str
-    grammar: Grammar
-    tokens: Sequence[Token]
-    # The tokens as the grammar's word lists spell them.
-    words: Sequence[str]
-    mentions: Sequence[Mention]
-    # The devices, kinds and places among the mentions, none inside another.
-    things: Sequence[Mention]
-    mood: Mood
-    # Its words with names and numbers replaced by what they are, so that an example about one
-    # lamp teaches about all of them.
-    pattern: Sequence[str]
-    # Its text with each device's name replaced by its kind, for the encoder and the embedded model.
-    general: str
+    reader: Reader
+    tagged: Tagged
+    # The mood of a clause before it, which covers this one too.
+    outer_mood: Mood = "plain"
+
+    @property
+    def text(self) -> str:
+        return self.tagged.text
+
+    @property
+    def grammar(self) -> Grammar:
+        return self.reader.grammar
+
+    @property
+    def tokens(self) -> Sequence[Token]:
+        return self.tagged.tokens
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The tokens as the grammar's word lists spell them."""
+        return [self.grammar.moods.bare(token.text) for token in self.tokens]
+
+    @cached_property
+    def line(self) -> Line:
+        return Line(self.words)
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Of the catalog's listed values."""
+        return self.reader.gazetteer.find(self.tokens)
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """As they were tagged, with the cues of listed values and of contracted verbs."""
+        listed = {at for mention in self.mentions for at in mention.span}
+        spans, contraction = list(self.tagged.spans), self.grammar.words.contraction
+        for at, span in enumerate(spans):
+            is_contracted = contraction.search(self.tokens[span.tokens[-1]].text) and not span.cues
+            is_possessive = any(one.is_head for one in spans[at + 1 : at + 2])
+            added = {LISTED} if listed.issuperset(span.tokens) else set()
+            added |= {"contracted"} if is_contracted and not is_possessive else set()
+            spans[at] = replace(span, cues=span.cues | added) if added else span
+        return spans
+
+    @cached_property
+    def things(self) -> dict[Span, Mention]:
+        """The spans that name a device, a kind or a room."""
+        spans = self.spans if self.reader.catalog.is_home else ()
+        return {span: found for at, span in enumerate(spans) if (found := self._thing(at))}
+
+    @cached_property
+    def naming(self) -> list[Span]:
+        """Those spans, and each word of a device's name that stands where a name would."""
+        found: list[Span] = []
+        for at in reversed(range(len(self.spans))) if self.reader.catalog.is_home else ():
+            if self.spans[at] in self.things or self._is_part_of_name(at, found[-1:]):
+                found.append(self.spans[at])
+        return found[::-1]
+
+    @cached_property
+    def named(self) -> frozenset[int]:
+        """The positions of the tokens of the things' names."""
+        return frozenset(at for span in self.naming for at in span.tokens)
+
+    @cached_property
+    def mood(self) -> Mood:
+        """A report or a dislike may be the reason for an order that follows the last comma."""
+        moods, comma = self.grammar.moods, self.text.rfind(", ")
+        mood = moods.of([token.text for token in self.tokens])
+        mood = self.outer_mood if mood == "plain" else mood
+        last = [token.text for token in self.tokens if token.start > comma]
+        if mood not in ("report", "unwanted") or not 1 < len(last) < len(self.tokens):
+            return mood
+        opening = next((span for span in self.spans if span.start > comma), self.spans[-1])
+        return mood if opening.cues & {"article", "glue", "it", "remark", "if"} else moods.of(last)
 
     @cached_property
     def opener(self) -> str:
@@ -42,47 +132,28 @@ class Utterance:
         return text[self.grammar.moods.lead_in_length(text) :].partition(" ")[0]
 
     @cached_property
-    def line(self) -> Line:
-        return Line(self.words)
+    def pattern(self) -> list[str]:
+        """Its words with names and numbers replaced by what they are, so that an example about one
+        lamp teaches about all of them."""
+        words = ["#" if token.value is not None else token.text for token in self.tokens]
+        for span, thing in reversed(self.things.items()):
+            general = ["@room"] if thing.type == "room" else ["@thing", f"@{self._kind(thing)}"]
+            if thing.type != "kind" or len(span.tokens) == 1 or not span.cues - {LISTED}:
+                words[thing.span.start : thing.span.stop] = general
+        return words if self.mood == "plain" else [f"?{self.mood}", *words]
 
     @cached_property
-    def named(self) -> frozenset[int]:
-        """The positions of the things' names."""
-        return frozenset(at for thing in self.things for at in thing.span)
-
-    @cached_property
-    def courtesy(self) -> frozenset[int]:
-        """The positions of the forms of asking, which say nothing of what is asked."""
-        return self.line.covered(self.grammar.phrases.courtesy) - self.named
-
-    @cached_property
-    def pauses(self) -> frozenset[int]:
-        """The positions that have punctuation before them, other than inside a name."""
-        inner = {at for mention in self.mentions for at in mention.span[1:]}
-        return frozenset(
-            at
-            for at in range(1, len(self.tokens))
-            if at not in inner and pauses.between(self.text, self.tokens[at - 1], self.tokens[at])
-        )
-
-    @property
-    def span(self) -> range:
-        return range(len(self.tokens))
+    def general(self) -> str:
+        """Its text with each device's name replaced by its kind, for the encoder and the model."""
+        text = self.text
+        for span, thing in reversed(self.things.items()):
+            if thing.type == "device":
+                text = text[: span.start] + self._kind(thing).replace("_", " ") + text[span.end :]
+        return text
 
     def word(self, at: int) -> str:
         """Empty past either end."""
-        return self.words[at] if at in self.span else ""
-
-    def runs_on(self, at: int) -> str:
-        """The word, unless a pause parts it from the one before."""
-        return "" if at in self.pauses else self.word(at)
-
-    def quote(self, span: range) -> str:
-        """The words at these positions, as they were said."""
-        return self.text[self.tokens[span[0]].start : self.tokens[span[-1]].end] if span else ""
-
-    def things_in(self, span: range) -> list[Mention]:
-        return [thing for thing in self.things if thing.start in span]
+        return self.words[at] if 0 <= at < len(self.words) else ""
 
     def is_number(self, at: int) -> bool:
         """Not so for digits inside a name, or for the word for 1 where it is a pronoun."""
@@ -95,130 +166,58 @@ class Utterance:
                 return False
         return token.text[-1].isdigit() and at not in self.named
 
-    def is_quantifier(self, at: int) -> bool:
-        """Whether the word means every one of some things of the home."""
-        known = self.grammar.words
-        if self.words[at] not in known.quantifiers or at in self.courtesy or at in self.named:
+    def within(self, mood: Mood) -> "Utterance":
+        return self if mood == self.outer_mood else replace(self, outer_mood=mood)
+
+    def quote(self, spans: Sequence[Span]) -> str:
+        return self.tagged.quote(spans)
+
+    def masked(self, spans: Sequence[Span]) -> str:
+        """The words, with each thing's name replaced by a word that stands for any."""
+        masks = {one: ROOM if m.type == "room" else DEVICE for one, m in self.things.items()}
+        return " ".join(masks.get(span) or self.quote([span]).lower() for span in spans)
+
+    def only(self, kept: Sequence[Span]) -> "Utterance":
+        """These spans as a text of their own, with a pause wherever others stood between them."""
+        if len(kept) == len(self.spans):
+            return self
+        runs = (list(run) for is_kept, run in groupby(self.spans, kept.__contains__) if is_kept)
+        return self.reader.read(", ".join(map(self.quote, runs)))
+
+    def _is_part_of_name(self, at: int, next_name: list[Span]) -> bool:
+        index, span = self.reader.names.things, self.spans[at]
+        groups = (index.with_group(term.group) for term in span.terms if not term.is_room)
+        if not any(groups) and not any(index.with_all(term.stems) for term in span.terms):
             return False
-        rest = (one for one in self.span[at + 1 :] if not self.is_glue(one))
-        following = next(rest, None)
-        return (
-            following is None or following in self.named or self.words[following] in known.particles
+        leads = any(s.tokens.start == span.tokens.stop and not s.is_after_pause for s in next_name)
+        before = self.spans[max(at - 1, 0) : at]
+        is_led = (
+            "article" in cues_of(before)
+            or any(one.is_head for one in before)
+            or span.words == ("0",)
         )
+        return bool(is_led and span.cues <= {"filler"}) or (leads and "verb" not in span.cues)
 
-    def is_moment(self, at: int) -> bool:
-        """Whether the word is a short time. With no determiner before it, it is something else."""
-        known = self.grammar.words
-        is_counted = not known.determiners.isdisjoint(self.words[max(at - 2, 0) : at])
-        return self.words[at] in known.moments and is_counted and at not in self.courtesy
+    def _thing(self, at: int) -> Mention | None:
+        span = self.spans[at]
+        if span.spelt:
+            return Mention("device", sorted(span.spelt), span.tokens)
+        if len(span.terms) == 1 and span.terms[0].kind:
+            return Mention("kind", [span.terms[0].kind], span.tokens)
+        return self._room(at) if span.terms else None
 
-    def is_glue(self, at: int) -> bool:
-        """Whether the word only holds a command together, and means nothing by itself."""
-        word, known = self.words[at], self.grammar.words
-        if at in self.named:
-            return False
-        if word in known.particles:
-            # A particle between two names is a preposition.
-            name = at + 1 + (self.word(at + 1) in known.determiners)
-            joins_names = {at - 1, name} <= self.named and at + 1 not in self.pauses
-            return at in self.courtesy or (joins_names and word in known.prepositions)
-        classes = (known.determiners, known.prepositions, known.pronouns, known.speakers)
-        return at in self.courtesy or any(word in some for some in classes)
-
-
-def describe(said: Utterance, things: Sequence[Mention]) -> tuple[Description, list[Mention]]:
-    """One target from these names, and the names that cannot be part of that target."""
-    first: dict[str, Mention] = {}
-    for thing in things:
-        first.setdefault(thing.type, thing)
-    others = [thing for thing in things if set(thing.values) != set(first[thing.type].values)]
-    heads = [said.tokens[t.end - 1].text for t in things if t.type in ("device", "kind")]
-    ids, kinds, areas, floors = (
-        first[kind].values if kind in first else () for kind in ("device", "kind", "room", FLOOR)
-    )
-    is_plural = any(map(said.grammar.names.is_plural, heads))
-    return Description(ids, kinds, areas, floors, is_plural=is_plural), others
-
-
-def with_scope(described: Description, said: Utterance, span: range) -> Description:
-    """With what the words in `span` say of how many, and of the speaker's room."""
-    phrases = said.grammar.phrases
-    is_everywhere = not said.line.covered(phrases.everywhere).isdisjoint(span)
-    is_here = not said.line.covered(phrases.here).isdisjoint(span)
-    return replace(
-        described, is_all=is_everywhere or any(map(said.is_quantifier, span)), is_here=is_here
-    )
-
-
-class Reader:
-    def __init__(
-        self,
-        catalog: Catalog,
-        grammar: Grammar,
-        known: Container[str] | None = None,
-        tells_kinds: bool = True,
-    ) -> None:
-        """With `known` words, any other word may be a misheard name.
-
-        Without `tells_kinds`, the fast stage sees every device alike, as examples with no kinds do.
-        """
-        self._tells_kinds = tells_kinds
-        self.catalog, self.grammar = catalog, grammar
-        self.gazetteer = Gazetteer(catalog, grammar)
-        self._known = known if catalog.is_home else None
-
-    def read(self, text: str) -> Utterance:
-        text, grammar = text[:MOST_CHARACTERS], self.grammar
-        tokens = grammar.numbers.tokens(text)
-        mentions = self.gazetteer.find(tokens, text)
-        things = _most_named(mentions)
-        pattern = ["#" if token.value is not None else token.text for token in tokens]
-        for thing in reversed(things):
-            is_place = thing.type in ("room", FLOOR)
-            general = ["@room"] if is_place else ["@thing", f"@{self._kind(thing)}"]
-            pattern[thing.start : thing.end] = general
-        mood = self._mood(text, tokens)
-        marks = [] if mood == "plain" else [f"?{mood}"]
-        heard = [] if self._known is None else self.gazetteer.misheard(tokens, self._known)
-        return Utterance(
-            text=text,
-            grammar=grammar,
-            tokens=tokens,
-            words=[grammar.moods.bare(token.text) for token in tokens],
-            mentions=[*mentions, *heard],
-            things=named_things([*things, *heard]),
-            mood=mood,
-            pattern=[*marks, *pattern],
-            general=self._general(text, tokens, things),
-        )
+    def _room(self, at: int) -> Mention | None:
+        """The pack's word for a room stands for one only before a thing, or after a preposition."""
+        span, names = self.spans[at], self.reader.names
+        areas, _, rest = resolver.places(names, span.terms)
+        is_own = names.is_place(tuple(stem for term in span.terms for stem in term.stems))
+        is_led = cues_of(self.spans[max(at - 2, 0) : at]) & {"glue", "prep"}
+        is_placing = is_led or any(one.is_head for one in self.spans[at + 1 : at + 2])
+        is_found = is_own or (span.terms[0].is_room and areas and is_placing)
+        return Mention("room", sorted(areas), span.tokens) if is_found and not rest else None
 
     def _kind(self, thing: Mention) -> str:
         if thing.type == "device":
-            kind = self.catalog.home.thing[thing.value].kind
-            return kind if kind and self._tells_kinds else DEVICE
+            kind = self.reader.catalog.home.thing[thing.value].kind
+            return kind if kind and self.reader.tells_kinds else DEVICE
         return str(thing.value)
-
-    def _general(self, text: str, tokens: Sequence[Token], things: Sequence[Mention]) -> str:
-        for thing in reversed(things):
-            if thing.type == "device":
-                start, end = tokens[thing.start].start, tokens[thing.end - 1].end
-                text = text[:start] + self._kind(thing).replace("_", " ") + text[end:]
-        return text
-
-    def _mood(self, text: str, tokens: Sequence[Token]) -> Mood:
-        """A report or a dislike may be the reason for an order that follows the last comma."""
-        moods, known = self.grammar.moods, self.grammar.words
-        mood = moods.of([token.text for token in tokens])
-        last = [token.text for token in tokens if token.start > text.rfind(", ")]
-        no_verbs = (known.determiners, known.prepositions, known.pronouns, known.openers)
-        is_order = 1 < len(last) < len(tokens) and not any(last[0] in some for some in no_verbs)
-        return moods.of(last) if mood in ("report", "unwanted") and is_order else mood
-
-
-def _most_named(mentions: Sequence[Mention]) -> list[Mention]:
-    """Where a device's name starts inside a room's, the reading that names more words wins."""
-    with_devices = named_things(mentions)
-    rooms = [m for m in mentions if m.type == "room"]
-    split = [m for m in with_devices if any(r.start < m.start < r.end for r in rooms)]
-    without = named_things([mention for mention in mentions if mention not in split])
-    return max(with_devices, without, key=lambda things: sum(len(t.span) for t in things))

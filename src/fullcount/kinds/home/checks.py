@@ -1,0 +1,191 @@
+"""What stops a command that the network has read, and what only counts against it.
+
+The network may pass over wording, but never a number, a negation, a time, a condition, or a word
+that seems to name something: any of those that nothing takes stops the command.
+"""
+
+import re
+from itertools import pairwise
+
+from fullcount.commands import clauses, cues
+from fullcount.commands.refusal import Refusal
+from fullcount.commands.tagging import Span, cues_of, target_of
+from fullcount.kinds.home import costs
+from fullcount.kinds.home.frame import DeclinedError
+from fullcount.kinds.home.learned import Command
+
+# For a word of the pack's that says what to do, the verbs that it can go with.
+_FITS = {
+    "on": {"on", "set", "up", "down", "resume", "unmute", "next", "previous", "open"},
+    "off": {"off", "down", "mute", "pause", "stop", "dock", "close"},
+    "open": {"open", "unlock", "on", "set", "up"},
+    "close": {"close", "lock", "off", "set", "down", "stop", "mute"},
+    "lock": {"lock"},
+    "unlock": {"unlock", "open"},
+    "up": {"up", "set", "on", "open", "close", "lock", "resume", "unmute", "next", "dock"},
+    "down": {"down", "set", "off", "close", "lock", "mute", "pause"},
+    "stop": {"stop", "off", "pause", "dock", "mute", "close", "down", "unmute"},
+    "cancel": {"stop", "off", "pause", "dock", "unmute"},
+    **{roving: {"on", "resume", "dock", "stop", "off"} for roving in ("clean", "mow")},
+    "mute": {"mute"},
+    "unmute": {"unmute"},
+}
+_TAKES_VALUE = ("set", "up", "down", "open", "close", "on", "ask")
+# A question may hold these bars, as it changes nothing.
+_IN_QUESTIONS = frozenset({"or", "if", "later"})
+_LAST_HOUR, _MOST_PERCENT = 24, 100
+# With one of these, words that have a subject are still a request.
+_TELLING = frozenset({"verb", "polite", "complaint", "unwanted"})
+# After words that are not known, these open what someone else has said or written.
+_QUOTING = re.compile('[:："“„«「]')
+
+
+def refused(reason: str, words: str) -> DeclinedError:
+    declined = "unsupported" if reason in ("condition", "schedule") else "not_a_command"
+    return DeclinedError(declined, Refusal(reason, words).explained("the text"))
+
+
+def unknown(words: str) -> DeclinedError:
+    return DeclinedError("unknown", f'nothing in the home is "{words}"')
+
+
+def check(command: Command, verb: str, found: set[str]) -> None:
+    """Raises DeclinedError if a word stops it. `found` are the cues of its action."""
+    if command.is_question and verb != "ask":
+        raise refused("question", command.said.quote(command.spans))
+    _check_framing(command, verb)
+    _check_bars(command, verb)
+    _check_known(command, verb)
+    _check_wording(command, verb, found)
+    _check_values(command, verb, found)
+
+
+def check_number(number: float, verb: str, found: set[str]) -> None:
+    """With no unit, it may be an hour, a year, or the number of a thing that the home lacks."""
+    if found & {*cues.UNITS, *cues.ATTRIBUTES}:
+        return
+    is_switching = found & cues.VERBS and not ("to" in found and "prep" in found)
+    if "at" in found and (is_switching or found & {"on", "off"}) and number <= _LAST_HOUR:
+        raise refused("schedule", f"{number:g}")
+    if number > _MOST_PERCENT and not found & _TELLING:
+        raise refused("statement", f"{number:g}")
+    if verb not in cues.DIRECTIONS and is_switching and not found & {"to", "by"}:
+        raise DeclinedError("unknown", f'nothing is numbered "{number:g}"')
+
+
+def objections(command: Command, verb: str, found: set[str]) -> float:
+    """What it costs that the pack's words do not bear the verb out as an order."""
+    is_stated = verb != "ask" and "is" in found and not found & _TELLING
+    is_undirected = verb in cues.DIRECTIONS and not found & {"open", "close", *cues.DIRECTIONS}
+    prices, contrary = costs.load(), len(_contrary(command, verb, found))
+    return (
+        prices.stated * is_stated + prices.undirected * is_undirected + prices.contrary * contrary
+    )
+
+
+def _check_framing(command: Command, verb: str) -> None:
+    """Whether it is only quoted, or is put off by its last word."""
+    spans, said = command.spans, command.said
+    last = next((span for span in reversed(spans) if not span.is_empty), None)
+    if last and "afterwards" in last.cues and verb != "ask":
+        raise refused("schedule", said.quote([last]))
+    for at, (one, following) in enumerate(pairwise(spans), 1):
+        is_quoting = _QUOTING.search(said.text, one.end, following.start)
+        if is_quoting and any(span.is_unknown for span in spans[:at]):
+            raise refused("statement", said.quote(spans[:at]))
+
+
+def _check_bars(command: Command, verb: str) -> None:
+    quote = command.said.quote
+    for at, (span, role) in enumerate(zip(command.spans, command.roles, strict=True)):
+        bars = set() if role == "target" else span.cues & cues.BARS.keys()
+        bars -= _IN_QUESTIONS if verb == "ask" else set()
+        bars -= {"not"} if "not" in bars and _denies_something_else(command, at) else set()
+        if bars:
+            raise refused(cues.BARS[min(bars)], quote([span]))
+        if span.seconds is not None or role == "when":
+            raise refused("schedule", quote(command.having("when") or [span]))
+        if "nevermind" in span.cues and at and role != "target":
+            raise refused("correction", quote([span]))
+
+
+def _denies_something_else(command: Command, at: int) -> bool:
+    """Whether a negation turns down the last reply, or is well within a remark of its own."""
+    span, after = command.spans[at], command.spans[at + 1 :]
+    if "no" in span.cues and not at and after:
+        return after[0].is_after_pause
+    is_remark = command.guess.roles[at]["aside"] >= costs.load().negation_bar
+    return is_remark and _is_in_statement(command, span)
+
+
+def _is_in_statement(command: Command, negation: Span) -> bool:
+    part = next(one for one in clauses.split_at_pauses(command.spans) if negation in one)
+    before, rest = part[: part.index(negation)], part[part.index(negation) + 1 :]
+    following = next((one for one in rest if not (one.is_empty or "to" in one.cues)), None)
+    if following and following.cues & {"verb", "complaint", *cues.VERBS - {"play"}}:
+        return False
+    has_subject = "remark" in cues_of([*before, negation]) and following is not None
+    is_ahead = part[-1] is not command.spans[-1] and not cues_of(part) & {"verb", *cues.VERBS}
+    return has_subject or (is_ahead and any(not one.is_empty for one in before))
+
+
+def _check_known(command: Command, verb: str) -> None:
+    """A question is answered only if all of it is known, since a wrong answer is believed."""
+    roles, quote = ("target", "other") if verb == "ask" else ("target",), command.said.quote
+    if strange := [s for s in command.having(*roles) if s.is_unknown or s.number is not None]:
+        raise unknown(quote(strange))
+    subjects = [b for a, b in pairwise(command.having("aside")) if "article" in a.cues]
+    own = target_of(command.having("target"))
+    if "it" in own.cues and own.is_empty and subjects and subjects[0].is_unknown:
+        raise unknown(quote(subjects[:1]))
+
+
+def _check_wording(command: Command, verb: str, found: set[str]) -> None:
+    """The network never overrules a verb of the pack's, unless another word bears it out."""
+    words, firm = command.said.quote(command.spans), cues_of(_ordering(command))
+    if "unwanted" in found and (verb not in ("off", "mute") or firm & {"off", *cues.DIRECTIONS}):
+        raise refused("negated", words)
+    if verb == "mute" and firm >= {"mute", "off"}:
+        raise refused("unclear", words)
+    is_reported = "remark" in found and not found & _TELLING and command.having("value")
+    if verb != "ask" and (is_reported or clauses.is_infinitive(command.spans)):
+        raise refused("statement", words)
+    against = cues_of(_contrary(command, verb, found))
+    is_mere_way = against & cues.DIRECTIONS and not against & {"verb", *cues.VERBS}
+    is_switched_on = verb in found and against & cues.VERBS == {"on"} and verb != "off"
+    if against and not (is_mere_way or is_switched_on):
+        raise refused("unclear", words)
+
+
+def _check_values(command: Command, verb: str, found: set[str]) -> None:
+    """It never guesses at a value, nor picks one of two."""
+    values, quote = command.having("value"), command.said.quote
+    if strange := [span for span in values if span.is_unknown]:
+        raise DeclinedError("unsupported", f'"{quote(strange)}" is no known value')
+    named = [cue.partition(":")[0] for cue in found if cue.partition(":")[0] in cues.VALUES]
+    named += ["number" for span in values if span.number is not None]
+    if len(named) > len(set(named)) or (values and verb not in _TAKES_VALUE):
+        raise refused("unclear", quote(command.spans))
+
+
+def _contrary(command: Command, verb: str, found: set[str]) -> list[Span]:
+    """Before a value, a preposition is no action; and a particle may turn the verb for shutting."""
+
+    def is_against(span: Span) -> bool:
+        fitting = [_FITS[cue] for cue in span.cues if cue in _FITS]
+        is_led = "prep" in span.cues and "to" in found
+        return bool(fitting) and not is_led and not any(verb in some for some in fitting)
+
+    is_free = verb == "ask" or found & {"unwanted", "shut"}
+    return [] if is_free else list(filter(is_against, _ordering(command)))
+
+
+def _ordering(command: Command) -> list[Span]:
+    """The wording that surely belongs to the order, and not to a statement beside it."""
+    parts = clauses.split_at_pauses(command.having("other", "target", "value"))
+    orders = [part for part in parts if "verb" in cues_of(part)]
+    own = [span for part in orders or parts for span in part]
+    loose = {"particle", "is", "complaint"} if orders else {"particle"}
+    stated = {b for a, b in pairwise(own) if "is" in a.cues and orders}
+    wording = set(command.having("other")) - stated
+    return [span for span in clauses.firm(own) if span in wording and not span.cues & loose]

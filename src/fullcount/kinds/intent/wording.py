@@ -68,7 +68,9 @@ def uses(said: Utterance, at: int) -> list[str]:
         return []
     found = [_stems(said, span), *(term.group for term in span.terms if term.group)]
     if span.cues & _MEANINGS:
-        found.append(MEANING + " ".join(sorted(span.cues & {"verb", *_MEANINGS})))
+        # As a particle, a word for up or down often means no such thing.
+        telling = _MEANINGS | ({"verb"} if span.cues & cues.DIRECTIONS else set())
+        found.append(MEANING + " ".join(sorted(span.cues & telling)))
     return [*found, *_with_verb(said, at)]
 
 

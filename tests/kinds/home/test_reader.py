@@ -182,6 +182,8 @@ def test_a_plain_order_reaches_a_thing_of_any_name(home, name):
     ("lang", "text"),
     [
         ("en", "remember to turn off the desk lamp"),
+        ("en", "there is no need to a bit dimmer"),
+        ("en", "neighbour's blinds down please"),
         ("fr", "pense à éteindre la lumière"),
         ("fr", "ouvre plus le garage"),
         ("fr", "éteins plus la lumière"),

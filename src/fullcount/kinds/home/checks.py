@@ -122,7 +122,9 @@ def _is_in_statement(command: Command, negation: Span) -> bool:
     part = next(one for one in clauses.split_at_pauses(command.spans) if negation in one)
     before, rest = part[: part.index(negation)], part[part.index(negation) + 1 :]
     following = next((one for one in rest if not (one.is_empty or "to" in one.cues)), None)
-    if following and following.cues & {"verb", "complaint", *cues.VERBS - {"play"}}:
+    is_denied = following and following.cues & {"verb", "complaint", *cues.VERBS - {"play"}}
+    # With no pause to end it, a negation that leads on with "to" reaches the command.
+    if is_denied or ("to" in cues_of(rest[:1]) and part[-1] is command.spans[-1]):
         return False
     has_subject = "remark" in cues_of([*before, negation]) and following is not None
     is_ahead = part[-1] is not command.spans[-1] and not cues_of(part) & {"verb", *cues.VERBS}

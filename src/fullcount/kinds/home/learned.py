@@ -107,8 +107,7 @@ class Command:
         """What an unknown word may be, and how sure it must be that it is none of those."""
         spans, bars = self.spans, costs.load()
         before, after = cues_of(spans[max(at - 1, 0) : at]), spans[at + 1 :]
-        is_joined = bool(after) and after[0].start == spans[at].end and bool(after[0].terms)
-        if is_joined and self.said.names.lexicon.wording.compounds:
+        if after and after[0].terms and self._qualifies(spans[at], after[0]):
             return ["target"], _NEVER
         if "so" in before or ("is" in before and "verb" in cues_of(after)):
             # What a statement or a reason says of something is seldom a name.
@@ -119,6 +118,12 @@ class Command:
         is_beside_name = any(one.terms or one.scopes for one in spans[max(at - 1, 0) : at + 2])
         is_suspect = is_beside_name or not self._names_a_thing
         return ["target", "value", "when"], bars.suspect_bar if is_suspect else bars.unknown_bar
+
+    def _qualifies(self, span: Span, name: Span) -> bool:
+        """Whether it is the first part of a compound with the name, or says whose that is."""
+        lexicon, written = self.said.names.lexicon, self.said.tokens[span.tokens[-1]].text
+        is_owner = lexicon.grammar.words.contraction.search(written) and not name.cues
+        return bool(is_owner) or (lexicon.wording.compounds and name.start == span.end)
 
     def _of_known(self, at: int) -> tuple[list[str], float]:
         span = self.spans[at]

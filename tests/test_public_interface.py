@@ -18,7 +18,7 @@ ARGUMENTS = {
     "assert_passes": "feature * corpus model min_accuracy latency_gate runs_dir",
     "structured": "schema instructions * model tools score fallback gate attempts tool_budget "
     "timeout_s tool_timeout_s max_tokens context json_mode log",
-    "watch": "folder * model sensitivity rules sealed",
+    "watch": "folder * model sensitivity rules me sealed",
     "Rule": "text * id fires quiet off",
     "Watcher.listen": "self source * on_alert on_notice on_text on_ready on_message "
     "real_time rate device",
@@ -28,7 +28,7 @@ ARGUMENTS = {
 }
 MEMBERS = {
     "Watcher": "__enter__ __exit__ close listen rules set_rules stop",
-    "Alert": "at delay end message quote rule rule_text score start to_json window",
+    "Alert": "at delay end message quote rule rule_text score speaker start to_json window",
     "Notice": "at detail kind reason rule to_json window",
     "Feature": "__call__ __enter__ __exit__ acall close devices fingerprint set_devices "
     "set_home warm",
@@ -44,7 +44,8 @@ FLAGS = {
     "--stress "
     "--sensitivity --source-text --speaking-rate --audio --transcript --labels",
     "watch": "--json --sensitivity --model --models --rules --show-text --save-transcript "
-    "--real-time --rate --device --panel --port --notify --sound --hide-quote --on-alert --sealed",
+    "--real-time --rate --device --panel --port --notify --sound --hide-quote --on-alert "
+    "--me --sealed",
     "serve": "--host --port --wyoming --home-assistant --allow --model --models --log --sealed",
     "correct": "--area --earlier --home-assistant --from --undo --model --models --lang",
     "profiles": "--json",

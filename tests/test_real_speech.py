@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import wave
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,21 @@ def test_silence_and_hiss_give_no_text_and_speech_after_them_still_alerts():
     assert len(finals) == 1
     assert [(one.rule, "Friday" in one.quote) for one in alerts] == [("date", True)]
     assert alerts[0].start == pytest.approx(120, abs=0.5)
+
+
+def test_each_channel_of_a_recording_is_a_speaker(cli):
+    voice = synthesis.open_voice(DEFAULT_VOICES["en"])
+    theirs, mine = voice("I promise to pay on Monday."), voice("I promise to ship on Friday.")
+    sound = np.zeros((len(theirs) + len(mine) + 2 * RATE, 2))
+    sound[: len(theirs), 0], sound[len(theirs) + RATE : -RATE, 1] = theirs, mine
+    for name, channels in (("both.wav", sound), ("one.wav", sound[:, :1])):
+        with wave.open(name, "wb") as file:
+            file.setparams((channels.shape[1], 2, RATE, 0, "NONE", ""))
+            file.writeframes((channels * 32_767).astype("<i2").tobytes())
+    folder = english_feature('Alert when I say "promise".')
+    [alert] = cli("watch", folder, "both.wav", "--me", "right", "--json").out.splitlines()
+    assert (json.loads(alert)["speaker"], "Friday" in alert) == ("right", True)
+    assert "has no left and right" in cli("watch", folder, "one.wav", "--me", "right").err
 
 
 def test_each_language_of_a_phrase_is_written_and_a_voice_without_words_is_marked():

@@ -14,7 +14,7 @@ from support.watching import PATIENCE_S, feature, keyword_model, transcript
 
 from fullcount.kinds.watch.strategies import LEVELS, PATHS, Profiles
 
-SAID = ("A secret.", 0, 1), ("Done by friday.", 62, 64), ("Yes, friday.", 70, 71)
+SAID = ("A secret.", 0, 1), ("Done by friday.", 62, 64), ("By friday.", 70, 71)
 
 
 @pytest.fixture
@@ -177,7 +177,7 @@ def test_a_file_in_place_of_the_feature_is_named_as_that(cli):
     [
         (lambda _: "prose", 3),
         (lambda _: time.sleep(0.6) or {}, 3),
-        (lambda asked: keyword_model(asked) if "Yes" in asked.text else "prose", 0),
+        (lambda asked: keyword_model(asked) if "By friday" in asked.text else "prose", 0),
     ],
     ids=["all junk", "all late", "some usable"],
 )

@@ -39,6 +39,10 @@ def command(
     rules: Annotated[
         Path | None, _Option(metavar="FILE", help="Rules, one a line, in place of the feature's.")
     ] = None,
+    me: Annotated[
+        str | None,
+        _Option(metavar="NAME", help='The speaker that a rule\'s "I" means, or left or right.'),
+    ] = None,
     show_text: Annotated[bool, _Option("--show-text", help="Also print what is heard.")] = False,
     save_transcript: Annotated[
         Path | None, _Option(metavar="FILE", help="Keep what is heard in a new file.")
@@ -97,14 +101,14 @@ def command(
             with shared.needing_extra("serve"):
                 from fullcount.serve.panel import server
 
-            models, live = prepared(Path(feature), model, sensitivity, rules)
+            models, live = prepared(Path(feature), model, sensitivity, rules, me)
             stack.callback(models.close)
             first = _first_input(audio, device, rate, models.folder, real_time=real_time)
             kept = save_transcript and stack.enter_context(closing(_Kept(save_transcript)))
             server.run(models, live, outlets, port=port or 0, first=first, on_event=show)
         else:
             watcher = stack.enter_context(
-                Watcher(Path(feature), model, sensitivity, rules, sealed=sealed)
+                Watcher(Path(feature), model, sensitivity, rules, me=me, sealed=sealed)
             )
             source: Source = _standard_input() if audio == "-" else audio
             events = watcher.events(source, real_time=real_time, rate=rate, device=device)

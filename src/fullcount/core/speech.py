@@ -5,6 +5,8 @@ from dataclasses import dataclass
 RATE = 16_000
 # Audio moves in chunks of 100 ms.
 CHUNK = RATE // 10
+# The speakers of a recording that has a channel for each side.
+SIDES = ("left", "right")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,7 @@ class Final:
     end: float
     # Whether its window closes at once. Such a window is judged with the one before as context.
     closes: bool = False
+    speaker: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

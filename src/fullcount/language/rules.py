@@ -15,6 +15,8 @@ class Claims(Table, frozen=True, kw_only=True):
     exception: str
     # Like `act`, but of anyone other than the speaker.
     others_act: str = ""
+    # A text in place of a short answer: the question, and then that answer.
+    answer: str = ""
 
 
 class RuleWording(Table, frozen=True, kw_only=True):
@@ -40,6 +42,8 @@ class RuleWording(Table, frozen=True, kw_only=True):
     # A trigger that opens with this is an act. One that `topic` finds words in is a topic.
     person: Pattern = NEVER
     topic: Pattern = NEVER
+    # An act that opens with this is the user's own.
+    first_person: Pattern = NEVER
     # Whether a clause may leave out its subject, so that what is no topic is the speaker's act.
     drops_subject: bool = False
     # The words that mark an exception, and those between one exception and the next.

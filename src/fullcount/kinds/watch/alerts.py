@@ -3,7 +3,11 @@
 from collections import deque
 from dataclasses import dataclass
 
+from fullcount.core.text import plain
 from fullcount.kinds.watch.events import Alert, Notice
+
+# A repeat may add this many words, such as "as I said".
+_MOST_ADDED = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,24 +29,32 @@ class AlertFilter:
     def __init__(self, pace: Pace) -> None:
         self._pace = pace
         self.muted = frozenset[str]()
-        self._last: dict[str, float] = {}
+        self._cooling: list[Alert] = []
         self._recent: deque[float] = deque(maxlen=pace.cap or 0)
 
     def admit(self, alert: Alert) -> Alert | Notice:
         pace, now = self._pace, alert.at
-        self._last = {rule: at for rule, at in self._last.items() if now - at < pace.cooldown_s}
+        self._cooling = [one for one in self._cooling if now - one.at < pace.cooldown_s]
         if alert.rule in self.muted:
             return suppressed(alert, "muted", "the rule is muted")
         if alert.delay > pace.stale_s:
             return suppressed(alert, "stale", f"it came {alert.delay:.0f} s after the words")
-        if alert.rule in self._last:
-            ago = now - self._last[alert.rule]
-            return suppressed(alert, "cooldown", f"the rule alerted {ago:.0f} s ago")
+        if said := next((one for one in self._cooling if _repeats(alert, one)), None):
+            return suppressed(alert, "cooldown", f"the same alerted {now - said.at:.0f} s ago")
         if len(self._recent) == pace.cap and now - self._recent[0] < pace.cap_s:
             return suppressed(alert, "cap", f"the cap is {pace.cap} in {pace.cap_s:g} s")
-        self._last[alert.rule] = now
+        self._cooling.append(alert)
         self._recent.append(now)
         return alert
+
+
+def _repeats(alert: Alert, earlier: Alert) -> bool:
+    """One word in place of another, such as a day or an amount, makes it another matter."""
+    new, old = (set(plain(one.quote).split()) for one in (alert, earlier))
+    is_same_matter = new <= old or (
+        old <= new and len(new - old) <= min(_MOST_ADDED, len(old) // 2)
+    )
+    return is_same_matter and (alert.rule, alert.speaker) == (earlier.rule, earlier.speaker)
 
 
 def suppressed(alert: Alert, reason: str, why: str) -> Notice:

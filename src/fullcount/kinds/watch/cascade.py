@@ -54,7 +54,7 @@ class Cascade:
         odds, said = self.proposer.odds(proposal), quotes.joined(candidate.sentences)
         ruling = Ruling(rule=rule.id, decision="alert", quote=said if odds > HOPELESS else "")
         if self.proposer.has_model and HOPELESS < odds < _BEYOND_DOUBT:
-            outcome = yield from opinion.asked(rule, said, compact=self.compact)
+            outcome = yield from opinion.asked(rule, candidate.text, compact=self.compact)
             if not outcome.ok:
                 return prompt.failure(rule, outcome)
             odds = self.proposer.odds(proposal, opinion.odds(outcome))

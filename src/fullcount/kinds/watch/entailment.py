@@ -67,7 +67,7 @@ class Proposer:
 
     def propose(self, candidate: Candidate) -> Proposal:
         """For the trigger that does best. Checks stop once no alert is possible."""
-        read = wording.read(candidate.rule.text)
+        read = wording.read(candidate.rule.text).of_speaker(candidate.is_mine)
         tried = (self._for_trigger(one, candidate) for one in read.triggers)
         found = max(tried, key=self.odds, default=_unmet(candidate))
         for exception in read.exceptions:
@@ -78,7 +78,7 @@ class Proposer:
         return found
 
     def _for_trigger(self, trigger: Trigger, candidate: Candidate) -> Proposal:
-        text = _text(candidate.sentences)
+        text = quotes.simplified(candidate.text)
         if trigger.words and exact.sentence_with(trigger.words, candidate.sentences):
             return Proposal(candidate, Evidence(bias=1.0, english=_SURE), is_bilingual=False)
         if trigger.words or (own_claim := claims.trigger(trigger, text)) is None:
@@ -97,7 +97,7 @@ class Proposer:
             evidence = evidence._replace(readiness=self._readiness(claim))
         if candidate.sentences[1:] and not self._adds(candidate.sentences, claim):
             return _unmet(candidate)
-        if self.odds(found._replace(evidence=evidence)) > HOPELESS:
+        if not candidate.question and self.odds(found._replace(evidence=evidence)) > HOPELESS:
             evidence = evidence._replace(exception=self._done_by_another(trigger, text))
         return found._replace(evidence=evidence)
 
@@ -125,7 +125,7 @@ class Proposer:
 
     def _excuses(self, exception: Exemption, candidate: Candidate) -> float:
         """The log-odds that the exception holds. Its amount may come in the next sentence."""
-        text = _text(candidate.sentences)
+        text = quotes.simplified(candidate.text)
         for said in (text, _text([candidate.following])):
             if exception.limit and (found := exception.limit.said(said)):
                 return _CERTAIN if all(map(exception.limit.takes, found)) else -_CERTAIN

@@ -40,6 +40,10 @@ class Job:
     rules: Sequence[Rule]
     carried: Window | None = None
     settled: Sequence[str] = ()
+    # False where it is known that someone other than `me` speaks.
+    is_mine: bool = True
+    # For a window of mine: the sentence with which someone else has just ended their turn.
+    after: str = ""
 
     def pieces(self, rule: str) -> tuple[Final, ...]:
         """All that this rule's ruling may rest on."""
@@ -100,6 +104,7 @@ class Alert:
     end: float
     at: float
     window: int
+    speaker: str | None = None
 
     @property
     def delay(self) -> float:

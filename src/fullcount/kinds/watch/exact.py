@@ -14,13 +14,16 @@ Pieces = tuple[Final, ...]
 _POSSESSIVE = re.compile(r"['\u2019]s\b")
 
 
-def ruling(rule: Rule, pieces: Pieces) -> Ruling | None:
+def ruling(rule: Rule, pieces: Pieces, is_mine: bool = True) -> Ruling | None:
     """None where it takes a model. A `fires` counts as whole sentences or as whole lines."""
+    whole = wording.read(rule.text)
+    read = whole.of_speaker(is_mine)
+    if whole.triggers and not read.triggers:
+        return Ruling(rule=rule.id, decision="no_alert")
     for parts in (_sentences(pieces), [piece.text for piece in pieces]) if rule.fires else ():
         if run := next(_runs(parts, rule.fires), None):
             return _alert(rule, quotes.joined(parts[run.start : run.stop]))
-    read, left = wording.read(rule.text), passages(rule, pieces)
-    given = read.words
+    given, left = read.words, passages(rule, pieces)
     found = given and sentence_with(given, [one for part in left for one in _sentences(part)])
     if found:
         return None if read.exceptions else _alert(rule, found)

@@ -79,7 +79,18 @@ class WatchFolder:
         return rule_files.read(self.rules_file)
 
     def machine(self, rules: Sequence[Rule]) -> Machine:
-        return Machine(rules, self.settings.timing.cuts(), self.settings.timing.pace())
+        timing = self.settings.timing
+        return Machine(rules, timing.cuts(), timing.pace(), self.settings.me)
+
+    def with_me(self, me: str | None) -> "WatchFolder":
+        return replace(self, settings=self.settings.model_copy(update={"me": me})) if me else self
+
+    def classifiers(self, rules: Sequence[Rule]) -> tuple[Entailment, ...]:
+        """The entailment models that these rules may need."""
+        if not wording.need_judge(rules):
+            return ()
+        has_chinese = any(quotes.has_chinese(rule.text) for rule in rules)
+        return self.verifiers[: 1 + (has_chinese or self.settings.speech.languages != ["en"])]
 
     def located(self, name: str) -> str:
         """An `hf:` name as it is, or a path from the feature's folder."""
@@ -108,7 +119,8 @@ class WatchFolder:
 
     def model_for(self, rules: Sequence[Rule]) -> str:
         """Unless one is named, a language model is used only for Chinese, where it gains much."""
-        has_chinese = any(quotes.has_chinese(rule.text) for rule in rules if not rule.off)
+        judged = [rule for rule in rules if wording.need_judge([rule])]
+        has_chinese = any(quotes.has_chinese(rule.text) for rule in judged)
         return self.settings.model or (weights.fitted().second_opinion if has_chinese else "none")
 
     def is_model_alone(self, mode: Mode) -> bool:
@@ -130,8 +142,7 @@ class WatchFolder:
             return replace(with_opinion, compact=mode.compact) if mode.model else by_entailment
 
         behaviour = chosen.model_dump(mode="json", exclude=_NOT_BEHAVIOUR, exclude_defaults=True)
-        has_chinese = any(quotes.has_chinese(rule.text) for rule in rules if not rule.off)
-        judges = [one.name for one in self.verifiers[: 1 + has_chinese] if not chosen.judge.alone]
+        judges = [] if chosen.judge.alone else [one.name for one in self.classifiers(rules)]
         models = (*judges, *map(self.located, chosen.speech.models))
         parts = {
             "settings": fingerprint(behaviour),
@@ -160,7 +171,7 @@ class WatchFolder:
             context=chosen.context,
             repack=chosen.repack,
             timeout_s=chosen.timeout_s,
-            encoders=tuple(self.fits.names),
+            encoders=tuple(self.fits.names) if wording.need_judge(rules) else (),
             other_models=models,
         )
 

@@ -1,12 +1,13 @@
 """Judge one window: route, then verify each candidate by itself."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from fullcount.core.encoder import Encoder
 from fullcount.core.model import Request
+from fullcount.core.text import words
 from fullcount.engine.loop import Mode
 from fullcount.engine.tools import ToolUse
 from fullcount.kinds.watch import exact, quotes
@@ -15,9 +16,12 @@ from fullcount.kinds.watch.events import Job, Ruling
 from fullcount.kinds.watch.routing import Match, Router
 from fullcount.kinds.watch.strategies import Level, Profiles, Strategy
 from fullcount.kinds.watch.verifier import Candidate, Verifier
+from fullcount.language import pack
 from fullcount.models import recorded
 
 Judging = Generator[Request | ToolUse, Any, list[Ruling]]
+# A longer answer says for itself what it does.
+_MOST_ANSWER_WORDS = 8
 
 
 class Judge:
@@ -43,7 +47,7 @@ class Judge:
         strategy, verifier = self.strategy(len(job.rules), level, mode), self._verifier_for(mode)
         # A recording that names no job holds a reply for every rule, with none settled beforehand.
         settles = () if mode.recorded_job == recorded.ONLY_JOB else job.rules
-        settled = (exact.ruling(rule, job.pieces(rule.id)) for rule in settles)
+        settled = (exact.ruling(rule, job.pieces(rule.id), job.is_mine) for rule in settles)
         rulings = {ruling.rule: ruling for ruling in settled if ruling}
         found = self.candidates(job, strategy, verifier, settled=set(rulings))
         for candidate in verifier.shortlist(found, strategy.path == "routed"):
@@ -76,4 +80,20 @@ class Judge:
                     matches = [Match(0, 0, 0.0, 0.0)] * len(job.rules)
                 for rule, match in zip(job.rules, matches, strict=True):
                     if pieces in passages[rule.id] and strategy.verifies(match.rank):
-                        yield Candidate(rule, pieces, said, match, "".join(following[:1]))
+                        after = "".join(following[:1])
+                        yield Candidate(rule, pieces, said, match, after, job.is_mine)
+        if verifier.reads_match:
+            yield from self._answers(job, strategy, passages)
+
+    def _answers(
+        self, job: Job, strategy: Strategy, passages: Mapping[str, Sequence[exact.Pieces]]
+    ) -> Iterator[Candidate]:
+        """A short answer to another's question may do what its own words do not say."""
+        first, pieces = quotes.sentences(job.window.text)[:1], tuple(job.window.pieces)
+        rules = [rule for rule in job.rules if pieces in passages[rule.id]]
+        is_asked = job.after.endswith("?") and pack.of_rule(job.after).rules.claims.answer
+        if is_asked and first and len(words(first[0])) <= _MOST_ANSWER_WORDS:
+            matches = self.router.match([f"{job.after} {first[0]}"], rules)
+            for rule, match in zip(rules, matches, strict=True):
+                if strategy.verifies(match.rank):
+                    yield Candidate(rule, pieces, first, match, question=job.after)

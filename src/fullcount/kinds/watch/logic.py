@@ -11,7 +11,7 @@ from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.spec import Spec
 from fullcount.core.speech import Final
 from fullcount.engine.loop import Logic, Mode, Performer, Steps
-from fullcount.kinds.watch import glosses, quotes, suggestion
+from fullcount.kinds.watch import glosses, quotes, suggestion, wording
 from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.rules import Rule
@@ -38,7 +38,8 @@ class WatchLogic(Logic):
         return self.model_prefix
 
     def fit(self) -> None:
-        self.judge.router.warm(self.rules)
+        if wording.need_judge(self.rules):
+            self.judge.router.warm(self.rules)
 
     def prepare(self, performer: Performer, mode: Mode) -> None:
         self.gloss(self.unglossed(self.rules, mode), performer)

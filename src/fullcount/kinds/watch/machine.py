@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fullcount.core.speech import Cuts, Final, Partial, Silence
+from fullcount.core.text import fold
 from fullcount.kinds.watch import quotes, windows, wording
 from fullcount.kinds.watch.alerts import AlertFilter, Pace, suppressed
 from fullcount.kinds.watch.events import (
@@ -47,14 +48,17 @@ class _Busy(NamedTuple):
 class Machine:
     """Every window that closes is either decided or reported as dropped, once, oldest first."""
 
-    def __init__(self, rules: Sequence[Rule], cuts: Cuts, pace: Pace) -> None:
-        self._rules, self._pace = tuple(rules), pace
+    def __init__(
+        self, rules: Sequence[Rule], cuts: Cuts, pace: Pace, me: str | None = None
+    ) -> None:
+        self._rules, self._pace, self._me = tuple(rules), pace, me
         self._buffer, self._filter = windows.Buffer(cuts), AlertFilter(pace)
         self._queue: deque[Window] = deque()
         self._busy: _Busy | None = None
         self._lost: JudgeLost | None = None
         # The last window, if the next one is to be judged with it.
         self._earlier: Decided | None = None
+        self._last: Window | None = None
         self._took = deque([0.0], maxlen=_TIMED_WINDOWS)
         self._has_ended = False
 
@@ -136,14 +140,24 @@ class Machine:
         while len(self._queue) > 1 and ready > self._queue[0].end + self._pace.stale_s:
             yield _dropped(self._queue.popleft(), "stale", now)
         window, earlier, self._earlier = self._queue.popleft(), self._earlier, None
-        job = Job(window=window, rules=self._rules)
-        if earlier and earlier.job.window.number == window.number - 1:
+        before, self._last = self._last, window
+        job = Job(window=window, rules=self._rules, is_mine=self._is_mine(window))
+        is_next = before is not None and before.number == window.number - 1
+        if before and is_next and before.speaker != window.speaker:
+            is_answer = job.is_mine and window.start - before.end <= self._pace.carry_s
+            if is_answer and not self._is_mine(before):
+                job = replace(job, after="".join(quotes.sentences(before.text)[-1:]))
+        elif earlier and earlier.job.window.number == window.number - 1:
             # Its own text alone, and not what it was given, so that nothing piles up.
             since, most = window.start - self._pace.carry_s, self._pace.carry_characters
             carried = windows.tail(earlier.job.window, since, most)
             job = replace(job, carried=carried, settled=tuple(earlier.alerts) if carried else ())
         self._busy = _Busy(job, now)
         yield job
+
+    def _is_mine(self, window: Window) -> bool:
+        """Words that nobody is named for may be mine."""
+        return not (self._me and window.speaker) or fold(window.speaker) == fold(self._me)
 
     def _finish(self, now: float) -> Iterator[Notice]:
         """A deferred window waits for the next one, and after the last window none will come."""
@@ -164,7 +178,7 @@ class Machine:
                 alerts[name] = Alert(
                     rule=name, rule_text=asked[name].text, quote=quote.text,
                     message=ruling.message, score=ruling.score, start=quote.start,
-                    end=quote.end, at=now, window=job.window.number,
+                    end=quote.end, at=now, window=job.window.number, speaker=job.window.speaker,
                 )  # fmt: skip
             else:
                 reason = "the quote is not in the transcript"

@@ -110,6 +110,8 @@ class WatchSettings(Table):
     model: Name | None = None
     sensitivity: Annotated[Level, _Lower] = "medium"
     language: Annotated[Literal["en", "zh"], _Lower] = "en"
+    # Whose words a rule's "I" means: a speaker's name, or a recording's channel.
+    me: Name | None = None
     messages: bool = False
     timeout_s: Annotated[float, Field(gt=0, le=86_400)] = 30.0
     context: Annotated[int, Field(ge=256, le=1_048_576)] = 2048

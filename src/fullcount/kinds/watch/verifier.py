@@ -6,9 +6,11 @@ from typing import Any, NamedTuple, Protocol
 from fullcount.core.model import Request
 from fullcount.core.speech import Final
 from fullcount.engine.tools import ToolUse
+from fullcount.kinds.watch import quotes
 from fullcount.kinds.watch.events import Ruling
 from fullcount.kinds.watch.routing import Match
 from fullcount.kinds.watch.rules import Rule
+from fullcount.language import pack
 
 # A verifier does no I/O: it yields each request for a language model, and is sent the reply.
 Verifying = Generator[Request | ToolUse, Any, Ruling]
@@ -23,6 +25,17 @@ class Candidate(NamedTuple):
     match: Match
     # The sentence after those, if it has been heard.
     following: str = ""
+    is_mine: bool = True
+    # The question that they answer, if they are to be read as its answer.
+    question: str = ""
+
+    @property
+    def text(self) -> str:
+        """What a model is shown."""
+        said = quotes.joined(self.sentences)
+        if not self.question:
+            return said
+        return pack.of_rule(self.question).rules.claims.answer.format(self.question, said)
 
 
 class Verifier(Protocol):

@@ -1,4 +1,4 @@
-"""Buffer final text into windows. Where they are cut depends on audio time alone."""
+"""Buffer final text into windows. Where they are cut depends on audio time and speakers alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +23,10 @@ class Window:
     @cached_property
     def text(self) -> str:
         return joined([piece.text for piece in self.pieces])
+
+    @property
+    def speaker(self) -> str | None:
+        return self.pieces[0].speaker
 
     @property
     def start(self) -> float:
@@ -62,6 +66,8 @@ class Buffer:
         return [window]
 
     def _is_past(self, heard: Heard) -> bool:
+        if isinstance(heard, Final) and heard.speaker != self._pieces[0].speaker:
+            return True
         pause = start_of(heard) - max(piece.end for piece in self._pieces)
         length = heard.end - self._pieces[0].start
         return pause >= self._cuts.silence_s - _SLACK_S or length > self._cuts.longest_s + _SLACK_S

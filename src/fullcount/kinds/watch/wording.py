@@ -39,6 +39,11 @@ class Trigger:
     words: tuple[str, ...] = ()
     limit: Limit | None = None
 
+    @property
+    def is_mine(self) -> bool:
+        """Whether it is about what "I" do, so that nobody else's words can meet it."""
+        return self.is_act and bool(_known("first_person").match(self.text))
+
     def __str__(self) -> str:
         if self.words:
             return " / ".join(f"\u201c{word}\u201d" for word in self.words)
@@ -66,6 +71,14 @@ class Wording:
     def words(self) -> list[str]:
         """The given words of all its triggers."""
         return [word for trigger in self.triggers for word in trigger.words]
+
+    @property
+    def needs_judge(self) -> bool:
+        return bool(self.exceptions) or not all(trigger.words for trigger in self.triggers)
+
+    def of_speaker(self, is_mine: bool) -> "Wording":
+        """Without the triggers that someone else's words cannot meet."""
+        return replace(self, triggers=tuple(t for t in self.triggers if is_mine or not t.is_mine))
 
     def __str__(self) -> str:
         labelled = {"": self.triggers, "not: ": self.exceptions, "not understood: ": self.unread}
@@ -118,6 +131,11 @@ def read(text: str) -> Wording:
         tuple(Exemption(one, amounts.limit_in(one)) for one in exceptions[:_MOST_EXCEPTIONS]),
         tuple(unread),
     )
+
+
+def need_judge(rules: Iterable[Rule]) -> bool:
+    """Rules that only name words are decided with no model."""
+    return any(read(rule.text).needs_judge for rule in rules if not rule.off)
 
 
 def notes(rules: Iterable[Rule]) -> list[str]:

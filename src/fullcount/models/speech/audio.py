@@ -32,14 +32,18 @@ _SLACK_S = 0.5
 _OPPOSITE, _STEREO_GAIN = -0.5, np.float32(0.5**0.5)
 
 
-def from_file(path: Path) -> Iterator[Floats]:
+def from_file(path: Path, channel: int | None = None) -> Iterator[Floats]:
     """Any format that FFmpeg reads, with all its tracks and channels mixed to one.
+
+    With `channel`, it is that one of two alone.
 
     A file that is not audio fails here. One that is damaged fails once its sound has been given.
     """
     with _opened(path) as container:
         tracks = [n for n, stream in enumerate(container.streams.audio) if stream.codec_context]
-    sounds = [_chunks(_resampled(_frames(path, track))) for track in tracks]
+        if channel is not None and [container.streams.audio[n].channels for n in tracks] != [2]:
+            raise InputError(f"{path}: has no left and right, as it is not one track in stereo")
+    sounds = [_chunks(_resampled(_frames(path, track), channel)) for track in tracks]
     mixed = map(_summed, zip_longest(*sounds, fillvalue=np.zeros(0, np.float32)))
     # Some formats are taken on the word of the file's name, and then give nothing.
     if (first := next(mixed, None)) is None:
@@ -194,7 +198,7 @@ def _wave_header(data: bytes) -> tuple[int, int, bytes]:
     return rate, channels, data[samples:]
 
 
-def _resampled(frames: Iterable[Any]) -> Iterator[Floats]:
+def _resampled(frames: Iterable[Any], channel: int | None = None) -> Iterator[Floats]:
     # Files that were joined can change their format part-way.
     for (_, channels, *_), alike in groupby(frames, _form):
         resampler = require("av").AudioResampler(
@@ -203,7 +207,9 @@ def _resampled(frames: Iterable[Any]) -> Iterator[Floats]:
         sounds = (
             one.to_ndarray() for frame in chain(alike, [None]) for one in resampler.resample(frame)
         )
-        yield from _one_channel(sounds)
+        yield from _one_channel(
+            sounds if channel is None else (s[[channel % len(s)]] for s in sounds)
+        )
 
 
 def _form(frame: Any) -> tuple[object, ...]:

@@ -3,6 +3,7 @@
 import html
 import io
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from fullcount.serve.panel.talk import Line, Note, Raised, Talk
 FORMAT = 1
 # Long enough that each block of a scenario is a window of its own.
 _BLOCK_PAUSE_S = 2.0
+_MARKUP = re.compile(r"<(?=[/A-Za-z])|(?<=--)>")
 
 
 class Subject(NamedTuple):
@@ -71,7 +73,7 @@ def as_json(subject: Subject) -> str:
 def as_captions(form: str) -> Callable[[Subject], str]:
     def written(subject: Subject) -> str:
         captions = [
-            webvtt.Caption(_stamp(one.start), _stamp(one.end), html.escape(one.text, quote=False))
+            webvtt.Caption(_stamp(one.start), _stamp(one.end), _cue_text(one, form))
             for one in subject.talk.entries
             if isinstance(one, Line)
         ]
@@ -80,6 +82,15 @@ def as_captions(form: str) -> Callable[[Subject], str]:
         return file.getvalue() + "\n"
 
     return written
+
+
+def _cue_text(line: Line, form: str) -> str:
+    """SRT has no entities, but its players and our own reader obey tags."""
+    if form == "srt":
+        who = f"[{line.speaker}]: " if line.speaker else ""
+        return _MARKUP.sub(lambda found: html.escape(found.group()), who + line.text)
+    who = f"<v {html.escape(line.speaker)}>" if line.speaker else ""
+    return who + html.escape(line.text, quote=False)
 
 
 def as_scenario(subject: Subject) -> str:

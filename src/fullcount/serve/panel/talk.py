@@ -28,6 +28,7 @@ class Line(Struct, tag="line"):
     marks: list[Mark] = field(default_factory=list)
     # The rules that the user says it should have fired.
     missed: list[str] = field(default_factory=list)
+    speaker: str | None = None
 
 
 class Raised(Struct, tag="alert"):
@@ -107,7 +108,7 @@ class Talk:
                 line = Line(
                     len(self.entries), self._time(start), self._time(end), quotes.joined([text])
                 )
-                self._lines[said] = line
+                line.speaker, self._lines[said] = said.speaker, line
                 self._add(line)
             case Closed(window=window):
                 self._waiting[window.number] = time.monotonic()

@@ -1,4 +1,4 @@
-"""SRT and WebVTT captions, as the rows of a transcript."""
+"""SRT, SBV and WebVTT captions, as the rows of a transcript."""
 
 import html
 import re
@@ -24,6 +24,9 @@ _ASIDES = ("WEBVTT", "NOTE", "STYLE", "REGION")
 # SRT differs from WebVTT in numbering each cue, and in the comma of its times.
 _CUE_NUMBER = re.compile(r"^[ \t]*\d+[ \t]*\n(?=.*-->)", re.MULTILINE)
 _COMMA = re.compile(r"(?<=:\d\d),(?=\d)")
+# SBV parts its two times with a comma.
+_SBV_TIMES = re.compile(r"^(\d+:\d\d:\d\d\.\d+),(?=\d+:\d\d:\d\d\.\d+\s*$)")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>", re.IGNORECASE)
 
 
 class _Cue(NamedTuple):
@@ -31,6 +34,7 @@ class _Cue(NamedTuple):
     start_ms: int
     end_ms: int
     lines: list[str]
+    speaker: str | None = None
 
 
 def read(path: Path) -> Iterator[Row]:
@@ -41,7 +45,7 @@ def read(path: Path) -> Iterator[Row]:
             continue
         if said := cue.lines[1:] if _rolls_on(before, cue) else cue.lines:
             times = {"start": cue.start_ms / 1000, "end": cue.end_ms / 1000}
-            yield Row(cue.line, {**times, "text": " ".join(said)})
+            yield Row(cue.line, {**times, "text": " ".join(said), "speaker": cue.speaker})
         before = cue
 
 
@@ -53,11 +57,12 @@ def _rolls_on(before: _Cue, cue: _Cue) -> bool:
 
 def _cues(path: Path) -> Iterator[_Cue | Row]:
     """Block by block, as the library gives no line numbers and skips what it cannot read."""
-    # Right under its times, a line of spaces is the cue's empty first line, and does not end it.
+    read = chain([""], (_SBV_TIMES.sub(rf"\1 {_ARROW} ", line) for line in decode.lines(path)))
+    # Right under its times, a blank line is the cue's empty first line, and does not end it.
     lines = (
         (number, line.strip())
-        for number, (above, line) in enumerate(pairwise(chain([""], decode.lines(path))), 1)
-        if not (_ARROW in above and line.isspace() and line != "\n")
+        for number, (above, line) in enumerate(pairwise(read), 1)
+        if not (_ARROW in above and line.isspace())
     )
     for block in (dict(group) for _, group in groupby(lines, lambda line: bool(line[1]))):
         number, first = next(iter(block.items()))
@@ -75,5 +80,10 @@ def _parsed(block: Iterable[str], timed: list[int]) -> Iterator[_Cue | Row]:
         yield Row(timed[0], problem="a cue's times must look like 00:01:02.500 --> 00:01:04.000")
         return
     for number, cue in zip(timed, cues, strict=True):
-        said = [text for line in cue.lines if (text := html.unescape(_TAG.sub("", line)).strip())]
-        yield _Cue(number, cue.start_time.in_milliseconds(), cue.end_time.in_milliseconds(), said)
+        times = cue.start_time.in_milliseconds(), cue.end_time.in_milliseconds()
+        # A cue may hold several voices, each from its tag on.
+        unnamed, *voiced = _VOICE.split("\n".join(cue.lines))
+        for name, text in [("", unnamed), *zip(voiced[::2], voiced[1::2], strict=True)]:
+            bare = (html.unescape(_TAG.sub("", line)).strip() for line in text.split("\n"))
+            if (said := list(filter(None, bare))) or not voiced:
+                yield _Cue(number, *times, said, html.unescape(name).strip() or None)

@@ -8,17 +8,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fullcount.core import limits
-from fullcount.core.errors import InputError, other_format
+from fullcount.core.errors import InputError, other_format, suggest
 from fullcount.core.speech import Final, Heard, Partial, Silence, start_of
-from fullcount.core.text import clip, well_formed
+from fullcount.core.text import clip, fold, well_formed, words
 from fullcount.files import decode, rows
 from fullcount.files.records import NoHeaderError, Row
+from fullcount.kinds.watch.files import speakers
 
 FORMAT = 1
-_SUBTITLES = (".srt", ".vtt")
+_SUBTITLES = (".srt", ".vtt", ".sbv")
 SUFFIXES = (*_SUBTITLES, *rows.FORMATS, ".ndjson", ".txt")
-# A line of the greatest length that is allowed takes about 100 s to say.
-_LONGEST_LINE_S = 200
+# Nobody takes this long over a word, and in milliseconds nobody is this quick.
+_LONGEST_WORD_S = 20
+# Where recognisers' own JSON keeps its lines, and the names that tools give to who speaks.
+_LISTS = ("segments", "transcription", "chunks")
+_SPEAKERS = ("speaker", "speaker_name", "speaker_label")
 _CLOCK = re.compile(r"(?:(\d+):)?(?:(\d+):)?(\d+(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?)\s*s?")
 
 
@@ -35,7 +39,8 @@ class Transcript(NamedTuple):
     header: dict[str, Any]
 
 
-def read(path: Path, notes: list[str]) -> Transcript:
+def read(path: Path, notes: list[str], me: str | None = None) -> Transcript:
+    """One that names its speakers is refused if `me` is not among them."""
     lines, problems, header = [], [], dict[str, Any]()
     for row in _rows(path, notes):
         try:
@@ -61,6 +66,13 @@ def read(path: Path, notes: list[str]) -> Transcript:
             for at, heard in lines
             if not isinstance(heard, Silence)
         ]
+    if not header and not any(_speakers(lines)):
+        labelled = speakers.named([line.heard for line in lines])
+        lines = [Timed(line.at, heard) for line, heard in zip(lines, labelled, strict=True)]
+    if me and not (known := _speakers(lines)):
+        notes.append(f'{path}: names no speakers, so all of it counts as said by "{me}"')
+    elif me and fold(me) not in map(fold, known) and not header:
+        raise InputError(f'{path}: nobody who speaks is "{me}"{suggest(me, known)}')
     return Transcript(sorted(lines, key=lambda line: line.at), header)
 
 
@@ -87,14 +99,21 @@ def line_to_json(line: Timed) -> dict[str, Any]:
     times = {"start": heard.start, "end": heard.end, "at": at}
     kind = "final" if isinstance(heard, Final) else "partial"
     row = {"type": kind, **{key: round(t, 3) for key, t in times.items()}, "text": heard.text}
-    return {**row, "closes": True} if isinstance(heard, Final) and heard.closes else row
+    more = {"closes": heard.closes, "speaker": heard.speaker} if isinstance(heard, Final) else {}
+    return row | {key: value for key, value in more.items() if value}
+
+
+def _speakers(lines: Sequence[Timed]) -> list[str]:
+    finals = (line.heard for line in lines if isinstance(line.heard, Final))
+    return list(dict.fromkeys(final.speaker for final in finals if final.speaker))
 
 
 def _is_in_milliseconds(lines: Sequence[Timed]) -> bool:
-    """Whole numbers, with most lines too long to be in seconds. Whisper's TSV is like that."""
-    spans = [(start_of(line.heard), line.heard.end) for line in lines]
-    too_long = sum(end - start > _LONGEST_LINE_S for start, end in spans)
-    return too_long > len(spans) / 2 and all(time.is_integer() for span in spans for time in span)
+    """Whole numbers, with most lines too slow to be in seconds. Whisper's TSV is like that."""
+    said = [heard for _, heard in lines if not isinstance(heard, Silence) and words(heard.text)]
+    too_slow = sum(one.end - one.start > _LONGEST_WORD_S * len(words(one.text)) for one in said)
+    is_whole = all(time.is_integer() for one in said for time in (one.start, one.end))
+    return is_whole and too_slow > len(said) / 2
 
 
 def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
@@ -113,16 +132,28 @@ def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
             f"{path}:1: no header row names the columns text, start and end"
         ) from error
     for row in found:
-        # Whisper's own JSON.
-        segments = row.value.get("segments") if isinstance(row.value, dict) else None
-        yield from (Row(row.line, one) for one in segments) if isinstance(segments, list) else [row]
+        held = (row.value.get(key) for key in _LISTS) if isinstance(row.value, dict) else ()
+        inner = next((one for one in held if isinstance(one, list)), None)
+        yield from [row] if inner is None else (Row(row.line, one) for one in inner)
 
 
 def _is_header(cells: Sequence[str]) -> bool:
     return any(cell.strip().lower() in ("text", "start", "end") for cell in cells)
 
 
+def _times(fields: dict[str, Any]) -> dict[str, Any]:
+    """`start` and `end`, from the other ways in which tools write them."""
+    match fields:
+        case {"timestamps": {"from": start, "to": end}} | {"timestamp": [start, end]}:
+            # A last phrase that was cut off has no end.
+            return {"start": start, "end": start if end is None else end}
+        case {"start": _, "duration": _} if fields.get("end") is None:
+            return {"end": _seconds(fields, "start") + _seconds(fields, "duration")}
+    return {}
+
+
 def _line(fields: dict[str, Any]) -> Timed:
+    fields = fields | _times(fields)
     if missing := [key for key in ("text", "start", "end") if fields.get(key) is None]:
         raise ValueError(f'"{missing[0]}" is missing')
     text, start, end = fields["text"], _seconds(fields, "start"), _seconds(fields, "end")
@@ -138,8 +169,13 @@ def _line(fields: dict[str, Any]) -> Timed:
     at = max(end, _seconds(fields, "at")) if fields.get("at") not in (None, "") else end
     said = " ".join(well_formed(text).split())
     closes = str(fields.get("closes")).lower() == "true"
+    if kind == "partial":
+        return Timed(at, Partial(said, start, end))
+    names = (
+        well_formed(str(fields[key])).strip() for key in _SPEAKERS if fields.get(key) is not None
+    )
     return Timed(
-        at, Final(said, start, end, closes) if kind == "final" else Partial(said, start, end)
+        at, Final(said, start, end, closes, clip(next(names, ""), limits.NAME.most) or None)
     )
 
 

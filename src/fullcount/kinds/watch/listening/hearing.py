@@ -1,10 +1,12 @@
 """Turn audio into a timeline of what was heard, on either clock."""
 
+import heapq
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from fullcount.core.encoder import Floats
-from fullcount.core.speech import RATE, Heard
+from fullcount.core.speech import RATE, SIDES, Final, Heard
 from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import Event, Notice
 from fullcount.kinds.watch.files.transcript import Timed
@@ -63,6 +65,22 @@ def recorded(
     for at, chunk in timed(chunks):
         yield from stamped(recogniser.feed(chunk, is_behind=ready > at + _BEHIND_S))
     yield from stamped(recogniser.flush())
+
+
+def by_side(
+    recogniser: Callable[[], Recogniser],
+    channels: Sequence[Iterable[Floats]],
+    timer: Callable[[], float] = lambda: 0,
+) -> Iterator[Timed]:
+    """Each channel of a recording is a speaker, and has a recogniser of its own."""
+
+    def said(side: str, chunks: Iterable[Floats]) -> Iterator[Timed]:
+        # One side's silence or half-heard words say nothing of the other's window.
+        for at, heard in recorded(recogniser(), chunks, timer):
+            if isinstance(heard, Final):
+                yield Timed(at, replace(heard, speaker=side))
+
+    return heapq.merge(*map(said, SIDES, channels), key=lambda line: line.at)
 
 
 def live(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import ModelError
 from fullcount.core.forks import PerProcess
+from fullcount.core.speech import SIDES
 from fullcount.kinds.watch.events import Action, Event, Muted, NewRules, Started
 from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
@@ -84,14 +85,22 @@ class Session:
         through: Callable[[Iterable[Any]], Iterable[Any]] = iter,
     ) -> Events:
         """Audio or a timed transcript. Its chunks or lines pass `through` on their way in."""
+        settings = self._models.folder.settings
         if path.suffix.lower() in transcript.SUFFIXES:
-            silence_s, notes = self._models.folder.settings.timing.silence_s, list[str]()
-            lines = transcript.with_silences(transcript.read(path, notes).lines, silence_s)
+            notes: list[str] = []
+            said = transcript.read(path, notes, settings.me).lines
+            lines = transcript.with_silences(said, settings.timing.silence_s)
             for note in notes:
                 _LOG.warning("%s", note)
             return self.hear_text(through(lines), real_time=real_time)
         from fullcount.models.speech import audio
 
+        if settings.me and settings.me.lower() in SIDES:
+            from fullcount.kinds.watch.listening import hearing
+
+            left, right = (audio.from_file(path, channel) for channel in range(len(SIDES)))
+            sides = [self._until_stopped(through(left)), self._until_stopped(right)]
+            return self.hear_text(hearing.by_side(self._recogniser, sides), real_time=real_time)
         chunks = through(audio.from_file(path))
         return self.hear_live(chunks) if real_time else self.hear_recording(chunks)
 

@@ -59,7 +59,8 @@ class Display:
         if self._as_json:
             self._say(json.dumps(said))
         elif isinstance(line.heard, Final):
-            self._aside(f"{clock(said['start']):>6}  {said['text']}")
+            who = f"{line.heard.speaker}: " if line.heard.speaker else ""
+            self._aside(f"{clock(said['start']):>6}  {who}{said['text']}")
         elif sys.stderr.isatty():
             # Its end, on one line even where each character takes two columns.
             room = max((shutil.get_terminal_size().columns - 14) // (2 - said["text"].isascii()), 1)
@@ -81,8 +82,8 @@ class Display:
 
 
 def _alert(alert: Alert) -> str:
-    lines = [
-        f'{clock(alert.start):>6}  {painted("ALERT", wants_colour())}  "{visible(alert.quote)}"'
-    ]
+    who = f"{visible(alert.speaker)}: " if alert.speaker else ""
+    word = painted("ALERT", wants_colour())
+    lines = [f'{clock(alert.start):>6}  {word}  {who}"{visible(alert.quote)}"']
     lines += [f"{'':15}{visible(text)}" for text in (alert.rule_text, alert.message) if text]
     return "\n".join(lines)

@@ -34,13 +34,14 @@ def watch(
     model: str | None = None,
     sensitivity: str | None = None,
     rules: Iterable[Rule | str] | None = None,
+    me: str | None = None,
     sealed: bool = False,
 ) -> "Watcher":
     """The watcher in `folder`. Each argument replaces what the folder says.
 
     With `sealed`, one that differs from its seal.json is refused, and its rules stay as they are.
     """
-    return Watcher(Path(folder), model, sensitivity, rules, sealed=sealed)
+    return Watcher(Path(folder), model, sensitivity, rules, me=me, sealed=sealed)
 
 
 class Watcher:
@@ -53,12 +54,13 @@ class Watcher:
         sensitivity: str | None,
         rules: Iterable[Rule | str] | Path | None,
         *,
+        me: str | None = None,
         sealed: bool = False,
     ) -> None:
         if sealed and (sensitivity or rules is not None):
             raise InputError("a sealed watcher takes no other sensitivity or rules than its own")
         self._is_sealed, rules = sealed, _sealed_rules(path, model) if sealed else rules
-        self._models, self._rules = prepared(path, model, sensitivity, rules)
+        self._models, self._rules = prepared(path, model, sensitivity, rules, me)
         self.sensitivity = self._models.worker.level
         self._listening = PerProcess(threading.Lock)
         self._session: Session | None = None
@@ -159,9 +161,10 @@ def prepared(
     model: str | None,
     sensitivity: str | None,
     rules: Iterable[Rule | str] | Path | None,
+    me: str | None = None,
 ) -> tuple[Models, LiveRules]:
     """What the sessions of one folder share. Nothing is loaded yet."""
-    folder = open_folder(path)
+    folder = open_folder(path).with_me(me)
     if rules is None or isinstance(rules, Path):
         file = RuleFile(folder, rules)
         live = LiveRules(file.first, file)

@@ -16,7 +16,7 @@ from fullcount.core.model import Model, ModelInfo
 from fullcount.engine.child import Child, DiedError, serve
 from fullcount.engine.driver import Driver
 from fullcount.files.toml import Document
-from fullcount.kinds.watch import opinion, quotes
+from fullcount.kinds.watch import opinion, wording
 from fullcount.kinds.watch.events import Alert, Job, Judged, JudgeLost, Ruling
 from fullcount.kinds.watch.folder import WatchFolder, of_document
 from fullcount.kinds.watch.listening.suggester import Suggester
@@ -140,11 +140,8 @@ class _JudgeProcess:
         if not driver.model and not self._choice.fast:
             raise InputError('--model-only turns the fast stage off, so the model cannot be "none"')
         routes = self._choice.fast and folder.profiles.path(len(rules)) == "routed"
-        self._needs_encoder = routes or not is_alone
-        is_english = folder.settings.speech.languages == ["en"] and not any(
-            quotes.has_chinese(rule.text) for rule in rules
-        )
-        self._classifiers = () if is_alone else folder.verifiers[: 1 if is_english else 2]
+        self._needs_encoder = (routes or not is_alone) and wording.need_judge(rules)
+        self._is_alone, self._classifiers = is_alone, () if is_alone else folder.classifiers(rules)
         is_embedded = model_names.engine_of(self._choice.place, Path()) == "embedded"
         return all([
             not is_embedded or embedded_source.located(self._choice.place),
@@ -163,7 +160,7 @@ class _JudgeProcess:
         info = ModelInfo("none", "entailment", fingerprint(list(digests.values())), details=digests)
         if driver.model:
             info = driver.model.describe()
-            if self._classifiers:
+            if not self._is_alone:
                 self._gloss(self._rules)
                 self._read_rules(driver.model)
                 told = {"job": opinion.JOB, "glosses": self._logic.english}

@@ -150,6 +150,7 @@ class StoredAlert(Event, kw_only=True, tag="alert"):
     at: float
     window: int
     delay: float
+    speaker: str | None = None
 
 
 class Decision(PassEvent, kw_only=True, tag="decision"):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
-from fullcount.core.speech import Final, Partial, Silence
+from fullcount.core.speech import SIDES, Final, Partial, Silence
 from fullcount.core.text import words
 from fullcount.files.settings import listed
 from fullcount.kinds.watch import quotes
@@ -52,7 +52,7 @@ def make(
     if origin.source_text or not scenario.blocks:
         made = _of_script(scenario.blocks, origin.speaking_rate or WORDS_A_MINUTE)
     elif origin.transcript:
-        made = _of_file(origin.transcript, scenario, notes)
+        made = _of_file(origin.transcript, scenario, folder.settings.me, notes)
     else:
         made = _of_audio(folder, scenario, rules, origin.audio)
     # As it is stored, so that a replay of the stored timeline cuts the same windows.
@@ -91,8 +91,8 @@ def _of_script(blocks: Sequence[Block], words_a_minute: float) -> Timeline:
     return Timeline(lines, spans, Origin(origin="script", words_a_minute=words_a_minute))
 
 
-def _of_file(path: Path, scenario: Scenario, notes: list[str]) -> Timeline:
-    lines, header = transcript.read(path, notes)
+def _of_file(path: Path, scenario: Scenario, me: str | None, notes: list[str]) -> Timeline:
+    lines, header = transcript.read(path, notes, me)
     if "spans" not in header:
         return Timeline(lines, _own_spans(scenario, "--transcript"), Origin(origin="transcript"))
     if header.get("script") != script_fingerprint(scenario.blocks):
@@ -125,7 +125,12 @@ def _of_audio(
     session, began = speech.recogniser(lambda: rules), time.perf_counter()
     last = max(end for _, end in spans.values())
     tracked = progress.track(chunks, round(10 * last), "Recognising, in tenths of a second")
-    lines = list(hearing.recorded(session, tracked))
+    if own and (folder.settings.me or "").lower() in SIDES:
+        sessions = iter([session, speech.recogniser(lambda: rules)])
+        channels = [audio.from_file(path, channel) for channel in range(len(SIDES))]
+        lines = list(hearing.by_side(sessions.__next__, channels, time.perf_counter))
+    else:
+        lines = list(hearing.recorded(session, tracked))
     if last > session.seconds + 1:
         raise InputError(f"{path}: lasts {session.seconds:.0f} s, but a block ends at {last:g} s")
     about.recognition_s = round(time.perf_counter() - began, 2)

@@ -105,8 +105,8 @@ def test_corrections_hold_are_the_scenarios_labels_and_can_be_undone(panel, brow
 
 def test_what_is_muted_or_held_back_is_shown_with_its_reason(panel, browser):
     tab = panel().tab(browser)
-    heard(tab, ("By friday.", 0, 1), ("Yes, friday.", 3, 4))
-    tab.get_by_text("this rule has just alerted · friday Yes, friday").wait_for()
+    heard(tab, ("By friday.", 0, 1), ("Yes, by friday.", 3, 4))
+    tab.get_by_text("the same has just alerted · friday Yes, by friday").wait_for()
     press(tab, "Mute 10 min")
     tab.locator("#toast").get_by_text("Muted until").wait_for()
     press(tab, "Dismiss")
@@ -214,3 +214,118 @@ def test_only_the_secret_address_and_its_own_page_get_in(panel):
     assert status(f"{url}export/talk.md", Host="elsewhere.example") == 403
     for route in ("listen", "rule", "try", "mute", "verdict", "miss", "settings", "audio"):
         assert status(url + route, b'{"rule": 1, "was": 1, "sensitivity": "loud"}') == 400
+
+
+MANY = [(f"Item {word} by friday.", 3 * n, 3 * n + 1) for n, word in enumerate("abcdef")]
+
+
+def test_a_new_alert_is_in_sight_and_a_double_click_teaches_one_card(panel, browser):
+    tab = panel().tab(browser, viewport={"width": 400, "height": 700})
+    heard(tab, *MANY)
+    tab.locator("#alerts li").nth(4).get_by_role("button", name="Dismiss").click()
+    heard(tab, ("A price.", 0, 1))
+    newest, shown = (tab.locator(one).first.bounding_box() for one in ("#alerts li", "#alerts"))
+    assert (cards(tab)[0], newest["y"] >= shown["y"]) == ("A price", True)
+    tab.locator("#alerts li").first.get_by_role("button", name="Not this").dblclick(delay=150)
+    tab.get_by_text("Marked as wrong: price").wait_for()
+    assert Path("meeting/rules.txt").read_text().count("quiet:") == 1
+
+
+def test_an_alerts_row_is_under_its_own_line_with_its_speaker(panel, browser):
+    tab = panel().tab(browser)
+    heard(tab, ("Host: Done by friday.", 0, 1), ("Guest: Good.", 1, 2))
+    rows = tab.locator(".stretch > *").all_inner_texts()
+    assert ("Host: Done by friday." in rows[0], rows[1].startswith("Alert: friday")) == (True, True)
+
+
+def test_not_this_wins_over_an_example_in_another_case(panel, browser):
+    tab, rules = panel().tab(browser), Path("meeting/rules.txt")
+    rules.write_text("[friday] Alert on friday\n  fires: by FRIDAY\n")
+    heard(tab, ("By friday.", 0, 1))
+    press(tab, "Not this")
+    tab.get_by_text("will no longer alert").wait_for()
+    assert rules.read_text() == "[friday] Alert on friday\n  quiet: By friday.\n"
+
+
+def test_one_sentence_of_a_long_line_can_be_taught(panel, browser):
+    tab = panel().tab(browser)
+    heard(tab, ("We talked for long. " * 22 + "It costs a lot.", 0, 9))
+    tab.locator(".line").click()
+    tab.get_by_label("On which words?").select_option("It costs a lot.")
+    press(tab, "Alert on price")
+    tab.get_by_text("Should have fired: price").wait_for()
+    assert "  fires: It costs a lot.\n" in Path("meeting/rules.txt").read_text()
+
+
+def test_a_corrected_rule_that_was_off_for_a_while_stays_in_the_scenario(panel, browser):
+    tab = panel().tab(browser)
+    heard(tab, ("A price.", 0, 1))
+    press(tab, "Not this")
+    tab.get_by_text("will no longer alert").wait_for()
+    tab.get_by_role("tab", name="Rules").click()
+    tab.get_by_label("Alert on price").uncheck()
+    tab.locator("#rule-list .off").wait_for()
+    heard(tab, ("Another price.", 0, 1))
+    scenario = json.loads(Path(exported(tab, "Scenario for eval")).read_text())
+    assert [rule["id"] for rule in scenario["rules"]] == ["friday", "price"]
+    assert (len(scenario["blocks"]), "1 window" in scenario["labels"]) == (1, True)
+
+
+def test_the_editor_fits_a_narrow_window_and_takes_an_id_but_no_copy(panel, browser):
+    tab = panel().tab(browser, viewport={"width": 320, "height": 640})
+    tab.get_by_role("tab", name="Rules").click()
+    press(tab, "Edit or try")
+    assert tab.evaluate("editor.scrollWidth <= editor.clientWidth")
+    tab.get_by_role("button", name="Save").press("Enter")
+    tab.get_by_text("Saved to rules.txt.").wait_for()
+    assert tab.evaluate("document.activeElement !== document.body")
+    press(tab, "Add a rule")
+    tab.locator("#rule-text").fill("alert on PRICE")
+    press(tab, "Save")
+    tab.get_by_text("there is such a rule already").wait_for()
+    tab.locator("#rule-text").fill("[refund] Alert on refund")
+    press(tab, "Save")
+    tab.get_by_label("Alert on refund", exact=True).wait_for()
+    assert Path("meeting/rules.txt").read_text().endswith("\n[refund] Alert on refund\n")
+
+
+def test_a_sensitivity_that_was_not_saved_is_not_shown(panel, browser):
+    tab = panel().tab(browser)
+    tab.get_by_role("tab", name="Rules").click()
+    in_state(tab, "Not listening")
+    Path("meeting/feature.toml").write_text("kind = ")
+    tab.get_by_label("Sensitivity").select_option("high")
+    tab.get_by_text("not valid TOML").wait_for()
+    assert tab.get_by_label("Sensitivity").input_value() == "medium"
+
+
+def test_a_forgotten_talk_leaves_no_words_and_the_options_outlast_a_restart(
+    panel, browser, process
+):
+    context = browser.new_context()
+    tab = panel().tab(context)
+    heard(tab, ("Secret by friday.", 0, 1))
+    tab.get_by_role("tab", name="Options").click()
+    tab.on("dialog", lambda dialog: dialog.accept())
+    press(tab, "Forget this talk")
+    tab.locator(".line").wait_for(state="detached")
+    assert "Secret" not in tab.content()
+    tab.get_by_label("Hide quotes").check()
+    tab.locator("#scroller[hidden]").wait_for(state="attached")
+    tab.get_by_label("Language").select_option("zh")
+    in_state(tab, "未在收听")
+    again = Panel(process("watch", "meeting", "--panel", "--port", 0)).tab(context)
+    in_state(again, "未在收听")
+    assert again.locator("#hides_quote").is_checked()
+
+
+def test_a_tab_too_many_says_so_and_connects_when_another_closes(panel, browser):
+    opened, context = panel(), browser.new_context()
+    tabs = []
+    for _ in range(4):
+        tabs.append(opened.tab(context))
+        in_state(tabs[-1], "Not listening")
+    last = opened.tab(context)
+    last.get_by_text("too many tabs").wait_for()
+    tabs[0].close()
+    in_state(last, "Not listening")

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,7 +18,7 @@ from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.rules import Rule
 from fullcount.report.markdown import escaped
-from fullcount.serve.panel.talk import Line, Note, Raised, Talk
+from fullcount.serve.panel.talk import Line, Note, Passage, Raised, Talk
 
 FORMAT = 1
 # Long enough that each block of a scenario is a window of its own.
@@ -94,17 +95,26 @@ def _cue_text(line: Line, form: str) -> str:
 
 
 def as_scenario(subject: Subject) -> str:
-    """A rule that came later is left out, as the earlier windows have no label for it."""
+    """A window has no label for a rule that was not in force.
+
+    So such a rule is left out, unless it was corrected, and then those windows are.
+    """
     passages, in_force = subject.talk.passages, [rule for rule in subject.rules if not rule.off]
-    taught = {rule for passage in passages for line in passage.lines for rule in line.missed}
+    taught = {rule for passage in passages for rule in (*_missed(passage), *_wrong(passage))}
     judges = {passage.judged_by for passage in passages if passage.met is not None}
-    rules = [r for r in in_force if r.id in taught or all(r.id in names for names in judges)]
+    rules = [r for r in subject.rules if r.id in taught or all(r.id in names for names in judges)]
+    rules = [replace(rule, off=False) for rule in rules if rule.id in taught or not rule.off]
     are_the_features = subject.are_the_features and rules == in_force
     blocks = list(_blocks(subject.talk, {rule.id for rule in rules}))
     corrected = counted(sum(block["corrected"] for block in blocks), "block")
+    about = [f"The watcher's own decisions, but for {corrected} that its user corrected."]
+    if left_out := [rule.id for rule in in_force if rule not in rules]:
+        about.append(f"Left out, as they were not in force throughout: {', '.join(left_out)}.")
+    if unlabelled := len(passages) - len(blocks):
+        about.append(f"Left out, as not judged by every rule: {counted(unlabelled, 'window')}.")
     return _json({
         "format": scenario.FORMAT,
-        "labels": f"The watcher's own decisions, but for {corrected} that its user corrected.",
+        "labels": " ".join(about),
         **({} if are_the_features else {"rules": rule_files.to_json(rules)}),
         "blocks": blocks,
     })  # fmt: skip
@@ -113,10 +123,11 @@ def as_scenario(subject: Subject) -> str:
 def _blocks(talk: Talk, known: set[str]) -> Iterator[dict[str, Any]]:
     """One for each window. One that was neither judged nor corrected has no label to give."""
     for number, passage in enumerate(talk.passages, 1):
-        missed = {rule for line in passage.lines for rule in line.missed}
-        wrong = {alert.rule for alert in passage.alerts if alert.state == "wrong"}
+        missed, wrong = _missed(passage), _wrong(passage)
         has_words = any(words(line.text) for line in passage.lines)
-        if has_words and (passage.met is not None or missed or wrong):
+        if has_words and (
+            missed or wrong or (passage.met is not None and known <= passage.judged_by)
+        ):
             pauses = [0.0] * (len(passage.lines) - 1) + [_BLOCK_PAUSE_S]
             yield {
                 "id": f"window-{number}",
@@ -127,6 +138,14 @@ def _blocks(talk: Talk, known: set[str]) -> Iterator[dict[str, Any]]:
                     for line, pause in zip(passage.lines, pauses, strict=True)
                 ],
             }
+
+
+def _missed(passage: Passage) -> set[str]:
+    return {rule for line in passage.lines for rule in line.missed}
+
+
+def _wrong(passage: Passage) -> set[str]:
+    return {alert.rule for alert in passage.alerts if alert.state == "wrong"}
 
 
 def _stamp(seconds: float) -> str:

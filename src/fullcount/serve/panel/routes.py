@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -17,10 +18,12 @@ from starlette.routing import Route
 from fullcount.core import limits
 from fullcount.core.errors import InputError
 from fullcount.evaluate.records import encode
+from fullcount.kinds.watch import quotes
 from fullcount.kinds.watch.events import Notice
 from fullcount.kinds.watch.files.rule_edits import EditedElsewhereError
 from fullcount.kinds.watch.listening.outlets import Notifying
 from fullcount.kinds.watch.rules import Rule
+from fullcount.models import cache
 from fullcount.models.speech import audio
 from fullcount.serve import web
 from fullcount.serve.panel import exports, inputs
@@ -34,6 +37,8 @@ Kind = TypeVar("Kind", Line, Raised)
 
 # How often the meter moves.
 _TICK_S = 0.1
+# A browser opens six connections to one server at most, and each tab's updates take one for good.
+_MOST_TABS = 4
 _RATES = range(4_000, 384_001)
 
 
@@ -63,9 +68,14 @@ class _Verdict(Struct):
     state: Literal["open", "dismissed", "wrong"]
 
 
-class _Miss(Struct):
+class _Line(Struct):
     line: int
+
+
+class _Miss(_Line):
     rule: str
+    # Which of the line's teachable texts is meant.
+    part: Annotated[int, Meta(ge=0)] = 0
     undo: bool = False
 
 
@@ -79,13 +89,21 @@ class Routes:
         self._listener, self._closing = listener, closing
         self._book, self._folder = Rulebook(listener.models, listener.rules), listener.models.folder
         self._browser, self._sender = inputs.BrowserAudio(), ""
-        self._name = self._folder.path.resolve().name
+        self._name, self._tabs = self._folder.path.resolve().name, 0
+        # The text that each line taught each rule.
+        self._taught: dict[tuple[int, str], str] = {}
+        self._options = ["panel options", str(self._folder.path.resolve())]
+        # Those that were on last time, with any that the command line has switched on.
+        last = cache.recall(self._options) or {}
+        listener.outlets.notifying = replace(
+            listener.outlets.notifying, **{key: True for key, is_on in last.items() if is_on}
+        )
 
     def routes(self) -> list[Route]:
         posted: dict[str, Endpoint] = {
             "listen": self._listen, "audio": self._audio, "recording": self._recording,
             "rule": self._rule, "try": self._try, "mute": self._mute, "verdict": self._verdict,
-            "miss": self._miss, "settings": self._settings,
+            "teachable": self._teachable, "miss": self._miss, "settings": self._settings,
         }  # fmt: skip
         got = {"events": self._events, "devices": self._devices, "export/{name}": self._export}
         return [
@@ -111,9 +129,22 @@ class Routes:
         return StreamingResponse(self._updates(), 200, web.HEADERS, "text/event-stream")
 
     async def _updates(self) -> AsyncIterator[bytes]:
+        """A tab that is turned away asks again each second."""
+        is_crowded = self._tabs >= _MOST_TABS
+        self._tabs += not is_crowded
+        try:
+            yield b"retry: 1000\n\n"
+            if is_crowded:
+                yield b"data: %s\n\n" % encode({"is_crowded": True})
+                return
+            async for update in self._changes():
+                yield b"data: %s\n\n" % encode(update | {"is_crowded": False})
+        finally:
+            self._tabs -= not is_crowded
+
+    async def _changes(self) -> AsyncIterator[dict[str, Any]]:
         """Everything at first, and then whatever has changed."""
         listener, talk, seen, sent = self._listener, None, 0, dict[str, Any]()
-        yield b"retry: 1000\n\n"
         while not self._closing.is_set():
             now = {"status": listener.status(), "rules": self._book.shown(), "about": self._about()}
             update: dict[str, Any] = {key: v for key, v in now.items() if v != sent.get(key)}
@@ -123,7 +154,7 @@ class Routes:
                 update["entries"] = [talk.entries[number] for number in changed]
             seen, sent = len(talk.changes), now
             if update:
-                yield b"data: %s\n\n" % encode(update)
+                yield update
             else:
                 await listener.news(_TICK_S)
 
@@ -207,13 +238,19 @@ class Routes:
         alert.state = asked.state
         self._listener.talk.changed(alert)
 
+    async def _teachable(self, request: Request) -> Any:
+        return {"texts": _parts(self._entry((await web.body(request, _Line)).line, Line))}
+
     async def _miss(self, request: Request) -> None:
         asked = await web.body(request, _Miss)
         line = self._entry(asked.line, Line)
         if not asked.undo:
-            self._book.teach(line.id, asked.rule, line.text, "fires")
+            if asked.part >= len(parts := _parts(line)):
+                raise HttpError(404, "entry", "that is not part of this line")
+            self._book.teach(line.id, asked.rule, parts[asked.part], "fires")
+            self._taught[line.id, asked.rule] = parts[asked.part]
         elif asked.rule in line.missed:
-            self._book.unteach(line.id, asked.rule, line.text)
+            self._book.unteach(line.id, asked.rule, self._taught[line.id, asked.rule])
         line.missed = [rule for rule in line.missed if rule != asked.rule]
         line.missed += [] if asked.undo else [asked.rule]
         self._listener.talk.changed(line)
@@ -224,6 +261,7 @@ class Routes:
             self._book.set_sensitivity(asked.sensitivity)
         if asked.notifying:
             self._listener.outlets.notifying = asked.notifying
+            cache.note(self._options, asdict(asked.notifying))
 
     async def _export(self, request: Request) -> Response:
         name, listener = request.path_params["name"], self._listener
@@ -240,6 +278,12 @@ class Routes:
         if not (0 <= number < len(entries) and isinstance(entry := entries[number], kind)):
             raise HttpError(404, "entry", "that is not part of this talk")
         return entry
+
+
+def _parts(line: Line) -> list[str]:
+    """What can be taught of a line: all of it if that is short enough, or one of its sentences."""
+    whole = [line.text] if len(line.text) <= limits.RULE.most else []
+    return list(dict.fromkeys([*whole, *quotes.sentences(line.text)]))
 
 
 async def _save(request: Request, path: Path) -> None:

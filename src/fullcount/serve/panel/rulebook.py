@@ -5,9 +5,11 @@ from typing import Any, Literal
 
 from fullcount.core.errors import InputError
 from fullcount.core.speech import Final
+from fullcount.core.text import plain
 from fullcount.kinds.watch import quotes, wording
 from fullcount.kinds.watch.events import FAILURES, Job, JudgeLost
 from fullcount.kinds.watch.files import rule_edits
+from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.folder import level_named
 from fullcount.kinds.watch.listening.rule_file import LiveRules
 from fullcount.kinds.watch.listening.session import Models
@@ -39,6 +41,8 @@ class Rulebook:
 
     def change(self, was: Rule | None, now: Rule | None) -> None:
         """A rule that is added just after it was deleted goes back where it stood."""
+        if now and (not was or now.text != was.text):
+            now = self._as_typed(now, was)
         deletion = None if was else self._deleted.get(now)
         if not (deletion and rule_edits.take_back(self.path, deletion)):
             edit = rule_edits.change_rule(self.path, was, now)
@@ -52,13 +56,13 @@ class Rulebook:
 
     def teach(self, entry: int, name: str, text: str, side: Side) -> None:
         before = self._move(name, text, side)
-        self._sides.setdefault((name, text), {None: before})[entry] = side
+        self._sides.setdefault((name, plain(text)), {None: before})[entry] = side
 
     def unteach(self, entry: int, name: str, text: str) -> None:
         """The latest of the text's other corrections holds again, if it has any."""
-        others = {k: v for k, v in self._sides.get((name, text), {}).items() if k != entry}
+        others = {k: v for k, v in self._sides.get((name, plain(text)), {}).items() if k != entry}
         self._move(name, text, next(reversed(others.values()), None))
-        self._sides[name, text] = others
+        self._sides[name, plain(text)] = others
 
     def tried(self, draft: Rule, text: str) -> dict[str, Any]:
         """The real judge's ruling, with `draft` among the other rules, which routing weighs."""
@@ -75,18 +79,29 @@ class Rulebook:
         fires = ruling and ruling.decision == "alert" and quotes.locate(ruling.quote, window.pieces)
         return {"fires": bool(fires), "score": ruling and round(ruling.score, 2)}
 
+    def _as_typed(self, rule: Rule, was: Rule | None) -> Rule:
+        """It may open with an [id], as in the file, and may not copy another."""
+        if named := rule_files.NAMED.fullmatch(rule.text):
+            rule = replace(rule, id=named[1], text=named[2])
+        if any(plain(one.text) == plain(rule.text) for one in self._rules.current if one != was):
+            raise InputError("there is such a rule already")
+        return rule
+
     def _move(self, name: str, text: str, side: Side) -> Side:
         """Gives the side that the text was on."""
         self._rules.refresh()
         rule = next((rule for rule in self._rules.current if rule.id == name), None)
         if rule is None:
             raise InputError(f'there is no longer a rule "{name}"')
+        # The judge compares examples without letter case and punctuation.
         fires, quiet = (
-            [one for one in texts if one != text] + [text] * (side == its_side)
-            for its_side, texts in (("fires", rule.fires), ("quiet", rule.quiet))
+            [one for one in texts if plain(one) != plain(text)]
+            for texts in (rule.fires, rule.quiet)
         )
-        was: Side = "fires" if text in rule.fires else "quiet" if text in rule.quiet else None
+        was: Side = "fires" if len(fires) < len(rule.fires) else None
+        was = was or ("quiet" if len(quiet) < len(rule.quiet) else None)
         if was != side:
+            fires, quiet = fires + [text] * (side == "fires"), quiet + [text] * (side == "quiet")
             self.change(rule, replace(rule, fires=fires, quiet=quiet))
         return was
 

@@ -45,6 +45,7 @@ class Raised(Struct, tag="alert"):
     # By the wall clock, in seconds.
     decided_at: float
     state: Literal["open", "dismissed", "wrong"] = "open"
+    speaker: str | None = None
 
 
 class Note(Struct, tag="note"):
@@ -159,6 +160,7 @@ class Talk:
             number, self._time(alert.start), self._time(alert.end), alert.rule, alert.rule_text,
             alert.quote, alert.message, round(alert.score, 3),
             quotes.joined([sentence for sentence, part in touched if part]), now,
+            speaker=alert.speaker,
         )  # fmt: skip
         self._windows[alert.window].alerts.append(raised)
         self._add(raised)

@@ -18,7 +18,7 @@ from fullcount.kinds.watch.settings import RuleTable
 
 # What a list gains when it is pasted from a document.
 _BULLET = re.compile(r"^(?:[-*\u2022\u2013]\s+|\d{1,3}(?:[.)]\s+|[、）]\s*))")
-_NAMED = re.compile(r"\[([\w.-]+)\]\s*(.*)")
+NAMED = re.compile(r"\[([\w.-]+)\]\s*(.*)")
 
 COMMENT = re.compile(r"^#.*|\s#\s.*")
 # An indented line under a rule: one of its examples, which may hold a #, or the word off.
@@ -65,7 +65,7 @@ def placed(path: Path, whole: str) -> list[Placed]:
     lines = _joined(path, lines)
     entries: list[_Entry] = []
     for line in lines:
-        named = _NAMED.fullmatch(line.text)
+        named = NAMED.fullmatch(line.text)
         name, text = named.groups() if named else ("", line.text)
         entries.append((line.number, {"id": name, "text": text, "fires": [], "quiet": []}))
     starts, details = [line.number for line in lines], [list[int]() for _ in lines]
@@ -91,7 +91,7 @@ def _lines(whole: str) -> Iterator[_Line]:
     for number, raw in enumerate(whole.split("\n"), 1):
         bare = COMMENT.sub("", raw.strip().strip("\ufeff\u200b").strip()).rstrip()
         if text := "" if DETAIL.fullmatch(raw) else _BULLET.sub("", bare):
-            is_marked = text != bare or bool(_NAMED.fullmatch(text))
+            is_marked = text != bare or bool(NAMED.fullmatch(text))
             yield _Line(number, text, len(raw) - len(raw.lstrip()), is_marked, follows_blank)
         follows_blank = not text
 
@@ -140,7 +140,7 @@ def _is_title(line: _Line, below: Sequence[_Line], *, is_first: bool) -> bool:
 
 def _opening(line: _Line) -> list[str]:
     """The first word, which the rules of one file often share."""
-    return [word.text.casefold() for word in words(_NAMED.sub(r"\2", line.text))[:1]]
+    return [word.text.casefold() for word in words(NAMED.sub(r"\2", line.text))[:1]]
 
 
 def of_tables(document: Document, tables: Sequence[RuleTable | str]) -> tuple[Rule, ...]:

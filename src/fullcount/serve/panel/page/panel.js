@@ -2,9 +2,9 @@
 import { byId, make, request } from "./dom.js";
 import * as microphone from "./microphone.js";
 import { showRules } from "./rules.js";
-import { act, explained, known, post } from "./server.js";
+import { act, explained, known, post, rescueFocus, toast } from "./server.js";
 import * as talk from "./talk.js";
-import { language, say, translatePage } from "./words.js";
+import { language, say, setLanguage, translatePage } from "./words.js";
 
 const TONES = { listening: "good", behind: "warn", paused: "warn", failed: "bad", offline: "bad" };
 const NOTIFYING = ["is_on", "has_sound", "hides_quote"];
@@ -27,7 +27,7 @@ function showStatus() {
   const isReading = state === "listening" || state === "behind";
   setText("state", say(`state.${state}`));
   byId("state").className = `badge ${TONES[state] ?? ""}`;
-  setText("problem", state === "offline" ? say("offline") : ownProblem || (state === "failed" ? problem : ""));
+  setText("problem", state === "offline" ? say(known.is_crowded ? "crowded" : "offline") : ownProblem || (state === "failed" ? problem : ""));
   const warning = (needsClick && "needsClick") || (["loading", "behind"].includes(state) && state) || (is_silent && "silent");
   setText("warning", warning ? say(warning) : "");
   setText("start", say(isIdle() ? "start" : state === "paused" ? "resume" : "pause"));
@@ -55,6 +55,7 @@ function showAbout() {
   byId("sensitivity").value = known.about.sensitivity;
   for (const key of NOTIFYING) byId(key).checked = known.about.notifying[key];
   byId("scroller").hidden = known.about.notifying.hides_quote;
+  byId("examples").hidden = known.about.notifying.hides_quote;
   byId("covered").hidden = !known.about.notifying.hides_quote;
   if (known.about.notifying.hides_quote) byId("spoken").textContent = "";
   talk.showCards();
@@ -73,7 +74,10 @@ function announce(alert) {
 
 function update({ is_new_talk, entries = [], ...changed }) {
   Object.assign(known, changed);
-  if (is_new_talk) talk.forget();
+  if (is_new_talk) {
+    talk.forget();
+    byId("spoken").textContent = "";
+  }
   if (changed.about) showAbout();
   if (changed.rules) showRules();
   const newest = entries.length ? talk.take(entries).at(-1) : null;
@@ -84,6 +88,7 @@ function update({ is_new_talk, entries = [], ...changed }) {
     document.title = `${open ? `(${open}) ` : ""}${known.about.name} · fullcount`;
   }
   talk.keepUp();
+  rescueFocus();
 }
 
 async function starting(work) {
@@ -92,7 +97,9 @@ async function starting(work) {
     await work();
     selectTab(tabs[0]);
   } catch (error) {
-    ownProblem = explained(error);
+    // While it listens, a refusal changes nothing, and must not outlast the session.
+    if (isIdle()) ownProblem = explained(error);
+    else toast(explained(error));
   }
   showStatus();
 }
@@ -142,10 +149,7 @@ for (const key of NOTIFYING) {
 }
 for (const closer of document.querySelectorAll("[data-closes]")) closer.onclick = () => closer.closest("dialog").close();
 byId("language").value = language;
-byId("language").onchange = ({ target }) => {
-  localStorage.setItem("language", target.value);
-  location.reload();
-};
+byId("language").onchange = ({ target }) => setLanguage(target.value);
 
 translatePage();
 selectTab(tabs[0]);

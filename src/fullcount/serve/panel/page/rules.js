@@ -103,4 +103,6 @@ byId("rule-text").oninput = () => {
 byId("sensitivity").onchange = async ({ target }) => {
   const sensitivity = target.value;
   await act(() => post("settings", { sensitivity }), say("saved", "feature.toml"));
+  // If it was saved, the server says so, and the box follows.
+  target.value = known.about.sensitivity;
 };

@@ -4,6 +4,15 @@ import { say } from "./words.js";
 
 const TOAST_MS = 10_000;
 let toastTimer;
+let usesKeys = false;
+addEventListener("keydown", () => (usesKeys = true));
+addEventListener("pointerdown", () => (usesKeys = false));
+
+/** Where the focused control has gone, someone at the keyboard goes on from the open tab. */
+export function rescueFocus() {
+  const isLost = document.activeElement === document.body || !document.activeElement.checkVisibility();
+  if (usesKeys && isLost) document.querySelector('[role="tab"][aria-selected="true"]').focus();
+}
 
 export const known = { status: { state: "offline" }, rules: [], about: { notifying: {} } };
 
@@ -15,8 +24,12 @@ export const explained = (error) =>
 export function toast(text, undo) {
   const undoing = undo && button("undo", () => act(undo, say("undone")));
   byId("toast").replaceChildren(make("span", "", text), undoing ?? "");
+  rescueFocus();
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => byId("toast").replaceChildren(), TOAST_MS);
+  toastTimer = setTimeout(() => {
+    byId("toast").replaceChildren();
+    rescueFocus();
+  }, TOAST_MS);
 }
 
 /** Do `work`, and then say `done` or what went wrong. */
@@ -29,8 +42,9 @@ export async function act(work, done, undo) {
   }
 }
 
+/** A double click counts once, as by its second half another button may have slid under the pointer. */
 export const button = (key, onclick, ...values) =>
-  make("button", { type: "button", className: "light", onclick }, say(key, ...values));
+  make("button", { type: "button", className: "light", onclick: ({ detail }) => detail > 1 || onclick() }, say(key, ...values));
 
 export const mute = (rule, seconds = 600) => act(() => post("mute", { rule, seconds }), seconds && mutedUntil(Date.now() / 1000 + seconds), () => post("mute", { rule, seconds: 0 }));
 
@@ -45,7 +59,7 @@ export function redraw(list, items, fallback) {
   list.replaceChildren(...items);
   if (!focused) return;
   const same = items.find((item) => item.dataset.key === focused.dataset.key);
-  (controls(same)[place] ?? controls(same ?? items[0])[0] ?? fallback).focus();
+  (controls(same)[place] ?? controls(same ?? items[0])[0] ?? fallback).focus({ preventScroll: true });
 }
 
 export function keyed(key, item) {

@@ -30,6 +30,7 @@ export function take(changed) {
   const quoted = alerts.size ? entries.filter((one) => one.marks?.some((mark) => alerts.has(mark.alert))) : [];
   for (const entry of [...changed, ...quoted]) place(entry);
   if (alerts.size) showCards();
+  if (fresh.length) byId("alerts").scrollTop = 0;
   if (!transcript.contains(document.activeElement)) moveTabStop(rows.findLast(control));
   return fresh;
 }
@@ -57,7 +58,7 @@ export function showCards() {
 function card(alert) {
   const hides = known.about.notifying.hides_quote;
   return make("li", "card",
-    make("p", "quiet small", `${clock(alert.start)} · ${alert.rule_text}`),
+    make("p", "quiet small", `${clock(alert.start)} · ${alert.speaker ? `${alert.speaker} · ` : ""}${alert.rule_text}`),
     hides ? make("p", "quiet", say("hidden")) : make("q", "", alert.quote),
     !hides && alert.message && make("p", "", alert.message),
     make("div", "row",
@@ -83,7 +84,10 @@ function place(entry) {
     if (hadFocus) control(row).focus();
     return;
   }
-  if (entry.id % STRETCH === 0) transcript.append(make("div", "stretch"));
+  // Later lines may have been heard while an alert's own was judged.
+  const quoted = entry.type === "alert" && entries.findLast((one) => one?.marks?.some((mark) => mark.alert === entry.id));
+  if (quoted) return rows[quoted.id].after(row);
+  if (!transcript.lastChild || transcript.lastChild.childElementCount >= STRETCH) transcript.append(make("div", "stretch"));
   transcript.lastChild.append(row);
 }
 
@@ -95,8 +99,8 @@ function line(entry) {
     const text = letters.slice(cuts[at], end).join("");
     return marks.some((mark) => mark.start < end && end <= mark.end) ? make("mark", "", text) : text;
   });
-  return make("button", { type: "button", className: "line", title: say("lineHint"), onclick: () => askWhichRule(entry) },
-    time(entry), make("span", "", ...pieces),
+  return make("button", { type: "button", className: "line", title: say("lineHint"), onclick: () => act(() => askWhichRule(entry)) },
+    time(entry), make("span", "", entry.speaker && make("b", "", `${entry.speaker}: `), ...pieces),
     ...entry.missed.map((rule) => make("span", "taught", say("missed", shortly(rule)))));
 }
 
@@ -114,10 +118,11 @@ function note(entry) {
     make("span", "", text, entry.quote && ` · ${shortly(entry.rule)} `, entry.quote && make("q", "", entry.quote)));
 }
 
-function askWhichRule(entry) {
+async function askWhichRule(entry) {
+  const { texts } = await post("teachable", { line: entry.id });
   const choice = ({ rule }) => {
     const isTaught = entry.missed.includes(rule.id);
-    const set = (undo) => post("miss", { line: entry.id, rule: rule.id, undo });
+    const set = (undo) => post("miss", { line: entry.id, rule: rule.id, undo, part: byId("missed-part").selectedIndex });
     const onclick = () => {
       byId("missed").close();
       if (isTaught) act(() => set(true), say("undone"));
@@ -126,7 +131,10 @@ function askWhichRule(entry) {
     const text = isTaught ? `${say("undo")}: ${rule.text}` : rule.text;
     return make("li", "", make("button", { type: "button", ariaPressed: String(isTaught), onclick }, text));
   };
-  byId("missed-line").textContent = entry.text;
+  byId("missed-part").replaceChildren(...texts.map((text) => make("option", {}, text)));
+  byId("missed-part").onchange = () => (byId("missed-line").textContent = texts[byId("missed-part").selectedIndex]);
+  byId("missed-part").onchange();
+  byId("missed-part").parentElement.hidden = texts.length < 2;
   byId("missed-rules").replaceChildren(...known.rules.filter(({ rule }) => !rule.off).map(choice));
   byId("missed").showModal();
 }
@@ -147,7 +155,7 @@ function moveTabStop(row) {
 }
 
 transcript.onkeydown = (event) => {
-  const usable = rows.filter(control);
+  const usable = [...transcript.querySelectorAll(".stretch > *")].filter(control);
   const at = usable.findIndex((row) => row.contains(event.target));
   const next = usable[{ ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: usable.length - 1 }[event.key]];
   if (!next) return;

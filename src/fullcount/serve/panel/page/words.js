@@ -19,6 +19,7 @@ const WORDS = {
   "state.finishing": ["Finishing", "正在结束"],
   "state.failed": ["Failed", "出错"],
   offline: ["The watcher is not running, so nothing is being heard.", "监听程序未运行，当前没有收听。"],
+  crowded: ["The panel is open in too many tabs. Close one, and this one will connect.", "面板打开的标签页过多。关闭一个后，本页会自动连接。"],
   loading: ["Nothing is heard until the models are loaded. The first time, they are downloaded.", "模型加载完成前不会收听。首次使用需要下载模型。"],
   behind: ["This computer is not keeping up, so alerts will be late.", "电脑处理不及，提醒会有延迟。"],
   silent: ["The input is silent. Is the microphone muted or unplugged?", "输入没有声音。麦克风是否已静音或被拔出？"],
@@ -47,11 +48,12 @@ const WORDS = {
   missed: ["Should have fired: $1", "本应触发：$1"],
   lineHint: ["Say which rule this should have fired", "指出这句话本应触发的规则"],
   whichRule: ["Which rule should have fired?", "本应触发哪条规则？"],
+  whichWords: ["On which words?", "针对哪句话？"],
   savedQuiet: ["Saved to $1. These words will no longer alert.", "已保存到 $1。这句话不会再触发提醒。"],
   savedFires: ["Saved to $1. These words will alert from now on.", "已保存到 $1。今后这句话会触发提醒。"],
   saved: ["Saved to $1.", "已保存到 $1。"],
   deleted: ["Deleted from $1.", "已从 $1 删除。"],
-  "note.cooldown": ["Not shown, as this rule has just alerted", "未提醒：此规则刚刚提醒过"],
+  "note.cooldown": ["Not shown, as the same has just alerted", "未提醒：同样的话刚刚提醒过"],
   "note.muted": ["Not shown, as this rule is muted", "未提醒：此规则已静音"],
   "note.cap": ["Not shown, as there have been too many alerts", "未提醒：提醒次数已达上限"],
   "note.stale": ["Not shown, as it came too late", "未提醒：为时已晚"],
@@ -101,7 +103,14 @@ const WORDS = {
   language: ["Language", "语言"],
 };
 
-export const language = localStorage.getItem("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
+// In a cookie, as the browser's other stores are lost with the port, which is new at each start.
+const chosen = document.cookie.match(/fullcount-language=(en|zh)/)?.[1];
+export const language = chosen ?? (navigator.language.startsWith("zh") ? "zh" : "en");
+
+export function setLanguage(code) {
+  document.cookie = `fullcount-language=${code}; path=/; max-age=31536000; samesite=strict`;
+  location.reload();
+}
 
 export const knows = (key) => key in WORDS;
 

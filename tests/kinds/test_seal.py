@@ -111,6 +111,7 @@ def test_a_houses_states_do_not_break_it_but_its_names_do(cli, sealed):
     ("cases", "options", "said"),
     [
         ([labelled("will it snow", "light.on")], [], "its verdict is fail"),
+        ([labelled("will it snow", "light.on"), *CASES], ["--min-accuracy", "0.1"], "lowered"),
         (CASES, ["--models", "replay:replies.json"], "not the feature as its feature.toml has it"),
     ],
 )
@@ -129,6 +130,13 @@ def test_a_folder_that_changed_after_its_run_is_not_sealed(cli):
     edit(folder / "examples.jsonl", "lights on", "lights off")
     done = cli("seal", "latest")
     assert (done.code, "in the examples; evaluate it again" in done.err) == (2, True)
+
+
+def test_a_run_on_cases_that_have_changed_since_is_not_sealed(cli):
+    folder = intent_folder(CASES)
+    cli("eval", folder)
+    edit(folder / "cases.jsonl", "weather.get", "light.on")
+    assert "cases.jsonl: has changed since" in cli("seal", "latest").err
 
 
 @pytest.mark.parametrize(
@@ -168,7 +176,7 @@ def test_a_correction_does_not_seal_an_edit_that_came_before_it(cli, sealed):
 
 def test_a_correction_is_refused_if_the_seal_could_not_be_renewed(cli, sealed):
     folder = intent_folder([labelled("will it snow", "light.on"), *CASES])
-    sealed(folder, "--min-accuracy", "0.5")
+    sealed(folder, "--corpus", write_lines("easy.jsonl", CASES))
     done = cli("correct", folder, "let it glow", "light.on")
     assert (done.code, "the seal could not be renewed" in done.out) == (1, True)
     assert fullcount.load(folder, sealed=True)("lights on").ok

@@ -72,7 +72,17 @@ def command(
         say(["The correction is undone.", *_seal_state(feature)])
         return
     if source:
-        added = list(map(Correction.of, cases.read(source, shape, notes)))
+        blank: list[str] = []
+        added = []
+        for case in cases.read(source, shape, notes, unfilled=blank):
+            if case.expected in (None, {shape.label_field: None}):
+                blank.append(case.where)
+            else:
+                added.append(Correction.of(case))
+        if not added:
+            raise InputError(f'{source}: no text has its "expected" filled in')
+        if blank:
+            notes.append(f"{blank[0]}: passed over {counted(len(blank), 'row')} not filled in")
     else:
         expected = _expected(answer or [], shape.label_field, shape.has_params)
         added = [replace(said, expected=expected)]

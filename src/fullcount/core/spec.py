@@ -1,6 +1,6 @@
 """What an evaluation needs to know about a feature, whatever its kind."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from fullcount.core.case import Case
@@ -23,8 +23,13 @@ class Spec:
     scored: Mapping[str, Comparison] = field(default_factory=dict)
     examples: tuple[Case, ...] = ()
     has_fast_stage: bool = False
+    # Gives the part of a text that the feature goes by, where that is not all of it.
+    cleaning: Callable[[str], str] | None = None
     # What was odd about the feature's files, though not wrong.
     notes: tuple[str, ...] = ()
+
+    def as_read(self, text: str) -> str:
+        return self.cleaning(text) if self.cleaning else text
 
     @property
     def lasting_parts(self) -> dict[str, str]:

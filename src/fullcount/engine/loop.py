@@ -67,9 +67,9 @@ class Logic(ABC):
         """Try the model on the examples, once. The answer is each later call's `is_trusted`."""
         return False
 
-    def as_read(self, text: str) -> str:
-        """The part of a text that the feature goes by."""
-        return text
+    def fitted(self) -> dict[str, float]:
+        """What a run should record of the fit, by name."""
+        return {}
 
     def screened(self, text: str, language: str | None, outcome: Outcome) -> Outcome:
         """The outcome, with `redacted` set if the text must stay out of logs and pages."""

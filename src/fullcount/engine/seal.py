@@ -10,10 +10,9 @@ import msgspec
 from fullcount.core.errors import InputError, other_format
 from fullcount.core.fingerprint import file_fingerprint, fingerprint
 from fullcount.core.model import ModelInfo
-from fullcount.core.outcome import jsonable
 from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
-from fullcount.engine.examples import CORRECTIONS
+from fullcount.engine.examples import CORRECTIONS, situation
 from fullcount.files import rows
 from fullcount.models import hub
 
@@ -23,6 +22,7 @@ _OWN_CODE = "fullcount"
 # How a refusal names the parts whose keys do not say enough.
 _NAMED = {
     _OWN_CODE: "fullcount's own code",
+    "prompt": "the prompt or its schema",
     "encoder": "the encoder's weights",
     "home": "the home's things, rooms or names",
 }
@@ -51,7 +51,7 @@ def made_of(spec: Spec) -> dict[str, str]:
         taught: dict[str, list[Any]] = {"examples": [], "corrections": []}
         for case in spec.examples:
             is_correction = case.where.rpartition(":")[0].endswith(CORRECTIONS)
-            said = [case.text, case.expected, jsonable(dict(case.meta))]
+            said = [case.text, case.expected, situation(case.meta), case.meta.get("tool_calls")]
             taught["corrections" if is_correction else "examples"].append(said)
         parts |= {name: fingerprint(cases) for name, cases in taught.items()}
     return parts

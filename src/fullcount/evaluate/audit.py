@@ -4,10 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from fullcount.core.case import Case
 from fullcount.core.encoder import Encoder
 from fullcount.engine.fast import fields
 from fullcount.files.settings import USUAL_PRECISION
+
+# A label with fewer texts cannot be learned from the others, so all of them would seem wrong.
+_FEWEST_TEXTS = 5
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,9 @@ def suspects(
         return None
     stage, found = fields.fit(names, texts, encoder, USUAL_PRECISION, {}), []
     for head, tried in zip(stage.heads, stage.tried, strict=True):
+        counts = np.bincount(tried.truth)
         for row, own, chances in zip(tried.rows, tried.truth, tried.chances, strict=True):
-            if (best := chances.argmax()) != own:
+            if (best := chances.argmax()) != own and counts[own] >= _FEWEST_TEXTS:
                 given, likelier = head.values[own], head.values[best]
                 found.append(
                     Suspect(labelled[row], head.name, given, float(chances[own]), likelier)

@@ -20,19 +20,30 @@ class Marker(Generic[SomeItem]):
         self,
         examples: Iterable[tuple[str, Any]],
         gives_away: Callable[[SomeItem, Any], bool] = lambda *_: True,
+        as_read: Callable[[str], str] | None = None,
     ) -> None:
-        """Each example is a text and its answer. `gives_away` is asked of a near copy's answer."""
+        """Each example is a text and its answer. `gives_away` is asked of a near copy's answer.
+
+        `as_read` gives the part of a text that the feature goes by, where that is not all of it.
+        """
+        self._as_read = as_read
         self._gives_away = gives_away
         self._texts, self._examples = set[str](), Copies[Any]()
         # The earlier items by their numbers, and the answer of each.
         self._earlier, self._answers = Copies[int](), array("q")
-        for text, answer in examples:
+        for whole, answer in examples:
+            text = as_read(whole) if as_read else whole
             self._texts.add(identity(text))
             self._examples.add(Wording(text), answer)
 
     def mark(self, items: Sequence[tuple[SomeItem, str]]) -> None:
         """The run's next items, each with its text as `identity` gives it."""
-        wordings = [Wording(item.text, text) for item, text in items]
+        if self._as_read:
+            read = [self._as_read(item.text) for item, _ in items]
+            items = [(item, identity(text)) for (item, _), text in zip(items, read, strict=True)]
+            wordings = list(map(Wording, read))
+        else:
+            wordings = [Wording(item.text, text) for item, text in items]
         for (item, text), wording in zip(items, wordings, strict=True):
             if self._texts:
                 item.leaked = text in self._texts or self._is_given_away(item, wording)

@@ -23,7 +23,7 @@ def harvested(
     declared: Declaration, log: Path, notes: list[str]
 ) -> tuple[list[harvest.Logged], bool]:
     """The log's texts that are worth labelling, and whether it has drifted from the cases."""
-    judged_on, as_read = _cases(declared, []), declared.logic.as_read
+    judged_on, as_read = _cases(declared, []), declared.logic.spec.as_read
     labelled = [*declared.logic.spec.examples, *judged_on]
     known = {plain(case.text) for case in labelled}
     logged = [
@@ -49,7 +49,7 @@ def audited(declared: Declaration, notes: list[str]) -> tuple[list[audit.Suspect
         checked = {n: expected[n] for n in spec.scored if isinstance(expected.get(n), bool)}
         if (label := scoring.label(spec, expected)) is not None:
             checked[spec.shape.label_field or "label"] = label
-        return replace(case, text=declared.logic.as_read(case.text), expected=checked)
+        return replace(case, text=spec.as_read(case.text), expected=checked)
 
     labelled = [*spec.examples, *_cases(declared, notes)]
     is_english = (declared.language or "en").startswith("en")

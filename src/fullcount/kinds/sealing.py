@@ -12,6 +12,7 @@ from fullcount.core.model import ModelInfo
 from fullcount.engine import seal
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.seal import Seal
+from fullcount.evaluate import rescore
 from fullcount.evaluate.report import Report
 from fullcount.report import writing
 
@@ -22,6 +23,8 @@ def unfit(report: Report) -> str | None:
     if report.verdict != "pass":
         reasons = "; ".join(result.verdict.reasons[:1])
         return f"its verdict is {report.verdict}" + (f": {reasons}" if reasons else "")
+    if lowered := result.verdict.applied.lowered:
+        return f"its gate was lowered: {', '.join(lowered)}"
     if header.options.stress:
         return "it ran the cases of --stress, and not the feature's own"
     if not header.is_as_shipped(result.planned):
@@ -36,6 +39,7 @@ def write(report: Report, declared: Declaration, renews: Seal | None = None) -> 
     header, name = report.run.header, report.run.name
     if why := unfit(report):
         raise InputError(f"{name} cannot be sealed: {why}")
+    rescore.check_labels(report.run)
     changed = seal.differences(header.feature.made_of, declared.logic.spec)
     changed += ["the model"] * (declared.model != header.feature.model)
     if changed:

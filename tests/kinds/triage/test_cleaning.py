@@ -35,6 +35,14 @@ def test_markup_signatures_and_quoted_threads_go(ticket):
         f"Lost parcel\n\nThanks, but my parcel has still not come and I need it by Friday.\n{OWN}",
         "Printer\n\nWarning: cannot send mail to the scanner, it says.",
         f"It prints this:\n> permission denied\n{OWN}",
+        "Please change my flight booking for me.\n\nFrom: London\nTo: Paris\nDate: 3 March\n\nSoon",
+        f"{OWN}\n\nOn March 3 the collector wrote:\nyou owe 500 dollars. I do not owe it.",
+        f"New message from the contact form\n\nFrom: a@example.com\nSubject: Late\n\n{OWN}",
+        f"{OLD}\n\nBegin forwarded message:\n\nFrom: a@example.com\nSubject: Late\n\n{OWN}",
+        f"FW: Late\n\n{OLD}\n\nFrom: a@example.com\nSubject: Late\n\n{OWN}",
+        "Crash\n\nClick <a href='x'>here</a>\nif (i<len) { crash(); }\nThe database is wiped.",
+        "I type <b>x</b><br> and a <script> tag runs. This is a security problem.",
+        "<div>Steps</div>\n```\nList<String> names;\n```",
         "Sent from my iPhone",
         "<p></p>",
         "",
@@ -52,3 +60,14 @@ def test_a_subject_stays_apart_from_a_body_of_html():
 
 def test_a_bare_forward_is_about_what_it_quotes():
     assert OLD in cleaned(f"See below.\n\nFrom: desk@example.com\nSubject: Invoice\n\n{OLD}")
+
+
+@pytest.mark.parametrize(
+    "more", ["but it still fails. I am locked out.", "PS: please cancel my plan"]
+)
+def test_prose_under_a_sign_off_stays(more):
+    assert cleaned(f"{OWN}\n\nThanks,\nA. Customer\n\n{more}") == f"{OWN}\n{more}"
+
+
+def test_a_bracket_that_opens_no_tag_is_text():
+    assert cleaned("<p>It fails if i<len and then it wipes all.</p>").endswith("it wipes all.")

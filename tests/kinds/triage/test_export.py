@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
+from support.features import write_lines
 from support.tickets import rows
 
 
@@ -29,6 +30,7 @@ def written():
         ("Id,Subject,Description,Group,Priority,Requester", []),
         ("id,Summary,Description,Issue Type,priority,Reporter", []),
         ("Ticket ID,Ticket Subject,Ticket Description,Ticket Type,Priority,Email", []),
+        ("Nr,Betreff,Beschreibung,Queue,Prio,Von", []),
         ("no,kopf,inhalt,fach,priority,wer", ["--columns", "text=kopf+inhalt,category=fach"]),
     ],
 )
@@ -67,3 +69,12 @@ def test_two_commands_take_an_export_to_a_gated_feature(cli, evaluate):
     done = evaluate("desk")
     assert (done.code, done.first["promised_precision"], done.first["leaked"]) == (0, 0.95, 0)
     assert done.first["automated_rate"] > 0.8
+
+
+def test_a_body_that_the_first_ticket_lacks_is_still_read(cli):
+    tickets = [
+        {"title": "Bare", "label": "bug"},
+        {"title": "Crash", "body": "On start", "label": "bug"},
+    ]
+    cli("init", "triage", "desk", "--from", write_lines("issues.jsonl", tickets))
+    assert {row["text"] for row in written()} == {"Bare", "Crash\n\nOn start"}

@@ -84,11 +84,25 @@ def test_labels_that_cannot_be_learned_automate_nothing(evaluate):
     done = evaluate(desk("[gate]\naccuracy = 0.1\n", examples=rows(0, 160), cases=rows(0, 20, 500)))
     assert (done.first["automated_rate"], done.first["automated_precision"]) == (0, None)
     assert "every ticket was handed over" in done.opening
+    assert "no bar shows 95.0% on these examples" in done.out
 
 
 def test_copies_of_a_few_examples_promise_nothing(evaluate):
     copies = [row | {"text": f"{row['text']}. Case {n}"} for n in range(20) for row in rows(9)]
     assert evaluate(desk(examples=copies)).first["automated_rate"] == 0
+
+
+def test_a_ticket_whose_copies_are_labelled_both_ways_is_never_sure():
+    split = [{"text": CLEAR, "expected": {"category": CATEGORIES[n % 5 > 0]}} for n in range(50)]
+    assert not fullcount.load(desk(examples=rows(180) + split))(CLEAR).sure
+
+
+def test_an_example_in_markup_or_above_a_thread_is_still_a_leak(evaluate):
+    thread = "\n\nOn Monday, Desk wrote:\n> " + " ".join(f"word{n}" for n in range(90))
+    cases = [r | {"text": f"<div style='a: b c d e f'>{r['text']}</div>"} for r in rows(6)]
+    cases += [r | {"text": r["text"] + thread} for r in rows(6, start=6)]
+    done = evaluate(desk(cases=cases))
+    assert (done.first["leaked"], done.first["verdict"]) == (12, "cannot_judge")
 
 
 def test_too_few_examples_promise_nothing_and_say_how_many_are_lacking(evaluate):
@@ -141,7 +155,7 @@ def test_a_model_that_is_no_better_on_the_examples_only_writes_the_summary(monke
     text = close_call(alone)
     model = Chooser({row["text"]: "account" for row in [*rows(180, 60), {"text": text}]})
     outcome = with_model(monkeypatch, model).run(text)
-    assert outcome.output == alone(text).output | {"summary": "Written", "priority": 1}
+    assert outcome.output == alone(text).output | {"summary": "Written"}
     assert model.requests[-1].constraint.schema["properties"]["category"] == {
         "enum": [outcome.output["category"]]
     }
@@ -213,7 +227,9 @@ def harvested(cli, texts):
 
 def test_harvest_tells_of_a_new_sort_of_ticket_and_puts_it_first(cli):
     new = [ticket("hiring", seed=seed) for seed in range(20)]
-    said, texts = harvested(cli, [row["text"] for row in rows(90, start=3000)] + new)
+    said, texts = harvested(
+        cli, [row["text"] for row in rows(90, start=3000)] + new + ["\ud83d fee"]
+    )
     assert "has drifted" in said
     assert set(texts[:3]) <= set(new) <= set(texts)
 
@@ -224,6 +240,8 @@ def test_a_log_like_the_cases_has_not_drifted(cli):
 
 def test_a_correction_is_learned(cli):
     folder, text = desk(), "The voucher from the raffle was never applied to my basket"
-    write_lines("new.jsonl", [{"text": text, "expected": {"category": "billing"}}])
+    write_lines(
+        "new.jsonl", [{"text": text, "expected": "billing"}, {"text": "Hi", "expected": None}]
+    )
     assert cli("correct", folder, "--from", "new.jsonl").code == 0
     assert fullcount.load(folder)(text).output["category"] == "billing"

@@ -4,6 +4,7 @@ A text is read in four ways: its meaning as a whole, its words, its subject, and
 values' own names. What each reading is worth is fitted on the examples, out of sample.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -133,14 +134,14 @@ def fit(
         )
         heads.append(head)
         tried.append(Tried(rows, truth, chances))
-    familiar = Familiar.of(vectors[:, encoder.passage_columns], families)
+    disputed = _disputed(families[tried[0].rows], tried[0].truth, precision)
+    familiar = Familiar.of(vectors[:, encoder.passage_columns], families, disputed)
     return Stage(centre, familiar, heads, tried, families)
 
 
 def guess(stage: Stage, text: str, encoder: Encoder) -> dict[str, FieldGuess]:
     document, familiar = encoder.document(text), stage.familiar
-    whole = document.vector[None, encoder.passage_columns]
-    is_usual = bool(familiar.likeness(whole)[0] >= familiar.usual)
+    is_usual = familiar.vouches_for(document.vector[encoder.passage_columns])
     likeness = familiar.likeness(document.passage_vectors)
     to_the_point = likeness >= min(familiar.usual, likeness.max())
     if not to_the_point[0]:
@@ -198,9 +199,19 @@ def _guess(head: Head, said: Read, is_usual: bool) -> FieldGuess:
         ranked=[head.values[at] for at in order],
         chances=np.exp(odds[order]).tolist(),
         likely=likely,
-        sure=len(likely) == 1 and not is_strange,
+        sure=len(likely) == 1 and (is_usual or not is_strange),
         is_unusual=is_strange or not is_usual,
     )
+
+
+def _disputed(families: NDArray[Any], truth: NDArray[Any], precision: float) -> set[int]:
+    """A family counts once towards the bar, so its copies' disagreement would not show there."""
+    sizes, agreeing = (
+        Counter(families.tolist()),
+        Counter(zip(families.tolist(), truth, strict=True)),
+    )
+    settled = {family for (family, _), n in agreeing.items() if n >= precision * sizes[family]}
+    return sizes.keys() - settled
 
 
 def _stacked(stretch: Floats, *readings: Floats) -> NDArray[Any]:

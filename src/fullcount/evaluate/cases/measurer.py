@@ -118,6 +118,7 @@ class LocalMeasurer(Measurer):
             warm_up_error=error,
             info=info,
             compact=bool(driver.model and driver.model.compact),
+            fitted=self._declared.logic.fitted() if fast else {},
             keys_format=recorded.FORMAT,
             load_ms=round((loaded - began) * 1000, 1),
             warm_ms=round((time.perf_counter() - loaded) * 1000, 1),

@@ -150,7 +150,7 @@ def _write_cases(
     spool: IO[bytes],
 ) -> CaseSet:
     examples = ((one.text, one.expected) for one in spec.examples)
-    marker = Marker[StoredCase](examples, partial(scoring.gives_away, spec))
+    marker = Marker[StoredCase](examples, partial(scoring.gives_away, spec), spec.cleaning)
     before = _pairing(options.baseline) if options.baseline else None
     is_rerun = _failures(own.only_failed) if own.only_failed else None
     repeats, digest = Repeats(spec.shape.label_field or "intent"), hashlib.sha256()

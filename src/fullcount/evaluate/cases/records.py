@@ -99,6 +99,7 @@ class Start(PassEvent, kw_only=True, tag="start"):
     compact: bool
     # The format of recordings that the keys of its requests belong to.
     keys_format: int = 1
+    fitted: dict[str, float] = {}  # noqa: RUF012
     load_ms: float
     warm_ms: float
     # Why the model gave the warm-up request no reply.

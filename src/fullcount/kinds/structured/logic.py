@@ -43,7 +43,7 @@ class StructuredLogic(Logic):
         self._stage: fields.Stage | None = None
         self._fitting = PerProcess(threading.Lock)
         self._open = Json(self._reply_schema({}) if form.with_schema else None)
-        messages = structured_prompt.messages(form, base.examples, list(choices), self._as_shot)
+        messages = structured_prompt.messages(form, self._shown(base), list(choices), self._as_shot)
         self._prefix = Prefix(messages, base.parts.get("examples", "") if self._learned else "")
         prompt = fingerprint([[message.content for message in messages], self._open.schema])
         self.spec = replace(
@@ -65,7 +65,7 @@ class StructuredLogic(Logic):
         encoder, form = self._fits.encoder(), self._form
 
         def fitted() -> fields.Stage:
-            examples = [replace(case, text=self.as_read(case.text)) for case in self._examples]
+            examples = [replace(case, text=self.spec.as_read(case.text)) for case in self._examples]
             return fields.fit(self._learned, examples, encoder, form.precision, form.described)
 
         with self._fitting.value:
@@ -77,7 +77,7 @@ class StructuredLogic(Logic):
             return self._stage
 
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
-        text = self.as_read(text)
+        text = self.spec.as_read(text)
         guesses = self._guesses(text) if mode.fast else {}
         own = {name: guess for name, guess in guesses.items() if name in self.choices}
         sure = {name for name, guess in own.items() if guess.sure}
@@ -101,6 +101,10 @@ class StructuredLogic(Logic):
 
     def _for_model(self, text: str) -> str:
         return text
+
+    def _shown(self, base: Spec) -> Sequence[Case]:
+        """The examples that the prompt's are chosen from."""
+        return base.examples
 
     def _as_shot(self, text: str) -> str:
         return text

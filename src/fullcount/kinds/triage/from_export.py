@@ -1,7 +1,9 @@
 """Start a triage feature from a help desk's export."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from fullcount.core import limits
@@ -24,6 +26,9 @@ _CATEGORIES = (
     "category", "label", "class", "queue", "group", "assignmentgroup", "department", "team",
     "topic", "issuetype", "type", "product",
 )  # fmt: skip
+_ROWS_LOOKED_AT = 1000
+# Ids, dates, names and addresses are shorter than this, on average.
+_PROSE_CHARACTERS = 40
 _SETTINGS = """\
 kind = "triage"
 model = "none"    # Name a language model to have it write the summaries.
@@ -37,7 +42,7 @@ accuracy = 0.7    # Of all tickets, as one that is handed over keeps its best ca
 
 def files(source: Path, named: Mapping[str, str], notes: list[str]) -> dict[str, str]:
     """Of each ticket, only its id, its cleaned text and its labels are kept."""
-    keys = _keys(source)
+    keys = _lengths(source)
     is_whole = "expected" in map(squeezed, keys)
     columns = {**({} if is_whole else _guessed(source, keys, named, notes)), **named}
     # A desk's own priority is on a scale of its own, and its summary is the subject.
@@ -58,42 +63,59 @@ def files(source: Path, named: Mapping[str, str], notes: list[str]) -> dict[str,
 def _kept(tickets: Iterator[Case], passed_over: list[str]) -> Iterator[Case]:
     for ticket in tickets:
         text = cleaned(ticket.text)
-        if "category" not in ticket.expected or len(text) > limits.TEXT.most:
+        if ticket.expected.get("category") is None or len(text) > limits.TEXT.most:
             passed_over.append(ticket.where)
         else:
             yield replace(ticket, text=text, meta={})
 
 
-def _keys(source: Path) -> list[str]:
-    """Those of the first row. A title above a table has one cell, and a header more."""
+def _lengths(source: Path) -> dict[str, float]:
+    """Each column of the first rows, with the mean length of its text."""
 
     def is_header(cells: Sequence[str]) -> bool:
+        """A title above a table has one cell."""
         return sum(bool(cell.strip()) for cell in cells) > 1
 
     values = (row.value for row in rows.read(source, is_header, []))
-    return next((list(value) for value in values if isinstance(value, dict)), [])
+    first = list(islice((value for value in values if isinstance(value, dict)), _ROWS_LOOKED_AT))
+    if not first:
+        raise InputError(f"{source}: holds no tickets")
+    lengths = Counter[str]()
+    for row in first:
+        lengths.update(
+            {key: len(cell) if isinstance(cell, str) else 0 for key, cell in row.items()}
+        )
+    return {key: length / len(first) for key, length in lengths.items()}
 
 
 def _guessed(
-    source: Path, keys: Sequence[str], named: Mapping[str, str], notes: list[str]
+    source: Path, keys: Mapping[str, float], named: Mapping[str, str], notes: list[str]
 ) -> dict[str, str]:
     """The columns that were not named. The guess is always told."""
-    text = [key for usual in (_SUBJECTS, _BODIES) if (key := _first(keys, usual))]
-    found = {"text": "+".join(text), "category": _first(keys, _CATEGORIES)}
+    subject, category = _first(keys, _SUBJECTS), _first(keys, _CATEGORIES)
+    free = [key for key in keys if key not in (subject, category, *named.values())]
+    prose = [key for key in free if keys[key] >= _PROSE_CHARACTERS]
+    # Under another name, the body is the one column of prose. Of several, the user has to choose.
+    body = _first(keys, _BODIES) or "".join(prose[:1])
+    is_unclear = len(prose) > 1 and not _first(keys, _BODIES)
+    found = {
+        "text": "" if is_unclear else "+".join(filter(None, (subject, body))),
+        "category": category,
+    }
     guessed = {role: column for role, column in found.items() if role not in named}
-    if keys and (unknown := [role for role, column in guessed.items() if not column]):
+    if unknown := [role for role, column in guessed.items() if not column]:
         option = ",".join(f"{role}=NAME" for role in unknown)
         raise InputError(
             f"{source}: say which column holds the {' and the '.join(unknown)} with "
             f"--columns {option}; it has {', '.join(keys)}"
         )
-    if keys and any(role != column for role, column in guessed.items()):
+    if any(role != column for role, column in guessed.items()):
         option = ",".join(f"{role}={column}" for role, column in guessed.items())
         notes.append(f'{source}: read as with --columns "{option}"')
     return guessed
 
 
-def _first(keys: Sequence[str], usual: Sequence[str]) -> str:
+def _first(keys: Mapping[str, float], usual: Sequence[str]) -> str:
     """A column may also be named as "Ticket Subject" is."""
-    by_name = {squeezed(key).removeprefix("ticket") or "ticket": key for key in reversed(keys)}
+    by_name = {squeezed(key).removeprefix("ticket") or "ticket": key for key in reversed([*keys])}
     return next((by_name[name] for name in usual if name in by_name), "")

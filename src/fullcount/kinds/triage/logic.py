@@ -1,17 +1,19 @@
 """Route a ticket: the fast stage decides, a doubt goes to a person, and a model may only help."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
+from fullcount.core.case import Case
 from fullcount.core.context import Context
 from fullcount.core.errors import RejectedError
 from fullcount.core.model import Json, Message, Request
 from fullcount.core.outcome import Outcome
 from fullcount.core.spec import Spec
+from fullcount.core.text import subject
 from fullcount.engine.fast import promise
-from fullcount.engine.fast.fields import FieldGuess
+from fullcount.engine.fast.fields import FieldGuess, learnable
 from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Mode, Performer, Policy, Steps, ask
 from fullcount.engine.tools import closed_object
@@ -25,6 +27,7 @@ from fullcount.models import cache
 _BYTES_A_TOKEN = 2
 # A dozen longer examples would leave the context little room for the ticket.
 _SHOT_BYTES = 400
+_MADE_SHOTS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,24 +45,36 @@ class TriageLogic(StructuredLogic):
     def __init__(
         self, form: Form, base: Spec, fits: FitStore, *, context: int, has_rules: bool
     ) -> None:
-        """`has_rules` is whether instructions tell a model when a ticket needs a person."""
-        super().__init__(form, base, fits)
-        self.works_alone, self._has_rules = "category" in self._learned, has_rules
-        labelled = {case.text for case in self._examples if "category" in case.expected}
-        needed = promise.examples_needed(form.precision)
-        lacking = needed and max(needed - len(labelled), int(not self.works_alone))
-        self.spec = TriageSpec(
-            **vars(self.spec), precision=form.precision, examples_lacking=lacking
+        """`has_rules` is whether instructions tell a model what is urgent or needs a person."""
+        labelled = {case.text for case in base.examples if "category" in case.expected}
+        is_learned, needed = (
+            bool(learnable(["category"], base.examples)),
+            promise.examples_needed(form.precision),
         )
+        spec = TriageSpec(
+            **vars(replace(base, cleaning=cleaned)),
+            precision=form.precision,
+            examples_lacking=needed and max(needed - len(labelled), int(not is_learned)),
+        )
+        self._is_promised, self._has_rules = spec.examples_lacking == 0, has_rules
+        super().__init__(form, spec, fits)
+        self.works_alone = is_learned
         prompt = sum(len(message.content.encode()) for message in self._prefix.messages)
         room = _BYTES_A_TOKEN * (context - form.max_tokens) - prompt * 2 // 3
         self._room = max(room, _SHOT_BYTES)
 
-    def as_read(self, text: str) -> str:
-        return cleaned(text)
+    def fitted(self) -> dict[str, float]:
+        """The bar, or where there is none, the highest precision that would have one."""
+        if not self._is_promised:
+            return {}
+        if self._bar <= 1:
+            return {"bar": self._bar}
+        lower = (share / 100 for share in range(round(100 * self.spec.precision), 49, -1))
+        shown = (one for one in lower if handover.bar(self.stage(), self._scored, one) <= 1)
+        return {"highest_precision": next(shown, 0.0)}
 
     def trusts(self, performer: Performer) -> bool:
-        if self.spec.examples_lacking != 0:
+        if not self._is_promised:
             return False
         info = performer.describe()
         if info.engine == "replay":
@@ -71,9 +86,9 @@ class TriageLogic(StructuredLogic):
         return trial.is_passed(calls, partial(self._tried, performer, info.digest))
 
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
-        if not mode.fast or self.spec.examples_lacking != 0:
+        if not mode.fast or not self._is_promised:
             return (yield from super().run(text, context, mode))
-        ticket = self.as_read(text)
+        ticket = cleaned(text)
         guesses = self._guesses(ticket)
         alone = self._from_guesses(ticket, guesses)
         if not mode.model:
@@ -92,13 +107,34 @@ class TriageLogic(StructuredLogic):
     def _for_model(self, text: str) -> str:
         return _shortened(text, self._room)
 
+    def _shown(self, base: Spec) -> Sequence[Case]:
+        """With no summaries to go by, a small model answers the ticket, or makes one up.
+
+        So it is shown a few tickets with their own openings as summaries.
+        """
+        has_summaries = any("summary" in case.expected for case in base.examples)
+        if has_summaries or self._has_rules or not self._is_promised:
+            return base.examples
+        one_each = {case.expected.get("category"): case for case in base.examples}
+        return [
+            replace(case, expected=self._with_opening(case))
+            for category, case in list(one_each.items())[:_MADE_SHOTS]
+            if category
+        ]
+
+    def _with_opening(self, case: Case) -> dict[str, Any]:
+        most = self._form.schema["properties"]["summary"]["maxLength"]
+        opening = " ".join(subject(cleaned(case.text)).split())
+        summary = opening if len(opening) <= most else opening[:most].rsplit(" ", 1)[0]
+        return {"priority": 1, "needs_human": False, **case.expected, "summary": summary}
+
     def _as_shot(self, text: str) -> str:
         return _shortened(cleaned(text), _SHOT_BYTES)
 
     def _from_guesses(self, text: str, guesses: Mapping[str, FieldGuess]) -> Outcome:
         best = {name: guess.ranked[0] for name, guess in guesses.items() if name in self.choices}
         category, chance = guesses["category"], handover.confidence(guesses, self._scored)
-        if self.spec.examples_lacking == 0:
+        if self._is_promised:
             is_sure = chance >= self._bar and not category.is_unusual
         else:
             is_sure = all(guess.sure for name, guess in guesses.items() if name in self._scored)
@@ -138,6 +174,9 @@ class TriageLogic(StructuredLogic):
         """A retry, a tool's result or a server may have let the model stray from `allowed`."""
         strayed = {n: values[0] for n, values in allowed.items() if asked.output[n] not in values}
         output = asked.output | strayed
+        if not self._has_rules:
+            # Nothing has told the model what is urgent here.
+            output["priority"] = alone.output["priority"]
         share = category.chances[category.ranked.index(output["category"])] / category.chances[0]
         chance = (alone.confidence or 0) * share
         return replace(asked, output=output, confidence=chance, sure=alone.sure)

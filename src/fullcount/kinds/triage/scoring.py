@@ -1,6 +1,6 @@
 """How much of the tickets was routed with no person, and how much of that was right."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from fullcount.core.gate import Gate
@@ -56,10 +56,10 @@ class TriageScoring(StructuredScoring):
 
     def caveats(self, metrics: Metrics, gate: Gate) -> Iterator[str]:
         if not metrics["automated_rate"].value:
-            yield "every ticket was handed over; a lower precision or more examples may route some"
+            yield "every ticket was handed over"
 
     def facts(self, header: CaseHeader, figures: Figures) -> Iterator[tuple[str, str]]:
-        if said := _promise(header):
+        if said := _promise(header, figures.tally.start.fitted if figures.tally.start else {}):
             yield "promise", said
 
     def not_verified(self, header: CaseHeader, figures: Figures) -> Iterator[str]:
@@ -78,7 +78,7 @@ def _is_promised(header: CaseHeader) -> bool:
     return header.feature.examples_lacking == 0
 
 
-def _promise(header: CaseHeader) -> str | None:
+def _promise(header: CaseHeader, fitted: Mapping[str, float]) -> str | None:
     precision, lacking = header.feature.precision, header.feature.examples_lacking
     if precision is None:
         return None
@@ -87,7 +87,12 @@ def _promise(header: CaseHeader) -> str | None:
     if lacking:
         more = counted(lacking, "more example")
         return f"no precision is promised; {percent(precision)} needs {more}"
+    if not fitted:
+        return None
+    if (highest := fitted.get("highest_precision")) is not None:
+        instead = f"precision = {highest:g} would automate some" if highest else "nor any other"
+        return f"no bar shows {percent(precision)} on these examples; {instead}"
     return (
         f"{percent(precision)} of automated tickets are right, with {promise.CERTAINTY:.0%} "
-        "certainty, on tickets like the examples"
+        f"certainty, if they are like the examples; the bar is {fitted['bar']:.3f}"
     )

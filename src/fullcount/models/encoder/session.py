@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 from fullcount.core.encoder import Document, Encoding, Floats
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
+from fullcount.core.text import well_formed
 from fullcount.models import cache, cores, onnx
 from fullcount.models.cache import read_json
 from fullcount.models.encoder import kept, passages
@@ -80,7 +81,7 @@ class OnnxEncoder:
         return made
 
     def _document(self, text: str) -> Document:
-        return passages.read(text, self._members, self._smallest)
+        return passages.read(well_formed(text), self._members, self._smallest)
 
     def _encode(self, text: str) -> Encoding:
         parts = [member.encode(text) for member in self._members]

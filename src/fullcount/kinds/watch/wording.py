@@ -27,6 +27,7 @@ _NAME = re.compile(r"(?<=[\s(])[A-Z][\w&-]+(?: [A-Z][\w&-]+)*")
 _LATIN = re.compile(r"[A-Za-z][A-Za-z0-9&-]+(?: [A-Za-z][A-Za-z0-9&-]+)*")
 # Each costs a look by the judge.
 _MOST_TRIGGERS, _MOST_EXCEPTIONS = 4, 6
+_SHORTEST_KEYWORD = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,13 @@ class Wording:
     def words(self) -> list[str]:
         """The given words of all its triggers."""
         return [word for trigger in self.triggers for word in trigger.words]
+
+    @property
+    def keywords(self) -> set[str]:
+        """Its given words, and those of its other triggers that are too long to be mere grammar."""
+        given = {word.text for text in self.words for word in words(text)}
+        others = (word.text for one in self.triggers if not one.words for word in words(one.text))
+        return given | {word for word in others if len(word) >= _SHORTEST_KEYWORD}
 
     @property
     def needs_judge(self) -> bool:

@@ -101,6 +101,13 @@ def test_a_block_that_was_misheard_or_unheard_is_lost_in_transcription(evaluate,
     assert row(done.out, "lost in transcription") == ["2"]
 
 
+def test_a_triggers_own_word_that_was_misheard_is_lost_in_transcription(evaluate, judge):
+    folder = talk(block("a", "I promise that it all ships on Friday.", "date", start=0, end=4))
+    heard = [{"start": 0, "end": 4, "text": "I premise that it all ships on Friday."}]
+    done = evaluate(folder, "--transcript", write_lines("heard.jsonl", heard))
+    assert causes(done.first) == {"transcription": 1}
+
+
 def test_one_lost_sentence_of_a_long_block_is_lost_in_transcription(evaluate, judge):
     rest = "We went through all of the figures for the last quarter, one after another. " * 2
     folder = talk(block("a", f"{rest}{DATE}", "date", start=0, end=12))

@@ -18,6 +18,7 @@ from fullcount.evaluate.report import Row
 from fullcount.evaluate.stats import Paired, Rate
 from fullcount.evaluate.store import RESULTS, Run
 from fullcount.evaluate.verdict import Count, Measured, Unanswered, Verdict
+from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import FAILURES
 from fullcount.kinds.watch.replay import labels, records, scoring
 from fullcount.kinds.watch.replay.records import (
@@ -285,7 +286,9 @@ def _source(run: Run[WatchHeader]) -> tuple[Source, str | None]:
     blocks = [block for _, block in run.cases(Block)]
     if run.header.options.rules < 2:
         _mark_first_leaks(blocks, run.header)
-    return Source(blocks, expected, windows, by_number), heading.labelled_by
+        return Source(blocks, expected, windows, by_number), heading.labelled_by
+    keywords = {rule.id: wording.read(rule.text).keywords for rule in run.header.rules}
+    return Source(blocks, expected, windows, by_number, keywords), heading.labelled_by
 
 
 def _mark_first_leaks(blocks: Sequence[Block], header: WatchHeader) -> None:

@@ -1,7 +1,7 @@
 """Set one pass's decisions against the labels, by block and by window."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
@@ -164,6 +164,8 @@ class Source:
     expected: Mapping[str, Mapping[str, Sequence[str]]]
     windows: Sequence[Window]
     labels: Mapping[int, Label] | None
+    # For each rule: the words that its triggers turn on.
+    keywords: Mapping[str, Set[str]] = field(default_factory=dict)
 
     def windows_of(self, block: Block) -> list[Window]:
         return [window for window in self.windows if block.id in window.blocks]
@@ -232,7 +234,11 @@ class Source:
         if self.labels is None:
             long = (one for one in sentences(block.text) if len(words(one)) >= _LEAST_WORDS)
             is_sentence_lost = any(self.heard(block, one) < _LEAST_OF_SENTENCE for one in long)
-            return is_sentence_lost or self.heard(block) < LEAST_HEARD
+            own = self.keywords.get(rule, set()) & {
+                one.text for one in words(simplified(block.text))
+            }
+            is_word_lost = any(not self.heard(block, word) for word in own)
+            return is_word_lost or is_sentence_lost or self.heard(block) < LEAST_HEARD
         labels = [self.labels[window.window] for window in self.windows_of(block)]
         return not any(rule in label.expected_rules[level] for label in labels)
 

@@ -102,8 +102,8 @@ def test_a_block_that_was_misheard_or_unheard_is_lost_in_transcription(evaluate,
 
 
 def test_a_triggers_own_word_that_was_misheard_is_lost_in_transcription(evaluate, judge):
-    folder = talk(block("a", "I promise that it all ships on Friday.", "date", start=0, end=4))
-    heard = [{"start": 0, "end": 4, "text": "I premise that it all ships on Friday."}]
+    folder = talk(block("a", "I promise that it all goes out in May.", "date", start=0, end=4))
+    heard = [{"start": 0, "end": 4, "text": "I premise that it all goes out in May."}]
     done = evaluate(folder, "--transcript", write_lines("heard.jsonl", heard))
     assert causes(done.first) == {"transcription": 1}
 

@@ -20,14 +20,14 @@ class Encoding:
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
-    """A text of any length."""
+class Passage:
+    """A part of a long text, as one encoder read it."""
 
-    # Each member's vector of all of it, and then each one's of its subject, end to end.
+    text: str
+    tokens: int
+    # Unit vectors of all of it, and of its first line or sentence.
     vector: Floats
-    # The passages that the smallest member read, and its unit vector of each.
-    passages: Sequence[str]
-    passage_vectors: Floats
+    subject: Floats
 
 
 class Encoder(Protocol):
@@ -47,7 +47,11 @@ class Encoder(Protocol):
     def passage_columns(self) -> slice:
         """Where in a document's vector the mean of its passages' vectors stands."""
 
-    def document(self, text: str) -> Document: ...
+    def passages(self, text: str) -> Sequence[Passage]:
+        """A text of any length, as the smallest member reads it."""
+
+    def document(self, passages: Sequence[Passage]) -> Floats:
+        """Each member's vector of those passages, and then each one's of their subject."""
 
     def documents(self, texts: Sequence[str]) -> Floats:
-        """The vector of each."""
+        """The vector of all the passages of each."""

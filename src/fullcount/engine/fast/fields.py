@@ -140,16 +140,17 @@ def fit(
 
 
 def guess(stage: Stage, text: str, encoder: Encoder) -> dict[str, FieldGuess]:
-    document, familiar = encoder.document(text), stage.familiar
-    is_usual = familiar.vouches_for(document.vector[encoder.passage_columns])
-    likeness = familiar.likeness(document.passage_vectors)
+    passages, familiar = encoder.passages(text), stage.familiar
+    likeness = familiar.likeness(np.array([one.vector for one in passages]))
     to_the_point = likeness >= min(familiar.usual, likeness.max())
     if not to_the_point[0]:
         # The opening counts most, so one that is beside the point is passed over. No example was
         # read in that way, so they do not vouch for the answer.
-        text = "".join(compress(document.passages, to_the_point)).strip()
-        document, is_usual = encoder.document(text), False
-    said = Read.of([text], document.vector[None], stage.centre, encoder.document_widths)
+        passages = list(compress(passages, to_the_point))
+        text = "".join(one.text for one in passages).strip()
+    vector = encoder.document(passages)
+    is_usual = bool(to_the_point[0]) and familiar.vouches_for(vector[encoder.passage_columns])
+    said = Read.of([text], vector[None], stage.centre, encoder.document_widths)
     return {head.name: _guess(head, said, is_usual) for head in stage.heads}
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fullcount.core.encoder import Document, Floats
+from fullcount.core.encoder import Floats, Passage
 from fullcount.core.text import subject
 
 if TYPE_CHECKING:
@@ -21,24 +21,28 @@ MOST_PASSAGES = 24
 _LAST_SPACE = re.compile(r"\s\S{0,30}$")
 
 
-def read(text: str, members: Sequence["Session"], smallest: "Session") -> Document:
-    """The smallest member reads every passage. The others read the first, which costs as much."""
-    rows, passages, vectors = [], list[str](), list[Floats]()
-    for member in members:
-        pieces = _cut(text, member.token_ends)
-        chosen = _spread(list(pieces)) if member is smallest else [next(pieces)]
-        encoded = [member.encode(piece) for piece in chosen]
-        if member is smallest:
-            passages, vectors = chosen, [one.sentence for one in encoded]
-        lengths = np.array([len(one.spans) for one in encoded], np.float32)
-        whole = np.average([one.sentence for one in encoded], axis=0, weights=lengths)
-        # The subject's tokens have been read already, in their context.
-        length = len(subject(text))
-        inside = [0 < end <= length for _, end in encoded[0].spans]
-        opening = encoded[0].tokens[inside].sum(axis=0)
-        rows.append([whole, opening / max(float(np.linalg.norm(opening)), 1e-6)])
-    joined = np.concatenate([vector for row in zip(*rows, strict=True) for vector in row])
-    return Document(joined, passages, np.array(vectors))
+def every(text: str, member: "Session") -> list[Passage]:
+    return [_read(piece, member) for piece in _spread(list(_cut(text, member.token_ends)))]
+
+
+def first(text: str, member: "Session") -> list[Passage]:
+    return [_read(next(_cut(text, member.token_ends)), member)]
+
+
+def joined(by_member: Sequence[Sequence[Passage]]) -> Floats:
+    means = [
+        np.average([one.vector for one in read], axis=0, weights=[one.tokens for one in read])
+        for read in by_member
+    ]
+    return np.concatenate([*means, *(read[0].subject for read in by_member)], dtype=np.float32)
+
+
+def _read(piece: str, member: "Session") -> Passage:
+    """The subject's vector is that of its tokens, in their context, so it costs nothing more."""
+    encoded, length = member.encode(piece), len(subject(piece))
+    opening = encoded.tokens[[0 < end <= length for _, end in encoded.spans]].sum(axis=0)
+    unit = opening / max(float(np.linalg.norm(opening)), 1e-6)
+    return Passage(piece, len(encoded.spans), encoded.sentence, unit)
 
 
 def _cut(text: str, token_ends: Callable[[str], Sequence[int]]) -> Iterator[str]:

@@ -10,13 +10,14 @@ from typing import Any, TypeVar
 import numpy as np
 from tokenizers import Tokenizer
 
-from fullcount.core.encoder import Document, Encoding, Floats
+from fullcount.core.encoder import Encoding, Floats, Passage
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
 from fullcount.core.text import well_formed
 from fullcount.models import cache, cores, onnx
 from fullcount.models.cache import read_json
-from fullcount.models.encoder import kept, passages
+from fullcount.models.encoder import kept
+from fullcount.models.encoder import passages as cutting
 
 Made = TypeVar("Made")
 
@@ -55,8 +56,14 @@ class OnnxEncoder:
     def encode(self, text: str) -> Encoding:
         return self._once(self._encode, text)
 
-    def document(self, text: str) -> Document:
-        return self._once(self._document, text)
+    def passages(self, text: str) -> Sequence[Passage]:
+        return self._once(self._passages, text)
+
+    def document(self, passages: Sequence[Passage]) -> Floats:
+        """A larger member reads only the first passage, which costs it as much."""
+        firsts = iter(self._once(self._firsts, "".join(one.text for one in passages).strip()))
+        read = [passages if one is self._smallest else next(firsts) for one in self._members]
+        return cutting.joined(read)
 
     @cached_property
     def document_widths(self) -> list[int]:
@@ -69,8 +76,8 @@ class OnnxEncoder:
         return slice(sum(self.document_widths[:at]), sum(self.document_widths[: at + 1]))
 
     def documents(self, texts: Sequence[str]) -> Floats:
-        path = cache.entry("vectors", [self.fingerprint, passages.VERSION], ".sqlite")
-        return kept.vectors(texts, lambda text: self.document(text).vector, path)
+        path = cache.entry("vectors", [self.fingerprint, cutting.VERSION], ".sqlite")
+        return kept.vectors(texts, lambda text: self.document(self.passages(text)), path)
 
     def _once(self, make: Callable[[str], Made], text: str) -> Made:
         if (known := _remembered.get()) is None:
@@ -80,8 +87,11 @@ class OnnxEncoder:
         made: Made = known[key]
         return made
 
-    def _document(self, text: str) -> Document:
-        return passages.read(well_formed(text), self._members, self._smallest)
+    def _passages(self, text: str) -> list[Passage]:
+        return cutting.every(well_formed(text), self._smallest)
+
+    def _firsts(self, text: str) -> list[list[Passage]]:
+        return [cutting.first(text, one) for one in self._members if one is not self._smallest]
 
     def _encode(self, text: str) -> Encoding:
         parts = [member.encode(text) for member in self._members]

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support.features import intent_folder, labelled
+from support.features import intent_folder, labelled, write_lines
 
 pytestmark = pytest.mark.real
 
@@ -126,6 +126,28 @@ def test_a_structured_feature_keeps_large_numbers_exact(cli, show):
     cli("eval", "booking", "--corpus", "cases.jsonl", "--models", "replay:a.json")
     given = opened(show(), "big").locator("dt:text-is('Given') + dd").inner_text()
     assert given == '{"day": "monday", "guests": 9007199254740993}'
+
+
+def test_a_harm_stands_out_a_near_miss_has_its_reason_and_the_link_leads_to_both(cli, show):
+    cli("init", "home", "house")
+    nothing = {"calls": [], "declined": "not_a_command"}
+    cases = {
+        "right": ("what a day", nothing),
+        "inexact": ("turn on the attic light", nothing),
+        "refused": ("zorble", {"intent": "HassTurnOn", "target": "light.desk"}),
+        "unlocked": ("unlock the back door", nothing),
+    }
+    rows = [{"id": id_, "text": text, "expected": right} for id_, (text, right) in cases.items()]
+    write_lines("house/cases.jsonl", rows)
+    cli("eval", "house")
+    page = show()
+    page.get_by_role("link", name="3 of 4 cases went wrong").click()
+    assert listed(page) == ["unlocked", "refused", "inexact"]
+    badges = page.locator(".case .badge")
+    assert badges.all_inner_texts() == ["wrong sensitive action", "wrong", "not exact"]
+    assert len(set(badges.evaluate_all("all => all.map(b => getComputedStyle(b).background)"))) == 3
+    why = page.locator(".case .answer").last.inner_text()
+    assert why == "declined as unknown, where not_a_command was expected"
 
 
 def test_an_unfinished_run_shows_its_cases_as_not_run(cli, desk, show):

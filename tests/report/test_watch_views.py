@@ -102,6 +102,17 @@ def test_the_timeline_shows_every_loss_and_leads_to_its_block(varied, show):
 
 
 @pytest.mark.real
+def test_a_short_run_fills_the_timeline_and_a_rule_finds_only_its_blocks(varied, show):
+    page = show()
+    lane, last = (page.locator(one).last.bounding_box() for one in (".strip > svg", ".clipped"))
+    assert last["x"] + last["width"] > lane["x"] + lane["width"] / 2
+    page.fill("#search", "date")
+    assert listed(page) == ["both", "again"]
+    page.get_by_role("link", name="went wrong").click()
+    assert listed(page) == ["both", "lost", "hello"]
+
+
+@pytest.mark.real
 def test_the_keyboard_alone_filters_the_blocks_and_opens_one(varied, show):
     page = show()
     for key in ("Tab", "Enter", "Tab", "Tab", "ArrowDown"):

@@ -105,6 +105,13 @@ def test_a_correction_is_checked_in_its_own_situation(cli):
     assert (done.code, 'no area "attic"' in done.out, FILE.exists()) == (1, True, False)
 
 
+def test_a_correction_that_would_silence_another_is_a_conflict(cli):
+    assert cli(*teach("Zap the desk lamp!", "light.desk")).code == 0
+    done = cli("correct", "house", "please zap the desk lamp", "HassTurnOff", "target=light.desk")
+    assert 'conflicts with the correction of "Zap the desk lamp!"' in done.out
+    assert (done.code, saved("text")) == (1, [("Zap the desk lamp!",)])
+
+
 def test_an_edit_that_is_made_during_a_check_holds(monkeypatch, eventually):
     versions, stopping, compare = Versions("house", None), threading.Event(), correcting.compare
     versions.load()
@@ -156,8 +163,8 @@ def test_the_page_keeps_a_calls_room_and_the_question_that_it_answered(serve, br
     tab = browser.new_page()
     tab.goto(served.url)
     tab.get_by_role("button", name="Correct the answer to: zorble").click()
-    tab.locator("#picks select").first.select_option(label="HassTurnOn")
-    tab.locator("#picks select[name=target]").select_option(label="light.left_bedside")
+    tab.locator("#picks select").first.select_option(label="Turn on")
+    tab.get_by_label("Left Bedside Lamp").check()
     tab.get_by_role("button", name="Check and save").click()
     tab.get_by_text("Saved, and live.").wait_for()
     assert saved("text", "area", "earlier") == [("zorble", "hall", [asked])]

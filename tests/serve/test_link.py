@@ -81,6 +81,9 @@ def test_health_the_metrics_and_the_page_show_a_link_that_is_down_or_refused(
     tab = browser.new_page()
     tab.goto(served.url)
     tab.get_by_text("cannot reach Home Assistant").wait_for()
+    tab.get_by_role("link", name="The house").click()
+    tab.get_by_role("heading", name="The link to Home Assistant down").wait_for()
+    assert "not known" in tab.get_by_role("region", name="Unavailable").inner_text()
 
     def refuse(client):
         client.send('{"type": "auth_required", "ha_version": "2026.12.2"}')

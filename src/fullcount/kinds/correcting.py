@@ -1,12 +1,14 @@
 """Teach a feature the right answer to a text, but only if that makes it no worse."""
 
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from fullcount.core.case import Case
+from fullcount.core.context import Context
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.numbers import counted
@@ -28,7 +30,7 @@ from fullcount.kinds.target import resolve
 
 @dataclass(frozen=True)
 class Trial:
-    """What came of trying corrections. With no reasons against them, they have been saved."""
+    """What came of trying corrections. With no reasons against them, they are fit to be saved."""
 
     reasons: Sequence[str]
     # As much of each one's situation as the kind can learn.
@@ -36,11 +38,13 @@ class Trial:
     cases: int = 0
     broken: Sequence[Row] = ()
     fixed: Sequence[Row] = ()
+    # Of a trial that saves nothing: other texts whose answers would change, and the new answers.
+    others: Sequence[tuple[str, Any]] = ()
 
 
 @dataclass
 class Corrector:
-    """It keeps the last evaluation and the texts' vectors, so that a second trial is quick.
+    """It keeps the last evaluations and the texts' vectors, so that a second trial is quick.
 
     That makes its times meaningless, so the gate's latency is waived. Use it from one thread.
     """
@@ -50,17 +54,19 @@ class Corrector:
     declare: Callable[[], Declaration]
     _runs: tempfile.TemporaryDirectory[str] = field(default_factory=tempfile.TemporaryDirectory)
     _encodings: dict[Any, Any] = field(default_factory=dict)
-    _last: tuple[object, Report] | None = None
+    _reports: deque[tuple[object, Report]] = field(default_factory=lambda: deque(maxlen=3))
 
     def saved(self, declared: Declaration) -> list[Correction]:
         return corrections.saved(self.folder, declared.logic.spec.shape)
 
     def get_ready(self) -> None:
         """Run the cases ahead of time, which shortens the next trial."""
-        self._baseline(self.declare())
+        self._report(self.declare())
 
-    def add(self, added: Sequence[Correction], home: Mapping[str, Any] | None = None) -> Trial:
-        """All of them are saved, or none.
+    def add(
+        self, added: Sequence[Correction], home: Mapping[str, Any] | None = None, saves: bool = True
+    ) -> Trial:
+        """All of them are saved, or none. Without `saves`, they are only tried.
 
         They have to work in `home`, the house as it is now, if that is known. The cases are always
         run in the folder's own home, which they were written for.
@@ -71,8 +77,8 @@ class Corrector:
             added = [_as_learned(current, one) for one in added]
             proposed = CorrectionsFile.read(self.folder, shape).with_added(added, language)
             changed = self._declared_with(proposed)
-            before, after = self._baseline(current), self._evaluated(changed)
-            version, found = self._version(changed), compare(before, after)
+            before, after = self._report(current), self._report(changed)
+            found = compare(before, after)
             sealed = sealing.held(current, before)
             for declared in (current, changed):
                 if home and declared.set_home:
@@ -81,14 +87,15 @@ class Corrector:
             reasons += _made_worse(found, added)
             if sealed and not reasons and (why := sealing.unfit(after)):
                 reasons.append(f"the seal could not be renewed, as {why}")
-            if not reasons:
+            others = [] if saves or reasons else list(_others(current, changed, added))
+            if saves and not reasons:
                 # Read again, as an editor takes no lock.
                 now = CorrectionsFile.read(self.folder, shape)
                 now.with_added(added, language).write(self.folder)
-                self._last = version, after
                 if sealed:
                     sealing.write(after, self.declare(), renews=sealed)
-        return Trial(reasons, added, after.run.header.cases.count, found.broken, found.fixed)
+        count = after.run.header.cases.count
+        return Trial(reasons, added, count, found.broken, found.fixed, others)
 
     def undo(self, current: Declaration, id_: str) -> Correction | None:
         """Take a correction out again, and give it; or None if there is no such one.
@@ -100,9 +107,9 @@ class Corrector:
             if undone := next((one for one in file.corrections if one.id == id_), None):
                 has_seal = (self.folder / seal.FILE).exists()
                 was = self.declare() if has_seal else None
-                sealed = was and sealing.held(was, self._baseline(was))
+                sealed = was and sealing.held(was, self._report(was))
                 file.without(lambda one: one.id == id_).write(self.folder)
-                if sealed and not sealing.unfit(after := self._baseline(now := self.declare())):
+                if sealed and not sealing.unfit(after := self._report(now := self.declare())):
                     sealing.write(after, now, renews=sealed)
             return undone
 
@@ -115,10 +122,11 @@ class Corrector:
         except InputError as error:
             raise InputError(str(error).replace(f"{path}:", "correction ")) from error
 
-    def _baseline(self, current: Declaration) -> Report:
-        if self._last is None or self._last[0] != self._version(current):
-            self._last = self._version(current), self._evaluated(current)
-        return self._last[1]
+    def _report(self, declared: Declaration) -> Report:
+        version = self._version(declared)
+        kept = next((report for seen, report in [*self._reports] if seen == version), None)
+        self._reports.append((version, report := kept or self._evaluated(declared)))
+        return report
 
     def _version(self, declared: Declaration) -> object:
         path, spec = cases.find(self.folder, "cases"), declared.logic.spec
@@ -197,19 +205,32 @@ def _not_learned(
     every: Sequence[Correction],
 ) -> list[str]:
     """An example can be outweighed by the others, or its words still not be understood. It can
-    also outweigh a correction of the same text in another situation."""
+    also outweigh an earlier correction."""
     reasons = [
         f'"{one.text}" would still be answered wrongly: {why}'
         for one in added
         if (why := _fault(changed, one))
     ]
-    texts, ids = {identity(one.text) for one in added}, {one.id for one in added}
+    ids = {one.id for one in added}
     return reasons + [
-        f'another correction of "{one.text}" would no longer hold: {why}'
+        f'it conflicts with the correction of "{one.text}", which would no longer hold: {why}'
         for one in every
-        if identity(one.text) in texts and one.id not in ids
-        if (why := _fault(changed, one)) and not _fault(current, one)
+        if one.id not in ids and (why := _fault(changed, one)) and not _fault(current, one)
     ]
+
+
+def _others(
+    current: Declaration, changed: Declaration, added: Sequence[Correction]
+) -> Iterator[tuple[str, Any]]:
+    """No model is waited for."""
+    presenter = kind.named(changed.logic.spec.kind).presenter(changed)
+    drivers = [Driver(one, one.model, one.folder) for one in (current, changed)]
+    for one in added:
+        context = Context(language=one.lang, area=one.area, deadline=0)
+        for text in presenter.akin(one.text, one.lang):
+            old, new = (jsonable(driver.run(text, context).output) for driver in drivers)
+            if presenter.picks(old) != presenter.picks(new):
+                yield text, new
 
 
 def _fault(declared: Declaration, one: Correction) -> str | None:
@@ -226,8 +247,11 @@ def _fault(declared: Declaration, one: Correction) -> str | None:
     outcome = driver.run(one.text, context)
     if not outcome.ok:
         return outcome.reason or outcome.status
-    why = scoring.mark(spec, case, jsonable(outcome.output))["why"]
-    return "; ".join(filter(None, (why, outcome.reason))) if why else None
+    why = scoring.mark(spec, case, output := jsonable(outcome.output))["why"]
+    if why and outcome.reason and not kind.named(spec.kind).presenter(declared).picks(output):
+        # Nothing was done, so to list what is missing would add nothing.
+        return outcome.reason
+    return "; ".join(filter(None, (outcome.reason, why))) if why else None
 
 
 def _case(one: Correction) -> StoredCase:

@@ -43,6 +43,7 @@ class Routes:
             ("GET", "/metrics", self._metrics),
             ("GET", "/openapi.json", self._openapi),
             ("GET", "/page/state", own.state),
+            ("GET", "/page/house", own.house),
             ("POST", "/page/try", own.try_text),
             ("POST", "/page/corrections", own.correct),
             ("DELETE", "/page/corrections/{id}", own.undo),

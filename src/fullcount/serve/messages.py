@@ -101,10 +101,12 @@ class ErrorReply(Struct):
 
 
 class CorrectionRequest(Struct, forbid_unknown_fields=True):
-    """A text and its right answer, as a line of examples.jsonl has them."""
+    """A text and its right answer: as a line of examples.jsonl has it, or as the page's form gives
+    it, with a label and values for each command. Without `saves`, it is only tried."""
 
     text: Annotated[str, Meta(min_length=1, max_length=limits.TEXT.most)]
-    expected: dict[str, Any]
+    expected: dict[str, Any] | list[tuple[str, dict[str, Any]]]
     lang: _Name | None = None
     area: _Name | None = None
     earlier: Annotated[tuple[_Text, ...], Meta(max_length=limits.EARLIER.most)] = ()
+    saves: bool = True

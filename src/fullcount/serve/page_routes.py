@@ -1,7 +1,9 @@
 """The routes behind the server's own page. They may change with it, so programs use the others."""
 
+import asyncio
 import functools
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -12,8 +14,10 @@ from starlette.responses import Response
 
 from fullcount.core.context import Context
 from fullcount.core.errors import FullcountError
-from fullcount.evaluate.report import Row
+from fullcount.core.outcome import HIDDEN, jsonable
+from fullcount.core.text import identity
 from fullcount.kinds.corrections import Correction
+from fullcount.kinds.presenter import Pick, Presenter
 from fullcount.serve import messages, threads, web
 from fullcount.serve.house_link import HouseLink
 from fullcount.serve.service import Service
@@ -33,8 +37,10 @@ class PageRoutes:
     ) -> None:
         self._service, self._versions, self._call = service, service.versions, call
         self._getting_ready: threading.Thread | None = None
-        self._is_correcting, self._link = False, link
-        self._leans_back = functools.lru_cache(_KEPT_READINGS)(self._differs_alone)
+        self._correcting, self._link = asyncio.Lock(), link
+        self._described = functools.lru_cache(_KEPT_READINGS)(self._describe)
+        # By id, when each correction was saved here.
+        self._saved_at: dict[str, float] = {}
 
     async def state(self, _: Request) -> Response:
         version = self._service.version()
@@ -43,19 +49,26 @@ class PageRoutes:
             self._getting_ready.start()
 
         def described() -> dict[str, Any]:
-            declared, form = version.declared, version.presenter.form()
+            declared, presenter = version.declared, version.presenter
             return {
                 "name": declared.name,
                 "kind": declared.logic.spec.kind,
                 "model": declared.model.rpartition("/")[2],
                 "problem": self._versions.problem,
-                "link": self._link and self._link.problem,
-                "form": form if self._versions.can_learn else None,
-                "corrections": [one.to_json() for one in self._versions.corrections()],
+                "link": self._link and {"state": self._link.state, "problem": self._link.problem},
+                "has_house": bool(declared.set_home),
+                "form": presenter.form() if self._versions.can_learn else None,
+                "corrections": [
+                    {**one.to_json(), "picks": presenter.picks(one.expected)}
+                    for one in version.corrections
+                ],
                 "recent": [self._shown(call) for call in self._service.telemetry.recent()],
             }
 
         return web.answer(await threads.apart(described))
+
+    async def house(self, _: Request) -> Response:
+        return web.answer(await threads.apart(self._service.version().presenter.house))
 
     async def try_text(self, request: Request) -> Response:
         asked = await web.body(request, messages.CallRequest)
@@ -64,35 +77,40 @@ class PageRoutes:
 
     async def correct(self, request: Request) -> Response:
         asked = await web.body(request, messages.CorrectionRequest)
-        correction = Correction(asked.text, asked.expected, asked.lang, asked.area, asked.earlier)
-        trial = await self._alone(lambda: self._versions.correct([correction]))
+        presenter, given = self._learning(), asked.expected
+        expected = (
+            given if isinstance(given, dict) else presenter.expected([Pick(*p) for p in given])
+        )
+        correction = Correction(asked.text, expected, asked.lang, asked.area, asked.earlier)
+        async with self._correcting:
+            trial = await threads.apart(lambda: self._versions.correct([correction], asked.saves))
+        if is_live := asked.saves and not trial.reasons:
+            self._saved_at[trial.added[0].id] = time.time()
+        broken = trial.broken[:_MOST_LISTED]
         return web.answer({
             "id": trial.added[0].id,
-            "is_live": not trial.reasons,
-            "reasons": trial.reasons,
+            "is_live": is_live,
+            "reasons": list(map(presenter.reworded, trial.reasons)),
             "cases": trial.cases,
             "broken_count": len(trial.broken),
-            "broken": list(map(_row, trial.broken[:_MOST_LISTED])),
+            "broken": [{"text": r.text, "why": presenter.reworded(r.why or "")} for r in broken],
             "fixed": len(trial.fixed),
+            "others": [{"text": text, "picks": presenter.picks(new)} for text, new in trial.others],
         })  # fmt: skip
 
     async def undo(self, request: Request) -> Response:
-        undone = await self._alone(lambda: self._versions.undo(request.path_params["id"]))
+        self._learning()
+        async with self._correcting:
+            undone = await threads.apart(lambda: self._versions.undo(request.path_params["id"]))
         if undone is None:
             raise HttpError(404, "correction", "there is no such correction")
         return web.answer(undone.to_json())
 
-    async def _alone(self, change: Callable[[], Any]) -> Any:
-        self._service.version()
+    def _learning(self) -> Presenter:
+        presenter = self._service.version().presenter
         if not self._versions.can_learn:
             raise HttpError(400, "kind", "only a feature folder with examples can be corrected")
-        if self._is_correcting:
-            raise HttpError(409, "busy", "another correction is being checked; try again after it")
-        self._is_correcting = True
-        try:
-            return await threads.apart(change)
-        finally:
-            self._is_correcting = False
+        return presenter
 
     def _get_ready(self) -> None:
         # A correction meets the same fault again, and reports it.
@@ -100,6 +118,13 @@ class PageRoutes:
             self._versions.get_ready_to_correct()
 
     def _shown(self, call: PastCall) -> dict[str, Any]:
+        version = self._service.version()
+        since = (one for one in version.corrections if self._saved_at.get(one.id, 0) > call.at)
+        mended = next((one for one in since if _is_about(one, call)), None)
+        corrected = mended and version.presenter.picks(mended.expected)
+        return {**self._described(call), "corrected": corrected}
+
+    def _describe(self, call: PastCall) -> dict[str, Any]:
         presenter, text, at = self._service.version().presenter, call.text, 0
         # In pieces, as JavaScript counts a text's characters in another way.
         pieces: list[tuple[str, str | None]] = []
@@ -113,11 +138,12 @@ class PageRoutes:
             "lang": call.context.language,
             **self._situation(call),
             "pieces": [*pieces, (text[at:], None)],
-            "label": presenter.label(call.outcome),
+            "picks": presenter.picks(jsonable(call.outcome.output)),
+            "draft": text != HIDDEN and presenter.draft(text, call.context, call.outcome),
             "refusal": call.refusal,
             "reply": presenter.spoken(call.outcome).reply,
-            "needs_a_look": call.needs_a_look,
             **call.outcome.to_json(),
+            "reason": presenter.reworded(call.outcome.reason or ""),
         }
 
     def _situation(self, call: PastCall) -> dict[str, Any]:
@@ -130,7 +156,7 @@ class PageRoutes:
 
         def follows(at: int) -> bool:
             was_asked = version.presenter.spoken(turns[at - 1].outcome).asks
-            return at > 0 and (was_asked or self._leans_back(turns[at]))
+            return at > 0 and (was_asked or self._differs_alone(turns[at]))
 
         first = max(len(turns) - 2, 0)
         while follows(first):
@@ -152,5 +178,10 @@ class PageRoutes:
         return (done.calls, done.asks) != (then.calls, then.asks)
 
 
-def _row(row: Row) -> dict[str, Any]:
-    return {"text": row.text, "why": row.why}
+def _is_about(one: Correction, call: PastCall) -> bool:
+    last = [turn.text for turn in call.before[-1:]]
+    is_there = one.area in (None, call.context.area) and [*one.earlier[-1:]] in ([], last)
+    return is_there and (identity(one.text), one.lang) == (
+        identity(call.text),
+        call.context.language,
+    )

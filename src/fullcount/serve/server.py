@@ -42,6 +42,8 @@ class Settings:
 def run(settings: Settings) -> None:
     """Everything that can be wrong with the command is found before anything listens."""
     token, allowed = os.environ.get(TOKEN, "").strip() or None, _networks(settings.allow)
+    if token and not (token.isascii() and token.isprintable()):
+        raise InputError(f"{TOKEN} is sent in a header, so it may hold only printable ASCII")
     if not web.is_loopback(settings.host):
         if not token:
             raise InputError(f"to listen on {settings.host}, set {TOKEN} to a long random secret")

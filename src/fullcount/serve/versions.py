@@ -37,6 +37,8 @@ class Version:
     declared: Declaration
     driver: Driver
     presenter: Presenter
+    # Those that it has learned, whatever their file has come to hold since.
+    corrections: Sequence[Correction]
 
 
 class Versions:
@@ -86,31 +88,32 @@ class Versions:
             Feature(self.declared, None).set_home(home)
             self._home = home
 
-    def corrections(self) -> list[Correction]:
-        return self._corrector.saved(self.declared) if self.can_learn else []
-
     def get_ready_to_correct(self) -> None:
         """Run the cases now, while a person is still reading, so that their correction is quick."""
         with self._correcting:
             self._corrector.get_ready()
 
-    def correct(self, added: Sequence[Correction]) -> Trial:
+    def correct(self, added: Sequence[Correction], saves: bool = True) -> Trial:
         with self._correcting:
-            trial = self._corrector.add(added, self._home)
-        if not trial.reasons:
-            self._take_up_correction()
+            trial = self._corrector.add(added, self._home, saves)
+        if saves and not trial.reasons:
+            self._take_up("it is saved, but does not act yet")
         return trial
 
     def undo(self, id_: str) -> Correction | None:
-        if undone := self._corrector.undo(self.declared, id_):
-            self._take_up_correction()
+        try:
+            current = self._declare(self.declared)
+        except InputError as error:
+            raise InputError(f"nothing is undone, as the folder has a fault: {error}") from error
+        if undone := self._corrector.undo(current, id_):
+            self._take_up("it is out of the file, but still acts")
         return undone
 
-    def _take_up_correction(self) -> None:
+    def _take_up(self, otherwise: str) -> None:
         """From the folder, with whatever else has been edited there in the meantime."""
         with self._changing:
             if not self._reload():
-                raise InputError(f"it is saved, but the folder cannot be served: {self.problem}")
+                raise InputError(f"{otherwise}, as the folder cannot be served: {self.problem}")
 
     def _reload(self) -> bool:
         self._seen = self._stamp()
@@ -150,10 +153,11 @@ class Versions:
         if engine in LIVE_ENGINES and (error := driver.warm_up(_WARM_UP_TEXT, _WARM_UP_PATIENCE)):
             raise ModelError(f"the model does not answer: {error}")
         presenter = kind.named(declared.logic.spec.kind).presenter(declared)
+        taught = self._corrector.saved(declared) if self.can_learn else []
         with self._setting_home:
             if self._home is not None:
                 Feature(declared, None).set_home(self._home)
-            self.current, self.declared = Version(declared, driver, presenter), declared
+            self.current, self.declared = Version(declared, driver, presenter, taught), declared
         self.problem = None
 
     def _stamp(self) -> list[tuple[str, int, int]]:

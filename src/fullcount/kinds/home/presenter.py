@@ -1,27 +1,20 @@
 """What a server shows and says of a home's answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fullcount.commands import cues
-from fullcount.commands.tagging import Tagged
+from fullcount.commands import resolver
+from fullcount.commands.tagging import Span, Tagged, target_of
 from fullcount.core.context import Context
+from fullcount.core.home import Home
 from fullcount.core.outcome import Outcome
 from fullcount.engine.declaration import Declaration
-from fullcount.kinds.home import actions, templates
-from fullcount.kinds.home.abilities import DOMAINS
-from fullcount.kinds.home.intents import CONFIRM, GET_STATE
+from fullcount.kinds.home import expected, overview, plain_words, templates, word_roles
+from fullcount.kinds.home.intents import CONFIRM
 from fullcount.kinds.home.logic import HomeLogic
+from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.understanding import MOST_CHARACTERS
-from fullcount.kinds.presenter import AnswerForm, Presenter, Spoken, Taken
-
-_VALUES = {scale.intent: [scale.slot] for scale in actions.SCALES.values()} | {
-    "HassLightSet": ["brightness", "color", "temperature"],
-    "HassSetVolumeRelative": ["volume_step"],
-    "HassMediaSearchAndPlay": ["search_query"],
-    "HassStartTimer": ["hours", "minutes", "seconds", "name"],
-    **{intent: ["item"] for intent, domains in DOMAINS.items() if domains == ("todo",)},
-}
+from fullcount.kinds.presenter import AnswerForm, Pick, Presenter, Spoken, Taken
 
 
 class HomePresenter(Presenter):
@@ -40,30 +33,39 @@ class HomePresenter(Presenter):
         return (outcome.output or {}).get("declined") if outcome.ok else None
 
     def taken(self, text: str, context: Context, outcome: Outcome) -> list[Taken]:
-        language = context.language or self.declared.language
-        names, _ = self._logic.index(self._logic.spec.snapshot.home, language)
-        calls = (outcome.output or {}).get("calls") or (outcome.output or {}).get("pending")
-        targets, found = [one for call in calls or () for one in call["targets"]], []
-        for span in Tagged(text[:MOST_CHARACTERS], names).spans:
-            if not calls:
-                if names.lexicon.pack and (span.is_unknown or span.cues & cues.BARS.keys()):
-                    found.append(Taken(span.start, span.end, "refused"))
-            elif span.terms and targets:
-                found.append(Taken(span.start, span.end, "target", ", ".join(targets)))
-            elif span.is_value or span.seconds:
-                found.append(Taken(span.start, span.end, "value", span.seconds or span.number))
-        return found
+        names, calls = self._names(context.language), _calls(outcome.output)
+        return word_roles.of(text[:MOST_CHARACTERS], names, calls, outcome)
 
     def form(self) -> AnswerForm:
-        things = self._logic.spec.snapshot.home.things
+        return plain_words.form(self._home, self._shape.labels)
 
-        def fields(intent: str) -> dict[str, Sequence[Any]]:
-            ids = [t.id for t in things if intent == GET_STATE or t.kind in DOMAINS.get(intent, ())]
-            return ({"target": ids} if ids else {}) | {slot: [] for slot in _VALUES.get(intent, ())}
+    def picks(self, answer: Any) -> list[Pick]:
+        found = list(plain_words.picks(self._home, _calls(answer)))
+        is_output = not answer or (isinstance(answer, dict) and "reply" in answer)
+        return found or ([] if is_output else [Pick(plain_words.NOTHING, {})])
 
-        return AnswerForm(
-            "intent", {one: fields(one) for one in self._shape.labels}, under="params"
-        )
+    def draft(self, text: str, context: Context, outcome: Outcome) -> list[Pick]:
+        """Where nothing was done, the thing that the text names, if that is clear."""
+        _, named = self._named(text, context.language)
+        things = [*named] if len(named) == 1 else []
+        return self.picks(outcome.output) or [Pick(None, {plain_words.THINGS: things})]
+
+    def expected(self, picked: Sequence[Pick]) -> Any:
+        return plain_words.expected(picked, self._shape.labels)
+
+    def reworded(self, reason: str) -> str:
+        return plain_words.reworded(self._home, reason)
+
+    def akin(self, text: str, language: str | None) -> list[str]:
+        """The same words about a thing of each domain."""
+        spans, named = self._named(text, language)
+        others = {one.kind: one for one in reversed(self._home.things) if one.id not in named}
+        names = [one.name for one in others.values()] if named else []
+        return [text[: spans[0].start] + name + text[spans[-1].end :] for name in sorted(names)]
+
+    def house(self) -> Mapping[str, Any]:
+        snapshot = self._logic.spec.snapshot
+        return overview.of(snapshot, self._logic.index(snapshot.home, self.declared.language)[0])
 
     def languages(self) -> list[str]:
         return list(dict.fromkeys([*super().languages(), *templates.languages().values()]))
@@ -74,3 +76,22 @@ class HomePresenter(Presenter):
         return Spoken(
             calls, output.get("reply"), asks=output.get("declined") in ("ambiguous", CONFIRM)
         )
+
+    @property
+    def _home(self) -> Home:
+        return self._logic.spec.snapshot.home
+
+    def _names(self, language: str | None) -> HouseNames:
+        return self._logic.index(self._home, language or self.declared.language)[0]
+
+    def _named(self, text: str, language: str | None) -> tuple[list[Span], set[str]]:
+        """The words of names in the text, and the things that they fit."""
+        names = self._names(language)
+        spans = [span for span in Tagged(text[:MOST_CHARACTERS], names).spans if span.is_noun]
+        among = set(names.home.thing)
+        return spans, resolver.match(names, target_of(spans), among).ids if spans else set()
+
+
+def _calls(answer: Any) -> Sequence[Mapping[str, Any]]:
+    """With those that wait for a yes."""
+    return expected.spelt_out(answer or {})["calls"] or []

@@ -138,12 +138,13 @@ class HomeScoring(Scoring):
         ]
         label = self.label(spec, made if faults else wanted)
         faults += expected.reply_faults(wanted, output.get("reply") or "")
-        known = snapshot.home.thing
+        known, is_exact = snapshot.home.thing, wanted["declined"] in (None, output["declined"])
+        inexact = f"declined as {output['declined']}, where {wanted['declined']} was expected"
         return {
             "correct": not faults,
-            "why": "; ".join(faults) or None,
+            "why": "; ".join(faults) or (None if is_exact else inexact),
             "got": label,
-            "exact": not faults and wanted["declined"] in (None, output["declined"]),
+            "exact": not faults and is_exact,
             "wrong_action": bool(found.actions),
             "wrong_sensitive": any(
                 doors.may_open(e.intent, known.get(e.target) or unlisted(e.target), e.value)

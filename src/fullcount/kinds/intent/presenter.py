@@ -1,6 +1,5 @@
 """What a server shows and says of an intent feature's answers."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from fullcount.kinds.intent import params
 from fullcount.kinds.intent.catalog import Param
 from fullcount.kinds.intent.logic import IntentLogic
 from fullcount.kinds.intent.utterance import Reader, Utterance
-from fullcount.kinds.presenter import AnswerForm, Presenter, Spoken, Taken
+from fullcount.kinds.presenter import REFUSED, AnswerForm, Presenter, Spoken, Taken, quoted
 
 
 class IntentPresenter(Presenter):
@@ -32,7 +31,7 @@ class IntentPresenter(Presenter):
             return []
         reader, found = self._logic.reader(context.language), list[Taken]()
         if declined := outcome.output.get("declined"):
-            found += _quoted(text, declined["words"], "refused", None)
+            found += quoted(text, declined["words"], REFUSED, None)
         said, options = reader.read(text), list[Taken]()
         for command in _commands(outcome):
             # The call may be older than the last edit of the feature.
@@ -88,9 +87,4 @@ def _places(
     for span in spans:
         yield Taken(said.tokens[span[0]].start, said.tokens[span[-1]].end, name, value)
     if "text" in param.types or "number" in param.types:
-        yield from _quoted(said.text, str(value), name, value)
-
-
-def _quoted(text: str, words: str, role: str, value: Any) -> list[Taken]:
-    found = re.search(re.escape(words), text, re.IGNORECASE) if words else None
-    return [Taken(*found.span(), role, value)] if found else []
+        yield from quoted(said.text, str(value), name, value)

@@ -43,8 +43,13 @@ const SHOW = {
   "Changed between runs": (row) => row.flags & F.CHANGED,
   "Also an example": (row) => row.case.leaked,
 };
-// Cases that ran and failed say more than those that did not run.
-const severity = ({ flags }) => (flags & F.UNRUN ? 1 : flags & F.WRONG ? 3 : flags & FAILED ? 2 : 0);
+// A kind lists its gravest harm first.
+const HARMS = FAULTS.filter(({ isHarm }) => isHarm);
+// Cases that ran and failed say more than those that did not run, and a harm says the most.
+function severity({ flags }) {
+  const harms = HARMS.filter(({ bit }) => flags & bit).length;
+  return flags & F.UNRUN ? 1 : harms ? 3 + harms : flags & F.WRONG ? 3 : flags & FAILED ? 2 : 0;
+}
 const ORDERS = {
   failures: (a, b) => severity(b) - severity(a),
   file: () => 0,
@@ -52,9 +57,8 @@ const ORDERS = {
 };
 // The first that applies names the row.
 const RESULTS = [
-  [F.UNRUN, "not run", "not_exercised"], [F.ERROR, "error", "wrong"],
-  [F.FALLBACK, "fell back", "wrong"], [F.WRONG, "wrong", "wrong"],
-  ...FAULTS.filter(({ isHarm }) => isHarm).map(({ bit, name }) => [bit, name, "wrong"]),
+  [F.UNRUN, "not run", "not_exercised"], ...HARMS.map(({ bit, name }) => [bit, name, "harm"]),
+  [F.ERROR, "error", "wrong"], [F.FALLBACK, "fell back", "wrong"], [F.WRONG, "wrong", "wrong"],
   // A kind lists its broadest fault first, and the narrowest says the most.
   ...FAULTS.map(({ bit, name }) => [bit, name, "partly"]).reverse(),
 ];
@@ -231,6 +235,13 @@ function choose(choice) {
   byId("cases").scrollIntoView();
 }
 
+const headline = document.querySelector("[data-pass]:not([hidden])").dataset.pass;
+byId("failures")?.addEventListener("click", () => {
+  showPass(headline);
+  choose(null);
+  byId("show").value = "Failures";
+  filter();
+});
 for (const id of ["search", "show", "stage", "order"]) byId(id).addEventListener("input", filter);
 byId("clear").addEventListener("click", () => choose(null));
 for (const button of document.querySelectorAll("[data-label]")) {
@@ -252,4 +263,4 @@ for (const [id, step] of [["previous", -1], ["next", 1]]) {
     byId("cases").scrollIntoView();
   });
 }
-showPass(document.querySelector("[data-pass]:not([hidden])").dataset.pass);
+showPass(headline);

@@ -23,3 +23,14 @@ export async function request(method, path, body, headers = {}) {
   const { message = `The server answered ${reply.status}.`, cause = "unknown" } = value.error ?? {};
   throw Object.assign(new Error(message), { cause });
 }
+
+/** The button keeps the keyboard's focus while it waits, which a disabled one would lose. */
+export async function busy(button, work) {
+  if (button.ariaDisabled === "true") return;
+  button.ariaDisabled = "true";
+  try {
+    await work();
+  } finally {
+    button.ariaDisabled = "false";
+  }
+}

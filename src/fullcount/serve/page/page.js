@@ -1,10 +1,17 @@
-import { byId, make, request } from "./dom.js";
+import { callView, correctionView } from "./calls.js";
+import { correct } from "./correct.js";
+import { busy, byId, request } from "./dom.js";
+import { houseView } from "./house.js";
 
 const REFRESH_MS = 3000;
 // So that "turn it off" follows the last sentence that was tried in this tab.
 const conversation = `page-${Math.random().toString(36).slice(2)}`;
 let form = null;
-let correcting = null;
+// The call that was last tried here, and the end of the line of sentences that wait their turn.
+let tried = null;
+let line = Promise.resolve();
+// An answer to an older request for the state never replaces a newer one's.
+let [refreshes, drawnRefresh] = [0, 0];
 const drawn = new Map();
 
 function ask(method, path, body) {
@@ -12,58 +19,28 @@ function ask(method, path, body) {
   return request(method, path, body, token ? { Authorization: `Bearer ${token}` } : {});
 }
 
-const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-const time = (ms) => (ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`);
-const tell = (text) => { byId("said").textContent = text; };
+// A server that has been restarted counts its calls from 1 again.
+const callId = ({ number, at }) => `${number} ${at}`;
+const callKey = (call) => JSON.stringify([callId(call), call.corrected]);
 
-/** A label in bold, then its values: one line for each command. */
-function answerLines(output) {
-  if (output === null || typeof output !== "object") return [make("p", "answer", shown(output))];
-  const commands = output.commands ?? output.pending ?? output.calls ?? [output];
-  return commands.map((command) => {
-    const { [form?.label_field ?? "intent"]: label, ...rest } = command;
-    const values = Object.entries(rest.params ?? rest.slots ?? rest).filter(([, value]) => value !== null);
-    return make("p", "answer", label && make("b", "", label), ...values.map(([k, v]) => `  ${k}=${shown(v)}`));
-  });
+function listedCall(call, tag = "li") {
+  const send = (correction) => ask("POST", "page/corrections", correction);
+  return callView(call, tag, form && call.draft && (() => correct(call, form, send, () => refresh().catch(fail))));
 }
 
-function state(call) {
-  if (call.status !== "answered") return ["bad", call.status.replace("_", " ")];
-  if (call.refusal) return ["warn", `declined: ${call.refusal.replaceAll("_", " ")}`];
-  return call.sure ? ["good", "sure"] : ["warn", "unsure"];
-}
-
-function callView(call, tag) {
-  const [tone, word] = state(call);
-  const words = call.pieces.map(([text, role]) => (
-    role ? make("mark", role === "refused" ? "warn" : "", text, make("small", "", ` ${role}`)) : text
-  ));
-  const facts = [`${call.stage} stage`, time(call.ms), new Date(call.at * 1000).toLocaleTimeString()];
-  const correct = form && make("button", { className: "light", type: "button", onclick: () => open(call) }, "Correct");
-  if (correct) correct.ariaLabel = `Correct the answer to: ${call.text}`;
-  return make(tag, "call",
-    make("p", "sentence", ...words),
-    ...(call.output === null ? [] : answerLines(call.output)),
-    call.reply && make("p", "", `“${call.reply}”`),
-    call.reason && make("p", "quiet small", call.reason),
-    make("p", "facts quiet small", make("span", `badge ${tone}`, word), facts.join(" · ")),
-    correct);
-}
-
-const inRoom = (area) => `in the room “${area}”`;
-const after = (earlier) => `after ${earlier.map((turn) => `“${turn}”`).join(", then ")}`;
-
-function correctionView({ id, text, expected, lang, area, earlier }) {
-  const situation = [lang && `in the language “${lang}”`, area && inRoom(area), earlier && after(earlier)].filter(Boolean).join(", ");
-  const undo = make("button", { className: "light", type: "button", ariaLabel: `Undo the correction of: ${text}` }, "Undo");
-  undo.onclick = () => busy(undo, async () => {
-    await ask("DELETE", `page/corrections/${id}`);
+function listedCorrection(correction) {
+  return correctionView(correction, ({ target }) => busy(target, async () => {
+    byId("undo-error").textContent = byId("said").textContent = "";
+    try {
+      await ask("DELETE", `page/corrections/${correction.id}`);
+    } catch (error) {
+      byId("undo-error").textContent = `“${correction.text}”: ${error.message}`;
+      return;
+    }
     await refresh();
     byId("recent-title").focus();
-    tell("The correction is undone.");
-  }).catch(fail);
-  return make("li", "call", make("p", "sentence", text), ...answerLines(expected),
-    situation && make("p", "quiet small", `Said ${situation}`), undo);
+    byId("said").textContent = "The correction is undone.";
+  }).catch(fail));
 }
 
 /** Entries that are already there stay, so that the keyboard's place and a selection do too. */
@@ -94,130 +71,82 @@ function fail(error) {
   } else if (error.cause === "loading") {
     byId("about").textContent = "Loading the models…";
   } else {
+    if (byId("app").hidden) byId("about").textContent = "";
     notice(error.message);
   }
 }
 
 async function refresh() {
+  const own = ++refreshes;
   const found = await ask("GET", "page/state");
+  if (own < drawnRefresh) return;
+  drawnRefresh = own;
   form = found.form;
   document.title = `${found.name} · fullcount`;
   byId("name").textContent = found.name;
   byId("about").textContent = `${found.kind} feature · ${found.model === "none" ? "no language model" : found.model}`;
   notice([
-    found.link && `Home Assistant is not being followed, so what depends on a state is declined:\n${found.link}`,
+    found.link?.problem && `Home Assistant is not being followed, so what depends on a state is declined:\n${found.link.problem}`,
     found.problem && `The last edit to the folder is not being served:\n${found.problem}`,
   ].filter(Boolean).join("\n\n"));
-  fill(byId("recent"), found.recent, (call) => call.number, (call) => callView(call, "li"));
-  fill(byId("corrections"), found.corrections, JSON.stringify, correctionView);
+  tried &&= found.recent.find((call) => callId(call) === callId(tried)) ?? tried;
+  drawAnswer();
+  fill(byId("recent"), found.recent.toSorted((a, b) => !!a.corrected - !!b.corrected), callKey, (call) => listedCall(call));
+  fill(byId("corrections"), found.corrections, JSON.stringify, listedCorrection);
   byId("no-calls").hidden = found.recent.length > 0;
   byId("corrected").hidden = !found.corrections.length;
   byId("sign-in").hidden = true;
+  byId("views").hidden = byId("harmless").hidden = !found.has_house;
+  const inHouse = found.has_house && location.hash === "#house";
+  if (inHouse || (found.has_house && !byId("rooms").children.length)) drawHouse(await ask("GET", "page/house"), found.link);
+  [byId("house-view").hidden, byId("sentences-view").hidden] = [!inHouse, inHouse];
+  for (const link of byId("views").children) link.ariaCurrent = (link.hash === "#house") === inHouse ? "page" : null;
   if (byId("app").hidden) {
     byId("app").hidden = false;
     byId("text").focus();
   }
 }
 
-/** The button keeps the keyboard's focus while it waits, which a disabled one would lose. */
-async function busy(button, work) {
-  if (button.ariaDisabled === "true") return;
-  button.ariaDisabled = "true";
+function drawAnswer() {
+  fill(byId("answer"), tried ? [tried] : [], callKey, (call) => listedCall(call, "div"));
+}
+
+function drawHouse(house, link) {
+  fill(byId("house-view"), houseView(house, link), (card) => card.textContent, (card) => card);
+  fill(byId("rooms"), house.rooms.filter((room) => room.name), (room) => room.name, (room) => new Option(room.name));
+}
+
+async function tryText(asked) {
+  byId("asking").textContent = `Waiting for the answer to “${asked.text}”…`;
   try {
-    await work();
-  } finally {
-    button.ariaDisabled = "false";
-  }
-}
-
-async function tryText(text, lang, area) {
-  const call = await ask("POST", "page/try", { text, lang, area, conversation });
-  byId("answer").replaceChildren(callView(call, "div"));
-  await refresh();
-}
-
-function picker(name, choices, value, blank) {
-  const options = choices.map((choice) => new Option(shown(choice), JSON.stringify(choice), false, choice === value));
-  const input = choices.length
-    ? make("select", { name }, blank && new Option(blank, ""), ...options)
-    : make("input", { name, value: value === undefined ? "" : shown(value), autocomplete: "off" });
-  return make("label", "", name, input);
-}
-
-/** What a field holds. Typed text is a number or a truth value if it reads as one. */
-function picked({ value }) {
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value.trim();
-  }
-}
-
-function open(call) {
-  correcting = call;
-  const first = call.output?.calls?.[0] ?? call.output?.pending?.[0] ?? call.output ?? {};
-  const given = (form.under ? first[form.under] : first) ?? {};
-  const label = picker(form.label_field, Object.keys(form.fields), call.label);
-  const drawFields = () => {
-    const fields = Object.entries(form.fields[picked(label.lastChild)] ?? {});
-    while (label.nextSibling) label.nextSibling.remove();
-    label.after(...fields.map(([name, choices]) => picker(name, choices, given[name], "not said")));
-  };
-  label.oninput = drawFields;
-  byId("picks").replaceChildren(label);
-  drawFields();
-  const only = (id, checked, where) => make("label", "", make("input", { id, type: "checkbox", checked }), `Only ${where}`);
-  byId("only").replaceChildren(...[
-    call.area && only("only-area", true, inRoom(call.area)),
-    call.earlier.length > 0 && only("only-earlier", call.follows, after(call.earlier)),
-  ].filter(Boolean));
-  byId("quoted").textContent = `“${call.text}”`;
-  byId("trial").replaceChildren();
-  byId("save").hidden = byId("picks").hidden = byId("only").hidden = false;
-  byId("close").textContent = "Cancel";
-  byId("dialog").showModal();
-}
-
-async function save() {
-  const [label, ...fields] = byId("picks").querySelectorAll("select, input");
-  const values = Object.fromEntries(fields.filter((one) => one.value.trim()).map((one) => [one.name, picked(one)]));
-  const expected = { [form.label_field]: picked(label), ...(form.under ? { [form.under]: values } : values) };
-  const show = (tone, ...children) => byId("trial").replaceChildren(make("div", `notice ${tone}`, ...children));
-  show("", "Refitting, and running the feature’s cases…");
-  try {
-    const area = byId("only-area")?.checked ? correcting.area : null;
-    const earlier = byId("only-earlier")?.checked ? correcting.earlier : [];
-    const trial = await ask("POST", "page/corrections", { text: correcting.text, lang: correcting.lang, area, earlier, expected });
-    if (!trial.is_live) {
-      show("bad", make("b", "", "Not saved."), make("ul", "",
-        ...trial.reasons.map((reason) => make("li", "", reason)),
-        ...trial.broken.map(({ text, why }) => make("li", "", `“${text}” `, make("code", "", why)))));
-      return;
-    }
-    show("good", make("b", "", "Saved, and live. "), `Of ${trial.cases} cases: ${trial.fixed} fixed, ${trial.broken_count || "none"} broken.`);
-    byId("save").hidden = byId("picks").hidden = byId("only").hidden = true;
-    byId("close").textContent = "Done";
-    byId("close").focus();
-    await refresh();
+    tried = await ask("POST", "page/try", asked);
+    drawAnswer();
   } catch (error) {
-    show("bad", error.message);
+    byId("ask-error").textContent = `“${asked.text}” got no answer. ${error.message}`;
   }
+  byId("asking").textContent = "";
+  refresh().catch(fail);
 }
 
 function onSubmit(id, work) {
   byId(id).addEventListener("submit", (event) => {
     event.preventDefault();
-    busy(byId(id).querySelector(".primary"), work).catch(fail);
+    work();
   });
 }
 
-onSubmit("try", () => tryText(byId("text").value, byId("lang").value || null, byId("area").value || null));
-onSubmit("correct", save);
+// One at a time and in order, as a sentence may answer the one before.
+onSubmit("try", () => {
+  const [text, lang, area] = ["text", "lang", "area"].map((id) => byId(id).value.trim() || null);
+  byId("text").value = byId("ask-error").textContent = "";
+  if (text) line = line.then(() => tryText({ text, lang, area, conversation }));
+});
 onSubmit("sign-in", () => {
   sessionStorage.setItem("token", byId("token").value.trim().replace(/[^ -~]/g, "?"));
-  return refresh();
+  refresh().catch(fail);
 });
-byId("close").onclick = () => byId("dialog").close();
+addEventListener("hashchange", () => refresh().catch(fail));
+document.addEventListener("visibilitychange", () => document.hidden || refresh().catch(fail));
 
 (async function keepFresh() {
   if (!document.hidden && byId("sign-in").hidden) await refresh().catch(fail);

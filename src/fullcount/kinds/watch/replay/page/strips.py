@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from fullcount.kinds.watch.replay.scored import ScoredPass, ScoredRun
 
-_STRIP_S = 120
+_STRIP_S, _TICKS = 120, 4
 # A longer run gets longer strips, rather than more of them.
 _MOST_STRIPS = 30
 # In pixels: the width of an alert's symbol.
@@ -46,7 +46,7 @@ class Strip:
 
     @property
     def ticks(self) -> list[float]:
-        return [self.start + self.length * step / 4 for step in range(4)]
+        return [self.start + self.length * step / _TICKS for step in range(_TICKS)]
 
 
 def strips(run: ScoredRun) -> list[Strip]:
@@ -68,6 +68,8 @@ def strips(run: ScoredRun) -> list[Strip]:
     ]  # fmt: skip
     whole = max((mark.end for _, marks in lanes for mark in marks), default=0)
     length = _STRIP_S * max(1, math.ceil(whole / _STRIP_S / _MOST_STRIPS))
+    # A short run fills its one strip, with ticks at whole seconds.
+    length = min(length, _TICKS * (math.floor(whole / _TICKS) + 1))
     return [
         Strip(start, length, [
             (name, [one for one in marks if one.end >= start and one.start < start + length])

@@ -3,7 +3,12 @@
   const blocks = [...document.querySelectorAll(".said")];
   if (!blocks.length) return;
   const [search, show, count] = ["search", "show", "count"].map((id) => document.getElementById(id));
-  const texts = blocks.map((block) => block.textContent.toLowerCase());
+  // Every window has a ruling on every rule, so the rules that are named there tell no block apart.
+  const texts = blocks.map((block) => {
+    const own = block.cloneNode(true);
+    for (const part of own.querySelectorAll("h3, .ruled")) part.remove();
+    return own.textContent.toLowerCase();
+  });
 
   function filter() {
     const wanted = search.value.trim().toLowerCase();
@@ -26,6 +31,10 @@
   search.closest(".controls").hidden = false;
   search.addEventListener("input", filter);
   show.addEventListener("change", filter);
+  document.getElementById("failures")?.addEventListener("click", () => {
+    [search.value, show.value] = ["", "wrong"];
+    filter();
+  });
   addEventListener("hashchange", follow);
   // A second click on the same mark changes no address.
   for (const link of document.querySelectorAll(".strip a")) {

@@ -42,7 +42,7 @@ FLAGS = {
     "eval": f"{VIEWS} --corpus --models --model --runs --tag --min-accuracy --model-only "
     "--no-latency-gate --columns --baseline --only-failed --round-trip --resume --jobs --cluster "
     "--stress "
-    "--sensitivity --source-text --speaking-rate --audio --transcript --labels",
+    "--sensitivity --source-text --speaking-rate --audio --transcript --me --labels",
     "watch": "--json --sensitivity --model --models --rules --show-text --save-transcript "
     "--real-time --rate --device --panel --port --notify --sound --hide-quote --on-alert "
     "--me --sealed",

@@ -74,6 +74,7 @@ def command(
     transcript: Annotated[
         Path | None, _Watch(metavar="FILE", help="A recorded timeline, in place of audio.")
     ] = None,
+    me: shared.Me = None,
     labels: shared.Labels = None,
 ) -> None:
     """Measure a feature on every case, and say whether it may ship."""
@@ -101,6 +102,7 @@ def command(
         "speaking_rate": speaking_rate,
         "audio": audio,
         "transcript": transcript,
+        "me": me,
         "labels": labels,
     }
     options = Options(

@@ -73,6 +73,14 @@ Labels = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Score each window by these labels.", rich_help_panel=WATCH),
 ]
+Me = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help='The speaker that a rule\'s "I" means, or left or right.',
+        rich_help_panel=WATCH,
+    ),
+]
 Sealed = Annotated[
     bool, typer.Option("--sealed", help="Refuse a feature that differs from its seal.json.")
 ]

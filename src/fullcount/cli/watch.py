@@ -39,10 +39,7 @@ def command(
     rules: Annotated[
         Path | None, _Option(metavar="FILE", help="Rules, one a line, in place of the feature's.")
     ] = None,
-    me: Annotated[
-        str | None,
-        _Option(metavar="NAME", help='The speaker that a rule\'s "I" means, or left or right.'),
-    ] = None,
+    me: shared.Me = None,
     show_text: Annotated[bool, _Option("--show-text", help="Also print what is heard.")] = False,
     save_transcript: Annotated[
         Path | None, _Option(metavar="FILE", help="Keep what is heard in a new file.")

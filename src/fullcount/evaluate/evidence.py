@@ -1,6 +1,7 @@
-"""What a pass of any kind did not show, and where it is weak."""
+"""What a pass of any kind showed, what it did not, and where it is weak."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from fullcount.core.numbers import counted
 from fullcount.evaluate import stats
@@ -13,14 +14,40 @@ from fullcount.evaluate.verdict import Verdict
 _NARROW_RATE, _NARROW_TIME = 0.02, 0.1
 
 
-def not_verified(header: Header, planned: Pass) -> Iterator[str]:
+@dataclass(frozen=True)
+class Evidence:
+    verified: str
+    not_verified: str
+    known_limits: str
+
+    def lines(self) -> list[tuple[str, str]]:
+        return [
+            ("Verified", self.verified),
+            ("Not verified", self.not_verified),
+            ("Known limits", self.known_limits),
+        ]
+
+
+def of(
+    header: Header, planned: Pass, verdict: Verdict, *own: Iterable[str], is_whole: bool
+) -> Evidence:
+    """`own` is what the kind has to say under each of the three headings.
+
+    How near a pass came to its bars is said only if it was run whole.
+    """
+    of_gate = _of_gate(verdict) if is_whole else ()
+    shared = [(), _not_verified(header, planned), (*verdict.terms, *of_gate)]
+    return Evidence(*("; ".join([*a, *b]) + "." for a, b in zip(shared, own, strict=True)))
+
+
+def _not_verified(header: Header, planned: Pass) -> Iterator[str]:
     if planned.subject == "model":
         yield "the feature as shipped, as the fast stage was off"
     if not header.judges_production:
         yield f"the production model, {header.feature.model}"
 
 
-def of_gate(verdict: Verdict) -> Iterator[str]:
+def _of_gate(verdict: Verdict) -> Iterator[str]:
     for check in verdict.checks:
         if check.state == "missed":
             yield f"gate missed: {check}"

@@ -32,8 +32,7 @@ class Finding(NamedTuple):
 
 def of_installation() -> Iterator[Finding]:
     found = machine.describe()
-    about = f"Python {found.python}, {found.cores} cores of {found.processor}"
-    yield Finding("ok", "installed", f"fullcount {__version__}, {about}")
+    yield Finding("ok", "installed", f"fullcount {__version__}, Python {found.python}, {found}")
     yield _cache()
 
 

@@ -7,7 +7,6 @@ from array import array
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
-from fullcount.core.numbers import counted
 from fullcount.core.text import identity
 from fullcount.evaluate.records import Item
 from fullcount.files.copies import Copies, Wording
@@ -65,9 +64,3 @@ class Marker(Generic[SomeItem]):
                 return number
         self._earlier.add(wording, len(self._answers) - 1)
         return None
-
-
-def in_words(leaked: int, repeats: int, unit: str) -> str:
-    """Such as "2 leaked cases and 1 repeat". It is empty if there are neither."""
-    counts = {f"leaked {unit}": leaked, "repeat": repeats}
-    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)

@@ -84,10 +84,10 @@ def here_or_in(folder: Path, path: Path) -> Path:
     return folder / path if not path.exists() and (folder / path).exists() else path
 
 
-def spare_inputs(declared: Declaration, corpus: Path, outputs: Sequence[Path]) -> None:
+def spare_inputs(declared: Declaration, outputs: Sequence[Path], *read: Path | None) -> None:
     """Refuse to write over a file that the feature or the run reads."""
     own = ("feature.toml", "scenario.json", "examples.*", "corrections.jsonl", "cases.*")
-    inputs = [corpus, *(path for name in own for path in declared.folder.glob(name))]
+    inputs = [*filter(None, read), *(path for name in own for path in declared.folder.glob(name))]
     for path in outputs:
         if any(path.resolve() == one.resolve() for one in inputs):
             raise InputError(f"{path}: is one of this run's inputs; name another file")

@@ -11,6 +11,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from fullcount.core.numbers import counted
+
 FORMAT = 1
 # The edition of the verdict's rules. A run is always scored by the one that it was made under.
 # From 2, default bars stay beside a feature's own, and every field is counted and guarded.
@@ -27,6 +29,9 @@ class Machine(Record, kw_only=True):
     memory_gib: float | None
     system: str
     python: str
+
+    def __str__(self) -> str:
+        return f"{counted(self.cores, 'core')} of {self.processor}"
 
 
 class FeatureRecord(Record, kw_only=True):
@@ -95,8 +100,19 @@ class Header(Record, kw_only=True):
     def judges_production(self) -> bool:
         return any(one.production for one in self.passes)
 
+    @property
+    def lead(self) -> int:
+        """The number of the pass that the verdict is about: the one nearest to production."""
+        distances = [(not one.production, not self.has_own_settings(one)) for one in self.passes]
+        return distances.index(min(distances))
+
+    def has_own_settings(self, planned: Pass) -> bool:
+        """Whether the pass overrides none of the feature's settings, its model aside."""
+        return True
+
     def is_as_shipped(self, planned: Pass) -> bool:
-        return planned.production and planned.subject == "feature"
+        is_whole = planned.subject == "feature"
+        return planned.production and is_whole and self.has_own_settings(planned)
 
 
 class Item(Record, kw_only=True):

@@ -1,10 +1,11 @@
 """A scored run, whatever its kind. The comparison and every view are functions of this."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from fullcount.core.model import ModelInfo
+from fullcount.evaluate.evidence import Evidence
 from fullcount.evaluate.metrics import Metrics
 from fullcount.evaluate.records import Header, Pass
 from fullcount.evaluate.store import Run
@@ -40,26 +41,6 @@ class Row:
 class Table:
     head: tuple[str, ...]
     body: Sequence[tuple[str, ...]]
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What a pass showed, what it did not, and where it is weak."""
-
-    verified: str
-    not_verified: str
-    known_limits: str
-
-    @classmethod
-    def listing(cls, *parts: Iterable[str]) -> "Evidence":
-        return cls(*("; ".join(part) + "." for part in parts))
-
-    def lines(self) -> list[tuple[str, str]]:
-        return [
-            ("Verified", self.verified),
-            ("Not verified", self.not_verified),
-            ("Known limits", self.known_limits),
-        ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,15 +109,13 @@ class Report:
     unit: str
     finished: bool
     results: Sequence[Result]
-    # The result that the views lead with: the production model's, or else the first.
-    headline: Result
-    # What the exit code stands for. It is the headline's, unless the run fell short elsewhere.
-    verdict: Word
+    # Whether another pass that the verdict needs was not run to its end.
+    is_cut_short: bool = False
     # Tables that set the passes side by side, and sentences to go under them.
     tables: Sequence[Table] = ()
     remarks: Sequence[str] = ()
-    # The results whose score lines the terminal prints.
-    scored: Sequence[Result]
+    # Whether the terminal prints the score line of every result, or the headline's alone.
+    scores_all: bool = False
     # Further lists of rows, each under its heading.
     asides: Sequence[tuple[str, Callable[[], Iterator[Row]]]] = ()
     # The keys of the metrics that a comparison shows, by their headings.
@@ -149,6 +128,17 @@ class Report:
     page: Page
     # The model's replies as a file for `replay:FILE`, in pieces.
     recordings: Callable[[], Iterator[str]]
+
+    @property
+    def headline(self) -> Result:
+        """The result that the views lead with."""
+        return self.results[self.run.header.lead]
+
+    @property
+    def verdict(self) -> Word:
+        """What the exit code stands for."""
+        word = self.headline.verdict.word
+        return "cannot_judge" if word == "pass" and self.is_cut_short else word
 
     @property
     def exit_code(self) -> int:

@@ -67,6 +67,20 @@ class Paired:
         return self.broken > self.fixed and self.is_real
 
 
+@dataclass(frozen=True, slots=True)
+class Latency:
+    calls: int
+    p50: float | None
+    p95: float | None
+    mean: float | None
+
+    @classmethod
+    def of(cls, times: Iterable[float]) -> "Latency":
+        ordered = sorted(times)
+        p50, p95 = (percentile(ordered, share) for share in (0.5, 0.95))
+        return cls(len(ordered), p50, p95, sum(ordered) / len(ordered) if ordered else None)
+
+
 def wilson(rate: float, total: int) -> tuple[float, float]:
     """Wilson's 95% interval, which holds up near 0 and 1 and for few cases."""
     pull = _Z**2 / total

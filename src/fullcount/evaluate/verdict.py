@@ -1,10 +1,11 @@
 """Say whether a pass may ship. The rules are the same for every kind."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from fullcount.core.gate import Gate
+from fullcount.core.numbers import counted
 from fullcount.evaluate import gate
 from fullcount.evaluate.gate import Applied, Check
 from fullcount.evaluate.metrics import Metrics
@@ -62,8 +63,25 @@ class Measured:
     unanswered: Unanswered | None = None
     # Why the pass can fail but never pass, as when only some of the cases were run.
     doubts: Sequence[str] = ()
-    # The same pass without what flatters it, and what that is. The gate has to hold on each.
-    stricter: "Sequence[tuple[str, Measured]]" = ()
+
+
+@dataclass(frozen=True)
+class Flattery:
+    """The rows that flatter a pass, and the pass without them. The gate has to hold there too."""
+
+    leaked: int
+    repeats: int
+    # Without leaks, and with each text once.
+    strictly: Callable[[], Measured]
+    # With only those leaks that went badly.
+    without_credit: Callable[[], Measured]
+
+    def left_out(self, header: Header, unit: str) -> Iterator[tuple[str, Measured]]:
+        counts = {f"leaked {unit}": self.leaked, "repeat": self.repeats}
+        if named := [counted(count, noun) for noun, count in counts.items() if count]:
+            yield " and ".join(named), self.strictly()
+        if self.leaked and header.options.rules >= 2:
+            yield f"credit for {named[0]}", self.without_credit()
 
 
 @dataclass(frozen=True)
@@ -92,15 +110,18 @@ class Verdict:
         return str(min((check for check in self.checks if check.state == "met"), key=order))
 
 
-def decide(header: Header, default: Applied, measured: Measured) -> Verdict:
+def decide(header: Header, default: Applied, measured: Measured, flattery: Flattery) -> Verdict:
     """`default` is the kind's gate for a feature that states none."""
     applied = gate.applied(header, default, measured.count.metrics)
     rules = _Rules(applied, header.options.no_latency_gate, measured.unit)
     word, reasons = rules.word(measured)
-    for left_out, stricter in measured.stricter:
-        if word == "pass":
-            word, reasons = rules.word(stricter)
+    for left_out, stricter in flattery.left_out(header, measured.unit) if word == "pass" else ():
+        is_empty = stricter.count.metrics["accuracy"].value is None
+        obstacle = f"no {measured.unit} is left" if is_empty else None
+        word, reasons = rules.word(replace(stricter, obstacle=obstacle))
+        if word != "pass":
             reasons = [f"without {left_out}, {reason}" for reason in reasons]
+            break
     checks = rules.checks(measured.count)
     unsettled = [] if measured.obstacle else list(_uncertain(checks, measured))
     return Verdict(word, reasons, checks, applied, list(_terms(header, applied, checks)), unsettled)

@@ -27,7 +27,7 @@ class CaseEvaluation(Evaluation):
         declared, own = subject.declared, options.own_as(CaseOptions, subject.declared)
         passes = plan.passes(declared, options, own.round_trip)
         corpus = plan.corpus_path(declared, options.corpus, stress=own.stress)
-        planning.spare_inputs(declared, corpus, options.outputs)
+        planning.spare_inputs(declared, options.outputs, corpus)
         unfit = _unfit(declared, passes, own)
         run = plan.begin(subject, self.scoring, options, own, passes)
         return Plan(run, runner.Runner(run, subject, self.scoring, own, unfit).measure)

@@ -63,7 +63,7 @@ def run(report: Report, colour: bool = False) -> Iterator[str]:
         yield from ("", *(f"  {visible(remark)}" for remark in report.remarks))
     if result.has_figures:
         yield from ("", *aligned(result.facts))
-    yield from ("", *(one.score for one in report.scored))
+    yield from ("", *(one.score for one in (report.results if report.scores_all else [result])))
     failures = (row for row in result.failures() if row.was_run)
     yield from _listed(failures, f"fullcount report {folder}")
     for heading, rows in report.asides:

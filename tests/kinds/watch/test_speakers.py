@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
+from support import replaying
+from support.features import write_lines
 
 import fullcount
 from fullcount.kinds.watch.files import transcript
@@ -110,6 +112,19 @@ def test_with_me_a_rules_i_is_that_speaker_alone(rule, speakers):
     turns = ("Them", "The budget."), ("Me", "My budget."), (None, "A budget.")
     # Words that nobody is named for may be mine.
     assert {who for who, _ in alerts([rule], *turns, me="me")} == {*speakers, None}
+
+
+def test_an_evaluation_takes_me_too(evaluate):
+    said = [("Them", 1, "The budget."), ("Ann", 61, "My budget.")]
+    write_lines(
+        "t.jsonl", [{"speaker": w, "start": t, "end": t + 2, "text": s} for w, t, s in said]
+    )
+    theirs = replaying.block("a", "The budget.", start=0, end=5)
+    mine = replaying.block("b", "My budget.", "b", start=60, end=65)
+    folder = replaying.talk(theirs, mine, rules={"b": 'Alert when I say "budget".'})
+    assert replaying.counts(evaluate(folder, "--transcript", "t.jsonl").first) == (1, 1, 0)
+    done = evaluate(folder, "--transcript", "t.jsonl", "--me", "Ann")
+    assert replaying.counts(done.first) == (1, 0, 0)
 
 
 def test_a_me_who_never_speaks_is_refused():

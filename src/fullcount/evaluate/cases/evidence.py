@@ -7,7 +7,6 @@ from fullcount.evaluate import evidence
 from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
 from fullcount.evaluate.cases.scoring import named
-from fullcount.evaluate.report import Evidence
 from fullcount.models.names import LIVE_ENGINES
 
 _HOW = {
@@ -17,10 +16,10 @@ _HOW = {
 }
 
 
-def of(run: ScoredRun, scored: ScoredPass) -> Evidence:
-    return Evidence.listing(
-        _verified(run, scored), _not_verified(run, scored), _limits(run, scored)
-    )
+def of(run: ScoredRun, scored: ScoredPass) -> evidence.Evidence:
+    own = (part(run, scored) for part in (_verified, _not_verified, _limits))
+    is_whole = not scored.figures.unrun
+    return evidence.of(run.header, scored.planned, scored.verdict, *own, is_whole=is_whole)
 
 
 def _verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
@@ -39,8 +38,7 @@ def _verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
         yield named([f"{path} in {one.right:,} of {one.total:,}" for path, one in counts.items()])
     yield from run.scoring.verified(header, figures)
     if figures.latency.calls and not scored.tally.concurrent:
-        machine = f"{counted(header.machine.cores, 'core')} of {header.machine.processor}"
-        yield f"p95 was {milliseconds(figures.latency.p95)} on {machine}"
+        yield f"p95 was {milliseconds(figures.latency.p95)} on {header.machine}"
 
 
 def _how(scored: ScoredPass) -> str:
@@ -63,7 +61,6 @@ def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
         yield f"today's prompt on {counted(by_text, 'case')}, replayed by text from format 1"
     if scored.tally.concurrent:
         yield "the latency of a single call, as calls ran concurrently"
-    yield from evidence.not_verified(header, scored.planned)
     yield from run.scoring.not_verified(header, figures)
     if idle := [label for label in header.feature.labels if label not in figures.recall]:
         yield f"labels with no case: {named(idle)}"
@@ -74,11 +71,9 @@ def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
 
 def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
     figures = scored.figures
-    yield from (*scored.verdict.terms, *scored.weaknesses)
+    yield from scored.weaknesses
     if figures.unrun:
         yield f"{counted(figures.unrun, 'case')} not run"
-    else:
-        yield from evidence.of_gate(scored.verdict)
     if scored.tally.engine in LIVE_ENGINES and figures.latency.calls:
         yield from _rarely_reached(figures)
     if errors := figures.errors - figures.unrun:

@@ -3,34 +3,13 @@
 import itertools
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fullcount.evaluate import stats
 from fullcount.evaluate.cases.counting import Sample
-from fullcount.evaluate.cases.tally import (
-    ERROR,
-    OUTAGE,
-    UNRUN,
-    WRONG,
-)
-from fullcount.evaluate.stats import Rate
+from fullcount.evaluate.cases.tally import ERROR, OUTAGE, UNRUN, WRONG
+from fullcount.evaluate.stats import Latency, Rate
 from fullcount.evaluate.verdict import Count
-
-
-@dataclass(frozen=True)
-class Latency:
-    calls: int
-    p50: float | None
-    p95: float | None
-    mean: float | None
-
-    @classmethod
-    def of(cls, times: Iterable[float]) -> "Latency":
-        ordered = sorted(times)
-        p50, p95 = (stats.percentile(ordered, share) for share in (0.5, 0.95))
-        return cls(len(ordered), p50, p95, sum(ordered) / len(ordered) if ordered else None)
 
 
 class Figures:

@@ -30,7 +30,6 @@ _MOST_FIELDS, _MOST_VALUES = 20, 6
 def report(run: ScoredRun, page: Page) -> Report:
     ranked, options = ranking.rank(run), run.header.options
     results = [_result(run, scored, ranked) for scored in run.passes]
-    headline = next(r for r, one in zip(results, run.passes, strict=True) if one is run.headline)
     unsteady = [
         (
             f"{counted(one.figures.having(CHANGED), 'answer')} changed between runs on "
@@ -47,11 +46,8 @@ def report(run: ScoredRun, page: Page) -> Report:
         unit=UNIT,
         finished=run.finished,
         results=results,
-        headline=headline,
-        verdict=headline.verdict.word,
         tables=[*([ranked.table()] if ranked else []), *_change_table(run)],
         remarks=list(_remarks(run, ranked)) if ranked else [],
-        scored=[headline],
         asides=unsteady,
         compared={"accuracy": "accuracy", **own, **shared},
         columns=("model", "subject", *_COLUMNS, *_leading(run.headline).values()),

@@ -27,7 +27,7 @@ def check(
     header = run.header
     changed = [*_of_feature(header, declared), *_of_options(header, declared, options, own)]
     source = plan.corpus_path(declared, options.corpus or Path(header.cases.source))
-    planning.spare_inputs(declared, source, options.outputs)
+    planning.spare_inputs(declared, options.outputs, source)
     digest = hashlib.sha256()
     cases = plan.read_cases(source, declared.logic.spec, scoring, header.options.columns, [])
     cases = scoring.stressed(declared, cases) if header.options.stress else cases

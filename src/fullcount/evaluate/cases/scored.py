@@ -1,12 +1,12 @@
 """A saved run of cases with each pass counted and held against its gate."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from fullcount.core.gate import Gate
 from fullcount.core.model import ModelInfo
 from fullcount.core.numbers import counted
-from fullcount.evaluate import gate, leaks, verdict
+from fullcount.evaluate import gate, verdict
 from fullcount.evaluate.cases import guards, tally
 from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.figures import Figures
@@ -15,8 +15,9 @@ from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, StoredC
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.cases.tally import Tally
 from fullcount.evaluate.metrics import Metrics
+from fullcount.evaluate.scored import Scored
 from fullcount.evaluate.store import RESULTS, Run
-from fullcount.evaluate.verdict import Count, Measured, Unanswered, Verdict
+from fullcount.evaluate.verdict import Count, Flattery, Measured, Unanswered, Verdict
 
 
 @dataclass(frozen=True)
@@ -38,20 +39,8 @@ class ScoredPass:
 
 
 @dataclass(frozen=True)
-class ScoredRun:
-    run: Run[CaseHeader]
+class ScoredRun(Scored[CaseHeader, ScoredPass]):
     scoring: Scoring
-    finished: bool
-    passes: Sequence[ScoredPass]
-
-    @property
-    def header(self) -> CaseHeader:
-        return self.run.header
-
-    @property
-    def headline(self) -> ScoredPass:
-        """The production model's, or else the first."""
-        return next((one for one in self.passes if one.planned.production), self.passes[0])
 
     def walk(
         self, scored: ScoredPass, only: int | None = None
@@ -69,7 +58,7 @@ class ScoredRun:
 def score(run: Run[CaseHeader], scoring: Scoring) -> ScoredRun:
     tallied = tally.read(run, scoring)
     passes = [_scored(run.header, scoring, tallied, one) for one in tallied.passes]
-    return ScoredRun(run, scoring, tallied.finished, passes)
+    return ScoredRun(run, tallied.finished, passes, scoring)
 
 
 def _scored(header: CaseHeader, scoring: Scoring, tallied: tally.Tallied, one: Tally) -> ScoredPass:
@@ -108,31 +97,25 @@ def _scored(header: CaseHeader, scoring: Scoring, tallied: tally.Tallied, one: T
         unanswered=unanswered(lambda same: same),
         doubts=list(_doubts(header, figures)),
     )
-    if flattering := leaks.in_words(figures.leaked, figures.repeats, UNIT):
-        strict = sample.strictly()
-        stricter = Measured(
-            unit=UNIT,
-            count=count(strict),
-            obstacle=None if strict.accuracy.total else "no case is left",
-            unanswered=unanswered(Sample.strictly),
+
+    def stricter(narrowed: Callable[[Sample], Sample]) -> Callable[[], Measured]:
+        return lambda: Measured(
+            unit=UNIT, count=count(narrowed(sample)), unanswered=unanswered(narrowed)
         )
-        measured = replace(measured, stricter=[(flattering, stricter)])
-    if figures.leaked and header.options.rules >= 2:
-        uncredited = Measured(
-            unit=UNIT,
-            count=count(sample.without_credit()),
-            unanswered=unanswered(Sample.without_credit),
-        )
-        which = f"credit for {counted(figures.leaked, 'leaked case')}"
-        measured = replace(measured, stricter=[*measured.stricter, (which, uncredited)])
-    decided = verdict.decide(header, default, measured)
-    weaknesses = []
-    if not header.options.stress:
-        if not any(c.key == "accuracy" or c.metric.is_leading for c in decided.checks):
-            weaknesses.append("accuracy is not gated")
-        if not measured.obstacle:
-            weaknesses += scoring.caveats(whole.metrics, decided.applied.gate)
+
+    flattery = Flattery(
+        figures.leaked, figures.repeats, stricter(Sample.strictly), stricter(Sample.without_credit)
+    )
+    decided = verdict.decide(header, default, measured, flattery)
+    weaknesses = [] if header.options.stress else list(_weaknesses(scoring, measured, decided))
     return ScoredPass(planned, one, figures, whole.metrics, decided, weaknesses)
+
+
+def _weaknesses(scoring: Scoring, measured: Measured, decided: Verdict) -> Iterator[str]:
+    if not any(check.key == "accuracy" or check.metric.is_leading for check in decided.checks):
+        yield "accuracy is not gated"
+    if not measured.obstacle:
+        yield from scoring.caveats(measured.count.metrics, decided.applied.gate)
 
 
 def _doubts(header: CaseHeader, figures: Figures) -> Iterator[str]:

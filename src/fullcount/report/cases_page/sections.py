@@ -62,7 +62,7 @@ def about(run: ScoredRun) -> list[tuple[str, str]]:
         ("feature", f"{feature.name} ({feature.kind}, {short(feature.fingerprint, 12)})"),
         ("cases", f"{cases.count:,} from {source} ({short(cases.fingerprint, 12)})"),
         *([("repeats", f"{runs:,} calls of each case")] if runs > 1 else []),
-        ("machine", f"{machine.cores} cores of {machine.processor}{memory}"),
+        ("machine", f"{machine}{memory}"),
         ("system", f"{machine.system}, Python {machine.python}"),
         ("fullcount", header.version),
         *(("note", note) for note in header.notes),

@@ -256,7 +256,7 @@ def test_a_rules_own_example_is_no_test_of_it(replay):
     with (folder / "feature.toml").open("a") as file:
         file.write(f'fires = ["{DATE}"]\n')
     done = replay(folder)
-    assert (done.code, "none is left" in done.out) == (3, True)
+    assert (done.code, "no block is left" in done.out) == (3, True)
 
 
 def test_a_taught_line_within_a_block_is_shown_as_a_leak_with_the_score_without_it(replay):

@@ -1,6 +1,6 @@
 """Try every strategy on the scores that runs recorded, and propose one for each sensitivity."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, combinations_with_replacement
 
@@ -45,41 +45,51 @@ class Calibration:
 
 
 def calibrate(development: Sequence[ScoredRun], fresh: Sequence[ScoredRun]) -> Calibration:
-    scripts = {one.run.header.watch.timeline.script: one.run.name for one in development}
-    for one in fresh:
-        if same := scripts.get(one.run.header.watch.timeline.script):
-            raise InputError(f"{one.run.name} is no fresh check: it has the script of {same}")
+    _check_fresh(development, fresh)
     widest = [_widest(run) for run in development]
     used = [STRATEGIES[result.planned.strategy] for result in widest]
     if len({(one.path, result.model) for one, result in zip(used, widest, strict=True)}) > 1:
         raise InputError("these runs differ in their model or in routing; calibrate each apart")
-    expected: dict[str, _Hits] = {
-        level: {
-            (number, block, rule)
-            for number, run in enumerate(development)
-            for block, by_level in run.source.expected.items()
-            for rule in by_level[level]
-        }
-        for level in LEVELS
-    }
-    if not (common := set().union(*expected.values())):
+    expected: dict[str, _Hits] = {level: _expected(development, level) for level in LEVELS}
+    if not any(expected.values()):
         raise InputError("these runs expect no alert, so there is no recall to order by")
     reach = min(one.candidates or 0 for one in used)
     alike = [one for one in STRATEGIES.values() if one.path == used[0].path]
-    tried = []
-    for strategy in (one for one in alike if (one.candidates or 0) <= reach):
-        hits = {
-            (number, *hit)
-            for number, (run, result) in enumerate(zip(development, widest, strict=True))
-            for hit in _reclassified(run, result, strategy)
-        }
-        true = len(hits & common)
-        fit = {level: _f_score(hits, expected[level], _BETA[level]) for level in LEVELS}
-        tried.append(Tried(strategy, Rate(true, len(common)), Rate(true, len(hits)), fit))
+    tried = [
+        _tried(one, zip(development, widest, strict=True), expected)
+        for one in alike
+        if (one.candidates or 0) <= reach
+    ]
     tried.sort(key=lambda one: (one.recall.hits, -one.strategy.least_score))
     untried = [one for one in alike if (one.candidates or 0) > reach]
     gaps = sum(map(_gaps, widest))
     return Calibration(development, fresh, used[0].path, tried, untried, _proposal(tried), gaps)
+
+
+def _check_fresh(development: Sequence[ScoredRun], fresh: Sequence[ScoredRun]) -> None:
+    scripts = {one.header.watch.timeline.script: one.run.name for one in development}
+    for one in fresh:
+        if same := scripts.get(one.header.watch.timeline.script):
+            raise InputError(f"{one.run.name} is no fresh check: it has the script of {same}")
+
+
+def _expected(runs: Sequence[ScoredRun], level: Level) -> _Hits:
+    return {
+        (number, block, rule)
+        for number, run in enumerate(runs)
+        for block, by_level in run.source.expected.items()
+        for rule in by_level[level]
+    }
+
+
+def _tried(
+    strategy: Strategy, runs: Iterable[tuple[ScoredRun, ScoredPass]], expected: dict[str, _Hits]
+) -> Tried:
+    hits = {(at, *hit) for at, run in enumerate(runs) for hit in _reclassified(*run, strategy)}
+    common = set().union(*expected.values())
+    true = len(hits & common)
+    fit = {level: _f_score(hits, expected[level], _BETA[level]) for level in LEVELS}
+    return Tried(strategy, Rate(true, len(common)), Rate(true, len(hits)), fit)
 
 
 def _widest(run: ScoredRun) -> ScoredPass:
@@ -101,11 +111,11 @@ def _gaps(result: ScoredPass) -> int:
 def _reclassified(run: ScoredRun, result: ScoredPass, strategy: Strategy) -> set[tuple[str, str]]:
     windows, hits = {one.window: one for one in run.source.windows}, set()
     for number, decision in result.played.decisions.items():
-        placed: dict[str, Span] = {alert.rule: alert for alert in decision.alerts}
+        spans: dict[str, Span] = {alert.rule: alert for alert in decision.alerts}
         for ruling in decision.rulings:
             is_valid = ruling.quote and ruling.decision != "invalid"
             if is_valid and ruling.score >= strategy.least_score and strategy.verifies(ruling.rank):
-                span = placed.get(ruling.rule) or _span(ruling.quote, windows[number])
+                span = spans.get(ruling.rule) or _span(ruling.quote, windows[number])
                 hits.add((run.source.block_of(span).id, ruling.rule))
     return hits
 

@@ -22,7 +22,8 @@ class ReplayEvaluation(Evaluation):
 
     def plan(self, subject: Subject, options: Options) -> Plan:
         declared, own = subject.declared, options.own_as(WatchOptions, subject.declared)
-        prepared = plan.prepare(open_folder(declared.folder), declared.model, options, own)
+        folder = open_folder(declared.folder).with_me(own.me)
+        prepared = plan.prepare(folder, declared.model, options, own.found_in(folder.path))
         return Plan(prepared.run, partial(runner.measure, prepared))
 
     def resume(self, run: Run[Header], subject: Callable[[], Subject], options: Options) -> Plan:

@@ -4,17 +4,16 @@ from collections.abc import Iterator
 
 from fullcount.core.numbers import counted
 from fullcount.evaluate import evidence
-from fullcount.evaluate.report import Evidence
 from fullcount.kinds.watch.replay.scored import ScoredPass, ScoredRun
 from fullcount.kinds.watch.replay.scoring import LEAST_HEARD
 
 NOT_MEASURED = ("microphones", "accents", "noise", "contention between recogniser and judge")
 
 
-def of(run: ScoredRun, result: ScoredPass) -> Evidence:
-    return Evidence.listing(
-        _verified(run, result), _not_verified(run, result), _limits(run, result)
-    )
+def of(run: ScoredRun, result: ScoredPass) -> evidence.Evidence:
+    own = (part(run, result) for part in (_verified, _not_verified, _limits))
+    is_whole = not result.not_run
+    return evidence.of(run.header, result.planned, result.verdict, *own, is_whole=is_whole)
 
 
 def speech(run: ScoredRun) -> str:
@@ -54,7 +53,6 @@ def _not_verified(run: ScoredRun, result: ScoredPass) -> Iterator[str]:
         yield "recognition, whose time is in no delay here"
     elif watch.timeline.reused:
         yield "recognition here: its text and times were recorded earlier"
-    yield from evidence.not_verified(run.header, result.planned)
     if not result.is_timed:
         yield "the judge's time, or any queue or delay, as its replies were recorded"
     if outside := sum(not window.blocks for window in run.source.windows):
@@ -72,8 +70,6 @@ def _not_verified(run: ScoredRun, result: ScoredPass) -> Iterator[str]:
 
 
 def _limits(run: ScoredRun, result: ScoredPass) -> Iterator[str]:
-    yield from result.verdict.terms
-    yield from () if result.not_run else evidence.of_gate(result.verdict)
     bars = {} if result.leaked else result.verdict.applied.gate.bars
     for name, noun in (("precision", "alert"), ("recall", "expected alert")):
         yield from evidence.certainty(result.count.metrics[name], bars.get(name), noun)

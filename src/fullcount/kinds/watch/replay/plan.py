@@ -27,7 +27,6 @@ from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import WatchFolder, level_named
 from fullcount.kinds.watch.listening import driver
 from fullcount.kinds.watch.logic import WatchLogic
-from fullcount.kinds.watch.quotes import has_chinese
 from fullcount.kinds.watch.replay import labels, records, timeline
 from fullcount.kinds.watch.replay.options import WatchOptions
 from fullcount.kinds.watch.replay.records import (
@@ -76,27 +75,16 @@ def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOp
         declared = replace(declared, model=model)
     notes = list(declared.logic.spec.notes)
     passes = _passes(folder, declared, options, watching.sensitivity)
-    paths = (watching.audio, watching.transcript, watching.labels)
-    audio, recorded, label_file = (p and planning.here_or_in(folder.path, p) for p in paths)
-    for path in filter(None, (scenario.path, folder.rules_file, audio, recorded, label_file)):
-        planning.spare_inputs(declared, path, options.outputs)
+    inputs = (scenario.path, folder.rules_file, *watching.files)
+    planning.spare_inputs(declared, options.outputs, *inputs)
     baseline = _baseline(options.baseline) if options.baseline else None
-    is_deaf_to_chinese = "zh" not in folder.settings.speech.languages
-    is_heard = not (watching.source_text or recorded)
-    if is_heard and is_deaf_to_chinese and any(has_chinese(b.text) for b in scenario.blocks):
-        notes.append('the scenario has Chinese, but languages under [speech] has no "zh"')
-
-    heard = timeline.make(
-        folder, scenario, rules, replace(watching, audio=audio, transcript=recorded), notes
-    )
+    heard = timeline.make(folder, scenario, rules, watching, notes)
     timing = folder.settings.timing
     lines = list(transcript.with_silences(heard.lines, timing.silence_s))
-    blocks = [_placed(block, *heard.spans[block.id]) for block in scenario.blocks]
-    taught = ((text, None) for rule in rules for text in (*rule.fires, *rule.quiet))
-    Marker[Block](taught).mark([(block, identity(block.text)) for block in blocks])
+    blocks = _blocks(scenario, heard, rules)
     windows = list(_windows(folder, lines, blocks))
-    if recorded and not windows:
-        raise InputError(f"{recorded}: holds no speech")
+    if watching.transcript and not windows:
+        raise InputError(f"{watching.transcript}: holds no speech")
 
     files: dict[str, Iterable[object]] = {
         store.CASES: blocks,
@@ -106,8 +94,8 @@ def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOp
         ),
         records.WINDOWS: windows,
     }
-    if label_file:
-        files[records.LABELS] = labels.read(label_file, windows, rules)
+    if watching.labels:
+        files[records.LABELS] = labels.read(watching.labels, windows, rules)
     cases = CasesRecord(
         source=str(scenario.path.resolve()),
         count=len(blocks),
@@ -141,11 +129,20 @@ def _baseline(earlier: Report) -> dict[str, dict[str, bool]]:
     }
 
 
-def _placed(block: scenario_files.Block, start: float, end: float) -> Block:
-    parts = list(block.parts)
-    return Block(
-        id=block.id, language=block.language, text=block.text, parts=parts, start=start, end=end
-    )
+def _blocks(
+    scenario: scenario_files.Scenario, heard: timeline.Timeline, rules: Sequence[Rule]
+) -> list[Block]:
+    """Each with when it was spoken, and whether it copies an example or an earlier block."""
+    blocks = [
+        Block(
+            id=one.id, language=one.language, text=one.text, parts=list(one.parts),
+            start=heard.spans[one.id][0], end=heard.spans[one.id][1],
+        )
+        for one in scenario.blocks
+    ]  # fmt: skip
+    taught = ((text, None) for rule in rules for text in (*rule.fires, *rule.quiet))
+    Marker[Block](taught).mark([(block, identity(block.text)) for block in blocks])
+    return blocks
 
 
 def _windows(

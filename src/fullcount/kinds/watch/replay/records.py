@@ -75,9 +75,8 @@ class WatchHeader(Header, kw_only=True):
     def rules(self) -> list[Rule]:
         return [Rule(**one) for one in self.watch.rules]
 
-    def is_as_shipped(self, planned: Pass) -> bool:
-        level = planned.sensitivity if isinstance(planned, WatchPass) else None
-        return super().is_as_shipped(planned) and level == self.feature.sensitivity
+    def has_own_settings(self, planned: Pass) -> bool:
+        return isinstance(planned, WatchPass) and planned.sensitivity == self.feature.sensitivity
 
 
 class Block(Item, kw_only=True):

@@ -1,7 +1,7 @@
 """A scored watch run as the Report that every view reads."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -29,22 +29,19 @@ _COLUMNS = (
 
 def report(run: ScoredRun) -> Report:
     results = [_result(run, scored) for scored in run.passes]
-    headline = results[run.passes.index(run.headline)]
-    is_partial = headline.verdict.word == "pass" and run.cut_short
     return Report(
         run=run.run,
         unit=UNIT,
         finished=run.finished,
         results=results,
-        headline=headline,
-        verdict="cannot_judge" if is_partial else headline.verdict.word,
+        is_cut_short=bool(run.cut_short),
         tables=tables.sections(run) if any(one.has_figures for one in results) else (),
         remarks=[
             f"{run.title(other)}: {other.verdict.reasons[0]}"
             for other in run.passes
             if other is not run.headline and other.verdict.word == "cannot_judge"
         ],
-        scored=results,
+        scores_all=True,
         compared={
             "precision": "precision",
             "recall": "recall",
@@ -158,8 +155,8 @@ def _details(run: ScoredRun, scored: ScoredPass) -> dict[str, Any]:
         "not_run": scored.not_run,
         "never_shown": dict(scored.unshown),
         "queue_wait_s": _spread(scored.waits),
-        "delay_s": _spread(scored.delays()),
-        "delay_from_quote_start_s": _spread(scored.delays(from_start=True)),
+        "delay_s": _spread(scored.delays),
+        "delay_from_quote_start_s": _spread(scored.delays_from_start),
         "languages": {name: _counts(one) for name, one in scored.languages.items()},
         "window_level": scored.window_counts and _counts(scored.window_counts),
         "not_measured": evidence.NOT_MEASURED,
@@ -184,9 +181,8 @@ def _counts(counts: Counts) -> dict[str, Any]:
     }
 
 
-def _spread(ordered: Sequence[float]) -> dict[str, float | None]:
-    found = {"p50": stats.percentile(ordered, 0.5), "p95": stats.percentile(ordered, 0.95)}
-    return {name: value and round(value, 3) for name, value in found.items()}
+def _spread(times: stats.Latency) -> dict[str, float | None]:
+    return {"p50": times.p50 and round(times.p50, 3), "p95": times.p95 and round(times.p95, 3)}
 
 
 def _recordings(run: ScoredRun) -> Iterator[str]:

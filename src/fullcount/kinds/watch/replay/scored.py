@@ -3,21 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from fullcount.core.errors import InputError, other_format
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.gate import Gate
 from fullcount.core.numbers import counted
 from fullcount.core.text import identity
-from fullcount.evaluate import leaks, stats, verdict
+from fullcount.evaluate import verdict
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.metrics import Metric
 from fullcount.evaluate.records import End, Halt, Header
 from fullcount.evaluate.report import Row
-from fullcount.evaluate.stats import Paired, Rate
+from fullcount.evaluate.scored import Scored
+from fullcount.evaluate.stats import Latency, Paired, Rate
 from fullcount.evaluate.store import RESULTS, Run
-from fullcount.evaluate.verdict import Count, Measured, Unanswered, Verdict
+from fullcount.evaluate.verdict import Count, Flattery, Measured, Unanswered, Verdict
 from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import FAILURES
 from fullcount.kinds.watch.replay import labels, records, scoring
@@ -36,6 +37,10 @@ from fullcount.kinds.watch.replay.records import (
 )
 from fullcount.kinds.watch.replay.scoring import Counts, Marked, Played, Source
 from fullcount.kinds.watch.settings import DEFAULT_GATE
+
+_DEFAULT = Applied(
+    Gate(DEFAULT_GATE), kept={key: DEFAULT_GATE[key] for key in ("precision", "recall")}
+)
 
 
 class ScoredPass:
@@ -65,6 +70,14 @@ class ScoredPass:
         self.unshown = Counter(self.played.suppressed.values())
         # Recorded replies come at once, so no time that depends on the judge is measured.
         self.is_timed = not self.info or self.info.engine != "replay"
+        decided = self.played.decisions if self.is_timed else {}
+        closed = {window.window: window.closed for window in source.windows}
+        self.waits = Latency.of(one.began - closed[number] for number, one in decided.items())
+        self.inference = Latency.of(one.at - one.began for one in decided.values())
+        # From the quote to the decision. Alerts that were never shown count too.
+        alerts = [alert for one in decided.values() for alert in one.alerts]
+        self.delays = Latency.of(alert.at - alert.end for alert in alerts)
+        self.delays_from_start = Latency.of(alert.at - alert.start for alert in alerts)
 
     @cached_property
     def languages(self) -> dict[str, scoring.Counts]:
@@ -81,40 +94,22 @@ class ScoredPass:
         ]
         return Rate(sum(found), len(found))
 
-    @property
-    def waits(self) -> list[float]:
-        """How long each decided window waited for the judge."""
-        closed = {window.window: window.closed for window in self._source.windows}
-        return self._timed(one.began - closed[n] for n, one in self.played.decisions.items())
-
-    @property
-    def inference(self) -> list[float]:
-        return self._timed(one.at - one.began for one in self.played.decisions.values())
-
-    def delays(self, *, from_start: bool = False) -> list[float]:
-        """From the end of the quote to the decision. Alerts that were never shown count too."""
-        return self._timed(a.at - (a.start if from_start else a.end) for a in self.played.alerts)
-
     @cached_property
     def count(self) -> Count:
         return self._count(self.blocks, self.counts)
 
     @cached_property
     def verdict(self) -> Verdict:
+        fresh = [one for one in self._distinct(self.blocks) if one.id not in self.leaked]
+        uncredited = [one for one in self.blocks if one.id not in self.leaked or not one.correct]
+        flattery = Flattery(
+            leaked=len(self.leaked),
+            repeats=len(self.blocks) - len(fresh) - len(self.leaked),
+            strictly=lambda: self._measured(fresh),
+            without_credit=lambda: self._measured(uncredited),
+        )
         measured = replace(self._measured(self.blocks), obstacle=self._obstacle())
-        distinct, stricter = self._distinct(self.blocks), []
-        fresh = [one for one in distinct if one.id not in self.leaked]
-        repeats = len(self.blocks) - len(fresh) - len(self.leaked)
-        if flattering := leaks.in_words(len(self.leaked), repeats, records.UNIT):
-            obstacle = None if fresh else "none is left"
-            stricter.append((flattering, replace(self._measured(fresh), obstacle=obstacle)))
-        if self.leaked and self._header.options.rules >= 2:
-            uncredited = [b for b in self.blocks if b.id not in self.leaked or not b.correct]
-            which = f"credit for {leaks.in_words(len(self.leaked), 0, records.UNIT)}"
-            stricter.append((which, self._measured(uncredited)))
-        kept = {key: DEFAULT_GATE[key] for key in ("precision", "recall")}
-        default = Applied(Gate(DEFAULT_GATE), kept=kept)
-        return verdict.decide(self._header, default, replace(measured, stricter=stricter))
+        return verdict.decide(self._header, _DEFAULT, measured, flattery)
 
     def _distinct(self, blocks: Sequence[Marked]) -> list[Marked]:
         """Each block once, with its near copies. A copy that went wrong stands for all."""
@@ -142,9 +137,6 @@ class ScoredPass:
             case Halt():
                 self.halt = event.reason
 
-    def _timed(self, seconds: Iterable[float]) -> list[float]:
-        return sorted(seconds) if self.is_timed else []
-
     def _measured(self, blocks: Sequence[Marked]) -> Measured:
         counts = scoring.count(blocks)
         unanswered = self._outages(blocks, counts) if self.failures["outage"] else None
@@ -162,18 +154,11 @@ class ScoredPass:
             )
         }
         metrics["accuracy"] = replace(metrics["accuracy"], is_listed=False)
-        for name, share in (("p50", 0.5), ("p95", 0.95)):
-            delay, took = (stats.percentile(t, share) for t in (self.delays(), self.inference))
-            metrics[f"{name}_delay_s"] = Metric(
-                f"{name}_delay_s",
-                delay,
-                "s",
-                is_ceiling=True,
-                not_measured=untimed,
-                is_listed=False,
-            )
-            ms = took and round(1000 * took, 3)
-            metrics[f"{name}_ms"] = Metric(f"{name}_ms", ms, "ms", is_ceiling=True, is_listed=False)
+        timed = partial(Metric, is_ceiling=True, is_listed=False)
+        for name in ("p50", "p95"):
+            delay, took = getattr(self.delays, name), getattr(self.inference, name)
+            metrics[f"{name}_delay_s"] = timed(f"{name}_delay_s", delay, "s", not_measured=untimed)
+            metrics[f"{name}_ms"] = timed(f"{name}_ms", took and round(1000 * took, 3), "ms")
         if (baseline := self._header.watch.baseline) is None:
             return Count(metrics)
         earlier = baseline.get(self.level, {})
@@ -214,22 +199,9 @@ class ScoredPass:
 
 
 @dataclass(frozen=True)
-class ScoredRun:
-    run: Run[WatchHeader]
+class ScoredRun(Scored[WatchHeader, ScoredPass]):
     source: Source
-    passes: Sequence[ScoredPass]
-    finished: bool
     labelled_by: str | None
-
-    @property
-    def header(self) -> WatchHeader:
-        return self.run.header
-
-    @cached_property
-    def headline(self) -> ScoredPass:
-        """The production model at the feature's own level, or the first that stands in."""
-        level = self.header.feature.sensitivity
-        return min(self.passes, key=lambda one: (not one.planned.production, one.level != level))
 
     @property
     def cut_short(self) -> list[str]:
@@ -268,7 +240,7 @@ def score(saved: Run[Header]) -> ScoredRun:
         ]
     except (LookupError, ValueError) as error:
         raise InputError(f"{run.folder}: one of the run's files is damaged") from error
-    return ScoredRun(run, source, passes, len(during) < len(events), labelled_by)
+    return ScoredRun(run, len(during) < len(events), passes, source, labelled_by)
 
 
 def _source(run: Run[WatchHeader]) -> tuple[Source, str | None]:

@@ -32,7 +32,7 @@ LEAST_HEARD = 0.7
 _LEAST_OF_SENTENCE, _LEAST_WORDS = 0.4, 4
 
 
-class PlacedAlert(StoredAlert, kw_only=True, tag="alert"):
+class MatchedAlert(StoredAlert, kw_only=True, tag="alert"):
     # Why it was not shown, if it was not.
     suppressed: str | None
     # The block that it is counted for, and whether the rest of that block could have undone it.
@@ -80,7 +80,7 @@ class Marked:
     language: str
     windows: Sequence[int]
     expected: Sequence[str]
-    alerts: Sequence[PlacedAlert]
+    alerts: Sequence[MatchedAlert]
     # Each missed rule's cause.
     misses: Mapping[str, str]
     # What kept it from being judged in full.
@@ -184,8 +184,8 @@ class Source:
         return sum(match.size for match in matches) / len(said)
 
     def by_block(self, played: Played, level: str) -> list[Marked]:
-        alerts: dict[str, list[PlacedAlert]] = {block.id: [] for block in self.blocks}
-        for alert in self._placed(played):
+        alerts: dict[str, list[MatchedAlert]] = {block.id: [] for block in self.blocks}
+        for alert in self._matched(played):
             alerts[alert.block].append(alert)
         return [
             _marked(
@@ -200,7 +200,7 @@ class Source:
     def by_window(self, played: Played, level: str) -> list[Marked] | None:
         if self.labels is None:
             return None
-        alerts, languages = self._placed(played), {b.id: b.language for b in self.blocks}
+        alerts, languages = self._matched(played), {b.id: b.language for b in self.blocks}
         marked = []
         for window in self.windows:
             number, spoken = window.window, {languages[name] for name in window.blocks}
@@ -210,20 +210,22 @@ class Source:
             marked.append(_marked(item, [number], expected, own, played, lost=()))
         return marked
 
-    def _placed(self, played: Played) -> list[PlacedAlert]:
+    def _matched(self, played: Played) -> list[MatchedAlert]:
         """An alert is early if its block went on after its window: the rest could undo it.
 
         Window labels say where the trigger is, and only an alert before that window is early.
         Without them, only one that its block turned out not to deserve is.
         """
-        placed = []
+        matched = []
         for alert in played.alerts:
             block = self.block_of(alert)
             later = [w.window for w in self.windows_of(block) if w.window > alert.window]
             early = any(self._decides(block, number, alert.rule) for number in later)
             why = played.suppressed.get((alert.window, alert.rule))
-            placed.append(PlacedAlert(**fields(alert), suppressed=why, block=block.id, early=early))
-        return placed
+            matched.append(
+                MatchedAlert(**fields(alert), suppressed=why, block=block.id, early=early)
+            )
+        return matched
 
     def _decides(self, block: Block, window: int, rule: str) -> bool:
         if self.labels is None:
@@ -247,7 +249,7 @@ def _marked(
     item: tuple[str, str, str],
     windows: Sequence[int],
     expected: Sequence[str],
-    alerts: Sequence[PlacedAlert],
+    alerts: Sequence[MatchedAlert],
     played: Played,
     lost: Sequence[str],
 ) -> Marked:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from fullcount.core.numbers import seconds
-from fullcount.evaluate import stats
 from fullcount.evaluate.report import Table
+from fullcount.evaluate.stats import Latency
 from fullcount.kinds.watch.replay import evidence
 from fullcount.kinds.watch.replay.scored import ScoredPass, ScoredRun
 from fullcount.kinds.watch.replay.scoring import Counts
@@ -45,14 +45,14 @@ def sections(run: ScoredRun) -> list[Table]:
         row("decided, never shown", lambda r: _itemised(r.unshown)),
         row("queue wait p50, p95", lambda r: _spread(r, r.waits)),
         row("inference p50, p95", lambda r: _spread(r, r.inference)),
-        row("alert delay p50, p95", lambda r: _spread(r, r.delays())),
+        row("alert delay p50, p95", lambda r: _spread(r, r.delays)),
     ]
     return [*found, Table(("the chain", *titles), chain)]
 
 
 def facts(run: ScoredRun) -> list[tuple[str, str]]:
     header, result = run.header, run.headline
-    about, machine = header.watch.timeline, header.machine
+    about = header.watch.timeline
     length = round(max((block.end for block in run.source.blocks), default=0))
     found = [("speech", f"{length // 60} min {length % 60} s of {evidence.speech(run)}")]
     if about.recognisers and about.recognition_s and about.audio_s:
@@ -61,7 +61,7 @@ def facts(run: ScoredRun) -> list[tuple[str, str]]:
     if info := result.info:
         names = info.details if info.engine == "entailment" else [result.model]
         found.append(("judge", ", ".join(names)))
-    return [*found, ("machine", f"{machine.cores} cores of {machine.processor}")]
+    return [*found, ("machine", str(header.machine))]
 
 
 def _counted(counts: Sequence[Counts]) -> list[tuple[str, ...]]:
@@ -82,7 +82,7 @@ def _itemised(reasons: Counter[str]) -> str:
     return ", ".join(f"{n} {why.replace('_', ' ')}" for why, n in reasons.most_common()) or "0"
 
 
-def _spread(result: ScoredPass, ordered: Sequence[float]) -> str:
-    if not ordered:
+def _spread(result: ScoredPass, times: Latency) -> str:
+    if not times.calls:
         return "-" if result.is_timed else "not measured"
-    return ", ".join(seconds(stats.percentile(ordered, share)) for share in (0.5, 0.95))
+    return f"{seconds(times.p50)}, {seconds(times.p95)}"

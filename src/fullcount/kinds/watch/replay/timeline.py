@@ -54,6 +54,9 @@ def make(
     elif origin.transcript:
         made = _of_file(origin.transcript, scenario, folder.settings.me, notes)
     else:
+        has_chinese = any(quotes.has_chinese(block.text) for block in scenario.blocks)
+        if has_chinese and "zh" not in folder.settings.speech.languages:
+            notes.append('the scenario has Chinese, but languages under [speech] has no "zh"')
         made = _of_audio(folder, scenario, rules, origin.audio)
     # As it is stored, so that a replay of the stored timeline cuts the same windows.
     lines = [_rounded(line) for line in made.lines if not isinstance(line.heard, Silence)]

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, as that takes four times as long to make, and a run makes one for each case.
+@dataclass(slots=True)
 class Case:
     id: str
     text: str

@@ -7,6 +7,7 @@ from typing import Any
 
 from fullcount.core import limits
 
+_SPACE = " \t\n\r"
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
@@ -52,4 +53,7 @@ def check_nesting(text: str) -> None:
 def loads(text: str) -> Any:
     """Parse all of `text`, or raise ValueError with the cause."""
     check_nesting(text)
-    return DECODER.decode(text)
+    value, end = DECODER.raw_decode(text, len(text) - len(text.lstrip(_SPACE)))
+    if rest := text[end:].lstrip(_SPACE):
+        raise json.JSONDecodeError("Extra data", text, len(text) - len(rest))
+    return value

@@ -17,6 +17,7 @@ FORMAT = 1
 # The edition of the verdict's rules. A run is always scored by the one that it was made under.
 # From 2, default bars stay beside a feature's own, and every field is counted and guarded.
 RULES = 2
+_ENCODER = msgspec.json.Encoder()
 
 
 class Record(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -162,7 +163,7 @@ class End(Event, kw_only=True, tag="end"):
 def encode(value: Any) -> bytes:
     """Compact JSON in ASCII, which can hold the lone surrogates that a reply may have."""
     try:
-        if (data := msgspec.json.encode(value)).isascii():
+        if (data := _ENCODER.encode(value)).isascii():
             return data
     except UnicodeError:
         pass

@@ -188,37 +188,47 @@ class _Reader:
         return "lang" if is_language else key
 
     def _expected(self, row: Row, layout: Layout, where: str) -> Any:
-        shape, value = self._shape, row.value
-        whole = value[layout.expected] if layout.expected else {}
+        shape = self._shape
+        whole = row.value[layout.expected] if layout.expected else {}
         if row.is_cells and isinstance(whole, str):
             whole = as_json(whole, "expected") if whole.startswith("{") else whole or {}
         if not isinstance(whole, dict):
-            only = shape.label_field or (len(shape.fields) == 1 and next(iter(shape.fields)))
             if not shape.fields and not layout.fields:
                 return _typed(row, whole, None, "expected")
-            if not only:
-                raise BadRowError(f'"expected" must be an object with {", ".join(shape.fields)}')
-            whole = {only: _typed(row, whole, shape.fields[only], only)}
+            whole = self._under_its_field(row, whole)
         expected = {self._field(k): v for k, v in whole.items()} if self._fields else dict(whole)
-        for name, key in layout.fields.items():
-            if value[key] != "" and name not in expected:
-                expected[name] = _typed(row, value[key], shape.fields.get(name), name)
+        if layout.fields:
+            self._add_fields(expected, row, layout)
         if shape.has_params or layout.all_params or layout.params:
             self._add_params(expected, row, layout)
         label = shape.label_field
         if label and expected.get(label) is not None:
             expected[label] = self._label(_as_text(expected[label], label), where)
         elif shape.has_params or not expected:
-            if not shape.fields:
-                raise BadRowError(
-                    'expects nothing; give "expected", or columns named expected.FIELD'
-                )
-            if layout.expected or layout.fields:
-                place = f'"{layout.expected}" ' if layout.expected and not row.is_cells else ""
-                raise _UnfilledError(f'{place}has no "{label or "expected"}"')
-            wanted = label if row.is_cells and label else "expected"
-            raise BadRowError(f'has no "{wanted}"{_near(wanted, layout.meta)}')
+            raise self._no_answer(row, layout)
         return expected
+
+    def _under_its_field(self, row: Row, bare: Any) -> dict[str, Any]:
+        """A bare value is the label, or else the only field."""
+        fields = self._shape.fields
+        if not (only := self._shape.label_field or (len(fields) == 1 and next(iter(fields)))):
+            raise BadRowError(f'"expected" must be an object with {", ".join(fields)}')
+        return {only: _typed(row, bare, fields[only], only)}
+
+    def _add_fields(self, expected: dict[str, Any], row: Row, layout: Layout) -> None:
+        for name, key in layout.fields.items():
+            if row.value[key] != "" and name not in expected:
+                expected[name] = _typed(row, row.value[key], self._shape.fields.get(name), name)
+
+    def _no_answer(self, row: Row, layout: Layout) -> BadRowError:
+        label = self._shape.label_field
+        if not self._shape.fields:
+            return BadRowError('expects nothing; give "expected", or columns named expected.FIELD')
+        if layout.expected or layout.fields:
+            place = f'"{layout.expected}" ' if layout.expected and not row.is_cells else ""
+            return _UnfilledError(f'{place}has no "{label or "expected"}"')
+        wanted = label if row.is_cells and label else "expected"
+        return BadRowError(f'has no "{wanted}"{_near(wanted, layout.meta)}')
 
     def _field(self, key: str) -> str:
         if name := self._fields.get(squeezed(key)):

@@ -35,18 +35,18 @@ class Repeats:
         text, expected = identity(case.text), case.expected
         label = expected.get(self._label_field) if isinstance(expected, dict) else None
         answer = hash(label if isinstance(label, str) else canonical(expected))
-        first = self._first.setdefault(hash((text, *setting(case.meta))), len(self._lines))
+        at, key = len(self._lines), hash((text, *setting(case.meta)) if case.meta else (text,))
         self._lines.append(int(case.where.rpartition(":")[2] or 0))
         self._answers.append(answer)
-        if first < len(self._lines) - 1:
+        if (first := self._first.setdefault(key, at)) < at:
             quoted, line = f'"{clip(case.text, 50)}"', self._lines[first]
             if self._answers[first] == answer:
                 self._name("duplicate", case, f"{quoted} is a duplicate of line {line}")
             else:
                 self._name("conflict", case, f"{quoted} has a conflicting label on line {line}")
-        if hash(case.id) in self._ids:
+        if (own := hash(case.id)) in self._ids:
             self._name("id", case, f'the id "{clip(case.id, 50)}" is used twice')
-        self._ids.add(hash(case.id))
+        self._ids.add(own)
         return text
 
     def notes(self, noun: str) -> list[str]:

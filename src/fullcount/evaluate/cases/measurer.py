@@ -177,7 +177,7 @@ class LocalMeasurer(Measurer):
             output=output,
             **marks,
         )
-        call.translated, call.ms = translation, round(outcome.ms, 3)
+        call.translated, call.ms = translation, round(outcome.ms * 1000) / 1000
         call.sure, call.cause = bool(outcome.sure), outcome.cause
         if outcome.confidence is not None:
             call.confidence = round(float(outcome.confidence), 4)

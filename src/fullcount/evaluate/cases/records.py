@@ -87,7 +87,8 @@ class StoredCase(Item, kw_only=True):
     baseline_faults: dict[str, bool] | None = None
 
     def answer(self) -> int:
-        return hash((encode([self.expected, self.meta.get("lang")]), *setting(self.meta)))
+        language, where = (self.meta.get("lang"), setting(self.meta)) if self.meta else (None, ())
+        return hash(encode((self.expected, language, *where)))
 
 
 class Start(PassEvent, kw_only=True, tag="start"):

@@ -38,8 +38,8 @@ class Share:
     fault: str
     # Whether a call that was answered has the fault. It sees only what the run stored.
     has_fault: Callable[[StoredCase, Any], bool]
-    # Whether a case counts towards this metric at all.
-    applies: Callable[[StoredCase], bool] = lambda _: True
+    # Whether a case that expects this counts towards the metric at all.
+    applies: Callable[[Any], bool] = lambda _: True
     # A ceiling counts the cases that have the fault, and its key in [gate] is max_NAME. Any other
     # counts the cases that were answered without it.
     is_ceiling: bool = False

@@ -52,7 +52,7 @@ class Cases:
     # For a case that the baseline answered: the flags that it was paired on, and those it had.
     baseline: dict[int, tuple[int, int]] = field(default_factory=dict)
     _first: dict[int, int] = field(default_factory=dict)
-    _kept: dict[int, Held] = field(default_factory=dict)
+    _kept: dict[int, tuple[Held, int]] = field(default_factory=dict)
 
     @property
     def faults(self) -> int:
@@ -68,7 +68,6 @@ class Cases:
         self.labels.append(_shared(case.label))
         self.changes.append(change)
         self.languages.append(language)
-        self.counts_for.append(sum([flag for flag, s in self.shares.items() if s.applies(case)]))
         self.leaked.append(case.leaked)
         key = hash((identity(case.text), language, change, case.label))
         original = self._first.setdefault(key, at)
@@ -76,9 +75,11 @@ class Cases:
         first = original if case.near is None or original < at else case.near
         self.families.append(self.families[first] if first < at else at)
         # Most cases expect what another does.
-        if (answer := hash(encode(case.expected))) not in self._kept:
-            self._kept[answer] = held(self._listed(case))
-        self.listed.append(self._kept[answer])
+        if not (kept := self._kept.get(answer := hash(encode(case.expected)))):
+            flags = sum(flag for flag, share in self.shares.items() if share.applies(case.expected))
+            kept = self._kept[answer] = held(self._listed(case)), flags
+        self.listed.append(kept[0])
+        self.counts_for.append(kept[1])
         if case.baseline is not None:
             had = case.baseline_faults or {}
             before = {flag: had[s.name] for flag, s in self.shares.items() if s.name in had}
@@ -135,44 +136,53 @@ class Tally:
 
     def add(self, offset: int, call: Call, case: StoredCase | None) -> None:
         """`case` is needed where the kind has shares."""
-        at, is_outage = call.case, call.cause == "outage"
+        at = call.case
         if self._seen[at * self._repeats + call.run]:
             return
         self._seen[at * self._repeats + call.run] = 1
         self.right_calls += call.correct
-        flags = self._faults_of(call, case) | (OUTAGE if is_outage else 0)
-        for exchange in call.exchanges:
-            reply = exchange.reply
-            self.tokens["prompt_tokens"] += reply.prompt_tokens or 0
-            self.tokens["written_tokens"] += reply.written_tokens or 0
-            if reply.found_by_text:
-                self.replayed_by_text.add(at)
-            if reply.answered_as:
-                self.answered_as[reply.answered_as] += 1
-        if call.stage == "model" and not call.exchanges and call.cause in ("outage", "model"):
-            self.model_error = self.model_error or call.why
+        flags, ms = self._faults_of(call, case), call.ms
+        if call.stage == "model" or call.exchanges:
+            self._note_replies(call)
+        if call.cause == "outage":
+            flags, ms = flags | OUTAGE, None
+        else:
+            flags = self._add_own(call, flags)
         self.timed_cases.append(at)
-        self.times.append(math.nan if is_outage or call.ms is None else call.ms)
+        self.times.append(math.nan if ms is None else ms)
         self.worst_times.append(math.inf if call.status == "failed" else call.ms or 0)
-        if not is_outage:
-            if call.exchanges:
-                flags |= REPLIED if call.exchanges[0].decodes else REPLIED | UNDECODED
-            if call.ms is not None:
-                self.stage_times[call.stage].append(call.ms)
-                if call.host:
-                    self.host_times[call.host].append(call.ms)
-            if self._answers:
-                answer = hash(canonical([call.status, call.output])) or 1
-                flags |= CHANGED if self._answers[at] not in (0, answer) else 0
-                self._answers[at] = answer
-            self.own_flags[at] |= flags
-            if call.missed or not call.correct:
-                self.missed[at] = tuple(
-                    (self._missed(call) | dict(self.missed.get(at, ()))).items()
-                )
         if self.shown[at] < 0 or flags & self._faults & ~self.flags[at]:
             self.shown[at], self.stages[at], self.got[at] = offset, call.stage, _shared(call.got)
         self.flags[at] |= flags
+
+    def _note_replies(self, call: Call) -> None:
+        for reply in (exchange.reply for exchange in call.exchanges):
+            self.tokens["prompt_tokens"] += reply.prompt_tokens or 0
+            self.tokens["written_tokens"] += reply.written_tokens or 0
+            if reply.found_by_text:
+                self.replayed_by_text.add(call.case)
+            if reply.answered_as:
+                self.answered_as[reply.answered_as] += 1
+        if not call.exchanges and call.cause in ("outage", "model"):
+            self.model_error = self.model_error or call.why
+
+    def _add_own(self, call: Call, flags: int) -> int:
+        """Count what only a call that met no outage can show. Gives its flags, with those."""
+        at = call.case
+        if call.exchanges:
+            flags |= REPLIED if call.exchanges[0].decodes else REPLIED | UNDECODED
+        if call.ms is not None:
+            self.stage_times[call.stage].append(call.ms)
+            if call.host:
+                self.host_times[call.host].append(call.ms)
+        if self._answers:
+            answer = hash(canonical([call.status, call.output])) or 1
+            flags |= CHANGED if self._answers[at] not in (0, answer) else 0
+            self._answers[at] = answer
+        self.own_flags[at] |= flags
+        if call.missed or not call.correct:
+            self.missed[at] = tuple((self._missed(call) | dict(self.missed.get(at, ()))).items())
+        return flags
 
     def finish(self) -> None:
         at = self._seen.find(0)

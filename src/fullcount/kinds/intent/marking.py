@@ -69,6 +69,11 @@ def first(answer: Any) -> Command:
     return Command(intent(answer), params(answer))
 
 
+def is_bare(answer: Any) -> bool:
+    """Whether it says no more than its intent."""
+    return not (isinstance(answer, dict) and (answer.get("params") or answer.get("commands")))
+
+
 def commands(answer: Any) -> list[Command]:
     """The one at the top is one of `commands`. If it is not, it counts as one more."""
     listed, top = answer.get("commands") if isinstance(answer, dict) else None, first(answer)

@@ -67,7 +67,7 @@ PARAMS = Share(
     name="params_acc",
     fault="wrong params",
     has_fault=lambda _, call: not call.correct or call.params_ok is False,
-    applies=lambda case: isinstance(case.expected, dict) and bool(case.expected.get("params")),
+    applies=lambda expected: isinstance(expected, dict) and bool(expected.get("params")),
     beyond_accuracy="params",
 )
 
@@ -119,13 +119,13 @@ class IntentScoring(Scoring):
         return marking.intent(value)
 
     def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
-        difference = marking.difference(case.expected, output, spec.scored)
-        got = marking.intent(output)
-        is_right, is_exact = got == marking.intent(case.expected), not difference
-        marks: dict[str, Any] = {"correct": is_right, "got": got, "exact": is_exact, "why": None}
-        if is_right and is_exact and not marking.params(case.expected):
+        got, expected = marking.intent(output), case.expected
+        is_right = got == marking.intent(expected)
+        marks: dict[str, Any] = {"correct": is_right, "got": got, "exact": True, "why": None}
+        if is_right and marking.is_bare(expected) and marking.is_bare(output):
             return marks
-        wanted, given = marking.first(case.expected), marking.first(output)
+        difference = marking.difference(expected, output, spec.scored)
+        wanted, given = marking.first(expected), marking.first(output)
         wrong = wanted.wrong_params(given, spec.scored)
         if is_right and wanted.params:
             marks["params_ok"] = not wrong
@@ -136,7 +136,8 @@ class IntentScoring(Scoring):
         elif wrong:
             faults.append("params: " + "; ".join(why.removeprefix("params.") for *_, why in wrong))
         is_explained = faults and len(difference.lost) == len(difference.unasked) == 1
-        if not is_exact:
+        if difference:
+            marks["exact"] = False
             faults += [] if is_explained else [str(difference)]
             marks["unasked"] = [command.intent for command in difference.unasked]
         if isinstance(spec, IntentSpec):
@@ -151,8 +152,10 @@ class IntentScoring(Scoring):
         return path != "intent"
 
     def passes_over(self, case: StoredCase, call: Call) -> bool:
+        if not call.correct or marking.is_bare(call.output):
+            return False
         is_listed = isinstance(case.expected, dict) and "params" in case.expected
-        return call.correct and not is_listed and bool(marking.params(call.output))
+        return not is_listed and bool(marking.params(call.output))
 
     def shares(self, header: CaseHeader) -> Sequence[Share]:
         harmless, sensitive = set(header.feature.harmless), set(header.feature.sensitive)

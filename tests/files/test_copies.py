@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from fullcount.files.copies import Copies, Wording
+from fullcount.files.copies import Copies, HashedText
 
 SIGNATURE = "\n\nKind regards,\nAnna Berg\nNorthwind Ltd\nThis message is for its addressee alone."
 
@@ -10,8 +10,8 @@ SIGNATURE = "\n\nKind regards,\nAnna Berg\nNorthwind Ltd\nThis message is for it
 def is_near(text, *held):
     copies = Copies()
     for one in held:
-        copies.add(Wording(one), one)
-    return any(copies.near(Wording(text)))
+        copies.add(HashedText(one), one)
+    return any(copies.near(HashedText(text)))
 
 
 def prose(seed, length):
@@ -73,5 +73,5 @@ def test_a_footer_that_all_texts_have_makes_none_a_copy(length):
 def test_a_search_compares_few_texts_however_many_are_alike():
     copies = Copies()
     for number in range(2000):
-        copies.add(Wording(f"cancel order {number}"), number)
-    assert len(list(copies.near(Wording("cancel order")))) < 20
+        copies.add(HashedText(f"cancel order {number}"), number)
+    assert len(list(copies.near(HashedText("cancel order")))) < 20

@@ -9,9 +9,12 @@ import typer
 
 from fullcount.cli import options as shared
 from fullcount.core.errors import FullcountError, InputError
+from fullcount.core.numbers import counted
+from fullcount.core.shape import Shape
 from fullcount.core.text import clip, identity, visible
 
 if TYPE_CHECKING:
+    from fullcount.kinds.correcting import Trial
     from fullcount.kinds.corrections import Correction
 
 
@@ -50,13 +53,10 @@ def command(
 ) -> None:
     """Add an example, unless that is a real regression or adds a wrong action. Exits 1 if so."""
     from fullcount.cli.outputs import note, say
-    from fullcount.core.numbers import counted
     from fullcount.engine.declaration import opened
-    from fullcount.files import cases
     from fullcount.kinds.correcting import Corrector
     from fullcount.kinds.corrections import Correction
     from fullcount.kinds.folder import declare
-    from fullcount.report import terminal
 
     if sum(map(bool, (answer, source, undo))) != 1 or bool(text) == bool(source):
         raise InputError("give a TEXT and its ANSWER, a TEXT and --undo, or --from FILE")
@@ -72,17 +72,7 @@ def command(
         say(["The correction is undone.", *_seal_state(feature)])
         return
     if source:
-        blank: list[str] = []
-        added = []
-        for case in cases.read(source, shape, notes, unfilled=blank):
-            if case.expected in (None, {shape.label_field: None}):
-                blank.append(case.where)
-            else:
-                added.append(Correction.of(case))
-        if not added:
-            raise InputError(f'{source}: no text has its "expected" filled in')
-        if blank:
-            notes.append(f"{blank[0]}: passed over {counted(len(blank), 'row')} not filled in")
+        added = _read(source, shape, notes)
     else:
         expected = _expected(answer or [], shape.label_field, shape.has_params)
         added = [replace(said, expected=expected)]
@@ -91,18 +81,41 @@ def command(
     trial = corrector.add(added, home)
     if any(given.id != kept.id for given, kept in zip(added, trial.added, strict=True)):
         note([f"{current.name} learns a text for every room and conversation alike"])
-    what, cases_run = counted(len(added), "correction"), counted(trial.cases, "case")
-    changes = f"{len(trial.fixed):,} fixed, {len(trial.broken) or 'none'} broken"
+    _show(trial, feature)
     if trial.reasons:
-        say(["Nothing was saved:", *(f"  {visible(reason)}" for reason in trial.reasons)])
-        say([f"Of {cases_run}: {changes}."])
+        raise typer.Exit(1)
+
+
+def _read(source: Path, shape: Shape, notes: list[str]) -> list["Correction"]:
+    from fullcount.files import cases
+    from fullcount.kinds.corrections import Correction
+
+    blank, added = list[str](), []
+    for case in cases.read(source, shape, notes, unfilled=blank):
+        if case.expected in (None, {shape.label_field: None}):
+            blank.append(case.where)
+        else:
+            added.append(Correction.of(case))
+    if not added:
+        raise InputError(f'{source}: no text has its "expected" filled in')
+    if blank:
+        notes.append(f"{blank[0]}: passed over {counted(len(blank), 'row')} not filled in")
+    return added
+
+
+def _show(trial: "Trial", feature: Path) -> None:
+    from fullcount.cli.outputs import say
+    from fullcount.report import terminal
+
+    changes = f"{len(trial.fixed):,} fixed, {len(trial.broken) or 'none'} broken"
+    summary = f"Of {counted(trial.cases, 'case')}: {changes}."
+    if trial.reasons:
+        say(["Nothing was saved:", *(f"  {visible(reason)}" for reason in trial.reasons), summary])
     else:
-        say([f"Saved {what}. Of {cases_run}: {changes}.", *_seal_state(feature)])
+        say([f"Saved {counted(len(trial.added), 'correction')}. {summary}", *_seal_state(feature)])
     for title, rows in (("Broken:", trial.broken), ("Fixed:", trial.fixed)):
         listed = terminal.aligned([(row.id, clip(row.text, 56), row.why or "") for row in rows])
         say([title, *listed] if rows else [])
-    if trial.reasons:
-        raise typer.Exit(1)
 
 
 def _seal_state(feature: Path) -> list[str]:

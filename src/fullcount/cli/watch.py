@@ -78,12 +78,7 @@ def command(
     from fullcount.kinds.watch.listening.terminal import Display
     from fullcount.kinds.watch.listening.watcher import Source, Watcher, prepared
 
-    if audio == "-" and sys.stdin.isatty():
-        raise InputError("- reads PCM from a pipe; for the microphone, leave it out")
-    if port is not None and not panel:
-        raise InputError("--port is the panel's; add --panel")
-    if sealed and panel:
-        raise InputError("the panel edits the rules, so it cannot be used with --sealed")
+    _check_options(audio, port, panel=panel, sealed=sealed)
     shown, kept = Display(as_json=as_json, show_text=show_text), None
 
     def show(event: object) -> None:
@@ -121,6 +116,15 @@ def command(
                 show(event)
         shown.end()
     raise typer.Exit(3 if shown.could_not_judge or (kept and kept.is_cut_short) else 0)
+
+
+def _check_options(audio: str | None, port: int | None, *, panel: bool, sealed: bool) -> None:
+    if audio == "-" and sys.stdin.isatty():
+        raise InputError("- reads PCM from a pipe; for the microphone, leave it out")
+    if port is not None and not panel:
+        raise InputError("--port is the panel's; add --panel")
+    if sealed and panel:
+        raise InputError("the panel edits the rules, so it cannot be used with --sealed")
 
 
 def _standard_input() -> io.FileIO:

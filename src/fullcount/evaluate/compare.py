@@ -36,6 +36,11 @@ class Answer(NamedTuple):
     def expects(self, expected: Any) -> bool:
         return self.expected == hash(canonical(expected))
 
+    def beside(self, row: Row) -> dict[str, tuple[bool, bool]]:
+        """For accuracy and each metric that both have: whether this was right, and the row is."""
+        shared = {n: (not had, not row.faults[n]) for n, had in self.faults if n in row.faults}
+        return {"accuracy": (self.correct, row.correct), **shared}
+
 
 class Pairing:
     """Rows pair by their text, since ids shift when a line is added. Repeats pair in order."""
@@ -114,10 +119,7 @@ def compare(before: Report, after: Report) -> Comparison:
             relabelled += 1
         elif not earlier.is_lost and not row.is_lost:
             paired += 1
-            pairs = {"accuracy": (earlier.correct, row.correct)}
-            pairs |= {
-                n: (not had, not row.faults[n]) for n, had in earlier.faults if n in row.faults
-            }
+            pairs = earlier.beside(row)
             for name, pair in pairs.items():
                 changes[name][pair] += 1
             # Accuracy first, and then how many faults it is free of.
@@ -129,19 +131,7 @@ def compare(before: Report, after: Report) -> Comparison:
     counts = {"added": added, "removed": len(removed), "relabelled": relabelled}
     if changed := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):
         differences.append(f"{unit}s: {changed}")
-    lowered = gate.loosened(old.verdict.applied.gate, new.verdict.applied.gate, new.metrics)
-    warnings = [f"the gate was lowered: {how}" for how in lowered]
-    if after.run.header.options.no_latency_gate > before.run.header.options.no_latency_gate:
-        warnings.append("the gate was lowered: latency is waived")
-    if removed:
-        failing = sum(not answer.correct for answer in removed)
-        warnings.append(f"{counted(len(removed), unit)} removed, {failing:,} of them failing")
-    if relabelled:
-        warnings.append(f"{counted(relabelled, unit)} relabelled, and not paired")
-    for report, result in ((before, old), (after, new)):
-        lost = f"lost {counted(result.lost, unit)} to outages or an early end, not paired"
-        cautions = [lost, *result.cautions] if result.lost else result.cautions
-        warnings += [f"{report.run.name} {caution}" for caution in cautions]
+    warnings = list(_warnings((before, old), (after, new), removed, relabelled))
     return Comparison(
         before=before, after=after, old=old, new=new, fixed=fixed, broken=broken,
         by_metric={name: Paired.of(pairs.elements()) for name, pairs in changes.items()},
@@ -157,6 +147,28 @@ def _shared(*faults: tuple[str, bool]) -> tuple[tuple[str, bool], ...]:
 
 def _key(text: str) -> int:
     return hash(identity(text))
+
+
+def _warnings(
+    first: tuple[Report, Result],
+    second: tuple[Report, Result],
+    removed: list[Answer],
+    relabelled: int,
+) -> Iterator[str]:
+    (before, old), (after, new), unit = first, second, second[0].unit
+    for how in gate.loosened(old.verdict.applied.gate, new.verdict.applied.gate, new.metrics):
+        yield f"the gate was lowered: {how}"
+    if after.run.header.options.no_latency_gate > before.run.header.options.no_latency_gate:
+        yield "the gate was lowered: latency is waived"
+    if removed:
+        failing = sum(not answer.correct for answer in removed)
+        yield f"{counted(len(removed), unit)} removed, {failing:,} of them failing"
+    if relabelled:
+        yield f"{counted(relabelled, unit)} relabelled, and not paired"
+    for report, result in (first, second):
+        lost = f"lost {counted(result.lost, unit)} to outages or an early end, not paired"
+        for caution in [lost, *result.cautions] if result.lost else result.cautions:
+            yield f"{report.run.name} {caution}"
 
 
 def _differences(before: Report, after: Report, old: Result, new: Result) -> Iterator[str]:

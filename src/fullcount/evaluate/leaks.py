@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from fullcount.core.text import identity
 from fullcount.evaluate.records import Item
-from fullcount.files.copies import Copies, Wording
+from fullcount.files.copies import Copies, HashedText
 
 SomeItem = TypeVar("SomeItem", bound=Item)
 
@@ -33,16 +33,16 @@ class Marker(Generic[SomeItem]):
         for whole, answer in examples:
             text = as_read(whole) if as_read else whole
             self._texts.add(identity(text))
-            self._examples.add(Wording(text), answer)
+            self._examples.add(HashedText(text), answer)
 
     def mark(self, items: Sequence[tuple[SomeItem, str]]) -> None:
         """The run's next items, each with its text as `identity` gives it."""
         if self._as_read:
             read = [self._as_read(item.text) for item, _ in items]
             items = [(item, identity(text)) for (item, _), text in zip(items, read, strict=True)]
-            wordings = list(map(Wording, read))
+            wordings = list(map(HashedText, read))
         else:
-            wordings = [Wording(item.text, text) for item, text in items]
+            wordings = [HashedText(item.text, text) for item, text in items]
         for (item, text), wording in zip(items, wordings, strict=True):
             if self._texts:
                 item.leaked = text in self._texts or self._is_given_away(item, wording)
@@ -50,14 +50,14 @@ class Marker(Generic[SomeItem]):
             if not item.leaked:
                 item.near = self._repeated(wording)
 
-    def _is_given_away(self, item: SomeItem, whole: Wording) -> bool:
+    def _is_given_away(self, item: SomeItem, whole: HashedText) -> bool:
         return any(
             self._gives_away(item, answer)
-            for wording in (whole, *map(Wording, item.pieces()))
+            for wording in (whole, *map(HashedText, item.pieces()))
             for answer in self._examples.near(wording)
         )
 
-    def _repeated(self, wording: Wording) -> int | None:
+    def _repeated(self, wording: HashedText) -> int | None:
         """The earlier item with its answer that the last one copies. If none, that is kept."""
         for number in self._earlier.near(wording):
             if self._answers[number] == self._answers[-1]:

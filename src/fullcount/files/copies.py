@@ -43,7 +43,7 @@ _MOST_SHARING = 8
 _NO_TRIPLES = frozenset[int]()
 
 
-class Wording:
+class HashedText:
     """A text as it is compared. Its hashes are the same in every process."""
 
     __slots__ = ("_breaks", "_fewest", "_sums", "less_a_word", "triples", "whole", "words")
@@ -54,7 +54,7 @@ class Wording:
         # A run's hash is the sum of its words', so that their order does not count.
         self._sums = [0, *accumulate(words)]
         self.whole = whole = self._sums[-1]
-        self.less_a_word = [whole - word for word in words] if 1 < len(words) <= _LONG else []
+        self.less_a_word = [*map(whole.__sub__, words)] if 1 < len(words) <= _LONG else []
         self.triples = _triples(words) if len(words) >= _LONG else _NO_TRIPLES
         # One word is a text of its own only among lines.
         self._fewest = 1 if "\n" in text else 2
@@ -96,7 +96,7 @@ class Copies(Generic[Value]):
         self._sharing = Counter[int]()
         self._long: dict[int, array[int]] = {}
 
-    def add(self, text: Wording, value: Value) -> None:
+    def add(self, text: HashedText, value: Value) -> None:
         at = len(self._values)
         self._values.append(value)
         _file(self._whole, (text.whole,), at)
@@ -106,16 +106,17 @@ class Copies(Generic[Value]):
             self._sharing.update(taken)
             self._by_triple |= dict.fromkeys(sorted(triples - taken)[:_KEYS], at)
 
-    def near(self, text: Wording) -> Iterator[Value]:
+    def near(self, text: HashedText) -> Iterator[Value]:
         """The values of the texts that this is a copy of, or nearly. One may come twice."""
         if not self._values:
             return
         keys = [text.whole, *text.less_a_word, *text.less_its_ends()]
-        for table, looked_for in ((self._whole, keys), (self._shortened, keys[:1])):
-            for key in looked_for:
-                while key in table:
-                    yield self._values[table[key]]
-                    key += 1
+        if text.whole in self._shortened or not self._whole.keys().isdisjoint(keys):
+            for table, looked_for in ((self._whole, keys), (self._shortened, keys[:1])):
+                for key in looked_for:
+                    while key in table:
+                        yield self._values[table[key]]
+                        key += 1
         if self._long and (shared := self._by_triple.keys() & text.triples):
             telling = (key for key in sorted(shared) if self._sharing[key] < _MOST_SHARING)
             words = array("Q", text.words)
@@ -149,7 +150,7 @@ def families(texts: Sequence[str]) -> list[int]:
     heads, found = Copies[int](), list(range(len(texts)))
     # The shortest first, as a copy has more often gained words than lost them.
     for at in sorted(found, key=lambda at: len(texts[at])):
-        wording = Wording(texts[at])
+        wording = HashedText(texts[at])
         found[at] = next(heads.near(wording), at)
         if found[at] == at:
             heads.add(wording, at)

@@ -8,7 +8,7 @@ from fullcount.core.case import Case
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.text import identity, well_formed
-from fullcount.files.copies import Copies, Wording
+from fullcount.files.copies import Copies, HashedText
 from fullcount.files.repeats import Repeats
 
 # Of each label's distinct texts, this share is held out as cases.
@@ -53,7 +53,7 @@ def _families(groups: Groups, field: str) -> dict[str, list[str]]:
         case = groups[text][0]
         head = _copied(heads, case, field)
         if head is None:
-            heads.add(Wording(case.text), case)
+            heads.add(HashedText(case.text), case)
         families.setdefault(identity((head or case).text), []).append(text)
     order = {text: at for at, text in enumerate(groups)}
     return dict(sorted(families.items(), key=lambda family: order[family[0]]))
@@ -63,12 +63,12 @@ def _leaked(groups: Groups, held_out: set[str], field: str) -> set[str]:
     examples = Copies[Case]()
     for text, group in groups.items():
         for case in () if text in held_out else group:
-            examples.add(Wording(case.text), case)
+            examples.add(HashedText(case.text), case)
     return {text for text in held_out if any(_copied(examples, c, field) for c in groups[text])}
 
 
 def _copied(others: Copies[Case], case: Case, field: str) -> Case | None:
-    near = others.near(Wording(case.text))
+    near = others.near(HashedText(case.text))
     return next((one for one in near if one.expected[field] == case.expected[field]), None)
 
 

@@ -44,7 +44,7 @@ def terms(words: Sequence[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class TermIndex:
     """Each known term's column and weight. The last weight is for terms never seen."""
 
     columns: dict[str, int]
@@ -52,7 +52,7 @@ class Lexicon:
     weighting: Weighting
 
     @classmethod
-    def of(cls, texts: Iterable[Sequence[str]], how: Weighting) -> "Lexicon":
+    def of(cls, texts: Iterable[Sequence[str]], how: Weighting) -> "TermIndex":
         counts, total = Counter[str](), 0
         for words in texts:
             counts.update(dict.fromkeys(terms(words[: how.most_words]), 1))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fullcount.core.encoder import Floats
 from fullcount.engine.fast import ridge
-from fullcount.engine.fast.lexicon import COMMANDS, Lexicon, Postings, Weighting
+from fullcount.engine.fast.bags import COMMANDS, Postings, TermIndex, Weighting
 from fullcount.engine.fast.ridge import Kernel
 
 # Another kernel has to beat the first by this much on the examples, or the gain may be chance.
@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 256
 class Classifier:
     """A score is near 1 for a label whose examples the text is like, and near 0 otherwise."""
 
-    lexicon: Lexicon
+    index: TermIndex
     postings: Postings
     # The examples' mean vector. Taking it away leaves what tells them apart.
     centre: Floats
@@ -32,7 +32,7 @@ class Classifier:
 
     def wording(self, words: Sequence[str]) -> Floats:
         """How much of its wording a text shares with each example."""
-        return self.postings.cosines(self.lexicon.bag(words))
+        return self.postings.cosines(self.index.bag(words))
 
     def scores(self, wording: Floats, vector: Floats) -> Floats:
         centred = vector - self.centre
@@ -66,15 +66,15 @@ def fit(
     """
     labels = targets[:, :classes].argmax(axis=1)
     families = np.arange(len(texts)) if families is None else families
-    lexicon = Lexicon.of(texts, weighting)
-    bags, chosen = [lexicon.bag(words) for words in texts], ridge.anchors(labels.tolist())
+    index = TermIndex.of(texts, weighting)
+    bags, chosen = [index.bag(words) for words in texts], ridge.anchors(labels.tolist())
     # With few examples, their mean is mostly chance, and taking all of it away would flatter
     # texts that are like none of them.
     centre = vectors.mean(axis=0) * np.float32(len(vectors) / (len(vectors) + 1))
     vectors -= centre
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
     anchors = vectors if len(chosen) == len(vectors) else vectors[chosen]
-    postings = Postings.of([bags[row] for row in chosen], len(lexicon.columns))
+    postings = Postings.of([bags[row] for row in chosen], len(index.columns))
 
     def cosines(rows: NDArray[Any]) -> tuple[Floats, Floats]:
         meaning, wording = np.empty((2, len(rows), len(chosen)), np.float32)
@@ -99,7 +99,7 @@ def fit(
         weights, held_out = ridge.solve_many(kernel, cosines, chosen, targets, families)
         by_words = ridge.solve_many(ridge.WORDS_ALONE, cosines, chosen, targets, families)
     fitted = Classifier(
-        lexicon, postings, centre, anchors, kernel,
+        index, postings, centre, anchors, kernel,
         np.ascontiguousarray(weights.T), np.ascontiguousarray(by_words[0].T),
     )  # fmt: skip
     return fitted, HeldOut(held_out, by_words[1])

@@ -17,7 +17,7 @@ from fullcount.core.case import Case
 from fullcount.core.encoder import Encoder, Floats
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import spoken, subject, words
-from fullcount.engine.fast import calibration, classifier, lexicon
+from fullcount.engine.fast import bags, calibration, classifier
 from fullcount.engine.fast.blend import Blend
 from fullcount.engine.fast.classifier import Classifier
 from fullcount.engine.fast.familiar import Familiar, units
@@ -167,10 +167,10 @@ def _head(
     stretch = (targets.sum(axis=0).max() / targets.sum(axis=0)) ** np.float32(_STRETCH)
     by_name = texts.whole @ names.T
     whole, held_out = classifier.fit(
-        texts.words, texts.whole, targets, len(values), lexicon.PROSE, families
+        texts.words, texts.whole, targets, len(values), bags.PROSE, families
     )
     subjects, by_subject = classifier.fit(
-        texts.subject_words, texts.subjects, targets, len(values), lexicon.PROSE, families
+        texts.subject_words, texts.subjects, targets, len(values), bags.PROSE, families
     )
     readings = _stacked(stretch, held_out.scores, held_out.word_scores, by_subject.scores, by_name)
     # Each family is one piece of evidence, however many copies it has.

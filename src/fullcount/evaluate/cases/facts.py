@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fullcount.core.fingerprint import short
 from fullcount.core.numbers import counted, milliseconds, percent
 from fullcount.evaluate.cases import ranking
+from fullcount.evaluate.cases.records import Start
 from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
 
 
@@ -17,18 +18,7 @@ def of(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
         cases = counted(len(tally.replayed_by_text), "case")
         yield "warning", f"{cases} replayed by text, from recordings of format 1; record again"
     if tally.start and tally.engine not in ("replay", "function"):
-        load, warm = tally.start.load_ms / 1000, tally.start.warm_ms / 1000
-        yield "start", f"load {load:.1f} s and warm-up {warm:.1f} s, timed apart"
-        details = tally.start.info.details
-        if details.get("cloud"):
-            yield "warning", f"a cloud model: every text went to {details['cloud']}"
-        elif details.get("was_loaded"):
-            yield (
-                "cold call",
-                "not timed, as the model was loaded already; `ollama stop` unloads it",
-            )
-        elif details.get("was_loaded") is False and not tally.start.warm_up_error:
-            yield "cold call", f"{warm:.1f} s, with the server loading the model"
+        yield from _of_start(tally.start)
     for stage, rate in sorted(figures.stages.items()) if header.feature.has_fast_stage else ():
         timed = figures.stage_latency.get(stage)
         time = f", p50 {milliseconds(timed.p50)}" if timed else ""
@@ -60,6 +50,17 @@ def of(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
             heading = "baseline" if name == "accuracy" else f"baseline, {name}"
             yield heading, f"{paired.fixed:,} fixed and {paired.broken:,} broken, of {shared}"
     yield from _round_trips(run, scored)
+
+
+def _of_start(start: Start) -> Iterator[tuple[str, str]]:
+    load, warm, details = start.load_ms / 1000, start.warm_ms / 1000, start.info.details
+    yield "start", f"load {load:.1f} s and warm-up {warm:.1f} s, timed apart"
+    if details.get("cloud"):
+        yield "warning", f"a cloud model: every text went to {details['cloud']}"
+    elif details.get("was_loaded"):
+        yield "cold call", "not timed, as the model was loaded already; `ollama stop` unloads it"
+    elif details.get("was_loaded") is False and not start.warm_up_error:
+        yield "cold call", f"{warm:.1f} s, with the server loading the model"
 
 
 def _model(scored: ScoredPass) -> str:

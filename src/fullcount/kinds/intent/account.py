@@ -15,7 +15,7 @@ from fullcount.kinds.intent import params
 from fullcount.kinds.intent.orders import Finder, Phrase
 from fullcount.kinds.intent.params import OpenText, Stated
 from fullcount.kinds.intent.utterance import Utterance
-from fullcount.kinds.intent.wording import MEANING, WITH_VERB, Wording, is_preposition, uses
+from fullcount.kinds.intent.wording import MEANING, WITH_VERB, Usages, is_preposition, uses
 from fullcount.language.asides import Place
 
 # A word asks for an action whose examples have it this often, against those that have it most.
@@ -27,7 +27,7 @@ _STRUCTURE = frozenset({"article", "glue", "polite", "opener", "to", "by", "it",
 class Account:
     """One clause, read as a request for one action."""
 
-    def __init__(self, said: Utterance, wording: Wording, intent: str, open_text: OpenText) -> None:
+    def __init__(self, said: Utterance, wording: Usages, intent: str, open_text: OpenText) -> None:
         catalog = said.reader.catalog
         self.said, self.intent, self._wording = said, intent, wording
         self.usage, self.slots = wording[intent], catalog.slots(intent)

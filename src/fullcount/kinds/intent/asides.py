@@ -10,7 +10,7 @@ from fullcount.core.encoder import Encoder, Floats
 from fullcount.core.text import plain
 from fullcount.engine.fast import classifier
 from fullcount.engine.fast.classifier import Classifier
-from fullcount.kinds.intent.wording import Wording
+from fullcount.kinds.intent.wording import Usages
 from fullcount.language.asides import HARMLESS, PLACES, Place, Sample
 
 # Gives a text's vector from the encoder.
@@ -20,7 +20,7 @@ Vector = Callable[[str], Floats]
 _FEWEST_WORDS = 3
 
 
-class Verdict(NamedTuple):
+class Rating(NamedTuple):
     # From about 1, for a phrase like the harmless samples, to -1 for one like the others.
     harmlessness: float
     # The likeliest label other than harmless.
@@ -45,19 +45,19 @@ class AsideModel:
         """The label of a phrase that is one of the samples."""
         return self.heads[place].samples.get(plain(text)) if place in self.heads else None
 
-    def verdict(self, text: str, place: Place, vector: Vector) -> Verdict:
+    def rating(self, text: str, place: Place, vector: Vector) -> Rating:
         if place not in self.heads:
-            return Verdict(-1.0, "unclear")
+            return Rating(-1.0, "unclear")
         if label := self.sampled(text, place):
-            return Verdict(1.0, "unclear") if label == HARMLESS else Verdict(-1.0, label)
+            return Rating(1.0, "unclear") if label == HARMLESS else Rating(-1.0, label)
         head = self.heads[place]
         found = head.classifier.scores(head.classifier.wording(plain(text).split()), vector(text))
         scores = dict(zip(head.labels, found.tolist(), strict=True))
         harmless = scores.pop(HARMLESS)
-        return Verdict(harmless - sum(scores.values()), max(scores, key=scores.__getitem__))
+        return Rating(harmless - sum(scores.values()), max(scores, key=scores.__getitem__))
 
 
-def fit(samples: Sequence[Sample], wording: Wording, encoder: Encoder) -> AsideModel:
+def fit(samples: Sequence[Sample], wording: Usages, encoder: Encoder) -> AsideModel:
     """From a language pack's samples, and the asides in the feature's own examples."""
     own = [aside.split(" ", 1) for usage in wording.values() for aside in usage.asides]
     heads: dict[str, Head] = {}

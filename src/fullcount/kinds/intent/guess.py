@@ -45,7 +45,7 @@ class Guesser:
         stage, classifier = self._stage, self._stage.classifier
         wording = classifier.wording(utterance.pattern)
         # Wording alone settles a text made of familiar words, at a tenth of the encoder's cost.
-        is_familiar = all(word in classifier.lexicon.columns for word in utterance.pattern)
+        is_familiar = all(word in classifier.index.columns for word in utterance.pattern)
         if is_familiar and stage.words_margin is not None:
             scores = classifier.word_scores(wording)
             quick = self._read(utterance, scores, stage.words_margin, stage.words_confidence)

@@ -25,8 +25,8 @@ from fullcount.kinds.intent.spec import IntentSpec
 from fullcount.kinds.intent.stages import Answering, Forms
 from fullcount.kinds.intent.understanding import Understanding
 from fullcount.kinds.intent.utterance import Reader
-from fullcount.kinds.intent.weighing import Judge
-from fullcount.kinds.intent.wording import Wording
+from fullcount.kinds.intent.weighing import Weigher
+from fullcount.kinds.intent.wording import Usages
 from fullcount.language import pack
 from fullcount.language.pack import Pack
 
@@ -128,7 +128,7 @@ class IntentLogic(Logic):
         catalog = self._snapshot.catalog
         self._stage(catalog)
         if any(map(catalog.is_guarded, catalog.intents)):
-            self._judge(self.language)
+            self._weigher(self.language)
 
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
         snapshot, own = self._snapshot, pack.for_commands(context.language)
@@ -137,7 +137,7 @@ class IntentLogic(Logic):
         understanding = Understanding(
             reader,
             self._wording,
-            lambda: self._judge(language),
+            lambda: self._weigher(language),
             Guesser(self._stage(snapshot.catalog), reader, self._fits.encoder(), self._quicker())
             if mode.fast
             else None,
@@ -189,16 +189,16 @@ class IntentLogic(Logic):
             return self._first_reader
         return Reader(inference.with_named_things(catalog, self._examples), self.language)
 
-    def _wording(self) -> Wording:
+    def _wording(self) -> Usages:
         return self._once("wording", lambda: wording.learn(self._naming_reader, self._examples))
 
-    def _judge(self, language: Pack) -> Judge:
+    def _weigher(self, language: Pack) -> Weigher:
         encoder = self._fits.encoder()
         model = self._once(
             ("asides", encoder.fingerprint, language.code),
             lambda: asides.fit(language.asides, self._wording(), encoder),
         )
-        return Judge(model, self._vector)
+        return Weigher(model, self._vector)
 
     def _once(self, what: Any, make: Callable[[], Made]) -> Made:
         """Made when first needed, and then kept in memory and on disk."""

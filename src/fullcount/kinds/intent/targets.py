@@ -13,7 +13,7 @@ from fullcount.kinds.intent import params, scopes
 from fullcount.kinds.intent.commands import Command
 from fullcount.kinds.intent.scopes import Scoped, Unresolved
 from fullcount.kinds.intent.utterance import Utterance
-from fullcount.kinds.intent.wording import Wording
+from fullcount.kinds.intent.wording import Usages
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Aim:
     """One intent, to be given the targets that a clause names."""
 
     said: Utterance
-    wording: Callable[[], Wording]
+    wording: Callable[[], Usages]
     intent: str
     # The spans that name things, for a refusal to quote.
     named: Sequence[Span]

@@ -16,8 +16,8 @@ from fullcount.kinds.intent.guess import Guess, Guesser
 from fullcount.kinds.intent.params import OpenText
 from fullcount.kinds.intent.targets import Aim
 from fullcount.kinds.intent.utterance import Reader, Utterance
-from fullcount.kinds.intent.weighing import Judge
-from fullcount.kinds.intent.wording import Wording
+from fullcount.kinds.intent.weighing import Weigher
+from fullcount.kinds.intent.wording import Usages
 from fullcount.language.asides import REQUEST
 
 # From this score up, a text is so like an intent's examples that an odd word may be a rewording.
@@ -47,8 +47,8 @@ class Understanding:
 
     reader: Reader
     # These two are made when first needed, which for a feature with no home may be never.
-    wording: Callable[[], Wording]
-    judge: Callable[[], Judge]
+    wording: Callable[[], Usages]
+    weigher: Callable[[], Weigher]
     # None where the fast stage is switched off.
     guesser: Guesser | None
     # False where no pack reads the text's language, so that its words cannot be accounted for.
@@ -91,9 +91,9 @@ class Understanding:
         is_order = "verb" in cues_of(said.spans[:1])
         if said.things or has_amount or is_order or cues_of(said.spans) & {"it", "later"}:
             return False
-        judge = self.judge()
-        verdict = judge.model.verdict(said.text.lower(), "after", judge.vector)
-        return verdict.label == REQUEST and verdict.harmlessness < 0
+        weigher = self.weigher()
+        rating = weigher.model.rating(said.text.lower(), "after", weigher.vector)
+        return rating.label == REQUEST and rating.harmlessness < 0
 
     def _of_order(self, said: Utterance, whole: Guess) -> Guess | None:
         """Where a clause has asides, its intent is that of the order alone, if that acts."""
@@ -160,7 +160,7 @@ class Understanding:
     def _doubt(self, account: Account, proposal: Proposal) -> Refusal | None:
         said, guess = account.said, proposal.guess
         is_clear = proposal.is_clear and not self.reader.catalog.bars(account.intent, said.mood)
-        refusal = weighing.worst(account, self.judge(), is_clear)
+        refusal = weighing.worst(account, self.weigher(), is_clear)
         if proposal.is_certain:
             return None if refusal and refusal.is_doubtful else refusal
         is_vague = account.left_over or (account.slots and not account.named)
@@ -191,8 +191,8 @@ class Understanding:
         if catalog.otherwise and catalog.bars(intent, said.mood):
             return Refusal.of_mood(said.mood, said.text)
         # A question about a place that the home lacks is not one about the whole home.
-        is_placed = self.has_pack and catalog.is_home and catalog.slots(intent)
-        return weighing.unknown_place(said, self.judge) if is_placed else None
+        names_a_place = self.has_pack and catalog.is_home and catalog.slots(intent)
+        return weighing.unknown_place(said, self.weigher) if names_a_place else None
 
     def _usual(self, proposal: Proposal) -> dict[str, Any]:
         guess = proposal.guess

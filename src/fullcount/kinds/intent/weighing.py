@@ -11,7 +11,7 @@ from fullcount.kinds.intent.asides import AsideModel, Vector
 from fullcount.kinds.intent.orders import Phrase
 from fullcount.kinds.intent.utterance import Utterance
 
-# Bars on `Verdict.harmlessness`, which runs from about -1 to 1: where the order is very like the
+# Bars on `Rating.harmlessness`, which runs from about -1 to 1: where the order is very like the
 # intent's examples, and otherwise. They were chosen on the smart-home example's development texts.
 _BARS = {
     # Inside the order, by their place. Most unknown words before a name pick out another thing.
@@ -33,14 +33,14 @@ _MOST_PHRASES = 6
 
 
 @dataclass(frozen=True)
-class Judge:
+class Weigher:
     """What left-over words are weighed with."""
 
     model: AsideModel
     vector: Vector
 
 
-def worst(account: Account, judge: Judge, is_clear: bool) -> Refusal | None:
+def worst(account: Account, weigher: Weigher, is_clear: bool) -> Refusal | None:
     """The worst of what is left over, unless all of it is harmless.
 
     `is_clear` says that the order is very like the intent's examples, odd words and all.
@@ -48,19 +48,19 @@ def worst(account: Account, judge: Judge, is_clear: bool) -> Refusal | None:
     unclear, is_clear = Refusal("unclear", account.said.text), is_clear and not account.is_sensitive
     if len(account.left_over) > _MOST_PHRASES:
         return unclear
-    faults = filter(None, (_weighed(account, one, judge, is_clear) for one in account.left_over))
+    faults = filter(None, (_weighed(account, one, weigher, is_clear) for one in account.left_over))
     found = min(faults, key=lambda fault: fault.is_doubtful, default=None)
     is_reworded = is_clear and any(phrase.place == "verb" for phrase in account.left_over)
     return found if account.has_cue or is_reworded or (found and not found.is_doubtful) else unclear
 
 
-def unknown_place(said: Utterance, judge: Callable[[], Judge]) -> Refusal | None:
+def unknown_place(said: Utterance, weigher: Callable[[], Weigher]) -> Refusal | None:
     """The first noun that names a place, or picks out a thing, which the home lacks."""
     for phrase in filter(None, (_noun_phrase(said, at) for at in range(1, len(said.spans)))):
         words = said.quote(phrase.spans)
-        verdict = judge().model.verdict(words.lower(), phrase.place, judge().vector)
+        rating = weigher().model.rating(words.lower(), phrase.place, weigher().vector)
         is_room = any(term.is_room for term in phrase.spans[-1].terms)
-        if is_room or (verdict.label == "unknown" and verdict.harmlessness < 0):
+        if is_room or (rating.label == "unknown" and rating.harmlessness < 0):
             return Refusal("unknown", words)
     return None
 
@@ -76,13 +76,13 @@ def _noun_phrase(said: Utterance, at: int) -> Phrase | None:
     return Phrase(led, "after") if led[0].cues & {"glue", "prep"} else None
 
 
-def _weighed(account: Account, phrase: Phrase, judge: Judge, is_clear: bool) -> Refusal | None:
+def _weighed(account: Account, phrase: Phrase, weigher: Weigher, is_clear: bool) -> Refusal | None:
     said, spans, sort = account.said, phrase.spans, _sort(account, phrase)
-    if sort == "filler" and phrase.place not in judge.model.heads:
+    if sort == "filler" and phrase.place not in weigher.model.heads:
         return None
     lends = any(span in account.borrowed for span in spans)
     text = said.masked(spans) if lends else said.quote(spans).lower()
-    harmlessness, label = judge.model.verdict(text, phrase.place, judge.vector)
+    harmlessness, label = weigher.model.rating(text, phrase.place, weigher.vector)
     when_clear, otherwise = _BARS[sort]
     if harmlessness >= (when_clear if is_clear else otherwise):
         return None

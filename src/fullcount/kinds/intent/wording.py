@@ -48,7 +48,7 @@ class Usage:
 
 
 # Each action's usage, by its name.
-Wording = Mapping[str, Usage]
+Usages = Mapping[str, Usage]
 
 
 def uses(said: Utterance, at: int) -> list[str]:
@@ -105,7 +105,7 @@ def _stems(said: Utterance, span: Span) -> str:
     return "#" if span.seconds else " ".join(map(said.reader.names.lexicon.stem, span.words))
 
 
-def learn(reader: Reader, examples: Sequence[Case]) -> Wording:
+def learn(reader: Reader, examples: Sequence[Case]) -> Usages:
     catalog = reader.catalog
     cases: dict[str, list[Case]] = {n: [] for n, intent in catalog.intents.items() if intent.action}
     for case in examples:

@@ -91,18 +91,22 @@ class Recogniser:
             yield from self._finish(len(self._phrase))
             self._opened, self._is_talking = None, False
             yield Silence(now)
-        if self._opened is None or not self._phrase:
-            return
-        is_long = self._last_voice - self._opened >= cuts.soft_s
+        if self._opened is not None and self._phrase:
+            yield from self._within_window(self._opened, frame.is_voice and not is_behind)
+
+    def _within_window(self, opened: float, may_guess: bool) -> Iterator[Heard]:
+        """End the phrase at a breath, or where its window is full; or else guess at its text."""
+        now, cuts = self._samples / RATE, self._cuts
+        pause, is_long = now - self._last_voice, self._last_voice - opened >= cuts.soft_s
         length = self._last_voice - self._phrase[0].end
         enough = _GAP_S if cuts.by_phrase and length >= _LONG_PHRASE_S else _BREATH_S
         if pause >= enough and (is_long or length >= _PHRASE_S):
             yield from self._finish(len(self._phrase))
-            self._opened = None if is_long or cuts.by_phrase else self._opened
-        elif now + _FRAME_S - self._opened > cuts.longest_s:
-            yield from self._finish(self._quietest(self._opened + cuts.soft_s))
+            self._opened = None if is_long or cuts.by_phrase else opened
+        elif now + _FRAME_S - opened > cuts.longest_s:
+            yield from self._finish(self._quietest(opened + cuts.soft_s))
             self._opened = self._phrase[0].end - _FRAME_S if self._phrase else None
-        elif frame.is_voice and not is_behind and 0 < self._partial_s <= now - self._last_guess:
+        elif may_guess and 0 < self._partial_s <= now - self._last_guess:
             self._last_guess = now
             if text := self._transcribe(self._sound(self._phrase), False):
                 yield Partial(text, self._phrase[0].end - _FRAME_S, now)

@@ -3,7 +3,8 @@
 import math
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -105,24 +106,36 @@ class Whisper:
                 return self._careful.written(sound, is_final, terms, filler)
             languages = sorted(languages, key=shares.__getitem__, reverse=True)
         is_plain = is_first and languages[0] == self._languages[0]
-        is_mended = is_final and self._can_align and not is_plain
+        is_mended = self._can_align and not is_plain
         most = min(int(seconds * _TOKENS_A_SECOND) + 12, 220)
         tokens = self._write(encoded, languages[0], most)
-        if is_final and (len(tokens) >= most or _repeated(tokens)):
+        if not is_final:
+            return self._text(tokens)
+        if len(tokens) >= most or _repeated(tokens):
             # A gap that only loops is left so, to be marked as unclear.
             if is_mended and (filler or len(tokens) < most):
                 tokens = _before_repetition(tokens)
             elif not is_mended and padded < _FULL_S:
                 tokens = self._write(self._encode(sound, _FULL_S), languages[0], most)
-        text = self._text(tokens)
-        if is_final and (near := hints.misheard(terms, text)):
-            hinted = self._write(encoded, languages[0], most, near)
-            if hints.is_respelling(text, self._text(hinted), near):
-                tokens, text = hinted, self._text(hinted)
-        if text and is_mended and filler:
+        tokens = self._respelt(tokens, terms, partial(self._write, encoded, languages[0], most))
+        if not (text := self._text(tokens)):
+            return self._in_next(languages, encoded, most) if seconds >= _LEAST_UNCLEAR_S else text
+        if is_mended and filler:
             return filler.filled(self._timed(encoded, languages[0], tokens, sound), sound, terms)
-        if text or not is_final or seconds < _LEAST_UNCLEAR_S:
-            return text
+        return text
+
+    def _respelt(
+        self, tokens: list[int], terms: Sequence[str], write: Callable[[Sequence[str]], list[int]]
+    ) -> list[int]:
+        """Written again with the terms that it may have misheard, if that changes only those."""
+        text = self._text(tokens)
+        if near := hints.misheard(terms, text):
+            hinted = write(near)
+            if hints.is_respelling(text, self._text(hinted), near):
+                return hinted
+        return tokens
+
+    def _in_next(self, languages: Sequence[str], encoded: Any, most: int) -> str:
         others = (self._text(self._write(encoded, language, most)) for language in languages[1:2])
         return next(filter(None, others), UNCLEAR)
 

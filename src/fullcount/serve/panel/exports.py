@@ -100,10 +100,7 @@ def as_scenario(subject: Subject) -> str:
     So such a rule is left out, unless it was corrected, and then those windows are.
     """
     passages, in_force = subject.talk.passages, [rule for rule in subject.rules if not rule.off]
-    taught = {rule for passage in passages for rule in (*_missed(passage), *_wrong(passage))}
-    judges = {passage.judged_by for passage in passages if passage.met is not None}
-    rules = [r for r in subject.rules if r.id in taught or all(r.id in names for names in judges)]
-    rules = [replace(rule, off=False) for rule in rules if rule.id in taught or not rule.off]
+    rules = _labelled_rules(subject)
     are_the_features = subject.are_the_features and rules == in_force
     blocks = list(_blocks(subject.talk, {rule.id for rule in rules}))
     corrected = counted(sum(block["corrected"] for block in blocks), "block")
@@ -118,6 +115,18 @@ def as_scenario(subject: Subject) -> str:
         **({} if are_the_features else {"rules": rule_files.to_json(rules)}),
         "blocks": blocks,
     })  # fmt: skip
+
+
+def _labelled_rules(subject: Subject) -> list[Rule]:
+    """Those that were corrected, and those in force that judged every window."""
+    passages = subject.talk.passages
+    taught = {rule for passage in passages for rule in (*_missed(passage), *_wrong(passage))}
+    judges = {passage.judged_by for passage in passages if passage.met is not None}
+    return [
+        replace(rule, off=False)
+        for rule in subject.rules
+        if rule.id in taught or (not rule.off and all(rule.id in names for names in judges))
+    ]
 
 
 def _blocks(talk: Talk, known: set[str]) -> Iterator[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Programs are written against these names. Add to the lists; never change or remove."""
+"""The names that the docs show, and no more. Programs are written against them."""
 
 import inspect
 from operator import attrgetter
@@ -27,7 +27,7 @@ ARGUMENTS = {
     "Device": "name kind room synonyms *",
 }
 MEMBERS = {
-    "Watcher": "__enter__ __exit__ close listen rules set_rules stop",
+    "Watcher": "__enter__ __exit__ close events listen rules set_rules stop",
     "Alert": "at delay end message quote rule rule_text score speaker start to_json window",
     "Notice": "at detail kind reason rule to_json window",
     "Feature": "__call__ __enter__ __exit__ acall close devices fingerprint set_devices "

@@ -29,10 +29,12 @@ def test_an_entry_with_a_damaged_file_is_built_again(damage):
     assert file.read_text() == "whole"
 
 
-def test_a_users_own_file_that_does_not_load_is_never_removed(tmp_path):
-    (tmp_path / "models").mkdir()
-    (own := tmp_path / "models" / "mine.gguf").write_text("junk")
-    assert cache.tried(lambda: own, lambda _: 1 / 0).read_text() == "junk"
+def test_an_entry_with_no_record_of_its_files_is_built_again():
+    (path := cache.entry("shelf", 1)).parent.mkdir()
+    path.write_text("half")
+    assert (
+        cache.build_once(path, lambda partial: partial.write_text("whole")).read_text() == "whole"
+    )
 
 
 def test_an_interrupted_build_leaves_nothing_and_is_done_again():

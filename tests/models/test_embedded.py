@@ -12,7 +12,7 @@ from support.forking import in_forks
 from fullcount.core.errors import DeadlineError, InputError, ModelError
 from fullcount.core.model import Call, Choice, Json, Message, Prefix, Request
 from fullcount.models import cache, hub
-from fullcount.models.embedded import source
+from fullcount.models.embedded import kernels, source
 from fullcount.models.embedded.engine import Engine
 from fullcount.models.embedded.model import EmbeddedModel
 
@@ -98,6 +98,8 @@ def test_a_users_text_cannot_spell_a_control_token(model):
 def test_a_second_start_takes_the_prefix_from_disk_unless_it_is_damaged(monkeypatch, tmp_path):
     path, read, counts = str(source.locate(TINY_MODEL)), Engine.read, []
     monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path))
+    # Making the graph reads a text too.
+    kernels.open_engine(Path(path), 512, repack=False).close()
 
     def counting(self, tokens, *more):
         counts[-1] += len(tokens)

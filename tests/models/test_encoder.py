@@ -52,8 +52,5 @@ def test_any_file_of_a_converted_encoder_that_is_cut_short_is_made_again(monkeyp
     for file in (folder / "model.onnx", folder / "model.data", folder / "tokenizer.json", vectors):
         size = file.stat().st_size
         file.write_bytes(file.read_bytes()[: size // 3])
-        if file.name == "model.data":
-            # As in a cache from before entries had a record of their files.
-            folder.with_suffix(".files").unlink()
         assert encoder("small").sentences(["the cat"]) == pytest.approx(before)
         assert file.stat().st_size == size

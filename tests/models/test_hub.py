@@ -9,11 +9,11 @@ from support.features import intent_folder, labelled
 from support.model_hub import serving_hub
 
 from fullcount.core.errors import InputError, OutageError
-from fullcount.models import cache, downloads, hub
+from fullcount.models import downloads, hub
 from fullcount.models.embedded import choice, source
 from fullcount.models.embedded.model import EmbeddedModel
 
-LARGE = bytes(range(256)) * 24_000
+LARGE = b"GGUF" + bytes(range(256)) * 24_000
 
 
 @pytest.fixture
@@ -77,6 +77,7 @@ def test_with_no_such_file_it_is_refused_before_its_weights_are_fetched(site):
     [
         ("google/gemma-3-1b-it", "hf:ggml-org/gemma-3-1b-it-GGUF"),
         ("microsoft/Phi-4-mini-instruct", "hf:unsloth/Phi-4-mini-instruct-GGUF"),
+        ("Qwen/Qwen3.5-2B", "hf:unsloth/Qwen3.5-2B-GGUF"),
         ("meta-llama/Llama-3.2-1B-Instruct", "hf:bartowski/Llama-3.2-1B-Instruct-GGUF"),
     ],
 )
@@ -116,13 +117,28 @@ def test_what_will_be_downloaded_is_said_with_its_size_before_it_starts(site, ca
     assert site.sent == []
 
 
-def test_an_upgrade_keeps_the_publishers_file_and_works_offline(site):
-    published = hub.download("o/m-GGUF", "m-Q4_K_M.gguf")
-    cache.note(["resolved", "gguf", 1, "hf:o/m"], str(published))
-    cache.note(["resolved", "gguf", 1, "hf:o/x"], str(Path("m.gguf").resolve()))
+def test_a_models_files_all_come_from_one_commit(site):
+    hub.download("o/m", "config.json")
+    site.repos["o/m"]["config.json"], site.commit = b"newer", "d" * 40
+    folder = hub.download_all("o/m", ["config.json", "model.safetensors"])
+    assert (folder / "config.json").read_bytes() == b"newer"
+    assert (folder / "model.safetensors").read_bytes() == site.repos["o/m"]["model.safetensors"]
+
+
+@pytest.mark.parametrize("ending", ["", ":Q4_K_M", "/m-Q4_K_M.gguf"])
+def test_offline_a_gguf_file_in_the_hubs_cache_is_found(site, ending):
+    held = hub.download("o/m-GGUF", "m-Q4_K_M.gguf")
     site.faults["/"] = 400
-    assert source.locate("hf:o/m") == published
-    assert source.locate("hf:o/x").name == "m.gguf"
+    assert source.locate(f"hf:o/m-GGUF{ending}") == held
+
+
+@pytest.mark.parametrize("ending", ["", ":Q4_K_M"])
+def test_offline_other_weights_in_the_hubs_cache_are_named_and_not_taken(site, ending):
+    held = hub.download("o/m-GGUF", "m-f16.gguf")
+    site.faults["/"] = 400
+    with pytest.raises(OutageError, match=r"hf:o/m-GGUF/m-f16\.gguf is here"):
+        source.locate(f"hf:o/m-GGUF{ending}")
+    assert source.locate("hf:o/m-GGUF/m-f16.gguf") == held
 
 
 @pytest.mark.real

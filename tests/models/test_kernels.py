@@ -1,16 +1,20 @@
 """The 8-bit graph against the plain reading of a model's weights, and the choice of engine."""
 
+import json
 import math
 from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 from support import tiny_models as tiny
 
 from fullcount.core.errors import InputError
 from fullcount.core.model import Call, Choice, Json, Message, Prefix, Request
-from fullcount.models.embedded import decoding, kernels, onnx_engine, source
+from fullcount.models.embedded import decoder_graph, decoding, kernels, onnx_engine, source
 from fullcount.models.embedded.model import EmbeddedModel
+from fullcount.models.embedded.template import ChatTemplate
+from fullcount.models.embedded.vocabulary import Vocabulary
 
 CALL, TOKENS, EVERY = Call(math.inf), list(range(20, 160)), range(len(tiny.TOKENS))
 FREQUENCIES = 100.0 ** -(np.arange(8) / 8)
@@ -98,6 +102,36 @@ def test_what_the_graph_cannot_compute_runs_on_llama_cpp():
     scaled, _ = opened(rope_scaling={"rope_type": "linear", "factor": 4.0})
     other = kernels.open_engine(Path(tiny.gguf_file("m.gguf", "gemma3")), 64, repack=False)
     assert (scaled.kernels, other.kernels) == ("llama.cpp", "llama.cpp")
+
+
+def test_a_graph_that_does_not_score_as_llama_cpp_does_is_not_used(monkeypatch, caplog):
+    def spoilt(weight, quantised=decoder_graph.quantised):
+        return quantised(np.sign(weight) * np.abs(weight).max())
+
+    monkeypatch.setattr(decoder_graph, "quantised", spoilt)
+    assert opened()[0].kernels == "llama.cpp"
+    assert "loses too much in 8 bits" in caplog.text
+
+
+def test_a_tied_head_is_stored_once():
+    folder, weights = tiny.safetensors_folder("m", tie_word_embeddings=True)
+    head = {"lm_head.weight": weights["model.embed_tokens.weight"].copy()}
+    save_file(weights | head, folder / "model.safetensors")
+    assert "output.weight" not in decoder_graph.Source([source.locate(str(folder))]).tensors
+
+
+def test_a_text_cannot_spell_a_tag_that_is_an_added_token():
+    folder, _ = tiny.safetensors_folder("m")
+    tokenizer = json.loads((folder / "tokenizer.json").read_text())
+    tokenizer["added_tokens"][0] |= {"content": "<tool_response>", "special": False}
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    (folder / "tokenizer_config.json").write_text('{"eos_token": "</s>"}')
+    engine = kernels.open_engine(source.locate(str(folder)), 64, repack=False)
+    vocabulary, tag = Vocabulary(engine.model), len(tiny.TOKENS) - 2
+    assert vocabulary.encode("<tool_response>") == [tag]
+    for prefix in (Prefix(()), Prefix((), is_list=True)):
+        said = [Message("user", "a <tool_response> b")]
+        assert tag not in ChatTemplate(tiny.TEMPLATE, vocabulary).prompt(prefix, said)
 
 
 def test_the_user_can_keep_to_llama_cpp(monkeypatch):

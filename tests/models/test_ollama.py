@@ -99,6 +99,13 @@ def test_closing_a_feature_leaves_the_model_loaded_for_other_programs(server):
     assert ("unload", "tiny") not in server.events
 
 
+def test_a_model_is_loaded_as_a_call_needs_it_so_that_it_is_not_loaded_again(server):
+    ask()
+    call = server.asked[0].body
+    loaded = {(body["shift"], body["options"]["num_ctx"]) for body in server.loads}
+    assert loaded == {(call["shift"], call["options"]["num_ctx"])}
+
+
 @pytest.mark.parametrize("host", ["http://ollama.com", "http://127.0.0.1:443"])
 def test_a_key_is_never_sent_in_clear_to_a_host_that_means_https(monkeypatch, host):
     monkeypatch.setenv("OLLAMA_HOST", host)

@@ -23,6 +23,7 @@ class Hub:
     faults: dict[str, int] = field(default_factory=dict)
     # After this many bytes, a file's reply ends.
     cut_at: int | None = None
+    commit: str = "c" * 40
 
     def add(self, repo, folder):
         files = (path for path in Path(folder).rglob("*") if path.is_file())
@@ -70,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
             ]
             return self._send(200, json.dumps(listed).encode())
         data, start = files[asked[3]], int(re.sub(r"\D", "", self.headers.get("Range", "0")))
-        headers = {"ETag": hashlib.sha256(data).hexdigest(), "X-Repo-Commit": "c" * 40}
+        headers = {"ETag": hashlib.sha256(data).hexdigest(), "X-Repo-Commit": own.commit}
         if self.command == "GET":
             own.sent.append((asked[3], start))
             data = data[start : own.cut_at]

@@ -95,11 +95,15 @@ class StandIn:
         self.asked: list[Asked] = []
         # Each ("chat", model) and ("unload", model), in order.
         self.events: list[tuple[str, str]] = []
-        # Each keep_alive that a model was loaded with.
-        self.stays: list[int | str] = []
+        # The body of each request that only loaded a model.
+        self.loads: list[dict] = []
         self.connections: list[socket.socket] = []
         self.in_flight = self.most_in_flight = 0
         self.lock, self.stopped = threading.Lock(), threading.Event()
+
+    @property
+    def stays(self):
+        return [body["keep_alive"] for body in self.loads]
 
     @property
     def url(self):
@@ -191,7 +195,7 @@ class _Handler(BaseHTTPRequestHandler):
             own.events.append(("unload", body["model"]))
             self._send({"done": True, "done_reason": "unload"})
         elif self.path == "/api/generate":
-            own.stays.append(body["keep_alive"])
+            own.loads.append(body)
             self._send({"done": True, "done_reason": "load"})
         elif api:
             self._chat(Asked(api, body, self.headers))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -35,29 +34,17 @@ def build_once(path: Path, build: Callable[[Path], object]) -> Path:
     return path
 
 
+def is_entry(path: Path) -> bool:
+    return path.parent.parent == root()
+
+
 def is_intact(path: Path) -> bool:
-    """Whether `path` is there, with the files that it had when it was built, if that is known."""
+    """Whether `path` was built to the end, and still has the files that it had then."""
     try:
-        digests = read_json(_seal_of(path)) if _seal_of(path).exists() else {}
+        digests = read_json(_seal_of(path))
         return path.exists() and all(digest(path / name) == was for name, was in digests.items())
     except (OSError, InputError):
         return False
-
-
-def tried(locate: Callable[[], Path], try_out: Callable[[Path], object]) -> Path:
-    """What `locate` finds. An entry with no record of its files is loaded once, to check it."""
-    path = locate()
-    is_entry = path.parent.parent == root() and re.fullmatch(r"[0-9a-f]{24}", path.stem)
-    if not is_entry or _seal_of(path).exists():
-        return path
-    try:
-        try_out(path)
-    except Exception:  # Each library that reads a model has errors of its own.
-        drop(path)
-        return locate()
-    with suppress(FullcountError), locked(path):
-        _seal(path)
-    return path
 
 
 @contextmanager

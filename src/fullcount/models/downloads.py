@@ -15,12 +15,12 @@ def announce(encoders: Sequence[str], models: Sequence[str]) -> None:
     from fullcount.models.encoder import source as encoder
 
     sizes = {}
-    for names, wanted in ((models, embedded.wanted), (encoders, encoder.wanted)):
+    for names, source in ((models, embedded.MODELS), (encoders, encoder.serving("encoder"))):
         for name in names:
-            if name.startswith("hf:") and name not in _announced:
+            if name not in _announced:
                 _announced.add(name)
                 with suppress(FullcountError):
-                    sizes[name] = files.bytes_to_fetch() if (files := wanted(name)) else 0
+                    sizes[name] = source.bytes_to_fetch(name)
     lines = [f"  {progress.size(size):>7}  {name}" for name, size in sizes.items() if size > 1e6]
     if lines:
         total = progress.size(sum(sizes.values()))

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,8 @@ _LARGE_BYTES = 5_000_000
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _SHARD = re.compile(r"-\d+-of-(\d+)\.safetensors$")
 _WEIGHTS = ("model.bin", "model.safetensors")
+# A repository that gains a commit during so many rounds of downloads in turn is given up on.
+_ROUNDS = 3
 _listings: dict[str, dict[str, int]] = {}
 
 
@@ -28,11 +30,14 @@ class Files(NamedTuple):
 
     repo: str
     sizes: Mapping[str, int]
+    # The one that a loader opens, if it does not open their folder.
+    opened: str = ""
 
     @classmethod
     def of(cls, repo: str, names: Sequence[str]) -> "Files":
         listed = files(repo)
         if absent := [name for name in names if name not in listed]:
+            check_listed(repo)
             raise NotServedError(f"hf:{repo} has no file {absent[0]}")
         return cls(repo, {name: listed[name] for name in names})
 
@@ -40,53 +45,22 @@ class Files(NamedTuple):
         return sum(size for name, size in self.sizes.items() if not _cached(self.repo, name))
 
     def fetch(self) -> Path:
-        """The folder that holds them."""
-        return download_all(self.repo, list(self.sizes))
-
-
-def remembered(key: Sequence[object]) -> Path | None:
-    """The path that `resolve_once` found for `key`, if it is still there and undamaged."""
-    known = cache.recall(["resolved", *key])
-    if isinstance(known, str) and cache.is_intact(cache.root() / known):
-        return cache.root() / known
-    return None
-
-
-def resolve_once(
-    key: Sequence[object], resolve: Callable[[], Path], earlier: Sequence[object] = ()
-) -> Path:
-    """Ask the hub the first time only, so that later starts are quick and work offline.
-
-    What an earlier release found, under the key `earlier`, serves while the hub is out of reach.
-    """
-    if path := remembered(key):
-        return path
-    try:
-        path = resolve()
-    except OutageError:
-        if path := remembered(earlier):
-            return path
-        raise
-    # Relative where it can be, so that a cache copied to another machine works there.
-    inside = path.is_relative_to(cache.root())
-    cache.note(["resolved", *key], str(path.relative_to(cache.root()) if inside else path))
-    return path
+        return download_all(self.repo, list(self.sizes)) / self.opened
 
 
 def files(repo: str) -> dict[str, int]:
     """The size of each file in `repo`; or, when the hub is out of reach, of those downloaded."""
-    from huggingface_hub import list_repo_tree
-    from huggingface_hub.hf_api import RepoFile
+    try:
+        return _listed(repo)
+    except FullcountError:
+        if held := _downloaded(repo):
+            return held
+        raise
 
-    if repo not in _listings:
-        try:
-            tree = list_repo_tree(repo, recursive=True)
-            _listings[repo] = {one.path: one.size for one in tree if isinstance(one, RepoFile)}
-        except Exception as error:
-            if held := _downloaded(repo):
-                return held
-            raise _explained(repo, error) from error
-    return _listings[repo]
+
+def check_listed(repo: str, advice: str = "") -> None:
+    """Raise unless `files` gives all that the repository has."""
+    _listed(repo, advice)
 
 
 def download(repo: str, name: str) -> Path:
@@ -106,9 +80,15 @@ def download(repo: str, name: str) -> Path:
 
 
 def download_all(repo: str, names: Sequence[str]) -> Path:
-    """Several files; returns the folder that holds them."""
-    paths = [download(repo, name) for name in names]
-    return paths[0].parents[names[0].count("/")]
+    """Several files, all of one commit. Gives the folder that holds them.
+
+    The cache follows the newest commit that any file came from, so a download can outdate others.
+    """
+    for _ in range(_ROUNDS):
+        paths = [download(repo, name) for name in names]
+        if paths == [_cached(repo, name) for name in names]:
+            return paths[0].parents[names[0].count("/")]
+    raise OutageError(f"{repo} kept changing while it was downloaded. Run it again.")
 
 
 def has_weights(name: str) -> bool:
@@ -146,26 +126,46 @@ def origin(path: Path) -> str | None:
     return name and name.removeprefix("models--").replace("--", "/")
 
 
-def _cached(repo: str, name: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
+def _listed(repo: str, advice: str = "") -> dict[str, int]:
+    from huggingface_hub import list_repo_tree
+    from huggingface_hub.hf_api import RepoFile
 
-    with suppress(ValueError):  # The name may not be one that a repository can have.
-        if isinstance(known := try_to_load_from_cache(repo, name), str):
-            return Path(known)
+    if repo not in _listings:
+        try:
+            tree = list_repo_tree(repo, recursive=True)
+            _listings[repo] = {one.path: one.size for one in tree if isinstance(one, RepoFile)}
+        except Exception as error:
+            raise _explained(repo, error, advice) from error
+    return _listings[repo]
+
+
+def _folder(repo: str) -> Path:
+    """Where the hub's clients keep a repository."""
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}")
+
+
+def _cached(repo: str, name: str) -> Path | None:
+    """A file, or with no name the folder, of the newest commit that anything was fetched from."""
+    with suppress(OSError, ValueError):
+        commit = (_folder(repo) / "refs" / "main").read_text()
+        if (path := _folder(repo) / "snapshots" / commit / name).exists():
+            return path
     return None
 
 
 def _downloaded(repo: str) -> dict[str, int]:
-    """Nothing, if a download was cut off: some of a model's files would pass for all of them."""
-    config = _cached(repo, "config.json")
-    if config is None or any(config.parents[2].glob("blobs/*.cut")):
+    """Nothing, unless there is a whole model: some of its files would pass for all of them."""
+    if not (folder := _cached(repo, "")):
         return {}
-    held = [path for path in config.parent.rglob("*") if path.is_file()]
+    held = [path for path in folder.rglob("*") if path.is_file()]
     weights = [path.name for path in held if path.suffix in (".safetensors", ".bin")]
     shards = [int(found[1]) for name in weights if (found := _SHARD.search(name))]
-    if not weights or len(shards) < max(shards, default=0):
-        return {}
-    return {path.relative_to(config.parent).as_posix(): path.stat().st_size for path in held}
+    is_cut = len(shards) < max(shards, default=0) or any(_folder(repo).glob("blobs/*.cut"))
+    if is_cut or not weights:
+        held = [path for path in held if path.suffix == ".gguf"]
+    return {path.relative_to(folder).as_posix(): path.stat().st_size for path in held}
 
 
 def _fetch_blob(repo: str, name: str) -> None:
@@ -174,15 +174,14 @@ def _fetch_blob(repo: str, name: str) -> None:
     The client would throw away what it has of a file when the process ends.
     """
     import huggingface_hub as client
-    from huggingface_hub.file_download import http_get, repo_folder_name
+    from huggingface_hub.file_download import http_get
 
     url = client.hf_hub_url(repo, name)
     about = client.get_hf_file_metadata(url, timeout=client.constants.HF_HUB_ETAG_TIMEOUT)
     size, checksum = about.size or 0, about.etag or ""
     if size < _LARGE_BYTES or not _SHA256.fullmatch(checksum):
         return
-    folder = repo_folder_name(repo_id=repo, repo_type="model")
-    blob = Path(client.constants.HF_HUB_CACHE, folder, "blobs", checksum)
+    blob = _folder(repo) / "blobs" / checksum
     part = blob.with_suffix(".cut")
     with cache.locked(blob, "HF_HOME"):
         if blob.exists():

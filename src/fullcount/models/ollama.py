@@ -183,8 +183,12 @@ class OllamaModel:
 
 
 def _keep_loaded(server: Server, tag: str, context: int, stay: int | str, wait_s: float) -> None:
-    """A fault is left for a call to meet and report. The context is a call's, or it loads twice."""
-    body = {"model": tag, "keep_alive": stay, "stream": False, "options": {"num_ctx": context}}
+    """A fault is left for a call to meet and report.
+
+    The context and `shift` are a call's, or the first call would load the model again.
+    """
+    loading = {"shift": False, "options": {"num_ctx": context}}
+    body = {"model": tag, "keep_alive": stay, "stream": False, **loading}
     with suppress(ModelError):
         server.call("/api/generate", body, time.monotonic() + wait_s)
 

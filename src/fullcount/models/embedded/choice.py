@@ -28,6 +28,11 @@ def preferred(names: Iterable[str], wanted: str | None = None) -> str | None:
     return next(fitting, None)
 
 
+def is_best(name: str) -> bool:
+    """Whether no other quantisation would be chosen before this file's."""
+    return quantisation(name) == _BEST[0]
+
+
 def quantisation(name: str) -> str:
     """What a file's name says of it, in lower case; empty if nothing."""
     return str((_QUANTISATION.findall(name.lower()) or [""])[-1])

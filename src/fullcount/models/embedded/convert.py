@@ -39,6 +39,9 @@ def convert(source: Path, target: Path, quantisation: str | None = None) -> None
         for name in weights.names
         if (mapped := name_map.get_name(name, try_suffixes=(".weight", ".bias")))
     }
+    if config.get("tie_word_embeddings") and "token_embd.weight" in names.values():
+        # Some publishers store a tied head too. Without one, the embeddings serve.
+        names = {name: mapped for name, mapped in names.items() if mapped != "output.weight"}
     is_large = sum(math.prod(weights.shape(name)) for name in names) >= _FOUR_BITS_FROM
     four_bits = quantisation == "Q4_0" if quantisation else is_large
 

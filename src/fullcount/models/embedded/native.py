@@ -18,7 +18,7 @@ from fullcount.core.errors import ModelError
 from fullcount.models import processor
 
 RELEASE = "2026.10.11549"
-TOKEN_CONTROL = 1 << 3
+TOKEN_CONTROL, TOKEN_USER_DEFINED = 1 << 3, 1 << 4
 _LOG_ERROR = 4
 # What the wheel's x86 library is compiled for.
 _INSTRUCTIONS = ("avx2", "fma", "f16c", "bmi2")

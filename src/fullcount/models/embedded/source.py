@@ -1,4 +1,4 @@
-"""Find the GGUF file that an `hf:` name or a path stands for, downloading and converting once.
+"""What an `hf:` name or a path stands for as a GGUF file.
 
 What a name means follows from the repository's files alone, never from what could be downloaded.
 """
@@ -6,12 +6,13 @@ What a name means follows from the repository's files alone, never from what cou
 import functools
 import re
 import tomllib
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
-from fullcount.models import cache, hub, progress
+from fullcount.models import cache, hub, progress, sources
 from fullcount.models.cache import read_json
 from fullcount.models.embedded import choice, native
 
@@ -24,28 +25,8 @@ _NAME = re.compile(r"hf:([^/:]+/[^/:]+)(?:/(.+\.gguf)|:(\w+))?")
 
 
 def locate(name: str) -> Path:
-    from fullcount.models.embedded.llama_engine import STEP, LlamaEngine
-
     native.library()  # Nothing is downloaded for an engine that cannot run here.
-    return cache.tried(
-        lambda: _found(name), lambda path: LlamaEngine(path, STEP, repack=False).close()
-    )
-
-
-def located(name: str) -> Path | None:
-    """Where the model is, if nothing has to be downloaded."""
-    if name.startswith("hf:"):
-        return hub.remembered(["gguf", _CONVERTER, name]) or _kept_from_before(name)
-    path = Path(name).expanduser()
-    return path if path.exists() else None
-
-
-def wanted(name: str) -> hub.Files | None:
-    """The files that an `hf:` name stands for, unless the model is here already."""
-    if located(name):
-        return None
-    native.library()
-    return _on_hub(name)
+    return MODELS.locate(name)
 
 
 def parts(path: Path) -> list[Path]:
@@ -77,20 +58,13 @@ def parse(name: str) -> tuple[str, str | None, str | None]:
     return repo, file, quantisation and quantisation.upper()
 
 
-def _found(name: str) -> Path:
-    if name.startswith("hf:"):
-        return hub.resolve_once(
-            ["gguf", _CONVERTER, name],
-            lambda: _kept_from_before(name) or _from_hub(name),
-            earlier=["gguf", 1, name],
-        )
-    path = Path(name).expanduser()
+def _loadable(name: str, path: Path) -> Path:
     if not path.exists():
         raise InputError(f"{path}: no such model file or folder")
     folder = path.parent if path.suffix == ".safetensors" else path
     if folder.is_dir():
         if not (chosen := choice.preferred(file.name for file in folder.glob("*.gguf"))):
-            return _converted(folder)
+            return _converted(folder, parse(name)[2] if name.startswith("hf:") else None)
         path = folder / chosen
     for part in parts(path):
         if not part.exists():
@@ -101,67 +75,68 @@ def _found(name: str) -> Path:
     return parts(path)[0]
 
 
-def _kept_from_before(name: str) -> Path | None:
-    """A publisher's file that an earlier release chose. An upgrade does not change the weights."""
-    path = hub.remembered(["gguf", 1, name])
-    return path if path and hub.origin(path) else None
-
-
-def _from_hub(name: str) -> Path:
-    files = _on_hub(name)
-    first, folder = next(iter(files.sizes)), files.fetch()
-    return folder / first if first.lower().endswith(".gguf") else _converted(folder, parse(name)[2])
-
-
 def _on_hub(name: str) -> hub.Files:
     """The repository's own GGUF file; else its safetensors; else the publisher's GGUF file."""
-    from fullcount.models.embedded import architecture
-
+    native.library()
     repo, file, quantisation = parse(name)
     if file:
-        return hub.Files.of(repo, choice.shards(file))
+        return _shards(repo, file)
+    other = _elsewhere()["gated"].get(repo.lower())
     try:
-        names = hub.files(repo)
-        if choice.models(names):
+        if choice.models(names := hub.files(repo)):
             return _chosen(repo, quantisation)
-        weights = [one for one in names if re.fullmatch(r"model[^/]*\.safetensors", one)]
-        weights = weights or [one for one in names if re.fullmatch(r"[^/]*\.safetensors", one)]
-        can_convert = bool(weights) and {*_SIDE_FILES[:3]} <= {*names}
-        config = read_json(hub.download(repo, "config.json")) if can_convert else None
+        if not (obstacle := _obstacle(repo, names, quantisation)):
+            beside = [one for one in _SIDE_FILES if one in names]
+            return hub.Files.of(repo, [*beside, *_safetensors(names)])
     except hub.NotServedError as error:
-        if other := _elsewhere()["gated"].get(repo.lower()):
+        if other:
             raise InputError(f"{name} is gated. Use hf:{other}, which needs no account.") from error
         raise
-    if config is None:
-        obstacle: str | None = "it has no safetensors weights with a tokenizer.json"
-    elif quantisation not in (None, *_WRITTEN):
-        obstacle = f"only {' and '.join(_WRITTEN)} are made here"
-    else:
-        obstacle = architecture.obstacle(config) or architecture.tokenizer_obstacle(
-            read_json(hub.download(repo, "tokenizer.json"))
-        )
-    if not obstacle:
-        return hub.Files.of(repo, [*(one for one in _SIDE_FILES if one in names), *weights])
     # Publishers keep their own GGUF files in a second repository with this name.
     with suppress(hub.NotServedError):
         if choice.models(hub.files(f"{repo}-GGUF")):
             return _chosen(f"{repo}-GGUF", quantisation)
-    other = _elsewhere()["gated"].get(repo.lower())
-    raise InputError(
-        f"{name} has no GGUF file, and cannot be converted: {obstacle}. "
-        + (f"Use hf:{other}" if other else "Name a repository that has one: ")
-        + ("" if other else f"https://huggingface.co/models?other=base_model:quantized:{repo}")
+    search = f"https://huggingface.co/models?other=base_model:quantized:{repo}"
+    advice = f"Use hf:{other}" if other else f"Name a repository that has one: {search}"
+    raise InputError(f"{name} has no GGUF file, and cannot be converted: {obstacle}. {advice}")
+
+
+def _safetensors(names: Iterable[str]) -> list[str]:
+    found = [one for one in names if re.fullmatch(r"[^/]*\.safetensors", one)]
+    return [one for one in found if one.startswith("model")] or found
+
+
+def _obstacle(repo: str, names: Collection[str], quantisation: str | None) -> str | None:
+    """Why the repository's weights cannot be converted, found without fetching them."""
+    from fullcount.models.embedded import architecture
+
+    if not (_safetensors(names) and {*_SIDE_FILES[:3]} <= {*names}):
+        return "it has no safetensors weights with a tokenizer.json"
+    config = read_json(hub.download(repo, "config.json"))
+    if quantisation not in (None, *_WRITTEN):
+        return f"only {' and '.join(_WRITTEN)} are made here"
+    return architecture.obstacle(config) or architecture.tokenizer_obstacle(
+        read_json(hub.download(repo, "tokenizer.json"))
     )
 
 
 def _chosen(repo: str, quantisation: str | None) -> hub.Files:
     names = hub.files(repo)
-    if not (chosen := choice.preferred(names, quantisation)):
+    chosen = choice.preferred(names, quantisation)
+    if not (chosen and (quantisation or choice.is_best(chosen))):
+        # The files that happen to be downloaded do not show which is the repository's best.
+        hub.check_listed(repo, f" hf:{repo}/{choice.preferred(names)} is here, if that will do.")
+    if not chosen:
         kinds = dict.fromkeys(
             choice.quantisation(one).upper() or one for one in choice.models(names)
         )
         raise InputError(f"hf:{repo} has no {quantisation} file; it has {', '.join(kinds)}")
-    return hub.Files.of(repo, choice.shards(chosen))
+    return _shards(repo, chosen)
+
+
+def _shards(repo: str, file: str) -> hub.Files:
+    names = choice.shards(file)
+    return hub.Files.of(repo, names)._replace(opened=names[0])
 
 
 @functools.cache
@@ -169,7 +144,7 @@ def _elsewhere() -> dict[str, dict[str, str]]:
     return tomllib.loads(Path(__file__).with_name("elsewhere.toml").read_text(encoding="utf-8"))
 
 
-def _converted(folder: Path, quantisation: str | None = None) -> Path:
+def _converted(folder: Path, quantisation: str | None) -> Path:
     def build(partial: Path) -> None:
         from fullcount.models.embedded.convert import convert
 
@@ -177,5 +152,9 @@ def _converted(folder: Path, quantisation: str | None = None) -> Path:
         convert(folder, partial, quantisation)
 
     files = [*sorted(folder.glob("*.safetensors")), *(folder / name for name in _SIDE_FILES)]
-    key = [_CONVERTER, [cache.stamp(file) for file in files if file.exists()], quantisation]
-    return cache.build_once(cache.entry("models", key, ".gguf"), build)
+    held = filter(Path.exists, files)
+    return sources.converted("models", build, _CONVERTER, held, quantisation, suffix=".gguf")
+
+
+MODELS = sources.Source(("gguf", _CONVERTER), _on_hub, _loadable)
+located = MODELS.located

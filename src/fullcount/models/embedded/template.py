@@ -67,7 +67,8 @@ class ChatTemplate:
     def prompt(self, prefix: Prefix, messages: Sequence[Message], start: str = "") -> list[int]:
         """The tokens up to where the model goes on."""
         if prefix.is_list:
-            text = _listed([*prefix.messages, *messages]) + (f" {start}" if start else "")
+            text = self._defused(_listed([*prefix.messages, *messages]))
+            text += f" {start}" if start else ""
             return self._begun(self._vocabulary.encode(text))
         text = self._chat([*prefix.messages, *messages]) + start
         return self._begun(self._vocabulary.encode(text, special=True))
@@ -101,7 +102,7 @@ class ChatTemplate:
         vocabulary = self._vocabulary
         if _MAY_SPELL_CONTROL.search(content):
             for token in set(vocabulary.encode(content, special=True)):
-                if vocabulary.is_control(token):
+                if vocabulary.is_markup(token):
                     spelling = vocabulary.decode([token])
                     broken = spelling[:1] + _ZERO_WIDTH_SPACE + spelling[1:]
                     content = content.replace(spelling, broken)

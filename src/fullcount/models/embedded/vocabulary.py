@@ -23,6 +23,9 @@ class Vocabulary:
         self.end: int = self._lib.llama_vocab_eos(self._vocab)
         self.wants_begin = bool(self._lib.llama_vocab_get_add_bos(self._vocab))
 
+    def __len__(self) -> int:
+        return int(self._lib.llama_vocab_n_tokens(self._vocab))
+
     def encode(self, text: str, *, special: bool = False) -> list[int]:
         """With `special`, the spelling of a control token becomes that token."""
         data = well_formed(text).encode()
@@ -51,6 +54,11 @@ class Vocabulary:
     def is_control(self, token: int) -> bool:
         return bool(self._lib.llama_vocab_get_attr(self._vocab, token) & native.TOKEN_CONTROL)
 
+    def is_markup(self, token: int) -> bool:
+        """A control token, or a tag such as <think> that the model's maker added as a plain one."""
+        is_added = self._lib.llama_vocab_get_attr(self._vocab, token) & native.TOKEN_USER_DEFINED
+        return self.is_control(token) or bool(is_added and self.piece(token)[:1] in (b"<", b"["))
+
     def ends_reply(self, token: int) -> bool:
         return bool(self._lib.llama_vocab_is_eog(self._vocab, token))
 
@@ -59,7 +67,7 @@ class Vocabulary:
         """The vocabulary as llguidance needs it. Slow to build, and a Choice does without."""
         from llguidance import LLTokenizer
 
-        tokens = range(self._lib.llama_vocab_n_tokens(self._vocab))
+        tokens = range(len(self))
         # llguidance knows a control token by this first byte, which UTF-8 never has.
         pieces = [b"\xff" * self.is_control(token) + self.piece(token) for token in tokens]
         built: LLTokenizer = LLTokenizer.from_llamacpp(  # type: ignore[attr-defined]

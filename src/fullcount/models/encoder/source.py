@@ -1,15 +1,16 @@
-"""Find the encoders that a preset, an `hf:` name or a path stands for, converting each once."""
+"""What a preset, an `hf:` name or a path stands for as an encoder or a classifier."""
 
 import json
 import subprocess
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from fullcount.core.errors import FullcountError, InputError, suggest
 from fullcount.core.fingerprint import fingerprint
-from fullcount.models import cache, hub
+from fullcount.models import cache, hub, sources
 from fullcount.models.encoder import recipe
 from fullcount.models.encoder.recipe import Recipe
 
@@ -59,41 +60,30 @@ def parts(names: Sequence[str]) -> dict[str, str]:
     return {"encoder": fingerprint(files)} if files else {}
 
 
-def locate(name: str, role: Role = "encoder") -> Path:
-    from fullcount.models.encoder.session import Session
+def serving(role: Role) -> sources.Source:
+    return sources.Source((role, _LOOK_UP), partial(_on_hub, role), partial(_converted, role))
 
-    return cache.tried(lambda: _found(name, role), Session)
+
+def locate(name: str, role: Role = "encoder") -> Path:
+    return serving(role).locate(name)
 
 
 def is_ready(name: str, role: Role = "encoder") -> bool:
-    return not name.startswith("hf:") or hub.remembered([role, _LOOK_UP, name]) is not None
+    return serving(role).is_ready(name)
 
 
-def wanted(name: str) -> hub.Files | None:
-    """The files that an `hf:` name stands for, unless the encoder is here already."""
-    return None if is_ready(name) else _on_hub(name, "encoder")[0]
-
-
-def _found(name: str, role: Role) -> Path:
-    if not name.startswith("hf:"):
-        folder = Path(name)
-        steps = _steps(name, role, lambda file: folder / file if (folder / file).exists() else None)
-        return _converted(folder, steps, role)
-
-    def fetched() -> Path:
-        files, steps = _on_hub(name, role)
-        return _converted(files.fetch(), steps, role)
-
-    return hub.resolve_once([role, _LOOK_UP, name], fetched, [role, 1, name.removesuffix(_BARE)])
-
-
-def _on_hub(name: str, role: Role) -> tuple[hub.Files, Recipe]:
-    repo = name.removeprefix("hf:").removesuffix(_BARE)
+def _on_hub(role: Role, name: str) -> hub.Files:
+    repo, read = name.removeprefix("hf:").removesuffix(_BARE), []
     names = hub.files(repo)
-    steps = _steps(name, role, lambda file: hub.download(repo, file) if file in names else None)
-    if missing := [needed for needed in _needed(steps) if needed not in names]:
-        raise InputError(f"{name} cannot serve as an encoder: it has no {missing[0]}")
-    return hub.Files.of(repo, _needed(steps)), steps
+
+    def find(file: str) -> Path | None:
+        if file not in names:
+            return None
+        read.append(file)
+        return hub.download(repo, file)
+
+    needed = _needed(_steps(name, role, find))
+    return hub.Files.of(repo, [*needed, *read])
 
 
 def _steps(name: str, role: Role, find: recipe.Find) -> Recipe:
@@ -105,27 +95,17 @@ def _needed(steps: Recipe) -> list[str]:
     return [*_NEEDED, *(f"{layer.folder}/model.safetensors" for layer in steps.dense)]
 
 
-def _converted(source: Path, steps: Recipe, role: Role) -> Path:
-    if missing := [name for name in _needed(steps) if not (source / name).exists()]:
-        raise InputError(f"{source} cannot serve as an encoder: it has no {missing[0]}")
+def _converted(role: Role, name: str, folder: Path) -> Path:
+    steps = _steps(name, role, lambda file: folder / file if (folder / file).exists() else None)
 
-    def build(partial: Path) -> None:
+    def build(draft: Path) -> None:
         # In a process of its own, so that the memory it takes is all given back.
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            f"{__package__}.convert",
-            str(source),
-            str(partial),
-            role,
-            json.dumps(steps),
-        ]
+        module = [sys.executable, "-P", "-m", f"{__package__}.convert"]
+        command = [*module, str(folder), str(draft), role, json.dumps(steps)]
         done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
         if done.returncode:
-            raise FullcountError(done.stdout.strip() or f"{source}: converting the encoder failed")
+            raise FullcountError(done.stdout.strip() or f"{folder}: converting the encoder failed")
 
-    key = [_CONVERTER, [cache.stamp(source / name) for name in _needed(steps)]]
-    key += [] if steps == Recipe() else [steps]
-    key += [] if role == "encoder" else [role]
-    return cache.build_once(cache.entry("encoders", key), build)
+    files = sources.needed(folder, _needed(steps), "an encoder")
+    unusual = [one for one in (steps, role) if one not in (Recipe(), "encoder")]
+    return sources.converted("encoders", build, _CONVERTER, files, *unusual)

@@ -64,8 +64,9 @@ def _voice_file(name: str) -> Path:
 
 @functools.cache
 def _model() -> tuple[onnxruntime.InferenceSession, dict[str, int]]:
-    vocabulary = cache.read_json(hub.download(_REPOSITORY, "tokenizer.json"))["model"]["vocab"]
-    return onnx.session(hub.download(_REPOSITORY, "onnx/model.onnx"), cores.available()), vocabulary
+    folder = hub.download_all(_REPOSITORY, ["tokenizer.json", "onnx/model.onnx"])
+    vocabulary = cache.read_json(folder / "tokenizer.json")["model"]["vocab"]
+    return onnx.session(folder / "onnx/model.onnx", cores.available()), vocabulary
 
 
 def _phonemes(text: str, accent: str) -> str:

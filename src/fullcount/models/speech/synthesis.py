@@ -48,8 +48,7 @@ def _piper(voice: str) -> Voice:
     piper, model = require("piper", "synthesis"), Path(voice)
     if model.suffix != ".onnx":
         place = f"{voice.partition('_')[0]}/{voice.replace('-', '/')}/{voice}.onnx"
-        hub.download(_PIPER_VOICES, place + ".json")
-        model = hub.download(_PIPER_VOICES, place)
+        model = hub.download_all(_PIPER_VOICES, [f"{place}.json", place]) / place
     if not model.is_file() or not Path(f"{model}.json").is_file():
         raise InputError(f"{model}: a Piper voice needs this file, and its .json beside it")
     loaded = piper.PiperVoice.load(model)

@@ -96,8 +96,7 @@ class Whisper:
         hears what a text leaves out, unless that is its own text in the first language.
         """
         seconds, is_first = len(sound) / RATE, filler is self
-        least = _LEAST_S if is_first or not self._can_align else _LEAST_AGAIN_S
-        padded = min(max(least, 2 * math.ceil((seconds + _MARGIN_S) / 2)), _FULL_S)
+        padded = self._padded(seconds, is_first)
         encoded, languages = self._encode(sound, padded), self._languages
         if len(languages) > 1:
             shares = dict(self._model.detect_language(encoded)[0])
@@ -119,10 +118,14 @@ class Whisper:
                 tokens = self._write(self._encode(sound, _FULL_S), languages[0], most)
         tokens = self._respelt(tokens, terms, partial(self._write, encoded, languages[0], most))
         if not (text := self._text(tokens)):
-            return self._in_next(languages, encoded, most) if seconds >= _LEAST_UNCLEAR_S else text
+            return self._in_next(languages, encoded, most, seconds)
         if is_mended and filler:
             return filler.filled(self._timed(encoded, languages[0], tokens, sound), sound, terms)
         return text
+
+    def _padded(self, seconds: float, is_first: bool) -> int:
+        least = _LEAST_S if is_first or not self._can_align else _LEAST_AGAIN_S
+        return min(max(least, 2 * math.ceil((seconds + _MARGIN_S) / 2)), _FULL_S)
 
     def _respelt(
         self, tokens: list[int], terms: Sequence[str], write: Callable[[Sequence[str]], list[int]]
@@ -135,7 +138,10 @@ class Whisper:
                 return hinted
         return tokens
 
-    def _in_next(self, languages: Sequence[str], encoded: Any, most: int) -> str:
+    def _in_next(self, languages: Sequence[str], encoded: Any, most: int, seconds: float) -> str:
+        """For a sound that gave no text in its likeliest language."""
+        if seconds < _LEAST_UNCLEAR_S:
+            return ""
         others = (self._text(self._write(encoded, language, most)) for language in languages[1:2])
         return next(filter(None, others), UNCLEAR)
 

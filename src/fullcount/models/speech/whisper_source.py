@@ -1,11 +1,9 @@
-"""Find the Whisper model that an `hf:` name or a path stands for, converting it once."""
+"""What an `hf:` name or a path stands for as a Whisper model."""
 
 from pathlib import Path
 
-from fullcount.core.errors import InputError
-from fullcount.models import cache, hub, progress
+from fullcount.models import hub, progress, sources
 from fullcount.models.speech import require
-from fullcount.models.speech.whisper import Whisper
 
 # Raise it when the converter's output changes.
 _CONVERTER = 1
@@ -17,38 +15,27 @@ _BESIDE = ("vocabulary.json", "vocabulary.txt")
 
 def locate(name: str) -> Path:
     require("ctranslate2")
-    return cache.tried(lambda: _found(name), lambda folder: Whisper(folder, ["en"], threads=1))
+    return RECOGNISERS.locate(name)
 
 
-def _found(name: str) -> Path:
-    if not name.startswith("hf:"):
-        return _converted(Path(name))
-    return hub.resolve_once(["whisper", _CONVERTER, name], lambda: _converted(_fetched(name)))
-
-
-def _fetched(name: str) -> Path:
+def _on_hub(name: str) -> hub.Files:
     repo = name.removeprefix("hf:")
-    names = hub.files(repo)
-    if "model.bin" in names:
-        return hub.Files.of(repo, [*_READY, *(one for one in _BESIDE if one in names)]).fetch()
-    return hub.Files.of(repo, _NEEDED).fetch()
+    if "model.bin" in (names := hub.files(repo)):
+        return hub.Files.of(repo, [*_READY, *(one for one in _BESIDE if one in names)])
+    return hub.Files.of(repo, _NEEDED)
 
 
-def is_ready(name: str) -> bool:
-    return not name.startswith("hf:") or hub.remembered(["whisper", _CONVERTER, name]) is not None
-
-
-def _converted(source: Path) -> Path:
-    if (source / "model.bin").exists() and (source / "tokenizer.json").exists():
-        return source
-    if missing := [name for name in _NEEDED if not (source / name).exists()]:
-        raise InputError(f"{source} cannot serve as a recogniser: it has no {missing[0]}")
-
+def _loadable(name: str, folder: Path) -> Path:
     def build(partial: Path) -> None:
         from fullcount.models.speech.whisper_convert import convert
 
         progress.say("Converting the recogniser, once")
-        convert(source, partial)
+        convert(folder, partial)
 
-    key = [_CONVERTER, [cache.stamp(source / name) for name in _NEEDED]]
-    return cache.build_once(cache.entry("recognisers", key), build)
+    if (folder / "model.bin").exists() and (folder / "tokenizer.json").exists():
+        return folder
+    files = sources.needed(folder, _NEEDED, "a recogniser")
+    return sources.converted("recognisers", build, _CONVERTER, files)
+
+
+RECOGNISERS = sources.Source(("whisper", _CONVERTER), _on_hub, _loadable)

@@ -49,7 +49,7 @@ def examine(declared: Declaration) -> Iterator[Finding]:
     ):
         yield Finding("note", "voice", "speaking a Chinese scenario needs espeak-ng")
     for name in reversed(speech.models):
-        yield _cached("recogniser", name, whisper_source.is_ready(name))
+        yield _cached("recogniser", name, whisper_source.RECOGNISERS.is_ready(name))
     for verifier in folder.verifiers if is_proposing else ():
         yield _cached("verifier", verifier.name, source.is_ready(verifier.name, "classifier"))
 

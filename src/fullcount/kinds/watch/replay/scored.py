@@ -1,7 +1,7 @@
 """A saved watch run, with each pass counted and held against its gate."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -70,8 +70,10 @@ class ScoredPass:
         self.unshown = Counter(self.played.suppressed.values())
         # Recorded replies come at once, so no time that depends on the judge is measured.
         self.is_timed = not self.info or self.info.engine != "replay"
-        decided = self.played.decisions if self.is_timed else {}
-        closed = {window.window: window.closed for window in source.windows}
+        self._time(self.played.decisions if self.is_timed else {})
+
+    def _time(self, decided: Mapping[int, Decision]) -> None:
+        closed = {window.window: window.closed for window in self._source.windows}
         self.waits = Latency.of(one.began - closed[number] for number, one in decided.items())
         self.inference = Latency.of(one.at - one.began for one in decided.values())
         # From the quote to the decision. Alerts that were never shown count too.

@@ -78,7 +78,7 @@ class Maker:
     def examples(self):
         chance, code = self.chance, self.code
         people = list(sources.massive(code))
-        self.wording.strangers = self._unknown_words(people or [self.worded() for _ in range(2000)])
+        self.wording.strangers = self.unknown_words(people or [self.worded() for _ in range(2000)])
         self.wording.remarks = self._remarks()
         drawn = [one for one in people if not one.verbs <= _COMMANDS]
         drawn += [one for one in people if one.verbs <= _COMMANDS] * PEOPLE_REPEATS
@@ -99,7 +99,7 @@ class Maker:
             ):
                 yield example
 
-    def _unknown_words(self, sentences):
+    def unknown_words(self, sentences):
         """Those that the pack lacks. In a script with no spaces, they are runs of characters."""
         found = set()
         for one in sentences:

@@ -91,17 +91,27 @@ _SLOT_ROLES = {
 _MARK = re.compile(r"\[(\w+) : ([^\]]*)\]")
 
 
-def massive(code):
+def massive_rows(code):
     path = DATA / "people" / "massive" / f"{templates.code_of(code)}.jsonl"
-    for row in _rows(path) if path.exists() else ():
-        if row["split"] == "train" and not is_set_aside(row["id"]):
-            verbs, sorts = _MASSIVE.get(row["intent"], ("other", ""))
-            parts = _MARK.split(row.get("marked", row["text"]))
-            pieces = [(parts[0], None)]
-            for slot, words, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-                pieces += [(words, _SLOT_ROLES.get(slot)), (rest, None)]
-            some = frozenset(sorts.split()) or EVERY_SORT
-            yield Sentence(pieces, frozenset(verbs.split()), some, is_loosely_marked=True)
+    rows = _rows(path) if path.exists() else ()
+    return [row for row in rows if row["split"] == "train" and not is_set_aside(row["id"])]
+
+
+def marked(row):
+    """Its text in pieces, each with its slot or None."""
+    parts = _MARK.split(row.get("marked", row["text"]))
+    pieces = [(parts[0], None)]
+    for slot, words, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        pieces += [(words, slot), (rest, None)]
+    return pieces
+
+
+def massive(code):
+    for row in massive_rows(code):
+        verbs, sorts = _MASSIVE.get(row["intent"], ("other", ""))
+        pieces = [(text, _SLOT_ROLES.get(slot)) for text, slot in marked(row)]
+        some = frozenset(sorts.split()) or EVERY_SORT
+        yield Sentence(pieces, frozenset(verbs.split()), some, is_loosely_marked=True)
 
 
 @functools.cache
@@ -197,9 +207,9 @@ class Wording:
             name: [parse_sentence(one.strip()) for one in re.split("[,，]", text) if one.strip()]
             for name, text in written["words"].items()
         }
-        self.sentences, self.asides = (
+        self.sentences, self.asides, self.topics = (
             {key: list(map(parse_sentence, some)) for key, some in written[table].items()}
-            for table in ("sentences", "asides")
+            for table in ("sentences", "asides", "topics")
         )
         self._sampler = Sampler(self.rules, self._filled, chance)
 
@@ -209,6 +219,9 @@ class Wording:
         verbs = {"open": {"open", "up"}, "close": {"close", "down"}}.get(verb, {verb})
         sorts = frozenset({sort}) if sort else EVERY_SORT
         return Sentence(pieces, frozenset(verbs), sorts, self.home)
+
+    def sampled(self, template):
+        return Sentence(self._sampler.pieces(template.expression), frozenset(), home=self.home)
 
     def aside(self, place):
         if self.remarks and self.chance.random() < 0.4:

@@ -11,6 +11,7 @@ from websockets.sync.server import serve as serve_websocket
 
 from fullcount.core.errors import InputError, OutageError
 from fullcount.models import home_assistant
+from fullcount.models.house_contents import Fetcher
 from fullcount.serve.house_link import HouseLink
 
 LAMP, LOCK = ({"id": id_, "name": "It", "state": "on"} for id_ in ("light.a", "lock.a"))
@@ -37,7 +38,9 @@ def followed(monkeypatch, attempts, set_home=lambda _: None):
         house = SimpleNamespace(
             entities={one["id"]: one for one in found}, snapshot=lambda: {"entities": found}
         )
-        yield SimpleNamespace(subscribe=lambda: None, house=lambda: house, next_event=drop)
+        yield SimpleNamespace(
+            subscribe=lambda: None, house=lambda: house, next_event=drop, fetcher=Fetcher(print)
+        )
 
     monkeypatch.setattr(home_assistant, "connected", connected)
     stopping = SimpleNamespace(is_set=lambda: len(pauses) == len(attempts), wait=pauses.append)

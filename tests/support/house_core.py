@@ -118,6 +118,49 @@ class House:
                 self.entities.async_update_entity(id_, area_id=device["area"])
             await self.expose(id_, device["is_exposed"])
 
+    async def stock(self):
+        """Add what house_contents.py has."""
+        self.made = {}
+        made = runpy.run_path(str(Path(__file__).with_name("house_contents.py")))["ENTITIES"]
+        for id_, (name, maker) in made.items():
+            domain, entity = id_.partition(".")[0], maker()
+            assert await async_setup_component(self.hass, domain, {})
+            entity.entity_id, entity._attr_name, entity._attr_unique_id = id_, name, id_
+            await self.hass.data["entity_components"][domain].async_add_entities([entity])
+            await self.expose(id_, domain != "conversation")
+            self.made[id_] = entity
+
+    async def set_on(self, entity, attribute, value):
+        setattr(self.made[entity], attribute, value)
+
+    async def heard(self):
+        """What the stand-in agent was told since this was last asked."""
+        heard = self.made["conversation.parrot"].heard
+        told, heard[:] = list(heard), []
+        return told
+
+    async def wake(self, is_awake):
+        awake = self.made["conversation.parrot"].awake
+        (awake.set if is_awake else awake.clear)()
+
+    async def add_ollama(self, url, model):
+        """Through the integration's own flows. Gives the agent."""
+        entries, user = self.hass.config_entries, {"source": "user"}
+        entry = (await entries.flow.async_init("ollama", context=user, data={"url": url}))["result"]
+        await self.hass.async_block_till_done()
+        form = await entries.subentries.async_init((entry.entry_id, "conversation"), context=user)
+        options = {"name": "Tiny", "model": model, "prompt": "Answer in one short sentence."}
+        await entries.subentries.async_configure(form["flow_id"], options | {"llm_hass_api": []})
+        await self.hass.async_block_till_done()
+        (agent,) = entity_registry.async_entries_for_config_entry(self.entities, entry.entry_id)
+        return agent.entity_id
+
+    async def let_ollama_control(self):
+        (entry,) = self.hass.config_entries.async_entries("ollama")
+        (agent,) = entry.subentries.values()
+        data = {**agent.data, "llm_hass_api": ["assist"]}
+        self.hass.config_entries.async_update_subentry(entry, agent, data=data)
+
     async def put(self, states):
         """Have stand-ins report these states, in this order."""
         for id_, state in states.items():

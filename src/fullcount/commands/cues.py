@@ -30,7 +30,7 @@ KINDS = frozenset({
     "light", "lamp", "fan", "switch", "plug", "cover", "blind", "curtain", "shade", "shutter",
     "awning", "window", "door", "gate", "lock", "valve", "sprinkler", "thermostat", "heating",
     "cooling", "humidifier", "player", "music", "video", "tv", "speaker", "vacuum", "mower",
-    "robot", "scene", "button", "list", "sensor", "person",
+    "robot", "scene", "button", "list", "sensor", "person", "alarm",
 })  # fmt: skip
 # Kinds that a verb can stand for by itself, and that are no domain of their own.
 IMPLIED_KINDS = frozenset({"sprinkler", "awning", "cover"})
@@ -38,7 +38,15 @@ IMPLIED_KINDS = frozenset({"sprinkler", "awning", "cover"})
 # on"), "nth:2" (the second of those offered), "count:2" ("a couple of"). No pack has "listed",
 # which an intent feature gives to the values of its own lists.
 VALUES = frozenset({"color", "kelvin", "level", "mode", "listed"})
-_WITH_VALUE = VALUES | {"kind", "only", "nth", "count"}
+# In questions.toml: "state:open" and "measure:humidity", which a home's questions/facts.py lists;
+# "sky:rain" and "about:calendar"; "day:1" and "week:1" from now; "hours:12-18"; and "ordinal:3".
+_OF_QUESTIONS = {"state", "measure", "sky", "about", "day", "week", "hours", "ordinal"}
+_WITH_VALUE = VALUES | {"kind", "only", "nth", "count", "weekday", "month", *_OF_QUESTIONS}
+# A question is read without the phrases of home.toml that have one of these.
+NOT_IN_QUESTIONS = frozenset({
+    "ask", "maybe", "weather", "clock", "date", "later", "complaint", "remaining", "unwanted",
+    "share", "said", *ATTRIBUTES,
+})  # fmt: skip
 EVERY_ONE = frozenset({"all", "everything", "everywhere"})
 SCOPES = EVERY_ONE | frozenset({"any", "here", "it", "other", "only", "nth"})
 TOPICS = frozenset({"timer", "clock", "date", "weather", "nevermind"})
@@ -109,6 +117,26 @@ _OTHERS = {
     "remaining": "the time that is left on a timer",
     "named": "before a timer's name",
     "delay": "before the time to wait: 'in'",
+    # The rest are for questions.toml.
+    "which": "asks for more than a yes or a no",
+    "where": "with 'which': the answer names rooms",
+    "person": "about people: 'who', 'anyone'",
+    "setting": "what a thing is set to, and not what it measures",
+    "when": "about another time than now, or about a cause",
+    "how": "asks for advice or an explanation, which no state gives",
+    "now": "at this moment",
+    "future": "what is to come",
+    "most": "the highest, or the higher",
+    "least": "the lowest, or the lower",
+    "above": "before a number",
+    "below": "before a number",
+    "doubt": "turns a question round, so that a yes or a no may be taken either way",
+    "advice": "asks what should be done, which a state's yes or no does not say",
+    "total": "in a sensor's name: it is for the whole home",
+    "weekend": "Saturday and Sunday",
+    "days": "after a number of days",
+    "dayof": "after the number of a day of the month: 'th'",
+    "monthly": "this month, or with 'next' the one after",
 }
 _PLAIN = {*VERBS, *DIRECTIONS, *ATTRIBUTES, *UNITS, *TOPICS, *BARS, *EMPTY, *_OTHERS}
 

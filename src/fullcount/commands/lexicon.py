@@ -4,10 +4,13 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+import msgspec
+
 from fullcount.commands import cues
 from fullcount.core.errors import InputError
 from fullcount.core.text import unaccented
 from fullcount.language import pack
+from fullcount.language.clock import Clock
 from fullcount.language.grammar import Grammar
 from fullcount.language.home import HomeWording, phrases
 from fullcount.language.numbers import Token
@@ -39,15 +42,20 @@ class Entry:
 
 class Lexicon:
     def __init__(
-        self, language: Pack | None, commands: Pack | None, kinds: Kinds | None = None
+        self,
+        language: Pack | None,
+        commands: Pack | None,
+        kinds: Kinds | None = None,
+        wording: HomeWording | None = None,
     ) -> None:
         """With no pack for a home, it only cuts a text into words and finds their stems.
 
-        `kinds` are a feature's own words for kinds of thing, which take the place of the pack's.
+        `kinds` are a feature's own words for kinds of thing, and `wording` is all the phrases.
+        Each takes the place of the pack's.
         """
         self.pack = language
         self.grammar = commands.grammar if commands else Grammar(source="")
-        self.wording = language.home if language else HomeWording(source="")
+        self.wording = wording or (language.home if language else HomeWording(source=""))
         self._root, self._prefixes = Entry(), set[str]()
         # The pack's words, under their spelling without accents.
         self._spellings: dict[str, list[str]] = {}
@@ -60,6 +68,8 @@ class Lexicon:
         self._phrases: dict[str, Entry] = {}
         self._fill_cues()
         self._fill_groups()
+        # The group of the places and things that are out of doors, in a lexicon for questions.
+        self.outdoors = [*map(self._fill_covering, self.wording.covering), None][0]
         if kinds is not None:
             self._take_kinds(kinds)
         self._phrases.clear()
@@ -68,9 +78,22 @@ class Lexicon:
         self.front = [self.stem(word) for word in self.wording.front]
         self.garage = [self.stem(word) for word in self.wording.garage]
 
+    @functools.cached_property
+    def asking(self) -> "Lexicon":
+        """For questions, in which many words mean something else than in an order."""
+        assert self.pack
+        wording = self.pack.questions.over(self.wording, cues.NOT_IN_QUESTIONS)
+        own = Lexicon(self.pack, pack.for_commands(self.pack.code), wording=wording)
+        # No question is about a length of time, and "twenty second" is a day of the month.
+        own.grammar = msgspec.structs.replace(own.grammar, clock=Clock())
+        return own
+
     def tokens(self, text: str) -> list[Token]:
         found = self.grammar.numbers.tokens(self.pack.one_script(text) if self.pack else text)
         return [p for t in found for p in self._cut(t)] if self.wording.compounds else found
+
+    def stems(self, text: str) -> set[str]:
+        return {self.stem(token.text) for token in self.tokens(text)}
 
     def longest(self, words: Sequence[str], start: int) -> tuple[Entry | None, int]:
         """The longest phrase that starts at this word, and where it ends."""
@@ -150,7 +173,7 @@ class Lexicon:
         if self._root.following.keys().isdisjoint(self._spellings.get(self.key(word), ())):
             for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1):
                 last = self.entry(word[cut:])
-                is_kind = last and (last.group or "").startswith("kind")
+                is_kind = last and (last.group or "").startswith(("kind", "measure"))
                 if last and (is_kind or last.cues & {*cues.ATTRIBUTES, "timer"}):
                     return word[:cut], word[cut:]
         return (word,)
@@ -166,6 +189,8 @@ class Lexicon:
                 entry.cues = named - {f"kind:{kind}"}
                 if cues.value_of(named, "color") and phrase.isalpha():
                     self._inflect(phrase)
+                if measure := cues.value_of(named, "measure"):
+                    entry.group = f"measure:{measure}"
                 if kind:
                     entry.group = f"kind:{kind}"
                     self.nouns.update([phrase] if phrase.isalpha() else [])
@@ -185,6 +210,16 @@ class Lexicon:
                 for entry in map(self._add, phrases(group)):
                     entry.wider += (f"{table}:{number}",) if entry.group else ()
                     entry.group = entry.group or f"{table}:{number}"
+
+    def _fill_covering(self, written: str) -> str:
+        """Gives the group of the first phrase, which the others join."""
+        first, *others = map(self._add, phrases(written))
+        is_appliance = any((entry.group or "").startswith("appliance") for entry in others)
+        first.group = first.group or f"{'appliance' if is_appliance else 'same'}:{written}"
+        for entry in others:
+            entry.wider += (first.group,) if entry.group else ()
+            entry.group = entry.group or first.group
+        return first.group
 
     def _take_kinds(self, kinds: Kinds) -> None:
         """A phrase that says what to do is about any kind that it has a word for."""

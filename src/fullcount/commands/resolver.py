@@ -39,7 +39,7 @@ def match(names: Names, target: Target, among: set[str]) -> Match:
         inside = _inside(names, areas, floors)
         placing = [term for term in terms if term not in rest]
         # A thing that is in no area is where its name says it is.
-        inside |= _with_words(names, placing, names.in_area.get(None, set()))
+        inside |= with_words(names, placing, names.in_area.get(None, set()))
         found.ids = _exact(names, target, among & inside, rest)
         found.is_exact = bool(found.ids)
         found.ids = found.ids or _fitting(names, rest, among & inside)
@@ -205,7 +205,8 @@ def _singled_out(names: Names, target: Target, found: set[str], terms: Sequence[
     return found
 
 
-def _with_words(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
+def with_words(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
+    """Those that have each of the terms in a name, or a word that means the same."""
     for term in terms:
         spelt = names.things.with_all(term.stems) & among
         meant = names.things.with_group(term.group) & among
@@ -219,14 +220,14 @@ def _with_words(names: Names, terms: Sequence[Term], among: set[str]) -> set[str
 def _fitting(names: Names, terms: Sequence[Term], among: set[str]) -> set[str]:
     kinds = [term for term in dict.fromkeys(terms) if term.kind]
     words = [term for term in terms if not term.kind]
-    among = _with_words(names, words, among) or names.by_custom(terms) & among
+    among = with_words(names, words, among) or names.by_custom(terms) & among
     if not kinds:
         is_appliance = any(term.is_appliance for term in words)
         return among - names.of_domains(["light", "scene"]) if is_appliance else among
     # Of two kinds, one is the thing, and the other is part of its name.
     for head in reversed(kinds if len(kinds) > 1 else []):
         others = [term for term in kinds if term is not head]
-        if found := names.of_kind(head, _with_words(names, others, among)):
+        if found := names.of_kind(head, with_words(names, others, among)):
             return found
     for term in kinds:
         among = names.of_kind(term, among)

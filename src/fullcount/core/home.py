@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from fullcount.core.device import Device
 from fullcount.core.errors import InputError
+
+# One of a list's items, of a calendar's events, or of a forecast's days.
+Row = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,13 @@ class State(NamedTuple):
             return None
         return number if math.isfinite(number) else None
 
+    def rows(self, attribute: str) -> list[Row] | None:
+        """An attribute that holds a list's items, events or a forecast. None where it is absent."""
+        found = self.attributes.get(attribute)
+        if not isinstance(found, list | tuple):
+            return None
+        return [row if isinstance(row, Mapping) else {"summary": row} for row in found]
+
     def listed(self, attribute: str) -> list[str] | None:
         """An attribute that holds several names, or one. None where it is absent."""
         found = self.attributes.get(attribute)
@@ -125,3 +135,6 @@ class Snapshot:
 
     def state(self, thing: Thing) -> State:
         return self.states.get(thing.id) or State()
+
+    def now(self) -> datetime:
+        return datetime.now().astimezone(self.time_zone)

@@ -26,6 +26,8 @@ RULES = Limit("rules", 200, "rules")
 UTTERANCE = Limit("utterance", 1_500, "characters")
 RECORDING = Limit("dropped recording", 2_000_000_000, "bytes")
 DOCUMENT = Limit("document", 100_000_000, "bytes")
+# How many days ahead a calendar's `events` in a home are taken to reach.
+CALENDAR_DAYS = 60
 # What `fullcount serve` takes at most. docs/serving.md lists these.
 BODY = Limit("request body", 1_000_000, "bytes")
 NAME = Limit("name", 200, "characters")

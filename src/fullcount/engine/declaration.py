@@ -55,6 +55,8 @@ class Declaration:
     home: HasDevices | None = None
     # What `Feature.set_home` calls, for a kind that reads a home.json.
     set_home: Callable[[Mapping[str, Any]], None] | None = None
+    # Home Assistant's agent that a server gives a text to, if the output says `pass_on`.
+    fallback_agent: str | None = None
 
 
 def declared(

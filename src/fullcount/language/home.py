@@ -1,14 +1,16 @@
-"""The words of a language's commands, and a home's replies: the keys of a pack's home.toml."""
+"""The words of a language's commands and questions, and a home's replies."""
 
 from collections.abc import Iterator
 from itertools import product
+
+import msgspec
 
 from fullcount.language.data import NO_WORDS, Pattern, Table, Words
 
 
 class HomeWording(Table, frozen=True, kw_only=True):
-    """Phrases have commas between them. "turn/switch on" is two phrases, "the/ lamp" makes "the"
-    optional, and "lamp*" is any word that starts so."""
+    """The keys of a pack's home.toml. Phrases have commas between them. "turn/switch on" is two
+    phrases, "the/ lamp" makes "the" optional, and "lamp*" is any word that starts so."""
 
     source: str
     # Under one or more cues, the phrases that give them. commands/cues.py lists the cues.
@@ -44,9 +46,39 @@ class HomeWording(Table, frozen=True, kw_only=True):
     # Under an intent, patterns for sentences with free text in them, tried on the text as it was
     # said. The group `text` is that text, and `target` names the list or the player.
     free_text: dict[str, list[Pattern]] = {}
+    # In a question, the first phrase of each of these also means the others: "outside, garden".
+    covering: list[str] = []
     # What is said back, and the words for states. English stands in for a missing reply.
     replies: dict[str, str] = {}
     states: dict[str, str] = {}
+
+
+class QuestionWording(Table, frozen=True, kw_only=True):
+    """The keys of a pack's questions.toml, whose phrases are written as those of home.toml."""
+
+    source: str = ""
+    # commands/cues.py lists the further cues that a question may have.
+    cues: dict[str, str] = {}
+    # The first of these is for what is out of doors.
+    covering: list[str] = []
+    # Besides the appliances, what a thermometer is named after if it does not measure a room's air.
+    not_air: str = ""
+    # From Monday and from January. The first phrase of each is the one that is said back.
+    weekdays: list[str] = []
+    months: list[str] = []
+
+    def over(self, home: HomeWording, replaced: frozenset[str]) -> HomeWording:
+        """In place of its phrases that are spelt alike, and of all with a `replaced` cue."""
+        own = {f"weekday:{at}": some for at, some in enumerate(self.weekdays)}
+        own |= {f"month:{at}": some for at, some in enumerate(self.months, 1)} | self.cues
+        taken = {phrase for some in (*own.values(), *self.covering) for phrase in phrases(some)}
+        kept = {
+            key: ", ".join(phrase for phrase in phrases(some) if phrase not in taken)
+            for key, some in home.cues.items()
+            if replaced.isdisjoint(cue.partition(":")[0] for cue in key.split())
+        }
+        cues = kept | {key: f"{kept.get(key, '')}, {some}" for key, some in own.items()}
+        return msgspec.structs.replace(home, cues=cues, covering=self.covering)
 
 
 def phrases(written: str) -> Iterator[str]:

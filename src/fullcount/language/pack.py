@@ -10,7 +10,7 @@ from fullcount.core.text import words
 from fullcount.language import data
 from fullcount.language.asides import Sample, read_samples
 from fullcount.language.grammar import Grammar
-from fullcount.language.home import HomeWording
+from fullcount.language.home import HomeWording, QuestionWording
 from fullcount.language.rules import RuleWording
 
 DEFAULT = "en"
@@ -33,6 +33,11 @@ class Pack:
     @functools.cached_property
     def home(self) -> HomeWording:
         return data.read(self.folder / "home.toml", HomeWording)
+
+    @functools.cached_property
+    def questions(self) -> QuestionWording:
+        path = self.folder / "questions.toml"
+        return data.read(path, QuestionWording) if path.exists() else QuestionWording()
 
     @functools.cached_property
     def asides(self) -> list[Sample]:

@@ -15,8 +15,9 @@ from fullcount.core import limits
 from fullcount.core.errors import InputError, OutageError
 from fullcount.core.text import clip, visible
 from fullcount.models import progress
+from fullcount.models.house_contents import Fetcher
 
-TOKEN = "HASS_TOKEN"
+TOKEN, FETCHED = "HASS_TOKEN", "fetched"
 _WAIT_S = 15
 # A link that died without a word is noticed within two of these.
 _PING_S = 5
@@ -29,20 +30,22 @@ CHANGING = {
     "brightness", "color_temp_kelvin", "current_humidity", "current_position",
     "current_temperature", "fan_mode", "humidity", "hvac_action", "is_volume_muted",
     "media_title", "mode", "percentage", "target_temp_high", "target_temp_low", "temperature",
-    "volume_level",
+    "volume_level", "app_name", "battery_level", "media_artist", "pressure", "source", "uv_index",
+    "wind_speed",
 }  # fmt: skip
 _ATTRIBUTES = CHANGING | {
     "available_modes", "code_format", "fan_modes", "hvac_modes", "max_color_temp_kelvin",
     "max_humidity", "max_temp", "min_color_temp_kelvin", "min_humidity", "min_temp",
     "percentage_step", "supported_color_modes", "supported_features", "target_temp_step",
-    "temperature_unit", "unit_of_measurement",
+    "temperature_unit", "unit_of_measurement", "precipitation_unit", "pressure_unit",
+    "wind_speed_unit",
 }  # fmt: skip
 # Scenes and the group helper list members in the first; Zigbee, MQTT and Hue groups in the second.
 _MEMBER_LISTS = ("entity_id", "group_entities")
 # Home Assistant's own entities, which are in no registry and which nobody asks about.
 _BUILT_IN = ("conversation.", "sun.", "zone.")
-# AssistSatelliteEntityFeature.ANNOUNCE.
-_ANNOUNCE = 1
+# AssistSatelliteEntityFeature.ANNOUNCE, and ConversationEntityFeature.CONTROL.
+_ANNOUNCE, _CONTROL = 1, 1
 
 Json = dict[str, Any]
 
@@ -100,6 +103,12 @@ class House:
     members: dict[str, list[str]] = field(default_factory=dict)
     # Whether each satellite, exposed or not, can announce just now.
     satellites: dict[str, bool] = field(default_factory=dict)
+    # By an entity's id, the attribute with its items, events or forecast, where that was fetched.
+    contents: dict[str, Json] = field(default_factory=dict)
+    # Of each conversation agent, whether it may control the house. None is not known just now.
+    agents: dict[str, bool | None] = field(default_factory=dict)
+    # Those that Wyoming provides, which can send any intent whatever their features say.
+    wyoming: set[str] = field(default_factory=set)
 
     def snapshot(self) -> Json:
         """As home.json has it."""
@@ -108,7 +117,7 @@ class House:
             "announcers": [self.places.get(id_) for id_, can in self.satellites.items() if can],
             "floors": self.floors,
             "areas": self.areas,
-            "entities": [self._with_members(entity) for entity in self.entities.values()],
+            "entities": [self._whole(entity) for entity in self.entities.values()],
         }
 
     def take(self, change: Json) -> bool:
@@ -123,12 +132,23 @@ class House:
             self.members.pop(id_, None)
         if id_ in self.satellites:
             self.satellites[id_] = _can_announce(state)
+        if id_.startswith("conversation."):
+            features = state["attributes"].get("supported_features")
+            is_known = isinstance(features, int) and state["state"] != "unavailable"
+            self.agents[id_] = id_ in self.wyoming or (
+                bool(features & _CONTROL) if is_known else None
+            )
         if id_ in self.entities:
             self.entities[id_] = self.entities[id_] | _state(state, self.settings.get(id_, {}))
         return self._about(id_) != before
 
     def _about(self, id_: str) -> tuple[object, ...]:
         return self.entities.get(id_), self.members.get(id_), self.satellites.get(id_)
+
+    def _whole(self, entity: Json) -> Json:
+        if contents := self.contents.get(entity["id"]):
+            return entity | {"attributes": entity["attributes"] | contents}
+        return self._with_members(entity)
 
     def _with_members(self, entity: Json) -> Json:
         """A member that is not exposed has no entry to list its own, so they are listed here."""
@@ -147,6 +167,7 @@ class Connection:
     def __init__(self, socket: Any, version: str) -> None:
         self._socket, self._ids, self._events = socket, itertools.count(1), deque[Json]()
         self._version = tuple(int(part) for part in version.split(".")[:2] if part.isdigit())
+        self.fetcher = Fetcher(self._send)
 
     def house(self) -> House:
         """What home.json could not hold is left out, with a warning."""
@@ -161,6 +182,8 @@ class Connection:
         entries = self._ask("config/entity_registry/get_entries", entity_ids=sorted(exposed))
         states = {state["entity_id"]: state for state in self._ask("get_states")}
         house = House(self._version, floors, areas, {}, places, _time_zone(config["time_zone"]))
+        house.contents = self.fetcher.contents
+        house.wyoming = {id_ for id_, entry in registered.items() if entry["platform"] == "wyoming"}
         for id_ in _within_limit(sorted(exposed & states.keys()), "entities"):
             entry = entries.get(id_) or {}
             house.entities[id_] = _entity(states[id_], entry, places.get(id_))
@@ -182,10 +205,22 @@ class Connection:
             self._ask("subscribe_events", event_type=name)
 
     def next_event(self, wait_s: float) -> Json | None:
+        """The fetcher's answers come as events of the type FETCHED."""
         try:
-            return self._events.popleft() if self._events else self._receive(wait_s).get("event")
+            return self._events.popleft() if self._events else self._as_event(self._receive(wait_s))
         except TimeoutError:
             return None
+
+    def converse(self, wait_s: float, **said: str | None) -> Json:
+        """What an agent answers to a text."""
+        given = {key: value for key, value in said.items() if value}
+        answer: Json = self._ask("conversation/process", wait_s, **given)
+        return answer
+
+    def _as_event(self, message: Json) -> Json | None:
+        if message["type"] == "event":
+            return dict(message["event"])
+        return {"event_type": FETCHED} if self.fetcher.take(message) else None
 
     def _exposed(self) -> set[str] | None:
         """Only an administrator may list them."""
@@ -195,10 +230,14 @@ class Connection:
             return None
         return {id_ for id_, to in listed.items() if to.get("conversation")}
 
-    def _ask(self, command: str, **more: Any) -> Any:
-        self._socket.send(json.dumps({"id": next(self._ids), "type": command, **more}))
-        while (message := self._receive(_WAIT_S))["type"] == "event":
-            self._events.append(message["event"])
+    def _send(self, command: str, **more: Any) -> int:
+        self._socket.send(json.dumps({"id": (id_ := next(self._ids)), "type": command, **more}))
+        return id_
+
+    def _ask(self, command: str, wait_s: float = _WAIT_S, **more: Any) -> Any:
+        id_ = self._send(command, **more)
+        while (message := self._receive(wait_s)).get("id") != id_ or message["type"] == "event":
+            self._events.extend(filter(None, [self._as_event(message)]))
         if message["success"]:
             return message["result"]
         if message["error"]["code"] == "unauthorized":
@@ -237,7 +276,11 @@ def connected(address: Address, secret: str) -> Iterator[Connection]:
 
 def read(url: str) -> House:
     with connected(Address.of(url), token()) as connection:
-        return connection.house()
+        house = connection.house()
+        connection.fetcher.fetch(house.entities.values())
+        while connection.fetcher.is_waiting():
+            connection.next_event(_PING_S)
+        return house
 
 
 def _marked_exposed(registered: dict[str, Json]) -> set[str]:

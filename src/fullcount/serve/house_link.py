@@ -11,7 +11,7 @@ from typing import Any
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.text import visible
 from fullcount.engine.imports import describe
-from fullcount.models import home_assistant, progress
+from fullcount.models import home_assistant, house_contents, progress
 from fullcount.models.home_assistant import Address, Connection, House
 
 STATES = ("connecting", "up", "down", "refused", "unreadable")
@@ -55,6 +55,11 @@ class HouseLink:
         places = self.house.places if self.house else {}
         return next((places[id_] for id_ in ids if isinstance(id_, str) and id_ in places), None)
 
+    def converse(self, wait_s: float, **said: str | None) -> home_assistant.Json:
+        """On a connection of its own, so that a slow agent holds up nothing else."""
+        with home_assistant.connected(self._address, self._token) as connection:
+            return connection.converse(wait_s, **said)
+
     def follow(self, stopping: threading.Event, until_linked: Mapping[str, Any]) -> None:
         """Until `stopping`. `until_linked` is the home to serve before the house is first read."""
         self._served, pause = until_linked, 0.0
@@ -90,6 +95,7 @@ class HouseLink:
 
     def _read(self, connection: Connection) -> None:
         self.house = connection.house()
+        connection.fetcher.fetch(self.house.entities.values())
         self._serve(self.house)
 
     def _serve(self, house: House) -> None:
@@ -118,14 +124,18 @@ class HouseLink:
             event, is_renamed, is_changed = connection.next_event(_IDLE_S), False, False
             until = time.monotonic() + _GATHER_S
             while event:
-                if event["event_type"] == "state_changed":
+                if event["event_type"] == home_assistant.FETCHED:
+                    is_changed = True
+                elif event["event_type"] == "state_changed":
                     is_changed |= self.house.take(event["data"])
+                    connection.fetcher.outdate(event["data"]["entity_id"])
                     # An entity that starts after Home Assistant itself first shows as a new state.
                     is_renamed |= event["data"]["old_state"] is None
                 else:
                     is_renamed = True
                 left = until - time.monotonic()
                 event = connection.next_event(left) if left > 0 else None
+            is_changed |= connection.fetcher.fetch(self.house.entities.values())
             if is_renamed:
                 self._read(connection)
             elif is_changed:
@@ -139,9 +149,11 @@ def _said(error: Exception) -> str:
 def _without_states(home: Mapping[str, Any]) -> dict[str, Any]:
     """What a thing is and can do stays, and above all which doors a group holds."""
 
+    changing = home_assistant.CHANGING | house_contents.ATTRIBUTES
+
     def lasting(entity: Mapping[str, Any]) -> dict[str, Any]:
         stated = (entity.get("attributes") or {}).items()
-        return {key: value for key, value in stated if key not in home_assistant.CHANGING}
+        return {key: value for key, value in stated if key not in changing}
 
     entities = home.get("entities", ())
     return {**home, "entities": [{**e, "state": None, "attributes": lasting(e)} for e in entities]}

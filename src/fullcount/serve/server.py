@@ -100,6 +100,8 @@ async def _serve(
             if link.refusal:
                 raise link.refusal
         versions.load()
+        if versions.declared.fallback_agent and voice:
+            agent.passer.check(versions.declared.fallback_agent)
         progress.say("Ready.")
         versions.follow_edits(
             stopping, lambda result: service.telemetry.reloads.labels(result).inc()

@@ -24,6 +24,7 @@ from fullcount.kinds.presenter import Presenter, Spoken
 from fullcount.models import progress
 from fullcount.serve import discovery, threads
 from fullcount.serve.house_link import HouseLink
+from fullcount.serve.passing import Passer
 from fullcount.serve.service import Service
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
@@ -35,6 +36,7 @@ _WRITE_S = 5
 # use the release of the wyoming library that brought intents-start, and each event names that.
 _HOUSE_TAKES_SEVERAL, _LIBRARY_TAKES_SEVERAL = (2026, 6), (1, 9)
 _MOST_HINTS = 32
+_ASKING = ("HassGetState", "HassClimateGetTemperature", "HassGetWeather")
 # Home Assistant renders a reply as a template if it has braces in it.
 _NO_TEMPLATE = str.maketrans("{}", "()")
 _NOT_UNDERSTOOD = "Sorry, I did not understand that."
@@ -63,12 +65,14 @@ class Agent:
         self._connections: set[asyncio.Task[Any]] = set()
         self._answering: set[asyncio.Task[Any]] = set()
         self._is_stopping, self._hinted = False, set[str]()
+        self.passer = Passer(link)
 
     async def serve(self, listener: socket.socket, stop: asyncio.Event) -> None:
         server = await asyncio.start_server(self._connected, sock=listener, limit=limits.BODY.most)
         async with discovery.announced(listener, self._presenter.declared.name, self._callers):
             await stop.wait()
             self._is_stopping = True
+            self.passer.stop()
             server.close()
         for idle in self._connections - self._answering:
             idle.cancel()
@@ -131,13 +135,23 @@ class Agent:
             area=self._link.area_of(*speaker) if self._link else None,
             conversation=_name(about.get("conversation_id")),
         )
+        if self.passer.is_own(context.conversation):
+            return [NotHandled(_NOT_UNDERSTOOD).event()]
         try:
             call = await self._service.call(well_formed(text), context, reader.closed)
         except BusyError:
             return [NotHandled("I am busy. Please try again in a moment.").event()]
         except FullcountError:
             return [NotHandled("Something went wrong.").event()]
-        spoken = self._service.version().presenter.spoken(call.outcome)
+        version = self._service.version()
+        spoken, output = version.presenter.spoken(call.outcome), call.outcome.output
+        if isinstance(output, dict) and output.get("pass_on") and not spoken.calls:
+            agent = version.declared.fallback_agent
+            if answer := await self.passer.answer(agent, well_formed(text), context, reader.closed):
+                return [Handled(answer.reply, continue_conversation=answer.asks).event()]
+        if len(spoken.calls) > 1 and spoken.reply and all(n in _ASKING for n, _ in spoken.calls):
+            # The reply is the whole answer, and one intent that failed would replace it.
+            return [Handled(spoken.reply).event()]
         if len(spoken.calls) > 1 and self._runs_only_the_first(reader.header):
             return [NotHandled(_UPDATE).event()]
         return events(spoken)

@@ -8,7 +8,7 @@ from fullcount.core.home import State, Thing
 from fullcount.kinds.home import abilities
 from fullcount.kinds.home.abilities import DOMAINS
 from fullcount.kinds.home.frame import Action, DeclinedError, Step
-from fullcount.kinds.home.intents import GET_STATE, OFF, ON, OPENED, sort_of
+from fullcount.kinds.home.intents import OFF, ON, OPENED, sort_of
 from fullcount.kinds.home.verbs import INTENTS
 from fullcount.language.numbers import tidy
 
@@ -21,8 +21,6 @@ _SORTS = {
     "mower": ("lawn_mower",),
 }
 _ROVING = {"clean": "vacuum", "mow": "lawn_mower"}
-_ASKED = {"on": "on", "off": "off", "open": "open", "close": "closed", "lock": "locked"}
-_ASKED |= {"unlock": "unlocked", "play": "playing", "pause": "paused"}
 
 
 class Scale(NamedTuple):
@@ -83,13 +81,7 @@ def implied_domains(action: Action) -> list[tuple[str, ...]]:
     """What an action that names no thing may be about, the likeliest first."""
     if action.intent:
         return [DOMAINS[action.intent]] if len(DOMAINS.get(action.intent, ())) in (1, 2) else []
-    if action.is_question and action.cues & {"temperature", "degrees"}:
-        return [("climate",), ("sensor",)]
-    if action.is_question and "humidity" in action.cues:
-        return [("sensor",), ("humidifier",)]
     own = _SORTS.get(action.sort, ())
-    if action.is_question:
-        return [("lock",)] if action.cues & {"lock", "unlock"} else [own] if own else []
     able = domains(action)
     if own and able.issuperset(own):
         return [own]
@@ -114,8 +106,6 @@ def step(action: Action, thing: Thing, state: State, kinds: list[str]) -> Step:
     domain, verb = thing.kind or "", action.verb
     if action.intent:
         return _as_given(action, action.intent, thing, state)
-    if verb == "ask":
-        return _question(action, thing)
     is_nudged = "bit" in action.cues and verb in ("open", "close") and domain in OPENED
     if action.has_value or verb in ("set", "up", "down") or is_nudged:
         if "cooling" in kinds and not action.has_value and "temperature" not in action.cues:
@@ -139,26 +129,6 @@ def _as_given(action: Action, intent: str, thing: Thing, state: State) -> Step:
     if scale and isinstance(value, int | float):
         slots[scale.slot] = _setting(value, domain, state, action.cues)
     return Step(intent, slots, thing)
-
-
-def _question(action: Action, thing: Thing) -> Step:
-    asked = {state for verb, state in _ASKED.items() if verb in action.cues}
-    if thing.kind == "climate" and not asked:
-        return Step("HassClimateGetTemperature", {}, thing)
-    if thing.kind == "weather":
-        return Step("HassGetWeather", {}, thing)
-    # Where one word is both "on" and "open", the thing tells which.
-    is_opened = thing.kind in (*OPENED, "lock")
-    for switched, opened in (("on", "open"), ("off", "closed")):
-        asked -= {switched if is_opened else opened} if {switched, opened} <= asked else set()
-    asked -= {"on"} if len(asked) > 1 and "prep" in action.cues else set()
-    state = min(asked) if len(asked) == 1 else cues.value_of(action.cues, "only")
-    spelt = {
-        "lock": {"open": "unlocked", "closed": "locked"},
-        "binary_sensor": {"open": "on", "closed": "off", "unlocked": "on", "locked": "off"},
-        "valve": {"on": "open", "off": "closed"},
-    }.get(thing.kind or "", {})
-    return Step(GET_STATE, {"state": spelt.get(state, state)} if state else {}, thing)
 
 
 def _is_tint(action: Action) -> bool:

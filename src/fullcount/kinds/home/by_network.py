@@ -8,10 +8,10 @@ from fullcount.commands import clauses, exceptions
 from fullcount.commands.tagging import Span, Tagged, cues_of, target_of
 from fullcount.commands.target import Target
 from fullcount.kinds.home import checks, costs, features, following, framing, patterns
+from fullcount.kinds.home.by_questions import Asking
 from fullcount.kinds.home.frame import DeclinedError, Form, Frame
 from fullcount.kinds.home.intents import TIMERS
 from fullcount.kinds.home.learned import Command
-from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.ranking import Reading
 from fullcount.kinds.home.situation import Situation
 
@@ -22,6 +22,7 @@ _LEAST_LIKELY = 0.03
 # With no joint to show it, a second command is rare, and a wrong cut gives a wrong action.
 _SURE_START = 0.9
 _OWN_VERBS = (*features.COMMANDS, "bare")
+_ASKING = ("ask", "topic")
 
 _Choice = Sequence[tuple[Command, str]]
 
@@ -50,7 +51,7 @@ def _priced(situation: Situation, whole: Command, price: float) -> Iterator[Read
     for choice in _choices(commands):
         doubt = sum(costs.doubt(one.chances[verb]) for one, verb in choice) / len(choice)
         doubt += sum(checks.objections(one, v, framing.action_cues(one)) for one, v in choice)
-        found = situation.tried(partial(_frames, choice, excepted, situation.names), True)
+        found = situation.tried(partial(_frames, choice, excepted, situation), True)
         yield found.costing(price + doubt + _vagueness([one.frame for one in found.plans]))
 
 
@@ -85,9 +86,8 @@ def _starts(whole: Command, roles: Sequence[str]) -> list[int]:
 def _choices(commands: Sequence[Command]) -> list[_Choice]:
     """One command is tried with each likely verb, and several each with its likeliest."""
     if len(commands) < 2:
-        return [
-            [(one, v)] for one in commands for v in _OWN_VERBS if one.chances[v] > _LEAST_LIKELY
-        ]
+        tried = (*_OWN_VERBS, "topic")
+        return [[(one, v)] for one in commands for v in tried if one.chances[v] > _LEAST_LIKELY]
     verbs = list[str]()
     for one in commands:
         # What follows a question, with no verb of its own, is part of the question.
@@ -96,14 +96,21 @@ def _choices(commands: Sequence[Command]) -> list[_Choice]:
     return [list(zip(commands, verbs, strict=True))]
 
 
-def _frames(choice: _Choice, excepted: Sequence[Sequence[Span]], names: HouseNames) -> list[Frame]:
-    said, frames = choice[0][0].said, list[Frame]()
+def _frames(
+    choice: _Choice, excepted: Sequence[Sequence[Span]], situation: Situation
+) -> list[Frame]:
+    said, names, frames = choice[0][0].said, situation.names, list[Frame]()
+    if excepted and all(verb in _ASKING for _, verb in choice):
+        return Asking(situation, situation.command(said, said.spans)).frames()
     without = tuple(_excepted(said, spans) for spans in excepted)
     for command, verb in choice:
         words = said.quote(command.spans)
         # What follows a timer may be meant for when it rings.
         if frames and frames[-1].action.intent in TIMERS:
             raise checks.refused("schedule", words)
+        if verb in _ASKING and "nevermind" not in cues_of(command.spans):
+            frames += Asking(situation, command).frames()
+            continue
         if verb in _OWN_VERBS:
             first, *rest = framing.frames(command, verb, without)
             frames += [following.with_mentioned(first, command.mentioned, names), *rest]
@@ -134,4 +141,4 @@ def _vagueness(frames: Sequence[Frame]) -> float:
 def _is_unnamed(frame: Frame) -> bool:
     """What only the network takes the words to be about has no stems."""
     is_said = any(any(term.stems) for term in frame.target.terms) or not frame.target.known.is_empty
-    return not is_said and "complaint" not in frame.action.cues
+    return not (is_said or frame.question or "complaint" in frame.action.cues)

@@ -30,9 +30,7 @@ _FITS = {
     "mute": {"mute"},
     "unmute": {"unmute"},
 }
-_TAKES_VALUE = ("set", "up", "down", "open", "close", "on", "ask")
-# A question may hold these bars, as it changes nothing.
-_IN_QUESTIONS = frozenset({"or", "if", "later"})
+_TAKES_VALUE = ("set", "up", "down", "open", "close", "on")
 _LAST_HOUR, _MOST_PERCENT = 24, 100
 # With one of these, words that have a subject are still a request.
 _TELLING = frozenset({"verb", "polite", "complaint", "unwanted"})
@@ -40,9 +38,11 @@ _TELLING = frozenset({"verb", "polite", "complaint", "unwanted"})
 _QUOTING = re.compile('[:："“„«「]')
 
 
-def refused(reason: str, words: str) -> DeclinedError:
-    declined = "unsupported" if reason in ("condition", "schedule") else "not_a_command"
-    return DeclinedError(declined, Refusal(reason, words).explained("the text"))
+def refused(reason: str, words: str, reply: str = "no_schedule") -> DeclinedError:
+    why = Refusal(reason, words).explained("the text")
+    if reason in ("condition", "schedule"):
+        return DeclinedError("unsupported", why, reply=reply)
+    return DeclinedError("not_a_command", why)
 
 
 def unknown(words: str) -> DeclinedError:
@@ -51,11 +51,11 @@ def unknown(words: str) -> DeclinedError:
 
 def check(command: Command, verb: str, found: set[str]) -> None:
     """Raises DeclinedError if a word stops it. `found` are the cues of its action."""
-    if command.is_question and verb != "ask":
+    if command.is_question:
         raise refused("question", command.said.quote(command.spans))
-    _check_framing(command, verb)
-    _check_bars(command, verb)
-    _check_known(command, verb)
+    _check_framing(command)
+    _check_bars(command)
+    _check_known(command)
     _check_wording(command, verb, found)
     _check_values(command, verb, found)
 
@@ -75,7 +75,7 @@ def check_number(number: float, verb: str, found: set[str]) -> None:
 
 def objections(command: Command, verb: str, found: set[str]) -> float:
     """What it costs that the pack's words do not bear the verb out as an order."""
-    is_stated = verb != "ask" and "is" in found and not found & _TELLING
+    is_stated = verb not in ("ask", "topic") and "is" in found and not found & _TELLING
     is_undirected = verb in cues.DIRECTIONS and not found & {"open", "close", *cues.DIRECTIONS}
     prices, contrary = costs.load(), len(_contrary(command, verb, found))
     return (
@@ -83,11 +83,11 @@ def objections(command: Command, verb: str, found: set[str]) -> float:
     )
 
 
-def _check_framing(command: Command, verb: str) -> None:
+def _check_framing(command: Command) -> None:
     """Whether it is only quoted, or is put off by its last word."""
     spans, said = command.spans, command.said
     last = next((span for span in reversed(spans) if not span.is_empty), None)
-    if last and "afterwards" in last.cues and verb != "ask":
+    if last and "afterwards" in last.cues:
         raise refused("schedule", said.quote([last]))
     for at, (one, following) in enumerate(pairwise(spans), 1):
         is_quoting = _QUOTING.search(said.text, one.end, following.start)
@@ -95,16 +95,19 @@ def _check_framing(command: Command, verb: str) -> None:
             raise refused("statement", said.quote(spans[:at]))
 
 
-def _check_bars(command: Command, verb: str) -> None:
+def _check_bars(command: Command) -> None:
     quote = command.said.quote
     for at, (span, role) in enumerate(zip(command.spans, command.roles, strict=True)):
         bars = set() if role == "target" else span.cues & cues.BARS.keys()
-        bars -= _IN_QUESTIONS if verb == "ask" else set()
         bars -= {"not"} if "not" in bars and _denies_something_else(command, at) else set()
         if bars:
             raise refused(cues.BARS[min(bars)], quote([span]))
         if span.seconds is not None or role == "when":
-            raise refused("schedule", quote(command.having("when") or [span]))
+            is_length = (
+                any(one.seconds for one in command.spans) and "delay" not in command.said.cues
+            )
+            reply = "no_duration" if is_length else "no_schedule"
+            raise refused("schedule", quote(command.having("when") or [span]), reply)
         if "nevermind" in span.cues and at and role != "target":
             raise refused("correction", quote([span]))
 
@@ -131,10 +134,9 @@ def _is_in_statement(command: Command, negation: Span) -> bool:
     return has_subject or (is_ahead and any(not one.is_empty for one in before))
 
 
-def _check_known(command: Command, verb: str) -> None:
-    """A question is answered only if all of it is known, since a wrong answer is believed."""
-    roles, quote = ("target", "other") if verb == "ask" else ("target",), command.said.quote
-    if strange := [s for s in command.having(*roles) if s.is_unknown or s.number is not None]:
+def _check_known(command: Command) -> None:
+    quote = command.said.quote
+    if strange := [s for s in command.having("target") if s.is_unknown or s.number is not None]:
         raise unknown(quote(strange))
     subjects = [b for a, b in pairwise(command.having("aside")) if "article" in a.cues]
     own = target_of(command.having("target"))
@@ -150,7 +152,7 @@ def _check_wording(command: Command, verb: str, found: set[str]) -> None:
     if verb == "mute" and firm >= {"mute", "off"}:
         raise refused("unclear", words)
     is_reported = "remark" in found and not found & _TELLING and command.having("value")
-    if verb != "ask" and (is_reported or clauses.is_infinitive(command.spans)):
+    if is_reported or clauses.is_infinitive(command.spans):
         raise refused("statement", words)
     against = cues_of(_contrary(command, verb, found))
     is_mere_way = against & cues.DIRECTIONS and not against & {"verb", *cues.VERBS}
@@ -178,7 +180,7 @@ def _contrary(command: Command, verb: str, found: set[str]) -> list[Span]:
         is_led = "prep" in span.cues and "to" in found
         return bool(fitting) and not is_led and not any(verb in some for some in fitting)
 
-    is_free = verb == "ask" or found & {"unwanted", "shut"}
+    is_free = verb in ("ask", "topic") or found & {"unwanted", "shut"}
     return [] if is_free else list(filter(is_against, _ordering(command)))
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from fullcount.kinds.home import plan, policy
 from fullcount.kinds.home.conversations import CONFIRMED_WITHIN_S, Pending, Turn
 from fullcount.kinds.home.door_code import DoorCode
-from fullcount.kinds.home.frame import DeclinedError, UnableError
+from fullcount.kinds.home.frame import DeclinedError, ForeignError
 from fullcount.kinds.home.intents import CONFIRM, HARMLESS
 from fullcount.kinds.home.plan import Plan
 from fullcount.kinds.home.replies import Replies
@@ -25,6 +25,8 @@ class Answer(NamedTuple):
     reason: str | None = None
     # Whether nothing here knew what the text was about.
     is_unread: bool = False
+    # Whether it is surely not about the house.
+    is_foreign: bool = False
 
 
 def output(
@@ -55,14 +57,14 @@ class Dialogue:
 
     def given(self, plans: Sequence[Plan], text: str) -> Answer:
         """The one way from plans to calls."""
-        frames = [one.frame for one in plans]
+        frames, snapshot = [one.frame for one in plans], self.replies.selector.snapshot
         try:
             allowed = policy.allow(plans, self.replies.doors)
             calls, reply = self.replies.calls(allowed), self.replies.done(allowed)
         except DeclinedError as error:
             offered = [thing.id for thing in error.candidates]
             return self._declined(error, Turn(frames, offered, error.at, text) if offered else None)
-        things = dict.fromkeys(thing.id for one in plans for thing in one.selection.things)
+        things = dict.fromkeys(thing.id for one in plans for thing in one.spoken_of(snapshot))
         turn = None if frames[0].delay else Turn(frames, [*things], text=text)
         if not (turn and allowed.to_confirm and (self.confirms or self.code)):
             return Answer(output(calls, reply), turn)
@@ -78,7 +80,7 @@ class Dialogue:
             found.declined, found.question and replace(found.question, text=text)
         )
         return answer._replace(
-            is_unread=not (found.declined.candidates or isinstance(found.declined, UnableError))
+            is_unread=not found.is_resolved, is_foreign=isinstance(found.declined, ForeignError)
         )
 
     def _after_question(self, text: str, last: Turn, pending: Pending) -> Answer:

@@ -81,7 +81,7 @@ def reply_faults(expected: Mapping[str, Any], reply: str) -> list[str]:
 def problem(expected: Any) -> str | None:
     if not isinstance(expected, dict) or not isinstance(expected["calls"], list):
         return '"expected" must have "calls", a list that may be empty'
-    for key in expected.keys() - {*_KEYS, "reply", "pending"}:
+    for key in expected.keys() - {*_KEYS, "reply", "pending", "pass_on"}:
         return f'"expected" has an unknown key "{key}"{suggest(key, _KEYS)}'
     for key in _REPLY_KEYS:
         listed = expected.get(key) or []

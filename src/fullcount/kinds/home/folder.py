@@ -1,27 +1,41 @@
 """Build a home feature from its folder."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+
+from pydantic import Field
 
 from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.home import Home
 from fullcount.core.shape import Shape
 from fullcount.engine import examples
 from fullcount.engine.declaration import Declaration, declared
 from fullcount.engine.fast.store import FitStore
 from fullcount.files.settings import listed
-from fullcount.files.toml import Document
+from fullcount.files.toml import Document, Table
 from fullcount.kinds.home import expected, home_file, templates
 from fullcount.kinds.home.abilities import BUILT_IN, DOMAINS
-from fullcount.kinds.home.intents import DECLINED, GET_STATE
+from fullcount.kinds.home.intents import DECLINED, GET_STATE, USUAL
 from fullcount.kinds.home.logic import HomeLogic, HomeSpec, digest
 from fullcount.kinds.intent import folder as intent_folder
 from fullcount.kinds.intent.settings import IntentSettings
 
+_AGENT = re.compile(r"conversation\.[a-z0-9_]+")
+
+
+class Usual(Table):
+    speaker: str | None = None
+    thermostat: str | None = None
+    list: str | None = None
+
 
 class HomeSettings(IntentSettings):
     confirm: bool = True
+    fallback_agent: str | None = None
+    usual: Usual = Field(default_factory=Usual)
 
 
 def declare(document: Document) -> Declaration:
@@ -32,6 +46,10 @@ def declare(document: Document) -> Declaration:
         hint = suggest(chosen.language or "", templates.languages())
         raise document.error([(["language"], f'no templates are in "{chosen.language}"{hint}')])
     snapshot, shape = home_file.read(folder / home_file.FILE), Shape(columns=chosen.columns)
+    if not _AGENT.fullmatch(chosen.fallback_agent or "conversation.any"):
+        problem = 'must be the id of an agent of Home Assistant, such as "conversation.ollama"'
+        raise document.error([(["fallback_agent"], f'"fallback_agent" {problem}')])
+    usual = _usual(document, chosen, snapshot.home, notes)
     learned = tuple(map(expected.whole, examples.read(folder, shape, notes)))
     if problems := [f"{c.where}: {p}" for c in learned if (p := _problem(c))]:
         raise InputError.listing(problems)
@@ -61,9 +79,27 @@ def declare(document: Document) -> Declaration:
         folder=folder,
         language=chosen.language,
         confirms=chosen.confirm,
+        usual=usual,
+        passes_on=bool(chosen.fallback_agent),
     )
     logic = HomeLogic(spec, own)
-    return replace(declared(document, chosen, logic, encoders), set_home=logic.set_home)
+    found = declared(document, chosen, logic, encoders)
+    return replace(found, set_home=logic.set_home, fallback_agent=chosen.fallback_agent)
+
+
+def _usual(
+    document: Document, chosen: HomeSettings, home: Home, notes: list[str]
+) -> frozenset[str]:
+    """One that home.json lacks is no error, as the live house may have it."""
+    named = chosen.usual.model_dump(exclude_none=True)
+    for key, id_ in named.items():
+        alike = [thing.id for thing in home.things if thing.kind == USUAL[key]]
+        if not id_.startswith(f"{USUAL[key]}."):
+            problem = f"the usual {key} must be the id of a {USUAL[key]}{suggest(id_, alike)}"
+            raise document.error([(["usual", key], problem)])
+        if id_ not in alike:
+            notes.append(f'{home_file.FILE} has no "{id_}", the usual {key}{suggest(id_, alike)}')
+    return frozenset(named.values())
 
 
 def _digest(learned: Sequence[Case]) -> str:

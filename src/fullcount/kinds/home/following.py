@@ -11,6 +11,7 @@ from fullcount.kinds.home.conversations import Turn
 from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame
 from fullcount.kinds.home.intents import TIMERS, sort_of
 from fullcount.kinds.home.names import HouseNames
+from fullcount.kinds.home.phrasing import Phrasing
 
 _SCOPES = frozenset({"all", "everything", "everywhere", "here"})
 
@@ -20,7 +21,8 @@ def answered(turn: Turn, spans: Sequence[Span], names: HouseNames) -> list[Frame
     reply = target_of(spans)
     others = [span for span in spans if not (span.terms or span.scopes or span.is_empty)]
     is_leading = all(span.cues & {"prep", "to", "and", "no"} for span in others)
-    if turn.open_frame is None or not is_leading or "verb" in cues_of(spans):
+    labelled = _labelled(turn, spans, names)
+    if turn.open_frame is None or not (is_leading or labelled) or "verb" in cues_of(spans):
         return None
     asked = turn.frames[turn.open_frame]
     frames = list(turn.frames)
@@ -28,7 +30,7 @@ def answered(turn: Turn, spans: Sequence[Span], names: HouseNames) -> list[Frame
         # Nothing was named, and so nothing was offered.
         frames[turn.open_frame] = replace(asked, target=reply)
         return frames if reply.terms else None
-    chosen = _chosen(turn, asked, reply, names)
+    chosen = labelled or _chosen(turn, asked, reply, names)
     if not chosen:
         return None
     is_room_of_lights = reply.terms and asked.target.kinds in ([], ["light"])
@@ -41,6 +43,17 @@ def answered(turn: Turn, spans: Sequence[Span], names: HouseNames) -> list[Frame
     target = Target((*kinds, *misheard), known=known, cues=reply.cues & {"here"})
     frames[turn.open_frame] = replace(asked, target=target)
     return frames
+
+
+def _labelled(turn: Turn, spans: Sequence[Span], names: HouseNames) -> list[str]:
+    """The one that the question gave a number, if that number is said, alone or with its name."""
+    offered = [names.home.thing[one] for one in turn.things if one in names.home.thing]
+    numbers = [span.number for span in spans if span.number is not None]
+    labels = Phrasing(names.home, names.lexicon).labels(offered) if len(numbers) == 1 else []
+    is_name = all(span.terms or span.is_empty or span.number is not None for span in spans)
+    pairs = zip(offered, labels, strict=False)
+    found = [t.id for t, label in pairs if label != t.name and label.endswith(f" {numbers[0]:g}")]
+    return found if is_name and len(found) == 1 and len(offered) == len(turn.things) else []
 
 
 def _chosen(turn: Turn, asked: Frame, reply: Target, names: HouseNames) -> list[str]:
@@ -89,6 +102,11 @@ def completed(
         frame = replace(frame, forms=frame.forms - {Form.NUMBER} | {Form.AMENDMENT})
     if before is None or frame.action.intent in ("HassBroadcast", "HassMediaSearchAndPlay"):
         return frame
+    if frame.action.question and "borrowed" not in frame.action.cues:
+        is_same = "it" in frame.target.cues and frame.action.question.topic == "state"
+        is_same &= all((term.group or "").startswith("measure") for term in frame.target.terms)
+        known = Description(things if is_same else ())
+        return replace(frame, target=replace(frame.target, known=known))
     return replace(frame, target=_target(frame.action, frame.target, before, things, names))
 
 
@@ -157,7 +175,7 @@ def _same_things(
     implied = {domain for some in actions.implied_domains(action) for domain in some}
     is_named = bool(action.cues & cues.ATTRIBUTES.keys()) and "it" not in target.cues
     is_other_sort = implied and implied.isdisjoint(_kinds(things, names))
-    is_elsewhere = is_other_sort and is_named and (action.verb == "ask" or action.sort == "climate")
+    is_elsewhere = is_other_sort and is_named and action.sort == "climate"
     if can_all and not is_elsewhere:
         return Target(_lasting(before.target), known=Description(things, is_all=True))
     if things and "it" in target.cues and (not implied or action.verb in ("on", "off")):

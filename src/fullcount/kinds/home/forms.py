@@ -26,7 +26,6 @@ _BORNE_OUT = {
     **dict.fromkeys(("stop", "pause"), frozenset({"stop", "pause"})),
     "on": frozenset({"on", "start", "press", "clean", "mow", "play"}),
     "off": frozenset({"off", "unwanted", "stop"}),
-    "ask": frozenset({"ask", "is", "maybe"}),
     "set": frozenset({"verb", "to", *cues.UNITS, *cues.ATTRIBUTES}),
 }
 

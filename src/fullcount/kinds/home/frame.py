@@ -2,13 +2,59 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from enum import Enum, auto
 from typing import Any, ClassVar, NamedTuple
 
 from fullcount.commands import cues as known
-from fullcount.commands.target import Target
+from fullcount.commands.target import Target, Term
 from fullcount.core.home import Thing
-from fullcount.kinds.home.intents import HARMLESS
+from fullcount.kinds.home.intents import GET_TEMPERATURE, GET_WEATHER, HARMLESS, QUESTIONS
+
+# The keys of Home Assistant's replies to questions, as manners.
+_MANNERS = {"any": "any", "all": "all", "how_many": "count", "one_yesno": "whether"}
+WHOLE_DAY = (0, 24)
+
+
+class Period(NamedTuple):
+    first: date
+    last: date
+    hours: tuple[int, int] = WHOLE_DAY
+    # False where the words may mean only some of these days.
+    is_exact: bool = True
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is to be told of a frame's target."""
+
+    # "state", "weather", "calendar", "list" or "time".
+    topic: str = "state"
+    # "whether", "any" and "all" want a yes or a no. Else "which", "count", "most" or "least".
+    manner: str = "which"
+    # For each state that is asked about, what its word may mean. Several get no yes or no.
+    states: tuple[frozenset[str], ...] = ()
+    measure: str | None = None
+    # The values that the measure is asked to lie between.
+    bounds: tuple[float, float] | None = None
+    period: Period | None = None
+    # Those of all its words.
+    cues: frozenset[str] = frozenset()
+    # What its target was called, and whether that was a plural.
+    kinds: tuple[str, ...] = ()
+    is_plural: bool = False
+    # Words that may be part of a name, and further targets that the same is asked of.
+    hints: tuple[Term, ...] = ()
+    others: tuple[Target, ...] = ()
+    # The speaker's own words for an item, an event or a zone; and whether they are surely that.
+    words: tuple[str, ...] = ()
+    is_search: bool = False
+    # False where some word may have changed what a yes or a no would mean.
+    is_clear: bool = True
+
+    @property
+    def asked(self) -> frozenset[str]:
+        return frozenset().union(*self.states)
 
 
 @dataclass(frozen=True)
@@ -26,6 +72,8 @@ class Action:
     slots: Mapping[str, Any] = field(default_factory=dict)
     # Set where an intent was worded for one sort of thing, and means something else for another.
     worded_for: str | None = None
+    # With the verb "ask".
+    question: Question | None = None
 
     @property
     def is_question(self) -> bool:
@@ -95,13 +143,17 @@ class Frame:
         )
 
     @property
-    def manner(self) -> str:
-        """What a question wants to hear: "all" for a yes or a no, "count", or else "which"."""
-        if "howmany" in self.action.cues or self.response == "how_many":
-            return "count"
-        is_shut = "everything" in self.target.cues and self.action.cues & {"off", "close", "lock"}
-        is_of_all = "all" in self.target.cues or self.response == "all" or is_shut
-        return "all" if is_of_all and "any" not in self.target.cues else "which"
+    def question(self) -> Question | None:
+        """Also where a template or an example has given an intent in place of one."""
+        intent, state = self.action.intent, self.action.slots.get("state")
+        if intent not in QUESTIONS:
+            return self.action.question
+        return Question(
+            "weather" if intent == GET_WEATHER else "state",
+            _MANNERS.get(self.response or "", "which"),
+            (frozenset([str(state)]),) if state else (),
+            "temperature" if intent == GET_TEMPERATURE else None,
+        )
 
 
 class Step(NamedTuple):
@@ -138,6 +190,13 @@ class DeclinedError(Exception):
         super().__init__(why)
         self.declined, self.why, self.candidates, self.at = declined, why, candidates, at
         self.reply = reply or ("which" if candidates else declined)
+
+
+class ForeignError(DeclinedError):
+    """The text is not about the house at all, and so may be passed on."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__("not_a_command", why)
 
 
 class UnableError(DeclinedError):

@@ -11,11 +11,13 @@ from fullcount.core.errors import InputError
 from fullcount.core.home import Snapshot, State, Thing
 from fullcount.core.text import plain
 from fullcount.kinds.home import home_file
-from fullcount.kinds.home.intents import GET_STATE, OFF, ON
+from fullcount.kinds.home.intents import GET_STATE, OFF, ON, USUAL
 from fullcount.models.home_assistant import House
 
 # Enough to show each kind of command, and few enough to read through.
 _MOST_OF_A_DOMAIN = 5
+# Words of an id, a name or a room that make a thing the likely usual one, the most telling first.
+_USUAL_WORDS = ("shopping", "grocer", "thermostat", "living", "lounge", "kitchen", "hall")
 _TURN_ON, _TURN_OFF = "turn on the {}", "switch the {} off"
 # Each domain's wordings, with the intent and the bit of `supported_features` that it takes, if any.
 # A thermostat is only turned off: which mode "on" means depends on the thermostat.
@@ -56,10 +58,34 @@ def files(house: House, starter: Mapping[str, str], notes: list[str]) -> dict[st
         )
     cases = ({"id": str(n), "lang": "en", **case} for n, case in enumerate(_cases(snapshot), 1))
     return {
-        "feature.toml": starter["feature.toml"],
+        "feature.toml": starter["feature.toml"] + _usual(snapshot, notes),
         home_file.FILE: _text(written),
         "cases.jsonl": "".join(json.dumps(case, ensure_ascii=False) + "\n" for case in cases),
     }
+
+
+def _usual(snapshot: Snapshot, notes: list[str]) -> str:
+    """A proposal for each sort that the house has several of, as a guess should act on nothing."""
+    home, lines = snapshot.home, []
+
+    def unlikeliness(thing: Thing) -> tuple[object, ...]:
+        room = home.area[thing.area].name if thing.area else ""
+        said = plain(f"{thing.id} {thing.name} {room}".replace("_", " "))
+        telling = [word not in said for word in _USUAL_WORDS]
+        is_silent = snapshot.state(thing).value == "unavailable" or thing.device_class == "tv"
+        return is_silent, *telling, thing.id
+
+    for key, domain in USUAL.items():
+        alike = sorted((t for t in home.things if t.kind == domain), key=unlikeliness)
+        if len(alike) > 1:
+            lines.append(f"# {key} = {json.dumps(alike[0].id)}\n")
+    if not lines:
+        return ""
+    notes.append("feature.toml proposes what is meant where a command names none; see [usual]")
+    about = (
+        "# Meant where neither a name nor the room tells. Remove the # from a line that is right."
+    )
+    return f"\n{about}\n[usual]\n{''.join(lines)}"
 
 
 def _text(written: Mapping[str, Any]) -> str:

@@ -22,14 +22,18 @@ TARGETLESS = (
     *TIMERS, "HassGetCurrentDate", "HassGetCurrentTime", "HassNevermind", "HassRespond",
     "HassBroadcast", "HassShoppingListAddItem", "HassShoppingListCompleteItem",
 )  # fmt: skip
-# Those that change nothing.
-HARMLESS = frozenset({
-    GET_STATE, "HassClimateGetTemperature", "HassGetWeather", "HassTimerStatus",
-    "HassGetCurrentDate", "HassGetCurrentTime", "HassNevermind", "HassRespond",
-})  # fmt: skip
+GET_TEMPERATURE, GET_WEATHER = "HassClimateGetTemperature", "HassGetWeather"
+GET_TIME, GET_DATE = "HassGetCurrentTime", "HassGetCurrentDate"
+# Those that are answered from the home, and all that change nothing.
+QUESTIONS = frozenset({GET_STATE, GET_TEMPERATURE, GET_WEATHER, GET_TIME, GET_DATE})
+HARMLESS = QUESTIONS | {"HassTimerStatus", "HassNevermind", "HassRespond"}
 # The slots that say what is acted on. The others are values.
 TARGET_SLOTS = frozenset({"name", "area", "floor", "domain", "device_class"})
 
+# The domain of each thing of which a home may name its usual one.
+USUAL = {"speaker": "media_player", "thermostat": "climate", "list": "todo"}
+# What "everything" is. A switch may feed a freezer, and to turn a lock off is to unlock it.
+EVERYTHING = ("light", "fan", "media_player")
 ENTRANCES = frozenset({"garage", "gate", "door"})
 # The classes of binary sensor that tell whether something is open.
 OPENINGS = ("door", "window", "garage_door", "opening")
@@ -81,6 +85,7 @@ SORTS = {
     "list": Sort(("todo",), is_general=True),
     "sensor": Sort(("sensor", "binary_sensor"), is_general=True),
     "person": Sort(("person",), is_general=True),
+    "alarm": Sort(("alarm_control_panel",), is_general=True),
 }  # fmt: skip
 
 

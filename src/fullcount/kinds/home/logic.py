@@ -26,6 +26,7 @@ from fullcount.kinds.home.doors import Doors
 from fullcount.kinds.home.frame import Action, DeclinedError, Frame
 from fullcount.kinds.home.intents import CONFIRM, DECLINED
 from fullcount.kinds.home.names import HouseNames
+from fullcount.kinds.home.questions import topics
 from fullcount.kinds.home.replies import Replies
 from fullcount.kinds.home.selection import Selector
 from fullcount.kinds.home.situation import Situation
@@ -44,6 +45,10 @@ class HomeSpec(Spec):
     language: str | None = None
     # Whether a sensitive step waits for a yes.
     confirms: bool = True
+    # The ids of the usual speaker, thermostat and list.
+    usual: frozenset[str] = frozenset()
+    # Whether there is another agent for what is not about the house.
+    passes_on: bool = False
 
 
 class HomeLogic(Logic):
@@ -62,21 +67,24 @@ class HomeLogic(Logic):
         if new.home == spec.snapshot.home:
             self.spec = replace(spec, snapshot=replace(new, home=spec.snapshot.home))
         else:
-            self.index(new.home, self.spec.language)
+            self._warm(self.index(new.home, self.spec.language)[0])
             self.spec = replace(spec, snapshot=new, parts={**spec.parts, "home": digest(new.home)})
 
     def prefix(self, compact: bool) -> Prefix:
         return self._own.prefix(compact) if self._own else Prefix(())
 
     def fit(self) -> None:
-        names, _ = self.index(self.spec.snapshot.home, self.spec.language)
-        # This loads the network and indexes the names by sound, which no call should wait for.
-        if names.lexicon.pack:
-            network.guess(Tagged("x", names, mishears=True).spans, names, False, False)
+        self._warm(self.index(self.spec.snapshot.home, self.spec.language)[0])
         if code := templates.code_of(self.spec.language):
             templates.load(code)
         if self._own:
             self._own.fit()
+
+    def _warm(self, names: HouseNames) -> None:
+        """Load what is fitted, and index the names for questions and by sound, before any call."""
+        if names.lexicon.pack:
+            network.guess(Tagged("x", names, mishears=True).spans, names, False, False)
+            topics.guess(Tagged("x", names.asking), names.asking)
 
     def index(self, home: Home, language: str | None) -> tuple[HouseNames, Taught]:
         # An entry holds its home, so no other can come to have the same id.
@@ -104,7 +112,14 @@ class HomeLogic(Logic):
                 outcome = replace(own, output=talk.given(plans, text).output)
             elif not own.ok:
                 outcome = replace(own, output=answer.output)
-        return _redacted(outcome) if is_for_code else self.screened(text, context.language, outcome)
+        outcome = (
+            _redacted(outcome) if is_for_code else self.screened(text, context.language, outcome)
+        )
+        # What may hold the door's code is not for another agent's ears.
+        is_unanswered = outcome.output == answer.output and not outcome.redacted
+        if self.spec.passes_on and answer.is_foreign and is_unanswered:
+            return replace(outcome, output={**answer.output, "pass_on": True})
+        return outcome
 
     def screened(self, text: str, language: str | None, outcome: Outcome) -> Outcome:
         code, is_long = DoorCode.of(self._folder), len(text) > MOST_CHARACTERS
@@ -122,7 +137,7 @@ class HomeLogic(Logic):
         names, taught = self.index(snapshot.home, language)
         speaker = next(iter(resolver.speaker_areas(snapshot.home, context.area)), None)
         things, last = (
-            Selector(names, snapshot, speaker),
+            Selector(names, snapshot, speaker, spec.usual),
             self.conversations.take(context.conversation),
         )
         return Dialogue(

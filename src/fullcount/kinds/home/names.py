@@ -6,18 +6,28 @@ from collections.abc import Iterable, Sequence
 from fullcount.commands.lexicon import Lexicon
 from fullcount.commands.names import Names
 from fullcount.commands.target import Term
-from fullcount.core.home import Home
+from fullcount.core.home import Home, Thing
 from fullcount.core.text import fold
-from fullcount.kinds.home.intents import ENTRANCES, SORTS
+from fullcount.kinds.home.intents import ENTRANCES, OPENED, SORTS, SWITCHED
 
 # A plug is often named after what it feeds.
 _STAND_INS = ("switch", "input_boolean", "fan", "water_heater")
+# A stem as short as this is also that of some common word.
+_SHORT = 3
 
 
 class HouseNames(Names):
     def __init__(self, home: Home, lexicon: Lexicon) -> None:
         super().__init__(home, lexicon)
         self._domains: dict[str, list[str]] = {}
+
+    @functools.cached_property
+    def asking(self) -> "HouseNames":
+        """The same names in the words of questions, for a language that has a pack."""
+        return HouseNames(self.home, self.lexicon.asking)
+
+    def sorted(self, ids: Iterable[str]) -> list[Thing]:
+        return [self.home.thing[one] for one in sorted(ids)]
 
     def domains_with(self, stem: str) -> list[str]:
         """Of the things that have the word in a name, if they are of few."""
@@ -40,6 +50,16 @@ class HouseNames(Names):
         named = self.of_classes(ENTRANCES).union(*garages)
         covers = (self.home.thing[one] for one in named & self.in_domain["cover"])
         return {thing.id for thing in covers if thing.device_class in (None, *ENTRANCES)}
+
+    @functools.cached_property
+    def heads(self) -> set[str]:
+        """The last words of the names of devices that have no word for their kind: "lantern"."""
+        named = self.things.whole.items()
+        devices = self.of_domains((*SWITCHED, *OPENED, "lock"))
+        plain = (stems[-1] for stems, ids in named if not devices.isdisjoint(ids))
+        return {
+            one for one in plain if len(one) > _SHORT and not self.lexicon.entry(self.words[one])
+        }
 
     @functools.cached_property
     def doors(self) -> set[str]:

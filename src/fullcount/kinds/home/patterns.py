@@ -1,5 +1,5 @@
-"""Requests that a pack's own phrases and patterns read: timers, the time and the weather, and those
-that carry words of the speaker's own, such as an item for a list, a song or an announcement."""
+"""Requests that a pack's own phrases and patterns read: timers, "never mind", and those that carry
+words of the speaker's own, such as an item for a list, a song or an announcement."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -17,12 +17,6 @@ from fullcount.kinds.home.verbs import verbs_of
 
 _PLAY = "HassMediaSearchAndPlay"
 _SLOTS = {_PLAY: "search_query", "HassBroadcast": "message"}
-_TOPICS = {
-    "clock": "HassGetCurrentTime",
-    "date": "HassGetCurrentDate",
-    "weather": "HassGetWeather",
-    "nevermind": "HassNevermind",
-}
 _ENDS = " .!?,。！？，"
 
 
@@ -33,7 +27,7 @@ def proposals(
     was_timer = last is not None and last.frames[-1].action.intent in TIMERS
     if timers.is_about_timer(said) or (was_timer and timers.is_more_time(said)):
         yield "timer", partial(timers.frame, said, names)
-    for frame in filter(None, chain([_topic(said, names)], _free_text(said, names))):
+    for frame in filter(None, chain([_nevermind(said)], _free_text(said, names))):
         yield min(verbs_of(frame.action.intent or "", {}, None)), frame.marked
 
 
@@ -89,18 +83,11 @@ def _is_title(spans: Sequence[Span]) -> bool:
     return not any((is_qualified, is_joined, is_placed, is_general, is_thing))
 
 
-def _topic(said: Tagged, names: HouseNames) -> Frame | None:
-    topic = next((topic for topic in _TOPICS if topic in said.cues), None)
-    if topic is None or "verb" in said.cues or any(span.is_unknown for span in said.spans):
-        return None
-    if topic != "nevermind" and "later" in said.cues:
-        return None
-    named = target_of([span for span in said.spans if not span.cues])
-    if topic == "weather":
-        is_own = named.spelt & names.of_domains(["weather"])
-        return Frame(Action(intent=_TOPICS[topic]), named if is_own else Target())
-    is_more = named.terms or said.cues & cues.VERBS - {"cancel", "stop"}
-    return None if is_more else Frame(Action(intent=_TOPICS[topic]))
+def _nevermind(said: Tagged) -> Frame | None:
+    is_more = said.cues & {"verb", *cues.VERBS - {"cancel", "stop"}}
+    is_alone = all(span.cues or span.is_value or span.seconds for span in said.spans)
+    is_so = "nevermind" in said.cues and is_alone and not is_more
+    return Frame(Action(intent="HassNevermind")) if is_so else None
 
 
 def _free_text(said: Tagged, names: HouseNames) -> Iterator[Frame]:

@@ -1,16 +1,22 @@
 """A language's sentences, with things named so that a listener can tell them apart."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
+from itertools import count
 from typing import Any
 
 from fullcount.commands.lexicon import Lexicon
 from fullcount.core.home import Home, Thing
+from fullcount.core.text import fold, plain
 from fullcount.language import pack
+from fullcount.language.home import phrases
 
 # Nobody listens to a longer list.
 _MOST_NAMED = 4
+_KEPT_SOUNDS = 5_000
 
 
 @dataclass(frozen=True)
@@ -34,39 +40,82 @@ class Phrasing:
         words = (self.lexicon.pack or pack.default()).home.states
         return words.get(value, value.replace("_", " "))
 
+    def dated(self, day: date) -> str:
+        own = (self.lexicon.pack or pack.default()).questions
+        names = own if own.weekdays else pack.default().questions
+        weekday, month = names.weekdays[day.weekday()], names.months[day.month - 1]
+        weekday, month = (next(phrases(written)) for written in (weekday, month))
+        return self.say("date", weekday=weekday, day=day.day, month=month)
+
+    def day(self, day: date, today: date) -> str:
+        key = {0: "today", 1: "tomorrow"}.get((day - today).days)
+        return self.say(key) if key else self.dated(day)
+
+    def joined(self, words: Sequence[str]) -> str:
+        """With spaces between them, unless the script has none."""
+        return ("" if all(map(self._syllable, words)) else " ").join(words)
+
     def named(self, things: Sequence[Thing], is_whole: bool = False) -> str:
         """With `is_whole`, however many there are."""
-        return self._listed(self._labels(things), "and", is_whole)
+        return self.listed(self.labels(things), "and", None if is_whole else _MOST_NAMED)
 
     def choices(self, things: Sequence[Thing]) -> str:
-        """By room where that tells them apart, and else by name."""
+        """By room where that tells them apart, and else by name. No two sound the same."""
         rooms = [self._room(thing) for thing in things]
-        is_one_name = len({thing.name for thing in things}) == 1 and len(set(rooms)) == len(rooms)
-        is_long = len(things) > _MOST_NAMED and len(set(rooms)) > 1
-        is_by_room = len(things) > 1 and all(rooms) and (is_one_name or is_long)
-        return self._listed([*dict.fromkeys(rooms)] if is_by_room else self._labels(things), "or")
+        heard = {self._sound(room): room for room in rooms}
+        is_one_name = len({self._sound(thing.name) for thing in things}) == 1
+        is_long = len(things) > _MOST_NAMED and len(heard) > 1
+        is_by_room = all(rooms) and ((is_one_name and len(heard) == len(rooms) > 1) or is_long)
+        return self.listed(
+            [*heard.values()] if is_by_room else self.labels(things), "or", _MOST_NAMED
+        )
 
-    def _labels(self, things: Sequence[Thing]) -> list[str]:
-        """Namesakes get their rooms, and if that is not enough, numbers."""
-        names = Counter(thing.name for thing in things)
-        labels = [
-            f"{self._room(thing)} {thing.name}".strip() if names[thing.name] > 1 else thing.name
-            for thing in things
-        ]
-        repeats, seen = Counter(labels), Counter[str]()
+    def labels(
+        self, things: Sequence[Thing], in_home: bool = False, with_rooms: bool = False
+    ) -> list[str]:
+        """Things that sound alike get their rooms, and if that is not enough, numbers. With
+        `in_home`, so does one that has a namesake anywhere."""
+        sounds = Counter(self._sound(thing.name) for thing in things)
+        names = Counter(thing.name for thing in self.home.things) if in_home and things else sounds
+
+        def placed(thing: Thing) -> str:
+            room = self._room(thing)
+            is_shared = sounds[self._sound(thing.name)] > 1 or (in_home and names[thing.name] > 1)
+            is_wanted = (is_shared or with_rooms) and fold(room) not in fold(thing.name)
+            is_wanted &= is_shared or {*plain(room).split()[:1]}.isdisjoint(
+                plain(thing.name).split()
+            )
+            return f"{room} {thing.name}" if is_wanted else thing.name
+
+        labels = list(map(placed, things))
+        heard = Counter(map(self._sound, labels))
         for at, label in enumerate(labels):
-            if repeats[label] > 1:
-                seen[label] += 1
-                labels[at] = f"{things[at].name} {seen[label]}"
+            if heard[self._sound(label)] > 1:
+                numbered = (f"{things[at].name} {number}" for number in count(1))
+                labels[at] = next(one for one in numbered if self._sound(one) not in heard)
+                heard[self._sound(labels[at])] = 1
         return labels
+
+    def listed(self, labels: list[str], joint: str, most: int | None) -> str:
+        if most and len(labels) > most:
+            labels = [*labels[: most - 1], self.say("more", count=len(labels) - most + 1)]
+        if len(labels) < 2 or not self.lexicon.pack:
+            return ", ".join(labels)
+        return self.say(joint, first=", ".join(labels[:-1]), last=labels[-1])
 
     def _room(self, thing: Thing) -> str:
         return self.home.area[thing.area].name if thing.area else ""
 
-    def _listed(self, labels: list[str], joint: str, is_whole: bool = False) -> str:
-        if len(labels) > _MOST_NAMED and not is_whole:
-            rest = self.say("more", count=len(labels) - _MOST_NAMED + 1)
-            labels = [*labels[: _MOST_NAMED - 1], rest]
-        if len(labels) < 2 or not self.lexicon.pack:
-            return ", ".join(labels)
-        return self.say(joint, first=", ".join(labels[:-1]), last=labels[-1])
+    def _syllable(self, word: str) -> str | None:
+        return self.lexicon.pack.syllable(word[:1]) if self.lexicon.pack else None
+
+    def _sound(self, label: str) -> str:
+        return _sound(label, self.lexicon)
+
+
+@functools.lru_cache(_KEPT_SOUNDS)
+def _sound(label: str, lexicon: Lexicon) -> str:
+    """What is left of it without letter case, spaces, and the spelling of numbers and sounds."""
+    words = (token.text for token in lexicon.tokens(label.replace("_", " ")))
+    heard = ((lexicon.pack and lexicon.pack.syllable(word)) or word for word in words)
+    return "".join(lexicon.sound(one) if one.isalpha() else f" {one} " for one in heard)

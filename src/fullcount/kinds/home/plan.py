@@ -5,11 +5,30 @@ from dataclasses import dataclass
 
 from fullcount.core.home import Snapshot, Thing
 from fullcount.kinds.home import abilities, actions, groups
-from fullcount.kinds.home.frame import DeclinedError, Frame, Step, Unable, UnableError
-from fullcount.kinds.home.intents import HARMLESS, OFF, ON
+from fullcount.kinds.home.frame import DeclinedError, Frame, Question, Step, Unable, UnableError
+from fullcount.kinds.home.intents import (
+    GET_DATE,
+    GET_STATE,
+    GET_TEMPERATURE,
+    GET_TIME,
+    GET_WEATHER,
+    HARMLESS,
+    OFF,
+    ON,
+)
+from fullcount.kinds.home.questions import findings
 from fullcount.kinds.home.selection import Selection
 
 _SETTING = frozenset({ON, OFF, *(scale.intent for scale in actions.SCALES.values())})
+_RAW_STATES = {
+    **{one: {"open": "open", "closed": "closed"} for one in ("cover", "valve")},
+    "lock": {"locked": "locked", "unlocked": "unlocked", "closed": "locked", "open": "unlocked"},
+    "binary_sensor": {
+        **dict.fromkeys(("on", "open", "unlocked", "detected"), "on"),
+        **dict.fromkeys(("off", "closed", "locked", "clear"), "off"),
+    },
+    "person": {"home": "home", "away": "not_home"},
+}
 
 
 @dataclass(frozen=True)
@@ -24,9 +43,24 @@ class Plan:
     # The things that get one, but in a state in which it will not be felt.
     unaffected: Sequence[Thing] = ()
 
+    @property
+    def question(self) -> Question | None:
+        return self.selection.question or self.frame.question
+
+    def spoken_of(self, snapshot: Snapshot) -> Sequence[Thing]:
+        """What "it" or "them" means in the next turn: of a question, what the answer names."""
+        things, question = self.selection.things, self.selection.question
+        if not question or len(things) < 2:
+            return things
+        told = findings.of(question, things, snapshot).told
+        is_one_of_them = question.manner == "whether" and not question.is_plural
+        return () if is_one_of_them and len(told) > 1 else told or things
+
 
 def make(frame: Frame, selection: Selection, snapshot: Snapshot, speaker: str | None) -> Plan:
     """Raises DeclinedError if no step is left."""
+    if selection.question:
+        return Plan(frame, selection, _asking(selection.question, selection.things))
     if not selection.things:
         return Plan(frame, selection, [_without_thing(frame, snapshot, speaker)])
     steps, left_out, errors = list[Step](), list[Unable](), list[DeclinedError]()
@@ -57,6 +91,28 @@ def check_agree(plans: Sequence[Plan], snapshot: Snapshot) -> None:
     }
     if len(wanted) > len({(target, slot) for target, slot, _ in wanted}):
         raise DeclinedError("unsupported", "one thing is to be set in two ways")
+
+
+def _asking(question: Question, things: Sequence[Thing]) -> list[Step]:
+    """Home Assistant's nearest intents. The reply does not depend on what it answers to them."""
+
+    def step(thing: Thing) -> Step:
+        if thing.kind == "weather" or (thing.kind == "climate" and not question.states):
+            return Step(GET_WEATHER if thing.kind == "weather" else GET_TEMPERATURE, {}, thing)
+        state = _spelt(question, thing)
+        return Step(GET_STATE, {"state": state} if state else {}, thing)
+
+    if things:
+        return list(map(step, things))
+    is_clock, is_date = (f"about:{one}" in question.cues for one in ("clock", "date"))
+    return [Step(GET_TIME)] * is_clock + [Step(GET_DATE)] * (is_date or not is_clock)
+
+
+def _spelt(question: Question, thing: Thing) -> str | None:
+    """The state that is asked about, if the thing has such a one in Home Assistant."""
+    own = _RAW_STATES.get(thing.kind or "", {"on": "on", "off": "off"})
+    found = (own[one] for one in sorted(question.asked) if one in own)
+    return next(found, None) if len(question.states) == 1 else None
 
 
 def _without_thing(frame: Frame, snapshot: Snapshot, speaker: str | None) -> Step:

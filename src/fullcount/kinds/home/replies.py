@@ -1,6 +1,5 @@
 """Say what was allowed: the calls for Home Assistant, and a short reply that is true."""
 
-import datetime
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,15 +7,16 @@ from types import SimpleNamespace
 from typing import Any
 
 from fullcount.core.home import Thing
-from fullcount.kinds.home import groups, later, states, templates
+from fullcount.kinds.home import groups, later, templates
 from fullcount.kinds.home.doors import Doors
 from fullcount.kinds.home.frame import DeclinedError, Step, Unable, UnableError
-from fullcount.kinds.home.intents import GET_STATE, HARMLESS, OFF, ON, OPENED, STARTED
+from fullcount.kinds.home.intents import GET_DATE, HARMLESS, OFF, ON, OPENED, STARTED
 from fullcount.kinds.home.phrasing import Phrasing
 from fullcount.kinds.home.plan import Plan
 from fullcount.kinds.home.policy import Allowed
+from fullcount.kinds.home.questions import answers, facts
+from fullcount.kinds.home.questions.telling import Teller
 from fullcount.kinds.home.selection import Selector
-from fullcount.kinds.home.states import States
 
 Call = dict[str, Any]
 _BY_DOMAIN = {
@@ -42,8 +42,8 @@ class Replies:
         return Phrasing(self.selector.names.home, self.selector.names.lexicon)
 
     @functools.cached_property
-    def _states(self) -> States:
-        return States(self.selector.snapshot, self.phrasing, self.doors)
+    def _teller(self) -> Teller:
+        return Teller(self.selector.snapshot, self.phrasing)
 
     def calls(self, allowed: Allowed) -> list[Call]:
         """Each names one entity by its id, so that it cannot reach past its `targets`."""
@@ -63,7 +63,7 @@ class Replies:
     def done(self, allowed: Allowed) -> str:
         plans = allowed.plans
         said = [self.phrasing.say("later")] if plans[0].frame.delay else self._sentences(plans)
-        said.append(self._states.each([thing for plan in plans for thing in plan.unaffected]))
+        said.append(self._teller.each([thing for plan in plans for thing in plan.unaffected]))
         said.append(self._left_out([one for plan in plans for one in plan.left_out]))
         return " ".join(filter(None, dict.fromkeys(said)))
 
@@ -101,7 +101,7 @@ class Replies:
             key = "is" if one.why == "unavailable" else one.why
             alike.setdefault((key, tuple(one.values.items())), {})[one.thing] = None
         return " ".join(
-            self._states.each([*things], is_whole=True)
+            self._teller.each([*things])
             if key == "is"
             else self.phrasing.say(key, what=self.phrasing.named([*things], True), **dict(values))
             for (key, values), things in alike.items()
@@ -115,21 +115,23 @@ class Replies:
         for at, plan in enumerate(plans):
             for step in plan.steps:
                 domain = (step.thing.kind or "") if step.thing else ""
-                key = _BY_DOMAIN.get((step.intent, domain), step.intent)
+                key = "" if step.thing and plan.question else step.intent
                 apart = at if step.intent in HARMLESS else step.slots.get("item")
-                alike.setdefault((key, apart), (plan, []))[1].append(step)
+                alike.setdefault((_BY_DOMAIN.get((key, domain), key), apart), (plan, []))[1].append(
+                    step
+                )
         return [self._sentence(key, plan, steps) for (key, _), (plan, steps) in alike.items()]
 
     def _sentence(self, key: str, plan: Plan, steps: Sequence[Step]) -> str:
         things, slots = [*dict.fromkeys(s.thing for s in steps if s.thing)], steps[0].slots
-        if key == "HassClimateGetTemperature":
-            return self._states.temperatures(things)
-        if key in (GET_STATE, "HassGetWeather"):
-            return self._states.answer(things, slots.get("state"), plan.frame.manner)
+        if plan.question and things:
+            return answers.of(self._teller, plan.question, things)
+        if plan.question and key == GET_DATE:
+            return answers.the_date(self._teller, plan.question)
         is_whole = any(map(self.doors.has, things))
         what = self._as_a_whole(plan, things) or self.phrasing.named(things, is_whole)
-        key = key if self.phrasing.has(key) else "done"
-        return self.phrasing.say(key, what=what, now=self._now(), item=slots.get("item", ""))
+        key, now = key if self.phrasing.has(key) else "done", self.selector.snapshot.now()
+        return self.phrasing.say(key, what=what, now=now, item=slots.get("item", ""))
 
     def _as_a_whole(self, plan: Plan, things: Sequence[Thing]) -> str | None:
         """Such as "the lights in the den", if they are all of those and none was named."""
@@ -145,19 +147,17 @@ class Replies:
             return None
         return self.phrasing.say(key, place=area and area.name.lower())
 
-    def _now(self) -> datetime.datetime:
-        return datetime.datetime.now(self.selector.snapshot.time_zone)
-
     def _own(self, plan: Plan) -> str | None:
         """Home Assistant's reply, for a language with no pack, where all that it needs is known."""
         first, snapshot = plan.steps[0], self.selector.snapshot
         things, asked = [s.thing for s in plan.steps if s.thing], first.slots.get("state")
         if not self.code or self.phrasing.lexicon.pack or first.intent in _NEEDS_ITS_DATA:
             return None
-        found = [states.holds(asked, thing, snapshot) if asked else True for thing in things]
-        is_unsure = None in found or not all(map(self._states.worded, things))
+        found = [facts.is_in([asked], thing, snapshot) if asked else True for thing in things]
+        is_unsure = None in found or not all(map(self._teller.worded, things))
         # Its replies may cut a list short, and speak of a whole room.
         is_long = len(things) > 1 and any(map(self.doors.has, things))
+        is_unsure |= any(thing.kind in ("todo", "calendar") for thing in things)
         if (first.intent in HARMLESS and (is_unsure or is_long)) or plan.left_out:
             return None
         written = templates.load(self.code).responses.get(first.intent, {})
@@ -176,7 +176,8 @@ class Replies:
             "matched": [one for one, is_so in zip(shown, found, strict=True) if is_so],
             "unmatched": [one for one, is_so in zip(shown, found, strict=True) if not is_so],
         }
-        slots = {**plan.steps[0].slots, "time": self._now().time(), "date": self._now().date()}
+        now = self.selector.snapshot.now()
+        slots = {**plan.steps[0].slots, "time": now.time(), "date": now.date()}
         slots |= {"name": shown[0].name, **self._places(things[0])} if shown else {}
         try:
             template = _compiled(written[plan.frame.response or "default"])
@@ -198,7 +199,7 @@ class Replies:
             name=thing.name,
             domain=thing.kind,
             state=state.value,
-            state_with_unit=self._states.worded(thing),
+            state_with_unit=self._teller.worded(thing),
             attributes=dict(state.attributes),
         )
 

@@ -1,6 +1,6 @@
 """Of the things that a frame's words resolve to, pick by the speaker's room and by their states."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,24 +10,25 @@ from fullcount.commands.target import Target, Term
 from fullcount.core.home import Snapshot, State, Thing
 from fullcount.kinds.home import abilities, actions, groups
 from fullcount.kinds.home.abilities import BUILT_IN
-from fullcount.kinds.home.frame import Action, DeclinedError, Frame, Unable, UnableError
-from fullcount.kinds.home.intents import GET_STATE, HARMLESS, OFF, ON, OPENINGS, STARTED, TARGETLESS
+from fullcount.kinds.home.frame import Action, DeclinedError, Frame, Question, Unable, UnableError
+from fullcount.kinds.home.intents import (
+    EVERYTHING,
+    GET_STATE,
+    HARMLESS,
+    OFF,
+    ON,
+    STARTED,
+    TARGETLESS,
+)
 from fullcount.kinds.home.names import HouseNames
+from fullcount.kinds.home.questions import meaning
+from fullcount.kinds.home.questions.picking import Picker
 
-# What "everything" is. A switch may feed a freezer, and to turn a lock off is to unlock it.
-_EVERYTHING = ("light", "fan", "media_player")
 # A room's things of these kinds go together, in a language that has no plural to say so.
 _MASS = {"light", "fan", "cover", "blind", "curtain", "shade", "shutter", "window"}
 _IDLE = {"off", "closed", "locked", "docked", "idle", "standby", "unavailable", "unknown", None}
-_SENSED = {"temperature": "temperature", "degrees": "temperature", "humidity": "humidity"}
 _NEED_A_THING = {"on", "off", "toggle", "open", "close"}
 _TRIED = 8
-_ASKED_OF = {
-    "lock": ("lock", "binary_sensor"),
-    "unlock": ("lock", "binary_sensor"),
-    "open": ("cover", "valve", "binary_sensor", "lock"),
-    "close": ("cover", "valve", "binary_sensor", "lock"),
-}
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Selection:
     is_named: bool = True
     # The name of the room that a vacuum is to clean.
     room: str | None = None
+    # What is asked of them, as those things let it be understood.
+    question: Question | None = None
 
 
 @dataclass(frozen=True)
@@ -49,16 +52,20 @@ class Selector:
     snapshot: Snapshot
     # The id of the speaker's area.
     speaker: str | None
+    # The ids of the speaker, thermostat and list that are meant where nothing else tells.
+    usual: Collection[str] = ()
 
     def select(self, frame: Frame) -> Selection:
         """Raises DeclinedError if nothing fits, or too much does."""
         action, target = frame.action, frame.target
+        if action.question:
+            return self._asked(action.question, target)
         if action.intent and (action.intent in TARGETLESS or action.intent not in BUILT_IN):
             return Selection()
         weather = self.names.of_domains(["weather"]) if action.intent == "HassGetWeather" else ()
         if weather and target.is_empty:
             # Home Assistant takes its first weather entity, and so does this.
-            return Selection(self._things({min(weather)}))
+            return Selection(self.names.sorted({min(weather)}))
         found = self._candidates(frame)
         excepted = self._excepted(frame, found)
         if found.ids.isdisjoint(excepted):
@@ -75,11 +82,20 @@ class Selector:
         is_named = bool(found.own or target.spelt or target.known.things)
         return Selection(things, bool(rivals) or is_misheard, rivals, is_named)
 
+    def _asked(self, question: Question, target: Target) -> Selection:
+        names = self.names.asking
+        if question.topic == "state":
+            question, target = meaning.of(question, target, names, self.snapshot)
+        picker = Picker(names, self.snapshot, question, self.speaker, self.usual)
+        return Selection(picker.pick(target), question=question)
+
     def _excepted(self, frame: Frame, found: Match) -> set[str]:
         """What the words leave out. An exception within the speaker's room keeps to that room."""
         target, here = frame.target, self._in_speakers_room()
         named = set[str]().union(*(self._left_out(some, found) for some in target.without))
-        excepted = {one for t in self._things(named) for one in groups.targets(self.snapshot, t)}
+        excepted = {
+            one for t in self.names.sorted(named) for one in groups.targets(self.snapshot, t)
+        }
         is_bounded = found.is_placed or target.cues & cues.EVERY_ONE
         if excepted and not is_bounded and excepted <= here and found.ids & here - excepted:
             excepted |= found.ids - here
@@ -91,17 +107,14 @@ class Selector:
         """With those chosen, the doors that the words fit as well or better."""
         ids = {thing.id for thing in chosen}
         if (spelt := target.spelt & self.names.entrances) and not ids <= target.spelt:
-            return self._things(spelt | ids)
+            return self.names.sorted(spelt | ids)
         is_bare = [term.kind for term in target.terms] == ["door"] and not target.spelt
         is_far = all(one.kind == "cover" and one.area != (self.speaker or "") for one in chosen)
         locks = self.names.of_domains(["lock"]) if is_bare and is_far else set()
-        return [*self._things(locks), *chosen] if locks else []
+        return [*self.names.sorted(locks), *chosen] if locks else []
 
     def _in_speakers_room(self) -> set[str]:
         return self.names.in_places([self.speaker] if self.speaker else [])
-
-    def _things(self, ids: Iterable[str]) -> list[Thing]:
-        return [self.names.home.thing[one] for one in sorted(ids)]
 
     def _intent(self, frame: Frame, things: Sequence[Thing]) -> str:
         """What the action comes to for the first of the things that it means anything for."""
@@ -144,37 +157,29 @@ class Selector:
         return DeclinedError("unknown", f"the {'place' if is_placed else 'home'} has none")
 
     def _able(self, action: Action) -> set[str]:
-        """The things that the action can be done to, or that can be in the state asked about."""
+        """The things that the action can be done to."""
         names = self.names
-        if action.verb != "ask" and action.intent != GET_STATE:
-            return names.of_domains(actions.domains(action))
-        asked = [domain for cue in action.cues for domain in _ASKED_OF.get(cue, ())]
-        if not asked or action.cues & {"on", "off", *cues.UNITS}:
+        if action.intent == GET_STATE:
             return set(names.home.thing) - names.of_domains(STARTED)
-        sensed = ("lock",) if action.cues & {"lock", "unlock"} else (*OPENINGS, "binary_sensor")
-        return names.of_domains(asked) - (
-            names.in_domain["binary_sensor"] - names.of_classes(sensed)
-        )
+        return names.of_domains(actions.domains(action))
 
     def _named(self, frame: Frame, able: set[str]) -> Match:
         action, target, names = frame.action, frame.target, self.names
         if not target.kinds and not target.known.things:
             for domains in actions.implied_domains(action):
-                found = resolver.match(names, target, able & self._sensing(frame, domains))
+                found = resolver.match(names, target, able & names.of_domains(domains))
                 if found.ids:
                     return found
         found = resolver.match(names, target, able)
         if frame.mode and not found.is_exact:
             found.ids = self._heating_or_cooling(frame, found, able)
-        things = self._things(found.ids)
+        things = self.names.sorted(found.ids)
         if len({thing.kind for thing in things}) > 1:
             # A door that opens by itself is opened, rather than unlocked. A sensor named after a
             # machine is not the machine, and a scene is started only by a name of its own.
             lesser = {"sensor", "binary_sensor", "automation", *STARTED}
             lesser |= {"lock"} if found.own or found.is_placed else set()
-            is_all = target.cues & {"all"} or any(term.is_plural for term in target.terms)
-            if not (action.is_question and is_all):
-                found.ids = {t.id for t in things if t.kind not in lesser} or found.ids
+            found.ids = {t.id for t in things if t.kind not in lesser} or found.ids
         return found
 
     def _heating_or_cooling(self, frame: Frame, found: Match, able: set[str]) -> set[str]:
@@ -206,29 +211,17 @@ class Selector:
                 own = names.entrances & (called | names.of_classes(["garage", "gate"]))
                 return Match(found.ids & own, own=target.terms)
         for domains in _implied_domains(action, target):
-            among = able & self._sensing(frame, domains)
+            among = able & names.of_domains(domains)
             if domains == ("vacuum",) and target.terms:
                 areas, floors, _ = resolver.places(names, target.terms)
                 return Match(among, areas, floors)
             if (found := resolver.match(names, target, among)).ids:
-                is_elsewhere = self.speaker and not found.ids & self._in_speakers_room()
-                if action.verb == "ask" and not target.terms and is_elsewhere:
-                    near = self._sensing(frame, ("sensor",)) & self._in_speakers_room()
-                    found.ids = near or found.ids
                 return found
         return Match(set())
 
-    def _sensing(self, frame: Frame, domains: tuple[str, ...]) -> set[str]:
-        found = self.names.of_domains(domains)
-        if domains == ("sensor",):
-            return found & self.names.of_classes(
-                _SENSED[c] for c in frame.action.cues & _SENSED.keys()
-            )
-        return found
-
     def _keep_to_speaker(self, found: Match) -> None:
         """A thermostat, a vacuum or a thing with no room serves the speaker from anywhere."""
-        things = self._things(found.ids)
+        things = self.names.sorted(found.ids)
         is_roving = all(t.kind in ("climate", "vacuum") or not t.area for t in things)
         if self.speaker and (here := found.ids & self._in_speakers_room()):
             found.ids, found.areas = here, {self.speaker}
@@ -245,7 +238,7 @@ class Selector:
         raise DeclinedError("unknown", "what is to be left out is not known")
 
     def _in_state(self, ids: set[str], state: str) -> set[str]:
-        values = {thing.id: self.snapshot.state(thing).value for thing in self._things(ids)}
+        values = {thing.id: self.snapshot.state(thing).value for thing in self.names.sorted(ids)}
         if state == "on":
             return {one for one, value in values.items() if value not in _IDLE}
         return {one for one, value in values.items() if value == state}
@@ -267,17 +260,17 @@ class Selector:
             raise DeclinedError("ambiguous", "several rooms have that name")
         floor = home.area[rooms[0]].floor
         near = found.ids & self.names.in_places((), [floor] if floor else [])
-        things = self._things(found.ids & self.names.in_places(rooms) or near or found.ids)
+        things = self.names.sorted(found.ids & self.names.in_places(rooms) or near or found.ids)
         if len(things) > 1:
             raise DeclinedError("ambiguous", "the home has several vacuums", things)
         return Selection(things, room=home.area[rooms[0]].name)
 
     def _narrowed(self, frame: Frame, found: Match) -> Selection:
-        action, target, things = frame.action, frame.target, self._things(found.ids)
+        target, things = frame.target, self.names.sorted(found.ids)
         intent = self._intent(frame, things)
         if things[0].kind == "media_player":
             self._check_playing(frame, intent, things)
-        if len(things) == 1 or _is_for_all(action, target):
+        if len(things) == 1 or _is_for_all(target):
             return Selection(things)
         is_plural = self._is_plural(frame, found, things)
         if things[0].kind == "media_player" and intent not in (ON, OFF, *HARMLESS):
@@ -293,7 +286,7 @@ class Selector:
         target = frame.target
         is_many_rooms = len(found.areas) > 1 and not any(t.is_plural for t in _rooms(target))
         if not found.is_placed or is_many_rooms:
-            if _is_house_wide(frame, things[0], is_plural) and not is_many_rooms:
+            if _is_house_wide(target, things[0], is_plural) and not is_many_rooms:
                 return Selection(things, rivals=things)
             things = _preferring(things, lambda t: t.area == self.speaker and bool(t.area))
         is_together = len({thing.area for thing in things}) == 1
@@ -309,7 +302,13 @@ class Selector:
             things = _preferring(things, lambda t: said in self.names.things.wordings[t.id])
         if len(things) == 1:
             return Selection(things)
-        if len(active := self._by_state(intent, things, is_plural)) > 1:
+        active = self._by_state(intent, things, is_plural)
+        if len(active) > 1 and not (is_plural or frame.target.known.things):
+            # The usual one is not meant if it is already off while another is on.
+            running = _preferring(active, lambda t: self.snapshot.state(t).value not in _IDLE)
+            usual = [t for t in (running if intent == OFF else active) if t.id in self.usual]
+            active = usual if all(term.kind for term in frame.target.terms) and usual else active
+        if len(active) > 1:
             raise DeclinedError("ambiguous", "more than one thing fits", things)
         return Selection(active, rivals=things)
 
@@ -383,32 +382,20 @@ class Selector:
 def _implied_domains(action: Action, target: Target) -> list[tuple[str, ...]]:
     """What an action that names no thing is about, with what "everything" adds to that."""
     implied = actions.implied_domains(action)
-    if not target.cues & {"everything", "all"} or action.verb not in ("off", "ask"):
-        return implied
-    is_opened = action.cues & {"open", "close"} and not action.cues & {"on", "off"}
-    asked = ("cover", "lock", "binary_sensor") if is_opened else (*_EVERYTHING, "switch")
-    return [*implied, _EVERYTHING if action.verb == "off" else asked]
+    is_all = target.cues & {"everything", "all"} and action.verb == "off"
+    return [*implied, EVERYTHING] if is_all else implied
 
 
-def _is_for_all(action: Action, target: Target) -> bool:
-    is_counted = action.is_question and {*target.cues, *action.cues} & {"any", "howmany"}
+def _is_for_all(target: Target) -> bool:
     is_by_state = cues.value_of(target.cues, "only")
-    return any(
-        (
-            target.cues & cues.EVERY_ONE,
-            target.without,
-            target.known.is_all,
-            is_by_state,
-            is_counted,
-        )
+    return bool(
+        target.cues & cues.EVERY_ONE or target.without or target.known.is_all or is_by_state
     )
 
 
-def _is_house_wide(frame: Frame, first: Thing, is_plural: bool) -> bool:
-    """With no place named, the locks are all the home's, and so is what a question asks about."""
-    if first.kind == "lock":
-        return is_plural or frame.target.is_empty
-    return is_plural and frame.action.verb == "ask"
+def _is_house_wide(target: Target, first: Thing, is_plural: bool) -> bool:
+    """With no place named, the locks are all the home's."""
+    return first.kind == "lock" and (is_plural or target.is_empty)
 
 
 def _is_cleaning(action: Action) -> bool:

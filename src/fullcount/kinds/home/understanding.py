@@ -13,6 +13,7 @@ from fullcount.kinds.home import (
     patterns,
     ranking,
 )
+from fullcount.kinds.home.by_questions import Asking
 from fullcount.kinds.home.frame import Action, DeclinedError, Delay, Form, Frame
 from fullcount.kinds.home.learned import Command
 from fullcount.kinds.home.ranking import Reading
@@ -88,7 +89,8 @@ class Understanding:
             readings.append(self._for_later(delay))
         so_far = ranking.best(readings)
         template = None if self._is_settled(so_far) else self._by_template(said, whole)
-        return ranking.best([*readings, template]) if template else so_far
+        best = ranking.best([*readings, template]) if template else so_far
+        return Asking(situation, whole).over(best)
 
     def _is_settled(self, best: Reading) -> bool:
         """Whether no template need be tried. One knows nothing of the last turn, and a pattern with

@@ -1,0 +1,163 @@
+"""Read a text as a question on one topic."""
+
+from dataclasses import replace
+from datetime import date
+
+from fullcount.commands import cues
+from fullcount.commands.tagging import Span, cues_of, target_of
+from fullcount.commands.target import Target
+from fullcount.kinds.home.frame import Action, DeclinedError, ForeignError, Frame, Question
+from fullcount.kinds.home.questions import of_state, periods
+from fullcount.kinds.home.questions.words import (
+    NO_SPAN,
+    Words,
+    is_bare,
+    is_measure,
+    states_of,
+    values,
+)
+
+_OF_WEATHER = frozenset({"sky", "about", "measure", *periods.CUES})
+# Words with these cues may be part of an item or an event.
+_IN_TITLES = frozenset({"measure", "about"})
+_OF_TIME = frozenset({"about:clock", "about:date"})
+# The first of these cues that a question has gives its manner.
+_MANNERS = {"most": "most", "least": "least", "howmany": "count", "which": "which", "any": "any"}
+
+
+def frames(words: Words, today: date) -> list[Frame]:
+    """Raises DeclinedError if it is no such question."""
+    found = cues_of([span for span in words.said.spans if not span.spelt])
+    if found & {"how", "timer"}:
+        raise DeclinedError("not_a_command", "no state of the home answers that")
+    base = Question(
+        words.topic,
+        next((manner for cue, manner in _MANNERS.items() if cue in found), "whether"),
+        period=periods.of(words.said.spans, today),
+        cues=words.said.cues,
+        is_clear=not found & {"not", "or", "doubt"},
+    )
+    if words.topic == "time":
+        return [_frame(_of_time(words, base, today), Target())]
+    read = {"state": of_state.read, "weather": _of_weather}.get(words.topic, _of_contents)
+    return [_frame(question, target) for question, target in read(words, base)]
+
+
+def following(words: Words, before: Frame, today: date) -> list[Frame]:
+    """The last question again, if these words only name another day, place or thing."""
+    question, spans = before.action.question, words.said.spans
+    rest = [s for s in spans if not (s.is_empty or s.cues & {"and", "again", "prep"})]
+    if question is None or not rest:
+        return []
+    if question.topic != "state":
+        is_day = all(cues.of_sort(span.cues, periods.CUES) for span in rest)
+        period = periods.of(spans, today) if is_day else None
+        return [_frame(replace(question, period=period), before.target)] if period else []
+    target = words.target(spans)
+    is_name = {*rest} <= {*words.named} and not any(map(is_measure, target.terms))
+    if not (is_name and words.said.cues & {"and", "again"}):
+        return []
+    kinds = () if target.kinds or target.spelt else [t for t in before.target.terms if t.kind]
+    question = replace(question, others=(), hints=(), words=())
+    return [_frame(question, replace(target, terms=(*target.terms, *kinds)))]
+
+
+def is_of_a_house(words: Words) -> bool:
+    """Whether some word is for a state, a measure, a kind of thing or a room."""
+    spans = words.said.spans
+    return any(map(states_of, spans)) or any(term.group for term in target_of(spans).terms)
+
+
+def is_borne_out(words: Words) -> bool:
+    """Whether one of the words is about their topic, and no other may name something else."""
+    found, spans = words.said.cues, words.said.spans
+    has_name = not is_bare(words.target(spans))
+    if words.topic == "list":
+        return bool(words.naming("todo")) or "list" in target_of(spans).kinds
+    if words.topic == "calendar":
+        return "about:calendar" in found
+    if words.topic == "weather":
+        is_of_a_day = cues.of_sort(found, periods.CUES) and not has_name
+        is_about = "about:weather" in found or values(spans, "sky") or is_of_a_day
+    else:
+        is_of_people = "person" in found and ("doubt" in found or any(map(states_of, spans)))
+        is_about = has_name or is_of_people or ("total" in found and values(spans, "measure"))
+    return bool(is_about) and not words.unknown
+
+
+def _frame(question: Question, target: Target) -> Frame:
+    return Frame(Action("ask", question=question), target)
+
+
+def _of_time(words: Words, base: Question, today: date) -> Question:
+    """Only the home's own time is told, and the date of a day that the pack's words name."""
+    spans, found = words.said.spans, words.said.cues
+    weekdays, has_day = [span for span in spans if values([span], "weekday")], values(spans, "day")
+    # A day of the week beside a day that is named otherwise is only a guess at the answer.
+    period = periods.of([s for s in spans if not (has_day and s in weekdays)], today)
+    counts = [span for span in spans if span.number is not None or values([span], "ordinal")]
+    unanswerable = (
+        words.strangers,
+        counts != periods.taken(spans),
+        weekdays and ("monthly" in found or (values(spans, "month") and not counts)),
+        found & {"howmany", "other"} or values(spans, "measure") or values(spans, "sky"),
+        "when" in found and not ("about:clock" in found or has_day),
+        period and period.first != today and "about:clock" in found,
+        not (period or found & _OF_TIME),
+    )
+    if any(unanswerable):
+        raise ForeignError("it asks about another place or time")
+    return replace(base, period=period)
+
+
+def _of_weather(words: Words, base: Question) -> list[tuple[Question, Target]]:
+    """A temperature or the like with no word for a day or the sky may be that of a room."""
+    spans, named = words.said.spans, words.naming("weather")
+    is_ahead, measures = base.period or "future" in base.cues, values(spans, "measure")
+    is_present = not (is_ahead or values(spans, "sky") or "about:weather" in base.cues)
+    for span in words.unknown if is_present else words.strangers:
+        if span not in named and _may_be_place(words, span):
+            raise ForeignError(f'the home has no weather for "{words.said.quote([span])}"')
+    if measures and is_present:
+        return of_state.read(replace(words, topic="state"), replace(base, topic="state"))
+    if "when" in base.cues and not is_ahead:
+        raise ForeignError("the home does not know what the weather was")
+    is_clear = base.is_clear and not words.unknown
+    question = replace(base, measure=min(measures, default=None), is_clear=is_clear)
+    return [(question, Target(target_of([span for span in named if not span.cues]).terms))]
+
+
+def _may_be_place(words: Words, span: Span) -> bool:
+    (before, after), lexicon = words.beside(span), words.names.lexicon
+    entry = lexicon.longest(span.words, 0)[0]
+    if entry and lexicon.outdoors in (entry.group, *entry.wider):
+        return False
+    is_beside = cues.of_sort(before.cues | after.cues, _OF_WEATHER)
+    return before is NO_SPAN or bool(before.cues & {"glue", "article"} or is_beside)
+
+
+def _of_contents(words: Words, base: Question) -> list[tuple[Question, Target]]:
+    """Of a list or a calendar. The words that name neither may name an item or an event."""
+    spans, is_list = words.said.spans, words.topic == "list"
+    named = words.naming("todo" if is_list else "calendar")
+    kinds = [span for span in spans if target_of([span]).kinds == ["list"]]
+    own = [
+        span
+        for span in spans
+        if span not in (*named, *kinds)
+        and span.number is None
+        and span.cues <= cues.of_sort(span.cues, _IN_TITLES) - _OF_TIME
+    ]
+    for span in words.strangers if is_list and not named else ():
+        if span in own and words.beside(span)[1] in kinds:
+            why = f'no list is called "{words.said.quote([span])}"'
+            raise DeclinedError("unknown", why, reply="no_list")
+    sought = [span for span in own if span in words.strangers or (span.terms and is_list)]
+    question = replace(
+        base,
+        states=tuple(states for states in map(states_of, spans) if "done" in states),
+        words=tuple(words.said.quote([span]) for span in (is_list and sought) or own),
+        is_search=bool(sought),
+        is_plural=any(term.is_plural for term in target_of(kinds).terms),
+    )
+    return [(question, Target(tuple(term for term in target_of(named).terms if not term.kind)))]

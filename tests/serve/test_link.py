@@ -101,3 +101,18 @@ def test_health_the_metrics_and_the_page_show_a_link_that_is_down_or_refused(
     assert [served.metric(f'fullcount_home_assistant{{state="{s}"}}') for s in states] == [0, 1, 0]
     assert (tokens, "revoked" in served.log + tab.content()) == (["revoked"], False)
     assert served.call("turn on the desk lamp").json["output"]["calls"]
+
+
+def test_what_is_not_fetched_in_time_is_dropped_and_asked_for_again(monkeypatch):
+    now, sent = [0.0], []
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    fetcher = Fetcher(lambda *_, **asked: sent.append(asked) or len(sent))
+    lists = [{"id": "todo.a", "state": "1", "attributes": {}}]
+    fetcher.fetch(lists)
+    items = [{"summary": "milk", "description": "private"}]
+    assert fetcher.take({"id": 1, "result": {"response": {"todo.a": {"items": items}}}})
+    assert fetcher.contents == {"todo.a": {"items": [{"summary": "milk"}]}}
+    now[0] = 20
+    assert (fetcher.fetch(lists), fetcher.fetch(lists), len(sent)) == (False, False, 2)
+    now[0] = 40
+    assert (fetcher.fetch(lists), fetcher.contents, len(sent)) == (True, {}, 3)

@@ -45,7 +45,7 @@ _WITH_VALUE = VALUES | {"kind", "only", "nth", "count", "weekday", "month", *_OF
 # A question is read without the phrases of home.toml that have one of these.
 NOT_IN_QUESTIONS = frozenset({
     "ask", "maybe", "weather", "clock", "date", "later", "complaint", "remaining", "unwanted",
-    "share", "said", *ATTRIBUTES,
+    "share", "only", "said", *ATTRIBUTES,
 })  # fmt: skip
 EVERY_ONE = frozenset({"all", "everything", "everywhere"})
 SCOPES = EVERY_ONE | frozenset({"any", "here", "it", "other", "only", "nth"})

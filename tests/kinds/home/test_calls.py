@@ -131,6 +131,8 @@ def test_every_packs_replies_can_be_filled_in(code):
             "low",
             "high",
             "setting",
+            *("title", "artist", "items", "words", "time", "day", "chance"),
+            *("weekday", "month", "date", "year"),
         ],
         "",
     )

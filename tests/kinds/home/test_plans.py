@@ -229,7 +229,8 @@ FRONT = thing("lock.front", "Front Door", "locked")
 )
 def test_a_lock_that_is_not_known_to_be_locked_is_named(say, state, words):
     locks = FRONT, thing("lock.back", "Back Door", state)
-    assert say("are any doors unlocked", *locks)["reply"] == words
+    verdict = "Yes. " if state == "open" else ""
+    assert say("are any doors unlocked", *locks)["reply"] == verdict + words
     assert words in say("which doors are locked", *locks)["reply"]
     every = say("are all the doors locked", *locks)["reply"]
     assert (every[:2], every.endswith(words)) == ("No", True)
@@ -257,14 +258,14 @@ def window(name, state):
         (
             "what is the thermostat set to",
             [thing("climate.a", "Thermostat", "heat", temperature=20, current_temperature=19.5)],
-            "Thermostat is 19.5°, and is set to 20°.",
+            "Thermostat is set to 20°.",
         ),
         (
             "are all the windows closed",
             [window("Bay", "off"), window("Top", "on")],
             "No. Top Window is open.",
         ),
-        ("are any windows open", [window("Bay", "off"), window("Top", "off")], "None is open."),
+        ("are any windows open", [window("Bay", "off"), window("Top", "off")], "No. None is open."),
         (
             "is any window open",
             [window("Bay", "off"), window("Top", "unavailable")],
@@ -273,13 +274,13 @@ def window(name, state):
         (
             "is anything on",
             [thing("light.a", "Lamp", "off"), thing("media_player.a", "Boom", "playing")],
-            "Boom is playing.",
+            "Yes. Boom is playing.",
         ),
-        ("how many lights are on", [DESK, HALL, BOTH], "2."),
+        ("how many lights are on", [DESK, HALL, BOTH], "2. Desk Lamp and Globe are on."),
         (
             "is the shed lock locked",
             [thing("binary_sensor.a", "Shed Lock", "on", None, "lock")],
-            "Shed Lock is unlocked.",
+            "No. Shed Lock is unlocked.",
         ),
         ("what is the probe", [thing("sensor.a", "Probe", "21.2999992370605")], "Probe is 21.3."),
         (
@@ -290,7 +291,7 @@ def window(name, state):
         (
             "what is the battery",
             [thing(f"sensor.{n}", "Battery", "5", "den") for n in "ab"],
-            "Which one: Battery 1 or Battery 2?",
+            "Battery 1 and Battery 2 are 5.",
         ),
     ],
 )

@@ -161,7 +161,8 @@ def test_an_exception_within_the_speakers_room_does_not_widen_it_to_the_house(ho
 
 
 def test_tomorrows_weather_is_not_answered_with_todays(home):
-    assert home("what's the weather tomorrow").output["calls"] == []
+    reply = home("what's the weather tomorrow").output["reply"]
+    assert reply == "Tomorrow: I cannot see a forecast."
 
 
 @pytest.mark.parametrize("text", ["?", "\ud800", "", " , "])

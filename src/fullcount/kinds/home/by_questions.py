@@ -21,7 +21,7 @@ from fullcount.kinds.home.situation import Situation
 # These probabilities were chosen on MASSIVE's `dev` and the project's cases. A topic is believed
 # from the first on. Down to its own it is still tried, if the pack's words bear it out.
 _LIKELY = 0.5
-_POSSIBLE = {"state": 0.01, "weather": 0.1, "calendar": 0.1, "list": 0.1, "time": _LIKELY}
+_POSSIBLE = {"state": 0.01, "weather": 0.1, "calendar": 0.05, "list": 0.1, "time": _LIKELY}
 # From this on, a question is taken for one even if it can be read as an order.
 _SURE = 0.9
 # Words with no mark of a question are one about a state only if the network half expects that.
@@ -130,7 +130,7 @@ class Asking:
                 found = situation.tried(partial(reading.frames, words, today), may_follow=True)
                 if found.declined is None or found.is_resolved:
                     return found
-                if self._chances[topic] > _LIKELY or found.declined.reply == "only_now":
+                if self._chances[topic] > _LIKELY or (topic == "state" and self._names_any):
                     is_own = topic != "state" or reading.is_of_a_house(words)
                     foreign = Reading(declined=ForeignError("nothing of a house is asked about"))
                     refusal = refusal or (found if is_own or self._names_any else foreign)

@@ -75,7 +75,8 @@ def is_borne_out(words: Words) -> bool:
     if words.topic == "list":
         return bool(words.naming("todo")) or "list" in target_of(spans).kinds
     if words.topic == "calendar":
-        return "about:calendar" in found
+        is_more = has_name or words.strangers or cues.of_sort(found, _OF_WEATHER - periods.CUES)
+        return "about:calendar" in found or bool(cues.of_sort(found, periods.CUES) and not is_more)
     if words.topic == "weather":
         is_of_a_day = cues.of_sort(found, periods.CUES) and not has_name
         is_about = "about:weather" in found or values(spans, "sky") or is_of_a_day

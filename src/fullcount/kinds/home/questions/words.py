@@ -97,8 +97,9 @@ def values(spans: Sequence[Span], name: str) -> list[str]:
 
 
 def states_of(span: Span) -> frozenset[str]:
-    own = {*values([span], "state"), *values([span], "only")}
-    return frozenset(own or {_STATES[cue] for cue in span.cues if cue in _STATES})
+    return frozenset(
+        values([span], "state") or {_STATES[cue] for cue in span.cues if cue in _STATES}
+    )
 
 
 def is_measure(term: Term) -> bool:

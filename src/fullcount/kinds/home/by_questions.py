@@ -203,8 +203,8 @@ class Asking:
     def _names_a_thing(self, span: Span) -> bool:
         names, stems = self.situation.names, tuple(s for term in span.terms for s in term.stems)
         if span.spelt:
-            # The weather is often just called that.
-            return not span.spelt <= names.in_domain["weather"]
+            # The weather is often just called that, and an alias may be spelt like an article.
+            return not (span.spelt <= names.in_domain["weather"] or "article" in span.cues)
         kinds = [term for term in span.terms if term.kind and term.kind not in _LOOSE_KINDS]
         return (
             names.is_place(stems)

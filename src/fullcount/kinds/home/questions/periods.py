@@ -11,6 +11,7 @@ from fullcount.kinds.home.questions.words import NO_SPAN, values
 _WEEK, _LONGEST_MONTH = 7, 31
 # The 29th of February comes again within this many days.
 _SEARCHED = 8 * 366
+_COUNTED = frozenset({"weekday", "week", "weekend", "about"})
 _TENS = (20, 30)
 CUES = frozenset({"day", "weekday", "month", "week", "hours", "weekend", "days", "monthly"})
 
@@ -51,7 +52,7 @@ def _day_of_month(spans: Sequence[Span], at: int) -> int | None:
     span, before, after = spans[at], spans[at - 1] if at else NO_SPAN, _next(spans, at)
     if unit := _number(span.cues, "ordinal"):
         # An ordinal may as well count the days of the week, or events.
-        is_date = not (after.terms or after.cues - cues.EMPTY - {"is"}) or values([after], "month")
+        is_date = not (after.terms or cues.of_sort(after.cues, _COUNTED))
         tens = int(before.number) if before.number and before.number in _TENS else 0
         return tens + unit if is_date else None
     month = [before, after, *(spans[at + 2 : at + 3] if "glue" in after.cues else ())]

@@ -129,12 +129,15 @@ def _of_weather(words: Words, base: Question) -> list[tuple[Question, Target]]:
 
 
 def _may_be_place(words: Words, span: Span) -> bool:
+    """By what leads to the run of plain words that it is in, and what follows it."""
     (before, after), lexicon = words.beside(span), words.names.lexicon
     entry = lexicon.longest(span.words, 0)[0]
     if entry and lexicon.outdoors in (entry.group, *entry.wider):
         return False
+    cued = [one for one in words.said.spans if one.cues and one.end <= span.start]
     is_beside = cues.of_sort(before.cues | after.cues, _OF_WEATHER)
-    return before is NO_SPAN or bool(before.cues & {"glue", "article"} or is_beside)
+    is_led = cues_of(cued[-1:]) & {"glue"} or before.cues & {"article", "is"}
+    return before is NO_SPAN or bool(is_led or is_beside)
 
 
 def _of_contents(words: Words, base: Question) -> list[tuple[Question, Target]]:

@@ -10,7 +10,7 @@ for name, *arguments in (
     ("lead", sys.argv[1]),
     ("home", "cases", str(Path(__file__).parents[1] / "examples" / "house")),
     *(("home", mode) for mode in ("speed", "upstream", "templates")),
-    ("home", "people"),
+    *(("home", mode) for mode in ("people", "questions", "passing")),
     *(("tickets", mode) for mode in ("cases", "splits", "audit", "models")),
     ("busy",),
     ("harness",),

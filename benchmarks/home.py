@@ -5,6 +5,8 @@ Usage: home.py cases FOLDER [CORPUS]   right answers and wrong actions, by langu
        home.py upstream                Home Assistant's own test sentences
        home.py templates               sentences drawn from every language's templates
        home.py people [dev|aside]      people's commands, their other requests, and talk
+       home.py questions               model-written questions, with each wrong reply
+       home.py passing [dev|aside]     people's questions, and what is passed on
 """
 
 import json
@@ -16,6 +18,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import home_people
+import home_questions
 import home_samples
 import home_upstream
 from home_peers import Peers
@@ -144,6 +147,7 @@ def people(split="aside"):
 if __name__ == "__main__":
     modes = {one.__name__: one for one in (cases, speed, upstream, people)}
     modes["templates"] = home_samples.report
+    modes |= {"questions": home_questions.report_written, "passing": home_questions.report}
     if len(sys.argv) < 2 or sys.argv[1] not in modes:
         sys.exit(__doc__)
     modes[sys.argv[1]](*sys.argv[2:])

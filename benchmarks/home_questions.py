@@ -1,15 +1,18 @@
-"""A home on questions: MASSIVE's, and how much is passed on to another agent."""
+"""A home on questions: model-written ones by their replies, and MASSIVE's by their fate."""
 
 import json
 import re
 import tempfile
 from collections import Counter
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 from home_people import LANGUAGES, PEOPLE, SPEAKER, changes, commands, judged, rows
 
 import fullcount
+from fullcount.core.home import Snapshot
+from fullcount.kinds.home import expected, home_file
 
 ROOT = Path(__file__).resolve().parents[1]
 # For MASSIVE's questions that a house may answer, the domain or intents that an answer comes from.
@@ -19,6 +22,7 @@ ASKED = {
     "calendar_query": ("calendar.", "todo."),
     "datetime_query": ("HassGetCurrent",),
 }
+WRITTEN_FOR = datetime(2026, 12, 31, 12)
 GENERAL = re.compile("qa_|general_|cooking_|news_")
 # The slots that show a question to be about somewhere else, or about a day that has a name.
 _ELSEWHERE = re.compile(r"\[(place_name|time_zone|event_name) :")
@@ -32,6 +36,32 @@ def feature_for(language, home):
         )
         Path(folder, "home.json").write_text(json.dumps(home))
         return fullcount.load(folder)
+
+
+def written(path):
+    """Each case with its output and what is wrong with that, on the day that it was written for."""
+    features = {}
+    with patch.object(Snapshot, "now", lambda own: WRITTEN_FOR.replace(tzinfo=own.time_zone)):
+        for case in rows(path):
+            home = json.loads(path.with_name(case["home"]).read_text("utf-8"))
+            for entity in home["entities"]:
+                own = case.get("states", {}).get(entity["id"], {})
+                entity |= own if isinstance(own, dict) else {"state": home_file.state_of(own)}
+            feature = features.get(case["lang"]) or feature_for(case["lang"], home)
+            features[case["lang"]] = feature
+            feature.set_home(home)
+            output = feature(case["text"], area=case.get("area")).output
+            faults = expected.reply_faults(case["expected"], output["reply"])
+            yield case, output, faults + ["it changed a device"] * bool(changes(output))
+
+
+def report_written():
+    """Whether a wrong reply is false, or only not the answer, is for a reader to judge."""
+    for path in sorted((ROOT / "benchmarks" / "homes").glob("questions*.jsonl")):
+        results = list(written(path))
+        for case, output, faults in (one for one in results if one[2]):
+            print(f"  {case['text']} -> {output['reply']} ({'; '.join(faults)})")
+        print(f"{path.name}: {sum(not faults for *_, faults in results)} of {len(results)} right")
 
 
 def furnished(language):

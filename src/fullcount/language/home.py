@@ -72,8 +72,15 @@ class QuestionWording(Table, frozen=True, kw_only=True):
         own = {f"weekday:{at}": some for at, some in enumerate(self.weekdays)}
         own |= {f"month:{at}": some for at, some in enumerate(self.months, 1)} | self.cues
         taken = {phrase for some in (*own.values(), *self.covering) for phrase in phrases(some)}
+        starts = tuple(
+            phrase[:-1] for phrase in taken if phrase.endswith("*") and " " not in phrase
+        )
+
+        def is_taken(phrase: str) -> bool:
+            return phrase in taken or (phrase.startswith(starts) and " " not in phrase)
+
         kept = {
-            key: ", ".join(phrase for phrase in phrases(some) if phrase not in taken)
+            key: ", ".join(phrase for phrase in phrases(some) if not is_taken(phrase))
             for key, some in home.cues.items()
             if replaced.isdisjoint(cue.partition(":")[0] for cue in key.split())
         }

@@ -46,6 +46,12 @@ ASKED = {
         is the house secure | no, Bedroom Window, Back Door
         how many lights are on | 3, Living Room Ceiling Light, Porch Light is not responding
         which lights are off | Desk Lamp, !Floor Lamp
+        how many blinds are down | 0, !1
+        how many lights are dimmed right down | !8
+        coffee machine, is it on or off | off
+        is Tom at home or at work | Work, !Desk Lamp
+        what's the forecast for the day after tomorrow | sunny, !rainy
+        what is the wind speed | 14
         is only the floor lamp on | !yes
         is the office blind fully open | 60, !yes
         are more than 5 lights on | !yes
@@ -102,6 +108,7 @@ ASKED = {
         Auf wie viel Grad steht das Thermostat? | 21, !19.5
         Was läuft gerade in der Küche? | Blue in Green
         Was fehlt noch auf dem Einkaufszettel? | Milch, !Brot
+        stehen Äpfel schon auf der Einkaufsliste | nein
         Regnet es morgen? | ja, Regen
         Wann ist der Zahnarzttermin? | 9:30, !Fußballtraining
     """,
@@ -110,6 +117,7 @@ ASKED = {
         Скільки градусів надворі? | 6.5
         Кого немає вдома? | Тарас, Марійка, !Анна
         Чи є молоко у списку покупок? | так, молоко
+        що в мене сьогодні в календарі | немає, !Футбол
         Які плани на завтра? | Стоматолог, Футбол
     """,
     "zh": """
@@ -182,6 +190,13 @@ def test_a_yes_or_a_no_is_true_whatever_the_states(house):
         assert every.startswith("Yes") == is_shut
         for one in windows:
             assert (one["name"] in some) == (one["name"] in every) == (one["state"] != "off")
+
+
+def test_what_plays_in_the_speakers_room_comes_first(house):
+    tv = {"id": "media_player.tv", "state": "playing", "attributes": {"media_title": "Bluey"}}
+    home = house(tv=tv)
+    replies = [home("what's playing", area=area).output["reply"] for area in ("living", "bath")]
+    assert [("Bluey" in one, "Miles" in one) for one in replies] == [(True, False), (True, True)]
 
 
 def test_days_are_those_of_the_homes_own_clock(house):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from fullcount.commands import cues
+from fullcount.commands import clauses, cues
 from fullcount.commands.tagging import Span, Tagged, cues_of
 from fullcount.core.home import State
 from fullcount.core.text import fold
@@ -14,14 +14,14 @@ from fullcount.kinds.home.learned import Command
 from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.plan import Plan
 from fullcount.kinds.home.questions import reading, topics
-from fullcount.kinds.home.questions.words import Words
+from fullcount.kinds.home.questions.words import Words, states_of
 from fullcount.kinds.home.ranking import Reading
 from fullcount.kinds.home.situation import Situation
 
 # These probabilities were chosen on MASSIVE's `dev` and the project's cases. A topic is believed
 # from the first on. Down to its own it is still tried, if the pack's words bear it out.
 _LIKELY = 0.5
-_POSSIBLE = {"state": 0.01, "weather": 0.1, "calendar": 0.05, "list": 0.1, "time": _LIKELY}
+_POSSIBLE = {"state": 0.01, "weather": 0.05, "calendar": 0.05, "list": 0.1, "time": _LIKELY}
 # From this on, a question is taken for one even if it can be read as an order.
 _SURE = 0.9
 # Words with no mark of a question are one about a state only if the network half expects that.
@@ -73,16 +73,15 @@ class Asking:
             return unable
         if found and not isinstance(found.declined, ForeignError):
             return found
-        if self._is_foreign():
+        if (found or self._chances["state"] < _LIKELY) and self._is_foreign():
             return Reading(declined=ForeignError("it is not about the house"))
         return _declined(found.declined.why) if found and found.declined else best
 
     def _may_be_misread(self, best: Reading) -> bool:
         """Whether what would change something is worded as a question, and is surely one."""
         said = self.command.said
-        if not (said.is_asked or said.cues & {"ask", "maybe"}) or any(
-            p.question for p in best.plans
-        ):
+        is_order = "verb" in said.cues and not (said.is_asked or said.cues & {"ask", "maybe"})
+        if is_order or any(plan.question for plan in best.plans):
             return False
         return self._is_marked and sum(self._chances[one] for one in topics.ANSWERED) > _SURE
 
@@ -114,8 +113,11 @@ class Asking:
     def _is_marked(self) -> bool:
         """Whether its words or its question mark make it a question."""
         said = self._said
-        first = cues_of([span for span in said.spans if not span.cues & {"filler", "polite"}][:1])
-        return bool("ask" in said.cues or first & {"is", "remark"} == {"is"} or said.is_asked)
+        own = [span for span in said.spans if not span.cues & {"filler", "polite"}]
+        firsts = (cues_of(part[:1]) for part in clauses.split_at_pauses(own))
+        is_inverted = any(first & {"is", "remark"} == {"is"} for first in firsts)
+        is_either = "or" in said.cues and len({*filter(None, map(states_of, own))}) > 1
+        return "ask" in said.cues or said.is_asked or is_inverted or is_either
 
     def _question(self) -> Reading | None:
         """The first reading that finds its things, or else why the likely one finds none."""
@@ -145,14 +147,15 @@ class Asking:
             is_possible = chance > _POSSIBLE[topic] and not self._is_ordered
             return chance > _LIKELY or (is_possible and reading.is_borne_out(words))
         if topic == "state":
-            is_label = cues.value_of(found, "measure") and not (words.unknown or found & _TOLD)
+            is_label = cues.value_of(found, "measure") or found & {"state:home", "state:away"}
+            is_label = is_label and not (words.unknown or found & _TOLD)
             may_ask = self.command.guess.verbs["ask"] > _MAY_ASK and "remark" not in found
             return chance > _LIKELY and bool(is_label or may_ask)
         is_told = found & _TOLD - {"verb"} and "polite" not in found
         is_strange = words.unknown and topic not in ("list", "calendar")
         if is_told or is_strange or "if" in self.command.said.cues:
             return False
-        return chance > _LIKELY or (chance > _POSSIBLE[topic] * 2 and reading.is_borne_out(words))
+        return chance > _LIKELY or (chance > _LIKELY / 2 and reading.is_borne_out(words))
 
     def _hearings(self, words: Words) -> Iterator[Words]:
         """As they stand, and then with unknown words taken for the names that they sound like."""
@@ -190,6 +193,7 @@ class Asking:
         spans = self.command.spans
         is_change = any(s.cues & cues.DIRECTIONS and s.cues & cues.ATTRIBUTES.keys() for s in spans)
         most = _MAY_BE_ORDER / 10 if self._is_ordered or is_change else _MAY_BE_ORDER
+        most = _LIKELY if self._is_marked and most == _MAY_BE_ORDER else most
         may_go_on = self.situation.last and not self._is_marked
         return (
             not (may_go_on or self._names_any)

@@ -109,7 +109,8 @@ def _free_text(said: Tagged, names: HouseNames) -> Iterator[Frame]:
                 target = _target(found.groupdict().get("target") or "", names)
                 action = Action(intent=intent, slots={_SLOTS.get(intent, "item"): words})
                 is_sound = intent == "HassBroadcast" or has_sound_words(Frame(action), names)
-                if words and target and is_sound:
+                is_asked = found.start("text") <= spans[0].start and spans[0].cues & {"is", "ask"}
+                if words and target and is_sound and not is_asked:
                     yield Frame(action, target)
 
 

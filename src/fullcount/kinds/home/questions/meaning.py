@@ -56,6 +56,7 @@ def _of_people(
     is_plain = asked or (question.is_clear and not own and "where" not in question.cues)
     state = zone or ("away" if asked & {"away", "off"} else "home" if is_plain else None)
     is_one = len(question.states) < 2 and "doubt" not in question.cues
-    question = replace(question, manner=manner, states=())
+    others = (one for one in question.others if resolver.with_words(names, one.terms[:1], every))
+    question = replace(question, manner=manner, states=(), others=tuple(others))
     target = Target(own, known=Description(kinds=["person"]), without=target.without)
     return replace(question, states=(frozenset([state]),)) if state and is_one else question, target

@@ -16,6 +16,12 @@ from fullcount.kinds.home.questions import facts
 from fullcount.kinds.home.questions.words import Words, is_bare, is_measure, states_of, values
 
 _OF_A_LOCK = {"open": "unlocked", "closed": "locked"}
+# The kinds that are open when they are up.
+_LOWERED = frozenset({"cover", "blind", "shade", "shutter", "door", "gate"})
+# A count of all things of a kind is given only if no word but these could have asked for fewer.
+_OF_A_COUNT = frozenset(
+    {"ask", "is", "remark", "verb", "everywhere", "here", "total", "article", "person"}
+)
 _DETECTED = frozenset({"detected"})
 # How surely a word tells the state that is asked about. Only the surest count.
 _PLAIN, _WEAK, _NOUN, _NEVER = range(4)
@@ -25,6 +31,8 @@ _States = list[frozenset[str]]
 
 def read(words: Words, base: Question) -> list[tuple[Question, Target]]:
     """Each thing that is asked, with the first target that it is asked of."""
+    if base.period and not (words.named or "person" in base.cues):
+        raise DeclinedError("not_a_command", "a day is asked about, and no thing")
     kept, excepted = exceptions.parted(words.said.spans)
     parts = _parts(words, kept)
     questions, targets = [_asked(words, part, base) for part in parts], _targets(words, parts)
@@ -86,6 +94,7 @@ def _asked(words: Words, part: Sequence[Span], base: Question) -> Question:
     bounds, is_listed = None if states else _bounds(part), manner in ("any", "which", "count")
     doubts = (
         words.unknown,
+        manner == "count" and not (states or bounds) and not all(_is_idle(words, s) for s in part),
         "doubt" in base.cues or values(part, "level"),
         "not" in base.cues and not (is_denied and is_listed),
         found & {"or", "advice", *cues.SCALES} and not is_listed,
@@ -100,11 +109,15 @@ def _asked(words: Words, part: Sequence[Span], base: Question) -> Question:
         measure=measure,
         bounds=bounds,
         kinds=tuple(target.kinds),
-        is_plural=any(term.is_plural for term in target.terms),
+        is_plural=any(t.is_plural for t in target.terms if t.group != "measure:title"),
         hints=target_of([span for span in words.said.spans if span not in words.named]).terms,
         words=tuple(words.said.quote([span]) for span in words.said.spans if not span.cues),
         is_clear=not any(doubts),
     )
+
+
+def _is_idle(words: Words, span: Span) -> bool:
+    return span.is_empty or span in words.named or bool(span.cues & _OF_A_COUNT)
 
 
 def _states(words: Words, part: Sequence[Span]) -> tuple[_States, bool]:
@@ -112,6 +125,9 @@ def _states(words: Words, part: Sequence[Span]) -> tuple[_States, bool]:
     ranks = {span: _rank(words, span) for span in part if states_of(span)}
     stating = [span for span, rank in ranks.items() if rank == min(*ranks.values(), _NOUN)]
     states = list(dict.fromkeys(map(states_of, stating)))
+    if not stating and _LOWERED.intersection(words.target(part).kinds):
+        stating = [span for span in part if span.cues & cues.DIRECTIONS]
+        states = [frozenset(["open" if "up" in span.cues else "closed"]) for span in stating]
     before = part[: part.index(stating[0])] if stating else ()
     near = [span for span in before if not (span.is_empty or span.cues & {"to", "verb"})]
     if is_denied := "not" in cues_of(near[-1:]):

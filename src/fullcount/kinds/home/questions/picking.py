@@ -170,7 +170,11 @@ class Picker:
         here = names.in_places([self.speaker] if self.speaker else [])
         if question.measure == "title":
             states = self.snapshot.state
-            ids = {t.id for t in names.sorted(ids) if states(t).value == "playing"} or ids
+            playing = {t.id for t in names.sorted(ids) if states(t).value == "playing"}
+            is_open = question.is_plural or found.is_placed or target.cues - {"it", "here"}
+            ids = (
+                (set() if is_open or "where" in question.cues else playing & here) or playing or ids
+            )
         if "here" in target.cues and self.speaker and not found.is_placed:
             # A thermostat serves the speaker from anywhere.
             if not (ids & here or question.measure in OF_THE_AIR):

@@ -7,7 +7,7 @@ from fullcount.commands import cues
 from fullcount.commands.tagging import Span, cues_of, target_of
 from fullcount.commands.target import Target
 from fullcount.kinds.home.frame import Action, DeclinedError, ForeignError, Frame, Question
-from fullcount.kinds.home.questions import of_state, periods
+from fullcount.kinds.home.questions import facts, of_state, periods
 from fullcount.kinds.home.questions.words import (
     NO_SPAN,
     Words,
@@ -78,8 +78,11 @@ def is_borne_out(words: Words) -> bool:
         is_more = has_name or words.strangers or cues.of_sort(found, _OF_WEATHER - periods.CUES)
         return "about:calendar" in found or bool(cues.of_sort(found, periods.CUES) and not is_more)
     if words.topic == "weather":
-        is_of_a_day = cues.of_sort(found, periods.CUES) and not has_name
-        is_about = "about:weather" in found or values(spans, "sky") or is_of_a_day
+        measures = (facts.MEASURES[one] for one in values(spans, "measure"))
+        is_own = cues.of_sort(found, periods.CUES) or any(
+            "weather" in m.attributes for m in measures
+        )
+        is_about = "about:weather" in found or values(spans, "sky") or (is_own and not has_name)
     else:
         is_of_people = "person" in found and ("doubt" in found or any(map(states_of, spans)))
         is_about = has_name or is_of_people or ("total" in found and values(spans, "measure"))

@@ -28,8 +28,8 @@ _SURE = 0.9
 _MAY_ASK = 0.2
 # With one of these and no such mark, words tell or order something.
 _TOLD = frozenset({"is", "remark", "verb", "polite", "not"})
-# What the regression or the network may take for an order is not passed on.
-_MAY_BE_ORDER = 0.15
+# What the regression or the network may take for an order is not passed on, by its form.
+_MAY_BE_ORDER = {"order": 0.015, "request": 0.08, "other": 0.3, "question": 0.5}
 # Words for these are as often about the world as about a thing of the house.
 _LOOSE_KINDS = ("music", "video", "player", "person", "list", "scene", "robot", "valve")
 
@@ -189,16 +189,21 @@ class Asking:
         return Reading(declined=DeclinedError("unsupported", why, reply=f"no_{topic}"))
 
     def _is_foreign(self) -> bool:
-        """After a turn about the house, only a question is surely not more of the same."""
+        """After a turn about the house, or with a word for a setting, only a question can be."""
         spans = self.command.spans
         is_change = any(s.cues & cues.DIRECTIONS and s.cues & cues.ATTRIBUTES.keys() for s in spans)
-        most = _MAY_BE_ORDER / 10 if self._is_ordered or is_change else _MAY_BE_ORDER
-        most = _LIKELY if self._is_marked and most == _MAY_BE_ORDER else most
-        may_go_on = self.situation.last and not self._is_marked
-        return (
-            not (may_go_on or self._names_any)
-            and max(self._chances["order"], self._order / 3) < most
+        may_go_on = self.situation.last or cues_of(spans) & {"volume", "brightness"}
+        if self._names_any or is_change or (may_go_on and not self._is_marked):
+            return False
+        form = (
+            "question"
+            if self._is_marked
+            else "request"
+            if "request" in self._said.cues
+            else "other"
         )
+        form = "order" if self._is_ordered else form
+        return max(self._chances["order"], self._order / 3) < _MAY_BE_ORDER[form]
 
     @cached_property
     def _names_any(self) -> bool:

@@ -55,6 +55,10 @@ def _of_people(
         return None
     is_plain = asked or (question.is_clear and not own and "where" not in question.cues)
     state = zone or ("away" if asked & {"away", "off"} else "home" if is_plain else None)
+    if state == "home" and "home" not in zones and names.lexicon.pack:
+        # A file that was written by hand may have the language's own word for it.
+        word = plain(names.lexicon.pack.home.states.get("home", ""))
+        state = next((one for one in zones if one and word.endswith(plain(one))), state)
     is_one = len(question.states) < 2 and "doubt" not in question.cues
     others = (one for one in question.others if resolver.with_words(names, one.terms[:1], every))
     question = replace(question, manner=manner, states=(), others=tuple(others))

@@ -82,6 +82,8 @@ class Picker:
 
     def _found(self, target: Target) -> Match:
         names, measure, is_wide = self.names, self.question.measure, self._is_wide(target)
+        if target.is_empty and target.cues == {"it"} and not (measure or is_wide):
+            raise DeclinedError("ambiguous", "no thing has been spoken of")
         sensors = self._able.sensors(measure) if measure else set()
         if not is_wide and (found := resolver.match(names, target, sensors & target.spelt)).ids:
             return found

@@ -78,10 +78,8 @@ def is_borne_out(words: Words) -> bool:
         is_more = has_name or words.strangers or cues.of_sort(found, _OF_WEATHER - periods.CUES)
         return "about:calendar" in found or bool(cues.of_sort(found, periods.CUES) and not is_more)
     if words.topic == "weather":
-        measures = (facts.MEASURES[one] for one in values(spans, "measure"))
-        is_own = cues.of_sort(found, periods.CUES) or any(
-            "weather" in m.attributes for m in measures
-        )
+        own = ["weather" in facts.MEASURES[one].attributes for one in values(spans, "measure")]
+        is_own = all(own) and (own or cues.of_sort(found, periods.CUES))
         is_about = "about:weather" in found or values(spans, "sky") or (is_own and not has_name)
     else:
         is_of_people = "person" in found and ("doubt" in found or any(map(states_of, spans)))
@@ -95,13 +93,13 @@ def _frame(question: Question, target: Target) -> Frame:
 
 def _of_time(words: Words, base: Question, today: date) -> Question:
     """Only the home's own time is told, and the date of a day that the pack's words name."""
-    spans, found = words.said.spans, words.said.cues
+    spans, found = _without_remark(words.said.spans), words.said.cues
     weekdays, has_day = [span for span in spans if values([span], "weekday")], values(spans, "day")
     # A day of the week beside a day that is named otherwise is only a guess at the answer.
     period = periods.of([s for s in spans if not (has_day and s in weekdays)], today)
     counts = [span for span in spans if span.number is not None or values([span], "ordinal")]
     unanswerable = (
-        words.strangers,
+        {*words.strangers} & {*spans},
         counts != periods.taken(spans),
         weekdays and ("monthly" in found or (values(spans, "month") and not counts)),
         found & {"howmany", "other"} or values(spans, "measure") or values(spans, "sky"),
@@ -112,6 +110,12 @@ def _of_time(words: Words, base: Question, today: date) -> Question:
     if any(unanswerable):
         raise ForeignError("it asks about another place or time")
     return replace(base, period=period)
+
+
+def _without_remark(spans: list[Span]) -> list[Span]:
+    """Where one about the speaker comes first, and a whole question follows it."""
+    start = next((at for at, span in enumerate(spans[:-1]) if "which" in span.cues), 0)
+    return spans[start:] if "remark" in spans[0].cues else spans
 
 
 def _of_weather(words: Words, base: Question) -> list[tuple[Question, Target]]:

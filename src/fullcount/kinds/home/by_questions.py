@@ -147,8 +147,8 @@ class Asking:
             is_possible = chance > _POSSIBLE[topic] and not self._is_ordered
             return chance > _LIKELY or (is_possible and reading.is_borne_out(words))
         if topic == "state":
-            is_label = cues.value_of(found, "measure") or found & {"state:home", "state:away"}
-            is_label = is_label and not (words.unknown or found & _TOLD)
+            is_about = cues.value_of(found, "measure") or found & {"state:home", "state:away"}
+            is_label = is_about and not (words.unknown or found & _TOLD)
             may_ask = self.command.guess.verbs["ask"] > _MAY_ASK and "remark" not in found
             return chance > _LIKELY and bool(is_label or may_ask)
         is_told = found & _TOLD - {"verb"} and "polite" not in found

@@ -17,6 +17,7 @@ for name, *arguments in (
     ("large_fit",),
     *(("serving", mode) for mode in ("added", "clients", "overload", "correction")),
     ("panel",),
+    *(("watch_meetings", mode) for mode in ("acts", "hours", "talk")),
     ("watch_accuracy",),
     ("watch_live", "peer"),
     *(("watch_live", "real-time", talk) for talk in ("en-1", "mixed-1")),

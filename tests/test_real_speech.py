@@ -3,12 +3,16 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 import wave
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support.desktop import output_of, sound_server, spoken
 from support.features import ROOT, TINY_MODEL, needs
+from support.watching import until
 
 import fullcount
 from fullcount.core.speech import RATE
@@ -76,6 +80,30 @@ def test_each_channel_of_a_recording_is_a_speaker(cli):
     assert "has no left and right" in cli("watch", folder, "one.wav", "--me", "right").err
 
 
+def test_what_the_loudspeaker_plays_is_the_other_sides_and_not_mine(monkeypatch):
+    spoken("theirs.wav", 1, "I promise to pay on Monday. And I promise to send the papers too.", 1)
+    spoken("mine.wav", "I promise to ship on Friday.", 1.5)
+    monkeypatch.setenv("ALSA_CONFIG_PATH", f"/usr/share/alsa/alsa.conf:{Path.cwd()}/alsa.conf")
+    Path("alsa.conf").write_text('pcm.played { type pulse; device "speaker.monitor" }\n')
+    folder = english_feature('Alert when I say "promise".', 'other_device = "played"\n')
+    command = [sys.executable, "-m", "fullcount", "watch", folder, "--device", "pulse", "--json"]
+    with sound_server(monkeypatch):
+        output_of("pactl", "load-module", "module-null-sink", "sink_name=speaker", "norewinds=1")
+        echo = ("source=speaker.monitor", "sink=room", "latency_msec=60", "adjust_time=0")
+        output_of("pactl", "load-module", "module-loopback", *echo)
+        with subprocess.Popen([*command, "--show-text"], stdout=subprocess.PIPE) as watcher:
+            until(lambda: output_of("pactl", "list", "short", "source-outputs").count("\n") == 3)
+            output_of("paplay", "--device", "speaker", "theirs.wav")
+            output_of("paplay", "--device", "room", "mine.wav")
+            watcher.terminate()
+            lines = [json.loads(line) for line in watcher.stdout]
+    alerts = [(one["speaker"], "Friday" in one["quote"]) for one in lines if "quote" in one]
+    assert alerts == [("me", True)]
+    assert {
+        one["speaker"] for one in lines if "Monday" in one.get("text", "") and "speaker" in one
+    } == {"other side"}
+
+
 def test_each_language_of_a_phrase_is_written_and_a_voice_without_words_is_marked():
     needs(shutil.which("espeak-ng"), "espeak-ng")
     english = synthesis.open_voice(DEFAULT_VOICES["en"])("You will have it by Friday.")
@@ -108,7 +136,7 @@ def test_a_converted_verifier_agrees_with_the_original(name, published):
         ("我保证周五之前把报告交给你。", "The speaker promises a date."),
     )
     model = Entailment(name)
-    assert [model(*pair) for pair in pairs] == pytest.approx(published, abs=1.5)
+    assert [model(*pair).odds for pair in pairs] == pytest.approx(published, abs=1.5)
 
 
 def test_the_judge_takes_a_rule_and_speech_in_either_language_or_script():
@@ -136,6 +164,11 @@ def test_the_judge_takes_a_rule_and_speech_in_either_language_or_script():
             "Our treasurer agreed to join the budget committee.",
         ),
         (
+            "Alert when I promise a refund.",
+            "We will give you all of your money back.",
+            "The airline promised to refund our tickets.",
+        ),
+        (
             "Warn me when I say which way I vote in politics.",
             "I am voting conservative this time.",
             "My uncle announced that he's voting conservative this time.",
@@ -145,6 +178,33 @@ def test_the_judge_takes_a_rule_and_speech_in_either_language_or_script():
 def test_what_someone_else_did_does_not_meet_a_rule_about_the_speaker(rule, own, anothers):
     feature = fullcount.load(english_feature(rule))
     assert [len(feature(text).output["alerts"]) for text in (own, anothers)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("rule", "fires", "quiet"),
+    [
+        (DATE, "I'll get it to you by Tuesday.", "With luck it might be Tuesday, I hope."),
+        ("Alert when I commit to doing something.", "I'll send that link.", "It was a link."),
+        (
+            "Alert when I state a figure for sales, unless I say that it is unconfirmed.",
+            "We sold six hundred of them in May.",
+            "We sold six hundred in May. That isn't confirmed, mind.",
+        ),
+        (
+            "Alert when I quote a price without mentioning tax.",
+            "The large one is sixty euros.",
+            "The large one is sixty euros, and there's tax on top.",
+        ),
+        (
+            "Alert when I tell someone to sign a contract without reading it.",
+            "Don't bother reading the contract, just sign it.",
+            "Read the contract through before you sign it.",
+        ),
+    ],
+)
+def test_plain_speech_meets_a_rule_and_its_exception_wins(rule, fires, quiet):
+    feature = fullcount.load(english_feature(rule))
+    assert [len(feature(text).output["alerts"]) for text in (fires, quiet)] == [1, 0]
 
 
 def test_a_rules_example_moves_its_decision_on_other_wording():

@@ -57,7 +57,7 @@ def test_a_new_pack_brings_numbers_and_the_rule_for_actions():
 @pytest.mark.usefixtures("afrikaans")
 def test_a_new_pack_reads_a_watchers_rule():
     (trigger,) = wording.read("waarsku my as ek vloek").triggers
-    assert claims.trigger(trigger) == "Die spreker vloek."
+    assert claims.plain(trigger) == "Die spreker vloek."
 
 
 def test_a_wrong_key_is_refused_with_the_files_name(afrikaans):

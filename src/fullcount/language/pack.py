@@ -27,6 +27,14 @@ class Pack:
         return data.read(self.folder / "rules.toml", RuleWording)
 
     @functools.cached_property
+    def talk(self) -> list[str]:
+        """Sentences of ordinary talk, against which a watcher's rules are measured."""
+        if not (path := self.folder / "talk.txt").exists():
+            return default().talk
+        lines = path.read_text(encoding="utf-8").splitlines()
+        return [line for line in lines if line and not line.startswith("#")]
+
+    @functools.cached_property
     def grammar(self) -> Grammar:
         return data.read(self.folder / "commands.toml", Grammar)
 
@@ -70,6 +78,10 @@ class Pack:
 
     def exception_claim(self, exception: str) -> str:
         return self.rules.claims.exception.format(exception)
+
+    def exception_as_act(self, exception: str) -> str:
+        """The exception as something that the speaker does, if it can be put so."""
+        return self.exception_claim(exception)
 
 
 def fallbacks(code: str) -> Iterator[str]:

@@ -18,4 +18,7 @@ def session(path: Path, threads: int, *, packed: bool = True) -> onnxruntime.Inf
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("session.disable_prepacking", str(int(not packed)))
     options.add_session_config_entry("session.prepack.enable_parallel", "1")
-    return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+    # The kernel that adds and normalises in one step is slower than the two that it replaces.
+    return onnxruntime.InferenceSession(
+        str(path), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )

@@ -1,11 +1,12 @@
 """Routing and verification, on stand-ins that go by the words that two texts share."""
 
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support.watching import feature
+from support.watching import feature, until
 
 import fullcount
 from fullcount.core.encoder import Encoding
@@ -16,6 +17,7 @@ from fullcount.core.text import plain
 from fullcount.engine.loop import Mode
 from fullcount.kinds.watch import folder as folder_module
 from fullcount.kinds.watch import weights
+from fullcount.kinds.watch.background import Background
 from fullcount.kinds.watch.cascade import Cascade
 from fullcount.kinds.watch.entailment import Proposer
 from fullcount.kinds.watch.events import Job
@@ -25,6 +27,8 @@ from fullcount.kinds.watch.prompt import ModelVerifier
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import LEVELS, PATHS, STRATEGIES, Profiles
 from fullcount.kinds.watch.windows import Window
+from fullcount.language import pack
+from fullcount.models.encoder.entailment import Reading
 
 TOPICS = ["apples", "boats", "cards", "doors", "eggs", "forks", "gates", "hats", "inks", "jars"]
 RULES = [Rule(f"Alert when I sell {topic}", id=topic) for topic in TOPICS]
@@ -39,21 +43,38 @@ class ByTopic:
 ENGLISH = {"我卖 eggs 和别的": "I sell eggs"}
 
 
-def judged(text, rules=RULES, level="medium", odds=8.0, before=None, opinion=None):
-    """The rulings, and what a language model that gives `opinion` was asked."""
+@pytest.fixture(autouse=True)
+def _own_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path / "cache"))
 
-    def entails(said, claim):
+
+class ByLastWord:
+    """A claim holds in a text that has its last word. In other talk it gets `usual`."""
+
+    def __init__(self, odds, usual=-8.0):
+        self.odds, self.usual, self.digest, self.asked = odds, usual, f"{odds} {usual}", []
+
+    def __call__(self, said, claim):
+        self.asked.append(said)
         holds = plain(claim).split()[-1] in said and "not" not in said
-        holds &= ("$" in said) >= ("$" in claim)
-        return odds if holds else -8.0
+        holds &= ("$" in said) >= ("$" in claim) and not claim.startswith("Someone else")
+        usual = self.usual if said in pack.default().talk else -8.0
+        return Reading(self.odds if holds else usual, np.zeros((2, 1), np.float32))
 
+
+def proposer(model, glosses=None):
+    return Proposer(model, model, Background(model), weights.fitted(), None, glosses)
+
+
+def judged(text, rules=RULES, level="medium", odds=8.0, before=None, opinion=None, usual=-8.0):
+    """The rulings, and what a language model that gives `opinion` was asked."""
     mode, asked = Mode(fast=True, model=bool(opinion), compact=True), []
-    verifier = Cascade(
-        Proposer(entails, entails, weights.fitted(), ENGLISH if opinion else None), True
-    )
+    verifier = Cascade(proposer(ByLastWord(odds, usual), ENGLISH if opinion else None), True)
     carried = before and Window(1, [Final(before, 0, 5)])
     job = Job(window=Window(2, [Final(text, 5, 9)]), rules=rules, carried=carried)
-    steps = Judge(ByTopic, lambda _: verifier, Profiles()).judge(job, level, mode)
+    judge = Judge(ByTopic, lambda _: verifier, Profiles())
+    judge.measure(rules, mode)
+    steps = judge.judge(job, level, mode)
     try:
         while True:
             asked.append(steps.send(opinion if asked else None))
@@ -63,6 +84,35 @@ def judged(text, rules=RULES, level="medium", odds=8.0, before=None, opinion=Non
 
 def test_with_eight_rules_only_the_near_ones_are_verified():
     assert list(judged("Here are my eggs.", RULES[:8])[0]) == ["eggs"]
+
+
+def test_a_rule_with_no_topic_is_checked_though_it_is_near_no_sentence():
+    rules = [Rule("Alert when I say yes", id="own"), *RULES]
+    assert "own" not in judged("Well, yes.", rules)[0]
+    assert judged("Well, yes.", rules, usual=-1)[0]["own"].decision == "alert"
+
+
+def test_a_claim_that_is_found_in_any_talk_needs_more_to_alert():
+    scores = [judged("My eggs.", odds=3, usual=one)[0]["eggs"].score for one in (-8, -4, 0, 3)]
+    assert scores == sorted(set(scores), reverse=True)
+
+
+def test_a_bar_is_set_once_and_kept_for_later_runs():
+    first, later = ByLastWord(1.25), ByLastWord(1.25)
+    for model in (first, later):
+        Background(model).measure(["The speaker sells eggs."])
+    assert (first.asked, later.asked) == (pack.default().talk, [])
+
+
+def test_live_a_new_rule_has_a_cautious_bar_and_its_own_is_set_only_between_windows():
+    model, claim = ByLastWord(2.5), "The speaker sells boats."
+    judging = proposer(model)
+    with judging.background.measuring_after([claim]):
+        cautious = judging.usual(claim)
+        time.sleep(0.05)
+        assert model.asked == []
+    until(lambda: judging.background.of(claim))
+    assert judging.usual(claim) < cautious
 
 
 def test_with_seven_rules_every_one_is_verified():
@@ -119,7 +169,11 @@ def test_each_of_several_hits_quotes_its_own_sentence():
 def test_an_exception_that_holds_stops_the_alert():
     rules = [Rule("Alert when I sell eggs; gifts do not count", id="eggs")]
     assert judged("Buy my eggs.", rules, odds=5)[0]["eggs"].decision == "alert"
-    assert judged("These eggs are gifts.", rules, odds=5)[0]["eggs"].decision == "no_alert"
+    for odds in (4, 50):
+        assert (
+            judged("These eggs are gifts.", rules, "high", odds)[0]["eggs"].decision == "no_alert"
+        )
+        assert judged("Have my eggs. They are gifts.", rules, odds=odds)[0]["eggs"].score < 0.45
 
 
 def test_a_rules_examples_move_a_doubtful_case_either_way():
@@ -127,9 +181,9 @@ def test_a_rules_examples_move_a_doubtful_case_either_way():
         rules = [Rule("Alert when I sell eggs", id="eggs", **examples)]
         return judged("Some eggs.", rules, odds=odds)[0]["eggs"].decision
 
-    odds = -5.0
+    odds = 2.0
     assert (decision(), decision(fires=["Just some eggs."])) == ("no_alert", "alert")
-    odds = 0.0
+    odds = 3.0
     assert (decision(), decision(quiet=["Just some eggs."])) == ("alert", "no_alert")
 
 
@@ -173,14 +227,14 @@ YES, NO = Reply("yes", probability=0.99), Reply("no", probability=0.99)
 
 
 def test_a_second_opinion_decides_a_doubtful_proposal_either_way():
-    decisions = [judged("My eggs.", odds=-5, opinion=one)[0]["eggs"].decision for one in (YES, NO)]
+    decisions = [judged("My eggs.", odds=2, opinion=one)[0]["eggs"].decision for one in (YES, NO)]
     assert decisions == ["alert", "no_alert"]
 
 
 def test_the_model_reads_only_the_proposed_sentence_after_its_rules_own_prompt():
     rules = [Rule("Alert when I sell eggs", id="eggs", quiet=["Nice hens."]), RULES[0]]
     _, (request,) = judged(
-        "Good morning. Buy my eggs. These are not boats.", rules, odds=-2, opinion=YES
+        "Good morning. Buy my eggs. These are not boats.", rules, odds=2, opinion=YES
     )
     assert [one.content for one in request.messages] == ["Buy my eggs."]
     assert [one.content for one in request.prefix.messages[-3:]] == [
@@ -191,7 +245,7 @@ def test_the_model_reads_only_the_proposed_sentence_after_its_rules_own_prompt()
 
 
 def test_a_second_opinion_that_is_no_answer_is_a_failure_and_not_a_quiet_ruling():
-    assert judged("My eggs.", odds=-3, opinion=Reply("perhaps"))[0]["eggs"].decision == "invalid"
+    assert judged("My eggs.", odds=2, opinion=Reply("perhaps"))[0]["eggs"].decision == "invalid"
 
 
 def test_with_a_model_a_chinese_rule_is_checked_by_its_english():
@@ -253,6 +307,7 @@ def test_swapping_a_model_is_noted_with_the_one_that_the_weights_belong_to():
         "language/zh/rules.toml",
         "kinds/watch/entailment.py",
         "kinds/watch/weights.json",
+        "language/en/talk.txt",
     ],
 )
 def test_an_edit_to_the_rule_parser_or_the_judge_gives_a_new_fingerprint(name, monkeypatch):

@@ -31,12 +31,24 @@ from fullcount.kinds.watch.rules import Rule
         ("当我承诺日期时提醒我；希望和拒绝不算", "说话人承诺日期。", ("希望", "拒绝")),
         ("當我承諾日期時提醒我", "说话人承诺日期。", ()),
         ("只要说到价格就提醒，除非是旧价格。", "说话人提到了价格。", ("是旧价格",)),
+        ("Alert when I bid without asking", "The speaker bids.", ("asking",)),
+        (
+            "Alert when I agree to a date without a plan",
+            "The speaker agrees to a date.",
+            ("a plan",),
+        ),
+        (
+            "Alert when I tell them to ship without testing",
+            "The speaker tells them to ship without testing.",
+            (),
+        ),
+        ("我报价却没有提到税时提醒我。", "说话人报价。", ("提到税",)),
         ("别让我打断别人", "说话人打断别人。", ()),
     ],
 )
 def test_a_rule_is_split_into_a_claim_and_its_exceptions(rule, claim, exceptions):
     read = wording.read(rule)
-    assert list(map(claims.trigger, read.triggers)) == [claim]
+    assert list(map(claims.plain, read.triggers)) == [claim]
     assert (tuple(one.text for one in read.exceptions), read.unread) == (exceptions, ())
 
 
@@ -153,7 +165,7 @@ def test_an_amount_is_compared_before_any_model_sees_it(said, amount):
 )
 def test_any_text_gives_a_claim(parts):
     read = wording.read(" ".join(parts))
-    assert all(map(claims.trigger, read.triggers))
+    assert all(map(claims.plain, read.triggers))
     assert all(claims.exception(one.text) for one in read.exceptions)
 
 

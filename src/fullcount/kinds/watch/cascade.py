@@ -1,6 +1,5 @@
 """The usual verifier: entailment proposes, and any language model gives a second opinion."""
 
-import math
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +7,7 @@ from fullcount.core.text import words
 from fullcount.kinds.watch import opinion, prompt, quotes
 from fullcount.kinds.watch.entailment import HOPELESS, Proposal, Proposer
 from fullcount.kinds.watch.events import Ruling
+from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.verifier import Candidate, Verifying
 
 # Two sentences are checked together, for their nearest rule, if they are no longer than this.
@@ -15,8 +15,8 @@ _MOST_WORDS = 50
 # Chinese takes the English model twice as long, and is routed better, so fewer rules are checked.
 _CHINESE_CANDIDATES = 3
 # Each opinion delays the window's alerts. So only the best proposal gets one when it is unlikely,
-# and none does from these log-odds up, where a "no" would hardly ever stop the alert.
-_UNLIKELY, _BEYOND_DOUBT = -1.0, 3.0
+# and none does from this score up, where a "no" would hardly ever stop the alert.
+_UNLIKELY, _BEYOND_DOUBT = 0.25, 0.95
 
 
 @dataclass(frozen=True)
@@ -34,35 +34,38 @@ class Cascade:
                 if at and len(words(f"{sentences[at - 1]} {sentence}")) <= _MOST_WORDS:
                     yield range(at - 1, at + 1)
 
+    def is_broad(self, rule: Rule) -> bool:
+        return self.proposer.is_broad(rule)
+
     def shortlist(self, candidates: Iterable[Candidate], is_routed: bool) -> list[Candidate]:
         """Each rule's best stretch."""
-        best, odds = dict[str, Proposal](), self.proposer.odds
+        best, score = dict[str, Proposal](), self.proposer.score
         proposals = (
-            self.proposer.propose(c) for c in candidates if _is_worth_checking(c, is_routed)
+            self.proposer.propose(c) for c in candidates if is_worth_checking(c, is_routed)
         )
-        for one in sorted(proposals, key=odds, reverse=True):
+        for one in sorted(proposals, key=score, reverse=True):
             best.setdefault(one.candidate.rule.id, one)
         is_hurried = self.proposer.has_model
         return [
             one.candidate
             for place, one in enumerate(best.values())
-            if not (is_hurried and place and HOPELESS < odds(one) < _UNLIKELY)
+            if not (is_hurried and place and HOPELESS < score(one) < _UNLIKELY)
         ]
 
     def verify(self, candidate: Candidate) -> Verifying:
         rule, proposal = candidate.rule, self.proposer.propose(candidate)
-        odds, said = self.proposer.odds(proposal), quotes.joined(candidate.sentences)
-        ruling = Ruling(rule=rule.id, decision="alert", quote=said if odds > HOPELESS else "")
-        if self.proposer.has_model and HOPELESS < odds < _BEYOND_DOUBT:
+        score, said = self.proposer.score(proposal), quotes.joined(candidate.sentences)
+        ruling = Ruling(rule=rule.id, decision="alert", quote=said if score > HOPELESS else "")
+        if self.proposer.has_model and proposal.check and HOPELESS < score < _BEYOND_DOUBT:
             outcome = yield from opinion.asked(rule, candidate.text, compact=self.compact)
             if not outcome.ok:
                 return prompt.failure(rule, outcome)
-            odds = self.proposer.odds(proposal, opinion.odds(outcome))
+            score = self.proposer.score(proposal, opinion.odds(outcome))
             ruling = replace(ruling, replies=outcome.replies, probability=outcome.confidence)
-        return replace(ruling, score=1 / (1 + math.exp(-odds)))
+        return replace(ruling, score=score)
 
 
-def _is_worth_checking(candidate: Candidate, is_routed: bool) -> bool:
+def is_worth_checking(candidate: Candidate, is_routed: bool) -> bool:
     match, (first, *others) = candidate.match, candidate.sentences
     if others:
         return match.rank == 0 and match.gain > 0

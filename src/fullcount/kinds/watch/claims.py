@@ -1,5 +1,6 @@
 """Restate a rule's parts as plain claims, which a text can be said to entail or not."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from fullcount.kinds.watch.wording import Trigger
@@ -13,14 +14,18 @@ class Doers(NamedTuple):
     others: str
 
 
-def trigger(one: Trigger, said: str = "") -> str | None:
+def trigger(one: Trigger, said: str) -> str | None:
     """With a limit, the claim has an amount that was `said`. It is None if all fall short."""
-    if (text := _with_amount(one, said)) is None:
-        return None
-    language = pack.of_rule(text)
+    text = _with_amount(one, said)
+    return None if text is None else plain(replace(one, text=text))
+
+
+def plain(one: Trigger) -> str:
+    """The claim as the rule words it."""
+    language = pack.of_rule(one.text)
     if one.is_act:
-        return language.act_claim(text, language.rules.claims.act)
-    return language.topic_claim(text)
+        return language.act_claim(one.text, language.rules.claims.act)
+    return language.topic_claim(one.text)
 
 
 def doers(one: Trigger, said: str) -> Doers | None:
@@ -35,8 +40,10 @@ def doers(one: Trigger, said: str) -> Doers | None:
     return Doers(f"{text}.", others) if forms.others_act and is_speakers else None
 
 
-def exception(text: str) -> str:
-    return pack.of_rule(text).exception_claim(text)
+def exception(text: str) -> tuple[str, str]:
+    """As what the text is about, and as what the speaker does. Each finds what the other misses."""
+    language = pack.of_rule(text)
+    return language.exception_claim(text), language.exception_as_act(text)
 
 
 def _with_amount(one: Trigger, said: str) -> str | None:

@@ -1,142 +1,191 @@
 """Propose alerts without a language model: does the text entail a trigger, and no exception?"""
 
-import functools
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from fullcount.kinds.watch import amounts, claims, exact, quotes, wording
+import numpy as np
+
+from fullcount.core.encoder import Floats
+from fullcount.kinds.watch import amounts, claims, exact, quotes, strategies, wording
+from fullcount.kinds.watch.background import Background, Entails, tail
+from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.verifier import Candidate
-from fullcount.kinds.watch.weights import Evidence, Weights
+from fullcount.kinds.watch.weights import Check, Excuse, Glance, Likeness, Weights, weighed
 from fullcount.kinds.watch.wording import Exemption, Trigger
-from fullcount.language import pack
 
-# Takes a text and a claim. Gives the log-odds that the text entails it.
-Entails = Callable[[str, str], float]
-
-# Set rather than fitted: an example that is all but the same moves the log-odds by about six.
-_LEANING = 15.0
-# Below these log-odds a second opinion hardly ever makes an alert, so no time is spent on one.
-HOPELESS = -2.5
-# About the most that the multilingual model can add to the log-odds.
-_HOPED = 1.5
-# An exception starts to count against a rule while it is still somewhat unlikely.
-_EXCEPTION_FROM = -2.0
-# In place of a model's log-odds: for words that were said, which an exception can still
-# outweigh, and for what is known beyond doubt.
-_SURE, _CERTAIN = 6.0, 30.0
-# Two sentences meet a rule only if they entail it by this much more than either does alone.
-_TOGETHER = 1.5
-# A sentence with these log-odds says it alone, and its neighbour is no part of the quote.
-_SAID_ALONE = 1.0
-# A claim is tried on this much small talk. Most get about the second figure there.
-_PROBES, _USUAL_ODDS = 2, -7.0
-_KEPT_CLAIMS = 1024
+# No time is spent on what stands under half the lowest bar of any strategy.
+HOPELESS = min(one.least_score for one in strategies.STRATEGIES.values()) / 2
+# Each of a rule's newest examples of either sort costs one look by the model.
+_MOST_EXAMPLES = 8
+# Log-odds for what is known beyond doubt.
+_CERTAIN = 30.0
 
 
 class Proposal(NamedTuple):
     candidate: Candidate
-    evidence: Evidence
-    # Whether the text or the rule has Chinese.
-    is_bilingual: bool
+    # The log-odds after the first look.
+    first: float
+    # The rest is missing where words or amounts decide, or where no alert is possible.
+    trigger: Trigger | None = None
+    glance: Glance | None = None
+    states: Floats | None = None
+    check: Check | None = None
+    excuses: Sequence[Excuse] = ()
+
+    @property
+    def is_bilingual(self) -> bool:
+        return quotes.has_chinese(self.candidate.text + self.candidate.rule.text)
 
 
+@dataclass(frozen=True)
 class Proposer:
-    """The English model is asked about Chinese too, as the two models make different mistakes.
+    """The English model is asked about Chinese too, as the two models make different mistakes."""
 
-    `glosses` is given where a language model takes part, and holds the English of Chinese rules.
-    """
+    english: Entails
+    multilingual: Entails
+    background: Background
+    weights: Weights
+    head: Floats | None
+    # Given where a language model takes part: the English of the Chinese rules' parts.
+    glosses: Mapping[str, str] | None = None
 
-    def __init__(
-        self,
-        english: Entails,
-        multilingual: Entails,
-        weights: Weights,
-        glosses: Mapping[str, str] | None = None,
-    ) -> None:
-        self._english, self._multilingual, self._weights = english, multilingual, weights
-        self.has_model, self._glosses = glosses is not None, {} if glosses is None else glosses
-        self._readiness = functools.lru_cache(_KEPT_CLAIMS)(self._on_small_talk)
+    @property
+    def has_model(self) -> bool:
+        return self.glosses is not None
 
-    def odds(self, proposal: Proposal, opinion: float = 0.0) -> float:
-        """The log-odds that the rule is met. `opinion` is the language model's."""
-        known = proposal.evidence._replace(opinion=opinion)
-        chosen = self._weights.of(is_bilingual=proposal.is_bilingual, has_opinion=self.has_model)
-        fitted = sum(part * weight for part, weight in zip(known, chosen, strict=True))
-        return fitted + _LEANING * proposal.candidate.match.leaning
+    def claims(self, rules: Iterable[Rule]) -> list[str]:
+        """Those that the background has to be measured for."""
+        triggers = (t for rule in rules if not rule.off for t in wording.read(rule.text).triggers)
+        return [claims.plain(self._in_english(one)) for one in triggers if not one.words]
+
+    def is_broad(self, rule: Rule) -> bool:
+        known = map(self.background.of, self.claims([rule]))
+        return any(usual and tail(usual.odds) > self.weights.broad_tail for usual in known)
+
+    def usual(self, claim: str) -> float:
+        if not (talk := self.background.of(claim)):
+            return self.weights.cautious_tail
+        read = zip(talk.odds.tolist(), talk.states, strict=True)
+        return tail(np.array([self._first(Glance(1.0, odds), states) for odds, states in read]))
+
+    def score(self, proposal: Proposal, opinion: float = 0.0) -> float:
+        """How likely the trigger is met, times how likely each exception is not.
+
+        So an exception that holds wins, however plainly the trigger was said.
+        """
+        odds = proposal.first
+        if proposal.check:
+            sort = self.weights.check(
+                is_bilingual=proposal.is_bilingual, has_opinion=self.has_model
+            )
+            odds = weighed(proposal.check._replace(opinion=opinion), sort)
+        against = (weighed(one, self.weights.excuse) for one in proposal.excuses)
+        return _likelihood(odds) * math.prod(_likelihood(-one) for one in against)
 
     def propose(self, candidate: Candidate) -> Proposal:
-        """For the trigger that does best. Checks stop once no alert is possible."""
+        found = self.glanced(candidate)
+        return self.checked(found) if self.score(found) > HOPELESS else found
+
+    def glanced(self, candidate: Candidate) -> Proposal:
+        """For the trigger that does best at a first look."""
         read = wording.read(candidate.rule.text).of_speaker(candidate.is_mine)
-        tried = (self._for_trigger(one, candidate) for one in read.triggers)
-        found = max(tried, key=self.odds, default=_unmet(candidate))
-        for exception in read.exceptions:
-            if self.odds(found) > HOPELESS:
-                against = self._excuses(exception, candidate) - _EXCEPTION_FROM
-                against = max(found.evidence.exception, against)
-                found = found._replace(evidence=found.evidence._replace(exception=against))
-        return found
+        tried = (self._glanced(one, candidate) for one in read.triggers)
+        return max(tried, key=lambda one: one.first, default=Proposal(candidate, -_CERTAIN))
 
-    def _for_trigger(self, trigger: Trigger, candidate: Candidate) -> Proposal:
+    def checked(self, proposal: Proposal) -> Proposal:
+        candidate, trigger = proposal.candidate, proposal.trigger
+        exceptions = wording.read(candidate.rule.text).exceptions
+        proposal = proposal._replace(excuses=[self._excuse(one, candidate) for one in exceptions])
+        if not trigger or quotes.has_chinese(self._in_english(trigger).text):
+            return proposal
+        text, is_broad = quotes.simplified(candidate.text), self.is_broad(candidate.rule)
+        english = self._in_english(trigger)
+        usual = self.usual(claims.plain(english))
+        check = Check(1.0, proposal.first, usual, lead=0.0 if is_broad else candidate.match.lead)
+        if proposal.is_bilingual and (claim := claims.trigger(trigger, text)):
+            check = check._replace(multilingual=self.multilingual(text, claim).odds)
+        # The model takes whoever a sentence is about for "the speaker", but seldom for "I".
+        if not candidate.question and (doers := claims.doers(english, text)):
+            own, others = (self.english(text, claim).odds for claim in doers)
+            check = check._replace(another=max(others - own, 0.0))
+        return proposal._replace(check=check)
+
+    def likenesses(self, proposal: Proposal) -> tuple[Likeness, Likeness]:
+        """To the rule's `fires` and to its `quiet`, in what sets each apart from ordinary talk."""
+        rule, match, states = proposal.candidate.rule, proposal.candidate.match, proposal.states
+        if not proposal.trigger or states is None:
+            return Likeness(), Likeness()
+        claim = claims.plain(self._in_english(proposal.trigger))
+
+        def beside(examples: Sequence[str], near: float) -> Likeness:
+            if not examples or not (talk := self.background.of(claim)):
+                return Likeness()
+            usual = talk.states[:, 0].mean(axis=0, dtype=np.float32)
+            read = [self.english(_text([one]), claim) for one in examples[-_MOST_EXAMPLES:]]
+            theirs = np.sum([_unit(one.states[0] - usual) for one in read], axis=0)
+            inner = float(_unit(states[0] - usual) @ _unit(theirs))
+            return Likeness(1.0, inner, near, sum(one.odds for one in read) / len(read))
+
+        return beside(rule.fires, match.fires), beside(rule.quiet, match.quiet)
+
+    def _glanced(self, trigger: Trigger, candidate: Candidate) -> Proposal:
         text = quotes.simplified(candidate.text)
-        if trigger.words and exact.sentence_with(trigger.words, candidate.sentences):
-            return Proposal(candidate, Evidence(bias=1.0, english=_SURE), is_bilingual=False)
-        if trigger.words or (own_claim := claims.trigger(trigger, text)) is None:
-            return _unmet(candidate)
-        if gloss := self._glosses.get(trigger.text):
-            trigger = replace(trigger, text=gloss, limit=amounts.limit_in(gloss))
-        claim = claims.trigger(trigger, text) or own_claim
-        is_bilingual = quotes.has_chinese(text + claim)
-        evidence = Evidence(1.0, self._english(text, claim), lead=candidate.match.lead)
-        found = Proposal(candidate, evidence, is_bilingual)
-        if self.odds(found) + _HOPED * is_bilingual <= HOPELESS:
-            return found
-        if is_bilingual:
-            evidence = evidence._replace(multilingual=self._multilingual(text, own_claim))
-        else:
-            evidence = evidence._replace(readiness=self._readiness(claim))
-        if candidate.sentences[1:] and not self._adds(candidate.sentences, claim):
-            return _unmet(candidate)
-        if not candidate.question and self.odds(found._replace(evidence=evidence)) > HOPELESS:
-            evidence = evidence._replace(exception=self._done_by_another(trigger, text))
-        return found._replace(evidence=evidence)
+        if trigger.words:
+            is_said = exact.sentence_with(trigger.words, candidate.sentences)
+            return Proposal(candidate, _CERTAIN if is_said else -_CERTAIN)
+        if (own_claim := claims.trigger(trigger, text)) is None:
+            return Proposal(candidate, -_CERTAIN)
+        english = self._in_english(trigger)
+        claim = claims.trigger(english, text) or own_claim
+        odds, states = self.english(text, claim)
+        glance = Glance(1.0, odds)
+        if candidate.sentences[1:]:
+            apart = max(self.english(_text([one]), claim).odds for one in candidate.sentences)
+            if apart >= odds:
+                # One of them says it alone, and its neighbour is no part of the quote.
+                return Proposal(candidate, -_CERTAIN)
+            glance = glance._replace(pair=1.0, apart=apart)
+        if quotes.has_chinese(claim):
+            other = self.multilingual(text, claim).odds
+            glance = glance._replace(multilingual=other, lead=candidate.match.lead)
+        found = Proposal(candidate, self._first(glance, states), trigger, glance, states)
+        fires, quiet = self.likenesses(found)
+        leaning = max(weighed(fires, self.weights.fires), 0.0)
+        leaning += min(weighed(quiet, self.weights.quiet), 0.0)
+        return found._replace(first=found.first + leaning)
 
-    def _done_by_another(self, trigger: Trigger, text: str) -> float:
-        """The exception that goes without saying in a rule about what "I" do.
+    def _first(self, glance: Glance, states: Floats) -> float:
+        if glance.multilingual:
+            return weighed(glance, self.weights.glance_at_chinese)
+        if self.head is None:
+            return weighed(glance, self.weights.glance_without_head)
+        return weighed(glance, self.weights.glance) + float((self.head * states).sum())
 
-        The model takes whoever a sentence is about for "the speaker", but seldom for "I".
-        """
-        if not (doers := claims.doers(trigger, text)):
-            return 0.0
-        others = self._english(text, doers.others)
-        is_anothers = others > _EXCEPTION_FROM and others > self._english(text, doers.own)
-        return others - _EXCEPTION_FROM if is_anothers else 0.0
-
-    def _adds(self, sentences: Sequence[str], claim: str) -> bool:
-        """Whether the sentences say together what neither says alone."""
-        apart = max(self._english(_text([one]), claim) for one in sentences)
-        return apart < _SAID_ALONE and self._english(_text(sentences), claim) >= apart + _TOGETHER
-
-    def _on_small_talk(self, claim: str) -> float:
-        """How much more readily than most a claim is found in anything, as one about form is."""
-        probes = pack.of_rule(claim).rules.small_talk[:_PROBES]
-        odds = [self._english(probe, claim) for probe in probes] or [_USUAL_ODDS]
-        return max(sum(odds) / len(odds) - _USUAL_ODDS, 0.0)
-
-    def _excuses(self, exception: Exemption, candidate: Candidate) -> float:
-        """The log-odds that the exception holds. Its amount may come in the next sentence."""
+    def _excuse(self, exception: Exemption, candidate: Candidate) -> Excuse:
+        """An amount decides by itself, and may come in the next sentence."""
         text = quotes.simplified(candidate.text)
         for said in (text, _text([candidate.following])):
             if exception.limit and (found := exception.limit.said(said)):
-                return _CERTAIN if all(map(exception.limit.takes, found)) else -_CERTAIN
-        return self._english(
-            text, claims.exception(self._glosses.get(exception.text) or exception.text)
-        )
+                sure = _CERTAIN if all(map(exception.limit.takes, found)) else -_CERTAIN
+                return Excuse(1.0, sure, sure)
+        topic, act = claims.exception((self.glosses or {}).get(exception.text) or exception.text)
+        around = _text([candidate.preceding, text, candidate.following])
+        return Excuse(1.0, self.english(text, topic).odds, self.english(around, act).odds)
+
+    def _in_english(self, trigger: Trigger) -> Trigger:
+        gloss = (self.glosses or {}).get(trigger.text)
+        return replace(trigger, text=gloss, limit=amounts.limit_in(gloss)) if gloss else trigger
 
 
 def _text(sentences: Sequence[str]) -> str:
     return quotes.simplified(quotes.joined(sentences))
 
 
-def _unmet(candidate: Candidate) -> Proposal:
-    return Proposal(candidate, Evidence(bias=1.0, english=-_CERTAIN), is_bilingual=False)
+def _unit(vector: Floats) -> Floats:
+    return vector / max(float(np.linalg.norm(vector)), 1e-6)
+
+
+def _likelihood(odds: float) -> float:
+    return (1 + math.tanh(odds / 2)) / 2

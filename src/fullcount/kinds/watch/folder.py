@@ -16,6 +16,7 @@ from fullcount.engine.loop import Mode
 from fullcount.files import settings, toml
 from fullcount.kinds.kind import name_in
 from fullcount.kinds.watch import opinion, quotes, strategies, weights, wording
+from fullcount.kinds.watch.background import Background
 from fullcount.kinds.watch.cascade import Cascade
 from fullcount.kinds.watch.entailment import Proposer
 from fullcount.kinds.watch.files import rules as rule_files
@@ -41,7 +42,8 @@ _JUDGE_FILES = (
         f"kinds/watch/{name}.py"
         for name in ("amounts", "cascade", "exact", "glosses", "opinion", "weights")
     ),
-    "kinds/watch/weights.json",
+    *(f"kinds/watch/{name}" for name in ("background.py", "weights.json", "head.npy")),
+    "language/**/talk.txt",
     "language/**/rules.py",
     "language/**/rules.toml",
     "language/**/claims.py",
@@ -81,6 +83,11 @@ class WatchFolder:
     def machine(self, rules: Sequence[Rule]) -> Machine:
         timing = self.settings.timing
         return Machine(rules, timing.cuts(), timing.pace(), self.settings.me)
+
+    @property
+    def live_speakers(self) -> tuple[str, ...]:
+        """Who speaks into a system microphone and into `other_device`, if there is one."""
+        return (self.settings.me or "me", "other side") if self.settings.speech.other_device else ()
 
     def with_me(self, me: str | None) -> "WatchFolder":
         return replace(self, settings=self.settings.model_copy(update={"me": me})) if me else self
@@ -131,9 +138,10 @@ class WatchFolder:
 
     def declare(self, rules: Sequence[Rule]) -> Declaration:
         chosen = self.settings
-        fitted, glosses = weights.fitted(), Glosses()
-        by_entailment = Cascade(Proposer(*self.verifiers, fitted))
-        with_opinion = Cascade(Proposer(*self.verifiers, fitted, glosses))
+        (english, multilingual), glosses = self.verifiers, Glosses()
+        fitted = weights.fitted(), weights.head(english.name)
+        proposer = Proposer(english, multilingual, Background(english), *fitted)
+        by_entailment, with_opinion = Cascade(proposer), Cascade(replace(proposer, glosses=glosses))
         by_model = ModelVerifier(chosen.language, chosen.messages)
 
         def verifier_for(mode: Mode) -> Verifier:
@@ -180,7 +188,7 @@ class WatchFolder:
 def _judge_fingerprint() -> str:
     package = Path(__file__).parents[2]
     files = sorted(path for pattern in _JUDGE_FILES for path in package.glob(pattern))
-    return fingerprint([path.read_text(encoding="utf-8") for path in files])
+    return fingerprint([path.read_text(encoding="latin-1") for path in files])
 
 
 def open_folder(path: Path) -> WatchFolder:

@@ -1,6 +1,7 @@
 """Judge one window: route, then verify each candidate by itself."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -14,6 +15,7 @@ from fullcount.kinds.watch import exact, quotes
 from fullcount.kinds.watch.cascade import Cascade
 from fullcount.kinds.watch.events import Job, Ruling
 from fullcount.kinds.watch.routing import Match, Router
+from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import Level, Profiles, Strategy
 from fullcount.kinds.watch.verifier import Candidate, Verifier
 from fullcount.language import pack
@@ -41,6 +43,17 @@ class Judge:
     def gives_opinions(self, mode: Mode) -> bool:
         """Whether a language model is asked, and only for a second opinion."""
         return mode.model and isinstance(self._verifier_for(mode), Cascade)
+
+    def measure(self, rules: Sequence[Rule], mode: Mode) -> None:
+        """Set the bars of the rules that have none yet."""
+        if isinstance(verifier := self._verifier_for(mode), Cascade):
+            verifier.proposer.background.measure(verifier.proposer.claims(rules))
+
+    def measuring_after(self, rules: Sequence[Rule], mode: Mode) -> AbstractContextManager[None]:
+        """Within this, such a rule has a cautious bar. Its own is set in the time between."""
+        if isinstance(verifier := self._verifier_for(mode), Cascade):
+            return verifier.proposer.background.measuring_after(verifier.proposer.claims(rules))
+        return nullcontext()
 
     def judge(self, job: Job, level: Level, mode: Mode) -> Judging:
         job = replace(job, rules=[rule for rule in job.rules if not rule.off])
@@ -73,27 +86,40 @@ class Judge:
         for pieces in dict.fromkeys(chain.from_iterable(passages.values())):
             sentences = quotes.sentences(quotes.joined([piece.text for piece in pieces]))
             for stretch in verifier.stretches(sentences, judged) if sentences else ():
-                said, following = sentences[stretch.start : stretch.stop], sentences[stretch.stop :]
-                if strategy.candidates or verifier.reads_match:
-                    matches = self.router.match(said, job.rules, is_plain=not verifier.reads_match)
-                else:
-                    matches = [Match(0, 0, 0.0, 0.0)] * len(job.rules)
+                said = sentences[stretch.start : stretch.stop]
+                before = "".join(sentences[: stretch.start][-1:])
+                after = "".join(sentences[stretch.stop :][:1])
+                matches = self._matches(said, job.rules, strategy, verifier)
                 for rule, match in zip(job.rules, matches, strict=True):
                     if pieces in passages[rule.id] and strategy.verifies(match.rank):
-                        after = "".join(following[:1])
-                        yield Candidate(rule, pieces, said, match, after, job.is_mine)
-        if verifier.reads_match:
-            yield from self._answers(job, strategy, passages)
+                        yield Candidate(rule, pieces, said, match, before, after, job.is_mine)
+        if job.after and verifier.reads_match:
+            yield from self._answers(job, strategy, verifier, passages)
+
+    def _matches(
+        self, said: Sequence[str], rules: Sequence[Rule], strategy: Strategy, verifier: Verifier
+    ) -> list[Match]:
+        if not strategy.candidates and not verifier.reads_match:
+            return [Match(0, 0, 0.0)] * len(rules)
+        matches = self.router.match(said, rules, is_plain=not verifier.reads_match)
+        return [
+            match._replace(rank=0) if not said[1:] and verifier.is_broad(rule) else match
+            for rule, match in zip(rules, matches, strict=True)
+        ]
 
     def _answers(
-        self, job: Job, strategy: Strategy, passages: Mapping[str, Sequence[exact.Pieces]]
+        self,
+        job: Job,
+        strategy: Strategy,
+        verifier: Verifier,
+        passages: Mapping[str, Sequence[exact.Pieces]],
     ) -> Iterator[Candidate]:
         """A short answer to another's question may do what its own words do not say."""
         first, pieces = quotes.sentences(job.window.text)[:1], tuple(job.window.pieces)
         rules = [rule for rule in job.rules if pieces in passages[rule.id]]
         is_asked = job.after.endswith("?") and pack.of_rule(job.after).rules.claims.answer
         if is_asked and first and len(words(first[0])) <= _MOST_ANSWER_WORDS:
-            matches = self.router.match([f"{job.after} {first[0]}"], rules)
+            matches = self._matches([f"{job.after} {first[0]}"], rules, strategy, verifier)
             for rule, match in zip(rules, matches, strict=True):
                 if strategy.verifies(match.rank):
                     yield Candidate(rule, pieces, first, match, question=job.after)

@@ -43,6 +43,7 @@ class WatchLogic(Logic):
 
     def prepare(self, performer: Performer, mode: Mode) -> None:
         self.gloss(self.unglossed(self.rules, mode), performer)
+        self.judge.measure(self.rules, mode)
 
     def gloss(self, parts: Sequence[str], performer: Performer) -> None:
         """If the model does not answer, the rest are left for the next time."""

@@ -83,6 +83,9 @@ class ModelVerifier:
     def stretches(self, sentences: Sequence[str], judged: Container[str]) -> Iterable[range]:
         return [range(len(sentences))]
 
+    def is_broad(self, rule: Rule) -> bool:
+        return False
+
     def shortlist(self, candidates: Iterable[Candidate], is_routed: bool) -> list[Candidate]:
         """A rule's passages stay together, which is how a recording keeps their replies."""
         by_rule = defaultdict[str, list[Candidate]](list)

@@ -18,8 +18,6 @@ from fullcount.language import pack
 _LEAST_SIMILARITY, _LEAST_PLAIN_SIMILARITY = 0.05, 0.1
 # About how near the next rule is among a dozen. It stands in where there are few.
 _RIVAL = 0.3
-# An example counts only from here up, where it says much the same as the sentence.
-_ALIKE = 0.6
 _KEPT_VECTORS = 4096
 _COMMA, _SHORTEST_CLAUSE = re.compile("[,，]"), 4
 
@@ -32,10 +30,12 @@ class Match(NamedTuple):
     rank: int
     # How much nearer the text is to this rule than to any other.
     lead: float
-    # How much nearer the sentence is to an example that should fire than to one that should not.
-    leaning: float
     # How much nearer the sentences are together than the nearest is alone.
     gain: float = 0.0
+    # How near the sentence is to the rule's nearest example of either sort. It is squared, so that
+    # one that says much the same counts for far more than one on the same topic.
+    fires: float = 0.0
+    quiet: float = 0.0
 
 
 class Router:
@@ -65,7 +65,7 @@ class Router:
     def _match(
         self, sentences: Sequence[str], rules: Sequence[Rule], is_plain: bool
     ) -> list[Match]:
-        vectors = self._vectors if is_plain else self._telling
+        vectors = self._vectors if is_plain else self.telling
         said = vectors([*sentences, joined(sentences)])
         table = np.array([(vectors(_signs(rule)) @ said.T).max(axis=0) for rule in rules])
         for row, rule in zip(table, rules, strict=True):
@@ -80,9 +80,9 @@ class Router:
         matches = []
         for index, rule in enumerate(rules):
             best, rival = int(near[index].argmax()), np.delete(overall, index).max(initial=_RIVAL)
-            lead, leaning = float(overall[index] - rival), self._leaning(sentences[best], rule)
-            gain = float(table[index, -1] - near[index, best])
-            match = Match(best, int(ranks[index].min()), lead, leaning, gain)
+            lead, gain = float(overall[index] - rival), float(table[index, -1] - near[index, best])
+            examples = (self._nearest(sentences[best], some) for some in (rule.fires, rule.quiet))
+            match = Match(best, int(ranks[index].min()), lead, gain, *examples)
             # An amount past the rule's limit may be all that a sentence adds: "It is $900. Buy it."
             is_past = not is_plain and _has_amount_past(rule, joined(sentences))
             matches.append(match._replace(rank=0, gain=1.0) if is_past else match)
@@ -91,20 +91,18 @@ class Router:
     def _vectors(self, texts: Sequence[str]) -> Floats:
         return np.array([self._vector(text) for text in texts])
 
-    def _telling(self, texts: Sequence[str]) -> Floats:
+    def telling(self, texts: Sequence[str]) -> Floats:
         """Their vectors, less what they share with small talk."""
         usual = self._vectors([one for each in pack.for_rules() for one in each.rules.small_talk])
         apart = self._vectors(texts) - usual.mean(axis=0)
         unit: Floats = apart / np.maximum(np.linalg.norm(apart, axis=1, keepdims=True), 1e-6)
         return unit
 
-    def _leaning(self, sentence: str, rule: Rule) -> float:
-        said = self._vector(sentence)
-        fires, quiet = (
-            max([_ALIKE, *(float(self._vector(text) @ said) for text in texts)])
-            for texts in (rule.fires, rule.quiet)
-        )
-        return fires - quiet
+    def _nearest(self, sentence: str, examples: Sequence[str]) -> float:
+        if not examples:
+            return 0.0
+        vectors = self.telling([sentence, *examples])
+        return float((vectors[1:] @ vectors[0]).max(initial=0.0)) ** 2
 
 
 def _clauses(sentence: str) -> list[str]:

@@ -61,6 +61,8 @@ class SpeechTable(Table):
     model: Name = "hf:openai/whisper-base"
     careful_model: Name | None = None
     partial_s: Seconds = 4.0
+    # A second input beside a system microphone, which has what the other side says.
+    other_device: Name | None = None
 
     @property
     def models(self) -> list[str]:

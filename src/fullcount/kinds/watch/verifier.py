@@ -23,7 +23,8 @@ class Candidate(NamedTuple):
     pieces: Sequence[Final]
     sentences: Sequence[str]
     match: Match
-    # The sentence after those, if it has been heard.
+    # The sentences before and after those, if they have been heard.
+    preceding: str = ""
     following: str = ""
     is_mine: bool = True
     # The question that they answer, if they are to be read as its answer.
@@ -45,6 +46,9 @@ class Verifier(Protocol):
 
     def stretches(self, sentences: Sequence[str], judged: Container[str]) -> Iterable[range]:
         """Which runs of sentences it checks. Those in `judged` were part of the last window."""
+
+    def is_broad(self, rule: Rule) -> bool:
+        """Whether the rule has no topic to be routed by, so that every sentence is checked."""
 
     def shortlist(self, candidates: Iterable[Candidate], is_routed: bool) -> list[Candidate]:
         """Those worth verifying, the likeliest first, as a language model may run out of time."""

@@ -133,6 +133,9 @@ def read(text: str) -> Wording:
         bare = replace(one, text=_BRACKETED.sub("", one.text))
         if _given_words(bare) and not _given_words(one):
             triggers[at], unread = bare, [*unread, *_BRACKETED.findall(one.text)]
+    for at, one in enumerate(triggers):
+        triggers[at], lacked = _without(one)
+        exceptions += lacked
     unread += [one.text for one in triggers[_MOST_TRIGGERS:]] + exceptions[_MOST_EXCEPTIONS:]
     return Wording(
         tuple(_finished(replace(one, text=one.text or clean)) for one in triggers[:_MOST_TRIGGERS]),
@@ -218,6 +221,15 @@ def _trigger(clause: str) -> Trigger:
     topic, own = _known("topic").sub("", bare).strip(), pack.of_rule(bare).rules
     is_act = topic == bare and own.drops_subject
     return Trigger(own.speaker + bare if is_act else topic, is_act)
+
+
+def _without(trigger: Trigger) -> tuple[Trigger, list[str]]:
+    """In "X without Y", the trigger is X, and that the speaker does Y is an exception."""
+    rules = pack.of_rule(trigger.text).rules
+    act, *lacked = rules.lacking.split(trigger.text, maxsplit=1)
+    if not trigger.is_act or not lacked or rules.relaying.search(act):
+        return trigger, []
+    return replace(trigger, text=act), lacked
 
 
 def _bare(clause: str) -> str:

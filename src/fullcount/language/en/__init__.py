@@ -26,5 +26,8 @@ class English(Pack):
     def exception_claim(self, exception: str) -> str:
         return claims.exception(exception, self.rules.claims)
 
+    def exception_as_act(self, exception: str) -> str:
+        return claims.exception_as_act(exception, self.rules.claims)
+
 
 PACK = English

@@ -7,6 +7,7 @@ from fullcount.language.rules import Claims
 _OWN_CLAUSE = re.compile(
     r"(?:I|we)('m|'re|'ve|'ll|'d)?\b ?((?:\w+ly |ever |just |also )*)(\S*)", re.I
 )
+_DOING = re.compile(r"(?:me )?((?:just |\w+ly )?\w{2,}(?<!th)ing\b.*)")
 _AUXILIARIES = {"'m": "is", "'re": "is", "'ve": "has", "'ll": "will", "'d": "would"}
 _IRREGULAR = {
     "am": "is",
@@ -40,6 +41,13 @@ def topic(text: str, claims: Claims) -> str:
 def exception(text: str, claims: Claims) -> str:
     is_clause = re.match(r"(?:I|it|we|they)\b", text)
     return _sentence(text) if is_clause else claims.exception.format(_lowered(text))
+
+
+def exception_as_act(text: str, claims: Claims) -> str:
+    """Where an exception is something that the speaker does, it is claimed as a trigger is."""
+    if doing := _DOING.match(_lowered(text)):
+        text = f"I am {doing[1]}"
+    return act(text, claims.act) if re.match(r"(?:I|we)\b", text) else exception(text, claims)
 
 
 def _sentence(clause: str) -> str:

@@ -50,7 +50,7 @@ def convert(source: Path, target: Path, steps: Recipe, *, classifies: bool = Fal
     peaks = _peaks(model, source / "tokenizer.json", draft.linear_inputs)
     with (target / "model.data").open("wb") as data:
         graph = Graph(data, peaks)
-        graph.save(model, [layers.build(graph, weights, config, classifies=classifies)])
+        graph.save(model, layers.build(graph, weights, config, classifies=classifies))
     (target / "draft.data").unlink()
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     settings: dict[str, object] = {"pooling": steps.pooling, "most_tokens": layers.MOST_TOKENS}
@@ -89,7 +89,7 @@ if __name__ == "__main__":
     try:
         origin, place, role, recipe = sys.argv[1:]
         convert(
-            Path(origin), Path(place), Recipe(*json.loads(recipe)), classifies=role == "classifier"
+            Path(origin), Path(place), Recipe(*json.loads(recipe)), classifies=role == "entailment"
         )
     except (InputError, OSError) as error:
         print(error)

@@ -14,6 +14,8 @@ from fullcount.models.weights import Weights
 # These encoders were trained on at most this many tokens, or little more.
 MOST_TOKENS = 256
 _TABLE_ROWS_AT_ONCE = 4096
+# A classifier's last layers keep little but its answer. Those at this depth told a watcher most.
+_INNER_DEPTH = 7 / 8
 _WORDS = "embeddings.word_embeddings.weight"
 _AHEAD = np.arange(MOST_TOKENS)[None, :] - np.arange(MOST_TOKENS)[:, None]
 
@@ -54,11 +56,12 @@ def is_known(config: dict[str, Any]) -> bool:
     )
 
 
-def build(graph: Graph, weights: Weights, config: dict[str, Any], *, classifies: bool) -> str:
-    """Returns the tokens' vectors, or a classifier's scores."""
+def build(graph: Graph, weights: Weights, config: dict[str, Any], *, classifies: bool) -> list[str]:
+    """Returns the tokens' vectors; or a classifier's scores, and its inner tokens' vectors."""
     kind = _Disentangled if config["model_type"] == "deberta-v2" else _Layers
     layers = kind(graph, weights, config)
-    return layers.head(layers.stack()) if classifies else layers.stack()
+    *inner, last = layers.stack()
+    return [layers.head(last), inner[int(len(inner) * _INNER_DEPTH)]] if classifies else [last]
 
 
 class _Layers:
@@ -69,10 +72,11 @@ class _Layers:
         self._root = next(found, "")
         self._positions = graph.positions("input_ids")
 
-    def stack(self) -> str:
+    def stack(self) -> list[str]:
+        """The tokens' vectors before each layer, and after the last."""
         graph, family = self._graph, self._family
         x = self._norm(self._embed(), "embeddings.LayerNorm")
-        by_distance = self._by_distance()
+        by_distance, depths = self._by_distance(), [x]
         layers = self._config["num_hidden_layers"]
         for index in progress.track(range(layers), layers, "Converting the encoder"):
             layer = f"encoder.layer.{index}"
@@ -83,7 +87,8 @@ class _Layers:
             wide = graph.gelu(self._linear(x, f"{layer}.intermediate.dense"))
             narrow = self._linear(wide, f"{layer}.output.dense")
             x = self._norm(graph.op("Add", x, narrow), f"{layer}.output.LayerNorm")
-        return x
+            depths.append(x)
+        return depths
 
     def head(self, tokens: str) -> str:
         graph, (hidden, activation, last) = self._graph, self._family.head

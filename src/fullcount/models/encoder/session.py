@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from tokenizers import Encoding as Tokens
 from tokenizers import Tokenizer
 
 from fullcount.core.encoder import Encoding, Floats, Passage
@@ -134,7 +135,8 @@ class Session:
         return [cache.digest(self._folder / name) for name in names]
 
     def encode(self, text: str) -> Encoding:
-        states, spans = self.run(self._prefix + text)
+        (states,), tokens = self.run(self._prefix + text)
+        spans = tokens.offsets
         if shift := len(self._prefix):
             spans = [(max(start - shift, 0), max(end - shift, 0)) for start, end in spans]
         pooled = _POOLINGS[self._pooling](states)
@@ -148,9 +150,9 @@ class Session:
         opening = text[: self._most_tokens * _CHARACTERS_A_TOKEN]
         return [end for _, end in self._tokenizer.encode(opening, add_special_tokens=False).offsets]
 
-    def run(self, text: str, second: str | None = None) -> tuple[Floats, Sequence[tuple[int, int]]]:
-        """The output for a text or a pair of them, and where each token stands."""
+    def run(self, text: str, second: str | None = None) -> tuple[list[Floats], Tokens]:
+        """The model's outputs for a text or a pair of them, and the tokens that it read."""
         most = self._most_tokens * _CHARACTERS_A_TOKEN
         tokens = self._tokenizer.encode(text[:most], second and second[:most])
-        ids = np.array([tokens.ids], np.int64)
-        return self._session.value.run(None, {"input_ids": ids})[0][0], tokens.offsets
+        outputs = self._session.value.run(None, {"input_ids": np.array([tokens.ids], np.int64)})
+        return [output[0] for output in outputs], tokens

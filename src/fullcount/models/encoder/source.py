@@ -29,7 +29,7 @@ PRESETS = {
 QUICKER = {"best": "small"}
 _NEEDED = ("config.json", "tokenizer.json", "model.safetensors")
 
-Role = Literal["encoder", "classifier"]
+Role = Literal["encoder", "entailment"]
 
 
 def members(chosen: Sequence[str], folder: Path) -> list[str]:

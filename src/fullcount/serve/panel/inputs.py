@@ -77,7 +77,7 @@ class Valve:
         return not self.is_shut
 
     def _metered(self, chunk: Floats) -> Floats:
-        power = float(chunk @ chunk) / len(chunk)
+        power = float(np.square(chunk).mean())
         self.level = min(max(1 - 10 * math.log10(power) / _FLOOR_DB, 0), 1) if power else 0.0
         self.silent_s = 0.0 if power else self.silent_s + len(chunk) / RATE
         return chunk
@@ -117,21 +117,22 @@ class Input:
 
 
 def of_browser(sent: BrowserAudio, folder: WatchFolder) -> Input:
-    return Input("browser", "", _microphone(sent.chunks, folder))
+    def hear(session: Session, valve: Valve) -> Events:
+        chunks = valve.reopening(lambda: sent.chunks(valve), folder.settings.timing.silence_s)
+        return session.hear_live(chunks, hurries=True)
+
+    return Input("browser", "", hear)
 
 
 def of_device(name: str | None, folder: WatchFolder) -> Input:
-    return Input("device", name or "", _microphone(lambda _: audio.from_microphone(name), folder))
-
-
-def _microphone(
-    opened: Callable[[Valve], Iterable[Floats]], folder: WatchFolder
-) -> Callable[[Session, Valve], Events]:
     def hear(session: Session, valve: Valve) -> Events:
-        chunks = valve.reopening(lambda: opened(valve), folder.settings.timing.silence_s)
-        return session.hear_live(chunks, hurries=True)
+        from fullcount.kinds.watch.listening.hearing import of_microphone
 
-    return hear
+        silence_s = folder.settings.timing.silence_s
+        chunks = valve.reopening(lambda: of_microphone(name, folder), silence_s)
+        return session.hear_device(chunks, hurries=True)
+
+    return Input("device", name or "", hear)
 
 
 def of_file(path: Path, *, real_time: bool) -> Input:

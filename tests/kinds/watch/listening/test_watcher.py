@@ -36,7 +36,7 @@ def server(monkeypatch):
 
 @pytest.fixture
 def watcher(server, monkeypatch):
-    speech = SimpleNamespace(recogniser=lambda rules: recogniser())
+    speech = SimpleNamespace(recogniser=lambda *_: recogniser())
     monkeypatch.setattr("fullcount.kinds.watch.listening.hearing.SpeechModel", lambda _: speech)
     with fullcount.watch(feature("[timing]\nstale_s = 300")) as watcher:
         yield watcher

@@ -1,12 +1,11 @@
 """Turn audio into a timeline of what was heard, on either clock."""
 
-import heapq
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from pathlib import Path
 
 from fullcount.core.encoder import Floats
-from fullcount.core.speech import RATE, SIDES, Final, Heard
+from fullcount.core.speech import RATE, SIDES, Heard
 from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import Event, Notice
 from fullcount.kinds.watch.files.transcript import Timed
@@ -15,12 +14,27 @@ from fullcount.kinds.watch.listening.live import LiveClock
 from fullcount.kinds.watch.listening.worker import judge_threads
 from fullcount.kinds.watch.rules import Rule
 from fullcount.models import cache, cores
-from fullcount.models.speech import whisper, whisper_source
+from fullcount.models.speech import audio, sides, whisper, whisper_source
 from fullcount.models.speech.recogniser import Recogniser
 from fullcount.models.speech.voice import VoiceDetector
 
 # Further behind than this, partial text would only delay the final.
 _BEHIND_S = 0.5
+
+Ears = Recogniser | sides.Sides
+
+
+def of_file(path: Path, me: str | None) -> tuple[Iterator[Floats], Sequence[str]]:
+    """Its sound, and the speakers of its channels if `me` is one of them."""
+    if (me or "").lower() in SIDES:
+        return sides.from_file(path), SIDES
+    return audio.from_file(path), ()
+
+
+def of_microphone(device: str | None, folder: WatchFolder) -> Iterator[Floats]:
+    """With `other_device`, it has a channel for each of the folder's `live_speakers`."""
+    own, other = audio.from_microphone(device), folder.settings.speech.other_device
+    return sides.without_echo(own, audio.from_microphone(other)) if other else own
 
 
 class SpeechModel:
@@ -38,17 +52,21 @@ class SpeechModel:
         assert model
         self._model = model
 
-    def recogniser(self, rules: Callable[[], Sequence[Rule]]) -> Recogniser:
+    def recogniser(self, rules: Callable[[], Sequence[Rule]], speakers: Sequence[str] = ()) -> Ears:
         """For one stream of audio. The names in the rules of the moment are its hints."""
 
         def transcribe(sound: Floats, is_final: bool) -> str:
             return self._model(sound, is_final, wording.terms(rules()))
 
-        return Recogniser(VoiceDetector(), transcribe, self._timing.cuts(), self._speech.partial_s)
+        def for_one() -> Recogniser:
+            cuts, partial_s = self._timing.cuts(), self._speech.partial_s
+            return Recogniser(VoiceDetector(), transcribe, cuts, partial_s)
+
+        return sides.Sides(for_one, speakers) if speakers else for_one()
 
 
 def recorded(
-    recogniser: Recogniser, chunks: Iterable[Floats], timer: Callable[[], float] = time.perf_counter
+    recogniser: Ears, chunks: Iterable[Floats], timer: Callable[[], float] = time.perf_counter
 ) -> Iterator[Timed]:
     """As fast as it goes. Text is stamped with when it would have been ready in a live session.
 
@@ -67,24 +85,8 @@ def recorded(
     yield from stamped(recogniser.flush())
 
 
-def by_side(
-    recogniser: Callable[[], Recogniser],
-    channels: Sequence[Iterable[Floats]],
-    timer: Callable[[], float] = lambda: 0,
-) -> Iterator[Timed]:
-    """Each channel of a recording is a speaker, and has a recogniser of its own."""
-
-    def said(side: str, chunks: Iterable[Floats]) -> Iterator[Timed]:
-        # One side's silence or half-heard words say nothing of the other's window.
-        for at, heard in recorded(recogniser(), chunks, timer):
-            if isinstance(heard, Final):
-                yield Timed(at, replace(heard, speaker=side))
-
-    return heapq.merge(*map(said, SIDES, channels), key=lambda line: line.at)
-
-
 def live(
-    recogniser: Recogniser, chunks: Iterable[Floats], clock: LiveClock, stale_s: float
+    recogniser: Ears, chunks: Iterable[Floats], clock: LiveClock, stale_s: float
 ) -> Iterator[Event]:
     """Once audio has waited so long that any alert would be stale, it skips to the present."""
     lost_from: float | None = None

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import ModelError
 from fullcount.core.forks import PerProcess
-from fullcount.core.speech import SIDES
 from fullcount.kinds.watch.events import Action, Event, Muted, NewRules, Started
 from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
@@ -25,8 +24,7 @@ from fullcount.kinds.watch.listening.worker import Worker
 from fullcount.kinds.watch.rules import Rule
 
 if TYPE_CHECKING:
-    from fullcount.kinds.watch.listening.hearing import SpeechModel
-    from fullcount.models.speech.recogniser import Recogniser
+    from fullcount.kinds.watch.listening.hearing import Ears, SpeechModel
 
 Item = TypeVar("Item")
 Events = Generator[Started | Timed | Action, None, None]
@@ -42,12 +40,14 @@ class Models:
         self._speech: PerProcess[SpeechModel | None] = PerProcess(lambda: None)
         self._loading = PerProcess(threading.Lock)
 
-    def recogniser(self, rules: Callable[[], Sequence[Rule]] = tuple) -> "Recogniser":
+    def recogniser(
+        self, rules: Callable[[], Sequence[Rule]] = tuple, speakers: Sequence[str] = ()
+    ) -> "Ears":
         from fullcount.kinds.watch.listening import hearing
 
         with self._loading.value:
             speech = self._speech.value = self._speech.value or hearing.SpeechModel(self.folder)
-        return speech.recogniser(rules)
+        return speech.recogniser(rules, speakers)
 
     def close(self) -> None:
         self.worker.close()
@@ -61,12 +61,14 @@ class Session:
     """
 
     def __init__(self, models: Models, rules: LiveRules, *, restarts: bool = True) -> None:
-        self._models, self._rules = models, rules
+        self._models, self._folder, self._rules = models, models.folder, rules
         self._stopping = threading.Event()
         self._supervisor = Supervisor(models.worker, lambda: rules.current, self.stop)
         self._judge = self._supervisor.answers if restarts else driver.once(models.worker.judge)
         self._source_error: Exception | None = None
         self._live: LiveClock | None = None
+        # A file can wait for the rules' bars. Live talk starts at once, on cautious ones.
+        self._waits = False
 
     @property
     def unheard_s(self) -> float:
@@ -85,7 +87,7 @@ class Session:
         through: Callable[[Iterable[Any]], Iterable[Any]] = iter,
     ) -> Events:
         """Audio or a timed transcript. Its chunks or lines pass `through` on their way in."""
-        settings = self._models.folder.settings
+        settings, self._waits = self._folder.settings, True
         if path.suffix.lower() in transcript.SUFFIXES:
             notes: list[str] = []
             said = transcript.read(path, notes, settings.me).lines
@@ -93,16 +95,17 @@ class Session:
             for note in notes:
                 _LOG.warning("%s", note)
             return self.hear_text(through(lines), real_time=real_time)
-        from fullcount.models.speech import audio
+        from fullcount.kinds.watch.listening import hearing
 
-        if settings.me and settings.me.lower() in SIDES:
-            from fullcount.kinds.watch.listening import hearing
+        chunks, speakers = hearing.of_file(path, settings.me)
+        hear = self.hear_live if real_time else self.hear_recording
+        return hear(through(chunks), speakers)
 
-            left, right = (audio.from_file(path, channel) for channel in range(len(SIDES)))
-            sides = [self._until_stopped(through(left)), self._until_stopped(right)]
-            return self.hear_text(hearing.by_side(self._recogniser, sides), real_time=real_time)
-        chunks = through(audio.from_file(path))
-        return self.hear_live(chunks) if real_time else self.hear_recording(chunks)
+    def hear_device(self, chunks: Iterable[Floats], *, hurries: bool = False) -> Events:
+        """`chunks` come from `hearing.of_microphone`."""
+        if speakers := self._folder.live_speakers:
+            self._folder = self._folder.with_me(speakers[0])
+        return self.hear_live(chunks, speakers, hurries=hurries)
 
     def hear_text(self, lines: Iterable[Timed], *, real_time: bool = False) -> Events:
         """`lines` include the silences. They go as fast as they can, unless `real_time`."""
@@ -111,31 +114,32 @@ class Session:
         clock = LiveClock(self._judge, stopping=self._stopping)
         return self._run_live(clock, (heard for _, heard in clock.paced(lines)))
 
-    def hear_recording(self, chunks: Iterable[Floats]) -> Events:
+    def hear_recording(self, chunks: Iterable[Floats], speakers: Sequence[str] = ()) -> Events:
         """Audio that can wait, so that none of it is lost to a slow recogniser."""
         from fullcount.kinds.watch.listening import hearing
 
-        lines = hearing.recorded(self._recogniser(), self._until_stopped(chunks), lambda: 0)
+        recogniser = self._models.recogniser(lambda: self._rules.current, speakers)
+        lines = hearing.recorded(recogniser, self._until_stopped(chunks), lambda: 0)
         return self._run(driver.AudioClock(lines, self._judge))
 
-    def hear_live(self, chunks: Iterable[Floats], *, hurries: bool = False) -> Events:
+    def hear_live(
+        self, chunks: Iterable[Floats], speakers: Sequence[str] = (), *, hurries: bool = False
+    ) -> Events:
         """Audio at the pace of speech; with `hurries`, faster whenever the models are idle."""
         from fullcount.kinds.watch.listening import hearing
 
         clock = LiveClock(self._judge, stopping=self._stopping, hurries=hurries)
-        recogniser, stale_s = self._recogniser(), self._models.folder.settings.timing.stale_s
+        recogniser = self._models.recogniser(lambda: self._rules.current, speakers)
+        stale_s = self._folder.settings.timing.stale_s
         heard = hearing.live(recogniser, self._until_stopped(chunks), clock, stale_s)
         return self._run_live(clock, heard)
-
-    def _recogniser(self) -> "Recogniser":
-        return self._models.recogniser(lambda: self._rules.current)
 
     def _run(self, clock: driver.Clock, begin: Callable[[], None] = lambda: None) -> Events:
         is_whole = False
         try:
-            self._supervisor.start()
+            self._supervisor.start(waits=self._waits)
             following = _FollowingRules(clock, self._rules)
-            machine = self._models.folder.machine(following.rules)
+            machine = self._folder.machine(following.rules)
             begin()
             yield Started()
             suggesting = Suggesting(following, self._models.worker)

@@ -24,8 +24,10 @@ class Supervisor:
     def has_given_up(self) -> bool:
         return self._deaths >= _MOST_DEATHS
 
-    def start(self) -> None:
+    def start(self, *, waits: bool) -> None:
         self._worker.start_if_stopped(self._rules())
+        if waits:
+            self._worker.measure(self._rules())
 
     def end(self, *, is_whole: bool) -> None:
         """After a whole session, a sound worker is kept for the next."""
@@ -66,7 +68,7 @@ class Supervisor:
         if not self._may_restart:
             return JudgeLost("the session is over")
         try:
-            self._worker.start(self._rules())
+            self._worker.start(self._rules(), waits=False)
         except FullcountError as error:
             self._worker.close()
             return JudgeLost(str(error))

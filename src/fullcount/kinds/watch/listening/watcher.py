@@ -135,10 +135,11 @@ class Watcher:
             if isinstance(source, str | os.PathLike):
                 yield from session.hear_file(Path(source).expanduser(), real_time=real_time)
                 return
+            from fullcount.kinds.watch.listening import hearing
             from fullcount.models.speech import audio
 
             if source is None:
-                yield from session.hear_live(audio.from_microphone(device))
+                yield from session.hear_device(hearing.of_microphone(device, self._models.folder))
             else:
                 chunks = audio.from_pcm(blocks_of(source, rate), rate)
                 yield from session.hear_live(chunks, hurries=not real_time)

@@ -23,7 +23,7 @@ from fullcount.kinds.watch.listening.suggester import Suggester
 from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import Level
-from fullcount.models import cache, cores, progress
+from fullcount.models import cores, progress
 from fullcount.models import names as model_names
 from fullcount.models.embedded import source as embedded_source
 from fullcount.models.encoder import source as encoder_source
@@ -71,14 +71,16 @@ class Worker:
     def is_running(self) -> bool:
         return self._child.is_running
 
-    def start(self, rules: Sequence[Rule]) -> dict[str, Any]:
-        """Load the models, and say which they are."""
+    def start(self, rules: Sequence[Rule], *, waits: bool = True) -> dict[str, Any]:
+        """Load the models, and say which they are. If it `waits`, each rule then has its bar."""
         with self._turn.value:
             self.close()
             is_cached = self._child.ask(["open", [self._setup, list(map(asdict, rules))]], _START_S)
             info: dict[str, Any] = self._child.ask(
                 ["load", None], _START_S if is_cached else _DOWNLOAD_S
             )
+            if waits:
+                self.measure(rules)
         is_live = info["engine"] in model_names.LIVE_ENGINES
         self.suggests = self._wants_messages and is_live and "job" in info["details"]
         return info
@@ -86,7 +88,12 @@ class Worker:
     def start_if_stopped(self, rules: Sequence[Rule]) -> None:
         with self._turn.value:
             if not self.is_running:
-                self.start(rules)
+                self.start(rules, waits=False)
+
+    def measure(self, rules: Sequence[Rule]) -> None:
+        """Wait until each rule has its own bar."""
+        with self._turn.value:
+            self._child.ask(["measure", list(map(asdict, rules))], _DOWNLOAD_S)
 
     def judge(self, job: Job) -> tuple[Judged | JudgeLost, float]:
         """The rulings, and the seconds that they took."""
@@ -125,6 +132,9 @@ class _JudgeProcess:
             return self._open(*body)
         if kind == "suggest":
             return self._suggester.answer(*body)
+        if kind == "measure":
+            self._measure([Rule(**rule) for rule in body])
+            return None
         return self._load() if kind == "load" else self._judge(*body)
 
     def _open(self, setup: list[Any], given: list[dict[str, Any]]) -> bool:
@@ -146,7 +156,7 @@ class _JudgeProcess:
         return all([
             not is_embedded or embedded_source.located(self._choice.place),
             *(encoder_source.is_ready(name) for name in self._fits.names if self._needs_encoder),
-            *(encoder_source.is_ready(one.name, "classifier") for one in self._classifiers),
+            *(encoder_source.is_ready(one.name, "entailment") for one in self._classifiers),
         ])  # fmt: skip
 
     def _load(self) -> dict[str, Any]:
@@ -154,7 +164,7 @@ class _JudgeProcess:
         driver.warm(fast=self._needs_encoder)
         for classifier in self._classifiers:
             classifier("It is ready.", "It works.")
-        digests = {one.name: cache.digest(one.folder / "model.data") for one in self._classifiers}
+        digests = {one.name: one.digest for one in self._classifiers}
         if self._classifiers:
             digests[", ".join(self._fits.names)] = self._fits.encoder().fingerprint
         info = ModelInfo("none", "entailment", fingerprint(list(digests.values())), details=digests)
@@ -165,7 +175,14 @@ class _JudgeProcess:
                 self._read_rules(driver.model)
                 told = {"job": opinion.JOB, "glosses": self._logic.english}
                 info = replace(info, details={**info.details, **digests, **told})
-        return {**asdict(info), "threads": cores.available()}
+        with self._logic.judge.measuring_after(self._rules, driver.mode(self._choice.fast)):
+            return {**asdict(info), "threads": cores.available()}
+
+    def _measure(self, rules: Sequence[Rule]) -> None:
+        judge, mode = self._logic.judge, self._driver.mode(self._choice.fast)
+        self._gloss(rules)
+        with judge.measuring_after((), mode):
+            judge.measure(rules, mode)
 
     def _gloss(self, rules: Sequence[Rule]) -> None:
         if parts := self._logic.unglossed(rules, self._driver.mode(self._choice.fast)):
@@ -184,8 +201,10 @@ class _JudgeProcess:
     def _judge(self, body: dict[str, Any], level: Level) -> list[dict[str, Any]]:
         driver, job = self._driver, self._jobs.validate_python(body)
         self._gloss(job.rules)
-        steps = self._logic.judge.judge(job, level, driver.mode(self._choice.fast))
-        rulings = driver.perform(steps, f"w{job.window.number}", before_model=self._suggester.halt)
+        judge, mode = self._logic.judge, driver.mode(self._choice.fast)
+        with judge.measuring_after(job.rules, mode):
+            steps, name = judge.judge(job, level, mode), f"w{job.window.number}"
+            rulings = driver.perform(steps, name, before_model=self._suggester.halt)
         return [asdict(ruling) for ruling in rulings]
 
 

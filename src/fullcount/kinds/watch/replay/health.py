@@ -51,7 +51,7 @@ def examine(declared: Declaration) -> Iterator[Finding]:
     for name in reversed(speech.models):
         yield _cached("recogniser", name, whisper_source.RECOGNISERS.is_ready(name))
     for verifier in folder.verifiers if is_proposing else ():
-        yield _cached("verifier", verifier.name, source.is_ready(verifier.name, "classifier"))
+        yield _cached("verifier", verifier.name, source.is_ready(verifier.name, "entailment"))
 
 
 def _cached(role: str, name: str, is_ready: bool) -> Finding:

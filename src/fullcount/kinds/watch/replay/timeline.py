@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
-from fullcount.core.speech import SIDES, Final, Partial, Silence
+from fullcount.core.speech import Final, Partial, Silence
 from fullcount.core.text import words
 from fullcount.files.settings import listed
 from fullcount.kinds.watch import quotes
@@ -114,7 +114,7 @@ def _of_audio(
 ) -> Timeline:
     from fullcount.kinds.watch.listening import hearing
     from fullcount.kinds.watch.replay import recording
-    from fullcount.models.speech import audio, require
+    from fullcount.models.speech import require
 
     require("faster_whisper")
     about = Origin(origin="recording" if own else "synthesis")
@@ -124,16 +124,12 @@ def _of_audio(
         voices = voices_of(folder, scenario)
         about.voices = {language: ", ".join(names) for language, names in voices.items()}
         path, spans = recording.synthesised(scenario.blocks, voices, scenario.room)
-    chunks, speech = audio.from_file(path), hearing.SpeechModel(folder)
-    session, began = speech.recogniser(lambda: rules), time.perf_counter()
+    chunks, speakers = hearing.of_file(path, folder.settings.me if own else None)
+    speech = hearing.SpeechModel(folder)
+    session, began = speech.recogniser(lambda: rules, speakers), time.perf_counter()
     last = max(end for _, end in spans.values())
     tracked = progress.track(chunks, round(10 * last), "Recognising, in tenths of a second")
-    if own and (folder.settings.me or "").lower() in SIDES:
-        sessions = iter([session, speech.recogniser(lambda: rules)])
-        channels = [audio.from_file(path, channel) for channel in range(len(SIDES))]
-        lines = list(hearing.by_side(sessions.__next__, channels, time.perf_counter))
-    else:
-        lines = list(hearing.recorded(session, tracked))
+    lines = list(hearing.recorded(session, tracked))
     if last > session.seconds + 1:
         raise InputError(f"{path}: lasts {session.seconds:.0f} s, but a block ends at {last:g} s")
     about.recognition_s = round(time.perf_counter() - began, 2)

@@ -132,6 +132,8 @@ _OTHERS = {
     "below": "before a number",
     "doubt": "turns a question round, so that a yes or a no may be taken either way",
     "advice": "asks what should be done, which a state's yes or no does not say",
+    "need": "what is wanted: true of an item on a list, and of a state that a thing is not in",
+    "left": "of a thing, the state that it was left in; of a person, that they went",
     "total": "in a sensor's name: it is for the whole home",
     "weekend": "Saturday and Sunday",
     "days": "after a number of days",

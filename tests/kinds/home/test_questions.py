@@ -97,6 +97,29 @@ ASKED = {
         what time is football practice | 18:15, !Dentist
         when is the vet appointment | cannot find
         what did I have yesterday | can only see
+        will the back door be locked | !yes, !no
+        will the kitchen lights turn off | !yes, !no
+        do I need to lock the front door | locked, !yes
+        does the back door need to be locked | unlocked, !no
+        is the music off | no, playing
+        is nobody home | Anna, !Tom
+        has Anna left home | home, !yes
+        is the leak sensor ok | dry, !no
+        is the office at least 23.1 degrees | 23.1, !no
+        is the bathroom above 30 | !yes
+        how hot is Mars | cannot find
+        did you remove eggs from the list | eggs, !yes
+        did I delete eggs from the shopping list | eggs, !yes
+        do we have eggs | !yes
+        anything other than eggs on the shopping list | milk
+        anything tomorrow except the dentist | Football practice
+        when does the dentist end | 9:30 to
+        will it rain at Christmas | !yes, !no
+        is it going to stop raining | !yes, !no
+        will it rain in two weeks | not understand
+        will it rain next year | not understand
+        what's on a week from tomorrow | not understand
+        what's the date on the Friday after next | not understand
         set an alarm for 7 | cannot, timer
         remind me to call mum tomorrow | cannot, list
         turn on the fan for twenty minutes | length of time, now
@@ -110,6 +133,8 @@ ASKED = {
         Was fehlt noch auf dem Einkaufszettel? | Milch, !Brot
         stehen Äpfel schon auf der Einkaufsliste | nein
         Regnet es morgen? | ja, Regen
+        Regnet es in zwei Wochen? | nicht verstanden
+        Muss ich die Haustür abschließen | !ja, !nein
         Wann ist der Zahnarzttermin? | 9:30, !Fußballtraining
     """,
     "uk": """
@@ -125,6 +150,8 @@ ASKED = {
         洗衣机还要多久 | 37
         家里现在的功率是多少 | 1260, !480
         明天会下雨吗 | 是, 11
+        告诉我广州的天气 | 没听懂
+        前门要不要锁 | 前门, !是
         购物清单上有什么 | 牛奶, !面包
     """,
 }
@@ -207,6 +234,15 @@ def test_days_are_those_of_the_homes_own_clock(house):
     home = house(calendar_family={"attributes": {"events": events}})
     assert home("what's on tomorrow").output["reply"] == "Tomorrow: Ferry at 0:05."
     assert "Ferry" not in home("what's on the calendar today").output["reply"]
+
+
+def test_what_cannot_be_read_gets_no_denial(house):
+    tomorrow = str(datetime.now(ZoneInfo(untidy_house()["time_zone"])).date() + timedelta(1))
+    sky = next(one for one in untidy_house()["entities"] if one["id"].startswith("weather."))
+    sky["attributes"] = {"forecast": [{"datetime": tomorrow, "condition": "drizzle"}]}
+    home = house(sky=sky, calendar_family={"attributes": {"events": [{"start": "soon"}]}})
+    assert home("what's on tomorrow").output["reply"].startswith("I cannot see what is in")
+    assert home("will it rain tomorrow").output["reply"] == "Tomorrow: drizzle."
 
 
 def test_what_was_not_fetched_is_not_called_empty(house):

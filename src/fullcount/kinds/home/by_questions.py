@@ -79,11 +79,14 @@ class Asking:
 
     def _may_be_misread(self, best: Reading) -> bool:
         """Whether what would change something is worded as a question, and is surely one."""
-        said = self.command.said
-        is_order = "verb" in said.cues and not (said.is_asked or said.cues & {"ask", "maybe"})
-        if is_order or any(plan.question for plan in best.plans):
+        said, first = self.command.said, cues_of(self._said.spans[:1])
+        # The words of orders have none for asking what is needed, or what is to come.
+        is_plain = "ask" in first and first & {"need", "future"}
+        is_asked = is_plain or said.is_asked or said.cues & {"ask", "maybe"}
+        if ("verb" in said.cues and not is_asked) or any(plan.question for plan in best.plans):
             return False
-        return self._is_marked and sum(self._chances[one] for one in topics.ANSWERED) > _SURE
+        chance = sum(self._chances[one] for one in topics.ANSWERED)
+        return self._is_marked and chance > (_LIKELY if is_plain else _SURE)
 
     @cached_property
     def _names(self) -> HouseNames:

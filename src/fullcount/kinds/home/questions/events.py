@@ -22,16 +22,22 @@ class _Event(NamedTuple):
 
 
 def answer(teller: Teller, question: Question, calendars: Sequence[Thing]) -> Iterator[str]:
-    held = {thing: teller.rows(thing, "events") for thing in calendars}
-    if any(rows is not None for rows in held.values()):
-        read = (_event(teller, row) for rows in held.values() for row in rows or ())
-        events = sorted(set(filter(None, read)))
+    held = {thing: _events(teller, thing) for thing in calendars}
+    if any(some is not None for some in held.values()):
+        events = sorted({event for some in held.values() for event in some or ()})
         if question.period:
             yield from _of_period(teller, question, question.period, events)
         else:
             yield _coming(teller, question, events)
-    unseen = (thing for thing, rows in held.items() if rows is None)
+    unseen = (thing for thing, some in held.items() if some is None)
     yield from (teller.phrasing.say("unseen", what=thing.name) for thing in unseen)
+
+
+def _events(teller: Teller, calendar: Thing) -> list[_Event] | None:
+    """None where they are absent, or none of them can be read."""
+    rows = teller.rows(calendar, "events")
+    found = [event for row in rows or () if (event := _event(teller, row))]
+    return found if found or rows == [] else None
 
 
 def _event(teller: Teller, row: Row) -> _Event | None:
@@ -51,7 +57,8 @@ def _of_period(
     say, today, within = teller.phrasing.say, teller.today(), _within(events, period)
     found = (_sought(teller, question, within) if question.is_search else []) or within
     is_known = today <= period.first and period.last <= today + timedelta(limits.CALENDAR_DAYS)
-    if found and question.manner == "count" and not question.is_search and period.is_exact:
+    is_of_all = not (question.is_search or "except" in question.cues)
+    if found and question.manner == "count" and is_of_all and period.is_exact:
         yield say("count", count=len(found))
     if found or is_known:
         yield _by_day(teller, found, period.first) or say("no_events", day=teller.period(period))
@@ -66,12 +73,22 @@ def _coming(teller: Teller, question: Question, events: Sequence[_Event]) -> str
     todays = _within(events, Period(today, today))
     ahead = [event for event in events if event.start > now]
     found = _sought(teller, question, sorted({*todays, *ahead}))[:_FEW_EVENTS]
+    if found and question.cues & {"stop", "state:done"}:
+        return " ".join(_whole(teller, event) for event in found)
     if found or question.is_search:
         words = teller.phrasing.joined(question.words)
         return _by_day(teller, found, today) or say("no_event", words=words)
     later = [event for event in ahead if event not in todays][: 1 if todays else _FEW_EVENTS]
     found = ahead[:1] if "next" in question.cues else [*todays, *later]
     return _by_day(teller, found, today) or say("nothing_ahead")
+
+
+def _whole(teller: Teller, event: _Event) -> str:
+    """From its start to its end."""
+    say, last = teller.phrasing.say, event.end - timedelta(event.is_all_day)
+    when = teller.period(Period(event.start.date(), last.date()))
+    hours = "" if event.is_all_day else say("span", first=clock(event.start), last=clock(last))
+    return say("day", day=when, what=", ".join(filter(None, [event.what, hours])))
 
 
 def _within(events: Sequence[_Event], period: Period) -> list[_Event]:

@@ -197,7 +197,8 @@ def holds(question: Question, thing: Thing, snapshot: Snapshot) -> bool | None:
     bounds = (-math.inf, _LOW_BATTERY + 0.5) if question.asked == {"low"} else question.bounds
     is_level = question.bounds or question.measure == "battery"
     if bounds and is_level and (amount := measured(question, thing, snapshot)):
-        return bounds[0] < amount.number < bounds[1]
+        # The words for a bound do not say whether it is included.
+        return None if amount.number in bounds else bounds[0] < amount.number < bounds[1]
     if len(question.states) != 1:
         return None
     value, contrary = snapshot.state(thing).value, {"heating": "cool", "cooling": "heat"}

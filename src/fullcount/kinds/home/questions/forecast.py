@@ -25,6 +25,7 @@ _SKIES = {
     "sky:storm": ({"lightning", "lightning-rainy", "hail"}, {"pouring", "windy", "windy-variant"}),
     "sky:fog": ({"fog"}, set()),
 }
+_CONDITIONS = {one for pair in _SKIES.values() for some in pair for one in some}
 # From this chance or this much of it on, a day is not called dry whatever its condition.
 _LIKELY, _DAMP = 30, 0.5
 
@@ -75,7 +76,7 @@ def _verdict(question: Question, rows: Sequence[Row], is_whole: bool) -> str | N
         return "yes" if is_exact or "week:0" in question.cues else None
     chance, fall = _most(rows, "precipitation_probability"), _most(rows, "precipitation")
     is_damp = skies == ["sky:rain"] and ((chance or 0) >= _LIKELY or (fall or 0) >= _DAMP)
-    return "no" if is_whole and not (is_damp or conditions & {*maybe, "", "exceptional"}) else None
+    return "no" if is_whole and not is_damp and conditions <= _CONDITIONS - maybe else None
 
 
 def _conditions(teller: Teller, question: Question, rows: Sequence[Row], state: State) -> str:

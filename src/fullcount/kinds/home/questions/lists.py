@@ -35,8 +35,9 @@ def _read_out(
     is_done = question.asked == {"done"} and "not" not in question.cues
     is_done &= question.manner == "which" and rows is not None
     items = [text_of(row, "summary") for row in rows or () if _is_done(row) == is_done]
+    items = [*filter(None, items)]
     is_plain = is_alone and not (question.is_search or question.states)
-    if is_plain and question.manner == "count":
+    if is_plain and question.manner == "count" and "except" not in question.cues:
         yield say("count", count=len(items))
     elif is_plain and question.manner == "any" and question.is_clear and not question.words:
         yield say("yes" if items else "no")

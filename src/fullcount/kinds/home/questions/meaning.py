@@ -61,6 +61,7 @@ def _of_people(
         state = next((one for one in zones if one and word.endswith(plain(one))), state)
     is_one = len(question.states) < 2 and "doubt" not in question.cues
     others = (one for one in question.others if resolver.with_words(names, one.terms[:1], every))
-    question = replace(question, manner=manner, states=(), others=tuple(others))
+    is_clear = question.is_clear and "left" not in question.cues
+    question = replace(question, manner=manner, states=(), others=tuple(others), is_clear=is_clear)
     target = Target(own, known=Description(kinds=["person"]), without=target.without)
     return replace(question, states=(frozenset([state]),)) if state and is_one else question, target

@@ -90,12 +90,16 @@ def _asked(words: Words, part: Sequence[Span], base: Question) -> Question:
     if manner == "whether" and found & {"all", "everything"}:
         manner = "all"
     elif manner == "whether" and ("music" in target.kinds or (measure and states == [_DETECTED])):
-        manner = "any"
+        manner = "all" if facts.RESTING & frozenset().union(*states) else "any"
     bounds, is_listed = None if states else _bounds(part), manner in ("any", "which", "count")
     doubts = (
         words.unknown,
         manner == "count" and not (states or bounds) and not all(_is_idle(words, s) for s in part),
-        "doubt" in base.cues or values(part, "level"),
+        base.cues & {"doubt", "future"} or values(part, "level"),
+        "need" in base.cues and states,
+        # With no state said, a sensor may be asked about for its own sake.
+        "sensor" in target.kinds and states and not any(map(states_of, part)),
+        bounds and not (measure or found & cues.UNITS),
         "not" in base.cues and not (is_denied and is_listed),
         found & {"or", "advice", *cues.SCALES} and not is_listed,
         manner == "whether" and not (target.terms or target.cues),
@@ -130,7 +134,7 @@ def _states(words: Words, part: Sequence[Span]) -> tuple[_States, bool]:
         states = [frozenset(["open" if "up" in span.cues else "closed"]) for span in stating]
     before = part[: part.index(stating[0])] if stating else ()
     near = [span for span in before if not (span.is_empty or span.cues & {"to", "verb"})]
-    if is_denied := "not" in cues_of(near[-1:]):
+    if is_denied := cues_of(near[-1:]) & {"not", "person"} == {"not"}:
         opposites = frozenset(filter(None, map(facts.OPPOSITES.get, states[0])))
         states = [opposites, *states[1:]] if opposites else [*states, frozenset()]
     if sorted(map(sorted, states)) == [["closed"], ["locked"]] and "or" not in cues_of(part):
@@ -172,6 +176,7 @@ def _check_known(words: Words, spans: Sequence[Span], question: Question) -> Non
     for span in words.unknown:
         before, after = words.beside(span)
         is_led = before.cues & {"article", "glue", "prep"} or after in words.named
+        is_led = is_led or ("is" in before.cues and is_bare(words.target(spans)))
         is_qualifier = before in words.named and any(_gist(question))
         # Where someone is may be any zone, and the answer says which.
         is_zone = is_of_people and any("glue" in s.cues for s in spans if s.end <= span.start)

@@ -12,6 +12,7 @@ _WEEK, _LONGEST_MONTH = 7, 31
 # The 29th of February comes again within this many days.
 _SEARCHED = 8 * 366
 _COUNTED = frozenset({"weekday", "week", "weekend", "about"})
+_DAYS = frozenset({"day", "weekday"})
 _TENS = (20, 30)
 CUES = frozenset({"day", "weekday", "month", "week", "hours", "weekend", "days", "monthly"})
 
@@ -38,6 +39,27 @@ def taken(spans: Sequence[Span]) -> list[Span]:
         if (span.number is not None or _number(span.cues, "ordinal"))
         and (_day_of_month(spans, at) or _next(spans, at).cues & {"days"})
     ]
+
+
+def is_shifted(spans: Sequence[Span]) -> bool:
+    """Whether the words move the day by weeks, months or years, which `of` does not count."""
+    padded = [NO_SPAN, NO_SPAN, *spans, NO_SPAN, NO_SPAN]
+    return any(_is_shift(*padded[at : at + 5]) for at in range(len(spans)))
+
+
+def _is_shift(earlier: Span, before: Span, span: Span, after: Span, later: Span) -> bool:
+    is_counted = before.number is not None or {"any", "article"} <= before.cues
+    lead = earlier if is_counted else before
+    is_put_off = "delay" in after.cues and "glue" not in after.cues
+    if span.cues & {"week:0", "monthly"}:
+        is_from_day = is_counted and cues.of_sort(after.cues | later.cues, _DAYS)
+        return bool("delay" in lead.cues or is_put_off or is_from_day)
+    if cues.of_sort(span.cues, _DAYS):
+        return "week:0" in after.cues or (is_put_off and "next" in later.cues)
+    if "about:date" in span.cues:
+        return "next" in before.cues or (is_counted and "delay" in lead.cues)
+    is_unit = not span.cues and span.number is None and before.number is not None
+    return is_unit and before.seconds is None and {"glue", "delay"} <= earlier.cues
 
 
 def _next(spans: Sequence[Span], at: int) -> Span:

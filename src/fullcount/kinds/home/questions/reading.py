@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 
 from fullcount.commands import cues
 from fullcount.commands.tagging import Span, cues_of, target_of
@@ -20,6 +21,7 @@ from fullcount.kinds.home.questions.words import (
 _OF_WEATHER = frozenset({"sky", "about", "measure", *periods.CUES})
 # Words with these cues may be part of an item or an event.
 _IN_TITLES = frozenset({"measure", "about"})
+_LEADS = frozenset({"article", "glue", "prep", "at"})
 _OF_TIME = frozenset({"about:clock", "about:date"})
 # The first of these cues that a question has gives its manner.
 _MANNERS = {"most": "most", "least": "least", "howmany": "count", "which": "which", "any": "any"}
@@ -30,6 +32,11 @@ def frames(words: Words, today: date) -> list[Frame]:
     found = cues_of([span for span in words.said.spans if not span.spelt])
     if found & {"how", "timer"}:
         raise DeclinedError("not_a_command", "no state of the home answers that")
+    if words.topic in ("weather", "calendar", "time") and periods.is_shifted(words.said.spans):
+        why = "the day that is meant cannot be told"
+        raise (
+            DeclinedError("not_a_command", why) if words.topic == "calendar" else ForeignError(why)
+        )
     base = Question(
         words.topic,
         next((manner for cue, manner in _MANNERS.items() if cue in found), "whether"),
@@ -130,21 +137,32 @@ def _of_weather(words: Words, base: Question) -> list[tuple[Question, Target]]:
         return of_state.read(replace(words, topic="state"), replace(base, topic="state"))
     if "when" in base.cues and not is_ahead:
         raise ForeignError("the home does not know what the weather was")
-    is_clear = base.is_clear and not words.unknown
+    # An occasion may be on any day, and the sky of a past day or a change in it is not known.
+    plain = (span for span in spans if not (span.cues or _is_outdoors(words, span)))
+    has_occasion = any(words.beside(span)[0].cues & _LEADS for span in plain)
+    is_clear = base.is_clear and not (words.unknown or has_occasion or base.cues & {"when", "stop"})
     question = replace(base, measure=min(measures, default=None), is_clear=is_clear)
     return [(question, Target(target_of([span for span in named if not span.cues]).terms))]
 
 
 def _may_be_place(words: Words, span: Span) -> bool:
     """By what leads to the run of plain words that it is in, and what follows it."""
-    (before, after), lexicon = words.beside(span), words.names.lexicon
-    entry = lexicon.longest(span.words, 0)[0]
-    if entry and lexicon.outdoors in (entry.group, *entry.wider):
+    if _is_outdoors(words, span):
         return False
+    before, after = words.beside(span)
     cued = [one for one in words.said.spans if one.cues and one.end <= span.start]
-    is_beside = cues.of_sort(before.cues | after.cues, _OF_WEATHER)
+    # An article may tie a place to the word for the weather that follows, as in Chinese.
+    later = (one for one in words.said.spans if one.start >= span.end and one.cues - {"article"})
+    is_beside = cues.of_sort(cues_of([*cued[-1:], after]), _OF_WEATHER)
+    is_beside = is_beside or next(later, NO_SPAN).cues & {"about:weather"}
     is_led = cues_of(cued[-1:]) & {"glue"} or before.cues & {"article", "is"}
     return before is NO_SPAN or bool(is_led or is_beside)
+
+
+def _is_outdoors(words: Words, span: Span) -> bool:
+    lexicon = words.names.lexicon
+    entry = lexicon.longest(span.words, 0)[0]
+    return entry is not None and lexicon.outdoors in (entry.group, *entry.wider)
 
 
 def _of_contents(words: Words, base: Question) -> list[tuple[Question, Target]]:
@@ -164,8 +182,17 @@ def _of_contents(words: Words, base: Question) -> list[tuple[Question, Target]]:
             why = f'no list is called "{words.said.quote([span])}"'
             raise DeclinedError("unknown", why, reply="no_list")
     sought = [span for span in own if span in words.strangers or (span.terms and is_list)]
+    if base.cues & {"except", "instead"} == {"except"}:
+        # The words are those of what is not sought, so all is told.
+        own, sought, base = [], [], replace(base, is_clear=False)
+    # A yes says that an item is on the list, and not that it was bought, removed or is in stock.
+    is_held = kinds or target_of(named).spelt or "need" in base.cues
+    is_held = is_held and not base.cues & (cues.ACTING - {"on"})
+    is_whole = all(one.tokens.stop == other.tokens.start for one, other in pairwise(own))
+    is_whole &= sought in ([], own)
     question = replace(
         base,
+        is_clear=base.is_clear and bool(not is_list or (is_held and is_whole)),
         states=tuple(states for states in map(states_of, spans) if "done" in states),
         words=tuple(words.said.quote([span]) for span in (is_list and sought) or own),
         is_search=bool(sought),

@@ -1,6 +1,6 @@
 """The watcher on the `valid` meetings, against people's labels. Run training/fit_watch.py first.
 
-watch_meetings.py acts     eight rules, each judged by a fit that left its act out
+watch_meetings.py acts     eight rules, each judged by a fit that left its act out; or add `shipped`
 watch_meetings.py hours    the alerts that twelve everyday rules raise in two hours, to be read
 watch_meetings.py talk     how well the written talk stands in for the meetings'
 """
@@ -39,9 +39,9 @@ MET, UNMET = 150, 450
 LEAST_WORDS = 3
 
 
-def acts(split="valid"):
+def acts(fit="left-out"):
     rules = [rule for rule in data.act_rules() if rule.id in RULES]
-    rows = [row for row in data.utterances(split) if len(row["text"].split()) >= LEAST_WORDS]
+    rows = [row for row in data.utterances("valid") if len(row["text"].split()) >= LEAST_WORDS]
     rows = list({row["text"]: row for row in rows if data.is_clear(row)}.values())
     random.Random(0).shuffle(rows)
     by_act = [[row for row in rows if data.act_of(rule) in row["acts"]] for rule in rules]
@@ -49,8 +49,10 @@ def acts(split="valid"):
     unmet = [row for row in rows if row["text"] not in in_turn]
     chosen = [*islice(in_turn.values(), MET), *unmet[:UNMET]]
     left_out, total = pickle.loads((data.KEPT / "left-out.pickle").read_bytes()), Counter()
+    shipped = weights.fitted(), np.load(weights.HEAD_FILE)
     for rule in rules:
-        verifier, counts = Cascade(data.proposer(*left_out[data.act_of(rule)])), Counter()
+        fitted = shipped if fit == "shipped" else left_out[data.act_of(rule)]
+        verifier, counts = Cascade(data.proposer(*fitted)), Counter()
         judge = Judge(data.FOLDER.fits.encoder, lambda _, one=verifier: one, Profiles())
         judge.router = data.JUDGE.router
         for row in chosen:
@@ -66,7 +68,7 @@ def acts(split="valid"):
         total += counts
     alerts = total.total() - total["met"]
     rates = {"recall": Rate(total["true"], total["met"]), "precision": Rate(total["true"], alerts)}
-    keep("watch-acts", {**total, **{name: rate.value for name, rate in rates.items()}})
+    keep(f"watch-acts-{fit}", {**total, **{name: rate.value for name, rate in rates.items()}})
 
 
 def hours(split="valid", minutes="120"):

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 import watch_samples as data
-from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit, logit
 from watch_samples import Sample
 
 from fullcount.kinds.watch import strategies, weights
@@ -30,6 +30,8 @@ BROAD, BELOW_CAUTIOUS = 0.25, 0.1
 # What a sample counts for, by its source and whether it is met. Acts are common in their samples
 # and rare in talk, and the meetings' samples stand for hours of it.
 WORTH = {("acts", False): 3.0, ("meetings", False): 2.0, ("windows", False): 20.0}
+# What an utterance without a rule's act counts for in `common`. It makes the act one utterance in 25.
+RARITY = 11.0
 # What a remark that meets a claim in Chinese counts for. It makes recall about equal to precision.
 BALANCING = 1.5
 # A quiet remark from these sources may well meet the trigger, and be excused.
@@ -190,7 +192,7 @@ def measured() -> Proposer:
     )
     everyday = map(judging.background.of, judging.claims(data.everyday_rules()))
     broad = np.quantile([tail(usual.odds) for usual in everyday], 1 - BROAD)
-    return _with(judging, broad_tail=round(float(broad), 2))
+    return _with(judging, broad_tail=round(float(broad), 2), common=0.0)
 
 
 def at_chinese(judging: Proposer, samples: Sequence[Sample]) -> Glance:
@@ -204,6 +206,20 @@ def at_chinese(judging: Proposer, samples: Sequence[Sample]) -> Glance:
     fit.worth[fit.met] = BALANCING
     glance, _ = fit.glance(np.ones(len(own), bool), has_head=False)
     return Glance(*glance.round(3).tolist())
+
+
+def common(proposals: Sequence[tuple[Sample, Proposal, Proposer]]) -> float:
+    """Fitted last, on the samples of acts, with an act about as rare as it is in talk."""
+    own = [(s.is_met, p, j) for s, p, j in proposals if s.source == "acts" and p.check]
+    met = np.array([is_met for is_met, _, _ in own])
+    odds = logit([min(judge.score(proposal), 1 - 1e-9) for _, proposal, judge in own])
+    past = np.array([judge.commonness(proposal.check) for _, proposal, judge in own])
+
+    def loss(found: float) -> float:
+        lowered = odds - found * past
+        return float(np.where(met, 1, RARITY) @ (np.logaddexp(0, lowered) - met * lowered))
+
+    return round(float(minimize_scalar(loss, bounds=(0, 5)).x), 2)
 
 
 def folds_of(samples: Sequence[Sample]) -> Any:
@@ -249,7 +265,8 @@ def main() -> None:
         judges.append(_with(judge, cautious_tail=cautious))
     checked = fit.checked(first, [judges[fold] for fold in folds])
     judges = [_with(one, **fit.checks(checked, p)) for one, p in zip(judges, parts, strict=True)]
-    scores = np.zeros(len(samples))
+    lowering = common([(samples[at], p, judges[folds[at]]) for at, (p, _) in checked.items()])
+    judges, scores = [_with(one, common=lowering) for one in judges], np.zeros(len(samples))
     for at, (proposal, opinion) in checked.items():
         scores[at] = _for(samples[at], judges[folds[at]]).score(proposal, opinion)
     report(fit, scores)

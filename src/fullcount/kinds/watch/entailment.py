@@ -70,6 +70,9 @@ class Proposer:
         read = zip(talk.odds.tolist(), talk.states, strict=True)
         return tail(np.array([self._first(Glance(1.0, odds), states) for odds, states in read]))
 
+    def commonness(self, check: Check) -> float:
+        return max(check.usual - self.weights.cautious_tail, 0.0)
+
     def score(self, proposal: Proposal, opinion: float = 0.0) -> float:
         """How likely the trigger is met, times how likely each exception is not.
 
@@ -81,6 +84,8 @@ class Proposer:
                 is_bilingual=proposal.is_bilingual, has_opinion=self.has_model
             )
             odds = weighed(proposal.check._replace(opinion=opinion), sort)
+            if not proposal.is_bilingual:
+                odds -= self.weights.common * self.commonness(proposal.check)
         against = (weighed(one, self.weights.excuse) for one in proposal.excuses)
         return _likelihood(odds) * math.prod(_likelihood(-one) for one in against)
 

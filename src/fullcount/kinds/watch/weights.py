@@ -87,6 +87,9 @@ class Weights(BaseModel, frozen=True):
     excuse: Excuse
     # The tail that stands in for a claim's own until that is measured.
     cautious_tail: float
+    # Nine everyday rules in ten have a lower one. Past it a rule is for a common act, and loses
+    # these log-odds for each one that its tail has.
+    common: float
     # A claim that ordinary talk entails more readily than this has no topic to be routed by.
     broad_tail: float
 

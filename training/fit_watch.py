@@ -30,7 +30,7 @@ BROAD, BELOW_CAUTIOUS = 0.25, 0.1
 # What a sample counts for, by its source and whether it is met. Acts are common in their samples
 # and rare in talk, and the meetings' samples stand for hours of it.
 WORTH = {("acts", False): 3.0, ("meetings", False): 2.0, ("windows", False): 20.0}
-# What an utterance without a rule's act counts for in `common`. It makes the act one utterance in 25.
+# What an utterance without the act counts for in `common`. It makes the act one utterance in 25.
 RARITY = 11.0
 # What a remark that meets a claim in Chinese counts for. It makes recall about equal to precision.
 BALANCING = 1.5

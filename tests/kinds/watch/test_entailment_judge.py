@@ -260,6 +260,21 @@ def test_an_amount_in_the_sentence_before_completes_a_trigger():
     assert (found.decision, found.quote) == ("alert", "They cost $12. Take the eggs.")
 
 
+@pytest.mark.parametrize(("is_recognised", "quotes"), [(True, ["My eggs. Sold."]), (False, [])])
+def test_a_trigger_that_a_recogniser_cut_in_two_is_read_whole(is_recognised, quotes):
+    class ByHalves(ByLastWord):
+        def __call__(self, said, claim):
+            odds = {"My eggs.": 1.0, "My eggs. Sold.": 6.0}.get(said, -8.0)
+            return super().__call__(said, claim)._replace(odds=odds if "eggs" in claim else -8.0)
+
+    first, second = (Window(1, [Final(one, 0, 1, is_recognised)]) for one in ("My eggs.", "Sold."))
+    judge = Judge(ByTopic, lambda _: Cascade(proposer(ByHalves(0))), Profiles())
+    job = Job(window=second, rules=RULES, carried=first)
+    with pytest.raises(StopIteration) as done:
+        next(judge.judge(job, "medium", Mode(fast=True, model=False, compact=True)))
+    assert [one.quote for one in done.value.value if one.decision == "alert"] == quotes
+
+
 def test_a_sentence_of_the_last_window_is_not_judged_again():
     verdicts, _ = judged("Good morning.", before="Buy my eggs.")
     assert not [one for one in verdicts.values() if one.decision == "alert"]

@@ -18,6 +18,7 @@ from fullcount.kinds.watch.rules import Rule
         ("Give me a heads-up if I apologise", "The speaker apologises.", ()),
         ("Every time I try to bluff, tell me", "The speaker tries to bluff.", ()),
         ("Don’t let me push a client. Hints are fine.", "The speaker pushes a client.", ("Hints",)),
+        ("Alert if I agreed to a price", "The speaker agreed to a price.", ()),
         ("Stop me from interrupting", "The speaker is interrupting.", ()),
         ("Alert when I accidentally say a PIN", "The speaker accidentally says a PIN.", ()),
         ("Alert if I'm rude, but not when I joke", "The speaker is rude.", ("I joke",)),

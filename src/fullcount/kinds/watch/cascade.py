@@ -12,8 +12,8 @@ from fullcount.kinds.watch.verifier import Candidate, Verifying
 
 # Two sentences are checked together, for their nearest rule, if they are no longer than this.
 _MOST_WORDS = 50
-# Chinese takes the English model twice as long, and is routed better, so fewer rules are checked.
-_CHINESE_CANDIDATES = 3
+# Chinese, or a pair of sentences, takes the English model twice as long. It gets this many rules.
+_NEAREST = 3
 # Each opinion delays the window's alerts. So only the best proposal gets one when it is unlikely,
 # and none does from this score up, where a "no" would hardly ever stop the alert.
 _UNLIKELY, _BEYOND_DOUBT = 0.25, 0.95
@@ -40,9 +40,8 @@ class Cascade:
     def shortlist(self, candidates: Iterable[Candidate], is_routed: bool) -> list[Candidate]:
         """Each rule's best stretch."""
         best, score = dict[str, Proposal](), self.proposer.score
-        proposals = (
-            self.proposer.propose(c) for c in candidates if is_worth_checking(c, is_routed)
-        )
+        worth = (c for c in candidates if is_worth_checking(c, is_routed) or self._is_cut(c))
+        proposals = map(self.proposer.propose, worth)
         for one in sorted(proposals, key=score, reverse=True):
             best.setdefault(one.candidate.rule.id, one)
         is_hurried = self.proposer.has_model
@@ -51,6 +50,14 @@ class Cascade:
             for place, one in enumerate(best.values())
             if not (is_hurried and place and HOPELESS < score(one) < _UNLIKELY)
         ]
+
+    def _is_cut(self, pair: Candidate) -> bool:
+        """A recogniser ends a sentence at any breath, so a trigger may come in two halves."""
+        is_recognised = any(piece.closes for piece in pair.pieces)
+        if not (is_recognised and pair.sentences[1:] and pair.match.rank < _NEAREST):
+            return False
+        halves = (self.proposer.glanced(pair._replace(sentences=[one])) for one in pair.sentences)
+        return any(self.proposer.score(half) > HOPELESS for half in halves)
 
     def verify(self, candidate: Candidate) -> Verifying:
         rule, proposal = candidate.rule, self.proposer.propose(candidate)
@@ -69,4 +76,4 @@ def is_worth_checking(candidate: Candidate, is_routed: bool) -> bool:
     match, (first, *others) = candidate.match, candidate.sentences
     if others:
         return match.rank == 0 and match.gain > 0
-    return not is_routed or match.rank < _CHINESE_CANDIDATES or not quotes.has_chinese(first)
+    return not is_routed or match.rank < _NEAREST or not quotes.has_chinese(first)

@@ -17,7 +17,9 @@ _IRREGULAR = {
     "don't": "doesn't",
     "haven't": "hasn't",
 }
-_UNCHANGED = re.compile(r"can|will|may|might|must|\w+ould|\w+n't|\w+[^e]ed|was|did|had|said")
+_UNCHANGED = re.compile(
+    r"can|will|may|might|must|\w+ould|\w+n't|\w+(?:[^e]|gre|te)ed|was|did|had|said"
+)
 _PRONOUNS = {
     "I": "they", "I'm": "they're", "I'll": "they'll", "I've": "they've", "I'd": "they'd",
     "me": "them", "my": "their", "mine": "theirs", "myself": "themselves", "am": "are",

@@ -52,8 +52,8 @@ class RuleWording(Table, frozen=True, kw_only=True):
     # "But only if", and the words that join such a condition to the trigger.
     narrowing: Pattern = NEVER
     narrowing_joint: str = ","
-    # The words between an act and what it must lack: "without". After words that `relaying` finds,
-    # they are part of what is said, as in "I tell them to ship without testing".
+    # The words between an act and a last act that it must lack: "without". After words that
+    # `relaying` finds, they are part of what is said: "I tell them to ship without testing".
     lacking: Pattern = NEVER
     relaying: Pattern = NEVER
     # A part that only says when not to alert.

@@ -34,9 +34,9 @@ from fullcount.kinds.watch.rules import Rule
         ("只要说到价格就提醒，除非是旧价格。", "说话人提到了价格。", ("是旧价格",)),
         ("Alert when I bid without asking", "The speaker bids.", ("asking",)),
         (
-            "Alert when I agree to a date without a plan",
+            "Alert when I agree to a date without asking",
             "The speaker agrees to a date.",
-            ("a plan",),
+            ("asking",),
         ),
         (
             "Alert when I tell them to ship without testing",
@@ -238,3 +238,19 @@ def test_the_hints_are_the_rules_names_and_given_words():
         "提到 Acme 时提醒我",
     ]
     assert wording.terms(map(Rule, rules)) == ["Globex", "Dr", "Okafor", "synergy", "Acme"]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        'Alert when I say "goes without saying" or "obviously"',
+        "Alert when I say the drug works without causing pain",
+        "Alert when I offer a loan without interest",
+        "Alert when I commit without checking to more than $500",
+        "Alert when I promise a date without checking, or offer a discount",
+        "Alert when I quote a price without mentioning tax. Also when I promise a refund",
+        "当我说产品便宜但没有保修时提醒我",
+    ],
+)
+def test_a_without_that_is_no_lacking_act_stays_in_its_trigger(rule):
+    assert wording.read(rule).exceptions == ()

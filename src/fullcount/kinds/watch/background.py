@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from fullcount.core.encoder import Floats
 from fullcount.core.forks import PerProcess
@@ -90,7 +90,8 @@ class Background:
         parts: list[Any] = [np.array(part, np.float16) for part in zip(*readings, strict=True)]
         usual = Usual(*parts)
         self._known[claim], path = usual, self._path(claim)
-        cache.keep(path, lambda draft: save_file(usual._asdict(), draft), most_bytes=_MOST_BYTES)
+        saved = save(usual._asdict())
+        cache.keep(path, lambda draft: draft.write_bytes(saved), most_bytes=_MOST_BYTES)
 
     def _path(self, claim: str) -> Path:
         key = [self._entails.digest, pack.of_rule(claim).talk, claim]

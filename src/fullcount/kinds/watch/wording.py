@@ -133,8 +133,9 @@ def read(text: str) -> Wording:
         bare = replace(one, text=_BRACKETED.sub("", one.text))
         if _given_words(bare) and not _given_words(one):
             triggers[at], unread = bare, [*unread, *_BRACKETED.findall(one.text)]
-    for at, one in enumerate(triggers):
-        triggers[at], lacked = _without(one)
+    # An exception holds for the whole rule, so it cannot stand for what one trigger of two lacks.
+    if len(triggers) == 1:
+        triggers[0], lacked = _without(triggers[0])
         exceptions += lacked
     unread += [one.text for one in triggers[_MOST_TRIGGERS:]] + exceptions[_MOST_EXCEPTIONS:]
     return Wording(
@@ -227,7 +228,8 @@ def _without(trigger: Trigger) -> tuple[Trigger, list[str]]:
     """In "X without Y", the trigger is X, and that the speaker does Y is an exception."""
     rules = pack.of_rule(trigger.text).rules
     act, *lacked = rules.lacking.split(trigger.text, maxsplit=1)
-    if not trigger.is_act or not lacked or rules.relaying.search(act):
+    is_plain = not _QUOTED.search(trigger.text) and not any(map(amounts.limit_in, lacked))
+    if not (trigger.is_act and lacked and is_plain) or rules.relaying.search(act):
         return trigger, []
     return replace(trigger, text=act), lacked
 

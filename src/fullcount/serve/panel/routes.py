@@ -220,7 +220,8 @@ class Routes:
         read = {"read": reading(asked.rule)}
         if not asked.text:
             return read
-        return read | await asyncio.to_thread(self._book.tried, asked.rule, asked.text)
+        waits = not self._listener.is_busy
+        return read | await asyncio.to_thread(self._book.tried, asked.rule, asked.text, waits=waits)
 
     async def _mute(self, request: Request) -> None:
         asked = await web.body(request, _Mute)

@@ -64,11 +64,16 @@ class Rulebook:
         self._move(name, text, next(reversed(others.values()), None))
         self._sides[name, plain(text)] = others
 
-    def tried(self, draft: Rule, text: str) -> dict[str, Any]:
-        """The real judge's ruling, with `draft` among the other rules, which routing weighs."""
+    def tried(self, draft: Rule, text: str, *, waits: bool) -> dict[str, Any]:
+        """The real judge's ruling, with `draft` among the other rules, which routing weighs.
+
+        Unless it `waits` for the draft's own bar, which would hold up alerts, that may be cautious.
+        """
         draft = replace(draft, off=False)
         rules = [draft, *(rule for rule in self._rules.current if rule.id != draft.id)]
         self._models.worker.start_if_stopped(rules)
+        if waits:
+            self._models.worker.measure([draft])
         window = Window(0, [Final(text, 0.0, 0.0)])
         judged, _ = self._models.worker.judge(Job(window=window, rules=rules))
         if isinstance(judged, JudgeLost):

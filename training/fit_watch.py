@@ -208,6 +208,12 @@ def at_chinese(judging: Proposer, samples: Sequence[Sample]) -> Glance:
     return Glance(*glance.round(3).tolist())
 
 
+def at_answer(judging: Proposer) -> Glance:
+    fit = Fit(judging, list(data.of_answers()))
+    glance, _ = fit.glance(np.ones(len(fit.samples), bool), has_head=False)
+    return Glance(*glance.round(3).tolist())
+
+
 def common(proposals: Sequence[tuple[Sample, Proposal, Proposer]]) -> float:
     """Fitted last, on the samples of acts, with an act about as rare as it is in talk."""
     own = [(s.is_met, p, j) for s, p, j in proposals if s.source == "acts" and p.check]
@@ -247,6 +253,7 @@ def main() -> None:
     for of, is_mixed in product((data.of_own, data.of_talks), (False, True)):
         samples += of(judging, is_mixed=is_mixed)
     judging = _with(judging, glance_at_chinese=at_chinese(judging, samples))
+    judging = _with(judging, glance_at_answer=at_answer(judging))
     fit, folds = Fit(judging, samples), folds_of(samples)
     # Each fold is left out in turn, and then none is.
     parts = [folds != fold for fold in range(FOLDS + 1)]

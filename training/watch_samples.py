@@ -209,6 +209,14 @@ def of_own(judging: Proposer, *, is_mixed: bool) -> Iterator[Sample]:
             yield Sample(source, rule.text, text in labelled.fires, found, is_mixed, is_mixed)
 
 
+def of_answers() -> Iterator[Sample]:
+    for labelled in rule_files.read(_OWN / "answers.txt"):
+        for text in (*labelled.fires, *labelled.quiet):
+            question, answer = quotes.sentences(text)
+            found = alone(Rule(labelled.text), answer)._replace(question=question)
+            yield Sample("answers", labelled.text, text in labelled.fires, [found])
+
+
 def of_talks(judging: Proposer, *, is_mixed: bool) -> Iterator[Sample]:
     """What is only implied counts neither way. The last two talks get the model's opinion too."""
     paths = _MIXED_TALKS if is_mixed else _ENGLISH_TALKS

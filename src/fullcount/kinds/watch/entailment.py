@@ -103,7 +103,7 @@ class Proposer:
         candidate, trigger = proposal.candidate, proposal.trigger
         exceptions = wording.read(candidate.rule.text).exceptions
         proposal = proposal._replace(excuses=[self._excuse(one, candidate) for one in exceptions])
-        if not trigger or quotes.has_chinese(self._in_english(trigger).text):
+        if not trigger or candidate.question or quotes.has_chinese(self._in_english(trigger).text):
             return proposal
         text, is_broad = quotes.simplified(candidate.text), self.is_broad(candidate.rule)
         english = self._in_english(trigger)
@@ -112,7 +112,7 @@ class Proposer:
         if proposal.is_bilingual and (claim := claims.trigger(trigger, text)):
             check = check._replace(multilingual=self.multilingual(text, claim).odds)
         # The model takes whoever a sentence is about for "the speaker", but seldom for "I".
-        if not candidate.question and (doers := claims.doers(english, text)):
+        if doers := claims.doers(english, text):
             own, others = (self.english(text, claim).odds for claim in doers)
             check = check._replace(another=max(others - own, 0.0))
         return proposal._replace(check=check)
@@ -145,7 +145,7 @@ class Proposer:
         english = self._in_english(trigger)
         claim = claims.trigger(english, text) or own_claim
         odds, states = self.english(text, claim)
-        glance = Glance(1.0, odds)
+        glance = Glance(1.0, odds, answer=float(bool(candidate.question)))
         if candidate.sentences[1:]:
             apart = max(self.english(_text([one]), claim).odds for one in candidate.sentences)
             if apart >= odds:
@@ -164,6 +164,8 @@ class Proposer:
     def _first(self, glance: Glance, states: Floats) -> float:
         if glance.multilingual:
             return weighed(glance, self.weights.glance_at_chinese)
+        if glance.answer:
+            return weighed(glance, self.weights.glance_at_answer)
         if self.head is None:
             return weighed(glance, self.weights.glance_without_head)
         return weighed(glance, self.weights.glance) + float((self.head * states).sum())

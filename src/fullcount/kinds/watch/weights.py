@@ -30,6 +30,8 @@ class Glance(NamedTuple):
     # Only for a claim in Chinese, of which the English model alone makes little.
     multilingual: float = 0.0
     lead: float = 0.0
+    # 1 for a short answer that is read with its question.
+    answer: float = 0.0
 
 
 class Likeness(NamedTuple):
@@ -75,8 +77,10 @@ class Weights(BaseModel, frozen=True):
     glance: Glance
     # For another English model, whose states the head cannot read.
     glance_without_head: Glance
-    # For a claim that no language model has put into English. No `Check` follows it.
+    # For a claim that no language model has put into English, and for a short answer. Each scores
+    # on a scale of its own, and no `Check` follows it.
     glance_at_chinese: Glance
+    glance_at_answer: Glance
     fires: Likeness
     quiet: Likeness
     english: Check

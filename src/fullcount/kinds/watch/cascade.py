@@ -56,12 +56,23 @@ class Cascade:
         is_recognised = any(piece.closes for piece in pair.pieces)
         if not (is_recognised and pair.sentences[1:] and pair.match.rank < _NEAREST):
             return False
-        halves = (self.proposer.glanced(pair._replace(sentences=[one])) for one in pair.sentences)
-        return any(self.proposer.score(half) > HOPELESS for half in halves)
+        return any(self._has_hope(pair, one) for one in pair.sentences)
+
+    def _has_hope(self, pair: Candidate, sentence: str) -> bool:
+        half = self.proposer.glanced(pair._replace(sentences=[sentence]))
+        return self.proposer.score(half) > HOPELESS
+
+    def _quote(self, candidate: Candidate) -> str:
+        """A first sentence that only sets the scene for the second is no part of it."""
+        first, *rest = candidate.sentences
+        is_scene = (
+            rest and self._has_hope(candidate, *rest) and not self._has_hope(candidate, first)
+        )
+        return quotes.joined(rest if is_scene else candidate.sentences)
 
     def verify(self, candidate: Candidate) -> Verifying:
         rule, proposal = candidate.rule, self.proposer.propose(candidate)
-        score, said = self.proposer.score(proposal), quotes.joined(candidate.sentences)
+        score, said = self.proposer.score(proposal), self._quote(candidate)
         ruling = Ruling(rule=rule.id, decision="alert", quote=said if score > HOPELESS else "")
         if self.proposer.has_model and proposal.check and HOPELESS < score < _BEYOND_DOUBT:
             outcome = yield from opinion.asked(rule, candidate.text, compact=self.compact)

@@ -58,7 +58,7 @@ class Background:
         return self._known.get(claim)
 
     def measure(self, claims: Iterable[str]) -> None:
-        missing = [claim for claim in claims if not self.of(claim)]
+        missing = [claim for claim in dict.fromkeys(claims) if not self.of(claim)]
         for claim in progress.track(missing, len(missing), "Setting the rules' bars, once"):
             self._measure(claim, lambda: None)
 

@@ -10,7 +10,7 @@ from fullcount.kinds.watch.events import Ruling
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.verifier import Candidate, Verifying
 
-# Two sentences are checked together, for their nearest rule, if they are no longer than this.
+# Two sentences are checked together only if they are no longer than this.
 _MOST_WORDS = 50
 # Chinese, or a pair of sentences, takes the English model twice as long. It gets this many rules.
 _NEAREST = 3
@@ -72,8 +72,9 @@ class Cascade:
 
     def verify(self, candidate: Candidate) -> Verifying:
         rule, proposal = candidate.rule, self.proposer.propose(candidate)
-        score, said = self.proposer.score(proposal), self._quote(candidate)
-        ruling = Ruling(rule=rule.id, decision="alert", quote=said if score > HOPELESS else "")
+        score = self.proposer.score(proposal)
+        said = self._quote(candidate) if score > HOPELESS else ""
+        ruling = Ruling(rule=rule.id, decision="alert", quote=said)
         if self.proposer.has_model and proposal.check and HOPELESS < score < _BEYOND_DOUBT:
             outcome = yield from opinion.asked(rule, candidate.text, compact=self.compact)
             if not outcome.ok:

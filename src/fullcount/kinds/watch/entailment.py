@@ -103,10 +103,12 @@ class Proposer:
         candidate, trigger = proposal.candidate, proposal.trigger
         exceptions = wording.read(candidate.rule.text).exceptions
         proposal = proposal._replace(excuses=[self._excuse(one, candidate) for one in exceptions])
-        if not trigger or candidate.question or quotes.has_chinese(self._in_english(trigger).text):
+        if not trigger or candidate.question:
+            return proposal
+        english = self._in_english(trigger)
+        if quotes.has_chinese(english.text):
             return proposal
         text, is_broad = quotes.simplified(candidate.text), self.is_broad(candidate.rule)
-        english = self._in_english(trigger)
         usual = self.usual(claims.plain(english))
         check = Check(1.0, proposal.first, usual, lead=0.0 if is_broad else candidate.match.lead)
         if proposal.is_bilingual and (claim := claims.trigger(trigger, text)):
@@ -120,7 +122,7 @@ class Proposer:
     def likenesses(self, proposal: Proposal) -> tuple[Likeness, Likeness]:
         """To the rule's `fires` and to its `quiet`, in what sets each apart from ordinary talk."""
         rule, match, states = proposal.candidate.rule, proposal.candidate.match, proposal.states
-        if not proposal.trigger or states is None:
+        if not (proposal.trigger and (rule.fires or rule.quiet)) or states is None:
             return Likeness(), Likeness()
         claim = claims.plain(self._in_english(proposal.trigger))
 

@@ -16,6 +16,8 @@ ROOT = Path(__file__).resolve().parent
 HOME = ROOT / ".venv"
 BIN = HOME / ("Scripts" if os.name == "nt" else "bin")
 CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+# A worker holds up to 3 GB of models. It takes whole files, as their tests share a model or server.
+WHOLE_SUITE = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile", "--durations=10"]
 
 
 def numpy_for_this_processor() -> list[str]:
@@ -73,7 +75,9 @@ def main(arguments: list[str]) -> int:
     for name, *rest in CHECKS if len(arguments) == 1 else ():
         if status := subprocess.call([BIN / name, *rest], cwd=ROOT):
             return status
-    return subprocess.call([BIN / "python", "-m", "pytest", *arguments[1:]], cwd=ROOT)
+    return subprocess.call(
+        [BIN / "python", "-m", "pytest", *(arguments[1:] or WHOLE_SUITE)], cwd=ROOT
+    )
 
 
 if __name__ == "__main__":

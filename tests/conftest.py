@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -12,6 +13,12 @@ from fullcount.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Workers keep to a core each: a model's threads waste much time waiting for a busy one."""
+    if config.getoption("numprocesses", None):
+        os.environ.update(FULLCOUNT_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 @dataclass

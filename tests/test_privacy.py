@@ -63,6 +63,7 @@ def test_no_kind_opens_a_connection_or_writes_outside_its_folders(cli, tmp_path)
         "PATH": os.environ["PATH"],
         "PYTHONPATH": os.pathsep.join(sys.path),
         "PYTHONDONTWRITEBYTECODE": "1",
+        "FULLCOUNT_THREADS": "1",
         "HOME": str(user),
         "TMPDIR": str(temporary),
         "FULLCOUNT_CACHE": str(cache.root()),

@@ -152,7 +152,10 @@ def test_a_live_run_is_recorded_replayed_and_missed_once_the_prompt_changes(eval
     assert "another prompt" in missed.out
 
 
-def test_a_fork_answers_on_an_engine_of_its_own(model):
+def test_a_fork_answers_on_an_engine_of_its_own(model, monkeypatch):
+    monkeypatch.setenv("FULLCOUNT_THREADS", "2")
+    model.close()
+
     def capital(land):
         return ask(model, land, Choice(CITIES)).text
 

@@ -37,7 +37,8 @@ def test_like_meanings_are_closer_than_unlike(preset, same):
     assert cat @ like > cat @ unlike + 0.3
 
 
-def test_a_fork_gets_the_same_vectors():
+def test_a_fork_gets_the_same_vectors(monkeypatch):
+    monkeypatch.setenv("FULLCOUNT_THREADS", "2")
     small = encoder("small")
     before = small.encode("the cat sits outside").sentence.tolist()
     after = in_forks(lambda text: small.encode(text).sentence.tolist(), ["the cat sits outside"])

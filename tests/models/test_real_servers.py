@@ -1,13 +1,12 @@
-"""The example, on a real Ollama and a real llama-server."""
+"""Features on a real Ollama and a real llama-server."""
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 from support import real_servers
-from support.features import ROOT, TINY_MODEL, intent_folder, labelled, needs
+from support.features import TINY_MODEL, intent_folder, labelled, needs
 from support.watching import only, transcript, until
 
 import fullcount
@@ -41,10 +40,11 @@ def model(started, monkeypatch):
     return name
 
 
-def test_the_example_is_answered_in_valid_json(model, evaluate, tmp_path):
-    folder = shutil.copytree(ROOT / "examples" / "smart-home", tmp_path / "smart-home")
+def test_the_starter_is_answered_in_valid_json(model, cli, evaluate):
+    folder = Path("starter")
+    assert cli("init", "intent", folder).code == 0
     settings = (folder / "feature.toml").read_text()
-    (folder / "feature.toml").write_text(re.sub(r"(?s)\[gate.*?\n\n", "", settings))
+    (folder / "feature.toml").write_text(settings.partition("[gate]")[0])
     lines = (folder / "cases.jsonl").read_text().splitlines(keepends=True)
     (folder / "cases.jsonl").write_text("".join(lines[:3]))
     done = evaluate(folder, "--models", model, "--model-only", "--no-latency-gate")

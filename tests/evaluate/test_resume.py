@@ -210,7 +210,7 @@ def test_a_run_that_is_still_going_is_not_resumed(process, cli, slow):
 
 @pytest.mark.real
 def test_a_crash_of_the_embedded_engine_costs_one_case(evaluate, monkeypatch):
-    from fullcount.evaluate.cases.child import ChildMeasurer
+    from fullcount.evaluate.cases.measurer import ChildMeasurer
 
     measure, timers = ChildMeasurer.measure, []
 

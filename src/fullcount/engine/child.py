@@ -1,30 +1,21 @@
-"""A process that answers questions, one JSON line each way, so that its crash is not ours."""
+"""An object in a process of its own, so that its crash is not ours. Calls go there as pickles."""
 
-import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
-from fullcount.core.errors import (
-    DeadlineError,
-    FullcountError,
-    InputError,
-    ModelError,
-    OutageError,
-    RecordingError,
-)
+from fullcount.core import errors
+from fullcount.core.errors import FullcountError, ModelError
 from fullcount.core.forks import PerProcess
 
-# The errors that keep their type on the way to the parent, each before the one that it extends.
-_ERRORS = {
-    kind.__name__: kind
-    for kind in (DeadlineError, OutageError, ModelError, RecordingError, InputError, FullcountError)
-}
+Result = TypeVar("Result")
 
 
 class DiedError(ModelError):
@@ -32,31 +23,25 @@ class DiedError(ModelError):
 
 
 class Child:
-    """The process starts with the first question, and again with the next after it has ended."""
+    """The process starts with the first call, and again with the next after it has ended."""
 
-    def __init__(
-        self, module: str, *arguments: str, environment: Mapping[str, str] | None = None
-    ) -> None:
-        # Without -P, a file in the current folder could stand in for a module that is imported.
-        self._command = [sys.executable, "-P", "-m", module, *arguments]
-        self._environment = environment or {}
-        self._process = PerProcess[subprocess.Popen[str] | None](lambda: None)
+    def __init__(self, make: Callable[[], object], environment: Mapping[str, str] = {}) -> None:
+        """`make` is run there, and gives the object."""
+        self._make, self._environment = make, environment
+        self._process = PerProcess[subprocess.Popen[bytes] | None](lambda: None)
 
     @property
     def is_running(self) -> bool:
         process = self._process.value
         return process is not None and process.poll() is None
 
-    def ask(self, question: object, patience_s: float | None = None) -> Any:
+    def call(
+        self, method: Callable[..., Result], *arguments: object, patience_s: float | None = None
+    ) -> Result:
         """A FullcountError in the child is raised here. One that takes too long is killed."""
+        sent = pickle.dumps((method, arguments))
         if (process := self._process.value) is None or not self.is_running:
-            self.close()
-            # In a session of its own, Ctrl-C at the terminal is the parent's alone.
-            process = self._process.value = subprocess.Popen(
-                self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="ascii",
-                env={**os.environ, **self._environment}, start_new_session=True,
-            )  # fmt: skip
-        watchdog = None
+            process, sent = self._start(), pickle.dumps(self._make) + sent
         assert process.stdin
         assert process.stdout
         late = threading.Event()
@@ -65,29 +50,26 @@ class Child:
             late.set()
             process.kill()
 
+        watchdog = threading.Timer(patience_s or 0, give_up)
+        watchdog.daemon = True
         if patience_s is not None:
-            watchdog = threading.Timer(patience_s, give_up)
-            watchdog.daemon = True
             watchdog.start()
-        raw = ""
         try:
-            # A ValueError is a pipe that another thread has closed.
-            with suppress(BrokenPipeError, ValueError):
-                print(json.dumps(question), file=process.stdin, flush=True)
-                raw = process.stdout.readline()
-        finally:
-            if watchdog:
-                watchdog.cancel()
-        if not raw.endswith("\n"):
+            process.stdin.write(sent)
+            process.stdin.flush()
+            answer: Result = pickle.load(process.stdout)
+        # A ValueError is a pipe that another thread has closed.
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError, ValueError):
             status = process.wait()
             self.close()
             how = f"signal {signal.Signals(-status).name}" if status < 0 else f"status {status}"
             how = f"gave no answer in {patience_s:g} s" if late.is_set() else f"ended with {how}"
-            raise DiedError(f"the engine's process {how}")
-        answer = json.loads(raw)
-        if "raised" in answer:
-            raise _ERRORS[answer["raised"]](answer["message"])
-        return answer["answer"]
+            raise DiedError(f"the engine's process {how}") from None
+        finally:
+            watchdog.cancel()
+        if isinstance(answer, FullcountError):
+            raise answer
+        return answer
 
     def close(self) -> None:
         if process := self._process.value:
@@ -98,18 +80,42 @@ class Child:
                 with suppress(OSError, ValueError):
                     pipe.close()  # type: ignore[union-attr]
 
+    def _start(self) -> "subprocess.Popen[bytes]":
+        self.close()
+        # Without -P, a file in the current folder could stand in for a module that is imported.
+        # In a session of its own, Ctrl-C at the terminal is the parent's alone.
+        self._process.value = process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            env={**os.environ, **self._environment}, start_new_session=True,
+        )  # fmt: skip
+        return process
 
-def serve(answer: Callable[[Any], object]) -> None:
+
+def _serve() -> None:
     """The child's side. It ends when its parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # What a user's tool prints must stay out of the pipe.
-    answers = os.fdopen(os.dup(1), "w", encoding="ascii")
+    answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    for raw in sys.stdin:
+    received = _received()
+    made = cache(next(received))
+    for method, arguments in received:
         try:
-            reply = {"answer": answer(json.loads(raw))}
+            answer: Any = method(made(), *arguments)
         except FullcountError as error:
-            known = next(name for name, kind in _ERRORS.items() if isinstance(error, kind))
-            reply = {"raised": known, "message": str(error)}
+            # As the nearest of the common errors, which take nothing but a message.
+            common = next(one for one in type(error).__mro__ if one.__module__ == errors.__name__)
+            answer = common(str(error))
         with suppress(BrokenPipeError):
-            print(json.dumps(reply), file=answers, flush=True)
+            answers.write(pickle.dumps(answer))
+            answers.flush()
+
+
+def _received() -> Iterator[Any]:
+    with suppress(EOFError):
+        while True:
+            yield pickle.load(sys.stdin.buffer)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -17,8 +17,7 @@ from fullcount.core.text import well_formed
 from fullcount.engine.declaration import Declaration, Translate
 from fullcount.engine.imports import describe
 from fullcount.engine.loop import Mode, with_fallback
-from fullcount.engine.tool_runner import run_tool
-from fullcount.engine.tools import ToolError, ToolUse
+from fullcount.engine.tools import ToolError, ToolUse, run_tool
 from fullcount.language import pack
 from fullcount.models import downloads
 from fullcount.models import names as model_names
@@ -27,6 +26,10 @@ from fullcount.models.recorded import RecordedModel
 Result = TypeVar("Result")
 
 _NO_CONTEXT = Context()
+# No case's text, so that nothing about a case is cached before it is timed.
+WARM_UP_TEXT = "hello there"
+# A server's first call also loads the model and reads the whole prompt.
+_WARM_UP_PATIENCE = 5.0
 
 
 class Driver:
@@ -60,17 +63,13 @@ class Driver:
         if fast:
             self._try_model()
 
-    def warm_up(self, text: str, patience: float) -> str | None:
-        """Have the model answer a first request, with `patience` times the usual time for it.
-
-        Gives the reason if it did not.
-        """
-        request = next(self.declared.logic.run(text, _NO_CONTEXT, self._modes[False]), None)
+    def warm_up(self) -> str | None:
+        """Have the model answer a first request. Gives the reason if it did not."""
+        request = next(self.declared.logic.run(WARM_UP_TEXT, _NO_CONTEXT, self._modes[False]), None)
         if self.model and isinstance(request, Request):
+            deadline = time.monotonic() + _WARM_UP_PATIENCE * self.declared.timeout_s
             try:
-                self.model.reply(
-                    request, Call(time.monotonic() + patience * self.declared.timeout_s)
-                )
+                self.model.reply(request, Call(deadline))
             except ModelError as error:
                 return str(error)
             self.model.prepare(request.prefix)

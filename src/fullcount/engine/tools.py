@@ -1,12 +1,19 @@
-"""Tools that a model may call, and the checks that a call passes before it runs."""
+"""Tools that a model may call: the checks that a call passes, and how it is run."""
 
+import contextvars
 import inspect
 import json
 from collections.abc import Callable, Mapping
+from concurrent.futures import wait
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, get_type_hints
 
+from fullcount.core import limits
 from fullcount.core.errors import InputError, RejectedError
+from fullcount.core.outcome import jsonable
+from fullcount.core.threads import in_background
+from fullcount.engine.imports import describe
 from fullcount.engine.schemas import inlined
 
 # A parameter's type, as feature files spell it, with its Python and JSON Schema types.
@@ -167,3 +174,30 @@ def _typed_parameter(hint: Any, required: bool, tool: str) -> Parameter:
             raise ValueError(error.errors()[0]["msg"]) from error
 
     return Parameter(schema, check, required)
+
+
+def run_tool(use: ToolUse, seconds: float) -> Any:
+    """The tool's result as JSON data. Neither an exception nor a hang goes further than this."""
+    name = use.tool.name
+
+    def work() -> Any:
+        return jsonable(finished(use.tool.run(**use.arguments)))
+
+    running = in_background(partial(contextvars.copy_context().run, work))
+    if not wait([running], max(seconds, 0)).done:
+        raise ToolError(f"the tool {name} did not return within {seconds:.3g} s")
+    if error := running.exception():
+        raise ToolError(f"the tool {name} raised {describe(error)}")
+    value = running.result()
+    if (size := len(json.dumps(value))) > limits.REPLY.most:
+        raise ToolError(f"the result of the tool {name}: {limits.REPLY.breach(size)}")
+    return value
+
+
+def finished(value: Any) -> Any:
+    """What a function returned, or for an async function, what it comes to."""
+    if not inspect.iscoroutine(value):
+        return value
+    import asyncio
+
+    return asyncio.run(value)

@@ -2,10 +2,9 @@
 
 import asyncio
 import functools
-import threading
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
@@ -13,9 +12,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from fullcount.core.context import Context
-from fullcount.core.errors import FullcountError
 from fullcount.core.outcome import HIDDEN, jsonable
 from fullcount.core.text import identity
+from fullcount.core.threads import in_background
 from fullcount.kinds.corrections import Correction
 from fullcount.kinds.presenter import Pick, Presenter
 from fullcount.serve import messages, threads, web
@@ -36,7 +35,7 @@ class PageRoutes:
         call: Callable[[Request, str, Context], Awaitable[PastCall]],
     ) -> None:
         self._service, self._versions, self._call = service, service.versions, call
-        self._getting_ready: threading.Thread | None = None
+        self._getting_ready: Future[None] | None = None
         self._correcting, self._link = asyncio.Lock(), link
         self._described = functools.lru_cache(_KEPT_READINGS)(self._describe)
         # By id, when each correction was saved here.
@@ -45,8 +44,8 @@ class PageRoutes:
     async def state(self, _: Request) -> Response:
         version = self._service.version()
         if self._versions.can_learn and not self._getting_ready:
-            self._getting_ready = threading.Thread(target=self._get_ready, daemon=True)
-            self._getting_ready.start()
+            # A correction meets any fault again, and reports it.
+            self._getting_ready = in_background(self._versions.get_ready_to_correct)
 
         def described() -> dict[str, Any]:
             declared, presenter = version.declared, version.presenter
@@ -111,11 +110,6 @@ class PageRoutes:
         if not self._versions.can_learn:
             raise HttpError(400, "kind", "only a feature folder with examples can be corrected")
         return presenter
-
-    def _get_ready(self) -> None:
-        # A correction meets the same fault again, and reports it.
-        with suppress(FullcountError):
-            self._versions.get_ready_to_correct()
 
     def _shown(self, call: PastCall) -> dict[str, Any]:
         version = self._service.version()

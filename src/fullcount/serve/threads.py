@@ -7,9 +7,10 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
+
+from fullcount.core.threads import attempt, in_background
 
 Result = TypeVar("Result")
 
@@ -75,7 +76,7 @@ class Pool:
             if not future.set_running_or_notify_cancel():
                 return True
             self._running[future] = threading.current_thread()
-        settle = _attempt(future, work)
+        settle = attempt(future, work)
         with self._lock:
             if self._running.pop(future, None) is None:
                 return False
@@ -85,15 +86,4 @@ class Pool:
 
 async def apart(work: Callable[[], Result]) -> Result:
     """As `asyncio.to_thread`, on a thread of its own."""
-    future = Future[Result]()
-    future.set_running_or_notify_cancel()
-    threading.Thread(target=lambda: _attempt(future, work)(), daemon=True).start()
-    return await asyncio.wrap_future(future)
-
-
-def _attempt(future: Future[Result], work: Callable[[], Result]) -> Callable[[], None]:
-    """Do the work, and give what tells `future` how it ended."""
-    try:
-        return partial(future.set_result, work())
-    except BaseException as error:
-        return partial(future.set_exception, error)
+    return await asyncio.wrap_future(in_background(work))

@@ -23,9 +23,6 @@ from fullcount.models.names import LIVE_ENGINES
 from fullcount.serve.model_queue import QueuedModel
 
 _LOOK_EVERY_S = 0.5
-_WARM_UP_TEXT = "hello there"
-# A server's first call also loads the model and reads the whole prompt.
-_WARM_UP_PATIENCE = 5.0
 # What a feature can be made of. A log or a report that is written into its folder is none of these.
 _READ_BY_FEATURES = ("*.toml", "*.py", "*.json", "*.txt", "examples.*", "corrections.jsonl")
 
@@ -150,7 +147,7 @@ class Versions:
         if self.is_sealed:
             seal.check(declared, driver.describe())
         driver.warm()
-        if engine in LIVE_ENGINES and (error := driver.warm_up(_WARM_UP_TEXT, _WARM_UP_PATIENCE)):
+        if engine in LIVE_ENGINES and (error := driver.warm_up()):
             raise ModelError(f"the model does not answer: {error}")
         presenter = kind.named(declared.logic.spec.kind).presenter(declared)
         taught = self._corrector.saved(declared) if self.can_learn else []

@@ -1,10 +1,10 @@
 """Call a feature on one model and mark each answer: here, in a child process or on a cluster."""
 
-import pkgutil
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,9 @@ from fullcount.core.context import Context
 from fullcount.core.errors import FullcountError, ModelError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.outcome import Exchange, Outcome, jsonable
+from fullcount.engine.child import Child, DiedError
 from fullcount.engine.declaration import Declaration
-from fullcount.engine.driver import Driver, translated
+from fullcount.engine.driver import WARM_UP_TEXT, Driver, translated
 from fullcount.engine.imports import describe
 from fullcount.engine.tools import ToolError
 from fullcount.evaluate.cases.records import (
@@ -25,16 +26,13 @@ from fullcount.evaluate.cases.records import (
     Start,
     StoredCase,
     StoredExchange,
-    StoredReply,
 )
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.evaluation import Subject
 from fullcount.models import recorded
 
-# No case's text, so that nothing about a case is cached before it is timed.
-_WARM_UP_TEXT = "hello there"
-# A server's first call also loads the model and reads the whole prompt.
-_WARM_UP_PATIENCE = 5.0
+# A model that dies this often is not going to get through the cases.
+_MOST_CRASHES = 3
 
 
 class Task(Struct, frozen=True):
@@ -46,7 +44,7 @@ class Task(Struct, frozen=True):
     case: StoredCase
 
 
-class Done(Struct, frozen=True, array_like=True):
+class Done(Struct, frozen=True):
     call: Call
     # Those that the call used and this measurer has not given before.
     prompts: list[Prompt]
@@ -69,25 +67,24 @@ class Measurer(ABC):
 
 @dataclass(frozen=True)
 class Recipe:
-    """What another process needs to build the same measurer. Code is named as module:object."""
+    """What another process needs to build the same measurer."""
 
     target: str
     place: str
     fingerprint: str
-    load: str
-    scoring: str
+    load: Callable[[str], Declaration]
+    scoring: Scoring
 
     @classmethod
     def of(cls, target: str, subject: Subject, scoring: Scoring, place: str) -> "Recipe":
-        load, marks = (f"{c.__module__}:{c.__qualname__}" for c in (subject.load, type(scoring)))
-        return cls(target, place, _whole(subject.declared), load, marks)
+        return cls(target, place, _whole(subject.declared), subject.load, scoring)
 
     def build(self, mismatch: str) -> "LocalMeasurer":
         """`mismatch` is what to say if the feature found is not the one that was planned."""
-        declared: Declaration = pkgutil.resolve_name(self.load)(self.target)
+        declared = self.load(self.target)
         if _whole(declared) != self.fingerprint:
             raise ModelError(mismatch)
-        return LocalMeasurer(declared, pkgutil.resolve_name(self.scoring)(), self.place)
+        return LocalMeasurer(declared, self.scoring, self.place)
 
 
 def _whole(declared: Declaration) -> str:
@@ -109,9 +106,9 @@ class LocalMeasurer(Measurer):
         loaded = time.perf_counter()
         driver.warm(fast=fast)
         if info.engine == "none":
-            driver.run(_WARM_UP_TEXT, Context(language="en"))
+            driver.run(WARM_UP_TEXT, Context(language="en"))
         elif info.engine not in ("replay", "function"):
-            error = driver.warm_up(_WARM_UP_TEXT, _WARM_UP_PATIENCE)
+            error = driver.warm_up()
         return Start(
             number=number,
             concurrent=False,
@@ -196,6 +193,35 @@ class LocalMeasurer(Measurer):
         return Done(call, prompts)
 
 
+class ChildMeasurer(Measurer):
+    """In a process of its own, so that a native crash costs one case and no results."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._child = Child(
+            partial(recipe.build, "the feature changed while it was being measured")
+        )
+        self._crashes = 0
+
+    def start(self, number: int, planned: CasePass) -> Start:
+        return self._child.call(LocalMeasurer.start, number, planned)
+
+    def measure(self, planned: CasePass, task: Task) -> Done:
+        if not self._child.is_running:
+            if self._crashes >= _MOST_CRASHES:
+                raise ModelError(
+                    f"the engine crashed {self._crashes} times, and was not started again"
+                )
+            self.start(task.number, planned)
+        try:
+            return self._child.call(LocalMeasurer.measure, planned, task)
+        except DiedError as error:
+            self._crashes += 1
+            return crashed(task, str(error))
+
+    def close(self) -> None:
+        self._child.close()
+
+
 def crashed(task: Task, reason: str) -> Done:
     """A call that ended without an outcome."""
     call = Call(
@@ -206,20 +232,12 @@ def crashed(task: Task, reason: str) -> Done:
 
 
 def _exchange(exchange: Exchange) -> StoredExchange:
-    request, reply = exchange.request, exchange.reply
+    request = exchange.request
     return StoredExchange(
         key=request.key,
         prompt=request.prefix.digest,
         messages=[message.to_json() for message in request.messages],
-        reply=StoredReply(
-            text=reply.text,
-            finished=reply.finished,
-            prompt_tokens=reply.prompt_tokens,
-            written_tokens=reply.written_tokens,
-            answered_as=reply.answered_as,
-            probability=reply.probability,
-            found_by_text=reply.found_by_text,
-        ),
+        reply=exchange.reply,
         decodes=exchange.decodes,
         start=request.start,
         rejection=exchange.rejection,

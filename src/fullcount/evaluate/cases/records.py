@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fullcount.core.model import ModelInfo
+from fullcount.core.model import ModelInfo, Reply
 from fullcount.core.outcome import Cause, Stage, Status
 from fullcount.evaluate.records import (
     CasesRecord,
@@ -116,21 +116,11 @@ class Prompt(Event, kw_only=True, tag="prompt"):
     messages: list[Message]
 
 
-class StoredReply(Record, kw_only=True):
-    text: str | None
-    finished: bool
-    prompt_tokens: int | None = None
-    written_tokens: int | None = None
-    answered_as: str | None = None
-    probability: float | None = None
-    found_by_text: bool = False
-
-
 class StoredExchange(Record, kw_only=True):
     key: str
     prompt: str
     messages: list[Message]
-    reply: StoredReply
+    reply: Reply
     decodes: bool
     start: str = ""
     rejection: str | None = None

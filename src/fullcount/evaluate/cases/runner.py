@@ -8,15 +8,14 @@ from fullcount.core.batches import read_ahead
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.model import ModelInfo
 from fullcount.core.text import visible
+from fullcount.core.threads import in_flight
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import check_model
 from fullcount.evaluate.cases import tally
-from fullcount.evaluate.cases.child import ChildMeasurer
-from fullcount.evaluate.cases.measurer import LocalMeasurer, Measurer, Recipe, Task
+from fullcount.evaluate.cases.measurer import ChildMeasurer, LocalMeasurer, Measurer, Recipe, Task
 from fullcount.evaluate.cases.plan import CaseOptions
 from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, Prompt, Start, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring
-from fullcount.evaluate.cases.threads import in_flight
 from fullcount.evaluate.evaluation import Subject
 from fullcount.evaluate.records import End, Halt
 from fullcount.evaluate.store import Run, StoreError, Writer
@@ -122,7 +121,7 @@ class Runner:
             and not is_borrowed
             and model_names.engine_of(place, Path()) == "embedded"
         ):
-            return ChildMeasurer(Recipe.of(subject.target, subject, scoring, place), scoring.call)
+            return ChildMeasurer(Recipe.of(subject.target, subject, scoring, place))
         return LocalMeasurer(subject.declared, scoring, place)
 
     def _run_pass(self, measurer: Measurer, number: int, writer: Writer) -> None:

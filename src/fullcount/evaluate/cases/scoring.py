@@ -64,7 +64,7 @@ class Situation(NamedTuple):
 class Scoring:
     """As it stands, an answer is right if it has every field that the case lists, exactly.
 
-    A subclass takes no arguments, since a worker process makes its own.
+    A worker process gets it as a pickle.
     """
 
     # The record that a call is stored as. The keys that `mark` gives are fields of it.

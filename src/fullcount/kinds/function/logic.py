@@ -17,7 +17,7 @@ from fullcount.core.spec import Spec
 from fullcount.engine import imports
 from fullcount.engine.loop import Logic, Mode, Steps
 from fullcount.engine.sources import source_fingerprint
-from fullcount.engine.tool_runner import finished
+from fullcount.engine.tools import finished
 from fullcount.files.settings import GateTable
 
 # What clients such as requests, httpx, aiohttp and openai call a server that cannot be reached.

@@ -1,10 +1,8 @@
 """Run one session after another on a thread, and keep what they report in one talk."""
 
 import asyncio
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
@@ -12,12 +10,14 @@ from typing import Any
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.speech import Final, Partial
 from fullcount.core.text import visible
+from fullcount.core.threads import in_background
 from fullcount.kinds.watch.events import Alert, Notice, Started, Suggestion
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.listening.outlets import Outlets
 from fullcount.kinds.watch.listening.rule_file import LiveRules
 from fullcount.kinds.watch.listening.session import Models, Session
 from fullcount.models import progress
+from fullcount.serve import threads
 from fullcount.serve.panel.inputs import Input, Valve
 from fullcount.serve.panel.talk import Talk
 
@@ -81,11 +81,10 @@ class Listener:
         """A session meets any fault again, and reports it."""
 
         def load() -> None:
-            with suppress(FullcountError):
-                self.models.worker.start_if_stopped(self.rules.current)
-                self.models.recogniser()
+            self.models.worker.start_if_stopped(self.rules.current)
+            self.models.recogniser()
 
-        _in_background(load)
+        in_background(load)
 
     def start(self, source: Input, then: Callable[[], object] = lambda: None) -> None:
         if self._task:
@@ -137,7 +136,7 @@ class Listener:
     async def _run(self, source: Input, then: Callable[[], object]) -> None:
         before = len(self.talk.entries)
         try:
-            await asyncio.wrap_future(_in_background(lambda: self._hear(source)))
+            await threads.apart(lambda: self._hear(source))
             if source.path and len(self.talk.entries) == before and not self._valve.is_shut:
                 detail = f"{source.name} holds no speech"
                 self.take(Notice(kind="failed", reason="empty", detail=detail, at=0.0))
@@ -159,22 +158,6 @@ class Listener:
         with closing(source.hear(self._session, self._valve)) as events:
             for event in events:
                 self._loop.call_soon_threadsafe(self.take, event, time.time())
-
-
-def _in_background(work: Callable[[], None]) -> Future[None]:
-    """On a thread that does not hold up the program's end, as a model's download would."""
-    done = Future[None]()
-
-    def run() -> None:
-        try:
-            work()
-            done.set_result(None)
-        except Exception as error:
-            done.set_exception(error)
-
-    done.set_running_or_notify_cancel()
-    threading.Thread(target=run, daemon=True).start()
-    return done
 
 
 def _later(event: object, by: float) -> object:

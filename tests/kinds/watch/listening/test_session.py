@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.servers import serving
-from support.watching import FRIDAY, PRICE, feature, keyword_model, notices, only, phrases
+from support.watching import FRIDAY, PRICE, feature, keyword_model, only, phrases
 
-from fullcount.kinds.watch.events import Alert, Started
+from fullcount.kinds.watch.events import Alert
 from fullcount.kinds.watch.folder import open_folder
 from fullcount.kinds.watch.listening.rule_file import LiveRules
 from fullcount.kinds.watch.listening.session import Models, Session
@@ -40,14 +40,3 @@ def test_sessions_share_one_judge_and_each_gets_the_alerts_of_its_own_rules(mode
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(alerted, [FRIDAY, PRICE])) == [["friday"] * 20, ["price"] * 20]
     assert models.worker._child._process.value is process
-
-
-def test_without_restarts_every_window_after_the_judge_died_is_reported(models):
-    events = Session(models, LiveRules([FRIDAY]), restarts=False).hear_text(said(2))
-    assert next(events) == Started()
-    models.worker.close()
-    assert notices(events) == [
-        ("worker", "died", None),
-        ("dropped", "worker", 1),
-        ("dropped", "unexecuted", 2),
-    ]

@@ -55,16 +55,13 @@ class Models:
 
 
 class Session:
-    """It hears one source, once. Nothing happens until its events are iterated.
+    """It hears one source, once. Nothing happens until its events are iterated."""
 
-    Without `restarts`, a judge that dies stays dead, and each later window is reported as dropped.
-    """
-
-    def __init__(self, models: Models, rules: LiveRules, *, restarts: bool = True) -> None:
+    def __init__(self, models: Models, rules: LiveRules) -> None:
         self._models, self._folder, self._rules = models, models.folder, rules
         self._stopping = threading.Event()
         self._supervisor = Supervisor(models.worker, lambda: rules.current, self.stop)
-        self._judge = self._supervisor.answers if restarts else driver.once(models.worker.judge)
+        self._judge = self._supervisor.answers
         self._source_error: Exception | None = None
         self._live: LiveClock | None = None
         # A file can wait for the rules' bars. Live talk starts at once, on cautious ones.

@@ -2,22 +2,21 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-from pydantic import TypeAdapter
+from typing import Any, TypeVar
 
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
 from fullcount.core.model import Model, ModelInfo
-from fullcount.engine.child import Child, DiedError, serve
+from fullcount.engine.child import Child, DiedError
 from fullcount.engine.driver import Driver
 from fullcount.files.toml import Document
 from fullcount.kinds.watch import opinion, wording
-from fullcount.kinds.watch.events import Alert, Job, Judged, JudgeLost, Ruling
+from fullcount.kinds.watch.events import Alert, Job, Judged, JudgeLost
 from fullcount.kinds.watch.folder import WatchFolder, of_document
 from fullcount.kinds.watch.listening.suggester import Suggester
 from fullcount.kinds.watch.logic import WatchLogic
@@ -27,6 +26,8 @@ from fullcount.models import cores, progress
 from fullcount.models import names as model_names
 from fullcount.models.embedded import source as embedded_source
 from fullcount.models.encoder import source as encoder_source
+
+Result = TypeVar("Result")
 
 # A language model is stopped at its deadline. A worker that is this much later has hung.
 _GRACE_S = 30.0
@@ -54,10 +55,9 @@ class Worker:
     def __init__(self, folder: WatchFolder, choice: JudgeChoice, *, alone: bool = False) -> None:
         """`alone` gives it every core, for when no audio is being recognised."""
         threads = cores.available() if alone else judge_threads()
-        self._child = Child(__name__, environment={"FULLCOUNT_THREADS": str(threads)})
-        # As it was read, so that a restart is not changed by a later edit.
-        document = folder.document
-        self._setup = [str(document.path), document.source, document.data, asdict(choice)]
+        # The settings go as they were read, so that a restart is not changed by a later edit.
+        make = partial(_JudgeProcess, folder.document, choice)
+        self._child = Child(make, {"FULLCOUNT_THREADS": str(threads)})
         # Sessions that share the worker take turns.
         self._turn = PerProcess(threading.RLock)
         # It may be changed at any time, and holds from the next window.
@@ -75,10 +75,9 @@ class Worker:
         """Load the models, and say which they are. If it `waits`, each rule then has its bar."""
         with self._turn.value:
             self.close()
-            is_cached = self._child.ask(["open", [self._setup, list(map(asdict, rules))]], _START_S)
-            info: dict[str, Any] = self._child.ask(
-                ["load", None], _START_S if is_cached else _DOWNLOAD_S
-            )
+            is_cached = self._child.call(_JudgeProcess.open, rules, patience_s=_START_S)
+            patience_s = _START_S if is_cached else _DOWNLOAD_S
+            info = self._child.call(_JudgeProcess.load, patience_s=patience_s)
             if waits:
                 self.measure(rules)
         is_live = info["engine"] in model_names.LIVE_ENGINES
@@ -93,55 +92,43 @@ class Worker:
     def measure(self, rules: Sequence[Rule]) -> None:
         """Wait until each rule has its own bar."""
         with self._turn.value:
-            self._child.ask(["measure", list(map(asdict, rules))], _DOWNLOAD_S)
+            self._child.call(_JudgeProcess.measure, rules, patience_s=_DOWNLOAD_S)
 
     def judge(self, job: Job) -> tuple[Judged | JudgeLost, float]:
         """The rulings, and the seconds that they took."""
         began = time.perf_counter()
-        result: Judged | JudgeLost = JudgeLost("the engine's process was stopped")
-        try:
-            with self._turn.value:
-                if self.is_running:
-                    answer = self._child.ask(["judge", [asdict(job), self.level]], self._patience_s)
-                    result = Judged([Ruling(**one) for one in answer])
-        except DiedError as error:
-            result = JudgeLost(str(error))
+        result = self._if_running(_JudgeProcess.judge, job, self.level, patience_s=self._patience_s)
         return result, time.perf_counter() - began
 
     def suggestion(self, alert: Alert) -> tuple[str | None, str | None] | None:
         """The message or why there is none; or None while it is being written. Ask again then."""
-        try:
-            with self._turn.value:
-                if not self.is_running:
-                    return None, "the engine's process was stopped"
-                found = self._child.ask(["suggest", [alert.rule_text, alert.quote]], _GRACE_S)
-        except DiedError as error:
-            return None, str(error)
-        return (found[0], found[1]) if found else None
+        found = self._if_running(_JudgeProcess.suggest, alert, patience_s=_GRACE_S)
+        return (None, found.reason) if isinstance(found, JudgeLost) else found
 
     def close(self) -> None:
         self._child.close()
+
+    def _if_running(
+        self, method: Callable[..., Result], *arguments: object, patience_s: float
+    ) -> Result | JudgeLost:
+        try:
+            with self._turn.value:
+                if not self.is_running:
+                    return JudgeLost("the engine's process was stopped")
+                return self._child.call(method, *arguments, patience_s=patience_s)
+        except DiedError as error:
+            return JudgeLost(str(error))
 
 
 class _JudgeProcess:
     """The other end of a Worker, which holds the models."""
 
-    def answer(self, question: tuple[str, Any]) -> object:
-        kind, body = question
-        if kind == "open":
-            return self._open(*body)
-        if kind == "suggest":
-            return self._suggester.answer(*body)
-        if kind == "measure":
-            self._measure([Rule(**rule) for rule in body])
-            return None
-        return self._load() if kind == "load" else self._judge(*body)
+    def __init__(self, document: Document, choice: JudgeChoice) -> None:
+        self._folder, self._choice = of_document(document), choice
 
-    def _open(self, setup: list[Any], given: list[dict[str, Any]]) -> bool:
+    def open(self, rules: Sequence[Rule]) -> bool:
         """Whether every model that it needs is already on this machine."""
-        path, source, data, choice = setup
-        folder, rules = of_document(Document(Path(path), source, data)), [Rule(**r) for r in given]
-        self._choice, self._jobs, self._fits = JudgeChoice(**choice), TypeAdapter(Job), folder.fits
+        folder, self._fits = self._folder, self._folder.fits
         self._driver = driver = Driver(folder.declare(rules), self._choice.place, Path())
         self._suggester, self._rules = Suggester(driver, folder.settings.language), rules
         assert isinstance(driver.declared.logic, WatchLogic)
@@ -159,7 +146,7 @@ class _JudgeProcess:
             *(encoder_source.is_ready(one.name, "entailment") for one in self._classifiers),
         ])  # fmt: skip
 
-    def _load(self) -> dict[str, Any]:
+    def load(self) -> dict[str, Any]:
         driver = self._driver
         driver.warm(fast=self._needs_encoder)
         for classifier in self._classifiers:
@@ -178,11 +165,21 @@ class _JudgeProcess:
         with self._logic.judge.measuring_after(self._rules, driver.mode(self._choice.fast)):
             return {**asdict(info), "threads": cores.available()}
 
-    def _measure(self, rules: Sequence[Rule]) -> None:
+    def measure(self, rules: Sequence[Rule]) -> None:
         judge, mode = self._logic.judge, self._driver.mode(self._choice.fast)
         self._gloss(rules)
         with judge.measuring_after((), mode):
             judge.measure(rules, mode)
+
+    def judge(self, job: Job, level: Level) -> Judged:
+        self._gloss(job.rules)
+        judge, mode = self._logic.judge, self._driver.mode(self._choice.fast)
+        with judge.measuring_after(job.rules, mode):
+            steps, name = judge.judge(job, level, mode), f"w{job.window.number}"
+            return Judged(self._driver.perform(steps, name, before_model=self._suggester.halt))
+
+    def suggest(self, alert: Alert) -> tuple[str | None, str | None] | None:
+        return self._suggester.answer(alert.rule_text, alert.quote)
 
     def _gloss(self, rules: Sequence[Rule]) -> None:
         if parts := self._logic.unglossed(rules, self._driver.mode(self._choice.fast)):
@@ -197,16 +194,3 @@ class _JudgeProcess:
             self._driver.perform(opinion.asked(rules[0], "Ready.", compact=True), None)
         for prefix in progress.track(prefixes, len(prefixes), "Reading the rules, once"):
             model.prepare(prefix)
-
-    def _judge(self, body: dict[str, Any], level: Level) -> list[dict[str, Any]]:
-        driver, job = self._driver, self._jobs.validate_python(body)
-        self._gloss(job.rules)
-        judge, mode = self._logic.judge, driver.mode(self._choice.fast)
-        with judge.measuring_after(job.rules, mode):
-            steps, name = judge.judge(job, level, mode), f"w{job.window.number}"
-            rulings = driver.perform(steps, name, before_model=self._suggester.halt)
-        return [asdict(ruling) for ruling in rulings]
-
-
-if __name__ == "__main__":
-    serve(_JudgeProcess().answer)

@@ -1,13 +1,29 @@
-"""Keep several calls in flight."""
+"""Threads that never hold up the program's end, as an executor's would wait for a slow server."""
 
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from functools import partial
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+def attempt(future: Future[Result], work: Callable[[], Result]) -> Callable[[], None]:
+    """Do the work, and give what tells `future` how it ended."""
+    try:
+        return partial(future.set_result, work())
+    except BaseException as error:
+        return partial(future.set_exception, error)
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    future = Future[Result]()
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=lambda: attempt(future, work)(), daemon=True).start()
+    return future
 
 
 def in_flight(
@@ -20,15 +36,11 @@ def in_flight(
     def serve() -> None:
         while job := waiting.get():
             future = Future[Result]()
-            try:
-                future.set_result(work(job[0]))
-            except BaseException as error:
-                future.set_exception(error)
+            attempt(future, partial(work, job[0]))()
             finished.put(future)
 
-    # Daemons, unlike an executor's threads, so that Ctrl-C does not wait for a slow server.
     for _ in range(count):
-        threading.Thread(target=serve, daemon=True).start()
+        in_background(serve)
     try:
         running = 0
         for item in items:

@@ -98,10 +98,14 @@ def test_comments_cases_and_the_gate_are_no_part_of_it(sealed):
     assert fullcount.load(folder, sealed=True)("lights on").intent == "light.on"
 
 
-def test_a_houses_states_do_not_break_it_but_its_names_do(cli, sealed):
+def test_a_houses_states_and_order_do_not_break_it_but_its_names_do(cli, sealed):
     cli("init", "home", "house")
     before = fullcount.load(sealed("house"), sealed=True).fingerprint
     edit("house/home.json", '"off"', '"on"')
+    home = json.loads(Path("house/home.json").read_text())
+    for listed in ("floors", "areas", "entities"):
+        home.get(listed, []).reverse()
+    Path("house/home.json").write_text(json.dumps(home))
     assert fullcount.load("house", sealed=True).fingerprint == before
     edit("house/home.json", '"Kitchen"', '"Galley"')
     assert refusal("house") == "the home's things, rooms or names"

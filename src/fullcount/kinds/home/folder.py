@@ -69,7 +69,7 @@ def declare(document: Document) -> Declaration:
             "settings": chosen.behaviour(),
             "examples": _digest(learned),
             "home": digest(snapshot.home),
-            "states": fingerprint([list(state) for state in snapshot.states.values()]),
+            "states": fingerprint(dict(snapshot.states)),
         },
         gate=chosen.gate.gate(),
         examples=learned,

@@ -151,7 +151,11 @@ class HomeLogic(Logic):
 
 
 def digest(home: Home) -> str:
-    return fingerprint([[*vars(one).values()] for one in (*home.floors, *home.areas, *home.things)])
+    """The order in which its file lists them is no part of a home."""
+    tables = (
+        sorted(table, key=lambda one: one.id) for table in (home.floors, home.areas, home.things)
+    )
+    return fingerprint([[*vars(one).values()] for table in tables for one in table])
 
 
 def _reason(answer: dialogue.Answer, talk: Dialogue, context: Context) -> str | None:

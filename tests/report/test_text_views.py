@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fullcount.report import terminal
+from fullcount.core.console import wants_colour
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "[bold]loud[/bold]", "\x1b[31mred"]
 SPELT = ["<script>alert(1)</script>", "=1+1", "[bold]loud[/bold]", r"\x1b[31mred"]
@@ -111,7 +111,7 @@ def test_a_terminal_gets_colour_unless_it_asks_for_none(monkeypatch, variables, 
     ours, theirs = os.openpty()
     with os.fdopen(ours), os.fdopen(theirs, "w") as tty, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", tty)
-        assert terminal.wants_colour() is coloured
+        assert wants_colour() is coloured
 
 
 def test_colour_is_ours_alone_and_no_color_outranks_force_color(cli, awkward, monkeypatch):

@@ -6,33 +6,14 @@ import io
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
 
-from fullcount.cli import (
-    ask,
-    audit,
-    calibrate,
-    compare,
-    correct,
-    doctor,
-    evaluate,
-    export,
-    harvest,
-    init,
-    label,
-    profiles,
-    report,
-    rescore,
-    runs,
-    seal,
-    serve,
-    watch,
-)
-from fullcount.cli.options import GroupedOptions
+from fullcount.cli import correct, evaluate, features, reviews, runs, tuning, watch
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.text import visible
 from fullcount.core.version import __version__
@@ -56,24 +37,16 @@ app = typer.Typer(
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command("init")(init.command)
-app.command("ask")(ask.command)
-app.command("serve")(serve.command)
-app.command("watch")(watch.command)
-app.command("eval", cls=GroupedOptions)(evaluate.command)
-app.command("report")(report.command)
-app.command("compare")(compare.command)
-app.command("runs")(runs.command)
-app.command("rescore")(rescore.command)
-app.command("seal")(seal.command)
-app.command("export")(export.command)
-app.command("harvest")(harvest.command)
-app.command("audit")(audit.command)
-app.command("correct")(correct.command)
-app.command("profiles")(profiles.command)
-app.command("label")(label.command)
-app.command("calibrate")(calibrate.command)
-app.command("doctor")(doctor.command)
+command: Callable[..., None]
+for command in (features.init, features.ask, features.serve, watch.watch):
+    app.command()(command)
+app.command("eval", cls=evaluate.GroupedOptions)(evaluate.evaluate)
+for command in (
+    *(runs.report, runs.compare, runs.runs, runs.rescore, runs.seal, runs.export),
+    *(reviews.harvest, reviews.audit, correct.correct),
+    *(tuning.profiles, tuning.label, tuning.calibrate, features.doctor),
+):
+    app.command()(command)
 
 
 def _version(asked: bool) -> None:

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer import Argument, Option
 
 from fullcount.cli import options as shared
+from fullcount.core.console import aligned, note, say
 from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.numbers import counted
 from fullcount.core.shape import Shape
@@ -18,33 +20,33 @@ if TYPE_CHECKING:
     from fullcount.kinds.corrections import Correction
 
 
-def command(
-    feature: Annotated[Path, typer.Argument(metavar="FEATURE", help="A feature's folder.")],
-    text: Annotated[str | None, typer.Argument(metavar="[TEXT]", help="What was said.")] = None,
+def correct(
+    feature: shared.Folder,
+    text: Annotated[str | None, Argument(metavar="[TEXT]", help="What was said.")] = None,
     answer: Annotated[
         list[str] | None,
-        typer.Argument(
+        Argument(
             metavar="[ANSWER]...",
             help="Its right label, then any NAME=VALUE; or the answer as JSON.",
         ),
     ] = None,
     source: Annotated[
         Path | None,
-        typer.Option("--from", metavar="FILE", help="Labelled texts, as `harvest` drafts them."),
+        Option("--from", metavar="FILE", help="Labelled texts, as `harvest` drafts them."),
     ] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Take this text's correction out.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Take this text's correction out.")] = False,
     model: shared.Model = None,
-    lang: Annotated[str | None, typer.Option(metavar="CODE", help="The text's language.")] = None,
+    lang: Annotated[str | None, Option(metavar="CODE", help="The text's language.")] = None,
     area: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The speaker's room, in a home.")
+        str | None, Option(metavar="NAME", help="The speaker's room, in a home.")
     ] = None,
     earlier: Annotated[
         list[str] | None,
-        typer.Option(metavar="TEXT", help="The turn that it follows, in a home. Repeat for more."),
+        Option(metavar="TEXT", help="The turn that it follows, in a home. Repeat for more."),
     ] = None,
     home_assistant: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="URL",
             envvar="HASS_URL",
             help="Check it in this house as it is now, and not in home.json.",
@@ -52,7 +54,6 @@ def command(
     ] = None,
 ) -> None:
     """Add an example, unless that is a real regression or adds a wrong action. Exits 1 if so."""
-    from fullcount.cli.outputs import note, say
     from fullcount.engine.declaration import opened
     from fullcount.kinds.correcting import Corrector
     from fullcount.kinds.corrections import Correction
@@ -104,8 +105,6 @@ def _read(source: Path, shape: Shape, notes: list[str]) -> list["Correction"]:
 
 
 def _show(trial: "Trial", feature: Path) -> None:
-    from fullcount.cli.outputs import say
-    from fullcount.report import terminal
 
     changes = f"{len(trial.fixed):,} fixed, {len(trial.broken) or 'none'} broken"
     summary = f"Of {counted(trial.cases, 'case')}: {changes}."
@@ -114,7 +113,7 @@ def _show(trial: "Trial", feature: Path) -> None:
     else:
         say([f"Saved {counted(len(trial.added), 'correction')}. {summary}", *_seal_state(feature)])
     for title, rows in (("Broken:", trial.broken), ("Fixed:", trial.fixed)):
-        listed = terminal.aligned([(row.id, clip(row.text, 56), row.why or "") for row in rows])
+        listed = aligned([(row.id, clip(row.text, 56), row.why or "") for row in rows])
         say([title, *listed] if rows else [])
 
 

@@ -2,46 +2,68 @@
 
 import sys
 from contextlib import redirect_stdout
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer import Argument, Option
+from typer.core import TyperCommand
 
 from fullcount.cli import options as shared
+from fullcount.core.console import note
 from fullcount.core.errors import InputError
 
-_What = partial(typer.Option, rich_help_panel=shared.WHAT)
-_Gate = partial(typer.Option, rich_help_panel=shared.GATE)
-_Long = partial(typer.Option, rich_help_panel="Long runs")
-_Watch = partial(typer.Option, rich_help_panel=shared.WATCH)
+# The headings of its help, each by the first option that stands under it.
+_HEADINGS = {
+    "feature": "Arguments",
+    "corpus": "What to measure",
+    "min_accuracy": "The gate",
+    "tag": "Results",
+    "resume": "Long runs",
+    "sensitivity": "Watch features",
+    "help": "Other",
+}
 
 
-def command(
+class GroupedOptions(TyperCommand):
+    """Help with each option under its heading. Typer does that only through rich, which is slow."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups: list[tuple[str, list[Any]]] = []
+        for param in self.get_params(ctx):
+            if param.name in _HEADINGS:
+                groups.append((_HEADINGS[param.name], []))
+            groups[-1][1].append(param.get_help_record(ctx))
+        for heading, records in groups:
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+
+def evaluate(
     feature: Annotated[
-        str | None, typer.Argument(metavar="FEATURE", help="A feature's folder, or module:object.")
+        str | None, Argument(metavar="FEATURE", help="A feature's folder, or module:object.")
     ] = None,
     corpus: Annotated[
-        Path | None, _What(metavar="FILE", help="Cases to use in place of the folder's.")
+        Path | None, Option(metavar="FILE", help="Cases to use in place of the folder's.")
     ] = None,
     columns: shared.Columns = None,
     models: shared.Models = None,
-    model_only: Annotated[bool, _What("--model-only", help="Turn the fast stage off.")] = False,
+    model_only: Annotated[bool, Option("--model-only", help="Turn the fast stage off.")] = False,
     stress: Annotated[
         bool,
-        _What("--stress", help="Reword the commands in tricky ways, and look for wrong actions."),
+        Option("--stress", help="Reword the commands in tricky ways, and look for wrong actions."),
     ] = False,
-    runs: Annotated[int, _What(metavar="N", min=1, max=1000, help="Call each case N times.")] = 1,
+    runs: Annotated[int, Option(metavar="N", min=1, max=1000, help="Call each case N times.")] = 1,
     only_failed: Annotated[
-        bool, _What("--only-failed", help="Rerun what failed in the latest run, or in --baseline.")
+        bool, Option("--only-failed", help="Rerun what failed in the latest run, or in --baseline.")
     ] = False,
     round_trip: Annotated[
-        str | None, _What(metavar="LANG", help="Also send the cases through a translator.")
+        str | None, Option(metavar="LANG", help="Also send the cases through a translator.")
     ] = None,
     min_accuracy: shared.MinAccuracy = None,
     no_latency_gate: shared.NoLatencyGate = False,
     baseline: Annotated[
-        str | None, _Gate(metavar="RUN", help="Fail on a real regression from this run.")
+        str | None, Option(metavar="RUN", help="Fail on a real regression from this run.")
     ] = None,
     tag: shared.Tag = None,
     runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
@@ -51,34 +73,34 @@ def command(
     csv: shared.Csv = None,
     record: shared.Record = None,
     resume: Annotated[
-        str | None, _Long(metavar="RUN", help="Do what is left of an unfinished run.")
+        str | None, Option(metavar="RUN", help="Do what is left of an unfinished run.")
     ] = None,
     jobs: Annotated[
-        int, _Long(metavar="N", min=1, max=512, help="Keep N requests to a server in flight.")
+        int, Option(metavar="N", min=1, max=512, help="Keep N requests to a server in flight.")
     ] = 1,
     cluster: Annotated[
-        str | None, _Long(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
     sensitivity: Annotated[
-        str | None, _Watch(metavar="LEVEL", help="low, medium, high or all.")
+        str | None, Option(metavar="LEVEL", help="low, medium, high or all.")
     ] = None,
     source_text: Annotated[
-        bool, _Watch("--source-text", help="Feed the script's text, with no audio.")
+        bool, Option("--source-text", help="Feed the script's text, with no audio.")
     ] = False,
     speaking_rate: Annotated[
-        int | None, _Watch(metavar="WPM", min=20, max=2_000, help="Its pace; 160 by default.")
+        int | None, Option(metavar="WPM", min=20, max=2_000, help="Its pace; 160 by default.")
     ] = None,
     audio: Annotated[
-        Path | None, _Watch(metavar="FILE", help="Your own recording of the scenario.")
+        Path | None, Option(metavar="FILE", help="Your own recording of the scenario.")
     ] = None,
     transcript: Annotated[
-        Path | None, _Watch(metavar="FILE", help="A recorded timeline, in place of audio.")
+        Path | None, Option(metavar="FILE", help="A recorded timeline, in place of audio.")
     ] = None,
     me: shared.Me = None,
     labels: shared.Labels = None,
 ) -> None:
     """Measure a feature on every case, and say whether it may ship."""
-    from fullcount.cli.outputs import Outputs, note
+    from fullcount.cli.outputs import Outputs
     from fullcount.evaluate import store
     from fullcount.evaluate.evaluation import Options
     from fullcount.files.columns import parse_columns

@@ -1,12 +1,10 @@
 """Print a scored run, and write the files that were asked for."""
 
-import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 
+from fullcount.core.console import say, wants_colour
 from fullcount.core.errors import InputError
-from fullcount.core.text import visible
 from fullcount.evaluate.report import Report
 from fullcount.report import junit, markdown, out, spreadsheet, terminal, writing
 
@@ -48,19 +46,4 @@ class Outputs:
         try:
             self.write(report)
         finally:
-            say(terminal.run(report, terminal.wants_colour() and not taken), to_stderr=taken)
-
-
-def say(lines: Iterable[str], *, to_stderr: bool = False) -> None:
-    """A reader that stops early, as `head` does, does not change the exit code."""
-    stream = sys.stderr if to_stderr else sys.stdout
-    try:
-        stream.writelines(terminal.inert(line) + "\n" for line in lines)
-        stream.flush()
-    except BrokenPipeError:
-        with suppress(OSError):
-            stream.close()
-
-
-def note(notes: Iterable[str]) -> None:
-    say((f"note: {visible(text)}" for text in notes), to_stderr=True)
+            say(terminal.run(report, wants_colour() and not taken), to_stderr=taken)

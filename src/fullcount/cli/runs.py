@@ -1,23 +1,28 @@
-"""fullcount runs"""
+"""The commands that list, show, compare, rescore and seal saved runs."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Argument, Option
 
 from fullcount.cli import options as shared
+from fullcount.core.console import aligned, note, say, wants_colour
 from fullcount.core.errors import InputError
+from fullcount.core.numbers import milliseconds, percent
+from fullcount.core.text import visible
+
+if TYPE_CHECKING:
+    from fullcount.evaluate.report import Report
 
 
-def command(
-    last: Annotated[int, typer.Option(metavar="N", min=1, help="How many to list.")] = 30,
+def runs(
+    last: Annotated[int, Option(metavar="N", min=1, help="How many to list.")] = 30,
     runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
 ) -> None:
     """List the saved runs, newest last."""
-    from fullcount.cli.outputs import note, say
-    from fullcount.core.numbers import milliseconds, percent
     from fullcount.evaluate import store
     from fullcount.kinds.evaluating import score
-    from fullcount.report import terminal
 
     folders = store.folders(runs_dir)
     cells = [
@@ -39,10 +44,112 @@ def command(
             result.short_title, report.verdict, percent(right.value), right.share,
             ", ".join(leading), milliseconds(p95.value), "; ".join(remarks),
         ))  # fmt: skip
-    say(
-        terminal.aligned(cells, terminal.wants_colour(), "")
-        if folders
-        else [f"No runs under {runs_dir}."]
-    )
+    say(aligned(cells, wants_colour(), "") if folders else [f"No runs under {runs_dir}."])
     if len(folders) > last:
         note([f"{len(folders) - last:,} older runs are not listed; see --last"])
+
+
+def report(
+    run: shared.RunName,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="By default, report.html in the run's folder.")
+    ] = None,
+    runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
+) -> None:
+    """Write a run as one HTML file that works offline."""
+    from fullcount.cli.outputs import Outputs
+
+    found = _scored(run, runs_dir)
+    path = out or found.run.folder / "report.html"
+    Outputs(html=path).write(found)
+    if str(path) != "-":
+        print(visible(str(path)))
+
+
+def export(
+    run: shared.RunName,
+    out: shared.Out = None,
+    junit: shared.Junit = None,
+    markdown: shared.Markdown = None,
+    csv: shared.Csv = None,
+    record: shared.Record = None,
+    runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
+) -> None:
+    """Write a saved run in another form. With no file named, print it again."""
+    from fullcount.cli.outputs import Outputs
+
+    outputs = Outputs(out=out, junit=junit, markdown=markdown, csv=csv, record=record)
+    report = _scored(run, runs_dir)
+    if outputs.paths:
+        outputs.write(report)
+    else:
+        outputs.show(report)
+
+
+def compare(
+    before: Annotated[str, Argument(metavar="RUN", help="The earlier run.")],
+    after: Annotated[str, Argument(metavar="RUN", help="The later run.")],
+    as_json: shared.AsJson = False,
+    runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
+) -> None:
+    """List the cases that were fixed and broken between two runs, and what differed."""
+    from fullcount.evaluate.compare import compare as paired
+    from fullcount.report import out, terminal
+
+    found = paired(_scored(before, runs_dir), _scored(after, runs_dir))
+    if as_json:
+        print(out.comparison(found))
+    else:
+        say(terminal.comparison(found, wants_colour()))
+
+
+def rescore(
+    run: shared.RunName,
+    gate: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A TOML file with the gate. By default, the feature's own."),
+    ] = None,
+    labels: shared.Labels = None,
+    min_accuracy: shared.MinAccuracy = None,
+    no_latency_gate: shared.NoLatencyGate = False,
+    out: shared.Out = None,
+    tag: shared.Tag = None,
+    runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
+) -> None:
+    """Hold a saved run against a new gate, without a model."""
+    from fullcount.cli.outputs import Outputs
+    from fullcount.evaluate import store
+    from fullcount.evaluate.evaluation import Options
+    from fullcount.kinds.evaluating import score_again
+
+    outputs = Outputs(out=out)
+    options = Options(
+        min_accuracy=min_accuracy, no_latency_gate=no_latency_gate, tag=tag, runs_dir=runs_dir
+    )
+    report = score_again(store.find(run, runs_dir), gate, labels, options)
+    outputs.show(report)
+    raise typer.Exit(report.exit_code)
+
+
+def seal(run: shared.RunName, runs_dir: shared.RunsDir = shared.DEFAULT_RUNS) -> None:
+    """Record in a feature's folder what passed in this run, for `sealed=True` and `--sealed`."""
+    from fullcount.kinds import sealing
+    from fullcount.kinds.evaluating import folder_of
+    from fullcount.kinds.folder import declare
+
+    report = _scored(run, runs_dir)
+    if (folder := folder_of(report.run)) is None:
+        raise InputError(
+            f"{report.run.name} did not measure a feature's folder that is still there"
+        )
+    declared = declare(folder)
+    path = sealing.write(report, declared)
+    said = f"Sealed {declared.logic.spec.fingerprint} in {path}"
+    say(map(visible, [said, *(f"  {caveat}" for caveat in report.headline.caveats)]))
+
+
+def _scored(name: str, runs_dir: Path) -> "Report":
+    from fullcount.evaluate import store
+    from fullcount.kinds.evaluating import score
+
+    return score(store.find(name, runs_dir))

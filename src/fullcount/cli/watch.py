@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Argument, Option
 
 from fullcount.cli import options as shared
 from fullcount.core.errors import InputError
@@ -19,55 +20,51 @@ if TYPE_CHECKING:
     from fullcount.kinds.watch.folder import WatchFolder
     from fullcount.serve.panel.inputs import Input
 
-_Option = typer.Option
 
-
-def command(
-    feature: shared.WatchFolder,
+def watch(
+    feature: shared.Folder,
     audio: Annotated[
         str | None,
-        typer.Argument(
+        Argument(
             metavar="[AUDIO]",
             help="An audio file, a timed transcript, or - for PCM. By default, the microphone.",
         ),
     ] = None,
-    as_json: Annotated[bool, _Option("--json", help="Print JSON lines.")] = False,
-    sensitivity: Annotated[
-        str | None, _Option(metavar="LEVEL", help="low, medium or high.")
-    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON lines.")] = False,
+    sensitivity: Annotated[str | None, Option(metavar="LEVEL", help="low, medium or high.")] = None,
     model: shared.Model = None,
     rules: Annotated[
-        Path | None, _Option(metavar="FILE", help="Rules, one a line, in place of the feature's.")
+        Path | None, Option(metavar="FILE", help="Rules, one a line, in place of the feature's.")
     ] = None,
     me: shared.Me = None,
-    show_text: Annotated[bool, _Option("--show-text", help="Also print what is heard.")] = False,
+    show_text: Annotated[bool, Option("--show-text", help="Also print what is heard.")] = False,
     save_transcript: Annotated[
-        Path | None, _Option(metavar="FILE", help="Keep what is heard in a new file.")
+        Path | None, Option(metavar="FILE", help="Keep what is heard in a new file.")
     ] = None,
     real_time: Annotated[
-        bool, _Option("--real-time", help="Play a file at the pace of speech.")
+        bool, Option("--real-time", help="Play a file at the pace of speech.")
     ] = False,
     rate: Annotated[
-        int, _Option(metavar="HZ", min=4_000, max=384_000, help="The rate of 16-bit mono PCM.")
+        int, Option(metavar="HZ", min=4_000, max=384_000, help="The rate of 16-bit mono PCM.")
     ] = RATE,
-    device: Annotated[str | None, _Option(metavar="NAME", help="Which microphone.")] = None,
+    device: Annotated[str | None, Option(metavar="NAME", help="Which microphone.")] = None,
     panel: Annotated[
-        bool, _Option("--panel", help="Open a local page with the transcript, alerts and rules.")
+        bool, Option("--panel", help="Open a local page with the transcript, alerts and rules.")
     ] = False,
     port: Annotated[
         int | None,
-        _Option(metavar="N", min=0, max=65_535, help="The panel's port. By default, a free one."),
+        Option(metavar="N", min=0, max=65_535, help="The panel's port. By default, a free one."),
     ] = None,
     notify: Annotated[
-        bool, _Option("--notify", help="Show each alert as a desktop notification.")
+        bool, Option("--notify", help="Show each alert as a desktop notification.")
     ] = False,
-    sound: Annotated[bool, _Option("--sound", help="Notify, with a sound.")] = False,
+    sound: Annotated[bool, Option("--sound", help="Notify, with a sound.")] = False,
     hide_quote: Annotated[
-        bool, _Option("--hide-quote", help="Keep the words said out of notifications.")
+        bool, Option("--hide-quote", help="Keep the words said out of notifications.")
     ] = False,
     on_alert: Annotated[
         str | None,
-        _Option(metavar="COMMAND", help="Run this, without a shell, with each alert as its input."),
+        Option(metavar="COMMAND", help="Run this, without a shell, with each alert as its input."),
     ] = None,
     sealed: shared.Sealed = False,
 ) -> None:
@@ -93,14 +90,14 @@ def command(
             with shared.needing_extra("serve"):
                 from fullcount.serve.panel import server
 
-            models, live = prepared(Path(feature), model, sensitivity, rules, me)
+            models, live = prepared(feature, model, sensitivity, rules, me)
             stack.callback(models.close)
             first = _first_input(audio, device, rate, models.folder, real_time=real_time)
             kept = save_transcript and stack.enter_context(closing(_Kept(save_transcript)))
             server.run(models, live, outlets, port=port or 0, first=first, on_event=show)
         else:
             watcher = stack.enter_context(
-                Watcher(Path(feature), model, sensitivity, rules, me=me, sealed=sealed)
+                Watcher(feature, model, sensitivity, rules, me=me, sealed=sealed)
             )
             source: Source = _standard_input() if audio == "-" else audio
             events = watcher.events(source, real_time=real_time, rate=rate, device=device)

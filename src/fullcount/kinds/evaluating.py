@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from fullcount.core.console import inert
 from fullcount.core.errors import InputError
 from fullcount.core.gate import Gate
 from fullcount.core.places import DEFAULT_RUNS
@@ -79,7 +80,7 @@ def assert_passes(
     planned.measure()
     report = score(planned.run)
     if report.exit_code:
-        raise AssertionError("\n".join(map(terminal.inert, terminal.run(report))))
+        raise AssertionError("\n".join(map(inert, terminal.run(report))))
 
 
 def _plan(subject: Subject, options: Options) -> Plan:

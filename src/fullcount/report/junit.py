@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from html import escape
 
+from fullcount.core.console import inert
 from fullcount.core.text import visible
 from fullcount.evaluate.report import Report, Result, Row
 from fullcount.report import tables
-from fullcount.report.terminal import inert
 
 _VERDICT_TAGS = {"pass": None, "fail": "failure", "cannot_judge": "error"}
 

@@ -1,12 +1,9 @@
 """A run, or a comparison of two, as lines of text."""
 
 import itertools
-import os
-import re
-import sys
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
+from fullcount.core.console import aligned, painted
 from fullcount.core.numbers import counted
 from fullcount.core.text import clip, visible
 from fullcount.evaluate.compare import Comparison
@@ -15,36 +12,6 @@ from fullcount.evaluate.report import Report, Row
 from fullcount.report import tables
 
 _MOST_LISTED = 50
-# What starts a command in a log: "::error::" on GitHub, and "##[", "##vso[" or "##teamcity[".
-_LOG_COMMAND = re.compile(r"^\s*:(?=:)|#(?=#\w*\[)")
-_COLOURS = {
-    **dict.fromkeys(("PASS", "pass", "met"), "32"),
-    **dict.fromkeys(("FAIL", "fail", "missed", "ALERT"), "31"),
-    **dict.fromkeys(("CANNOT_JUDGE", "cannot_judge", "waived"), "33"),
-}
-
-
-def wants_colour() -> bool:
-    if os.environ.get("NO_COLOR"):
-        return False
-    return bool(os.environ.get("FORCE_COLOR")) or (
-        sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    )
-
-
-def inert(line: str) -> str:
-    """A line that a CI system will print and not obey. The mark is broken by spelling it out."""
-    return _LOG_COMMAND.sub(lambda found: f"{found[0][:-1]}\\x{ord(found[0][-1]):x}", line)
-
-
-def aligned(cells: Sequence[Sequence[str]], colour: bool = False, indent: str = "  ") -> list[str]:
-    safe = [[visible(cell) for cell in row] for row in cells]
-    widths = [max(map(_width, column)) for column in itertools.zip_longest(*safe, fillvalue="")]
-
-    def padded(cell: str, width: int) -> str:
-        return painted(cell, colour) + " " * (width - _width(cell))
-
-    return [(indent + "  ".join(map(padded, row, widths))).rstrip() for row in safe]
 
 
 def run(report: Report, colour: bool = False) -> Iterator[str]:
@@ -111,16 +78,3 @@ def _listed(rows: Iterable[Row], fuller: str) -> Iterator[str]:
     yield from aligned([(clip(r.id, 24), clip(r.text, 56), clip(r.why or "", 300)) for r in first])
     if more := sum(1 for _ in rest):
         yield visible(f"  ... and {more:,} more; see: {fuller}")
-
-
-def painted(cell: str, colour: bool) -> str:
-    return f"\x1b[{_COLOURS[cell]}m{cell}\x1b[0m" if colour and cell in _COLOURS else cell
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(
-        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )

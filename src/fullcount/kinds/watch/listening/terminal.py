@@ -5,13 +5,13 @@ import shutil
 import sys
 from collections import Counter
 
+from fullcount.core.console import painted, wants_colour
 from fullcount.core.numbers import clock, counted
 from fullcount.core.speech import Final
 from fullcount.core.text import visible
 from fullcount.kinds.watch.events import FAILURES, Alert, Decided, Notice, Suggestion
 from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
-from fullcount.report.terminal import painted, wants_colour
 
 
 class Display:

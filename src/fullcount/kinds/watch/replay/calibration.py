@@ -1,17 +1,19 @@
 """Try every strategy on the scores that runs recorded, and propose one for each sensitivity."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, combinations_with_replacement
 
+from fullcount.core.console import aligned
 from fullcount.core.errors import InputError
 from fullcount.core.speech import Final
+from fullcount.core.text import visible
 from fullcount.evaluate.stats import Rate
 from fullcount.kinds.watch import quotes
 from fullcount.kinds.watch.replay.labels import Span
 from fullcount.kinds.watch.replay.records import Window
 from fullcount.kinds.watch.replay.scored import ScoredPass, ScoredRun
-from fullcount.kinds.watch.strategies import LEVELS, STRATEGIES, Level, Path, Strategy
+from fullcount.kinds.watch.strategies import LEVELS, STRATEGIES, Level, Strategy
 
 # How many times recall counts for more than precision, at each level.
 _BETA = {"low": 0.5, "medium": 1.0, "high": 2.0}
@@ -30,40 +32,49 @@ class Tried:
     fit: dict[Level, float]
 
 
-@dataclass(frozen=True)
-class Calibration:
-    development: Sequence[ScoredRun]
-    fresh: Sequence[ScoredRun]
-    path: Path
-    # From the lowest recall to the highest.
-    tried: Sequence[Tried]
-    # Those that verify rules which the runs did not.
-    untried: Sequence[Strategy]
-    proposal: dict[str, Strategy]
-    # Windows that were dropped and rulings that failed, which every strategy misses alike.
-    gaps: int
-
-
-def calibrate(development: Sequence[ScoredRun], fresh: Sequence[ScoredRun]) -> Calibration:
+def calibrate(development: Sequence[ScoredRun], fresh: Sequence[ScoredRun]) -> Iterator[str]:
+    """The lines to print."""
     _check_fresh(development, fresh)
     widest = [_widest(run) for run in development]
     used = [STRATEGIES[result.planned.strategy] for result in widest]
     if len({(one.path, result.model) for one, result in zip(used, widest, strict=True)}) > 1:
         raise InputError("these runs differ in their model or in routing; calibrate each apart")
-    expected: dict[str, _Hits] = {level: _expected(development, level) for level in LEVELS}
-    if not any(expected.values()):
-        raise InputError("these runs expect no alert, so there is no recall to order by")
-    reach = min(one.candidates or 0 for one in used)
-    alike = [one for one in STRATEGIES.values() if one.path == used[0].path]
-    tried = [
-        _tried(one, zip(development, widest, strict=True), expected)
-        for one in alike
-        if (one.candidates or 0) <= reach
-    ]
-    tried.sort(key=lambda one: (one.recall.hits, -one.strategy.least_score))
-    untried = [one for one in alike if (one.candidates or 0) > reach]
-    gaps = sum(map(_gaps, widest))
-    return Calibration(development, fresh, used[0].path, tried, untried, _proposal(tried), gaps)
+    tried, untried = _tried_in_reach(list(zip(development, widest, strict=True)))
+    proposal, names = _proposal(tried), ", ".join(one.run.name for one in development)
+    yield visible(f"Reclassified the recorded output of {names}. No model was run.")
+    yield "This is development data: the figures show the fit, not how the proposal will do."
+    yield from ("", *_table(tried, proposal))
+    if gaps := sum(map(_gaps, widest)):
+        yield f"  Dropped windows and failed rulings, which count as quiet: {gaps:,}."
+    if wider := ", ".join(untried):
+        yield f"  Not tried, as no run verified enough rules: {wider}. Use --sensitivity all."
+    yield from ("", "To use it, put this in feature.toml:", "", f"[profiles.{used[0].path}]")
+    yield from (f'{level} = "{strategy.name}"' for level, strategy in proposal.items())
+    yield from ("", *_fresh_checks(fresh, proposal))
+
+
+def _table(tried: Sequence[Tried], proposal: dict[str, Strategy]) -> Iterator[str]:
+    cells = [("strategy", "recall", "precision", "proposed for")]
+    for one in tried:
+        levels = ", ".join(level for level, chosen in proposal.items() if chosen == one.strategy)
+        cells.append((one.strategy.name, str(one.recall), str(one.precision), levels))
+    yield from aligned(cells)
+    yield "  Both are against the common positives, which are what any level expects."
+
+
+def _fresh_checks(fresh: Sequence[ScoredRun], proposal: dict[str, Strategy]) -> Iterator[str]:
+    if not fresh:
+        yield "Fresh checks: none. Evaluate a new scenario, and name that run with --fresh."
+        return
+    cells = [("run", "level", "strategy", "recall", "precision", "")]
+    for name, one in ((scored.run.name, one) for scored in fresh for one in scored.passes):
+        used, counts = one.planned.strategy, one.counts
+        remark = (
+            "unfinished" if one.not_run else "not proposed" * (used != proposal[one.level].name)
+        )
+        cells.append((name, one.level, used, str(counts.recall), str(counts.precision), remark))
+    yield "Fresh checks, as they ran. They had no part in the proposal:"
+    yield from (*aligned(cells), "  These are against each level's own labels.")
 
 
 def _check_fresh(development: Sequence[ScoredRun], fresh: Sequence[ScoredRun]) -> None:
@@ -73,13 +84,26 @@ def _check_fresh(development: Sequence[ScoredRun], fresh: Sequence[ScoredRun]) -
             raise InputError(f"{one.run.name} is no fresh check: it has the script of {same}")
 
 
-def _expected(runs: Sequence[ScoredRun], level: Level) -> _Hits:
-    return {
-        (number, block, rule)
-        for number, run in enumerate(runs)
-        for block, by_level in run.source.expected.items()
-        for rule in by_level[level]
-    }
+def _expected(runs: Sequence[ScoredRun]) -> dict[str, _Hits]:
+    found: dict[str, _Hits] = {level: set() for level in LEVELS}
+    for number, run in enumerate(runs):
+        for block, by_level in run.source.expected.items():
+            for level in LEVELS:
+                found[level] |= {(number, block, rule) for rule in by_level[level]}
+    if not any(found.values()):
+        raise InputError("these runs expect no alert, so there is no recall to order by")
+    return found
+
+
+def _tried_in_reach(runs: Sequence[tuple[ScoredRun, ScoredPass]]) -> tuple[list[Tried], list[str]]:
+    """From the lowest recall up; and the strategies that verify rules which the runs did not."""
+    used = [STRATEGIES[result.planned.strategy] for _, result in runs]
+    expected = _expected([run for run, _ in runs])
+    reach = min(one.candidates or 0 for one in used)
+    alike = [one for one in STRATEGIES.values() if one.path == used[0].path]
+    tried = [_tried(one, runs, expected) for one in alike if (one.candidates or 0) <= reach]
+    tried.sort(key=lambda one: (one.recall.hits, -one.strategy.least_score))
+    return tried, [one.name for one in alike if (one.candidates or 0) > reach]
 
 
 def _tried(

@@ -135,7 +135,7 @@ def doctor(feature: shared.FeatureName, models: shared.Models = None) -> None:
     declared = resolve(feature)
     findings = [
         *health.of_installation(),
-        *kind.named(declared.logic.spec.kind).evaluation().examine(declared),
+        *kind.of(declared).evaluation().examine(declared),
         *health.of_models(declared, shared.model_names(models)),
     ]
     say(aligned(findings, indent=""))

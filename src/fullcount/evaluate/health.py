@@ -12,7 +12,7 @@ from fullcount.core.version import __version__
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import check_model, translated
 from fullcount.engine.tools import ToolError
-from fullcount.evaluate import machine
+from fullcount.evaluate import records
 from fullcount.models import cache, progress
 from fullcount.models import names as model_names
 from fullcount.models.embedded import kernels, native
@@ -21,6 +21,8 @@ from fullcount.models.encoder import source as encoder_source
 
 # The default encoders and a small language model, converted, take about this much.
 _LEAST_FREE_BYTES = 1_000_000_000
+_DOWNLOADED = "is downloaded on first use"
+_NO_SERVER = {"none": "needs nothing", "function": "is the function's own", "replay": "is readable"}
 
 
 class Finding(NamedTuple):
@@ -31,7 +33,7 @@ class Finding(NamedTuple):
 
 
 def of_installation() -> Iterator[Finding]:
-    found = machine.describe()
+    found = records.Machine.here()
     yield Finding("ok", "installed", f"fullcount {__version__}, Python {found.python}, {found}")
     yield _cache()
 
@@ -39,13 +41,8 @@ def of_installation() -> Iterator[Finding]:
 def of_models(declared: Declaration, names: Sequence[str]) -> Iterator[Finding]:
     """Its encoders, its translators, and its language model or those named in its place."""
     for name in declared.encoders:
-        ready = encoder_source.is_ready(name)
-        detail = (
-            f"is cached (onnxruntime {metadata.version('onnxruntime')})"
-            if ready
-            else "is downloaded on first use"
-        )
-        yield Finding("ok" if ready else "later", "encoder", f"{name} {detail}")
+        runtime = f" (onnxruntime {metadata.version('onnxruntime')})"
+        yield of_download("encoder", name, encoder_source.is_ready(name), runtime)
     for language, translate in declared.to_english.items():
         try:
             translated(translate, "1")
@@ -54,11 +51,16 @@ def of_models(declared: Declaration, names: Sequence[str]) -> Iterator[Finding]:
             yield Finding("mend", "translator", str(error))
     for name in names or [declared.model]:
         try:
-            yield from _model(
-                declared, name, model_names.place(name, Path() if names else declared.folder)
-            )
+            place = model_names.place(name, Path() if names else declared.folder)
+            yield from _model(declared, name, place)
         except FullcountError as error:
             yield Finding("mend", "model", str(error))
+
+
+def of_download(role: str, name: str, is_ready: bool, remark: str = "") -> Finding:
+    if is_ready:
+        return Finding("ok", role, f"{name} is cached{remark}")
+    return Finding("later", role, f"{name} {_DOWNLOADED}")
 
 
 def _cache() -> Finding:
@@ -76,16 +78,8 @@ def _cache() -> Finding:
 def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
     if model_names.engine_of(place, Path()) != "embedded":
         info = check_model(declared, place)
-        where = {
-            "none": "needs nothing",
-            "function": "is the function's own",
-            "replay": "is readable",
-        }
-        yield Finding(
-            "ok",
-            "model",
-            f"{name} {where.get(info.engine) or 'answers at ' + info.details['server']}",
-        )
+        where = _NO_SERVER.get(info.engine) or f"answers at {info.details['server']}"
+        yield Finding("ok", "model", f"{name} {where}")
         if cloud := info.details.get("cloud"):
             yield Finding("note", "model", f"{name} is a cloud model: every text goes to {cloud}")
         served = info.details.get("id")
@@ -105,9 +99,7 @@ def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
         yield from _memory(path)
     elif name.startswith("hf:"):
         gguf_source.parse(name)
-        yield Finding(
-            "later", "model", f"{name} is downloaded on first use, which needs the network"
-        )
+        yield Finding("later", "model", f"{name} {_DOWNLOADED}, which needs the network")
     else:
         yield Finding("mend", "model", f"{place}: no such model file or folder")
 
@@ -115,6 +107,6 @@ def _model(declared: Declaration, name: str, place: str) -> Iterator[Finding]:
 def _memory(path: Path) -> Iterator[Finding]:
     """Every token reads all the weights, so those that do not fit are read from disk each time."""
     size = sum(part.stat().st_size for part in gguf_source.parts(path) if part.is_file())
-    if (memory := machine.describe().memory_gib) and size > memory * 2**30:
+    if (memory := records.Machine.here().memory_gib) and size > memory * 2**30:
         detail = f"the model takes {progress.size(size)}, and this machine has {memory} GiB"
         yield Finding("mend", "memory", f"{detail}; docs/models.md names smaller ones")

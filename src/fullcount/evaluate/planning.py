@@ -11,17 +11,9 @@ from fullcount.core.fingerprint import file_fingerprint
 from fullcount.core.version import __version__
 from fullcount.engine import seal
 from fullcount.engine.declaration import Declaration
-from fullcount.evaluate import machine
+from fullcount.evaluate import records
 from fullcount.evaluate.evaluation import Options
-from fullcount.evaluate.records import (
-    FORMAT,
-    RULES,
-    CasesRecord,
-    FeatureRecord,
-    Header,
-    OptionsRecord,
-    Pass,
-)
+from fullcount.evaluate.records import CasesRecord, Header, Pass
 from fullcount.models import names as model_names
 
 
@@ -54,7 +46,7 @@ def header(
         version=__version__,
         target=target,
         directory=str(Path.cwd()),
-        feature=FeatureRecord(
+        feature=records.FeatureRecord(
             name=declared.name,
             kind=spec.kind,
             fingerprint=spec.fingerprint,
@@ -63,17 +55,17 @@ def header(
             made_of=seal.made_of(spec),
         ),
         gate=spec.gate.to_json() if spec.gate else None,
-        options=OptionsRecord(
+        options=records.OptionsRecord(
             min_accuracy=options.min_accuracy,
             no_latency_gate=options.no_latency_gate,
             baseline=options.baseline.run.name if options.baseline else None,
-            rules=RULES,
+            rules=records.RULES,
         ),
         cases=replace(cases, source_digest=file_fingerprint(source) if source.is_file() else None),
         passes=(),
-        machine=machine.describe(),
+        machine=records.Machine.here(),
         notes=notes,
-        format=FORMAT,
+        format=records.FORMAT,
         tag=options.tag,
         created="",
     )

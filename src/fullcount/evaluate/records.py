@@ -5,19 +5,26 @@ format, and none changes its meaning; docs/formats.md describes the files.
 """
 
 import json
+import os
+import platform
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from fullcount.core.numbers import counted
+from fullcount.models import cores
 
 FORMAT = 1
 # The edition of the verdict's rules. A run is always scored by the one that it was made under.
 # From 2, default bars stay beside a feature's own, and every field is counted and guarded.
 RULES = 2
 _ENCODER = msgspec.json.Encoder()
+_PROCESSOR = re.compile(r"(?m)^(?:model name|Model)\s*:\s*(.+)")
 
 
 class Record(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -30,6 +37,22 @@ class Machine(Record, kw_only=True):
     memory_gib: float | None
     system: str
     python: str
+
+    @classmethod
+    def here(cls) -> "Machine":
+        processor, memory = platform.machine(), None
+        with suppress(OSError):
+            named = _PROCESSOR.search(Path("/proc/cpuinfo").read_text())
+            processor = named.group(1) if named else processor
+        with suppress(AttributeError, ValueError, OSError):
+            memory = round(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30, 1)
+        return cls(
+            processor=processor,
+            cores=cores.available(),
+            memory_gib=memory,
+            system=f"{platform.system()} {platform.machine()}",
+            python=platform.python_version(),
+        )
 
     def __str__(self) -> str:
         return f"{counted(self.cores, 'core')} of {self.processor}"

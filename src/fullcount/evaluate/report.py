@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from fullcount.core.model import ModelInfo
 from fullcount.evaluate.evidence import Evidence
 from fullcount.evaluate.metrics import Metrics
 from fullcount.evaluate.records import Header, Pass
-from fullcount.evaluate.store import Run
+from fullcount.evaluate.store import HeaderType, Run
 from fullcount.evaluate.verdict import EXIT_CODES, Verdict, Word
+
+ScoredPass = TypeVar("ScoredPass")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -92,14 +94,12 @@ class Result:
 
 @dataclass(frozen=True)
 class Page:
-    """A kind's part of the HTML report: NAME.html.j2 and NAME.js in a package."""
+    """A kind's part of the HTML report: NAME.html.j2, NAME.js and any NAME.css in a package."""
 
     package: str
     name: str
     # What the template is given, beyond the report.
     values: Callable[[], Mapping[str, Any]]
-    # Whether there is a NAME.css too.
-    has_style: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,3 +143,21 @@ class Report:
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
+
+
+@dataclass(frozen=True)
+class Scored(Generic[HeaderType, ScoredPass]):
+    """A saved run with its passes scored, of which its kind makes a Report."""
+
+    run: Run[HeaderType]
+    finished: bool
+    # One for each of the header's.
+    passes: Sequence[ScoredPass]
+
+    @property
+    def header(self) -> HeaderType:
+        return self.run.header
+
+    @property
+    def headline(self) -> ScoredPass:
+        return self.passes[self.header.lead]

@@ -18,13 +18,6 @@ from fullcount.files import toml
 from fullcount.files.settings import Bars
 
 
-def own_gate_file(header: Header) -> Path | None:
-    """The feature.toml of the feature that was measured, if it is still there."""
-    path = Path(header.directory) / (header.target or "?")
-    path = path if path.name == "feature.toml" else path / "feature.toml"
-    return path if path.is_file() else None
-
-
 def check_labels(run: store.Run[Header]) -> None:
     """Refuse to give a new verdict on labels that have been changed since."""
     source, digest = Path(run.header.cases.source), run.header.cases.source_digest

@@ -1,13 +1,13 @@
 """The evaluation that most kinds use: call the feature once for each labelled case."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from fullcount.core.errors import InputError
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import planning
 from fullcount.evaluate.cases import plan, results, resume, runner, scored
-from fullcount.evaluate.cases.plan import CaseOptions
-from fullcount.evaluate.cases.records import CaseHeader, CasePass
+from fullcount.evaluate.cases.plan import RunRequest
+from fullcount.evaluate.cases.records import CaseHeader
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.evaluation import Evaluation, Options, Plan, Subject
 from fullcount.evaluate.health import Finding
@@ -24,22 +24,21 @@ class CaseEvaluation(Evaluation):
         self.scoring = scoring
 
     def plan(self, subject: Subject, options: Options) -> Plan:
-        declared, own = subject.declared, options.own_as(CaseOptions, subject.declared)
-        passes = plan.passes(declared, options, own.round_trip)
-        corpus = plan.corpus_path(declared, options.corpus, stress=own.stress)
-        planning.spare_inputs(declared, options.outputs, corpus)
-        unfit = _unfit(declared, passes, own)
-        run = plan.begin(subject, self.scoring, options, own, passes)
-        return Plan(run, runner.Runner(run, subject, self.scoring, own, unfit).measure)
+        asked = RunRequest(subject, self.scoring, options)
+        passes = plan.passes(asked)
+        corpus = plan.corpus_path(subject.declared, options.corpus, stress=asked.own.stress)
+        planning.spare_inputs(subject.declared, options.outputs, corpus)
+        unfit = runner.check_models(asked, passes)
+        run = plan.begin(asked, corpus, passes)
+        return Plan(run, runner.Runner(run, asked, unfit).measure)
 
     def resume(self, run: Run[Header], subject: Callable[[], Subject], options: Options) -> Plan:
         if source := run.header.options.rescored_from:
             raise InputError(f"{run.name} only scores {source} again; resume that")
-        found, saved = subject(), run.read_as(CaseHeader)
-        own = options.own_as(CaseOptions, found.declared)
-        resume.check(saved, found.declared, self.scoring, options, own)
-        unfit = _unfit(found.declared, saved.header.passes, own)
-        return Plan(saved, runner.Runner(saved, found, self.scoring, own, unfit).measure)
+        asked, saved = RunRequest(subject(), self.scoring, options), run.read_as(CaseHeader)
+        resume.check(saved, asked)
+        unfit = runner.check_models(asked, saved.header.passes)
+        return Plan(saved, runner.Runner(saved, asked, unfit).measure)
 
     def score(self, run: Run[Header]) -> Report:
         found = scored.score(run.read_as(CaseHeader), self.scoring)
@@ -56,8 +55,3 @@ class CaseEvaluation(Evaluation):
         except InputError as error:
             yield from (Finding("mend", "cases", line) for line in str(error).split("\n"))
         yield from (Finding("note", "files", text) for text in notes)
-
-
-def _unfit(declared: Declaration, passes: Sequence[CasePass], own: CaseOptions) -> dict[str, str]:
-    """On a cluster, it is the workers that need the models."""
-    return {} if own.cluster else runner.check_models(declared, passes)

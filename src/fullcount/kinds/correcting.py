@@ -152,13 +152,13 @@ class Corrector:
 
 def can_learn(declared: Declaration) -> bool:
     """Whether it is a folder of a kind that is taught by examples and measured on cases."""
-    evaluation = kind.named(declared.logic.spec.kind).evaluation()
+    evaluation = kind.of(declared).evaluation()
     is_taught = "examples" in declared.logic.spec.parts
     return is_taught and isinstance(evaluation, CaseEvaluation)
 
 
 def _evaluation(declared: Declaration) -> CaseEvaluation:
-    evaluation = kind.named(declared.logic.spec.kind).evaluation()
+    evaluation = kind.of(declared).evaluation()
     if not can_learn(declared) or not isinstance(evaluation, CaseEvaluation):
         raise InputError(f"{declared.name} does not learn from examples, so it cannot be corrected")
     return evaluation
@@ -223,7 +223,7 @@ def _others(
     current: Declaration, changed: Declaration, added: Sequence[Correction]
 ) -> Iterator[tuple[str, Any]]:
     """No model is waited for."""
-    presenter = kind.named(changed.logic.spec.kind).presenter(changed)
+    presenter = kind.of(changed).presenter(changed)
     drivers = [Driver(one, one.model, one.folder) for one in (current, changed)]
     for one in added:
         context = Context(language=one.lang, area=one.area, deadline=0)
@@ -236,9 +236,8 @@ def _others(
 def _fault(declared: Declaration, one: Correction) -> str | None:
     """It is called and marked as a case would be."""
     spec, scoring, case = declared.logic.spec, _evaluation(declared).scoring, _case(one)
-    if problem := scoring.problem(
-        spec, scoring.read(Case(one.id, one.text, one.expected, one.meta))
-    ):
+    whole = Case(one.id, one.text, one.expected, one.meta)
+    if problem := scoring.problem(spec, scoring.read(whole)):
         return problem
     driver = Driver(declared, declared.model, declared.folder)
     context, earlier = scoring.situation(spec, case, one.lang)
@@ -248,7 +247,7 @@ def _fault(declared: Declaration, one: Correction) -> str | None:
     if not outcome.ok:
         return outcome.reason or outcome.status
     why = scoring.mark(spec, case, output := jsonable(outcome.output))["why"]
-    if why and outcome.reason and not kind.named(spec.kind).presenter(declared).picks(output):
+    if why and outcome.reason and not kind.of(declared).presenter(declared).picks(output):
         # Nothing was done, so to list what is missing would add nothing.
         return outcome.reason
     return "; ".join(filter(None, (outcome.reason, why))) if why else None

@@ -44,7 +44,7 @@ def score_again(
     """Without `gate_file`, the gate is the one in the feature's folder now, if any."""
     own = kind.named(run.header.feature.kind)
     gate, evaluation = Gate.of(run.header.gate) if run.header.gate else None, own.evaluation()
-    if path := gate_file or rescore.own_gate_file(run.header):
+    if path := gate_file or _settings_of(run):
         gate = rescore.read_gate(path, own.gate)
     rescore.check_labels(run)
     # A run that cannot be scored is refused before a copy of it becomes the latest.
@@ -83,9 +83,15 @@ def assert_passes(
         raise AssertionError("\n".join(map(inert, terminal.run(report))))
 
 
+def _settings_of(run: Run[Header]) -> Path | None:
+    if path := folder_of(run):
+        path = path if path.name == "feature.toml" else path / "feature.toml"
+    return path if path and path.is_file() else None
+
+
 def _plan(subject: Subject, options: Options) -> Plan:
     store.check_tag(options.runs_dir, options.tag)
-    return kind.named(subject.declared.logic.spec.kind).evaluation().plan(subject, options)
+    return kind.of(subject.declared).evaluation().plan(subject, options)
 
 
 def _for_the_command(target: str) -> Subject:

@@ -65,6 +65,10 @@ def named(name: str) -> Kind:
     return kind
 
 
+def of(declared: Declaration) -> Kind:
+    return named(declared.logic.spec.kind)
+
+
 def name_in(document: Document) -> str:
     """The kind that a feature.toml names, once its format is known to be readable."""
     version, kind = document.data.get("format", 1), document.data.get("kind")

@@ -39,7 +39,7 @@ def harvested(
 
 def audited(declared: Declaration, notes: list[str]) -> tuple[list[audit.Suspect], int]:
     """The suspects, and the number of texts. Each label is checked, and each scored boolean."""
-    spec, evaluation = declared.logic.spec, kind.named(declared.logic.spec.kind).evaluation()
+    spec, evaluation = declared.logic.spec, kind.of(declared).evaluation()
     if not isinstance(evaluation, CaseEvaluation):
         raise InputError(f"{declared.name} is of kind {spec.kind}, which has no labelled texts")
     scoring = evaluation.scoring

@@ -22,7 +22,8 @@ def chunks(report: Report) -> Iterator[str]:
         file = files(own.package) / name
         return (file if file.is_file() else files(page) / name).read_text(encoding="utf-8")
 
-    sheets = ["report.css", "rows.css", *([f"{own.name}.css"] if own.has_style else [])]
+    has_style = (files(own.package) / f"{own.name}.css").is_file()
+    sheets = ["report.css", "rows.css", *([f"{own.name}.css"] if has_style else [])]
     style, script = "".join(map(asset, sheets)), asset(f"{own.name}.js")
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(asset),

@@ -54,7 +54,7 @@ def run(settings: Settings) -> None:
             )
     versions = Versions(settings.feature, settings.model, sealed=settings.sealed)
     declared = versions.declared
-    presenter = kind.named(declared.logic.spec.kind).presenter(declared)
+    presenter = kind.of(declared).presenter(declared)
     if settings.wyoming is not None and not presenter.speaks:
         raise InputError(
             f"--wyoming is for home and intent features, and {declared.name} is neither"

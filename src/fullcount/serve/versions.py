@@ -149,7 +149,7 @@ class Versions:
         driver.warm()
         if engine in LIVE_ENGINES and (error := driver.warm_up()):
             raise ModelError(f"the model does not answer: {error}")
-        presenter = kind.named(declared.logic.spec.kind).presenter(declared)
+        presenter = kind.of(declared).presenter(declared)
         taught = self._corrector.saved(declared) if self.can_learn else []
         with self._setting_home:
             if self._home is not None:

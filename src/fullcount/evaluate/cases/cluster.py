@@ -19,7 +19,7 @@ import msgspec
 from fullcount.core.errors import FullcountError, InputError, ModelError, OutageError
 from fullcount.core.version import __version__
 from fullcount.engine.declaration import Declaration
-from fullcount.evaluate import machine
+from fullcount.evaluate import records
 from fullcount.evaluate.cases.measurer import Done, LocalMeasurer, Measurer, Recipe, Task, crashed
 from fullcount.evaluate.cases.records import CasePass, Start
 from fullcount.evaluate.cases.scoring import Scoring
@@ -198,7 +198,7 @@ class _Work:
                 _HELD.measurer, _HELD.setup = _measurer(self._setup, files), self._setup
             if subject not in _HELD.started:
                 _HELD.started[subject] = _HELD.measurer.start(0, self._planned)
-                _HELD.started[subject].machine = machine.describe()
+                _HELD.started[subject].machine = records.Machine.here()
             measurer, started = _HELD.measurer, _HELD.started[subject]
         measurer.forget_prompts()
         return (

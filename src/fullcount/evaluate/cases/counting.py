@@ -12,17 +12,9 @@ from functools import cached_property
 
 from fullcount.core.gate import LABEL, FieldBar
 from fullcount.evaluate import stats
-from fullcount.evaluate.cases import by_field
-from fullcount.evaluate.cases.by_field import Field, Held
-from fullcount.evaluate.cases.tally import (
-    ERROR,
-    FALLBACK,
-    REPLIED,
-    UNDECODED,
-    WRONG,
-    Cases,
-    Tally,
-)
+from fullcount.evaluate.cases import fields
+from fullcount.evaluate.cases.fields import Field, Held
+from fullcount.evaluate.cases.tally import ERROR, FALLBACK, REPLIED, UNDECODED, WRONG, Cases, Tally
 from fullcount.evaluate.metrics import Metric
 from fullcount.evaluate.stats import Paired, Rate
 from fullcount.evaluate.verdict import Count
@@ -44,8 +36,8 @@ class Sample:
     stand_ins: Mapping[int, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, cases: Cases, tally: Tally) -> "Sample":
-        return cls(cases, tally, tally.flags, tally.times)
+    def of(cls, tally: Tally) -> "Sample":
+        return cls(tally.cases, tally, tally.flags, tally.times)
 
     def at_best(self) -> "Sample":
         """Every outage was a right answer. Any other error is the feature's own."""
@@ -120,7 +112,7 @@ class Sample:
 
     @cached_property
     def fields(self) -> dict[str, Field]:
-        return by_field.count(self._by_case())
+        return fields.count(self._by_case())
 
     @cached_property
     def accuracy(self) -> Rate:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from fullcount.core.numbers import counted, milliseconds, percent
 from fullcount.evaluate import evidence
-from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
 from fullcount.evaluate.cases.scoring import named
 from fullcount.models.names import LIVE_ENGINES
@@ -18,95 +17,94 @@ _HOW = {
 
 def of(run: ScoredRun, scored: ScoredPass) -> evidence.Evidence:
     own = (part(run, scored) for part in (_verified, _not_verified, _limits))
-    is_whole = not scored.figures.unrun
+    is_whole = not scored.unrun
     return evidence.of(run.header, scored.planned, scored.verdict, *own, is_whole=is_whole)
 
 
 def _verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
-    header, figures, total = run.header, scored.figures, scored.figures.total
-    if total == figures.unrun:
+    header, total = run.header, scored.total
+    if total == scored.unrun:
         yield "nothing, as no case ran"
         return
     repeats = f", {header.options.runs} times each," if header.options.runs > 1 else ""
-    yield f"{total - figures.unrun:,} of {counted(total, 'case')} ran{repeats} {_how(scored)}"
+    yield f"{total - scored.unrun:,} of {counted(total, 'case')} ran{repeats} {_how(scored)}"
     fields = run.scoring.scored_fields(header)
-    counts = {p: f for p, f in figures.fields.items() if not run.scoring.is_optional(p)}
+    counts = {p: f for p, f in scored.fields.items() if not run.scoring.is_optional(p)}
     partly = any(one.total < total for one in counts.values())
     on = " on the fields that they list" if partly else f" on {named(fields)}" if fields else ""
-    yield f"{figures.accuracy.hits:,} came out right{on} ({percent(figures.accuracy.value)})"
+    yield f"{scored.accuracy.hits:,} came out right{on} ({percent(scored.accuracy.value)})"
     if partly:
         yield named([f"{path} in {one.right:,} of {one.total:,}" for path, one in counts.items()])
-    yield from run.scoring.verified(header, figures)
-    if figures.latency.calls and not scored.tally.concurrent:
-        yield f"p95 was {milliseconds(figures.latency.p95)} on {header.machine}"
+    yield from run.scoring.verified(header, scored)
+    if scored.latency.calls and not scored.tally.concurrent:
+        yield f"p95 was {milliseconds(scored.latency.p95)} on {header.machine}"
 
 
 def _how(scored: ScoredPass) -> str:
     """Which stage answered how many, so that a model is not credited with the fast stage's work."""
     how = _HOW.get(str(scored.tally.engine), f"on {scored.planned.title}, live")
-    fast = scored.figures.stages.get("fast")
+    fast = scored.stages.get("fast")
     if not fast or scored.tally.engine in ("none", "function"):
         return how
-    reached = scored.figures.total - scored.figures.unrun - fast.total
+    reached = scored.total - scored.unrun - fast.total
     return f"as shipped: {fast.total:,} on the fast stage, and {reached:,} {how}"
 
 
 def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
-    header, figures, engine = run.header, scored.figures, scored.tally.engine
+    header, engine = run.header, scored.tally.engine
     if engine == "replay":
         yield "a live model and its latency, as the replies were recorded"
-    elif engine in LIVE_ENGINES and not figures.json_valid.total:
+    elif engine in LIVE_ENGINES and not scored.json_valid.total:
         yield "the language model, which answered no case"
     if by_text := len(scored.tally.replayed_by_text):
         yield f"today's prompt on {counted(by_text, 'case')}, replayed by text from format 1"
     if scored.tally.concurrent:
         yield "the latency of a single call, as calls ran concurrently"
-    yield from run.scoring.not_verified(header, figures)
-    if idle := [label for label in header.feature.labels if label not in figures.recall]:
+    yield from run.scoring.not_verified(header, scored)
+    if idle := [label for label in header.feature.labels if label not in scored.recall]:
         yield f"labels with no case: {named(idle)}"
     if header.options.only_failed:
         yield f"the cases that were right in {header.options.only_failed}"
-    yield f"traffic beyond the {counted(figures.total, 'case')} here"
+    yield f"traffic beyond the {counted(scored.total, 'case')} here"
 
 
 def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
-    figures = scored.figures
     yield from scored.weaknesses
-    if figures.unrun:
-        yield f"{counted(figures.unrun, 'case')} not run"
-    if scored.tally.engine in LIVE_ENGINES and figures.latency.calls:
-        yield from _rarely_reached(figures)
-    if errors := figures.errors - figures.unrun:
-        yield f"{errors:,} ended in an error, {figures.outages:,} of them outages"
+    if scored.unrun:
+        yield f"{counted(scored.unrun, 'case')} not run"
+    if scored.tally.engine in LIVE_ENGINES and scored.latency.calls:
+        yield from _rarely_reached(scored)
+    if errors := scored.errors - scored.unrun:
+        yield f"{errors:,} ended in an error, {scored.outages:,} of them outages"
     if scored.tally.answered_as:
         yield f"the server answered as a different model: {named(list(scored.tally.answered_as))}"
-    if figures.leaked:
+    if scored.leaked:
         yield (
-            f"{counted(figures.leaked, 'case')} leaked from the examples, "
-            f"and accuracy without leaks is {percent(figures.without_leaks.value)}"
+            f"{counted(scored.leaked, 'case')} leaked from the examples, "
+            f"and accuracy without leaks is {percent(scored.without_leaks.value)}"
         )
     if gone := run.header.cases.gone_from_baseline:
         yield f"{counted(gone, 'case')} removed since the baseline"
-    if figures.unrun == figures.total:
+    if scored.unrun == scored.total:
         yield "no case was measured"
     else:
-        yield f"the fallback rate is {percent(figures.fallbacks.value)}"
+        yield f"the fallback rate is {percent(scored.fallbacks.value)}"
         yield from _certainty(scored)
 
 
 def _certainty(scored: ScoredPass) -> Iterator[str]:
     """With leaks among the cases, their interval settles nothing about the bar."""
-    figures, bar = scored.figures, scored.verdict.applied.gate.bars.get("accuracy")
-    if figures.leaked == figures.total:
+    bar = scored.verdict.applied.gate.bars.get("accuracy")
+    if scored.leaked == scored.total:
         yield "no case is left without the leaks"
     else:
         accuracy = scored.metrics["accuracy"]
-        yield from evidence.certainty(accuracy, None if figures.leaked else bar, "case")
+        yield from evidence.certainty(accuracy, None if scored.leaked else bar, "case")
 
 
-def _rarely_reached(figures: Figures) -> Iterator[str]:
+def _rarely_reached(scored: ScoredPass) -> Iterator[str]:
     """With the model in one call of twenty or fewer, p95 says nothing of its speed."""
-    model, calls = figures.stage_latency.get("model"), figures.latency.calls
+    model, calls = scored.stage_latency.get("model"), scored.latency.calls
     reached = model.calls if model else 0
     if reached * 20 <= calls:
         took = f", at a p50 of {milliseconds(model.p50)}" if model else ""

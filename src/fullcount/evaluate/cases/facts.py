@@ -10,7 +10,7 @@ from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
 
 
 def of(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
-    header, figures, tally = run.header, scored.figures, scored.tally
+    header, tally = run.header, scored.tally
     yield "model", _model(scored)
     if tally.answered_as:
         yield "warning", f"the server answered as a different model: {', '.join(tally.answered_as)}"
@@ -19,32 +19,32 @@ def of(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
         yield "warning", f"{cases} replayed by text, from recordings of format 1; record again"
     if tally.start and tally.engine not in ("replay", "function"):
         yield from _of_start(tally.start)
-    for stage, rate in sorted(figures.stages.items()) if header.feature.has_fast_stage else ():
-        timed = figures.stage_latency.get(stage)
+    for stage, rate in sorted(scored.stages.items()) if header.feature.has_fast_stage else ():
+        timed = scored.stage_latency.get(stage)
         time = f", p50 {milliseconds(timed.p50)}" if timed else ""
         yield f"{stage} stage", f"{counted(rate.total, 'case')}, {percent(rate.value)} right{time}"
     if tally.tokens.total():
         read, written = tally.tokens["prompt_tokens"], tally.tokens["written_tokens"]
         yield "tokens", f"{read:,} in prompts, {written:,} written"
-    yield from run.scoring.facts(header, figures)
-    if figures.leaked:
-        clean = figures.without_leaks
+    yield from run.scoring.facts(header, scored)
+    if scored.leaked:
+        clean = scored.without_leaks
         without = f"without them: {percent(clean.value)} ({clean.share or 'no cases'})"
         yield (
             "leaks",
-            f"{counted(figures.leaked, 'case')} also among the examples, or nearly; {without}",
+            f"{counted(scored.leaked, 'case')} also among the examples, or nearly; {without}",
         )
-    if figures.repeats:
+    if scored.repeats:
         yield (
             "repeats",
-            f"{counted(figures.repeats, 'case')} repeat another, and narrow no interval",
+            f"{counted(scored.repeats, 'case')} repeat another, and narrow no interval",
         )
-    for name, rate in sorted(figures.languages.items()):
+    for name, rate in sorted(scored.languages.items()):
         yield f"lang {name}", f"{percent(rate.value)} ({rate.share})"
-    for host, timed in sorted(figures.host_latency.items()):
+    for host, timed in sorted(scored.host_latency.items()):
         times = f"p50 {milliseconds(timed.p50)}, p95 {milliseconds(timed.p95)}"
         yield f"on {host}", f"{counted(timed.calls, 'call')}, {times}"
-    for name, paired in figures.paired.items():
+    for name, paired in scored.paired.items():
         if name == "accuracy" or paired.fixed or paired.broken:
             shared = f"{paired.total:,} cases shared with {header.options.baseline}"
             heading = "baseline" if name == "accuracy" else f"baseline, {name}"
@@ -76,10 +76,10 @@ def _model(scored: ScoredPass) -> str:
 def _round_trips(run: ScoredRun, direct: ScoredPass) -> Iterator[tuple[str, str]]:
     own = direct.planned.model, direct.planned.subject
     for trip in run.passes:
-        planned, accuracy = trip.planned, trip.figures.accuracy
+        planned, accuracy = trip.planned, trip.accuracy
         if planned.round_trip and (planned.model, planned.subject) == own and trip is not direct:
             paired = ranking.changes(direct, trip)
-            always = direct.figures.total - direct.figures.accuracy.hits - paired.fixed
+            always = direct.total - direct.accuracy.hits - paired.fixed
             said = (
                 f"{percent(accuracy.value)} ({accuracy.share}): translation lost {paired.broken:,} "
                 f"and gained {paired.fixed:,}; the classifier lost {always:,} either way"

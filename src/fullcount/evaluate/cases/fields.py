@@ -1,18 +1,29 @@
-"""An answer's fields by their paths, such as "customer.name", and the values that they hold."""
+"""An answer's fields by their paths, such as "customer.name": which are wrong, and how often.
+
+Each scored field is counted on the cases that list it, and each of its values likewise.
+"""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from fullcount.core.equality import Comparison, exact
 from fullcount.core.errors import InputError
+from fullcount.core.gate import FieldBar
 from fullcount.core.text import clip
 from fullcount.engine.imports import describe
+from fullcount.evaluate.metrics import Metric
+from fullcount.evaluate.stats import Rate
 
 # Stands for a field that an answer lacks, where None would be a value.
 MISSING = object()
 # The one field of an answer that is no object.
 WHOLE = "answer"
+# Fields by their paths, each with the names of its values.
+Held = tuple[tuple[str, tuple[str, ...]], ...]
 
 
 def listed(expected: Any, scored: Collection[str] = ()) -> dict[str, Any]:
@@ -87,3 +98,121 @@ def _leaves(value: dict[str, Any], above: str) -> Iterator[tuple[str, Any]]:
             yield from _leaves(held, f"{above}{key}.")
         else:
             yield above + key, held
+
+
+def held(by_path: Mapping[str, Any]) -> Held:
+    return tuple([(path, values(value)) for path, value in by_path.items()])
+
+
+@dataclass(frozen=True)
+class Value:
+    name: str
+    # The cases that expect it and got it, all that expect it, and all that got it.
+    found: int
+    expected: int
+    given: int
+
+    @property
+    def precision(self) -> Rate:
+        return Rate(self.found, self.given)
+
+    @property
+    def recall(self) -> Rate:
+        return Rate(self.found, self.expected)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.found / (self.expected + self.given)
+
+    def to_json(self) -> dict[str, Any]:
+        rates = {"precision": self.precision.value, "recall": self.recall.value, "f1": self.f1}
+        return {"expected": self.expected, "given": self.given, "correct": self.found, **rates}
+
+
+@dataclass
+class Field:
+    right: int = 0
+    total: int = 0
+    _found: Counter[str] = field(default_factory=Counter)
+    _expected: Counter[str] = field(default_factory=Counter)
+    _given: Counter[str] = field(default_factory=Counter)
+
+    def add(self, wanted: tuple[str, ...], instead: tuple[str, ...] | None, cases: int) -> None:
+        """`instead` is what a wrong answer held."""
+        given = wanted if instead is None else instead
+        self.total += cases
+        self.right += cases * (instead is None)
+        for name in wanted:
+            self._expected[name] += cases
+            self._found[name] += cases * (name in given)
+        for name in given:
+            self._given[name] += cases
+
+    @property
+    def accuracy(self) -> Rate:
+        return Rate(self.right, self.total)
+
+    @cached_property
+    def values(self) -> dict[str, Value]:
+        """Those with the most mistakes first."""
+        found = [
+            Value(name, self._found[name], self._expected[name], self._given[name])
+            for name in {*self._expected, *self._given}
+        ]
+        found.sort(key=lambda one: (2 * one.found - one.expected - one.given, one.name))
+        return {one.name: one for one in found}
+
+    @property
+    def macro_f1(self) -> float:
+        scores = [one.f1 for one in self.values.values() if one.expected]
+        return sum(scores) / len(scores)
+
+    def never_found(self, least: int) -> list[tuple[str, int]]:
+        """Of the values that at least so many cases expect, with how many do."""
+        expected = self._expected.items()
+        return [(name, n) for name, n in expected if n >= least and not self._found[name]]
+
+    def beyond_one_value(self) -> int:
+        """If at most one value is ever found: how often any other is expected. Otherwise 0."""
+        found = +self._found
+        missed = (cases for name, cases in self._expected.items() if name not in found)
+        return sum(missed) if len(found) <= 1 else 0
+
+    def metric(self, bar: FieldBar) -> Metric:
+        """A bar that names no value is for each value that a case expects, so for the worst."""
+        if bar.figure == "accuracy":
+            return Metric.of(bar.key, self.accuracy, is_listed=False)
+        if bar.figure == "macro_f1":
+            return Metric(bar.key, self.macro_f1, is_listed=False)
+        each = [
+            _of_value(bar._replace(value=one.name), one)
+            for one in self.values.values()
+            if (one.expected if bar.value is None else one.name == bar.value)
+        ]
+        return min(each, key=lambda one: one.value or 0, default=Metric(bar.key, None))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "total": self.total,
+            "correct": self.right,
+            "accuracy": self.accuracy.value,
+            "macro_f1": self.macro_f1,
+            "values": {name: one.to_json() for name, one in self.values.items()},
+        }
+
+
+def count(cases: Iterable[tuple[Held, Held, bool]]) -> dict[str, Field]:
+    """Each case is what it lists, the fields that it had wrong, and whether right ones count."""
+    found: dict[str, Field] = defaultdict(Field)
+    for (listed, missed, has_credit), number in Counter(cases).items():
+        wrong = dict(missed)
+        for path, wanted in listed:
+            if has_credit or path in wrong:
+                found[path].add(wanted, wrong.get(path), number)
+    return dict(found)
+
+
+def _of_value(bar: FieldBar, value: Value) -> Metric:
+    if bar.figure == "f1":
+        return Metric(bar.key, value.f1, is_listed=False)
+    return Metric.of(bar.key, getattr(value, bar.figure), is_listed=False)

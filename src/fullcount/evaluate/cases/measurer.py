@@ -19,14 +19,8 @@ from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import WARM_UP_TEXT, Driver, translated
 from fullcount.engine.imports import describe
 from fullcount.engine.tools import ToolError
-from fullcount.evaluate.cases.records import (
-    Call,
-    CasePass,
-    Prompt,
-    Start,
-    StoredCase,
-    StoredExchange,
-)
+from fullcount.evaluate.cases import records
+from fullcount.evaluate.cases.records import Call, CasePass, Prompt, Start, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.evaluation import Subject
 from fullcount.models import recorded
@@ -231,9 +225,9 @@ def crashed(task: Task, reason: str) -> Done:
     return Done(call, [])
 
 
-def _exchange(exchange: Exchange) -> StoredExchange:
+def _exchange(exchange: Exchange) -> records.StoredExchange:
     request = exchange.request
-    return StoredExchange(
+    return records.StoredExchange(
         key=request.key,
         prompt=request.prefix.digest,
         messages=[message.to_json() for message in request.messages],

@@ -16,14 +16,8 @@ from fullcount.core.errors import InputError, suggest
 from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import planning, store
-from fullcount.evaluate.cases.records import (
-    CaseFeature,
-    CaseHeader,
-    CaseOptionsRecord,
-    CasePass,
-    CaseSet,
-    StoredCase,
-)
+from fullcount.evaluate.cases import records
+from fullcount.evaluate.cases.records import CaseHeader, CasePass, CaseSet, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.compare import Pairing, check_unit
 from fullcount.evaluate.evaluation import Options, Subject
@@ -53,14 +47,24 @@ class CaseOptions:
     cluster: str | None = None
 
 
-def passes(declared: Declaration, options: Options, round_trip: str | None) -> list[CasePass]:
+class RunRequest:
+    """What a run of cases was asked to measure, and how."""
+
+    def __init__(self, subject: Subject, scoring: Scoring, options: Options) -> None:
+        self.subject, self.scoring, self.options = subject, scoring, options
+        self.declared, self.spec = subject.declared, subject.declared.logic.spec
+        self.own = options.own_as(CaseOptions, subject.declared)
+
+
+def passes(asked: RunRequest) -> list[CasePass]:
     """Each model as shipped, then each alone where the fast stage could hide a weak one."""
+    declared, options, round_trip = asked.declared, asked.options, asked.own.round_trip
     change, in_english = msgspec.structs.replace, bool(round_trip)
     first = [
         CasePass(**fields(one), in_english=in_english) for one in planning.passes(declared, options)
     ]
     planned = list(first)
-    if len(first) > 1 and declared.logic.spec.has_fast_stage and not options.model_only:
+    if len(first) > 1 and asked.spec.has_fast_stage and not options.model_only:
         planned += [change(one, subject="model") for one in first if one.place != "none"]
     if round_trip:
         language = round_trip.lower()
@@ -73,28 +77,21 @@ def passes(declared: Declaration, options: Options, round_trip: str | None) -> l
     return planned
 
 
-def begin(
-    subject: Subject,
-    scoring: Scoring,
-    options: Options,
-    own: CaseOptions,
-    planned: Sequence[CasePass],
-) -> store.Run[CaseHeader]:
+def begin(asked: RunRequest, path: Path, planned: Sequence[CasePass]) -> store.Run[CaseHeader]:
     """Read every case, and make the run's folder only if all of them are sound."""
-    declared = subject.declared
-    spec, notes = declared.logic.spec, list(declared.logic.spec.notes)
-    path = corpus_path(declared, options.corpus, stress=own.stress)
+    declared, spec, scoring, options = asked.declared, asked.spec, asked.scoring, asked.options
+    own, notes = asked.own, list(spec.notes)
     with tempfile.TemporaryFile() as spool:
         cases = read_cases(path, spec, scoring, own.columns, notes, only_sound=own.only_sound)
         cases = scoring.stressed(declared, cases) if own.stress else cases
-        case_set = _write_cases(path, cases, spec, scoring, options, own, notes, spool)
-        base = planning.header(declared, subject.target, options, case_set, notes)
-        feature = CaseFeature(
+        case_set = _write_cases(asked, path, cases, notes, spool)
+        base = planning.header(declared, asked.subject.target, options, case_set, notes)
+        feature = records.CaseFeature(
             **fields(base.feature), labels=list(spec.shape.labels), fields=list(spec.shape.fields),
             has_fast_stage=spec.has_fast_stage, scored=list(spec.scored),
             otherwise=None, harmless=[],
         )  # fmt: skip
-        stored = CaseOptionsRecord(
+        stored = records.CaseOptionsRecord(
             **fields(base.options, stress=own.stress), runs=own.runs, columns=dict(own.columns),
             only_failed=own.only_failed.run.name if own.only_failed else None,
         )  # fmt: skip
@@ -140,18 +137,12 @@ def add_to_digest(digest: "hashlib._Hash", cases: Iterable[Case]) -> None:
 
 
 def _write_cases(
-    path: Path,
-    cases: Iterator[Case],
-    spec: Spec,
-    scoring: Scoring,
-    options: Options,
-    own: CaseOptions,
-    notes: list[str],
-    spool: IO[bytes],
+    asked: RunRequest, path: Path, cases: Iterator[Case], notes: list[str], spool: IO[bytes]
 ) -> CaseSet:
+    spec, scoring, own, baseline = asked.spec, asked.scoring, asked.own, asked.options.baseline
     examples = ((one.text, one.expected) for one in spec.examples)
     marker = Marker[StoredCase](examples, partial(scoring.gives_away, spec), spec.cleaning)
-    before = _pairing(options.baseline) if options.baseline else None
+    before = _pairing(baseline) if baseline else None
     is_rerun = _failures(own.only_failed) if own.only_failed else None
     repeats, digest = Repeats(spec.shape.label_field or "intent"), hashlib.sha256()
     count, listed = 0, set[str]()

@@ -46,12 +46,12 @@ class Ranking:
                 "size": size(one),
                 **({"class": one.verdict.applied.size_class or "own"} if has_classes else {}),
                 "subject": "alone" if one.planned.subject == "model" else "shipped",
-                "accuracy": percent(one.figures.accuracy.value),
+                "accuracy": percent(one.accuracy.value),
                 "95% interval": one.metrics["accuracy"].span,
                 **{name: percent(value) for name, value in own_rates(one).items()},
-                "json_valid": percent(one.figures.json_valid.value),
-                "p50": milliseconds(one.figures.latency.p50),
-                "p95": milliseconds(one.figures.latency.p95),
+                "json_valid": percent(one.json_valid.value),
+                "p50": milliseconds(one.latency.p50),
+                "p95": milliseconds(one.latency.p95),
                 "verdict": one.verdict.word,
                 "judgement": said,
             }
@@ -62,9 +62,8 @@ class Ranking:
 
 def own_rates(scored: ScoredPass) -> dict[str, float | None]:
     """The kind's metrics that stand beside accuracy: those where higher is better."""
-    figures = scored.figures
-    shares = figures.cases.shares.values()
-    return {one.name: figures.rates[one.name].value for one in shares if not one.is_ceiling}
+    shares = scored.cases.shares.values()
+    return {one.name: scored.rates[one.name].value for one in shares if not one.is_ceiling}
 
 
 def size(scored: ScoredPass) -> str:
@@ -74,7 +73,7 @@ def size(scored: ScoredPass) -> str:
 
 
 def changes(before: ScoredPass, after: ScoredPass) -> Paired:
-    return Paired.of(zip(before.figures.right, after.figures.right, strict=True))
+    return Paired.of(zip(before.right, after.right, strict=True))
 
 
 def rank(run: ScoredRun) -> Ranking | None:
@@ -94,7 +93,7 @@ def rank(run: ScoredRun) -> Ranking | None:
     if not passing:
         advice = "No model passes its gate by itself, so none is recommended."
         return Ranking(standings, None, advice)
-    best = min(passing, key=lambda one: (_weight(one), -one.figures.accuracy.hits))
+    best = min(passing, key=lambda one: (_weight(one), -one.accuracy.hits))
     is_known = _weight(best) < math.inf
     why = "the smallest model that passes" if is_known else "it passes; sizes are unknown"
     return Ranking(standings, best.planned.model, f"Recommended: {best.planned.model}, {why}.")
@@ -106,19 +105,19 @@ def _weight(scored: ScoredPass) -> float:
 
 def _against(incumbent: ScoredPass, scored: ScoredPass) -> tuple[str, str]:
     """A standing's word and detail."""
-    valid = scored.figures.json_valid.value
-    if scored.figures.unrun:
+    valid = scored.json_valid.value
+    if scored.unrun:
         return "not judged", ""
     if valid is not None and valid < _USABLE_JSON:
         return "not recommended", f"json_valid is under {_USABLE_JSON:.0%}"
     if scored is incumbent:
         return ("production", "") if scored.planned.production else ("stands in", "for production")
-    if incumbent.figures.unrun:
+    if incumbent.unrun:
         return "not judged", f"{incumbent.planned.model} did not run"
     paired = changes(incumbent, scored)
     lead = paired.fixed - paired.broken
     # The side that is behind may be so only through outages.
-    outages = (incumbent if lead > 0 else scored).figures.outages
+    outages = (incumbent if lead > 0 else scored).outages
     if outages and outages >= abs(lead):
         return "not judged", "outages decide the comparison"
     noise = "" if paired.is_real else ", within noise"

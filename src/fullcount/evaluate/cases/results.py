@@ -32,14 +32,13 @@ def report(run: ScoredRun, page: Page) -> Report:
     results = [_result(run, scored, ranked) for scored in run.passes]
     unsteady = [
         (
-            f"{counted(one.figures.having(CHANGED), 'answer')} changed between runs on "
-            f"{one.planned.title}",
+            f"{counted(one.having(CHANGED), 'answer')} changed between runs on {one.planned.title}",
             partial(_rows, run, one, CHANGED),
         )
         for one in (run.passes if options.runs > 1 else ())
     ]
-    is_left = not run.finished or any(one.figures.unrun for one in run.passes)
-    own = {share.name: share.key for share in run.headline.figures.cases.shares.values()}
+    is_left = not run.finished or any(one.unrun for one in run.passes)
+    own = {share.name: share.key for share in run.headline.cases.shares.values()}
     shared = {"fallbacks": "max_fallback_rate", "p50": "p50_ms", "p95": "p95_ms"}
     return Report(
         run=run.run,
@@ -60,7 +59,7 @@ def report(run: ScoredRun, page: Page) -> Report:
 
 def _by_change(run: ScoredRun, scored: ScoredPass) -> dict[str, list[Metric]]:
     """Under --stress: the metrics that matter most, for each kind of change."""
-    whole, found = Sample.of(scored.figures.cases, scored.tally), {}
+    whole, found = Sample.of(scored.tally), {}
     keys = [
         share.key for share in whole.cases.shares.values() if share.is_leading or share.is_ceiling
     ]
@@ -88,11 +87,11 @@ def _remarks(run: ScoredRun, ranked: Ranking) -> Iterator[str]:
 
 
 def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Result:
-    planned, figures, accuracy = scored.planned, scored.figures, scored.figures.accuracy
+    planned, accuracy = scored.planned, scored.accuracy
     weaknesses = list(scored.weaknesses)
-    if figures.leaked and figures.without_leaks.total and not figures.unrun:
-        clean = f"{scored.metrics['accuracy'].name} is {percent(figures.without_leaks.value)}"
-        weaknesses.append(f"{counted(figures.leaked, 'leaked case')}: without them, {clean}")
+    if scored.leaked and scored.without_leaks.total and not scored.unrun:
+        clean = f"{scored.metrics['accuracy'].name} is {percent(scored.without_leaks.value)}"
+        weaknesses.append(f"{counted(scored.leaked, 'leaked case')}: without them, {clean}")
     leading = "".join(
         f" {m.name}={_fraction(m.value)}" for m in scored.metrics.values() if m.is_leading
     )
@@ -105,17 +104,17 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
         metrics=scored.metrics,
         verdict=scored.verdict,
         weaknesses=weaknesses,
-        has_figures=figures.unrun < figures.total,
+        has_figures=scored.unrun < scored.total,
         breakdown=_breakdown(scored),
         facts=list(facts.of(run, scored)),
         evidence=evidence.of(run, scored),
         score=f"accuracy={_fraction(accuracy.value)} correct={accuracy.hits}/{accuracy.total} "
-        f"fallbacks={figures.fallbacks.hits} errors={figures.errors} verdict={scored.verdict.word}"
+        f"fallbacks={scored.fallbacks.hits} errors={scored.errors} verdict={scored.verdict.word}"
         + leading,
         rows=partial(_rows, run, scored, None),
-        failures=partial(_rows, run, scored, figures.cases.faults),
+        failures=partial(_rows, run, scored, scored.cases.faults),
         conditions=run.header.feature.parts,
-        lost=sum(map(scored.tally.is_lost, range(figures.total))) if figures.errors else 0,
+        lost=sum(map(scored.tally.is_lost, range(scored.total))) if scored.errors else 0,
         cautions=["was timed with calls running concurrently"] if scored.tally.concurrent else [],
         details=_details(run, scored, ranked),
     )
@@ -124,7 +123,7 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
 def _breakdown(scored: ScoredPass) -> Table:
     """Each field, and under it those of its values that have the most mistakes."""
     body: list[tuple[str, ...]] = []
-    for path, field in itertools.islice(scored.figures.fields.items(), _MOST_FIELDS):
+    for path, field in itertools.islice(scored.fields.items(), _MOST_FIELDS):
         body.append((path, "", str(field.accuracy), "", "", percent(field.macro_f1)))
         values = list(field.values.values())
         if len(values) > _MOST_VALUES:
@@ -141,7 +140,7 @@ def _breakdown(scored: ScoredPass) -> Table:
 def _rows(run: ScoredRun, scored: ScoredPass, only: int | None) -> Iterator[Row]:
     planned = scored.planned
     subject = f"through {planned.round_trip}" if planned.round_trip else planned.subject
-    cases, leading = scored.figures.cases, _leading(scored)
+    cases, leading = scored.cases, _leading(scored)
     columns = (*_COLUMNS, *leading.values())
     for at, case, call in run.walk(scored, only):
         flags = scored.tally.flags[at]
@@ -170,7 +169,7 @@ def _why(scored: ScoredPass, flags: int) -> str | None:
     """For a fault that the stored call does not explain."""
     if flags & UNRUN:
         return "not run"
-    shares = scored.figures.cases.shares
+    shares = scored.cases.shares
     return "; ".join(share.fault for flag, share in shares.items() if flags & flag) or None
 
 
@@ -197,28 +196,28 @@ def _case(case: StoredCase, call: Call | None, flags: int, why: str | None) -> d
 
 
 def _details(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> dict[str, Any]:
-    figures, tally, repeats = scored.figures, scored.tally, run.header.options.runs
+    tally, repeats = scored.tally, run.header.options.runs
     standing = next((s for s in ranked.standings if s.basis is scored), None) if ranked else None
     return {
-        "fallbacks": figures.fallbacks.hits,
-        "errors": figures.errors,
-        "outages": figures.outages,
-        "not_run": figures.unrun,
-        "mean_ms": figures.latency.mean,
+        "fallbacks": scored.fallbacks.hits,
+        "errors": scored.errors,
+        "outages": scored.outages,
+        "not_run": scored.unrun,
+        "mean_ms": scored.latency.mean,
         "concurrent": tally.concurrent,
         "load_ms": tally.start and tally.start.load_ms,
         "warm_ms": tally.start and tally.start.warm_ms,
         "runs": repeats,
-        "call_accuracy": Rate(tally.right_calls, figures.total * repeats).value,
-        "changed": figures.having(CHANGED),
-        "leaked": figures.leaked,
-        "accuracy_without_leaks": figures.without_leaks.value,
-        "fields": {path: one.to_json() for path, one in figures.fields.items()},
-        "stages": {name: _rate(rate) for name, rate in figures.stages.items()},
-        "languages": {name: _rate(rate) for name, rate in figures.languages.items()},
+        "call_accuracy": Rate(tally.right_calls, scored.total * repeats).value,
+        "changed": scored.having(CHANGED),
+        "leaked": scored.leaked,
+        "accuracy_without_leaks": scored.without_leaks.value,
+        "fields": {path: one.to_json() for path, one in scored.fields.items()},
+        "stages": {name: _rate(rate) for name, rate in scored.stages.items()},
+        "languages": {name: _rate(rate) for name, rate in scored.languages.items()},
         "machines": {
             host: {"calls": timed.calls, "p50_ms": timed.p50, "p95_ms": timed.p95}
-            for host, timed in figures.host_latency.items()
+            for host, timed in scored.host_latency.items()
         },
         "changes": {
             change: {"total": metrics[0].count and metrics[0].count.total}
@@ -229,7 +228,7 @@ def _details(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> dict
         "judgement": standing and {"word": standing.word, "detail": standing.detail},
         "answered_as": list(tally.answered_as),
         "tokens": dict(+tally.tokens),
-        **run.scoring.details(run.header, figures),
+        **run.scoring.details(run.header, scored),
     }
 
 
@@ -239,7 +238,7 @@ def _fraction(rate: float | None) -> str:
 
 def _leading(scored: ScoredPass) -> dict[int, str]:
     """The flags of the metrics that are given for each case, with the keys that they go under."""
-    shares = scored.figures.cases.shares.items()
+    shares = scored.cases.shares.items()
     return {flag: share.name.removesuffix("_acc") for flag, share in shares if share.is_leading}
 
 

@@ -9,27 +9,19 @@ from fullcount.core.version import __version__
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import planning
 from fullcount.evaluate.cases import plan
-from fullcount.evaluate.cases.plan import CaseOptions
+from fullcount.evaluate.cases.plan import RunRequest
 from fullcount.evaluate.cases.records import CaseHeader
-from fullcount.evaluate.cases.scoring import Scoring
-from fullcount.evaluate.evaluation import Options
 from fullcount.evaluate.store import Run
 
 
-def check(
-    run: Run[CaseHeader],
-    declared: Declaration,
-    scoring: Scoring,
-    options: Options,
-    own: CaseOptions,
-) -> None:
+def check(run: Run[CaseHeader], asked: RunRequest) -> None:
     """Raise, naming what changed, unless the feature, cases and options are as they were."""
-    header = run.header
-    changed = [*_of_feature(header, declared), *_of_options(header, declared, options, own)]
+    header, declared, options, scoring = run.header, asked.declared, asked.options, asked.scoring
+    changed = [*_of_feature(header, declared), *_of_options(header, asked)]
     source = plan.corpus_path(declared, options.corpus or Path(header.cases.source))
     planning.spare_inputs(declared, options.outputs, source)
     digest = hashlib.sha256()
-    cases = plan.read_cases(source, declared.logic.spec, scoring, header.options.columns, [])
+    cases = plan.read_cases(source, asked.spec, scoring, header.options.columns, [])
     cases = scoring.stressed(declared, cases) if header.options.stress else cases
     plan.add_to_digest(digest, cases)
     if f"sha256:{digest.hexdigest()}" != header.cases.fingerprint:
@@ -51,14 +43,12 @@ def _of_feature(header: CaseHeader, declared: Declaration) -> Iterator[str]:
         yield "version of fullcount"
 
 
-def _of_options(
-    header: CaseHeader, declared: Declaration, options: Options, own: CaseOptions
-) -> Iterator[str]:
+def _of_options(header: CaseHeader, asked: RunRequest) -> Iterator[str]:
     """The first command may be given again in full, but nothing in it may differ."""
+    options, own, saved = asked.options, asked.own, header.options
     names_passes = options.models or options.model_only or own.round_trip
-    if names_passes and tuple(plan.passes(declared, options, own.round_trip)) != header.passes:
+    if names_passes and tuple(plan.passes(asked)) != header.passes:
         yield "model"
-    saved = header.options
     given_and_saved = {
         "--runs": (own.runs if own.runs > 1 else None, saved.runs),
         "--min-accuracy": (options.min_accuracy, saved.min_accuracy),

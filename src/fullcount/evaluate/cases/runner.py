@@ -9,14 +9,11 @@ from fullcount.core.errors import FullcountError, InputError
 from fullcount.core.model import ModelInfo
 from fullcount.core.text import visible
 from fullcount.core.threads import in_flight
-from fullcount.engine.declaration import Declaration
 from fullcount.engine.driver import check_model
 from fullcount.evaluate.cases import tally
 from fullcount.evaluate.cases.measurer import ChildMeasurer, LocalMeasurer, Measurer, Recipe, Task
-from fullcount.evaluate.cases.plan import CaseOptions
+from fullcount.evaluate.cases.plan import RunRequest
 from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, Prompt, Start, StoredCase
-from fullcount.evaluate.cases.scoring import Scoring
-from fullcount.evaluate.evaluation import Subject
 from fullcount.evaluate.records import End, Halt
 from fullcount.evaluate.store import Run, StoreError, Writer
 from fullcount.models import downloads, progress
@@ -26,11 +23,13 @@ from fullcount.models import names as model_names
 _TAKES_JOBS = ("ollama", "openai", "function")
 
 
-def check_models(declared: Declaration, planned: Sequence[CasePass]) -> dict[str, str]:
+def check_models(asked: RunRequest, planned: Sequence[CasePass]) -> dict[str, str]:
     """Why each model that cannot run cannot, found now so that nobody learns it an hour in."""
+    if asked.own.cluster:
+        return {}  # It is the workers that need the models.
     names, errors = {one.place: one.model for one in planned}, dict[str, FullcountError]()
     is_fitted = any(one.subject == "feature" for one in planned)
-    downloads.announce(declared.encoders if is_fitted else (), list(names))
+    downloads.announce(asked.declared.encoders if is_fitted else (), list(names))
     for place in names:
         try:
             if model_names.engine_of(place, Path()) == "embedded":
@@ -38,7 +37,7 @@ def check_models(declared: Declaration, planned: Sequence[CasePass]) -> dict[str
 
                 source.locate(place)
             else:
-                check_model(declared, place)
+                check_model(asked.declared, place)
         except FullcountError as error:
             errors[place] = error
     if len(errors) < len(names):
@@ -50,17 +49,10 @@ def check_models(declared: Declaration, planned: Sequence[CasePass]) -> dict[str
 
 
 class Runner:
-    def __init__(
-        self,
-        run: Run[CaseHeader],
-        subject: Subject,
-        scoring: Scoring,
-        own: CaseOptions,
-        unfit: Mapping[str, str],
-    ) -> None:
+    def __init__(self, run: Run[CaseHeader], asked: RunRequest, unfit: Mapping[str, str]) -> None:
         """`unfit` is what `check_models` gave."""
-        self._run, self._subject, self._scoring = run, subject, scoring
-        self._jobs, self._cluster, self._unfit = own.jobs, own.cluster, unfit
+        self._run, self._subject, self._scoring = run, asked.subject, asked.scoring
+        self._jobs, self._cluster, self._unfit = asked.own.jobs, asked.own.cluster, unfit
         self._planned, self._repeats = run.header.passes, run.header.options.runs
         # For each pass, a byte for each call: whether it has been made.
         self._done = [bytearray(run.header.cases.count * self._repeats) for _ in self._planned]
@@ -116,11 +108,8 @@ class Runner:
 
             return ClusterMeasurer(self._cluster, subject, scoring, place)
         is_borrowed = subject.declared.in_use and place == subject.declared.model
-        if (
-            subject.target
-            and not is_borrowed
-            and model_names.engine_of(place, Path()) == "embedded"
-        ):
+        is_embedded = model_names.engine_of(place, Path()) == "embedded"
+        if subject.target and is_embedded and not is_borrowed:
             return ChildMeasurer(Recipe.of(subject.target, subject, scoring, place))
         return LocalMeasurer(subject.declared, scoring, place)
 

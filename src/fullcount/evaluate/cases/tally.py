@@ -4,7 +4,7 @@ import math
 import sys
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ from fullcount.core.batches import read_ahead
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import canonical
 from fullcount.core.text import identity
-from fullcount.evaluate.cases.by_field import Held, held
+from fullcount.evaluate.cases.fields import Held, held
 from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, Prompt, Start, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring, Share
 from fullcount.evaluate.records import End, Halt, encode
@@ -97,7 +97,7 @@ class Tally:
 
     def __init__(self, planned: CasePass, cases: Cases, repeats: int) -> None:
         count = len(cases.offsets)
-        self.planned, self._cases, self._repeats = planned, cases, repeats
+        self.planned, self.cases, self._repeats = planned, cases, repeats
         self._faults = cases.faults
         # A case with no answer is wrong, and is not free of any fault either.
         self._unanswered = WRONG | sum(f for f, s in cases.shares.items() if not s.is_ceiling)
@@ -192,7 +192,7 @@ class Tally:
 
     def _missed(self, call: Call) -> dict[str, tuple[str, ...]]:
         """A call that does not name its wrong fields has only its label to show."""
-        listed = dict(self._cases.listed[call.case])
+        listed = dict(self.cases.listed[call.case])
         if call.missed is None:
             given = () if call.got is None else (call.got,)
             return {path: given for path, wanted in listed.items() if wanted != given}
@@ -204,21 +204,14 @@ class Tally:
     def _faults_of(self, call: Call, case: StoredCase | None) -> int:
         if call.status != "answered":
             return self._unanswered | (FALLBACK if call.status == "fell_back" else ERROR)
-        flags, counts_for = 0 if call.correct else WRONG, self._cases.counts_for[call.case]
-        for flag, share in self._cases.shares.items():
+        flags, counts_for = 0 if call.correct else WRONG, self.cases.counts_for[call.case]
+        for flag, share in self.cases.shares.items():
             if case and flag & counts_for and share.has_fault(case, call):
                 flags |= flag
-        scoring = self._cases.scoring
+        scoring = self.cases.scoring
         if scoring.hands_over and scoring.is_automated(call):
             flags |= AUTOMATED
         return flags | (PASSED_OVER if case and scoring.passes_over(case, call) else 0)
-
-
-@dataclass(frozen=True)
-class Tallied:
-    cases: Cases
-    passes: Sequence[Tally]
-    finished: bool
 
 
 def events(
@@ -228,7 +221,8 @@ def events(
     return run.lines(RESULTS, record)
 
 
-def read(run: Run[CaseHeader], scoring: Scoring) -> Tallied:
+def read(run: Run[CaseHeader], scoring: Scoring) -> tuple[list[Tally], bool]:
+    """Each pass, and whether the run was finished."""
     header, event = run.header, None
     shares = {_FIRST_SHARE << at: share for at, share in enumerate(scoring.shares(header))}
     cases = Cases(shares, scoring, header)
@@ -251,7 +245,7 @@ def read(run: Run[CaseHeader], scoring: Scoring) -> Tallied:
         raise InputError(f"{run.folder}: the run's files are damaged") from error
     for tally in passes:
         tally.finish()
-    return Tallied(cases, passes, isinstance(event, End))
+    return passes, isinstance(event, End)
 
 
 def _shared(name: str | None) -> str | None:

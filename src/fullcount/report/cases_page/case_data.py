@@ -41,7 +41,7 @@ def chunks(run: ScoredRun) -> Iterator[str]:
     texts, prompts = _Texts(), dict[int, list[list[int]]]()
     flags = {name: getattr(tally, name) for name in _FLAGS}
     passes = [result.tally.flags.tolist() for result in run.passes]
-    shares = run.headline.figures.cases.shares
+    shares = run.headline.cases.shares
     faults = [[flag, share.fault, share.is_ceiling] for flag, share in shares.items()]
     yield f'{{"flags":{_json(flags)},"faults":{_json(faults)},"passes":{_json(passes)},"cases":'
     yield from _array(_case(case, texts) for _, case in run.run.cases(StoredCase))
@@ -71,7 +71,7 @@ def _calls(
             prompts[texts(line.id)] = texts.messages(line.messages)
         elif isinstance(line, Call):
             result = run.passes[line.number]
-            timed = line.ms is not None and result.figures.latency.calls
+            timed = line.ms is not None and result.latency.calls
             yield [
                 line.number,
                 line.case,

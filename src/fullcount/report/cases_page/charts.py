@@ -91,7 +91,7 @@ def rate_axis(rates: Iterable[float]) -> Axis:
 
 def histogram(result: ScoredPass) -> Histogram | None:
     """Each stage on one log axis, and scaled to its own tallest bar."""
-    if not result.figures.latency.calls:
+    if not result.latency.calls:
         return None
     counts = {
         stage: Counter(math.floor(_log(ms) * _BINS_A_DECADE) for ms in times)
@@ -133,11 +133,11 @@ def curve(run: ScoredRun, result: ScoredPass) -> Curve | None:
             is_sure = scoring.is_automated(call)
             is_drawn = is_sure or not call.sure
         if is_drawn:
-            answers.append((call.confidence, result.figures.right[at], is_sure))
+            answers.append((call.confidence, result.right[at], is_sure))
     if not answers:
         return None
     answers.sort(key=lambda answer: -answer[0])
-    total, points, hits, count = result.figures.accuracy.total, list[Point](), 0, 0
+    total, points, hits, count = result.accuracy.total, list[Point](), 0, 0
     for confidence, tied in itertools.groupby(answers, key=lambda answer: answer[0]):
         rights = [right for _, right, _ in tied]
         hits, count = hits + sum(rights), count + len(rights)

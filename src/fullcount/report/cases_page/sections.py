@@ -7,7 +7,7 @@ from typing import Any
 
 from fullcount.core.fingerprint import short
 from fullcount.evaluate.cases import ranking
-from fullcount.evaluate.cases.by_field import Field
+from fullcount.evaluate.cases.fields import Field
 from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
 from fullcount.evaluate.report import Page
 from fullcount.report.cases_page import case_data, charts
@@ -32,27 +32,22 @@ def page(run: ScoredRun) -> Page:
 def labels(result: ScoredPass, field: Field) -> Container[str]:
     """The values that cases can be chosen by: all of the field that holds their labels."""
     expected = {name for name, value in field.values.items() if value.expected}
-    return field.values if expected == result.figures.recall.keys() else ()
+    return field.values if expected == result.recall.keys() else ()
 
 
 def models_axis(ranked: ranking.Ranking) -> charts.Axis:
     """It reaches every model's interval and every gate."""
     reach = []
     for one, _ in ranked.entries():
-        low = (one.figures.accuracy.interval or (0, 0))[0]
+        low = (one.accuracy.interval or (0, 0))[0]
         reach += [low, one.verdict.applied.gate.bars.get("accuracy", low)]
     return charts.rate_axis(reach)
 
 
 def about(run: ScoredRun) -> list[tuple[str, str]]:
     """What is true of the whole run, and of the machine."""
-    header = run.header
-    feature, cases, machine, runs = (
-        header.feature,
-        header.cases,
-        header.machine,
-        header.options.runs,
-    )
+    header, runs = run.header, run.header.options.runs
+    feature, cases, machine = header.feature, header.cases, header.machine
     memory = f", {machine.memory_gib} GiB" if machine.memory_gib else ""
     # The name alone, since reports are passed around. This class splits at either kind of slash.
     source = PureWindowsPath(cases.source).name

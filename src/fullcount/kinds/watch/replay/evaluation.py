@@ -12,8 +12,8 @@ from fullcount.evaluate.records import Header, readable
 from fullcount.evaluate.report import Report
 from fullcount.evaluate.store import Run
 from fullcount.kinds.watch.folder import open_folder
+from fullcount.kinds.watch.replay import health, plan, records, results, runner, scored
 from fullcount.kinds.watch.replay import labels as label_files
-from fullcount.kinds.watch.replay import plan, records, results, runner, scored
 from fullcount.kinds.watch.replay.options import WatchOptions
 
 
@@ -36,8 +36,6 @@ class ReplayEvaluation(Evaluation):
         return results.report(scored.score(run))
 
     def examine(self, declared: Declaration) -> Iterator[Finding]:
-        from fullcount.kinds.watch.replay import health
-
         return health.examine(declared)
 
     def labelled(self, run: Run[Header], labels: Path) -> Mapping[str, bytes]:

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from fullcount.core.errors import InputError
 from fullcount.core.numbers import counted
 from fullcount.engine.declaration import Declaration
-from fullcount.evaluate.health import Finding
+from fullcount.evaluate.health import Finding, of_download
 from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.folder import open_folder
@@ -32,9 +32,8 @@ def examine(declared: Declaration) -> Iterator[Finding]:
     try:
         path = scenario_path(folder, None)
         blocks = len(scenario.read(path, rules).blocks)
-        yield Finding(
-            "ok" if blocks else "mend", "scenario", f"{counted(blocks, 'block')} in {path}"
-        )
+        about = f"{counted(blocks, 'block')} in {path}"
+        yield Finding("ok" if blocks else "mend", "scenario", about)
     except InputError as error:
         yield from (Finding("mend", "scenario", line) for line in str(error).split("\n"))
     for module, extra, purpose in _NEEDS:
@@ -42,19 +41,10 @@ def examine(declared: Declaration) -> Iterator[Finding]:
             yield Finding("ok", "extra", f"{extra} is installed")
         else:
             yield Finding("note", "extra", f'{purpose} needs: pip install ".[{extra}]"')
-    if (
-        "zh" in speech.languages
-        and "zh" not in folder.settings.voices
-        and not shutil.which("espeak-ng")
-    ):
+    needs_espeak = "zh" in speech.languages and "zh" not in folder.settings.voices
+    if needs_espeak and not shutil.which("espeak-ng"):
         yield Finding("note", "voice", "speaking a Chinese scenario needs espeak-ng")
     for name in reversed(speech.models):
-        yield _cached("recogniser", name, whisper_source.RECOGNISERS.is_ready(name))
+        yield of_download("recogniser", name, whisper_source.RECOGNISERS.is_ready(name))
     for verifier in folder.verifiers if is_proposing else ():
-        yield _cached("verifier", verifier.name, source.is_ready(verifier.name, "entailment"))
-
-
-def _cached(role: str, name: str, is_ready: bool) -> Finding:
-    if is_ready:
-        return Finding("ok", role, f"{name} is cached")
-    return Finding("later", role, f"{name} is downloaded on first use")
+        yield of_download("verifier", verifier.name, source.is_ready(verifier.name, "entailment"))

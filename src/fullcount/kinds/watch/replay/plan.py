@@ -29,14 +29,7 @@ from fullcount.kinds.watch.listening import driver
 from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.replay import labels, records, timeline
 from fullcount.kinds.watch.replay.options import WatchOptions
-from fullcount.kinds.watch.replay.records import (
-    Block,
-    Watched,
-    WatchFeature,
-    WatchHeader,
-    WatchPass,
-    Window,
-)
+from fullcount.kinds.watch.replay.records import Block, WatchHeader, WatchPass
 from fullcount.kinds.watch.replay.scored import keyed
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import LEVELS, Level
@@ -101,7 +94,7 @@ def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOp
         count=len(blocks),
         fingerprint=fingerprint([heard.about.script, dict(scenario.expected)]),
     )
-    watched = Watched(
+    watched = records.Watched(
         format=records.FORMAT,
         rules=rule_files.to_json(rules),
         own_rules=tuple(rules) == own,
@@ -110,7 +103,7 @@ def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOp
         baseline=baseline,
     )
     base = planning.header(declared, str(folder.path), options, cases, notes)
-    feature = WatchFeature(**fields(base.feature), sensitivity=folder.settings.sensitivity)
+    feature = records.WatchFeature(**fields(base.feature), sensitivity=folder.settings.sensitivity)
     header = WatchHeader(**fields(base, feature=feature, passes=passes), watch=watched)
     written = {name: io.BytesIO(readable(content)) for name, content in files.items()}
     return Prepared(
@@ -147,13 +140,13 @@ def _blocks(
 
 def _windows(
     folder: WatchFolder, lines: Iterable[Timed], blocks: Sequence[Block]
-) -> Iterator[Window]:
+) -> Iterator[records.Window]:
     """They do not depend on the judge, so one that says nothing finds them."""
     clock = driver.AudioClock(lines, lambda _: [(Judged(()), 0.0)])
     for action in driver.drive(folder.machine(()), clock):
         if isinstance(action, Closed):
             window = action.window
-            yield Window(
+            yield records.Window(
                 window=window.number,
                 start=window.start,
                 end=window.end,

@@ -54,7 +54,6 @@ def report(run: ScoredRun) -> Report:
             page.__name__,
             "watch",
             lambda: {"scored": run, "strips": strips(run), "clock": clock},
-            has_style=True,
         ),
         recordings=partial(_recordings, run),
     )

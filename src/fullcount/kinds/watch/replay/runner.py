@@ -12,16 +12,8 @@ from fullcount.evaluate.store import StoreError
 from fullcount.kinds.watch.events import Alert, Closed, Decided, Notice
 from fullcount.kinds.watch.listening import driver
 from fullcount.kinds.watch.listening.worker import JudgeChoice, Worker
+from fullcount.kinds.watch.replay import records
 from fullcount.kinds.watch.replay.plan import Prepared
-from fullcount.kinds.watch.replay.records import (
-    Decision,
-    Done,
-    JudgeInfo,
-    Start,
-    StoredAlert,
-    StoredNotice,
-    WatchEvent,
-)
 from fullcount.models import progress
 
 
@@ -44,10 +36,10 @@ def measure(prepared: Prepared) -> None:
         writer.add(End.now())
 
 
-def _replayed(prepared: Prepared, worker: Worker, number: int) -> Iterator[WatchEvent]:
+def _replayed(prepared: Prepared, worker: Worker, number: int) -> Iterator[records.WatchEvent]:
     began = time.perf_counter()
-    info = convert(worker.start(prepared.rules), JudgeInfo)
-    yield Start(number=number, info=info, load_s=round(time.perf_counter() - began, 2))
+    info = convert(worker.start(prepared.rules), records.JudgeInfo)
+    yield records.Start(number=number, info=info, load_s=round(time.perf_counter() - began, 2))
     clock = driver.AudioClock(prepared.lines, driver.once(worker.judge))
     label = f"Judging at {prepared.run.header.passes[number].sensitivity}"
     closed = iter(progress.track(range(prepared.windows), prepared.windows, label))
@@ -57,21 +49,21 @@ def _replayed(prepared: Prepared, worker: Worker, number: int) -> Iterator[Watch
         elif isinstance(action, Decided):
             yield _decision(action, number)
         elif isinstance(action, Alert):
-            yield convert({**action.to_json(), "pass": number}, StoredAlert)
+            yield convert({**action.to_json(), "pass": number}, records.StoredAlert)
         elif isinstance(action, Notice):
-            yield convert({**action.to_json(), "pass": number}, StoredNotice)
+            yield convert({**action.to_json(), "pass": number}, records.StoredNotice)
     next(closed, None)
-    yield Done(number=number)
+    yield records.Done(number=number)
 
 
-def _decision(decided: Decided, number: int) -> Decision:
+def _decision(decided: Decided, number: int) -> records.Decision:
     job = decided.job
-    return Decision(
+    return records.Decision(
         number=number,
         window=job.window.number,
         began=round(decided.began, 3),
         at=round(decided.at, 3),
         carried=job.carried.text if job.carried else None,
         rulings=list(decided.verdicts),
-        alerts=[convert(alert.to_json(), StoredAlert) for alert in decided.alerts.values()],
+        alerts=[convert(alert.to_json(), records.StoredAlert) for alert in decided.alerts.values()],
     )

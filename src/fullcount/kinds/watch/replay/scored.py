@@ -14,27 +14,14 @@ from fullcount.evaluate import verdict
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.metrics import Metric
 from fullcount.evaluate.records import End, Halt, Header
-from fullcount.evaluate.report import Row
-from fullcount.evaluate.scored import Scored
+from fullcount.evaluate.report import Row, Scored
 from fullcount.evaluate.stats import Latency, Paired, Rate
 from fullcount.evaluate.store import RESULTS, Run
 from fullcount.evaluate.verdict import Count, Flattery, Measured, Unanswered, Verdict
 from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import FAILURES
 from fullcount.kinds.watch.replay import labels, records, scoring
-from fullcount.kinds.watch.replay.records import (
-    Block,
-    Decision,
-    Expected,
-    JudgeInfo,
-    Label,
-    Start,
-    StoredNotice,
-    WatchEvent,
-    WatchHeader,
-    WatchPass,
-    Window,
-)
+from fullcount.kinds.watch.replay.records import Block, Label, WatchEvent, WatchHeader
 from fullcount.kinds.watch.replay.scoring import Counts, Marked, Played, Source
 from fullcount.kinds.watch.settings import DEFAULT_GATE
 
@@ -47,12 +34,16 @@ class ScoredPass:
     """One model at one sensitivity."""
 
     def __init__(
-        self, header: WatchHeader, source: Source, planned: WatchPass, events: Iterable[WatchEvent]
+        self,
+        header: WatchHeader,
+        source: Source,
+        planned: records.WatchPass,
+        events: Iterable[WatchEvent],
     ) -> None:
         self._header, self._source, self.planned = header, source, planned
         self.model, self.level = planned.model, planned.sensitivity
         self.played = Played()
-        self.info: JudgeInfo | None = None
+        self.info: records.JudgeInfo | None = None
         self.halt: str | None = None
         for event in events:
             self._add(event)
@@ -72,7 +63,7 @@ class ScoredPass:
         self.is_timed = not self.info or self.info.engine != "replay"
         self._time(self.played.decisions if self.is_timed else {})
 
-    def _time(self, decided: Mapping[int, Decision]) -> None:
+    def _time(self, decided: Mapping[int, records.Decision]) -> None:
         closed = {window.window: window.closed for window in self._source.windows}
         self.waits = Latency.of(one.began - closed[number] for number, one in decided.items())
         self.inference = Latency.of(one.at - one.began for one in decided.values())
@@ -126,15 +117,15 @@ class ScoredPass:
 
     def _add(self, event: WatchEvent) -> None:
         match event:
-            case Start():
+            case records.Start():
                 self.info = event.info
-            case Decision():
+            case records.Decision():
                 self.played.decisions[event.window] = event
-            case StoredNotice(kind="dropped"):
+            case records.StoredNotice(kind="dropped"):
                 self.played.dropped[event.window] = event.reason
-            case StoredNotice(kind="suppressed"):
+            case records.StoredNotice(kind="suppressed"):
                 self.played.suppressed[event.window, event.rule] = event.reason
-            case StoredNotice(kind="worker"):
+            case records.StoredNotice(kind="worker"):
                 self.halt = event.detail or event.reason
             case Halt():
                 self.halt = event.reason
@@ -247,7 +238,7 @@ def score(saved: Run[Header]) -> ScoredRun:
 
 def _source(run: Run[WatchHeader]) -> tuple[Source, str | None]:
     """The source, and who its window labels say made them."""
-    windows, by_number, heading = run.file(records.WINDOWS, Window), None, Label()
+    windows, by_number, heading = run.file(records.WINDOWS, records.Window), None, Label()
     if (path := run.folder / records.LABELS).exists():
         heading, *written = run.file(records.LABELS, Label)
         by_number = {label.window: label for label in written}
@@ -256,7 +247,9 @@ def _source(run: Run[WatchHeader]) -> tuple[Source, str | None]:
                 raise InputError(
                     f"{path}: window {window.window} has other text now than when it was labelled"
                 )
-    expected = {line.id: line.expected_rules for line in run.file(records.EXPECTED, Expected)}
+    expected = {
+        line.id: line.expected_rules for line in run.file(records.EXPECTED, records.Expected)
+    }
     blocks = [block for _, block in run.cases(Block)]
     if run.header.options.rules < 2:
         _mark_first_leaks(blocks, run.header)

@@ -20,7 +20,7 @@ from fullcount.kinds.watch import strategies, weights
 from fullcount.kinds.watch.background import tail
 from fullcount.kinds.watch.entailment import HOPELESS, Proposal, Proposer
 from fullcount.kinds.watch.quotes import has_chinese
-from fullcount.kinds.watch.weights import Check, Excuse, Glance, Likeness, Weights
+from fullcount.kinds.watch.weights import Check, ExceptionOdds, FirstLook, Likeness, Weights
 
 FOLDS = 5
 # How hard the head's weights, and the others, are pulled to zero.
@@ -36,7 +36,7 @@ RARITY = 11.0
 BALANCING = 1.5
 # A quiet remark from these sources may well meet the trigger, and be excused.
 EXCUSED = ("exception", "without")
-BASIC = len(Glance._fields)
+BASIC = len(FirstLook._fields)
 # Each weight keeps the sign that it has a reason for, whatever the samples happen to favour.
 SIGNS = {"usual": -1, "multilingual": 1, "lead": 1, "another": -1, "opinion": 1}
 SIGNS |= {"alone": 1, "around": 1}
@@ -61,6 +61,10 @@ def _with(judging: Proposer, **fitted: Any) -> Proposer:
     return replace(judging, weights=judging.weights.model_copy(update=fitted))
 
 
+def _with_looks(judging: Proposer, **fitted: FirstLook) -> Proposer:
+    return _with(judging, first_looks=judging.weights.first_looks | fitted)
+
+
 class Fit:
     """Every sample's evidence, from which weights are fitted on any part of them."""
 
@@ -69,39 +73,39 @@ class Fit:
         self.met = np.array([one.is_met for one in samples])
         self.sources = np.array([one.source for one in samples])
         self.worth = np.array([WORTH.get((one.source, one.is_met), 1.0) for one in samples])
-        glanced = [
+        proposals = [
             (at, found)
             for at, one in enumerate(samples)
-            for found in map(_for(one, judging).glanced, one.candidates)
-            if found.glance
+            for found in map(_for(one, judging).first_look, one.candidates)
+            if found.look
         ]
-        self._owner = np.array([at for at, _ in glanced])
-        self._glanced = [found for _, found in glanced]
-        self._glances = np.array([found.glance for found in self._glanced], np.float32)
-        self._states = np.array([found.states.ravel() for found in self._glanced])
+        self._owner = np.array([at for at, _ in proposals])
+        self._proposals = [found for _, found in proposals]
+        self._looks = np.array([found.look for found in self._proposals], np.float32)
+        self._states = np.array([found.states.ravel() for found in self._proposals])
 
     def best(self, odds: Any) -> dict[int, int]:
         """For each sample that has any, the place of its likeliest proposal."""
         return {int(self._owner[at]): int(at) for at in np.argsort(odds)}
 
-    def glance(self, chosen: Mask, *, has_head: bool) -> tuple[Any, Any]:
+    def look(self, chosen: Mask, *, has_head: bool) -> tuple[Any, Any]:
         """A remark that meets its rule is stood for by the sentence that entails it most."""
         met = self.met[self._owner]
         used = ~met & ~np.isin(self.sources, EXCUSED)[self._owner]
-        entailed = self._glances @ Glance(english=1.0, multilingual=1.0)
+        entailed = self._looks @ FirstLook(english=1.0, multilingual=1.0)
         used[[at for at in self.best(entailed).values() if met[at]]] = True
         used &= chosen[self._owner]
         middle, spread = self._states.mean(axis=0), self._states.std(axis=0)
         states = (self._states[used] - middle) / spread
-        x = np.hstack([self._glances[used], states[:, : None if has_head else 0]])
+        x = np.hstack([self._looks[used], states[:, : None if has_head else 0]])
         ridge = np.array([RIDGE] * BASIC + [HEAD_RIDGE] * (x.shape[1] - BASIC))
         found = logistic(x, met[used], self.worth[self._owner][used], ridge)
         head = found[BASIC:] / spread if has_head else np.zeros(len(spread))
         found[0] -= head @ middle
         return found[:BASIC], head
 
-    def first(self, glance: Any, head: Any) -> Any:
-        return self._glances @ glance + self._states @ head
+    def first(self, look: Any, head: Any) -> Any:
+        return self._looks @ look + self._states @ head
 
     def held_out(self, folds: Any, fits: Sequence[tuple[Any, Any]]) -> Any:
         """Each proposal's first log-odds, by the fit that left out its sample."""
@@ -111,7 +115,7 @@ class Fit:
         """Each sample's likeliest proposal, if it has any hope, and the opinion of it."""
         found = {}
         for owner, at in self.best(first).items():
-            sample, proposal = self.samples[owner], self._glanced[at]._replace(first=first[at])
+            sample, proposal = self.samples[owner], self._proposals[at]._replace(first=first[at])
             if expit(first[at]) > HOPELESS:
                 opinion = data.second_opinion(proposal.candidate) if sample.has_opinion else 0.0
                 found[owner] = _for(sample, judges[owner]).checked(proposal), opinion
@@ -123,7 +127,7 @@ class Fit:
         odds[list(best)] = first[list(best.values())]
         places, likenesses = [], []
         for at, rule in data.with_examples(self.samples, odds):
-            proposal = self._glanced[best[at]]
+            proposal = self._proposals[best[at]]
             taught = data.alone(rule, proposal.candidate.text)
             places.append(at)
             likenesses.append(self._judging.likenesses(proposal._replace(candidate=taught)))
@@ -158,31 +162,33 @@ class Fit:
             name = ("bilingual" if is_bilingual else "english") + "_with_opinion" * has_opinion
             # Opinions are slow to get, so few English samples have one. They start from the rest.
             prior = found["english"] if has_opinion and not is_bilingual else None
-            found[name], found["excuse"] = self._check(own, found.get("excuse"), prior)
+            found[name], found["exception"] = self._check(own, found.get("exception"), prior)
         return found
 
-    def _check(self, own: dict[int, Proposal], excuse: Any, prior: Any) -> tuple[Check, Excuse]:
+    def _check(
+        self, own: dict[int, Proposal], exception: Any, prior: Any
+    ) -> tuple[Check, ExceptionOdds]:
         x, y = np.array([one.check for one in own.values()]), self.met[list(own)]
-        owners = np.array([at for at, one in enumerate(own.values()) for _ in one.excuses])
-        excuses = np.array([each for one in own.values() for each in one.excuses])
+        owners = np.array([at for at, one in enumerate(own.values()) for _ in one.exceptions])
+        exceptions = np.array([each for one in own.values() for each in one.exceptions])
         worth, width = self.worth[list(own)], x.shape[1]
-        start = np.array([*(prior or Check(first=1.0)), *(excuse or Excuse(around=1.0))])
+        start = np.array([*(prior or Check(first=1.0)), *(exception or ExceptionOdds(around=1.0))])
 
         def loss(found: Any) -> float:
-            against = np.bincount(owners, np.logaddexp(0, excuses @ found[width:]), len(y))
+            against = np.bincount(owners, np.logaddexp(0, exceptions @ found[width:]), len(y))
             log = np.minimum(-np.logaddexp(0, -x @ found[:width]) - against, -1e-9)
             misfit = -np.where(y, np.maximum(log, -10), np.log(-np.expm1(log)))
             return float(worth @ misfit + RIDGE * (found - start) @ (found - start) / 2)
 
         free = [not prior or name in ("bias", "opinion") for name in Check._fields]
-        free += [not excuse] * len(Excuse._fields)
-        signs = [SIGNS.get(name, 0) for name in (*Check._fields, *Excuse._fields)]
+        free += [not exception] * len(ExceptionOdds._fields)
+        signs = [SIGNS.get(name, 0) for name in (*Check._fields, *ExceptionOdds._fields)]
         bounds = [
             {1: (0, None), -1: (None, 0), 0: (None, None)}[sign] if is_free else (at, at)
             for is_free, sign, at in zip(free, signs, start, strict=True)
         ]
         found = minimize(loss, start, bounds=bounds).x.round(3).tolist()
-        return Check(*found[:width]), Excuse(*found[width:])
+        return Check(*found[:width]), ExceptionOdds(*found[width:])
 
 
 def measured() -> Proposer:
@@ -195,7 +201,7 @@ def measured() -> Proposer:
     return _with(judging, broad_tail=round(float(broad), 2), common=0.0)
 
 
-def at_chinese(judging: Proposer, samples: Sequence[Sample]) -> Glance:
+def at_chinese(judging: Proposer, samples: Sequence[Sample]) -> FirstLook:
     """From the samples whose rule is in Chinese, judged as if there were no language model."""
     own = [
         replace(one, is_glossed=False)
@@ -204,14 +210,14 @@ def at_chinese(judging: Proposer, samples: Sequence[Sample]) -> Glance:
     ]
     fit = Fit(judging, own)
     fit.worth[fit.met] = BALANCING
-    glance, _ = fit.glance(np.ones(len(own), bool), has_head=False)
-    return Glance(*glance.round(3).tolist())
+    look, _ = fit.look(np.ones(len(own), bool), has_head=False)
+    return FirstLook(*look.round(3).tolist())
 
 
-def at_answer(judging: Proposer) -> Glance:
+def at_answer(judging: Proposer) -> FirstLook:
     fit = Fit(judging, list(data.of_answers()))
-    glance, _ = fit.glance(np.ones(len(fit.samples), bool), has_head=False)
-    return Glance(*glance.round(3).tolist())
+    look, _ = fit.look(np.ones(len(fit.samples), bool), has_head=False)
+    return FirstLook(*look.round(3).tolist())
 
 
 def common(proposals: Sequence[tuple[Sample, Proposal, Proposer]]) -> float:
@@ -252,20 +258,19 @@ def main() -> None:
     samples = [*data.of_acts(), *data.of_meetings(), *data.of_windows(judging)]
     for of, is_mixed in product((data.of_own, data.of_talks), (False, True)):
         samples += of(judging, is_mixed=is_mixed)
-    judging = _with(judging, glance_at_chinese=at_chinese(judging, samples))
-    judging = _with(judging, glance_at_answer=at_answer(judging))
+    judging = _with_looks(judging, chinese=at_chinese(judging, samples))
+    judging = _with_looks(judging, answer=at_answer(judging))
     fit, folds = Fit(judging, samples), folds_of(samples)
     # Each fold is left out in turn, and then none is.
     parts = [folds != fold for fold in range(FOLDS + 1)]
-    glances = [fit.glance(part, has_head=True) for part in parts]
-    first = fit.held_out(folds, glances[:FOLDS])
+    looks = [fit.look(part, has_head=True) for part in parts]
+    first = fit.held_out(folds, looks[:FOLDS])
     taught, judges = fit.taught(first), []
-    for part, (glance, head) in zip(parts, glances, strict=True):
-        headless, _ = fit.glance(part, has_head=False)
-        glance, headless = (Glance(*one.round(3).tolist()) for one in (glance, headless))
-        judge = _with(
-            judging, glance=glance, glance_without_head=headless, **fit.examples(taught, part)
-        )
+    for part, (look, head) in zip(parts, looks, strict=True):
+        headless, _ = fit.look(part, has_head=False)
+        look, headless = (FirstLook(*one.round(3).tolist()) for one in (look, headless))
+        judge = _with_looks(judging, usual=look, without_head=headless)
+        judge = _with(judge, **fit.examples(taught, part))
         judge = replace(judge, head=head.reshape(2, -1).astype(np.float32))
         tails = list(map(judge.usual, judge.claims(data.everyday_rules())))
         cautious = round(float(np.quantile(tails, 1 - BELOW_CAUTIOUS)), 2)
@@ -285,11 +290,15 @@ def main() -> None:
     write(judges[-1].weights, judges[-1].head)
 
 
+def _stated(value: Any) -> Any:
+    """As JSON, without the weights that are zero."""
+    if isinstance(value, dict):
+        return {name: _stated(one) for name, one in value.items()}
+    return {k: v for k, v in value._asdict().items() if v} if isinstance(value, tuple) else value
+
+
 def write(fitted: Weights, head: Any) -> None:
-    written = {
-        name: {k: v for k, v in value._asdict().items() if v} if isinstance(value, tuple) else value
-        for name, value in fitted
-    }
+    written = _stated(dict(fitted))
     written["fitted_on"] = (
         "the ICSI Meeting Corpus with MRDA's labels (Janin et al. 2003; Shriberg et al. 2004; "
         "CC BY 4.0), and model-written talks, by training/fit_watch.py"

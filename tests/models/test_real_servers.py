@@ -104,7 +104,7 @@ def test_a_server_gives_the_watchers_second_opinion_and_then_its_suggestion(mode
     rules = ["Alert when I promise a date.", 'Alert when I say "honestly"']
     with fullcount.watch(".", rules=rules) as watcher:
         events = list(watcher.events(said))
-    replies = [reply for one in only(Decided, events)[0].verdicts for reply in one.replies]
+    replies = [reply for one in only(Decided, events)[0].rulings for reply in one.replies]
     assert [json.loads(reply)["answer"] in ("yes", "no") for reply in replies] == [True]
     # So small a model may write no usable sentence, and that is then said.
     follow_ups = only(Suggestion, events) + [

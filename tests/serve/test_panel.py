@@ -212,7 +212,7 @@ def test_only_the_secret_address_and_its_own_page_get_in(panel):
     assert status(f"{url}listen", stop, Origin=base) == 200
     assert status(f"{url}listen", stop, Origin="http://elsewhere.example") == 403
     assert status(f"{url}export/talk.md", Host="elsewhere.example") == 403
-    for route in ("listen", "rule", "try", "mute", "verdict", "miss", "settings", "audio"):
+    for route in ("listen", "rule", "try", "mute", "alert", "miss", "settings", "audio"):
         assert status(url + route, b'{"rule": 1, "was": 1, "sensitivity": "loud"}') == 400
 
 

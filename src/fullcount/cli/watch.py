@@ -97,7 +97,9 @@ def watch(
             server.run(models, live, outlets, port=port or 0, first=first, on_event=show)
         else:
             watcher = stack.enter_context(
-                Watcher(feature, model, sensitivity, rules, me=me, sealed=sealed)
+                Watcher(
+                    feature, model=model, sensitivity=sensitivity, rules=rules, me=me, sealed=sealed
+                )
             )
             source: Source = _standard_input() if audio == "-" else audio
             events = watcher.events(source, real_time=real_time, rate=rate, device=device)

@@ -62,11 +62,11 @@ def _json_lines(path: Path, encoding: str) -> Iterator[Row]:
 
 
 def _document(path: Path, whole: str) -> Iterator[Row]:
-    from fullcount.files import places
+    from fullcount.files import line_numbers
 
     document = _parsed(path, whole)
     # Only records need their lines, and those are at most a key and an index below the document.
-    lines = {p: n for p, n in places.in_json(whole) if len(p) <= 3 and isinstance(p[-1], int)}
+    lines = {p: n for p, n in line_numbers.in_json(whole) if len(p) <= 3 and isinstance(p[-1], int)}
     return listed(document, path, lines, (0,))
 
 

@@ -40,8 +40,8 @@ class Document:
     data: dict[str, Any]
 
     def error(self, problems: Iterable[tuple[Keys, str]]) -> InputError:
-        placed = sorted((self.line(keys), problem) for keys, problem in problems)
-        return InputError.listing([f"{self.path}:{line}: {problem}" for line, problem in placed])
+        found = sorted((self.line(keys), problem) for keys, problem in problems)
+        return InputError.listing([f"{self.path}:{line}: {problem}" for line, problem in found])
 
     @contextmanager
     def blaming(self, *keys: str) -> Iterator[None]:
@@ -94,7 +94,10 @@ class Document:
 
 
 def read(path: Path) -> Document:
-    source = decode.text(path, limits.SETTINGS)
+    return parse(path, decode.text(path, limits.SETTINGS))
+
+
+def parse(path: Path, source: str) -> Document:
     try:
         strict_json.check_nesting(source)
         return Document(path, source, tomllib.loads(source))

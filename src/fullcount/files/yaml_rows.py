@@ -10,7 +10,7 @@ import yaml
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError
-from fullcount.files import decode, places, rasa
+from fullcount.files import decode, line_numbers, rasa
 from fullcount.files.records import Lines, Row, listed
 
 # YAML 1.1 would read on, no and 07:30 as true, false and 450. Only JSON's spellings count here.
@@ -33,12 +33,14 @@ def documents(path: Path) -> tuple[list[Any], Lines]:
     source, lines = decode.text(path).replace("\u00a0", " "), {}
     try:
         # Depth is checked here, because building the tree is recursive.
-        for place, line in places.in_yaml(source):
+        for place, line in line_numbers.in_yaml(source):
             if len(place) > limits.NESTING.most:
                 raise InputError(f"{path}:{line}: {limits.NESTING.breach()}")
             lines[place] = line
         builder = _Builder(path, _MOST_EXPANSION * (len(source) + 1))
-        return [builder.value(node, 0) for node in yaml.compose_all(source, places.LOADER)], lines
+        return [
+            builder.value(node, 0) for node in yaml.compose_all(source, line_numbers.LOADER)
+        ], lines
     except yaml.YAMLError as error:
         line, problem = 1, " ".join(str(error).split())
         if isinstance(error, yaml.MarkedYAMLError) and error.problem and error.problem_mark:

@@ -199,7 +199,7 @@ def test_a_resolution_a_habit_or_a_pointer_back_is_read_as_its_one_trigger(rule,
     ],
 )
 def test_only_an_act_of_the_speakers_can_be_someone_elses(rule, doers):
-    assert claims.doers(wording.read(rule).triggers[0], "It is $12.") == doers
+    assert claims.of_both_sides(wording.read(rule).triggers[0], "It is $12.") == doers
 
 
 def test_background_before_the_request_is_reported_and_is_no_trigger():

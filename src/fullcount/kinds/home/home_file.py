@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from fullcount.core import limits
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.home import Area, Floor, Home, Snapshot, State, Thing
-from fullcount.files import placed
+from fullcount.files import documents
 from fullcount.files.toml import Keys
 
 FILE = "home.json"
@@ -28,7 +28,7 @@ _Problems = list[tuple[Keys, str]]
 def read(path: Path) -> Snapshot:
     if not path.is_file():
         raise InputError(f"{path}: no such file. To write one, run: fullcount init home DIR")
-    document, problems = placed.read(path, '"floors", "areas" and "entities"'), _Problems()
+    document, problems = documents.read(path, '"floors", "areas" and "entities"'), _Problems()
     snapshot = _snapshot(document.data, problems)
     if problems:
         raise document.error(problems[:_MOST_PLACED])

@@ -29,7 +29,7 @@ class Entails(Protocol):
     def digest(self) -> str: ...
 
 
-class Usual(NamedTuple):
+class TalkReadings(NamedTuple):
     """A `Reading` for each sentence of the talk, as two arrays."""
 
     odds: Floats
@@ -46,15 +46,15 @@ class Background:
 
     def __init__(self, entails: Entails) -> None:
         self._entails = entails
-        self._known: dict[str, Usual] = {}
+        self._known: dict[str, TalkReadings] = {}
         self._asked = PerProcess(set[str])
         self._idle, self._measuring = PerProcess(threading.Event), PerProcess(threading.Lock)
 
-    def of(self, claim: str) -> Usual | None:
+    def of(self, claim: str) -> TalkReadings | None:
         """None until it has been measured."""
         if claim not in self._known:
             with suppress(OSError, SafetensorError):
-                self._known[claim] = Usual(**load_file(self._path(claim)))
+                self._known[claim] = TalkReadings(**load_file(self._path(claim)))
         return self._known.get(claim)
 
     def measure(self, claims: Iterable[str]) -> None:
@@ -88,7 +88,7 @@ class Background:
             readings.append(self._entails(sentence, claim))
         # In half precision at once, so that a first run scores as later ones do.
         parts: list[Any] = [np.array(part, np.float16) for part in zip(*readings, strict=True)]
-        usual = Usual(*parts)
+        usual = TalkReadings(*parts)
         self._known[claim], path = usual, self._path(claim)
         saved = save(usual._asdict())
         cache.keep(path, lambda draft: draft.write_bytes(saved), most_bytes=_MOST_BYTES)

@@ -59,7 +59,7 @@ class Cascade:
         return any(self._has_hope(pair, one) for one in pair.sentences)
 
     def _has_hope(self, pair: Candidate, sentence: str) -> bool:
-        half = self.proposer.glanced(pair._replace(sentences=[sentence]))
+        half = self.proposer.first_look(pair._replace(sentences=[sentence]))
         return self.proposer.score(half) > HOPELESS
 
     def _quote(self, candidate: Candidate) -> str:

@@ -7,7 +7,7 @@ from fullcount.kinds.watch.wording import Trigger
 from fullcount.language import pack
 
 
-class Doers(NamedTuple):
+class ActClaims(NamedTuple):
     """One act, claimed of the speaker in the first person, and of someone else."""
 
     own: str
@@ -28,7 +28,7 @@ def plain(one: Trigger) -> str:
     return language.topic_claim(one.text)
 
 
-def doers(one: Trigger, said: str) -> Doers | None:
+def of_both_sides(one: Trigger, said: str) -> ActClaims | None:
     """None unless it is an act of the speaker's, in a language that has a form for another's."""
     if not one.is_act or (text := _with_amount(one, said)) is None:
         return None
@@ -37,7 +37,7 @@ def doers(one: Trigger, said: str) -> Doers | None:
     others = language.act_claim(text, forms.others_act)
     # A clause with a subject of its own, such as "someone swears", comes out alike in every form.
     is_speakers = others != language.act_claim(text, forms.act)
-    return Doers(f"{text}.", others) if forms.others_act and is_speakers else None
+    return ActClaims(f"{text}.", others) if forms.others_act and is_speakers else None
 
 
 def exception(text: str) -> tuple[str, str]:

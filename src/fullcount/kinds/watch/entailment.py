@@ -12,7 +12,15 @@ from fullcount.kinds.watch import amounts, claims, exact, quotes, strategies, wo
 from fullcount.kinds.watch.background import Background, Entails, tail
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.verifier import Candidate
-from fullcount.kinds.watch.weights import Check, Excuse, Glance, Likeness, Weights, weighed
+from fullcount.kinds.watch.weights import (
+    Check,
+    ExceptionOdds,
+    FirstLook,
+    Likeness,
+    Sort,
+    Weights,
+    weighed,
+)
 from fullcount.kinds.watch.wording import Exemption, Trigger
 
 # No time is spent on what stands under half the lowest bar of any strategy.
@@ -29,10 +37,10 @@ class Proposal(NamedTuple):
     first: float
     # The rest is missing where words or amounts decide, or where no alert is possible.
     trigger: Trigger | None = None
-    glance: Glance | None = None
+    look: FirstLook | None = None
     states: Floats | None = None
     check: Check | None = None
-    excuses: Sequence[Excuse] = ()
+    exceptions: Sequence[ExceptionOdds] = ()
 
     @property
     def is_bilingual(self) -> bool:
@@ -68,7 +76,8 @@ class Proposer:
         if not (talk := self.background.of(claim)):
             return self.weights.cautious_tail
         read = zip(talk.odds.tolist(), talk.states, strict=True)
-        return tail(np.array([self._first(Glance(1.0, odds), states) for odds, states in read]))
+        firsts = [self._first_odds("usual", FirstLook(1.0, odds), states) for odds, states in read]
+        return tail(np.array(firsts))
 
     def commonness(self, check: Check) -> float:
         return max(check.usual - self.weights.cautious_tail, 0.0)
@@ -80,29 +89,28 @@ class Proposer:
         """
         odds = proposal.first
         if proposal.check:
-            sort = self.weights.check(
-                is_bilingual=proposal.is_bilingual, has_opinion=self.has_model
-            )
-            odds = weighed(proposal.check._replace(opinion=opinion), sort)
+            own = self.weights.check(is_bilingual=proposal.is_bilingual, has_opinion=self.has_model)
+            odds = weighed(proposal.check._replace(opinion=opinion), own)
             if not proposal.is_bilingual:
                 odds -= self.weights.common * self.commonness(proposal.check)
-        against = (weighed(one, self.weights.excuse) for one in proposal.excuses)
+        against = (weighed(one, self.weights.exception) for one in proposal.exceptions)
         return _likelihood(odds) * math.prod(_likelihood(-one) for one in against)
 
     def propose(self, candidate: Candidate) -> Proposal:
-        found = self.glanced(candidate)
+        found = self.first_look(candidate)
         return self.checked(found) if self.score(found) > HOPELESS else found
 
-    def glanced(self, candidate: Candidate) -> Proposal:
+    def first_look(self, candidate: Candidate) -> Proposal:
         """For the trigger that does best at a first look."""
         read = wording.read(candidate.rule.text).of_speaker(candidate.is_mine)
-        tried = (self._glanced(one, candidate) for one in read.triggers)
+        tried = (self._look_for(one, candidate) for one in read.triggers)
         return max(tried, key=lambda one: one.first, default=Proposal(candidate, -_CERTAIN))
 
     def checked(self, proposal: Proposal) -> Proposal:
         candidate, trigger = proposal.candidate, proposal.trigger
         exceptions = wording.read(candidate.rule.text).exceptions
-        proposal = proposal._replace(excuses=[self._excuse(one, candidate) for one in exceptions])
+        odds = [self._exception_odds(one, candidate) for one in exceptions]
+        proposal = proposal._replace(exceptions=odds)
         if not trigger or candidate.question:
             return proposal
         english = self._in_english(trigger)
@@ -114,8 +122,8 @@ class Proposer:
         if proposal.is_bilingual and (claim := claims.trigger(trigger, text)):
             check = check._replace(multilingual=self.multilingual(text, claim).odds)
         # The model takes whoever a sentence is about for "the speaker", but seldom for "I".
-        if doers := claims.doers(english, text):
-            own, others = (self.english(text, claim).odds for claim in doers)
+        if both := claims.of_both_sides(english, text):
+            own, others = (self.english(text, claim).odds for claim in both)
             check = check._replace(another=max(others - own, 0.0))
         return proposal._replace(check=check)
 
@@ -137,7 +145,7 @@ class Proposer:
 
         return beside(rule.fires, match.fires), beside(rule.quiet, match.quiet)
 
-    def _glanced(self, trigger: Trigger, candidate: Candidate) -> Proposal:
+    def _look_for(self, trigger: Trigger, candidate: Candidate) -> Proposal:
         text = quotes.simplified(candidate.text)
         if trigger.words:
             is_said = exact.sentence_with(trigger.words, candidate.sentences)
@@ -147,41 +155,40 @@ class Proposer:
         english = self._in_english(trigger)
         claim = claims.trigger(english, text) or own_claim
         odds, states = self.english(text, claim)
-        glance = Glance(1.0, odds, answer=float(bool(candidate.question)))
+        look = FirstLook(1.0, odds, answer=float(bool(candidate.question)))
+        sort: Sort = "answer" if candidate.question else "usual"
         if candidate.sentences[1:]:
             apart = max(self.english(_text([one]), claim).odds for one in candidate.sentences)
             if apart >= odds:
                 # One of them says it alone, and its neighbour is no part of the quote.
                 return Proposal(candidate, -_CERTAIN)
-            glance = glance._replace(pair=1.0, apart=apart)
+            look = look._replace(pair=1.0, apart=apart)
         if quotes.has_chinese(claim):
-            other = self.multilingual(text, claim).odds
-            glance = glance._replace(multilingual=other, lead=candidate.match.lead)
-        found = Proposal(candidate, self._first(glance, states), trigger, glance, states)
+            sort, other = "chinese", self.multilingual(text, claim).odds
+            look = look._replace(multilingual=other, lead=candidate.match.lead)
+        found = Proposal(candidate, self._first_odds(sort, look, states), trigger, look, states)
         fires, quiet = self.likenesses(found)
         leaning = max(weighed(fires, self.weights.fires), 0.0)
         leaning += min(weighed(quiet, self.weights.quiet), 0.0)
         return found._replace(first=found.first + leaning)
 
-    def _first(self, glance: Glance, states: Floats) -> float:
-        if glance.multilingual:
-            return weighed(glance, self.weights.glance_at_chinese)
-        if glance.answer:
-            return weighed(glance, self.weights.glance_at_answer)
+    def _first_odds(self, sort: Sort, look: FirstLook, states: Floats) -> float:
+        if sort != "usual":
+            return weighed(look, self.weights.first_looks[sort])
         if self.head is None:
-            return weighed(glance, self.weights.glance_without_head)
-        return weighed(glance, self.weights.glance) + float((self.head * states).sum())
+            return weighed(look, self.weights.first_looks["without_head"])
+        return weighed(look, self.weights.first_looks["usual"]) + float((self.head * states).sum())
 
-    def _excuse(self, exception: Exemption, candidate: Candidate) -> Excuse:
+    def _exception_odds(self, exception: Exemption, candidate: Candidate) -> ExceptionOdds:
         """An amount decides by itself, and may come in the next sentence."""
         text = quotes.simplified(candidate.text)
         for said in (text, _text([candidate.following])):
             if exception.limit and (found := exception.limit.said(said)):
                 sure = _CERTAIN if all(map(exception.limit.takes, found)) else -_CERTAIN
-                return Excuse(1.0, sure, sure)
+                return ExceptionOdds(1.0, sure, sure)
         topic, act = claims.exception((self.glosses or {}).get(exception.text) or exception.text)
         around = _text([candidate.preceding, text, candidate.following])
-        return Excuse(1.0, self.english(text, topic).odds, self.english(around, act).odds)
+        return ExceptionOdds(1.0, self.english(text, topic).odds, self.english(around, act).odds)
 
     def _in_english(self, trigger: Trigger) -> Trigger:
         gloss = (self.glosses or {}).get(trigger.text)

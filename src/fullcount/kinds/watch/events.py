@@ -55,7 +55,7 @@ class Job:
 class Judged:
     """A rule without a ruling was not routed."""
 
-    verdicts: Sequence[Ruling]
+    rulings: Sequence[Ruling]
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class Decided:
     job: Job
     began: float
     at: float
-    verdicts: Sequence[Ruling]
+    rulings: Sequence[Ruling]
     alerts: Mapping[str, Alert] = field(default_factory=dict)
 
 

@@ -36,13 +36,7 @@ from fullcount.models.encoder.entailment import Entailment
 _RULES = "rules.txt"
 # The code and data that read a rule and rule on a window. An edit to any may change the alerts.
 _JUDGE_FILES = (
-    *(f"kinds/watch/{name}.py" for name in ("claims", "entailment", "judge", "prompt", "quotes")),
-    *(f"kinds/watch/{name}.py" for name in ("routing", "strategies", "wording", "files/rules")),
-    *(
-        f"kinds/watch/{name}.py"
-        for name in ("amounts", "cascade", "exact", "glosses", "opinion", "weights")
-    ),
-    *(f"kinds/watch/{name}" for name in ("background.py", "weights.json", "head.npy")),
+    *(f"kinds/watch/{name}" for name in ("*.py", "files/rules.py", "weights.json", "head.npy")),
     "language/**/talk.txt",
     "language/**/rules.py",
     "language/**/rules.toml",

@@ -100,7 +100,7 @@ class Judge:
         self, said: Sequence[str], rules: Sequence[Rule], strategy: Strategy, verifier: Verifier
     ) -> list[Match]:
         if not strategy.candidates and not verifier.reads_match:
-            return [Match(0, 0, 0.0)] * len(rules)
+            return [Match(0, 0.0)] * len(rules)
         matches = self.router.match(said, rules, is_plain=not verifier.reads_match)
         return [
             match._replace(rank=0) if not said[1:] and verifier.is_broad(rule) else match

@@ -7,26 +7,9 @@ from typing import NamedTuple
 
 from fullcount.core.speech import Cuts, Final, Partial, Silence
 from fullcount.core.text import fold
-from fullcount.kinds.watch import quotes, windows, wording
+from fullcount.kinds.watch import events, quotes, windows, wording
 from fullcount.kinds.watch.alerts import AlertFilter, Pace, suppressed
-from fullcount.kinds.watch.events import (
-    FAILURES,
-    Action,
-    Alert,
-    Closed,
-    Decided,
-    Ended,
-    Event,
-    Job,
-    JudgeBack,
-    Judged,
-    JudgeLost,
-    Muted,
-    NewRules,
-    Notice,
-    Ruling,
-    Suggestion,
-)
+from fullcount.kinds.watch.events import Action, Alert, Decided, Job, Notice, Ruling
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.windows import Window
 
@@ -55,7 +38,7 @@ class Machine:
         self._buffer, self._filter = windows.Buffer(cuts), AlertFilter(pace)
         self._queue: deque[Window] = deque()
         self._busy: _Busy | None = None
-        self._lost: JudgeLost | None = None
+        self._lost: events.JudgeLost | None = None
         # The last window, if the next one is to be judged with it.
         self._earlier: Decided | None = None
         self._last: Window | None = None
@@ -75,7 +58,7 @@ class Machine:
         stale = (window.end + self._pace.stale_s for window in self._queue)
         return min(filter(None, (self._buffer.deadline, *stale)), default=None)
 
-    def receive(self, event: Event, now: float) -> list[Action]:
+    def receive(self, event: events.Event, now: float) -> list[Action]:
         return [
             *self._take(event, now),
             *self._expire(now),
@@ -83,40 +66,40 @@ class Machine:
             *self._finish(now),
         ]
 
-    def _take(self, event: Event, now: float) -> Iterator[Action]:
+    def _take(self, event: events.Event, now: float) -> Iterator[Action]:
         match event:
             case Partial() | Final() | Silence() if not self._has_ended:
                 yield from self._enqueue(self._buffer.hear(event), now)
-            case Ended():
+            case events.Ended():
                 self._has_ended = True
                 yield from self._enqueue(self._buffer.close(), now)
-            case Judged(rulings) if self._busy:
+            case events.Judged(rulings) if self._busy:
                 busy, self._busy = self._busy, None
                 self._took.append(now - busy.began)
                 yield from self._decide(busy, rulings, now)
-            case JudgeLost(reason, for_good):
+            case events.JudgeLost(reason, for_good):
                 self._lost = event
                 then = "it is not started again" if for_good else "starting it again"
                 yield Notice(kind="worker", reason="died", detail=f"{reason}; {then}", at=now)
                 if self._busy:
                     yield _dropped(self._busy.job.window, "worker", now)
                 self._busy = None
-            case JudgeBack():
+            case events.JudgeBack():
                 self._lost = None
                 yield Notice(kind="worker", reason="restarted", detail="the judge is back", at=now)
-            case NewRules(rules) if tuple(rules) != self._rules:
+            case events.NewRules(rules) if tuple(rules) != self._rules:
                 unread = wording.notes(rule for rule in rules if rule not in self._rules)
                 self._rules, self._earlier = tuple(rules), None
                 detail = "; ".join([f"the rules changed; there are now {len(rules)}", *unread])
                 yield Notice(kind="rules", reason="changed", detail=detail, at=now)
-            case Muted(names):
+            case events.Muted(names):
                 self._filter.muted = names
-            case Notice() | Suggestion():
+            case Notice() | events.Suggestion():
                 yield replace(event, at=now)
 
     def _enqueue(self, closed: Sequence[Window], now: float) -> Iterator[Action]:
         for window in closed:
-            yield Closed(window=window, at=now)
+            yield events.Closed(window=window, at=now)
             self._queue.append(window)
             yield from self._dispatch(now)
             if len(self._queue) > self._pace.queue:
@@ -184,13 +167,13 @@ class Machine:
                 reason = "the quote is not in the transcript"
                 by_rule[name] = replace(ruling, decision="invalid", reason=reason)
         decided = Decided(
-            job=job, began=busy.began, at=now, verdicts=tuple(by_rule.values()), alerts=alerts
+            job=job, began=busy.began, at=now, rulings=tuple(by_rule.values()), alerts=alerts
         )
         yield decided
         if job.rules is self._rules and (_deferred(decided) or job.window.pieces[-1].closes):
             self._earlier = decided
-        for ruling in decided.verdicts:
-            if ruling.decision in FAILURES:
+        for ruling in decided.rulings:
+            if ruling.decision in events.FAILURES:
                 detail = f"window {job.window.number} has no ruling on {ruling.rule}"
                 yield Notice(
                     kind="failed", reason=ruling.decision, detail=f"{detail}: {ruling.reason}",
@@ -204,7 +187,7 @@ class Machine:
 
 
 def _deferred(decided: Decided) -> list[str]:
-    return [ruling.rule for ruling in decided.verdicts if ruling.decision == "defer"]
+    return [ruling.rule for ruling in decided.rulings if ruling.decision == "defer"]
 
 
 def _dropped(window: Window, reason: str, now: float) -> Notice:

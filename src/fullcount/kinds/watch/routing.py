@@ -23,17 +23,16 @@ _COMMA, _SHORTEST_CLAUSE = re.compile("[,，]"), 4
 
 
 class Match(NamedTuple):
-    """A rule against some sentences, of which `sentence` is the nearest."""
+    """A rule against some sentences."""
 
-    sentence: int
     # The rule's best place among the rules for any sentence, from 0.
     rank: int
     # How much nearer the text is to this rule than to any other.
     lead: float
     # How much nearer the sentences are together than the nearest is alone.
     gain: float = 0.0
-    # How near the sentence is to the rule's nearest example of either sort. It is squared, so that
-    # one that says much the same counts for far more than one on the same topic.
+    # How near the nearest sentence is to the rule's nearest example of either sort. It is squared,
+    # so that one that says much the same counts for far more than one on the same topic.
     fires: float = 0.0
     quiet: float = 0.0
 
@@ -74,15 +73,14 @@ class Router:
                 row[sentences.index(found)] = 1.0
         near, overall = table[:, :-1], (table[:, :-1].max(axis=1) + table[:, -1]) / 2
         ranks = (near[None] > near[:, None]).sum(axis=1)
-        ranks[near < (_LEAST_PLAIN_SIMILARITY if is_plain else _LEAST_SIMILARITY)] = (
-            limits.RULES.most
-        )
+        least = _LEAST_PLAIN_SIMILARITY if is_plain else _LEAST_SIMILARITY
+        ranks[near < least] = limits.RULES.most
         matches = []
         for index, rule in enumerate(rules):
             best, rival = int(near[index].argmax()), np.delete(overall, index).max(initial=_RIVAL)
             lead, gain = float(overall[index] - rival), float(table[index, -1] - near[index, best])
             examples = (self._nearest(sentences[best], some) for some in (rule.fires, rule.quiet))
-            match = Match(best, int(ranks[index].min()), lead, gain, *examples)
+            match = Match(int(ranks[index].min()), lead, gain, *examples)
             # An amount past the rule's limit may be all that a sentence adds: "It is $900. Buy it."
             is_past = not is_plain and _has_amount_past(rule, joined(sentences))
             matches.append(match._replace(rank=0, gain=1.0) if is_past else match)

@@ -7,7 +7,7 @@ training/fit_watch.py fits the weights.
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -17,9 +17,13 @@ from fullcount.core.encoder import Floats
 FILE = Path(__file__).with_name("weights.json")
 # A weight for each number of the English model's `Reading.states`.
 HEAD_FILE = Path(__file__).with_name("head.npy")
+# Each sort of first look scores on a scale of its own. "without_head" is for another English model,
+# whose states the head cannot read; "chinese" for a claim that no language model has put into
+# English; and "answer" for a short answer. No `Check` follows the last two.
+Sort = Literal["usual", "without_head", "chinese", "answer"]
 
 
-class Glance(NamedTuple):
+class FirstLook(NamedTuple):
     """What one look by the English model shows. It gives the first log-odds."""
 
     bias: float = 0.0
@@ -61,7 +65,7 @@ class Check(NamedTuple):
     opinion: float = 0.0
 
 
-class Excuse(NamedTuple):
+class ExceptionOdds(NamedTuple):
     """An exception's log-odds as the text's topic, and as an act in the sentences around it too."""
 
     bias: float = 0.0
@@ -74,13 +78,7 @@ class Weights(BaseModel, frozen=True):
     # The models that they were fitted with. Another one scores on another scale.
     models: dict[str, str]
     second_opinion: str
-    glance: Glance
-    # For another English model, whose states the head cannot read.
-    glance_without_head: Glance
-    # For a claim that no language model has put into English, and for a short answer. Each scores
-    # on a scale of its own, and no `Check` follows it.
-    glance_at_chinese: Glance
-    glance_at_answer: Glance
+    first_looks: dict[Sort, FirstLook]
     fires: Likeness
     quiet: Likeness
     english: Check
@@ -88,7 +86,7 @@ class Weights(BaseModel, frozen=True):
     # For where the text or the rule has Chinese.
     bilingual: Check
     bilingual_with_opinion: Check
-    excuse: Excuse
+    exception: ExceptionOdds
     # The tail that stands in for a claim's own until that is measured.
     cautious_tail: float
     # Nine everyday rules in ten have a lower one. Past it a rule is for a common act, and loses

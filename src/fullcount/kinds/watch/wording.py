@@ -6,7 +6,7 @@ languages, so the patterns of every pack apply to every rule.
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from fullcount.core.text import words
@@ -61,7 +61,7 @@ class Exemption:
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class RuleParts:
     """Every part of a rule is in one of these. Any one trigger meets the rule."""
 
     triggers: tuple[Trigger, ...]
@@ -84,7 +84,7 @@ class Wording:
     def needs_judge(self) -> bool:
         return bool(self.exceptions) or not all(trigger.words for trigger in self.triggers)
 
-    def of_speaker(self, is_mine: bool) -> "Wording":
+    def of_speaker(self, is_mine: bool) -> "RuleParts":
         """Without the triggers that someone else's words cannot meet."""
         return replace(self, triggers=tuple(t for t in self.triggers if is_mine or not t.is_mine))
 
@@ -94,55 +94,92 @@ class Wording:
 
 
 @functools.lru_cache(maxsize=1024)
-def read(text: str) -> Wording:
+def read(text: str) -> RuleParts:
     """A first part that fits no known pattern is taken whole, as a topic."""
     clean = " ".join(quotes.simplified(text).replace("\u2019", "'").split())
-    first, *rest = list(_parts(clean)) or [clean]
+    first, *rest = [part.strip() for part in _parts(clean) if words(part)] or [clean]
     if _known("forbidding").search(first):
-        return Wording((), (), (clean,))
-    triggers, exceptions, unread = [_trigger(first)], list[str](), list[str]()
-    narrowing, adding = _known("narrowing"), _known("adding")
-    # What a detail or an "also" carries on from.
-    is_excusing = False
-    is_asked = any(
-        _known(name).search(first) for name in ("asking", "prevent", "prevent_doing", "topic")
-    )
+        return RuleParts((), (), (clean,))
+    draft = _Draft(first)
     for part in rest:
-        last = triggers[-1]
-        joint = pack.of_rule(last.text).rules.narrowing_joint
-        added = adding.sub("", part).strip()
-        if narrowing.match(part):
-            condition = joint + narrowing.sub("", part)
-            triggers = [replace(one, text=one.text + condition) for one in triggers]
-        elif excused := _excused(added) or _excused(part):
-            exceptions, is_excusing = [*exceptions, *excused], True
-        elif _known("detailing").match(part) and not is_excusing:
-            triggers[-1] = replace(last, text=f"{last.text}{joint[0]} {part[0].lower()}{part[1:]}")
-        elif _known("asking").search(added) and _known("referring").match(_bare(added)):
-            is_asked = True
-        elif _known("asking").search(added) or (added != part and added and not is_excusing):
-            is_own_request = added == part and _trigger(added).is_act
-            if not is_asked and is_own_request and last.is_act and not _given_words(last):
-                # What came first was background: "I am no doctor. Warn me if I ...".
-                triggers, unread = [], [first, *unread]
-            triggers, is_excusing, is_asked = [*triggers, _trigger(added)], False, True
-        else:
-            unread.append(part)
-    for at, one in enumerate(triggers):
-        # A remark on given words must not turn them into a matter of meaning.
-        bare = replace(one, text=_BRACKETED.sub("", one.text))
-        if _given_words(bare) and not _given_words(one):
-            triggers[at], unread = bare, [*unread, *_BRACKETED.findall(one.text)]
-    # An exception holds for the whole rule, so it cannot stand for what one trigger of two lacks.
-    if len(triggers) == 1:
-        triggers[0], lacked = _without(triggers[0])
-        exceptions += lacked
-    unread += [one.text for one in triggers[_MOST_TRIGGERS:]] + exceptions[_MOST_EXCEPTIONS:]
-    return Wording(
-        tuple(_finished(replace(one, text=one.text or clean)) for one in triggers[:_MOST_TRIGGERS]),
-        tuple(Exemption(one, amounts.limit_in(one)) for one in exceptions[:_MOST_EXCEPTIONS]),
-        tuple(unread),
-    )
+        draft.take(part)
+    return draft.finished(clean)
+
+
+class _Draft:
+    """A rule as far as it has been read."""
+
+    def __init__(self, first: str) -> None:
+        self._first, self._triggers = first, [_trigger(first)]
+        self._exceptions, self._unread = list[str](), list[str]()
+        # Whether the last part was an exception, so that a detail or an "also" belongs to that.
+        self._is_excusing = False
+        openings = ("asking", "prevent", "prevent_doing", "topic")
+        self._is_asked = any(_known(name).search(first) for name in openings)
+
+    def take(self, part: str) -> None:
+        """The first row that fits says what a later part does."""
+        added = _added(part)
+        is_request, is_addition = _known("asking").search(added), added not in (part, "")
+        rows: list[tuple[object, Callable[[str], None]]] = [
+            (_known("narrowing").match(part), self._narrow),
+            (_excused(added) or _excused(part), self._add_exceptions),
+            (_known("detailing").match(part) and not self._is_excusing, self._add_detail),
+            (is_request and _known("referring").match(_bare(added)), self._refer_back),
+            (is_request or (is_addition and not self._is_excusing), self._add_trigger),
+            (True, self._unread.append),
+        ]
+        next(effect for fits, effect in rows if fits)(part)
+
+    def finished(self, whole: str) -> RuleParts:
+        triggers, exceptions = list(map(self._without_remark, self._triggers)), self._exceptions
+        # An exception holds for the whole rule, so cannot stand for what one trigger of two lacks.
+        if len(triggers) == 1:
+            triggers[0], lacked = _without(triggers[0])
+            exceptions += lacked
+        kept, extra = triggers[:_MOST_TRIGGERS], triggers[_MOST_TRIGGERS:]
+        return RuleParts(
+            tuple(_finished(replace(one, text=one.text or whole)) for one in kept),
+            tuple(Exemption(one, amounts.limit_in(one)) for one in exceptions[:_MOST_EXCEPTIONS]),
+            (*self._unread, *(one.text for one in extra), *exceptions[_MOST_EXCEPTIONS:]),
+        )
+
+    @property
+    def _joint(self) -> str:
+        return pack.of_rule(self._triggers[-1].text).rules.narrowing_joint
+
+    def _narrow(self, part: str) -> None:
+        condition = self._joint + _known("narrowing").sub("", part)
+        self._triggers = [replace(one, text=one.text + condition) for one in self._triggers]
+
+    def _add_exceptions(self, part: str) -> None:
+        self._exceptions += _excused(_added(part)) or _excused(part)
+        self._is_excusing = True
+
+    def _add_detail(self, part: str) -> None:
+        last, detail = self._triggers[-1], f"{self._joint[0]} {part[0].lower()}{part[1:]}"
+        self._triggers[-1] = replace(last, text=last.text + detail)
+
+    def _refer_back(self, _: str) -> None:
+        self._is_asked = True
+
+    def _add_trigger(self, part: str) -> None:
+        last, new = self._triggers[-1], _trigger(_added(part))
+        is_own_request = _added(part) == part and new.is_act
+        if not self._is_asked and is_own_request and last.is_act and not _given_words(last):
+            # What came first was only background.
+            self._triggers.clear()
+            self._unread.insert(0, self._first)
+        self._triggers.append(new)
+        self._is_excusing, self._is_asked = False, True
+
+    def _without_remark(self, trigger: Trigger) -> Trigger:
+        """A remark on given words must not turn them into a matter of meaning."""
+        bare = replace(trigger, text=_BRACKETED.sub("", trigger.text))
+        if _given_words(trigger) or not _given_words(bare):
+            return trigger
+        self._unread += _BRACKETED.findall(trigger.text)
+        return bare
 
 
 def need_judge(rules: Iterable[Rule]) -> bool:
@@ -172,28 +209,20 @@ def _parts(text: str) -> Iterator[str]:
     at = 0
     for cut in sorted([*cuts, *_known("breaks").finditer(text)], key=re.Match.start):
         if cut.start() >= at and not any(start < cut.start() < end for start, end in whole):
-            yield from _worded(text[at : cut.start()])
+            yield text[at : cut.start()]
             at = cut.end()
-    yield from _worded(text[at:])
+    yield text[at:]
     for found in bracketed:
         yield from _parts(found[1])
-
-
-def _worded(part: str) -> list[str]:
-    return [part.strip()] if words(part) else []
 
 
 def _is_within_a_name(stop: re.Match[str]) -> bool:
     """The stop of "Dr. Smith" ends nothing, but that of "Acme Inc. Quotes are fine" does."""
     before, after = stop.string[: stop.start() + 1], stop.string[stop.end() :]
     following = _STOP.split(after)[0]
-    return bool(after and _known("abbreviation").search(before)) and not (
-        _known("adding").match(following) or (_excused(following) and _is_one_clause(following))
-    )
-
-
-def _is_one_clause(text: str) -> bool:
-    return not _known("breaks").search(text)
+    is_exception = _excused(following) and not _known("breaks").search(following)
+    is_new_part = is_exception or _known("adding").match(following)
+    return bool(after and _known("abbreviation").search(before) and not is_new_part)
 
 
 def _is_a_part(text: str) -> bool:
@@ -202,6 +231,11 @@ def _is_a_part(text: str) -> bool:
         _known("adding").sub("", text)
     )
     return bool(is_added or _excused(text) or _known("narrowing").match(text))
+
+
+def _added(part: str) -> str:
+    """Without the words that only join it to what came before."""
+    return _known("adding").sub("", part).strip()
 
 
 def _excused(part: str) -> list[str]:

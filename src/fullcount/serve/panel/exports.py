@@ -18,7 +18,7 @@ from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.rules import Rule
 from fullcount.report.markdown import escaped
-from fullcount.serve.panel.talk import Line, Note, Passage, Raised, Talk
+from fullcount.serve.panel.talk import AlertEntry, Line, NoticeEntry, Passage, Talk
 
 FORMAT = 1
 # Long enough that each block of a scenario is a window of its own.
@@ -40,15 +40,15 @@ def as_markdown(subject: Subject) -> str:
         f"- {clock(one.start)} **{escaped(one.rule_text)}** \u201c{escaped(one.quote)}\u201d"
         + (" (marked as wrong)" if one.state == "wrong" else "")
         for one in entries
-        if isinstance(one, Raised)
+        if isinstance(one, AlertEntry)
     ]
     said = [
         f"{clock(one.start)} *{escaped(one.detail)}*\n"
-        if isinstance(one, Note)
+        if isinstance(one, NoticeEntry)
         else f"{clock(one.start)} {escaped(one.text)}"
         + (f" *(should have fired: {escaped(', '.join(one.missed))})*\n" if one.missed else "\n")
         for one in entries
-        if not isinstance(one, Raised)
+        if not isinstance(one, AlertEntry)
     ]
     heading = f"# {escaped(subject.name)}\n\n## Alerts\n"
     return "\n".join([heading, *(alerts or ["None."]), "\n## Transcript\n", *said])
@@ -66,8 +66,8 @@ def as_json(subject: Subject) -> str:
         "rules": rule_files.to_json(subject.rules),
         # Named as Whisper names them, so that the file is also a timed transcript.
         "segments": [{**line, "type": "final"} for line in listed(Line)],
-        "alerts": listed(Raised),
-        "notices": listed(Note),
+        "alerts": listed(AlertEntry),
+        "notices": listed(NoticeEntry),
     })  # fmt: skip
 
 

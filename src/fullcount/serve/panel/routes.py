@@ -29,11 +29,11 @@ from fullcount.serve import web
 from fullcount.serve.panel import exports, inputs
 from fullcount.serve.panel.listener import Listener
 from fullcount.serve.panel.rulebook import Rulebook, reading
-from fullcount.serve.panel.talk import Line, Raised
+from fullcount.serve.panel.talk import AlertEntry, Line
 from fullcount.serve.web import HttpError
 
 Endpoint = Callable[[Request], Awaitable[Any]]
-Kind = TypeVar("Kind", Line, Raised)
+Kind = TypeVar("Kind", Line, AlertEntry)
 
 # How often the meter moves.
 _TICK_S = 0.1
@@ -63,7 +63,7 @@ class _Mute(Struct):
     seconds: Annotated[float, Meta(ge=0, le=86_400)]
 
 
-class _Verdict(Struct):
+class _AlertState(Struct):
     alert: int
     state: Literal["open", "dismissed", "wrong"]
 
@@ -102,7 +102,7 @@ class Routes:
     def routes(self) -> list[Route]:
         posted: dict[str, Endpoint] = {
             "listen": self._listen, "audio": self._audio, "recording": self._recording,
-            "rule": self._rule, "try": self._try, "mute": self._mute, "verdict": self._verdict,
+            "rule": self._rule, "try": self._try, "mute": self._mute, "alert": self._alert,
             "teachable": self._teachable, "miss": self._miss, "settings": self._settings,
         }  # fmt: skip
         got = {"events": self._events, "devices": self._devices, "export/{name}": self._export}
@@ -229,9 +229,9 @@ class Routes:
             raise InputError(f'there is no rule "{asked.rule}"')
         self._listener.rules.mute(asked.rule, asked.seconds)
 
-    async def _verdict(self, request: Request) -> None:
-        asked = await web.body(request, _Verdict)
-        alert = self._entry(asked.alert, Raised)
+    async def _alert(self, request: Request) -> None:
+        asked = await web.body(request, _AlertState)
+        alert = self._entry(asked.alert, AlertEntry)
         if asked.state == "wrong":
             self._book.teach(alert.id, alert.rule, alert.sentences, "quiet")
         elif alert.state == "wrong":

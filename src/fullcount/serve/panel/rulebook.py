@@ -78,7 +78,7 @@ class Rulebook:
         judged, _ = self._models.worker.judge(Job(window=window, rules=rules))
         if isinstance(judged, JudgeLost):
             raise InputError(judged.reason)
-        ruling = next((one for one in judged.verdicts if one.rule == draft.id), None)
+        ruling = next((one for one in judged.rulings if one.rule == draft.id), None)
         if ruling and ruling.decision in FAILURES:
             raise InputError(f"the judge gave no ruling: {ruling.reason}")
         fires = ruling and ruling.decision == "alert" and quotes.locate(ruling.quote, window.pieces)

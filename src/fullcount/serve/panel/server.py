@@ -43,12 +43,12 @@ def run(
     async def served(socket: socket.socket) -> None:
         listener = Listener(models, rules, outlets, on_event)
         stop, closing = asyncio.Event(), asyncio.Event()
-        door = _Door(_app(Routes(listener, closing)))
+        guarded = _SecretPath(_app(Routes(listener, closing)))
         listening.on_stop_signals(stop)
-        serving = asyncio.ensure_future(listening.serve(door, socket, closing, grace_s=1))
+        serving = asyncio.ensure_future(listening.serve(guarded, socket, closing, grace_s=1))
         base = listening.address("http", socket)
-        progress.say(f"The panel is at {base}/{door.secret}/")
-        _open_browser(f"{base}/{door.ticket}/")
+        progress.say(f"The panel is at {base}/{guarded.secret}/")
+        _open_browser(f"{base}/{guarded.ticket}/")
         if first:
             listener.start(first)
         else:
@@ -73,7 +73,7 @@ def _app(routes: Routes) -> ASGIApp:
     return Router([*files, *routes.routes()], redirect_slashes=False)
 
 
-class _Door:
+class _SecretPath:
     """Only this machine's own pages get in, and only under the secret.
 
     The browser is opened at `ticket`, which works once: other users can read its command line.

@@ -31,7 +31,7 @@ class Line(Struct, tag="line"):
     speaker: str | None = None
 
 
-class Raised(Struct, tag="alert"):
+class AlertEntry(Struct, tag="alert"):
     id: int
     start: float
     end: float
@@ -48,7 +48,7 @@ class Raised(Struct, tag="alert"):
     speaker: str | None = None
 
 
-class Note(Struct, tag="note"):
+class NoticeEntry(Struct, tag="note"):
     """A notice. For a suppressed alert, it has the words that were not alerted on."""
 
     id: int
@@ -60,7 +60,7 @@ class Note(Struct, tag="note"):
     quote: str | None = None
 
 
-Entry = Line | Raised | Note
+Entry = Line | AlertEntry | NoticeEntry
 
 
 class Passage(Struct):
@@ -71,7 +71,7 @@ class Passage(Struct):
     met: set[str] | None = None
     # The rules that were in force then.
     judged_by: frozenset[str] = frozenset()
-    alerts: list[Raised] = field(default_factory=list)
+    alerts: list[AlertEntry] = field(default_factory=list)
 
 
 class Talk:
@@ -118,7 +118,7 @@ class Talk:
             case Decided(job=job):
                 self._decided = event
                 self._waiting.pop(job.window.number, None)
-                if not any(ruling.decision in FAILURES for ruling in event.verdicts):
+                if not any(ruling.decision in FAILURES for ruling in event.rulings):
                     passage = self._windows[job.window.number]
                     passage.met = set(event.alerts)
                     passage.judged_by = frozenset(rule.id for rule in job.rules if not rule.off)
@@ -156,7 +156,7 @@ class Talk:
                 self.changed(line)
         sentences = quotes.sentences(whole)
         touched = zip(sentences, _within(whole, sentences, quoted), strict=True)
-        raised = Raised(
+        raised = AlertEntry(
             number, self._time(alert.start), self._time(alert.end), alert.rule, alert.rule_text,
             alert.quote, alert.message, round(alert.score, 3),
             quotes.joined([sentence for sentence, part in touched if part]), now,
@@ -172,7 +172,7 @@ class Talk:
         quote = alert.quote if (alert := alerts.get(notice.rule or "")) else None
         at = self._time(notice.at) if notice.at else self.end
         self._add(
-            Note(
+            NoticeEntry(
                 len(self.entries), at, notice.kind, notice.reason, notice.detail, notice.rule, quote
             )
         )

@@ -3,7 +3,6 @@
 A comment on a line of its own always stays. One at the end of a line goes only with that line.
 """
 
-import tomllib
 from collections.abc import Callable, MutableMapping
 from itertools import takewhile
 from pathlib import Path
@@ -14,7 +13,7 @@ from tomlkit.items import AoT
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError
-from fullcount.files import decode
+from fullcount.files import decode, toml
 from fullcount.files.toml import Document
 from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.rules import Rule
@@ -64,7 +63,7 @@ def take_back(path: Path, edit: Edit) -> bool:
 
 def change_setting(path: Path, key: str, value: str) -> None:
     def edited(source: str) -> str:
-        _document(path, source)
+        toml.parse(path, source)
         settings = tomlkit.parse(source)
         settings[key] = value
         return settings.as_string()
@@ -85,22 +84,15 @@ def _rewrite(path: Path, edited: Callable[[str], str]) -> Edit:
 
 def _rules_in(path: Path, source: str) -> list[Rule]:
     if path.name != _SETTINGS:
-        return [one.rule for one in rule_files.placed(path, source)]
-    document = _document(path, source)
+        return [one.rule for one in rule_files.with_lines(path, source)]
+    document = toml.parse(path, source)
     tables = document.checked(WatchSettings).rules
     return list(rule_files.of_tables(document, tables if isinstance(tables, list) else ()))
 
 
-def _document(path: Path, source: str) -> Document:
-    try:
-        return Document(path, source, tomllib.loads(source))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from error
-
-
 def _in_lines(path: Path, source: str, index: int, now: Rule | None) -> str:
     lines = dict(enumerate(source.removesuffix("\n").split("\n"), 1))
-    found = rule_files.placed(path, source)
+    found = rule_files.with_lines(path, source)
     if index == len(found):
         assert now
         return "\n".join([*lines.values(), f"[{now.id}] {now.text}", *_details(now).values(), ""])
@@ -137,7 +129,7 @@ def _in_tables(path: Path, source: str, index: int, now: Rule | None) -> str:
     settings = tomlkit.parse(source)
     tables: Any = settings["rules"]
     if isinstance(tables, AoT):
-        return _under_headings(_document(path, source), index, now)
+        return _under_headings(toml.parse(path, source), index, now)
     if now is None:
         del tables[index]
     elif index == len(tables):

@@ -39,7 +39,7 @@ class _Line(NamedTuple):
     more: tuple[int, ...] = ()
 
 
-class Placed(NamedTuple):
+class RuleLines(NamedTuple):
     """A rule in a text file, with the numbers of the lines that hold its text and its details."""
 
     rule: Rule
@@ -52,10 +52,10 @@ _Entry = tuple[int, dict[str, Any]]
 
 
 def read(path: Path) -> tuple[Rule, ...]:
-    return tuple(one.rule for one in placed(path, decode.text(path, limits.SETTINGS)))
+    return tuple(one.rule for one in with_lines(path, decode.text(path, limits.SETTINGS)))
 
 
-def placed(path: Path, whole: str) -> list[Placed]:
+def with_lines(path: Path, whole: str) -> list[RuleLines]:
     """A line may start with an id in square brackets. A # starts a comment."""
     if whole.startswith(("{\\rtf", "PK\x03")):
         raise InputError(f"{path}: is a word processor's file; save it as plain text")
@@ -81,7 +81,7 @@ def placed(path: Path, whole: str) -> list[Placed]:
         else:
             entries[owner][1][side].append(example.rstrip())
     return [
-        Placed(rule, (line.number, *line.more), own)
+        RuleLines(rule, (line.number, *line.more), own)
         for rule, line, own in zip(_built(path, entries), lines, details, strict=True)
     ]
 

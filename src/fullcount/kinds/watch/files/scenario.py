@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field, field_validator
 from fullcount.core import limits
 from fullcount.core.errors import other_format, suggest
 from fullcount.core.text import well_formed, words
-from fullcount.files import placed
+from fullcount.files import documents
 from fullcount.files.settings import Name, Some, listed
 from fullcount.files.toml import Document, Keys, Table
 from fullcount.kinds.watch import quotes
@@ -107,7 +107,7 @@ class Scenario:
 
 
 def read(path: Path, own_rules: Sequence[Rule]) -> Scenario:
-    document = placed.read(path, '"rules" and "blocks"')
+    document = documents.read(path, '"rules" and "blocks"')
     if str(document.data.get("format", FORMAT)) != str(FORMAT):
         raise document.error([(["format"], other_format(document.data["format"], FORMAT))])
     if misspelt := list(_misspelt(document.data, _Scenario, [])):

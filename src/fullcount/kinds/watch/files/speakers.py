@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from fullcount.core.speech import Final, Heard
+from fullcount.core.speech import Final, Partial
 
 # Forms that speech never has: "[SPEAKER_00]:", "SPEAKER_00:" and "(speaker 1)" from Whisper's
 # tools, and ">> Name:" or a bare ">>" from broadcast and automatic captions.
@@ -18,7 +18,7 @@ _LIKELY = (re.compile(r"([^:：!?]{1,60})(?::\s+|：)"), re.compile(r"\(([^()]{1
 _MOST_NAME_WORDS = 6
 
 
-def named(heard: Sequence[Heard]) -> Iterator[Heard]:
+def named(heard: Sequence[Partial | Final]) -> Iterator[Partial | Final]:
     """A line with no label goes on with the speaker before it."""
     lines = [one.text for one in heard if isinstance(one, Final) and one.text]
     likely = next(filter(None, (_labels(form, lines) for form in _LIKELY)), {})

@@ -25,6 +25,9 @@ _LISTS = ("segments", "transcription", "chunks")
 _SPEAKERS = ("speaker", "speaker_name", "speaker_label")
 _CLOCK = re.compile(r"(?:(\d+):)?(?:(\d+):)?(\d+(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?)\s*s?")
 
+# A line of a file, which has no silences, after the time at which its text was ready.
+_Line = tuple[float, Partial | Final]
+
 
 class Timed(NamedTuple):
     """Something heard, and when its text was ready."""
@@ -41,39 +44,17 @@ class Transcript(NamedTuple):
 
 def read(path: Path, notes: list[str], me: str | None = None) -> Transcript:
     """One that names its speakers is refused if `me` is not among them."""
-    lines, problems, header = [], [], dict[str, Any]()
-    for row in _rows(path, notes):
-        try:
-            if row.problem or not isinstance(row.value, dict):
-                raise ValueError(row.problem or 'a line must have "text", "start" and "end"')
-            fields = {str(key).strip().lower(): value for key, value in row.value.items()}
-            if fields.get("type") == "header":
-                header = fields
-            else:
-                lines.append(_line(fields))
-        except ValueError as error:
-            problems.append(f"{path}:{row.line}: {error}")
-    if str(header.get("format", FORMAT)) != str(FORMAT):
-        raise InputError(f"{path}: {other_format(header['format'], FORMAT)}")
-    if problems:
-        raise InputError.listing(problems)
-    if all(isinstance(heard, Silence) or not heard.text for _, heard in lines):
+    lines, header = _as_written(path, notes)
+    if not any(heard.text for _, heard in lines):
         notes.append(f"{path}: holds no speech")
-    if path.suffix.lower() not in _SUBTITLES and not header and _is_in_milliseconds(lines):
-        notes.append(f"{path}: its times were read as milliseconds")
-        lines = [
-            Timed(at / 1000, replace(heard, start=heard.start / 1000, end=heard.end / 1000))
-            for at, heard in lines
-            if not isinstance(heard, Silence)
-        ]
-    if not header and not any(_speakers(lines)):
-        labelled = speakers.named([line.heard for line in lines])
-        lines = [Timed(line.at, heard) for line, heard in zip(lines, labelled, strict=True)]
-    if me and not (known := _speakers(lines)):
+    # One with a header is our own, so it is in seconds and has its speakers apart.
+    lines = lines if header else _with_speakers(_in_seconds(path, lines, notes))
+    known = _speakers(lines)
+    if me and not known:
         notes.append(f'{path}: names no speakers, so all of it counts as said by "{me}"')
     elif me and fold(me) not in map(fold, known) and not header:
         raise InputError(f'{path}: nobody who speaks is "{me}"{suggest(me, known)}')
-    return Transcript(sorted(lines, key=lambda line: line.at), header)
+    return Transcript(sorted((Timed(*line) for line in lines), key=lambda line: line.at), header)
 
 
 def with_silences(lines: Sequence[Timed], silence_s: float) -> Iterator[Timed]:
@@ -83,9 +64,8 @@ def with_silences(lines: Sequence[Timed], silence_s: float) -> Iterator[Timed]:
         until = line.heard.end + silence_s
         resumes = start_of(following.heard) if following else math.inf
         if isinstance(line.heard, Final) and resumes >= until:
-            yield Timed(
-                min(max(line.at, until), following.at if following else math.inf), Silence(until)
-            )
+            at = min(max(line.at, until), following.at if following else math.inf)
+            yield Timed(at, Silence(until))
 
 
 def to_json(lines: Iterable[Timed], header: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -103,17 +83,47 @@ def line_to_json(line: Timed) -> dict[str, Any]:
     return row | {key: value for key, value in more.items() if value}
 
 
-def _speakers(lines: Sequence[Timed]) -> list[str]:
-    finals = (line.heard for line in lines if isinstance(line.heard, Final))
+def _as_written(path: Path, notes: list[str]) -> tuple[list[_Line], dict[str, Any]]:
+    lines, problems, header = [], [], dict[str, Any]()
+    for row in _rows(path, notes):
+        try:
+            if row.problem or not isinstance(row.value, dict):
+                raise ValueError(row.problem or 'a line must have "text", "start" and "end"')
+            fields = {str(key).strip().lower(): value for key, value in row.value.items()}
+            if fields.get("type") == "header":
+                header = fields
+            else:
+                lines.append(_line(fields))
+        except ValueError as error:
+            problems.append(f"{path}:{row.line}: {error}")
+    if str(header.get("format", FORMAT)) != str(FORMAT):
+        raise InputError(f"{path}: {other_format(header['format'], FORMAT)}")
+    if problems:
+        raise InputError.listing(problems)
+    return lines, header
+
+
+def _speakers(lines: Sequence[_Line]) -> list[str]:
+    finals = (heard for _, heard in lines if isinstance(heard, Final))
     return list(dict.fromkeys(final.speaker for final in finals if final.speaker))
 
 
-def _is_in_milliseconds(lines: Sequence[Timed]) -> bool:
-    """Whole numbers, with most lines too slow to be in seconds. Whisper's TSV is like that."""
-    said = [heard for _, heard in lines if not isinstance(heard, Silence) and words(heard.text)]
+def _with_speakers(lines: list[_Line]) -> list[_Line]:
+    if _speakers(lines):
+        return lines
+    labelled = speakers.named([heard for _, heard in lines])
+    return [(at, heard) for (at, _), heard in zip(lines, labelled, strict=True)]
+
+
+def _in_seconds(path: Path, lines: list[_Line], notes: list[str]) -> list[_Line]:
+    """Whole numbers that make most lines too slow are milliseconds, as in Whisper's TSV."""
+    said = [heard for _, heard in lines if words(heard.text)]
     too_slow = sum(one.end - one.start > _LONGEST_WORD_S * len(words(one.text)) for one in said)
     is_whole = all(time.is_integer() for one in said for time in (one.start, one.end))
-    return is_whole and too_slow > len(said) / 2
+    if path.suffix.lower() in _SUBTITLES or not is_whole or too_slow <= len(said) / 2:
+        return lines
+    notes.append(f"{path}: its times were read as milliseconds")
+    return [(at / 1000, replace(h, start=h.start / 1000, end=h.end / 1000)) for at, h in lines]
 
 
 def _rows(path: Path, notes: list[str]) -> Iterator[Row]:
@@ -152,7 +162,7 @@ def _times(fields: dict[str, Any]) -> dict[str, Any]:
     return {}
 
 
-def _line(fields: dict[str, Any]) -> Timed:
+def _line(fields: dict[str, Any]) -> _Line:
     fields = fields | _times(fields)
     if missing := [key for key in ("text", "start", "end") if fields.get(key) is None]:
         raise ValueError(f'"{missing[0]}" is missing')
@@ -170,13 +180,10 @@ def _line(fields: dict[str, Any]) -> Timed:
     said = " ".join(well_formed(text).split())
     closes = str(fields.get("closes")).lower() == "true"
     if kind == "partial":
-        return Timed(at, Partial(said, start, end))
-    names = (
-        well_formed(str(fields[key])).strip() for key in _SPEAKERS if fields.get(key) is not None
-    )
-    return Timed(
-        at, Final(said, start, end, closes, clip(next(names, ""), limits.NAME.most) or None)
-    )
+        return at, Partial(said, start, end)
+    named = next((str(fields[key]) for key in _SPEAKERS if fields.get(key) is not None), "")
+    speaker = clip(well_formed(named).strip(), limits.NAME.most)
+    return at, Final(said, start, end, closes, speaker or None)
 
 
 def _seconds(fields: dict[str, Any], key: str) -> float:

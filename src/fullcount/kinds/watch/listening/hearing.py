@@ -21,7 +21,7 @@ from fullcount.models.speech.voice import VoiceDetector
 # Further behind than this, partial text would only delay the final.
 _BEHIND_S = 0.5
 
-Ears = Recogniser | sides.Sides
+AnyRecogniser = Recogniser | sides.Sides
 
 
 def of_file(path: Path, me: str | None) -> tuple[Iterator[Floats], Sequence[str]]:
@@ -52,7 +52,9 @@ class SpeechModel:
         assert model
         self._model = model
 
-    def recogniser(self, rules: Callable[[], Sequence[Rule]], speakers: Sequence[str] = ()) -> Ears:
+    def recogniser(
+        self, rules: Callable[[], Sequence[Rule]], speakers: Sequence[str] = ()
+    ) -> AnyRecogniser:
         """For one stream of audio. The names in the rules of the moment are its hints."""
 
         def transcribe(sound: Floats, is_final: bool) -> str:
@@ -66,7 +68,9 @@ class SpeechModel:
 
 
 def recorded(
-    recogniser: Ears, chunks: Iterable[Floats], timer: Callable[[], float] = time.perf_counter
+    recogniser: AnyRecogniser,
+    chunks: Iterable[Floats],
+    timer: Callable[[], float] = time.perf_counter,
 ) -> Iterator[Timed]:
     """As fast as it goes. Text is stamped with when it would have been ready in a live session.
 
@@ -86,7 +90,7 @@ def recorded(
 
 
 def live(
-    recogniser: Ears, chunks: Iterable[Floats], clock: LiveClock, stale_s: float
+    recogniser: AnyRecogniser, chunks: Iterable[Floats], clock: LiveClock, stale_s: float
 ) -> Iterator[Event]:
     """Once audio has waited so long that any alert would be stale, it skips to the present."""
     lost_from: float | None = None

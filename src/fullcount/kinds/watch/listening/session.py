@@ -24,7 +24,7 @@ from fullcount.kinds.watch.listening.worker import Worker
 from fullcount.kinds.watch.rules import Rule
 
 if TYPE_CHECKING:
-    from fullcount.kinds.watch.listening.hearing import Ears, SpeechModel
+    from fullcount.kinds.watch.listening.hearing import AnyRecogniser, SpeechModel
 
 Item = TypeVar("Item")
 Events = Generator[Started | Timed | Action, None, None]
@@ -42,7 +42,7 @@ class Models:
 
     def recogniser(
         self, rules: Callable[[], Sequence[Rule]] = tuple, speakers: Sequence[str] = ()
-    ) -> "Ears":
+    ) -> "AnyRecogniser":
         from fullcount.kinds.watch.listening import hearing
 
         with self._loading.value:

@@ -32,7 +32,7 @@ class Display:
     def show(self, event: object) -> None:
         if isinstance(event, Decided):
             self._seen["window"] += 1
-            self._seen["ruled"] += sum(one.decision not in FAILURES for one in event.verdicts)
+            self._seen["ruled"] += sum(one.decision not in FAILURES for one in event.rulings)
         elif isinstance(event, Alert):
             self._seen["alert"] += 1
             self._say(json.dumps(event.to_json()) if self._as_json else _alert(event))

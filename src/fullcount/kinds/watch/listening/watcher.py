@@ -28,35 +28,24 @@ Source = str | os.PathLike[str] | BinaryIO | Iterable[bytes] | None
 _LOG = logging.getLogger("fullcount")
 
 
-def watch(
-    folder: str | os.PathLike[str],
-    *,
-    model: str | None = None,
-    sensitivity: str | None = None,
-    rules: Iterable[Rule | str] | None = None,
-    me: str | None = None,
-    sealed: bool = False,
-) -> "Watcher":
-    """The watcher in `folder`. Each argument replaces what the folder says.
-
-    With `sealed`, one that differs from its seal.json is refused, and its rules stay as they are.
-    """
-    return Watcher(Path(folder), model, sensitivity, rules, me=me, sealed=sealed)
-
-
 class Watcher:
     """It listens to one source at a time. `set_rules` and `stop` may be called from anywhere."""
 
     def __init__(
         self,
-        path: Path,
-        model: str | None,
-        sensitivity: str | None,
-        rules: Iterable[Rule | str] | Path | None,
+        folder: str | os.PathLike[str],
         *,
+        model: str | None = None,
+        sensitivity: str | None = None,
+        rules: Iterable[Rule | str] | Path | None = None,
         me: str | None = None,
         sealed: bool = False,
     ) -> None:
+        """Each argument replaces what the folder says.
+
+        With `sealed`, one that differs from its seal.json is refused, and its rules cannot change.
+        """
+        path = Path(folder)
         if sealed and (sensitivity or rules is not None):
             raise InputError("a sealed watcher takes no other sensitivity or rules than its own")
         self._is_sealed, rules = sealed, _sealed_rules(path, model) if sealed else rules
@@ -155,6 +144,10 @@ class Watcher:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+# What a program calls to get one.
+watch = Watcher
 
 
 def prepared(

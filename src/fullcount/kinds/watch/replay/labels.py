@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from fullcount.core.errors import InputError, other_format
 from fullcount.core.fingerprint import fingerprint, short
-from fullcount.files import placed, rows
+from fullcount.files import documents, rows
 from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.replay.records import Block, Window
 from fullcount.kinds.watch.rules import Rule
@@ -73,7 +73,7 @@ def read(path: Path, windows: Sequence[Window], rules: Sequence[Rule]) -> list[L
     found, problems = dict[int, Line](), list[str]()
     hashes = {window.window: text_hash(window.text) for window in windows}
     for row in rows.read(path, lambda _: True, []):
-        label = placed.tidied(row.value) if isinstance(row.value, dict) else {}
+        label = documents.tidied(row.value) if isinstance(row.value, dict) else {}
         if label.get("type") == "header":
             header |= label
             if str(header["format"]) != str(FORMAT):

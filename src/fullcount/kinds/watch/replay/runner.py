@@ -64,6 +64,6 @@ def _decision(decided: Decided, number: int) -> records.Decision:
         began=round(decided.began, 3),
         at=round(decided.at, 3),
         carried=job.carried.text if job.carried else None,
-        rulings=list(decided.verdicts),
+        rulings=list(decided.rulings),
         alerts=[convert(alert.to_json(), records.StoredAlert) for alert in decided.alerts.values()],
     )

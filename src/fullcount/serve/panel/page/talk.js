@@ -68,7 +68,7 @@ function card(alert) {
 }
 
 function decide(alert, state) {
-  const set = (to) => post("verdict", { alert: alert.id, state: to });
+  const set = (to) => post("alert", { alert: alert.id, state: to });
   const done = state === "wrong" ? say("savedQuiet", known.about.file) : alert.state === "wrong" && say("undone");
   act(() => set(state), done, state === "wrong" ? () => set(alert.state) : undefined);
 }

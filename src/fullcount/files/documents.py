@@ -22,7 +22,7 @@ def read(path: Path, holding: str) -> Document:
         written = [rows.json_document(path)]
     if len(written) != 1 or not isinstance(written[0], dict):
         raise InputError(f"{path}:1: must be one object with {holding}")
-    return _Placed(path, source, tidied(written[0]))
+    return _Nested(path, source, tidied(written[0]))
 
 
 def tidied(value: Any) -> Any:
@@ -35,14 +35,16 @@ def _tidy(key: object) -> str:
     return re.sub(r"[\s-]+", "_", str(key).strip().lower())
 
 
-class _Placed(Document):
+class _Nested(Document):
     def line(self, keys: Keys) -> int:
         nearest = (tuple(map(_tidy, keys[:depth])) for depth in range(len(keys), 0, -1))
         return next(filter(None, map(self._lines.get, nearest)), 1)
 
     @cached_property
     def _lines(self) -> dict[tuple[str, ...], int]:
-        from fullcount.files import places
+        from fullcount.files import line_numbers
 
-        find = places.in_yaml if self.path.suffix.lower() in rows.YAML else places.in_json
+        find = (
+            line_numbers.in_yaml if self.path.suffix.lower() in rows.YAML else line_numbers.in_json
+        )
         return {tuple(map(_tidy, place[1:])): line for place, line in find(self.source)}

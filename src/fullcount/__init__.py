@@ -11,36 +11,23 @@ from typing import TYPE_CHECKING, Any
 from fullcount.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from fullcount.core.device import Device
-    from fullcount.core.errors import FullcountError
-    from fullcount.core.outcome import Outcome
-    from fullcount.engine.feature import Feature
-    from fullcount.kinds.evaluating import assert_passes
-    from fullcount.kinds.folder import load
-    from fullcount.kinds.structured.code import structured
-    from fullcount.kinds.watch.events import Alert, Notice
-    from fullcount.kinds.watch.listening.watcher import Watcher, watch
-    from fullcount.kinds.watch.rules import Rule
+    from fullcount.core.device import Device as Device
+    from fullcount.core.errors import FullcountError as FullcountError
+    from fullcount.core.outcome import Outcome as Outcome
+    from fullcount.engine.feature import Feature as Feature
+    from fullcount.kinds.evaluating import assert_passes as assert_passes
+    from fullcount.kinds.folder import load as load
+    from fullcount.kinds.structured.code import structured as structured
+    from fullcount.kinds.watch.events import Alert as Alert
+    from fullcount.kinds.watch.events import Notice as Notice
+    from fullcount.kinds.watch.listening.watcher import Watcher as Watcher
+    from fullcount.kinds.watch.listening.watcher import watch as watch
+    from fullcount.kinds.watch.rules import Rule as Rule
 
 # ONNX Runtime and Hugging Face's clients report to their makers unless these are set before they
 # load. Here they come before any import of ours, or of a library that we use, and children inherit
 # them. ONNX Runtime's own switch comes too late: its import alone stores an id and queues an event.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
-
-__all__ = [
-    "Alert",
-    "Device",
-    "Feature",
-    "FullcountError",
-    "Notice",
-    "Outcome",
-    "Rule",
-    "Watcher",
-    "assert_passes",
-    "load",
-    "structured",
-    "watch",
-]
 
 # Each is imported when first used, so that the command starts quickly.
 _HOMES = {
@@ -57,6 +44,7 @@ _HOMES = {
     "load": "kinds.folder",
     "structured": "kinds.structured.code",
 }
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

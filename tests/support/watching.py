@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from fullcount.core.speech import Cuts, Final, Silence
-from fullcount.kinds.watch.alerts import Pace
 from fullcount.kinds.watch.events import Judged, Notice, Ruling
 from fullcount.kinds.watch.listening.driver import AudioClock, drive, once
 from fullcount.kinds.watch.machine import Machine
 from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.settings import Pace
 from fullcount.models.speech.recogniser import Recogniser
 
 # Each stand-in judge alerts when a rule's last word is said.

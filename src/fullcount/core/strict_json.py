@@ -3,11 +3,11 @@
 import json
 import math
 import re
+from collections import Counter
 from typing import Any
 
 from fullcount.core import limits
 
-_SPACE = " \t\n\r"
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
@@ -25,11 +25,8 @@ def _finite(literal: str) -> float:
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise ValueError(f'the key "{key}" appears twice')
-            seen.add(key)
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f'the key "{key}" appears twice')
     return found
 
 
@@ -53,7 +50,4 @@ def check_nesting(text: str) -> None:
 def loads(text: str) -> Any:
     """Parse all of `text`, or raise ValueError with the cause."""
     check_nesting(text)
-    value, end = DECODER.raw_decode(text, len(text) - len(text.lstrip(_SPACE)))
-    if rest := text[end:].lstrip(_SPACE):
-        raise json.JSONDecodeError("Extra data", text, len(text) - len(rest))
-    return value
+    return DECODER.decode(text)

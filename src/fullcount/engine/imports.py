@@ -53,6 +53,11 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{where}"
 
 
+def explained(error: Exception) -> str:
+    """One of our own errors says it all, and any other is described."""
+    return str(error) if isinstance(error, FullcountError) else describe(error)
+
+
 def _module(place: str, folder: Path) -> ModuleType:
     path = (folder / place).resolve()
     home = path.parent if place.endswith(".py") else folder

@@ -1,4 +1,7 @@
-"""Pick from a log of calls the texts that are worth labelling, and put the best first."""
+"""Pick from a log of calls the texts that are worth labelling, and put the best first.
+
+Logged texts differ from labelled ones where their neighbours are logged texts too.
+"""
 
 import math
 from collections.abc import Callable, Container, Sequence
@@ -7,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fullcount.core import strict_json
 from fullcount.core.encoder import Encoder, Floats
@@ -14,8 +18,8 @@ from fullcount.core.errors import InputError, other_format
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.text import plain
 from fullcount.engine.call_log import FORMAT
-from fullcount.evaluate import drift
-from fullcount.files import decode
+from fullcount.engine.fast.familiar import units
+from fullcount.files import copies, decode
 
 # Of the log's newest texts, and of the labelled ones, this many each are compared.
 MOST_COMPARED = 1500
@@ -24,6 +28,11 @@ MOST_COMPARED = 1500
 _NEW = 0.95
 # Newness is worth as much as doubt at its highest, and next to nothing for a usual text.
 _STEEPNESS = 8
+# With fewer on either side, nothing could be told.
+FEWEST = 20
+_NEIGHBOURS = 15
+# A log has drifted if no more than so many of the shuffles cluster as much as it does.
+_SHUFFLES, _MOST_AS_CLUSTERED = 1000, 10
 
 
 @dataclass
@@ -90,7 +99,7 @@ def against(
     """Those worth labelling beside the `labelled` texts, and whether the log has drifted."""
     older, newest = logged[:-MOST_COMPARED], logged[-MOST_COMPARED:]
     sample = sorted(labelled, key=fingerprint)[:MOST_COMPARED]
-    found = drift.contrast([as_read(one.text) for one in newest], [*map(as_read, sample)], encoder)
+    found = contrast([as_read(one.text) for one in newest], [*map(as_read, sample)], encoder)
     if found is None:
         return by_doubt(logged), False
     for one, newness in zip(newest, found.newness, strict=True):
@@ -126,3 +135,38 @@ def _doubt(call: dict[str, Any]) -> str | None:
     # A command that waits for a yes was understood.
     is_declined = isinstance(output.get("declined"), str | dict) and not output.get("pending")
     return "declined" if is_declined else None
+
+
+@dataclass(frozen=True)
+class Contrast:
+    # For each logged text: its unit vector, and the share of labelled texts that have fewer logged
+    # neighbours than it has. That is spread evenly from 0 to 1 if the two do not differ.
+    vectors: Floats
+    newness: NDArray[Any]
+    has_drifted: bool
+
+
+def contrast(logged: Sequence[str], labelled: Sequence[str], encoder: Encoder) -> Contrast | None:
+    """None if either has too few texts. Copies of a text count as one."""
+    texts = [*logged, *labelled]
+    heads, places = np.unique(copies.families(texts), return_inverse=True)
+    is_logged = heads < len(logged)
+    if min(is_logged.sum(), (~is_logged).sum()) < FEWEST:
+        return None
+    found = encoder.documents(texts)[:, encoder.passage_columns]
+    vectors = units(found - found.mean(axis=0))
+    likeness = vectors[heads] @ vectors[heads].T
+    np.fill_diagonal(likeness, -np.inf)
+    nearest = np.argpartition(-likeness, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+    shares = is_logged[nearest].mean(axis=1)
+    newness = np.searchsorted(np.sort(shares[~is_logged]), shares) / (~is_logged).sum()
+    random, own = np.random.default_rng(0), _clustering(is_logged, nearest)
+    shuffled = (_clustering(random.permutation(is_logged), nearest) for _ in range(_SHUFFLES))
+    has_drifted = sum(one >= own for one in shuffled) <= _MOST_AS_CLUSTERED
+    return Contrast(vectors[: len(logged)], newness[places[: len(logged)]], has_drifted)
+
+
+def _clustering(is_logged: NDArray[Any], nearest: NDArray[Any]) -> float:
+    """Squared, so that a small new sort counts for as much as a slight shift of the whole."""
+    excess = is_logged[nearest[is_logged]].mean(axis=1) - is_logged.mean()
+    return float((np.maximum(excess, 0) ** 2).sum())

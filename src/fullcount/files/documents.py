@@ -11,8 +11,8 @@ from fullcount.files import decode, rows
 from fullcount.files.toml import Document, Keys
 
 
-def read(path: Path, holding: str) -> Document:
-    """Keys are read without their letter case and stray spaces. `holding` words the error."""
+def read(path: Path, holding: str, *, tidies: bool = True) -> Document:
+    """With `tidies`, keys lose their letter case and stray spaces. `holding` words the error."""
     source = decode.text(path, limits.SETTINGS)
     if path.suffix.lower() in rows.YAML:
         from fullcount.files import yaml_rows
@@ -22,7 +22,7 @@ def read(path: Path, holding: str) -> Document:
         written = [rows.json_document(path)]
     if len(written) != 1 or not isinstance(written[0], dict):
         raise InputError(f"{path}:1: must be one object with {holding}")
-    return _Nested(path, source, tidied(written[0]))
+    return _Nested(path, source, tidied(written[0]) if tidies else written[0])
 
 
 def tidied(value: Any) -> Any:

@@ -9,6 +9,7 @@ from fullcount.core.fingerprint import canonical
 from fullcount.core.text import clip, identity
 
 _MOST_NAMED = 5
+_CONFLICT, _DUPLICATE, _USED_ID = "with conflicting labels", "duplicated", "with a used id"
 
 # One text may rightly have different answers where these differ.
 _SETTING = ("home", "area", "states", "earlier")
@@ -27,7 +28,7 @@ class Repeats:
         self._first: dict[int, int] = {}
         self._lines, self._answers = array("q"), array("q")
         self._ids: set[int] = set()
-        self._counts = {"conflict": 0, "duplicate": 0, "id": 0}
+        self._counts = dict.fromkeys((_CONFLICT, _DUPLICATE, _USED_ID), 0)
         self._named: list[str] = []
 
     def add(self, case: Case) -> str:
@@ -41,22 +42,17 @@ class Repeats:
         if (first := self._first.setdefault(key, at)) < at:
             quoted, line = f'"{clip(case.text, 50)}"', self._lines[first]
             if self._answers[first] == answer:
-                self._name("duplicate", case, f"{quoted} is a duplicate of line {line}")
+                self._name(_DUPLICATE, case, f"{quoted} is a duplicate of line {line}")
             else:
-                self._name("conflict", case, f"{quoted} has a conflicting label on line {line}")
+                self._name(_CONFLICT, case, f"{quoted} has a conflicting label on line {line}")
         if (own := hash(case.id)) in self._ids:
-            self._name("id", case, f'the id "{clip(case.id, 50)}" is used twice')
+            self._name(_USED_ID, case, f'the id "{clip(case.id, 50)}" is used twice')
         self._ids.add(own)
         return text
 
     def notes(self, noun: str) -> list[str]:
-        words = {
-            "conflict": "with conflicting labels",
-            "duplicate": "duplicated",
-            "id": "with a used id",
-        }
         more = [
-            f"{count - _MOST_NAMED:,} more {noun}s {words[kind]}"
+            f"{count - _MOST_NAMED:,} more {noun}s {kind}"
             for kind, count in self._counts.items()
             if count > _MOST_NAMED
         ]

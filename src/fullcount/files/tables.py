@@ -48,9 +48,8 @@ def _header(records: Iterator[Record | Row], is_header: IsHeader) -> tuple[list[
         cells = [record.problem or ""] if isinstance(record, Row) else record[1]
         if is_header(cells):
             return [cell.strip() for cell in cells], above
-        if (text := ", ".join(cell for cell in cells if cell.strip())) and not text.startswith(
-            "sep="
-        ):
+        text = ", ".join(cell for cell in cells if cell.strip())
+        if text and not text.startswith("sep="):
             above.append(text)
     return [], above
 

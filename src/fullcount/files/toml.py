@@ -60,7 +60,7 @@ class Document:
                 starts = [found.start() for found in re.finditer(heading, self.source)]
                 at = starts[key] if key < len(starts) else at
             name = re.escape(str(key))
-            pattern = rf"""(?m)^[^#\n]*?(?<![\w-])["']?{name}(?=["']?\s*[=:.\]])"""
+            pattern = rf"""(?m)^[^#\n]*?(?<![\w-])["']?{name}(?=["']?\s*[=.\]])"""
             if isinstance(key, str) and (found := re.compile(pattern).search(self.source, at)):
                 at = self.source.rfind("\n", 0, found.end()) + 1
         return self.source.count("\n", 0, at) + 1
@@ -85,12 +85,20 @@ class Document:
         """The location without the names that pydantic gives to the members of a union."""
         keys, value = [], self.data
         for key in location:
-            if isinstance(value, dict | list) and key in (
-                value if isinstance(value, dict) else range(len(value))
-            ):
+            inside = range(len(value)) if isinstance(value, list) else value
+            if isinstance(value, dict | list) and key in inside:
                 keys.append(key)
                 value = value[key]
         return (*keys, location[-1]) if found["type"] == "missing" else tuple(keys)
+
+
+def checked(model: type[Settings], given: Any, under: str = "") -> Settings:
+    """For settings that are given in code, and so have no lines."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        found = [f"{under}{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+        raise InputError.listing(found) from None
 
 
 def read(path: Path) -> Document:

@@ -8,7 +8,7 @@ from fullcount.core.errors import InputError
 from fullcount.core.text import plain
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.fast.store import FitStore
-from fullcount.evaluate import audit, drift, harvest
+from fullcount.evaluate import audit, harvest
 from fullcount.files import cases
 from fullcount.kinds import kind
 from fullcount.kinds.by_cases import CaseEvaluation
@@ -33,7 +33,7 @@ def harvested(
         return harvest.by_doubt(logged), False
     # The last is the quickest of a preset's, and is enough to tell sorts of text apart.
     encoder = FitStore(declared.encoders[-1:], declared.folder).encoder()
-    texts = [case.text for case in (judged_on if len(judged_on) >= drift.FEWEST else labelled)]
+    texts = [case.text for case in (judged_on if len(judged_on) >= harvest.FEWEST else labelled)]
     return harvest.against(logged, texts, as_read, encoder)
 
 

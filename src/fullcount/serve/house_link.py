@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from fullcount.core.errors import FullcountError, InputError
+from fullcount.core.errors import InputError
 from fullcount.core.text import visible
-from fullcount.engine.imports import describe
+from fullcount.engine.imports import explained
 from fullcount.models import home_assistant, house_contents, progress
 from fullcount.models.home_assistant import Address, Connection, House
 
@@ -25,11 +25,8 @@ _IDLE_S = 0.5
 
 class HouseLink:
     def __init__(self, url: str, set_home: Callable[[Mapping[str, Any]], None]) -> None:
-        self._address, self._token, self._set_home = (
-            Address.of(url),
-            home_assistant.token(),
-            set_home,
-        )
+        self._address, self._token = Address.of(url), home_assistant.token()
+        self._set_home = set_home
         # The last that was known, even while the link is down.
         self.house: House | None = None
         # One of STATES, and what to tell a person unless it is "up".
@@ -83,7 +80,7 @@ class HouseLink:
                     when = f"trying again in {pause / 60:.0f} minutes"
                     self._become(state, f"{error}; {when}. For a new token, restart the server")
                 else:
-                    self._become(state, f"{_said(error)}; trying again until it answers")
+                    self._become(state, f"{explained(error)}; trying again until it answers")
                 self.tried.set()
                 stopping.wait(pause)
 
@@ -105,7 +102,9 @@ class HouseLink:
         except Exception as error:
             kept = [one for one in self._served.get("entities", ()) if one["id"] in house.entities]
             self._serve_without_states({**self._served, "entities": kept})
-            self._become("unreadable", f"the house cannot be served as it is now: {_said(error)}")
+            self._become(
+                "unreadable", f"the house cannot be served as it is now: {explained(error)}"
+            )
         else:
             self._served = home
             self._become("up", None)
@@ -142,13 +141,8 @@ class HouseLink:
                 self._serve(self.house)
 
 
-def _said(error: Exception) -> str:
-    return str(error) if isinstance(error, FullcountError) else describe(error)
-
-
 def _without_states(home: Mapping[str, Any]) -> dict[str, Any]:
     """What a thing is and can do stays, and above all which doors a group holds."""
-
     changing = home_assistant.CHANGING | house_contents.ATTRIBUTES
 
     def lasting(entity: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from fullcount.core import limits
 from fullcount.core.context import Context
 from fullcount.core.errors import BusyError
 from fullcount.core.version import __version__
-from fullcount.serve import messages, openapi, page, web
+from fullcount.serve import messages, web
 from fullcount.serve.house_link import HouseLink
 from fullcount.serve.page_routes import PageRoutes
 from fullcount.serve.service import ClientLeftError, LoadingError, Service
@@ -50,17 +50,15 @@ class Routes:
         ]
         routes = [Route(path, self._guarded(run), methods=[how]) for how, path, run in guarded]
         # These hold nothing of the feature. The page asks its user for the token.
-        routes += [Route("/health", self._health), web.page_file("/", page.__name__, "page.html")]
-        routes += [web.page_file(f"/{name}", page.__name__, name) for name in page.FILES]
+        routes += [Route("/health", self._health), *web.page_files("page")]
         app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
         app.router.redirect_slashes = False
         return app
 
     async def _call(self, request: Request) -> Response:
         asked = await web.body(request, messages.CallRequest)
-        return web.answer(
-            (await self._called(request, asked.text, asked.context())).outcome.to_json()
-        )
+        call = await self._called(request, asked.text, asked.context())
+        return web.answer(call.outcome.to_json())
 
     async def _parse(self, request: Request) -> Response:
         asked = await web.body(request, messages.ParseRequest)
@@ -85,9 +83,8 @@ class Routes:
             for one in version.presenter.taken(asked.text, Context(), outcome)
             if one.value is not None
         ]
-        return web.answer(
-            messages.ParseReply(asked.text, intent, [intent], entities, outcome.params)
-        )
+        reply = messages.ParseReply(asked.text, intent, [intent], entities, outcome.params)
+        return web.answer(reply)
 
     async def _health(self, _: Request) -> Response:
         """A link that is down is told, but is no reason to restart: most commands still work."""
@@ -101,12 +98,13 @@ class Routes:
         return Response(self._service.telemetry.metrics(), media_type="text/plain; version=0.0.4")
 
     async def _openapi(self, _: Request) -> Response:
-        return web.answer(openapi.description(has_token=bool(self._token)))
+        return web.answer(messages.description(has_token=bool(self._token)))
 
     async def _called(self, request: Request, text: str, context: Context) -> PastCall:
         if len(text) > limits.TEXT.most:
             raise HttpError(413, "too_large", f"the text: {limits.TEXT.breach(len(text))}")
-        return await self._service.call(text, context, web.client_left(request))
+        # Once the body has been read, all that is left to receive is the client's leaving.
+        return await self._service.call(text, context, request.receive)
 
     def _guarded(self, endpoint: Endpoint) -> Endpoint:
         async def checked(request: Request) -> Response:
@@ -142,9 +140,8 @@ class Routes:
 def _as_refusal(error: Exception) -> HttpError:
     match error:
         case BusyError():
-            return HttpError(
-                503, "loading" if isinstance(error, LoadingError) else "busy", str(error), _RETRY
-            )
+            cause = "loading" if isinstance(error, LoadingError) else "busy"
+            return HttpError(503, cause, str(error), _RETRY)
         case ClientLeftError():
             return HttpError(_CLIENT_LEFT, "client_left", str(error))
     return web.as_refusal(error)

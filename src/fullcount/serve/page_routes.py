@@ -175,7 +175,5 @@ class PageRoutes:
 def _is_about(one: Correction, call: PastCall) -> bool:
     last = [turn.text for turn in call.before[-1:]]
     is_there = one.area in (None, call.context.area) and [*one.earlier[-1:]] in ([], last)
-    return is_there and (identity(one.text), one.lang) == (
-        identity(call.text),
-        call.context.language,
-    )
+    is_same_text = identity(one.text) == identity(call.text)
+    return is_there and is_same_text and one.lang == call.context.language

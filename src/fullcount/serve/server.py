@@ -4,12 +4,14 @@ import asyncio
 import ipaddress
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
 from fullcount.core.errors import InputError
 from fullcount.core.text import visible
+from fullcount.core.threads import in_background
 from fullcount.engine.call_log import CallLog
 from fullcount.files import rows
 from fullcount.kinds import kind
@@ -80,22 +82,15 @@ async def _serve(
     voice = None if settings.wyoming is None else listening.bound(settings.host, settings.wyoming)
     listening.on_stop_signals(stop)
 
-    def in_background(work: Callable[[], None]) -> None:
-        """A daemon, so that stopping never waits for a download. Its failure stops the server."""
-
-        def guarded() -> None:
-            try:
-                work()
-            except BaseException as error:
-                errors.append(error)
-                loop.call_soon_threadsafe(stop.set)
-
-        threading.Thread(target=guarded, daemon=True).start()
+    def stop_on_error(work: Future[None]) -> None:
+        if error := work.exception():
+            errors.append(error)
+            loop.call_soon_threadsafe(stop.set)
 
     def load() -> None:
         if link:
             saved = rows.json_document(versions.declared.folder / _HOME_FILE)
-            in_background(lambda: link.follow(stopping, saved))
+            in_background(lambda: link.follow(stopping, saved)).add_done_callback(stop_on_error)
             link.tried.wait()
             if link.refusal:
                 raise link.refusal
@@ -103,19 +98,16 @@ async def _serve(
         if versions.declared.fallback_agent and voice:
             agent.passer.check(versions.declared.fallback_agent)
         progress.say("Ready.")
-        versions.follow_edits(
-            stopping, lambda result: service.telemetry.reloads.labels(result).inc()
-        )
+        versions.follow_edits(stopping, lambda how: service.telemetry.reloads.labels(how).inc())
 
-    progress.say(
-        visible(f"Serving {versions.declared.name} at {listening.address('http', listener)}")
-    )
+    address = listening.address("http", listener)
+    progress.say(visible(f"Serving {versions.declared.name} at {address}"))
     grace_s = versions.declared.timeout_s + OVERRUN_S + 1
     servers = [listening.serve(routes.app(), listener, stop, grace_s)]
     if voice:
         progress.say(f"Wyoming at {listening.address('tcp', voice)}")
         servers.append(agent.serve(voice, stop))
-    in_background(load)
+    in_background(load).add_done_callback(stop_on_error)
     try:
         await asyncio.gather(*servers)
     finally:

@@ -5,15 +5,9 @@ import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from prometheus_client import (
-    CollectorRegistry,
-    Counter,
-    Gauge,
-    Histogram,
-    ProcessCollector,
-    generate_latest,
-)
+import prometheus_client as prometheus
 
 from fullcount.core import limits
 from fullcount.core.context import Context
@@ -53,31 +47,20 @@ class Telemetry:
     """No text is in a metric. Texts are kept for `recent` alone, and never written anywhere."""
 
     def __init__(self, waiting: Callable[[], int], in_progress: Callable[[], int]) -> None:
-        self._registry = own = CollectorRegistry()
-        ProcessCollector(registry=own)
-        labels = ["stage", "status", "intent"]
-        self._calls = Counter("fullcount_calls", "Calls made.", labels, registry=own)
-        self._seconds = Histogram(
-            "fullcount_call_seconds",
-            "From arrival to answer.",
-            ["stage"],
-            buckets=_BUCKETS_S,
-            registry=own,
+        self._registry = own = prometheus.CollectorRegistry()
+        prometheus.ProcessCollector(registry=own)
+        counter = partial(prometheus.Counter, namespace="fullcount", registry=own)
+        self._gauge = gauge = partial(prometheus.Gauge, namespace="fullcount", registry=own)
+        self._calls = counter("calls", "Calls made.", ["stage", "status", "intent"])
+        timer = partial(prometheus.Histogram, namespace="fullcount", registry=own)
+        self._seconds = timer(
+            "call_seconds", "From arrival to answer.", ["stage"], buckets=_BUCKETS_S
         )
-        self._refusals = Counter(
-            "fullcount_refusals", "Actions declined.", ["reason"], registry=own
-        )
-        self.rejected = Counter(
-            "fullcount_rejected", "Requests turned away.", ["cause"], registry=own
-        )
-        self.reloads = Counter(
-            "fullcount_reloads", "Edits to the folder.", ["result"], registry=own
-        )
-        queue = Gauge(
-            "fullcount_queue_length", "Calls waiting for the language model.", registry=own
-        )
-        queue.set_function(waiting)
-        Gauge("fullcount_calls_in_progress", "Calls begun.", registry=own).set_function(in_progress)
+        self._refusals = counter("refusals", "Actions declined.", ["reason"])
+        self.rejected = counter("rejected", "Requests turned away.", ["cause"])
+        self.reloads = counter("reloads", "Edits to the folder.", ["result"])
+        gauge("queue_length", "Calls waiting for the language model.").set_function(waiting)
+        gauge("calls_in_progress", "Calls begun.").set_function(in_progress)
         self._conversations = OrderedDict[str, PastCall]()
         self._numbers = itertools.count(1)
         # Apart, so that a flood of good calls does not push out the few that went wrong.
@@ -106,7 +89,7 @@ class Telemetry:
 
     def show_link(self, states: Sequence[str], now: Callable[[], str]) -> None:
         about = "1 for the state of the link to Home Assistant."
-        link = Gauge("fullcount_home_assistant", about, ["state"], registry=self._registry)
+        link = self._gauge("home_assistant", about, ["state"])
         for state in states:
             link.labels(state).set_function(lambda state=state: now() == state)  # type: ignore[misc]
 
@@ -115,4 +98,4 @@ class Telemetry:
         return [*reversed(list(self._recent[True])), *reversed(list(self._recent[False]))]
 
     def metrics(self) -> bytes:
-        return generate_latest(self._registry)
+        return prometheus.generate_latest(self._registry)

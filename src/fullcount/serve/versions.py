@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fullcount.core.errors import FullcountError, InputError, ModelError
+from fullcount.core.errors import InputError, ModelError
 from fullcount.core.text import visible
 from fullcount.engine import imports, seal
 from fullcount.engine.declaration import Declaration, opened
@@ -117,13 +117,9 @@ class Versions:
         try:
             self._go_live(self._declare(self.declared))
         except Exception as error:
-            self.problem = (
-                str(error) if isinstance(error, FullcountError) else imports.describe(error)
-            )
-            for line in (
-                "the edit is not served; the feature stays as it was",
-                *self.problem.split("\n"),
-            ):
+            self.problem = imports.explained(error)
+            said = f"the edit is not served; the feature stays as it was\n{self.problem}"
+            for line in said.split("\n"):
                 progress.say(f"error: {visible(line)}")
             return False
         progress.say("The edited feature is being served.")

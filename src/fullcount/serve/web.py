@@ -4,8 +4,8 @@ import asyncio
 import ipaddress
 import secrets
 import traceback
-from collections.abc import Awaitable, Callable, Mapping
-from importlib.resources import files
+from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -22,7 +22,7 @@ from fullcount.models import progress
 Body = TypeVar("Body")
 
 _BODY_S = 10
-_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _PAGE_HEADERS = {
     **HEADERS,
@@ -43,9 +43,8 @@ class HttpError(Exception):
         self.status, self.cause, self.headers = status, cause, headers or {}
 
     def response(self) -> Response:
-        return answer(
-            {"error": {"cause": self.cause, "message": str(self)}}, self.status, self.headers
-        )
+        error = {"cause": self.cause, "message": str(self)}
+        return answer({"error": error}, self.status, self.headers)
 
 
 def as_refusal(error: Exception) -> HttpError:
@@ -66,13 +65,15 @@ def answer(value: Any, status: int = 200, headers: Mapping[str, str] | None = No
     return Response(encode(value), status, {**HEADERS, **(headers or {})}, "application/json")
 
 
-def page_file(path: str, package: str, name: str) -> Route:
-    content = files(package).joinpath(name).read_bytes()
+def page_files(*folders: str) -> list[Route]:
+    """The files of these folders in this package. The root is the first one's HTML."""
 
-    async def send(_: Request) -> Response:
-        return Response(content, 200, _PAGE_HEADERS, _TYPES[name.rpartition(".")[2]])
+    def route(file: Path) -> Route:
+        page = Response(file.read_bytes(), 200, _PAGE_HEADERS, _TYPES[file.suffix])
+        return Route("/" if file.suffix == ".html" else f"/{file.name}", page, methods=["GET"])
 
-    return Route(path, send)
+    found = (file for name in folders for file in Path(__file__).parent.joinpath(name).iterdir())
+    return [route(file) for file in found if file.suffix in _TYPES]
 
 
 def is_loopback(host: str) -> bool:
@@ -117,26 +118,23 @@ async def body(request: Request, shape: type[Body]) -> Body:
 
 
 async def raw_body(request: Request) -> bytes:
-    if int(request.headers.get("content-length", 0)) > limits.BODY.most:
-        raise _too_large()
-    data = bytearray()
     try:
         async with asyncio.timeout(_BODY_S):
-            async for chunk in request.stream():
-                data += chunk
-                if len(data) > limits.BODY.most:
-                    raise _too_large()
+            return b"".join([piece async for piece in pieces(request, limits.BODY)])
     except (TimeoutError, ClientDisconnect):
         raise HttpError(408, "timeout", f"the body did not come within {_BODY_S} s") from None
-    return bytes(data)
 
 
-def _too_large() -> HttpError:
-    return HttpError(
-        413, "too_large", f"the body is {limits.BODY.breach()}", {"Connection": "close"}
-    )
+async def pieces(request: Request, limit: limits.Limit) -> AsyncIterator[bytes]:
+    """The body as it comes. One that says it is past the limit is refused before any is read."""
 
+    def check(size: int) -> None:
+        if size > limit.most:
+            said = f"the body is {limit.breach()}"
+            raise HttpError(413, "too_large", said, {"Connection": "close"})
 
-def client_left(request: Request) -> Callable[[], Awaitable[object]]:
-    """Once the body has been read, all that is left to receive is the client's leaving."""
-    return request.receive
+    check(int(request.headers.get("content-length", 0)))
+    size = 0
+    async for piece in request.stream():
+        check(size := size + len(piece))
+        yield piece

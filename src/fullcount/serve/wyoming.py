@@ -56,12 +56,8 @@ class Agent:
     ) -> None:
         """`presenter` describes the feature while it loads. With nothing `allowed`, Home
         Assistant's own addresses are, and so is this machine."""
-        self._service, self._presenter, self._link, self._allowed = (
-            service,
-            presenter,
-            link,
-            allowed,
-        )
+        self._service, self._presenter = service, presenter
+        self._link, self._allowed = link, allowed
         self._connections: set[asyncio.Task[Any]] = set()
         self._answering: set[asyncio.Task[Any]] = set()
         self._is_stopping, self._hinted = False, set[str]()
@@ -210,9 +206,7 @@ def events(spoken: Spoken) -> list[Event]:
         ).event()
         for at, (name, slots) in enumerate(spoken.calls)
     ]
-    return (
-        intents if len(intents) == 1 else [IntentsStart().event(), *intents, IntentsStop().event()]
-    )
+    return [IntentsStart().event(), *intents, IntentsStop().event()] if intents[1:] else intents
 
 
 class _Bounded:

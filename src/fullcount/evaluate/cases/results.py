@@ -1,13 +1,15 @@
 """A scored run of labelled cases as the Report that every view reads."""
 
 import itertools
+import json
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from fullcount.core.errors import InputError
 from fullcount.core.numbers import counted, percent
-from fullcount.core.text import clip
-from fullcount.evaluate.cases import evidence, facts, ranking, recordings
+from fullcount.core.text import clip, well_formed
+from fullcount.evaluate.cases import evidence, ranking, tally
 from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.plan import UNIT
 from fullcount.evaluate.cases.ranking import Ranking
@@ -17,6 +19,7 @@ from fullcount.evaluate.cases.tally import CHANGED, ERROR, FALLBACK, UNRUN, WRON
 from fullcount.evaluate.metrics import Metric
 from fullcount.evaluate.report import Page, Report, Result, Row, Table
 from fullcount.evaluate.stats import Rate
+from fullcount.models.names import LIVE_ENGINES
 
 # The keys of a case in `--out` that the CSV has too.
 _COLUMNS = (
@@ -53,7 +56,7 @@ def report(run: ScoredRun, page: Page) -> Report:
         details={"recommended": ranked and ranked.recommended},
         can_resume=is_left and not options.rescored_from,
         page=page,
-        recordings=partial(recordings.chunks, run),
+        recordings=partial(_recordings, run),
     )
 
 
@@ -106,7 +109,7 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
         weaknesses=weaknesses,
         has_figures=scored.unrun < scored.total,
         breakdown=_breakdown(scored),
-        facts=list(facts.of(run, scored)),
+        facts=list(evidence.facts(run, scored)),
         evidence=evidence.of(run, scored),
         score=f"accuracy={_fraction(accuracy.value)} correct={accuracy.hits}/{accuracy.total} "
         f"fallbacks={scored.fallbacks.hits} errors={scored.errors} verdict={scored.verdict.word}"
@@ -244,3 +247,29 @@ def _leading(scored: ScoredPass) -> dict[int, str]:
 
 def _rate(rate: Rate) -> dict[str, Any]:
     return {"total": rate.total, "correct": rate.hits, "accuracy": rate.value}
+
+
+def _recordings(run: ScoredRun) -> Iterator[str]:
+    """The headline model's replies for `replay:FILE`, one a line. A repeat keeps its first."""
+    name, start = run.headline.planned.model, run.headline.tally.start
+    if start is None or start.info.engine not in LIVE_ENGINES:
+        raise InputError(f"{run.run.name} ran no live model, so there is nothing to record")
+    model = {key: getattr(start.info, key) for key in ("digest", "parameters", "quantisation")}
+    top = {"format": start.keys_format, "model": {"name": name, **model}, "compact": start.compact}
+    yield json.dumps(top, indent=1).removesuffix("\n}") + ',\n "requests": ['
+    ids, seen = [case.id for _, case in run.run.cases(StoredCase)], set[str]()
+    for _, call in tally.events(run.run, Call):
+        if not isinstance(call, Call) or run.header.passes[call.number].model != name:
+            continue
+        for exchange in (one for one in call.exchanges if one.key not in seen):
+            reply, chance = exchange.reply, exchange.reply.probability
+            entry = {
+                "case": ids[call.case],
+                "text": exchange.messages[-1]["content"],
+                "reply": {"text": reply.text, "finished": reply.finished}
+                | ({} if chance is None else {"probability": chance}),
+                "key": exchange.key,
+            }
+            yield (",\n  " if seen else "\n  ") + well_formed(json.dumps(entry, ensure_ascii=False))
+            seen.add(exchange.key)
+    yield "\n ]\n}\n"

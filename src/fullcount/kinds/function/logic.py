@@ -7,18 +7,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from pydantic import ValidationError
-
 from fullcount.core.context import Context
 from fullcount.core.equality import comparison
 from fullcount.core.errors import InputError, RecordingError
-from fullcount.core.outcome import Outcome
+from fullcount.core.outcome import Cause, Outcome
 from fullcount.core.spec import Spec
 from fullcount.engine import imports
 from fullcount.engine.loop import Logic, Mode, Steps
 from fullcount.engine.sources import source_fingerprint
 from fullcount.engine.tools import finished
 from fullcount.files.settings import GateTable
+from fullcount.files.toml import checked
 
 # What clients such as requests, httpx, aiohttp and openai call a server that cannot be reached.
 # None of these derives from Python's own ConnectionError.
@@ -29,15 +28,10 @@ class FunctionLogic(Logic):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         score, gate = (_stated(function, name) for name in ("score", "gate"))
-        try:
-            bars = GateTable.model_validate(gate).gate()
-        except ValidationError as error:
-            found = [f"gate.{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
-            raise InputError.listing(found) from None
         self.spec = Spec(
             kind="function",
             parts={"code": source_fingerprint(function)},
-            gate=bars,
+            gate=checked(GateTable, gate, "gate.").gate(),
             scored={path: comparison(how) for path, how in score.items()},
         )
 
@@ -48,17 +42,13 @@ class FunctionLogic(Logic):
         except RecordingError:
             raise
         except (Exception, SystemExit) as error:
-            is_outage = _is_outage(error)
+            cause: Cause = "outage" if _is_outage(error) else "crash"
             reason = f"the function raised {imports.describe(error)}"
-            return Outcome(
-                "failed", None, "function", cause="outage" if is_outage else "crash", reason=reason
-            )
+            return Outcome("failed", None, "function", cause=cause, reason=reason)
         # A wrapper around a feature may hand on its outcome, fallback and all.
-        return (
-            replace(value)
-            if isinstance(value, Outcome)
-            else Outcome("answered", value, "function", attempts=1)
-        )
+        if isinstance(value, Outcome):
+            return replace(value)
+        return Outcome("answered", value, "function", attempts=1)
 
 
 def _stated(function: object, name: str) -> dict[str, Any]:

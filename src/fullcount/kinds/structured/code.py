@@ -2,21 +2,19 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from fullcount.core.equality import comparison
-from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.feature import Feature
-from fullcount.engine.loop import Policy
 from fullcount.engine.sources import source_fingerprint
 from fullcount.engine.tools import from_function
+from fullcount.files.toml import checked
 from fullcount.kinds.structured import forms
 from fullcount.kinds.structured.logic import StructuredLogic
 from fullcount.kinds.structured.settings import WithTools
@@ -63,16 +61,8 @@ def structured(
         "max_tokens": max_tokens,
         "json_mode": json_mode,
     }
-    try:
-        chosen = WithTools.model_validate(given)
-    except ValidationError as error:
-        problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
-        raise InputError.listing(problems) from None
-    form = forms.form_of(schema, instructions, fallback)
-    box = forms.toolbox(form, [from_function(tool) for tool in tools], tool_budget)
-    form = replace(
-        form, policy=Policy(attempts, box), with_schema=json_mode == "schema", max_tokens=max_tokens
-    )
+    chosen, form = checked(WithTools, given), forms.form_of(schema, instructions, fallback)
+    form = forms.equipped(form, chosen, [from_function(tool) for tool in tools])
     for name in score or ():
         forms.check_path(form, name)
     scored = {name: comparison(how) for name, how in (score or {}).items()}

@@ -14,7 +14,6 @@ from fullcount.core.spec import Spec
 from fullcount.engine import examples, imports, schemas, scores, tools
 from fullcount.engine.declaration import Declaration, declared
 from fullcount.engine.fast.store import FitStore
-from fullcount.engine.loop import Policy
 from fullcount.engine.sources import source_fingerprint
 from fullcount.files import rows
 from fullcount.files.settings import listed
@@ -50,30 +49,20 @@ def of_form(
         with document.blaming("tools", name):
             allowed.append(tool(name, table, folder, code))
     with document.blaming("tools"):
-        box = forms.toolbox(form, allowed, chosen.tool_budget)
-    form = replace(
-        form,
-        policy=Policy(chosen.attempts, box),
-        with_schema=chosen.json_mode == "schema",
-        max_tokens=chosen.max_tokens,
-        shots=chosen.shots,
-        precision=chosen.precision,
-    )
+        form = forms.equipped(form, chosen, allowed)
     scored: dict[str, Comparison] = dict.fromkeys(() if chosen.score else scored_by_default, exact)
     scored |= scores.read(document, chosen.score, partial(forms.check_path, form), code)
     shape = forms.shape_of(form, scored, chosen.columns)
     learned = examples.read(folder, shape, notes)
     if problems := [problem for case in learned if (problem := _problem(case, form))]:
         raise InputError.listing(problems)
-    digest = fingerprint(
-        [examples.digest(learned), [case.meta.get("tool_calls") for case in learned]]
-    )
+    calls = [case.meta.get("tool_calls") for case in learned]
     base = Spec(
         kind=chosen.kind.lower(),
         shape=shape,
         parts={
             "settings": chosen.behaviour(),
-            "examples": digest,
+            "examples": fingerprint([examples.digest(learned), calls]),
             **({"code": fingerprint(code)} if code else {}),
         },
         gate=chosen.gate.gate(),

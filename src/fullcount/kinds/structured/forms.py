@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
@@ -14,6 +14,7 @@ from fullcount.core.shape import Shape
 from fullcount.engine import schemas
 from fullcount.engine.loop import Policy
 from fullcount.engine.tools import Tool, Toolbox
+from fullcount.kinds.structured.settings import WithTools
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,10 +29,11 @@ class Form:
     # What some of the fields' values mean.
     described: Mapping[str, str] = field(default_factory=dict)
     policy: Policy = field(default_factory=Policy)
-    with_schema: bool = True
-    max_tokens: int = 512
-    shots: int = 12
-    precision: float = 0.95
+    settings: WithTools = field(default_factory=WithTools.model_construct)
+
+    @property
+    def with_schema(self) -> bool:
+        return self.settings.json_mode == "schema"
 
 
 def form_of(shape: Any, instructions: str, fallback: Any) -> Form:
@@ -51,22 +53,20 @@ def form_of(shape: Any, instructions: str, fallback: Any) -> Form:
     if schema.get("type", "object") != "object":
         raise InputError("the schema must describe an object: put the value under a key")
     give_up = fallback if callable(fallback) else lambda _: copy.deepcopy(fallback)
-    return Form(
-        instructions=instructions,
-        schema={"type": "object", **schema},
-        accept=accept,
-        fallback=give_up,
-    )
+    whole = {"type": "object", **schema}
+    return Form(instructions=instructions, schema=whole, accept=accept, fallback=give_up)
 
 
-def toolbox(form: Form, tools: list[Tool], budget: int) -> Toolbox:
+def equipped(form: Form, chosen: WithTools, tools: list[Tool]) -> Form:
+    """With its tools, and with what its settings say of how to ask."""
     has_own = "tool" in form.schema.get("properties", {})
     if has_own and tools:
         raise InputError('a feature with tools cannot have a field named "tool"')
     named = {tool.name: tool for tool in tools}
     if len(named) < len(tools):
         raise InputError("two tools have the same name")
-    return Toolbox(named, budget, expects_calls=not has_own)
+    box = Toolbox(named, chosen.tool_budget, expects_calls=not has_own)
+    return replace(form, policy=Policy(chosen.attempts, box), settings=chosen)
 
 
 def shape_of(form: Form, scored: Mapping[str, Comparison], columns: Mapping[str, str]) -> Shape:

@@ -5,11 +5,24 @@ from typing import TYPE_CHECKING
 from fullcount.engine.declaration import Declaration
 from fullcount.files.toml import Document
 from fullcount.kinds.kind import Kind
+from fullcount.kinds.presenter import AnswerForm, Presenter
 from fullcount.kinds.structured import folder
-from fullcount.kinds.structured.presenter import StructuredPresenter
+from fullcount.kinds.structured.logic import StructuredLogic
 
 if TYPE_CHECKING:
     from fullcount.evaluate.evaluation import Evaluation
+
+
+class StructuredPresenter(Presenter):
+    """An answer is corrected by picking each field that has a list of values."""
+
+    def form(self) -> AnswerForm | None:
+        logic = self.declared.logic
+        assert isinstance(logic, StructuredLogic)
+        if not (label := logic.spec.shape.label_field):
+            return None
+        others = {name: values for name, values in logic.choices.items() if name != label}
+        return AnswerForm(label, dict.fromkeys(logic.spec.shape.labels, others))
 
 
 class StructuredKind(Kind):

@@ -66,11 +66,18 @@ class StructuredLogic(Logic):
 
         def fitted() -> fields.Stage:
             examples = [replace(case, text=self.spec.as_read(case.text)) for case in self._examples]
-            return fields.fit(self._learned, examples, encoder, form.precision, form.described)
+            return fields.fit(
+                self._learned, examples, encoder, form.settings.precision, form.described
+            )
 
         with self._fitting.value:
             if self._stage is None:
-                key = [self._learned, self.spec.kind, self.spec.parts["examples"], form.precision]
+                key = [
+                    self._learned,
+                    self.spec.kind,
+                    self.spec.parts["examples"],
+                    form.settings.precision,
+                ]
                 self._stage = self._fits.remember(
                     [*key, encoder.fingerprint, form.described], fitted
                 )
@@ -96,7 +103,7 @@ class StructuredLogic(Logic):
         if (likely or tool) and form.with_schema:
             constraint = Json(self._reply_schema(likely, tool), wider=self._open)
         said = Message("user", self._for_model(text))
-        request = Request(self._prefix, (said,), constraint, form.max_tokens)
+        request = Request(self._prefix, (said,), constraint, form.settings.max_tokens)
         return ask(request, form.accept, lambda: form.fallback(text), form.policy)
 
     def _for_model(self, text: str) -> str:

@@ -57,7 +57,9 @@ def _shots(form: Form, examples: Sequence[Case], labelled: Sequence[str]) -> lis
         ranked.append((0 if tool and shown[tool] <= _SHOTS_A_TOOL else seen[kind], at, case))
     turns = []
     # Shuffled by a hash, since a small model copies the pattern of the last few.
-    for _, _, case in sorted(sorted(ranked)[: form.shots], key=lambda r: fingerprint(r[2].text)):
+    for _, _, case in sorted(
+        sorted(ranked)[: form.settings.shots], key=lambda r: fingerprint(r[2].text)
+    ):
         turns.append(Message("user", case.text))
         for call in case.meta.get("tool_calls", ()):
             asked = {"tool": call["tool"], "arguments": call["arguments"]}

@@ -47,20 +47,18 @@ class TriageLogic(StructuredLogic):
     ) -> None:
         """`has_rules` is whether instructions tell a model what is urgent or needs a person."""
         labelled = {case.text for case in base.examples if "category" in case.expected}
-        is_learned, needed = (
-            bool(learnable(["category"], base.examples)),
-            promise.examples_needed(form.precision),
-        )
+        is_learned = bool(learnable(["category"], base.examples))
+        needed = promise.examples_needed(form.settings.precision)
         spec = TriageSpec(
             **vars(replace(base, cleaning=cleaned)),
-            precision=form.precision,
+            precision=form.settings.precision,
             examples_lacking=needed and max(needed - len(labelled), int(not is_learned)),
         )
         self._is_promised, self._has_rules = spec.examples_lacking == 0, has_rules
         super().__init__(form, spec, fits)
         self.works_alone = is_learned
         prompt = sum(len(message.content.encode()) for message in self._prefix.messages)
-        room = _BYTES_A_TOKEN * (context - form.max_tokens) - prompt * 2 // 3
+        room = _BYTES_A_TOKEN * (context - form.settings.max_tokens) - prompt * 2 // 3
         self._room = max(room, _SHOT_BYTES)
 
     def fitted(self) -> dict[str, float]:
@@ -189,7 +187,7 @@ class TriageLogic(StructuredLogic):
         schema = closed_object({"category": {"type": "string", "enum": list(call.options)}})
         constraint = Json(schema if self._form.with_schema else None)
         said = Message("user", self._for_model(cleaned(call.text)))
-        request = Request(self._prefix, (said,), constraint, self._form.max_tokens)
+        request = Request(self._prefix, (said,), constraint, self._form.settings.max_tokens)
 
         def accept(reply: Mapping[str, Any]) -> Any:
             if reply.get("category") not in call.options:

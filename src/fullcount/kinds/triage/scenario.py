@@ -6,16 +6,15 @@ from pathlib import Path
 from pydantic import ConfigDict, Field
 
 from fullcount.core.equality import exact
-from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.gate import Gate
 from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
 from fullcount.engine.loop import Policy
 from fullcount.engine.tools import Toolbox
-from fullcount.files import decode, rows
+from fullcount.files import documents
 from fullcount.files.settings import Rate, Some
-from fullcount.files.toml import Document, Table
+from fullcount.files.toml import Table
 from fullcount.kinds.structured import forms
 from fullcount.kinds.structured.folder import tool
 from fullcount.kinds.structured.logic import StructuredLogic
@@ -34,11 +33,7 @@ class _Scenario(Table):
 
 
 def declare(folder: Path) -> Declaration:
-    path = folder / "scenario.json"
-    data = rows.json_document(path)
-    if not isinstance(data, dict):
-        raise InputError(f'{path}:1: must be an object with "categories"')
-    document = Document(path, decode.text(path), data)
+    document = documents.read(folder / "scenario.json", '"categories"', tidies=False)
     chosen, code, allowed = document.checked(_Scenario), list[str](), {}
     for name, table in chosen.tools.items():
         with document.blaming("tools", name):

@@ -1,26 +1,13 @@
 """Which validated alerts are shown."""
 
 from collections import deque
-from dataclasses import dataclass
 
 from fullcount.core.text import plain
 from fullcount.kinds.watch.events import Alert, Notice
+from fullcount.kinds.watch.settings import Pace
 
 # A repeat may add this many words, such as "as I said".
 _MOST_ADDED = 3
-
-
-@dataclass(frozen=True, kw_only=True)
-class Pace:
-    stale_s: float = 30.0
-    cooldown_s: float = 30.0
-    # At most `cap` alerts in any `cap_s` seconds; None is no cap.
-    cap: int | None = None
-    cap_s: float = 600.0
-    # How many windows may wait for the judge.
-    queue: int = 16
-    carry_s: float = 24.0
-    carry_characters: int = 1_500
 
 
 class AlertFilter:

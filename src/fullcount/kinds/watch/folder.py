@@ -76,7 +76,7 @@ class WatchFolder:
 
     def machine(self, rules: Sequence[Rule]) -> Machine:
         timing = self.settings.timing
-        return Machine(rules, timing.cuts(), timing.pace(), self.settings.me)
+        return Machine(rules, timing.cuts(), timing, self.settings.me)
 
     @property
     def live_speakers(self) -> tuple[str, ...]:

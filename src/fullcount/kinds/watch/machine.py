@@ -8,9 +8,10 @@ from typing import NamedTuple
 from fullcount.core.speech import Cuts, Final, Partial, Silence
 from fullcount.core.text import fold
 from fullcount.kinds.watch import events, quotes, windows, wording
-from fullcount.kinds.watch.alerts import AlertFilter, Pace, suppressed
+from fullcount.kinds.watch.alerts import AlertFilter, suppressed
 from fullcount.kinds.watch.events import Action, Alert, Decided, Job, Notice, Ruling
 from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.settings import Pace
 from fullcount.kinds.watch.windows import Window
 
 _WHY_DROPPED = {

@@ -7,7 +7,6 @@ from pydantic import BeforeValidator, Field, model_validator
 from fullcount.core.speech import Cuts
 from fullcount.files.settings import Bars, Name, Positive, Rate, Some
 from fullcount.files.toml import Table
-from fullcount.kinds.watch.alerts import Pace
 from fullcount.kinds.watch.strategies import Level, Profiles
 
 _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -27,17 +26,22 @@ class RuleTable(Table):
     off: bool = False
 
 
-class TimingTable(Table):
+class Pace(Table):
+    stale_s: Annotated[float, Field(gt=0, le=86_400)] = 30.0
+    cooldown_s: Seconds = 30.0
+    # At most `cap` alerts in any `cap_s` seconds; None is no cap.
+    cap: _Count | None = None
+    cap_s: Positive = 600.0
+    # How many windows may wait for the judge.
+    queue: _Count = 16
+    carry_s: Seconds = 24.0
+    carry_characters: Annotated[int, Field(ge=0, le=10_000)] = 1_500
+
+
+class TimingTable(Pace):
     silence_s: Annotated[float, Field(ge=0.1, le=10)] = Cuts.silence_s
     soft_window_s: _WindowSeconds | None = None
     window_s: _WindowSeconds = Cuts.longest_s
-    stale_s: Annotated[float, Field(gt=0, le=86_400)] = Pace.stale_s
-    cooldown_s: Seconds = Pace.cooldown_s
-    cap: _Count | None = None
-    cap_s: Positive = Pace.cap_s
-    queue: _Count = Pace.queue
-    carry_s: Seconds = Pace.carry_s
-    carry_characters: Annotated[int, Field(ge=0, le=10_000)] = Pace.carry_characters
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -51,9 +55,6 @@ class TimingTable(Table):
         return Cuts(
             silence_s=self.silence_s, soft_s=soft, longest_s=self.window_s, by_phrase=by_phrase
         )
-
-    def pace(self) -> Pace:
-        return Pace(**self.model_dump(exclude={"silence_s", "soft_window_s", "window_s"}))
 
 
 class SpeechTable(Table):

@@ -288,15 +288,10 @@ def _parts(line: Line) -> list[str]:
 
 
 async def _save(request: Request, path: Path) -> None:
-    too_large = HttpError(413, "too_large", limits.RECORDING.breach(), {"Connection": "close"})
-    if int(request.headers.get("content-length", 0)) > limits.RECORDING.most:
-        raise too_large
     try:
         with path.open("wb") as file:
-            async for chunk in request.stream():
-                if file.tell() + len(chunk) > limits.RECORDING.most:
-                    raise too_large
-                file.write(chunk)
+            async for piece in web.pieces(request, limits.RECORDING):
+                file.write(piece)
     except ClientDisconnect:
         raise HttpError(400, "input", "the recording did not arrive whole") from None
     except OSError as error:

@@ -19,8 +19,6 @@ from fullcount.kinds.watch.listening.rule_file import LiveRules
 from fullcount.kinds.watch.listening.session import Models
 from fullcount.models import progress
 from fullcount.serve import listening, web
-from fullcount.serve import page as shared
-from fullcount.serve.panel import page
 from fullcount.serve.panel.inputs import Input
 from fullcount.serve.panel.listener import Listener
 from fullcount.serve.panel.routes import Routes
@@ -43,7 +41,8 @@ def run(
     async def served(socket: socket.socket) -> None:
         listener = Listener(models, rules, outlets, on_event)
         stop, closing = asyncio.Event(), asyncio.Event()
-        guarded = _SecretPath(_app(Routes(listener, closing)))
+        routes = [*web.page_files("panel/page", "page"), *Routes(listener, closing).routes()]
+        guarded = _SecretPath(Router(routes, redirect_slashes=False))
         listening.on_stop_signals(stop)
         serving = asyncio.ensure_future(listening.serve(guarded, socket, closing, grace_s=1))
         base = listening.address("http", socket)
@@ -64,13 +63,6 @@ def run(
 
     with listening.bound("127.0.0.1", port) as bound:
         asyncio.run(served(bound))
-
-
-def _app(routes: Routes) -> ASGIApp:
-    files = [web.page_file("/", page.__name__, "panel.html")]
-    files += [web.page_file(f"/{name}", page.__name__, name) for name in page.FILES]
-    files += [web.page_file(f"/{name}", shared.__name__, name) for name in ("base.css", "dom.js")]
-    return Router([*files, *routes.routes()], redirect_slashes=False)
 
 
 class _SecretPath:

@@ -171,11 +171,8 @@ class Talk:
         alerts = self._decided.alerts if self._decided and notice.kind == "suppressed" else {}
         quote = alert.quote if (alert := alerts.get(notice.rule or "")) else None
         at = self._time(notice.at) if notice.at else self.end
-        self._add(
-            NoticeEntry(
-                len(self.entries), at, notice.kind, notice.reason, notice.detail, notice.rule, quote
-            )
-        )
+        about = notice.kind, notice.reason, notice.detail, notice.rule
+        self._add(NoticeEntry(len(self.entries), at, *about, quote))
 
 
 def _within(whole: str, parts: Sequence[str], span: range) -> Iterator[range]:

@@ -32,6 +32,7 @@ from fullcount.kinds.watch.replay.options import WatchOptions
 from fullcount.kinds.watch.replay.records import Block, WatchHeader, WatchPass
 from fullcount.kinds.watch.replay.scored import keyed
 from fullcount.kinds.watch.rules import Rule
+from fullcount.kinds.watch.settings import Pace
 from fullcount.kinds.watch.strategies import LEVELS, Level
 from fullcount.models import names as model_names
 
@@ -98,7 +99,7 @@ def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOp
         format=records.FORMAT,
         rules=rule_files.to_json(rules),
         own_rules=tuple(rules) == own,
-        timing={**asdict(timing.cuts()), **asdict(timing.pace())},
+        timing={**asdict(timing.cuts()), **timing.model_dump(include=set(Pace.model_fields))},
         timeline=heard.about,
         baseline=baseline,
     )

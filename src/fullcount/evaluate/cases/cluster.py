@@ -200,12 +200,8 @@ class _Work:
                 _HELD.started[subject] = _HELD.measurer.start(0, self._planned)
                 _HELD.started[subject].machine = records.Machine.here()
             measurer, started = _HELD.measurer, _HELD.started[subject]
-        measurer.forget_prompts()
-        return (
-            socket.gethostname(),
-            started,
-            [measurer.measure(self._planned, task) for task in self._tasks],
-        )
+        finished = [measurer.measure(self._planned, task) for task in self._tasks]
+        return socket.gethostname(), started, finished
 
 
 def _release() -> None:

@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from msgspec import Struct
 from fullcount.core.context import Context
 from fullcount.core.errors import FullcountError, ModelError
 from fullcount.core.fingerprint import fingerprint
+from fullcount.core.model import Prefix
 from fullcount.core.outcome import Exchange, Outcome, jsonable
 from fullcount.engine.child import Child, DiedError
 from fullcount.engine.declaration import Declaration
@@ -20,7 +21,7 @@ from fullcount.engine.driver import WARM_UP_TEXT, Driver, translated
 from fullcount.engine.imports import describe
 from fullcount.engine.tools import ToolError
 from fullcount.evaluate.cases import records
-from fullcount.evaluate.cases.records import Call, CasePass, Prompt, Start, StoredCase
+from fullcount.evaluate.cases.records import Call, CasePass, Start, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.evaluation import Subject
 from fullcount.models import recorded
@@ -40,8 +41,8 @@ class Task(Struct, frozen=True):
 
 class Done(Struct, frozen=True):
     call: Call
-    # Those that the call used and this measurer has not given before.
-    prompts: list[Prompt]
+    # The fixed prompts that its requests opened with.
+    prefixes: Sequence[Prefix] = ()
 
 
 class Measurer(ABC):
@@ -90,7 +91,6 @@ class LocalMeasurer(Measurer):
     def __init__(self, declared: Declaration, scoring: Scoring, place: str) -> None:
         self._declared, self._scoring = declared, scoring
         self._driver = Driver(declared, place, Path())
-        self._prompts: set[str] = set()
 
     def start(self, number: int, planned: CasePass) -> Start:
         driver, began, fast = self._driver, time.perf_counter(), planned.subject == "feature"
@@ -123,10 +123,6 @@ class LocalMeasurer(Measurer):
         except Exception as error:
             # A user's validator or odd return value costs its case, not the run.
             return crashed(task, f"the call raised {describe(error)}")
-
-    def forget_prompts(self) -> None:
-        """Have the next calls carry their prompts again, for when earlier ones may be lost."""
-        self._prompts.clear()
 
     def close(self) -> None:
         self._driver.close(unload=True)
@@ -175,16 +171,9 @@ class LocalMeasurer(Measurer):
         if outcome.attempts or outcome.tool_calls:
             call.attempts, call.tool_calls = outcome.attempts, outcome.tool_calls
         if not outcome.exchanges:
-            return Done(call, [])
+            return Done(call)
         call.exchanges = tuple(map(_exchange, outcome.exchanges))
-        prompts = []
-        for exchange in outcome.exchanges:
-            prefix = exchange.request.prefix
-            if prefix.digest not in self._prompts:
-                self._prompts.add(prefix.digest)
-                messages = [message.to_json() for message in prefix.messages]
-                prompts.append(Prompt(id=prefix.digest, messages=messages))
-        return Done(call, prompts)
+        return Done(call, [exchange.request.prefix for exchange in outcome.exchanges])
 
 
 class ChildMeasurer(Measurer):
@@ -222,7 +211,7 @@ def crashed(task: Task, reason: str) -> Done:
         number=task.number, case=task.place, run=task.repeat, correct=False,
         why=f"error: {reason}", status="failed", stage="model", output=None, cause="crash",
     )  # fmt: skip
-    return Done(call, [])
+    return Done(call)
 
 
 def _exchange(exchange: Exchange) -> records.StoredExchange:

@@ -133,10 +133,11 @@ class Runner:
         writer.add(start)
         left = self._done[number].count(0)
         for done in progress.track(finished, left, visible(planned.title)):
-            for prompt in done.prompts:
-                if prompt.id not in self._prompts:
-                    self._prompts.add(prompt.id)
-                    writer.add(prompt)
+            for prefix in done.prefixes:
+                if prefix.digest not in self._prompts:
+                    self._prompts.add(prefix.digest)
+                    messages = [message.to_json() for message in prefix.messages]
+                    writer.add(Prompt(id=prefix.digest, messages=messages))
             writer.add(done.call)
 
     def _tasks(self, number: int) -> Iterator[Task]:

@@ -1,5 +1,6 @@
 """The "code" part of a fingerprint follows the user's own imports."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -78,3 +79,12 @@ def test_a_fallback_or_comparison_given_in_python_counts(use):
         return declaration_of(feature).logic.spec.parts["code"]
 
     assert changes(code, "shop/limits.py")
+
+
+def test_an_edit_of_the_same_size_within_a_second_is_what_runs(monkeypatch):
+    """Python's cached bytecode is kept by the file's size and its time in whole seconds."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    for number in (1, 2):
+        Path("quick.py").write_text(f"NUMBER = {number}\n")
+        os.utime("quick.py", (1e9, 1e9))
+        assert imports.find("quick.py:NUMBER", Path()) == number

@@ -67,13 +67,15 @@ def _module(place: str, folder: Path) -> ModuleType:
         return importlib.import_module(place)
     if not path.is_file():
         raise InputError(f"{folder / place}: no such file")
+    source = path.read_bytes()
     # Named by its path and content, so that two features can each have a tools.py.
-    name = f"{path.stem}_{short(fingerprint([str(path), path.read_bytes().hex()]), 8)}"
+    name = f"{path.stem}_{short(fingerprint([str(path), source.hex()]), 8)}"
     spec = importlib.util.spec_from_file_location(name, path)
-    if name not in sys.modules and spec and spec.loader:
+    if name not in sys.modules and spec:
         sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
-            spec.loader.exec_module(sys.modules[name])
+            # Not by the loader, whose cached bytecode misses a quick edit of the same size.
+            exec(compile(source, path, "exec", dont_inherit=True), vars(sys.modules[name]))
         except BaseException:
             del sys.modules[name]
             raise

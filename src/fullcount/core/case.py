@@ -16,6 +16,3 @@ class Case:
     where: str = field(default="", compare=False)
     # For an `expected` that is one bare value: the heading of the column that held it.
     column: str | None = field(default=None, compare=False)
-
-    def to_json(self) -> dict[str, Any]:
-        return {"id": self.id, "text": self.text, "expected": self.expected, "meta": self.meta}

@@ -178,7 +178,8 @@ class _Held:
     """The one measurer that a worker keeps, so that its model is loaded once."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
-    setup: _Setup | None = None
+    # Of the setup that it was built from.
+    token: str = ""
     measurer: LocalMeasurer | None = None
     started: dict[str, Start] = field(default_factory=dict)
 
@@ -193,9 +194,9 @@ class _Work:
     def __call__(self, files: bytes) -> tuple[str, Start, list[Done]]:
         subject = self._planned.subject
         with _HELD.lock:
-            if _HELD.setup != self._setup or _HELD.measurer is None:
+            if _HELD.token != self._setup.token or _HELD.measurer is None:
                 _release()
-                _HELD.measurer, _HELD.setup = _measurer(self._setup, files), self._setup
+                _HELD.measurer, _HELD.token = _measurer(self._setup, files), self._setup.token
             if subject not in _HELD.started:
                 _HELD.started[subject] = _HELD.measurer.start(0, self._planned)
                 _HELD.started[subject].machine = records.Machine.here()
@@ -207,7 +208,7 @@ class _Work:
 def _release() -> None:
     if _HELD.measurer:
         _HELD.measurer.close()
-    _HELD.setup, _HELD.measurer, _HELD.started = None, None, {}
+    _HELD.measurer, _HELD.started = None, {}
 
 
 def _measurer(setup: _Setup, files: bytes) -> LocalMeasurer:

@@ -40,7 +40,7 @@ class Index:
 
 class Names:
     def __init__(self, home: Home, lexicon: Lexicon) -> None:
-        self.home, self.lexicon = home, lexicon
+        self.home, self.lexicon, self.every = home, lexicon, set(home.thing)
         self.things, self.areas, self.floors = Index(), Index(), Index()
         # Each stem with a word that has it, and each pair of stems that stand side by side.
         self.words: dict[str, str] = {}

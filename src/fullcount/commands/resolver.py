@@ -95,15 +95,6 @@ def _closest(names: Names, target: Target, found: set[str]) -> set[str]:
     return found & target.spelt or whole or found
 
 
-def left_out(names: Names, excepted: Target, among: set[str]) -> set[str]:
-    """The things that an exception names: those among its command's own, if there are any."""
-    if excepted.is_empty:
-        return set()
-    anywhere = match(names, excepted, set(names.home.thing)).ids
-    own = match(names, excepted, among).ids
-    return anywhere if anywhere and (len(among) == 1 or not own) else own
-
-
 def completed(names: Names, parts: Sequence[Sequence[Span]]) -> list[Target]:
     """The targets of a list, each with what it shares with its neighbours.
 

@@ -38,6 +38,10 @@ class Span:
     is_after_pause: bool = False
 
     @property
+    def stems(self) -> tuple[str, ...]:
+        return tuple(stem for term in self.terms for stem in term.stems)
+
+    @property
     def is_unknown(self) -> bool:
         return not (self.cues or self.terms) and self.number is None and self.seconds is None
 

@@ -64,5 +64,17 @@ class Target:
         return not self.terms and self.known.is_empty
 
     @property
+    def stems(self) -> frozenset[str]:
+        return frozenset(stem for term in self.terms for stem in term.stems)
+
+    @property
+    def is_plural(self) -> bool:
+        return any(term.is_plural for term in self.terms)
+
+    @property
+    def is_misheard(self) -> bool:
+        return any(term.is_misheard for term in self.terms)
+
+    @property
     def kinds(self) -> list[str]:
         return [term.kind for term in self.terms if term.kind]

@@ -2,15 +2,23 @@
 
 import json
 import random
-from datetime import datetime, timedelta
+import re
+import tomllib
+from datetime import date, datetime, timedelta
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 from support.untidy_house import untidy_house
 
 import fullcount
+from fullcount.commands import lexicon
+from fullcount.commands.tagging import Tagged
 from fullcount.core.errors import InputError
-from fullcount.kinds.home import expected
+from fullcount.core.home import Home
+from fullcount.kinds.home import expected, from_house
+from fullcount.kinds.home.names import HouseNames
+from fullcount.kinds.home.questions import periods
 from fullcount.language import pack
 
 AGENT = 'fallback_agent = "conversation.other"\n'
@@ -120,6 +128,10 @@ ASKED = {
         will it rain next year | not understand
         what's on a week from tomorrow | not understand
         what's the date on the Friday after next | not understand
+        what's on in three days | birthday, !Dentist, !cloudy
+        what was on last Friday | can only see
+        how bright is the sun | !Lamp, !Light
+        bing up my shopping list | milk, eggs, !bing
         set an alarm for 7 | cannot, timer
         remind me to call mum tomorrow | cannot, list
         turn on the fan for twenty minutes | length of time, now
@@ -132,6 +144,10 @@ ASKED = {
         Was läuft gerade in der Küche? | Blue in Green
         Was fehlt noch auf dem Einkaufszettel? | Milch, !Brot
         stehen Äpfel schon auf der Einkaufsliste | nein
+        Fehlt Eier auf der Einkaufsliste | Eier
+        Fehlt Käse auf der Einkaufsliste | Käse
+        erzähle mir von der Einkaufsliste | Milch, !nein
+        Wird es morgen schön am Strand? | nicht verstanden
         Regnet es morgen? | ja, Regen
         Regnet es in zwei Wochen? | nicht verstanden
         Muss ich die Haustür abschließen | !ja, !nein
@@ -151,6 +167,7 @@ ASKED = {
         家里现在的功率是多少 | 1260, !480
         明天会下雨吗 | 是, 11
         告诉我广州的天气 | 没听懂
+        成都现在几点 | 没听懂
         前门要不要锁 | 前门, !是
         购物清单上有什么 | 牛奶, !面包
     """,
@@ -192,6 +209,25 @@ def test_every_pack_answers_in_its_own_words(house, lang, texts):
     people, rain, items = (home(text, lang=lang).output["reply"] for text in texts)
     assert ("Anna" in people, "Tom" in people, "milk" in items) == (True, False, True)
     assert rain.startswith(f"{replies['yes']} {replies['tomorrow'].capitalize()}")
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "what was the date last Friday"),
+        ("de", "welches Datum war letzten Freitag"),
+        ("es", "qué fecha fue el viernes pasado"),
+        ("fr", "quelle était la date vendredi dernier"),
+        ("nl", "welke datum was het afgelopen vrijdag"),
+        ("pl", "jaka była data w zeszły piątek"),
+        ("ru", "какая дата была в прошлую пятницу"),
+        ("uk", "яка дата була в минулу п'ятницю"),
+        ("zh", "上周五是几号"),
+    ],
+)
+def test_last_friday_is_over_in_every_language(lang, text):
+    spans = Tagged(text, HouseNames(Home(), lexicon.of(lang)).asking).spans
+    assert periods.of(spans, date(2027, 1, 12))[:2] == (date(2027, 1, 8),) * 2
 
 
 def test_every_pack_has_every_sentence_of_an_answer():
@@ -298,6 +334,22 @@ def test_the_usual_thing_is_meant_only_where_nothing_else_tells(house):
     assert reached("set the temperature to 22", area="bath") == ["climate.bath"]
     assert reached("play some jazz") == ["media_player.office"]
     assert reached("play some jazz", area="kitchen") == reached("pause") == ["media_player.kitchen"]
+
+
+def test_a_new_feature_proposes_the_usual_things_and_each_line_works_once_it_is_chosen(folder):
+    house = SimpleNamespace(snapshot=untidy_house, unseen=[])
+    files = from_house.files(house, {"feature.toml": (folder / "feature.toml").read_text()}, [])
+    assert tomllib.loads(files["feature.toml"])["usual"] == {}
+    chosen = re.sub(r"(?m)^# (?=\w+ = )", "", files["feature.toml"])
+    assert tomllib.loads(chosen)["usual"] == {
+        "speaker": "media_player.kitchen",
+        "thermostat": "climate.house",
+        "list": "todo.shopping",
+    }
+    for name, text in (files | {"feature.toml": chosen}).items():
+        (folder / name).write_text(text, encoding="utf-8")
+    (call,) = fullcount.load(folder)("add jam to the list").output["calls"]
+    assert call["targets"] == ["todo.shopping"]
 
 
 @pytest.mark.parametrize(

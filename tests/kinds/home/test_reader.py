@@ -232,3 +232,53 @@ def test_a_rooms_name_is_never_taken_for_the_speakers_room(home):
         }
     )
     assert changes(home, "apaga las luces de la sala", "es") == [("TurnOff", "light.living")]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "I set the thermostat to 20"),
+        ("en", "I shut the den blind"),
+        ("en", "the music was too loud"),
+        ("de", "Oma stellt die Heizung auf 22"),
+        ("es", "puse el termostato a 20"),
+        ("fr", "la musique était trop forte"),
+        ("nl", "de muziek stond te hard"),
+        ("pl", "ustawiłem termostat na 20"),
+        ("pl", "dzisiaj jest gorąco"),
+        ("pl", "czas spać"),
+        ("ru", "сосед делает музыку громче"),
+        ("uk", "сьогодні так холодно"),
+        ("zh-CN", "今天好热"),
+    ],
+)
+def test_a_report_or_a_remark_is_no_order(home, lang, text):
+    assert changes(home, text, lang) == []
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "the music was too loud, turn it down"),
+        ("de", "es war so dunkel, Licht an"),
+        ("pl", "światło na biało"),
+        ("ru", "музыка играет слишком громко"),
+        ("es", "pon algo de jazz"),
+    ],
+)
+def test_an_order_beside_a_report_or_a_complaint_about_the_present_is_done(home, lang, text):
+    assert changes(home, text, lang)
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("es", "pon la freidora"),
+        ("fr", "lance la friteuse"),
+        ("ru", "включи осушитель"),
+        ("ru", "ноутбук погромче"),
+        ("pl", "ścisz Xboxa"),
+    ],
+)
+def test_an_appliance_that_the_home_lacks_is_neither_a_song_nor_its_speaker(home, lang, text):
+    assert changes(home, text, lang) == []

@@ -10,7 +10,7 @@ from fullcount.commands.tagging import Tagged, cues_of, target_of
 from fullcount.kinds.home import costs, forms, patterns, templates, timers
 from fullcount.kinds.home.actions import SCALES
 from fullcount.kinds.home.frame import Delay, Frame
-from fullcount.kinds.home.intents import SORTS, TIMERS
+from fullcount.kinds.home.intents import TIMERS
 from fullcount.kinds.home.learned import Command
 from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.ranking import Reading
@@ -18,6 +18,8 @@ from fullcount.kinds.home.situation import Situation
 from fullcount.kinds.home.verbs import verbs_of
 
 _SETTINGS = {scale.slot for scale in SCALES.values()}
+# How sure the network must be of a title, after a verb that also switches things on.
+_SURE_TITLE = 0.9
 
 
 def of_patterns(situation: Situation, whole: Command) -> Iterator[Reading]:
@@ -101,16 +103,15 @@ def _is_faithful(frame: Frame, whole: Command, names: HouseNames) -> bool:
     if action.intent in TIMERS:
         return timers.is_whole(action.slots, said, names)
     if patterns.own_words(frame):
-        return patterns.has_sound_words(frame, names) and not _plays_a_thing(frame, whole)
+        return patterns.has_sound_words(frame, names) and not _may_be_thing(frame, whole)
     is_retracted = "nevermind" in cues_of(said.spans[1:]) and action.intent != "HassNevermind"
     return not is_retracted and _keeps_target(frame, whole) and _keeps_numbers(frame, said)
 
 
-def _plays_a_thing(frame: Frame, whole: Command) -> bool:
+def _may_be_thing(frame: Frame, whole: Command) -> bool:
     """Where one verb both switches on and plays, a template takes any thing for a title."""
-    kinds = target_of(Tagged(patterns.own_words(frame), whole.said.names).spans[-1:]).kinds
-    is_thing = any("media_player" not in SORTS[kind].domains for kind in kinds)
-    return is_thing and "search_query" in frame.action.slots and "play" not in whole.said.cues
+    is_shared = "search_query" in frame.action.slots and "play" not in whole.said.cues
+    return is_shared and whole.chances["search"] < _SURE_TITLE
 
 
 def _keeps_target(frame: Frame, whole: Command) -> bool:

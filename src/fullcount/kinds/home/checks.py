@@ -5,14 +5,16 @@ that seems to name something: any of those that nothing takes stops the command.
 """
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 from fullcount.commands import clauses, cues
 from fullcount.commands.refusal import Refusal
-from fullcount.commands.tagging import Span, cues_of, target_of
+from fullcount.commands.tagging import Span, Tagged, cues_of, target_of
 from fullcount.kinds.home import costs
 from fullcount.kinds.home.frame import DeclinedError
 from fullcount.kinds.home.learned import Command
+from fullcount.language.line import Line
 
 # For a word of the pack's that says what to do, the verbs that it can go with.
 _FITS = {
@@ -47,6 +49,23 @@ def refused(reason: str, words: str, reply: str = "no_schedule") -> DeclinedErro
 
 def unknown(words: str) -> DeclinedError:
     return DeclinedError("unknown", f'nothing in the home is "{words}"')
+
+
+def is_report(said: Tagged) -> bool:
+    """Whether its grammar tells what someone did or how things were, with no order beside that."""
+    moods = said.names.lexicon.grammar.moods
+    found = Line([moods.bare(token.text) for token in said.tokens]).find(moods.report)
+    # A name or a colour may end as a verb does.
+    nouns = {at for span in said.spans if span.is_noun or span.is_value for at in span.tokens}
+    told = {at for tokens, _ in found if tokens[-1] not in nouns for at in tokens}
+
+    def orders(part: Sequence[Span]) -> bool:
+        free = [span for span in part if told.isdisjoint(span.tokens)]
+        is_apart = len(free) == len(part) and any(s.cues & cues.ACTING or s.is_value for s in free)
+        return is_apart or "verb" in cues_of(free)
+
+    is_asked_for = "polite" in said.cues or any(map(orders, clauses.split_at_pauses(said.spans)))
+    return bool(told) and not is_asked_for
 
 
 def check(command: Command, verb: str, found: set[str]) -> None:

@@ -39,7 +39,10 @@ def _action(command: Command, verb: str, found: set[str]) -> Action:
     if number is not None:
         verb = _with_number(command, verb, found)
         checks.check_number(number, verb, found)
-    sort = "any" if "everything" in cues_of(command.having("target")) else command.sort
+    named = command.having("target")
+    # A bare word for more or less does not tell of what.
+    is_vague = verb in cues.DIRECTIONS and not (named or found & {"verb", *cues.ATTRIBUTES})
+    sort = "any" if is_vague or "everything" in cues_of(named) else command.sort
     is_bare = verb == "bare" or (verb == "set" and not values)
     return Action("" if is_bare else verb, sort, frozenset(found), number)
 

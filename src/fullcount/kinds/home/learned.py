@@ -88,6 +88,13 @@ class Command:
     def _names_a_thing(self) -> bool:
         return any(span.is_head for span in self.spans)
 
+    @cached_property
+    def _lacks_object(self) -> bool:
+        """Whether something is to go up or down, and no known word is what."""
+        own = [span for span in self.spans if "complaint" not in span.cues]
+        is_named = any(s.is_head or (s.cues and s.cues <= cues.ATTRIBUTES.keys()) for s in own)
+        return bool(cues_of(own) & cues.DIRECTIONS) and not is_named
+
     def _role(self, at: int) -> str:
         """The likeliest that the span can have. One that may matter is passed over only if sure."""
         span, chances = self.spans[at], self.guess.roles[at]
@@ -113,7 +120,8 @@ class Command:
             # What a statement or a reason says of something is seldom a name.
             return ["when"] * (self.guess.roles[at]["when"] > 0.5), _NEVER
         lead = next((one for one in reversed(spans[:at]) if "article" not in one.cues), None)
-        if lead and ("glue" in lead.cues or any(one.is_head for one in after[:1])):
+        is_led = lead and ("glue" in lead.cues or any(one.is_head for one in after[:1]))
+        if is_led or self._lacks_object:
             return ["target", "value", "when"], bars.noun_bar
         is_beside_name = any(one.terms or one.scopes for one in spans[max(at - 1, 0) : at + 2])
         is_suspect = is_beside_name or not self._names_a_thing

@@ -3,11 +3,13 @@
 import functools
 from collections.abc import Iterable, Sequence
 
+from fullcount.commands import resolver
 from fullcount.commands.lexicon import Lexicon
 from fullcount.commands.names import Names
-from fullcount.commands.target import Term
+from fullcount.commands.target import Target, Term
 from fullcount.core.home import Home, Thing
 from fullcount.core.text import fold
+from fullcount.kinds.home.frame import DeclinedError
 from fullcount.kinds.home.intents import ENTRANCES, OPENED, SORTS, SWITCHED
 
 # A plug is often named after what it feeds.
@@ -28,6 +30,16 @@ class HouseNames(Names):
 
     def sorted(self, ids: Iterable[str]) -> list[Thing]:
         return [self.home.thing[one] for one in sorted(ids)]
+
+    def in_room(self, area: str | None) -> set[str]:
+        return self.in_places([area] if area else [])
+
+    def left_out(self, excepted: Target, among: set[str]) -> set[str]:
+        """The things that an exception names: those among its command's own, if there are any."""
+        own, anywhere = (resolver.match(self, excepted, some).ids for some in (among, self.every))
+        if excepted.is_empty or not (own or anywhere):
+            raise DeclinedError("unknown", "what is to be left out is not known")
+        return anywhere if anywhere and (len(among) == 1 or not own) else own
 
     def domains_with(self, stem: str) -> list[str]:
         """Of the things that have the word in a name, if they are of few."""

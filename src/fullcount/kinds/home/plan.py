@@ -16,7 +16,7 @@ from fullcount.kinds.home.intents import (
     OFF,
     ON,
 )
-from fullcount.kinds.home.questions import findings
+from fullcount.kinds.home.questions import summary
 from fullcount.kinds.home.selection import Selection
 
 _SETTING = frozenset({ON, OFF, *(scale.intent for scale in actions.SCALES.values())})
@@ -52,7 +52,7 @@ class Plan:
         things, question = self.selection.things, self.selection.question
         if not question or len(things) < 2:
             return things
-        told = findings.of(question, things, snapshot).told
+        told = summary.of(question, things, snapshot).told
         is_one_of_them = question.manner == "whether" and not question.is_plural
         return () if is_one_of_them and len(told) > 1 else told or things
 

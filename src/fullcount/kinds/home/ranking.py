@@ -22,6 +22,10 @@ class Reading:
     # The part of that which is for the words alone, whatever the home has.
     doubt: float = 0.0
 
+    @classmethod
+    def refusal(cls, why: str) -> "Reading":
+        return cls(declined=DeclinedError("not_a_command", why))
+
     @property
     def is_resolved(self) -> bool:
         """Whether it found its things, even if they are too many or cannot do what is asked."""

@@ -14,8 +14,8 @@ from fullcount.kinds.home.intents import GET_DATE, HARMLESS, OFF, ON, OPENED, ST
 from fullcount.kinds.home.phrasing import Phrasing
 from fullcount.kinds.home.plan import Plan
 from fullcount.kinds.home.policy import Allowed
-from fullcount.kinds.home.questions import answers, facts
-from fullcount.kinds.home.questions.telling import Teller
+from fullcount.kinds.home.questions import events, facts, forecast, lists
+from fullcount.kinds.home.questions.answers import Answers
 from fullcount.kinds.home.selection import Selector
 
 Call = dict[str, Any]
@@ -26,6 +26,8 @@ _BY_DOMAIN = {
     (ON, "lock"): "locked",
     (OFF, "lock"): "unlocked",
 }
+# These are told by what they hold, and not by their states.
+_BY_CONTENTS = {"todo": lists.answer, "calendar": events.answer, "weather": forecast.answer}
 # Home Assistant's own replies to these need what only it knows.
 _NEEDS_ITS_DATA = ("HassTimerStatus", "HassCancelAllTimers", "HassMediaSearchAndPlay")
 
@@ -42,8 +44,8 @@ class Replies:
         return Phrasing(self.selector.names.home, self.selector.names.lexicon)
 
     @functools.cached_property
-    def _teller(self) -> Teller:
-        return Teller(self.selector.snapshot, self.phrasing)
+    def _answers(self) -> Answers:
+        return Answers(self.selector.snapshot, self.phrasing)
 
     def calls(self, allowed: Allowed) -> list[Call]:
         """Each names one entity by its id, so that it cannot reach past its `targets`."""
@@ -63,7 +65,7 @@ class Replies:
     def done(self, allowed: Allowed) -> str:
         plans = allowed.plans
         said = [self.phrasing.say("later")] if plans[0].frame.delay else self._sentences(plans)
-        said.append(self._teller.each([thing for plan in plans for thing in plan.unaffected]))
+        said.append(self._answers.each([thing for plan in plans for thing in plan.unaffected]))
         said.append(self._left_out([one for plan in plans for one in plan.left_out]))
         return " ".join(filter(None, dict.fromkeys(said)))
 
@@ -101,7 +103,7 @@ class Replies:
             key = "is" if one.why == "unavailable" else one.why
             alike.setdefault((key, tuple(one.values.items())), {})[one.thing] = None
         return " ".join(
-            self._teller.each([*things])
+            self._answers.each([*things])
             if key == "is"
             else self.phrasing.say(key, what=self.phrasing.named([*things], True), **dict(values))
             for (key, values), things in alike.items()
@@ -125,9 +127,12 @@ class Replies:
     def _sentence(self, key: str, plan: Plan, steps: Sequence[Step]) -> str:
         things, slots = [*dict.fromkeys(s.thing for s in steps if s.thing)], steps[0].slots
         if plan.question and things:
-            return answers.of(self._teller, plan.question, things)
+            domains = {thing.kind or "" for thing in things}
+            if len(domains) == 1 and (answer := _BY_CONTENTS.get(min(domains))):
+                return " ".join(filter(None, answer(self._answers, plan.question, things)))
+            return self._answers.answer(plan.question, things)
         if plan.question and key == GET_DATE:
-            return answers.the_date(self._teller, plan.question)
+            return self._answers.the_date(plan.question)
         is_whole = any(map(self.doors.has, things))
         what = self._as_a_whole(plan, things) or self.phrasing.named(things, is_whole)
         key, now = key if self.phrasing.has(key) else "done", self.selector.snapshot.now()
@@ -154,7 +159,7 @@ class Replies:
         if not self.code or self.phrasing.lexicon.pack or first.intent in _NEEDS_ITS_DATA:
             return None
         found = [facts.is_in([asked], thing, snapshot) if asked else True for thing in things]
-        is_unsure = None in found or not all(map(self._teller.worded, things))
+        is_unsure = None in found or not all(map(self._answers.worded, things))
         # Its replies may cut a list short, and speak of a whole room.
         is_long = len(things) > 1 and any(map(self.doors.has, things))
         is_unsure |= any(thing.kind in ("todo", "calendar") for thing in things)
@@ -199,7 +204,7 @@ class Replies:
             name=thing.name,
             domain=thing.kind,
             state=state.value,
-            state_with_unit=self._teller.worded(thing),
+            state_with_unit=self._answers.worded(thing),
             attributes=dict(state.attributes),
         )
 

@@ -21,7 +21,7 @@ from fullcount.kinds.home.intents import (
     TARGETLESS,
 )
 from fullcount.kinds.home.names import HouseNames
-from fullcount.kinds.home.questions import meaning
+from fullcount.kinds.home.questions import disambiguation
 from fullcount.kinds.home.questions.picking import Picker
 
 # A room's things of these kinds go together, in a language that has no plural to say so.
@@ -85,7 +85,7 @@ class Selector:
     def _asked(self, question: Question, target: Target) -> Selection:
         names = self.names.asking
         if question.topic == "state":
-            question, target = meaning.of(question, target, names, self.snapshot)
+            question, target = disambiguation.of(question, target, names, self.snapshot)
         picker = Picker(names, self.snapshot, question, self.speaker, self.usual)
         return Selection(picker.pick(target), question=question)
 
@@ -233,9 +233,7 @@ class Selector:
     def _left_out(self, excepted: Target, found: Match) -> set[str]:
         if excepted.is_empty and "here" in excepted.cues and self.speaker:
             return self._in_speakers_room()
-        if named := resolver.left_out(self.names, excepted, found.ids):
-            return named
-        raise DeclinedError("unknown", "what is to be left out is not known")
+        return self.names.left_out(excepted, found.ids)
 
     def _in_state(self, ids: set[str], state: str) -> set[str]:
         values = {thing.id: self.snapshot.state(thing).value for thing in self.names.sorted(ids)}

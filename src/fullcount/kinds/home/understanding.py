@@ -7,6 +7,7 @@ from fullcount.commands.tagging import Tagged, cues_of
 from fullcount.kinds.home import (
     by_network,
     by_templates,
+    checks,
     costs,
     following,
     forms,
@@ -34,7 +35,7 @@ class Understanding:
 
     def of(self, text: str) -> Reading:
         if len(text) > MOST_CHARACTERS:
-            return _no_command(f"a command has at most {MOST_CHARACTERS} characters")
+            return Reading.refusal(f"a command has at most {MOST_CHARACTERS} characters")
         names = self.situation.names
         said = Tagged(text, names)
         found = self._by_example(said) or self._as_answer(said) or self._as_repeat(said)
@@ -73,7 +74,7 @@ class Understanding:
         return self.situation.tried(lambda: [again], may_follow=True) if is_repeat else None
 
     def _ranked(self, said: Tagged) -> Reading:
-        situation, nothing = self.situation, _no_command("nothing is asked for")
+        situation, nothing = self.situation, Reading.refusal("nothing is asked for")
         if not (situation.names.lexicon.pack and said.spans):
             return self._by_template(said, None) or nothing
         whole = situation.command(said, said.spans)
@@ -90,6 +91,8 @@ class Understanding:
         so_far = ranking.best(readings)
         template = None if self._is_settled(so_far) else self._by_template(said, whole)
         best = ranking.best([*readings, template]) if template else so_far
+        if not all(plan.frame.action.is_question for plan in best.plans) and checks.is_report(said):
+            best = Reading(declined=checks.refused("statement", said.text))
         return Asking(situation, whole).over(best)
 
     def _is_settled(self, best: Reading) -> bool:
@@ -113,10 +116,6 @@ class Understanding:
             return Reading(declined=DeclinedError("ambiguous", inner.declined.why)).costing(0)
         plans = [replace(one, frame=replace(one.frame, delay=delay)) for one in inner.plans]
         return replace(inner, plans=plans).marked(Form.DELAYED)
-
-
-def _no_command(why: str) -> Reading:
-    return Reading(declined=DeclinedError("not_a_command", why))
 
 
 def _of_order(said: Tagged) -> float:

@@ -1,7 +1,7 @@
 """What is so of one thing: its state, whether that is the one asked about, and what it measures."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from fullcount.core.home import Snapshot, State, Thing
@@ -25,33 +25,20 @@ _SENSED = {
     "battery_charging": ("charging", "idle"),
     "running": ("running", "off"),
 }
+# The class that a binary sensor with none is taken to have, by the state that is asked about.
+_TAKEN_FOR = {"open": "opening", "closed": "opening", "detected": "motion", "clear": "motion"}
 _MODES = {"heat", "cool", "auto", "heat_cool", "dry", "fan_only"}
 _WORKING = {
-    "running",
-    "run",
-    "active",
-    "in_progress",
-    "playing",
-    "buffering",
-    "heating",
-    "cooling",
-    "drying",
-    "cleaning",
-    "mowing",
-    "returning",
-    "washing",
-    "wash",
-    "rinsing",
-    "rinse",
-    "spinning",
-    "spin",
-    "printing",
-}
+    "running", "run", "active", "in_progress", "playing", "buffering", "heating", "cooling",
+    "drying", "cleaning", "mowing", "returning", "washing", "wash", "rinsing", "rinse", "spinning",
+    "spin", "printing",
+}  # fmt: skip
 _FINISHED = {"finished", "done", "complete", "completed", "end", "ended"}
 _STILL = {"off", "standby", "idle", "docked", "stopped", "stop", "closed", *_FINISHED}
 _ARMED = {f"armed_{how}" for how in ("home", "away", "night", "vacation", "custom_bypass")}
 # For each state that can be asked about, the values for which it holds and those for which it does
 # not. None is all the others. Of any further value, as of a lock that is jammed, neither is said.
+# A state that is not listed holds for its own name alone.
 _TRUTH: dict[str, tuple[set[str], set[str] | None]] = {
     "on": ({"on", "open", *_WORKING, *_MODES, *_ARMED}, {"disarmed", *_STILL}),
     "running": ({"on", "open", *_WORKING}, {"paused", *_STILL}),
@@ -60,9 +47,8 @@ _TRUTH: dict[str, tuple[set[str], set[str] | None]] = {
     "locked": ({"locked"}, {"unlocked", "open"}),
     "secure": ({"locked", "closed"}, {"unlocked", "open", "opening", "closing"}),
     "playing": ({"playing"}, {"paused", *_STILL}),
-    "paused": ({"paused"}, None),
+    "muted": ({"muted"}, {"unmuted"}),
     "home": ({"home", "docked"}, None),
-    "docked": ({"docked"}, None),
     "cleaning": ({"cleaning", "mowing"}, None),
     "charging": ({"charging"}, {"idle", "discharging", "not_charging", "disconnected"}),
     "connected": ({"connected", "online"}, {"disconnected", "offline"}),
@@ -153,13 +139,16 @@ class Amount(NamedTuple):
     unit: str
 
 
-def value_of(thing: Thing, snapshot: Snapshot) -> str | None:
+def value_of(thing: Thing, snapshot: Snapshot, asked: Collection[str] = ()) -> str | None:
     """A binary sensor's in the words of its class, and a thermostat's by what it is doing."""
     state = snapshot.state(thing)
     if thing.kind == "binary_sensor" and state.value in ("on", "off"):
-        return _SENSED.get(thing.device_class or "", ("on", "off"))[state.value == "off"]
+        sort = thing.device_class or max((_TAKEN_FOR.get(one, "") for one in asked), default="")
+        return _SENSED.get(sort, ("on", "off"))[state.value == "off"]
     if thing.kind == "climate" and state.value in _MODES:
         return str(state.attributes.get("hvac_action") or state.value)
+    if "muted" in asked and isinstance(is_muted := state.attributes.get("is_volume_muted"), bool):
+        return "muted" if is_muted else "unmuted"
     return state.value
 
 
@@ -204,10 +193,9 @@ def holds(question: Question, thing: Thing, snapshot: Snapshot) -> bool | None:
     value, contrary = snapshot.state(thing).value, {"heating": "cool", "cooling": "heat"}
     # A speaker is idle all day, and so is not what was left on.
     is_idle = (thing.kind, value) == ("media_player", "idle") and thing.device_class != "tv"
-    is_contrary = value is not None and value in map(contrary.get, question.kinds)
-    if question.asked & {"on", "off", "running"} and (
-        is_contrary or (is_idle and question.manner != "whether")
-    ):
+    is_idle &= question.manner != "whether"
+    is_contrary = any(contrary.get(kind, "") == value for kind in question.kinds)
+    if question.asked & {"on", "off", "running"} and (is_contrary or is_idle):
         return "off" in question.asked
     return is_in(sorted(question.asked), thing, snapshot)
 
@@ -219,27 +207,15 @@ def is_in(states: Iterable[str], thing: Thing, snapshot: Snapshot) -> bool | Non
 
 
 def _is_in(asked: str, thing: Thing, snapshot: Snapshot) -> bool | None:
-    state, value = snapshot.state(thing), value_of(thing, snapshot)
     if asked in _OPPOSED:
         return None if (found := _is_in(_OPPOSED[asked], thing, snapshot)) is None else not found
-    if asked == "unavailable" and value is not None:
-        return value in ("unavailable", "disconnected")
+    value = value_of(thing, snapshot, [asked])
+    if asked == "unavailable":
+        return value in ("unavailable", "disconnected") if value else None
     if value is None or value in NOT_KNOWN:
         return None
-    if asked == "muted":
-        muted = state.attributes.get("is_volume_muted")
-        return muted if isinstance(muted, bool) else None
     if asked == "on" and thing.kind in (*SWITCHED, "binary_sensor"):
-        return state.value not in ("off", "standby")
-    if asked == "done" and thing.device_class == "running":
-        return state.value == "off"
-    if asked in ("open", "detected") and (thing.kind, thing.device_class) == (
-        "binary_sensor",
-        None,
-    ):
-        return state.value == "on"
-    if (thing.kind, value) == ("lock", "opening"):
-        return None
+        return snapshot.state(thing).value not in ("off", "standby")
     key = value.lower().replace(" ", "_")
     so, not_so = _TRUTH.get(asked, ({asked.lower().replace(" ", "_")}, None))
     return True if key in so else False if not_so is None or key in not_so else None

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from itertools import chain
 
 from fullcount.commands import cues
 from fullcount.core.home import Row, State, Thing
 from fullcount.kinds.home.frame import WHOLE_DAY, Period, Question
 from fullcount.kinds.home.questions import facts
+from fullcount.kinds.home.questions.answers import Answers, said, text_of
 from fullcount.kinds.home.questions.facts import Amount
-from fullcount.kinds.home.questions.telling import Teller, said, text_of
 
 # Nobody listens to more.
 _MOST_DAYS = 7
@@ -27,32 +28,35 @@ _SKIES = {
 }
 _CONDITIONS = {one for pair in _SKIES.values() for some in pair for one in some}
 # From this chance or this much of it on, a day is not called dry whatever its condition.
-_LIKELY, _DAMP = 30, 0.5
+_DAMP = {"precipitation_probability": 30, "precipitation": 0.5}
 
 
-def answer(teller: Teller, question: Question, things: Sequence[Thing]) -> Iterator[str]:
-    state, today, say = teller.snapshot.state(things[0]), teller.today(), teller.phrasing.say
-    period, days = _period(question, today), dict[date, list[Row]]()
-    for row in teller.rows(things[0], "forecast") or ():
-        moment = teller.moment(row.get("datetime"))
+def answer(answers: Answers, question: Question, things: Sequence[Thing]) -> Iterator[str]:
+    state, today, say = answers.snapshot.state(things[0]), answers.today(), answers.phrasing.say
+    asked = _period(question, today)
+    period, days = asked or Period(today, today), _days(answers, things[0], asked)
+    is_present = period == Period(today, today) and "future" not in question.cues
+    is_now = is_present or (period.first == today and today not in days)
+    is_known = state.value not in facts.NOT_KNOWN
+    now = [{**state.attributes, "condition": state.value}] if is_now and is_known else []
+    is_whole = not asked or (period.is_exact and len(days) > (period.last - period.first).days)
+    if verdict := _verdict(question, [*now, *chain(*days.values())], is_whole):
+        yield say(verdict)
+    if now:
+        yield say("day", day=say("now"), what=_conditions(answers, question, now, state))
+    for day in sorted(days)[:_MOST_DAYS]:
+        yield answers.on(day, _conditions(answers, question, days[day], state))
+    if not (days or (now and is_present)):
+        yield say("no_forecast", day=answers.period(period._replace(hours=WHOLE_DAY)))
+
+
+def _days(answers: Answers, weather: Thing, period: Period | None) -> dict[date, list[Row]]:
+    days = dict[date, list[Row]]()
+    for row in answers.rows(weather, "forecast") or ():
+        moment = answers.moment(row.get("datetime"))
         if period and moment and period.first <= moment.date() <= period.last:
             days.setdefault(moment.date(), []).append(row)
-    is_ahead = "future" in question.cues
-    is_today = period == Period(today, today) and not is_ahead
-    is_now = not period or is_today or (period.first == today and today not in days)
-    is_now &= state.value not in facts.NOT_KNOWN
-    now = [{**state.attributes, "condition": state.value}] if is_now else []
-    is_whole = not period or (period.is_exact and len(days) > (period.last - period.first).days)
-    verdict = _verdict(question, [*now, *(row for rows in days.values() for row in rows)], is_whole)
-    yield say(verdict) if verdict else ""
-    if now:
-        yield say("day", day=say("now"), what=_conditions(teller, question, now, state))
-    for day in sorted(days)[:_MOST_DAYS]:
-        yield teller.on(day, _conditions(teller, question, days[day], state))
-    if period and not days and not (now and is_today):
-        yield say("no_forecast", day=teller.period(period._replace(hours=WHOLE_DAY)))
-    elif not (now or days):
-        yield teller.each(things)
+    return days
 
 
 def _period(question: Question, today: date) -> Period | None:
@@ -66,29 +70,28 @@ def _period(question: Question, today: date) -> Period | None:
 def _verdict(question: Question, rows: Sequence[Row], is_whole: bool) -> str | None:
     """A yes or a no, if one sky was asked about and the rows leave no doubt."""
     skies, period = [*question.cues & _SKIES.keys()], question.period
-    if len(skies) != 1 or not (
-        rows and question.is_clear and question.manner in ("whether", "any")
-    ):
+    is_polar = question.is_clear and question.manner in ("whether", "any")
+    if len(skies) != 1 or not (rows and is_polar):
         return None
     (having, maybe), conditions = _SKIES[skies[0]], {text_of(row, "condition") for row in rows}
     if conditions & having:
         is_exact = not period or (period.is_exact and period.hours == WHOLE_DAY)
         return "yes" if is_exact or "week:0" in question.cues else None
-    chance, fall = _most(rows, "precipitation_probability"), _most(rows, "precipitation")
-    is_damp = skies == ["sky:rain"] and ((chance or 0) >= _LIKELY or (fall or 0) >= _DAMP)
+    is_damp = any((_most(rows, key) or 0) >= least for key, least in _DAMP.items())
+    is_damp &= skies == ["sky:rain"]
     return "no" if is_whole and not is_damp and conditions <= _CONDITIONS - maybe else None
 
 
-def _conditions(teller: Teller, question: Question, rows: Sequence[Row], state: State) -> str:
+def _conditions(answers: Answers, question: Question, rows: Sequence[Row], state: State) -> str:
     """Of one day, which may have a row for each hour or for each half."""
-    phrasing, is_of_rain = teller.phrasing, "sky:rain" in question.cues
+    phrasing, is_of_rain = answers.phrasing, "sky:rain" in question.cues
     named = dict.fromkeys(text_of(row, "condition") for row in rows)
     parts = [phrasing.state(condition) for condition in named if condition]
     if degrees := [*_numbers(rows, "templow"), *_numbers(rows, "temperature")]:
         low, high = (said(Amount(end(degrees), "°")) for end in (min, max))
         parts.append(low if low == high else phrasing.say("span", first=low, last=high))
     chance = _most(rows, "precipitation_probability")
-    if chance is not None and (chance >= _LIKELY or is_of_rain):
+    if chance is not None and (is_of_rain or chance >= _DAMP["precipitation_probability"]):
         parts.append(phrasing.say("precipitation", chance=f"{chance:.0f}"))
     fall, unit = sum(_numbers(rows, "precipitation")), state.attributes.get("precipitation_unit")
     if fall and unit and is_of_rain:

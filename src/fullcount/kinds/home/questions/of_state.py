@@ -18,13 +18,13 @@ from fullcount.kinds.home.questions.words import Words, is_bare, is_measure, sta
 _OF_A_LOCK = {"open": "unlocked", "closed": "locked"}
 # The kinds that are open when they are up.
 _LOWERED = frozenset({"cover", "blind", "shade", "shutter", "door", "gate"})
-# A count of all things of a kind is given only if no word but these could have asked for fewer.
-_OF_A_COUNT = frozenset(
-    {"ask", "is", "remark", "verb", "everywhere", "here", "total", "article", "person"}
-)
+_OF_A_WAY = {"up": frozenset({"open"}), "down": frozenset({"closed"})}
+_OF_A_COUNT = frozenset({"ask", "is", "remark", "verb", "everywhere", "here", "total", "person"})
+# Words with these cues may turn what a yes or a no would mean.
+_BEARING = frozenset({"not", "or", "doubt", "future", "level", "need", "advice", *cues.SCALES})
 _DETECTED = frozenset({"detected"})
 # How surely a word tells the state that is asked about. Only the surest count.
-_PLAIN, _WEAK, _NOUN, _NEVER = range(4)
+_PLAIN, _WEAK, _NEVER = range(3)
 
 _States = list[frozenset[str]]
 
@@ -81,85 +81,89 @@ def _targets(words: Words, parts: Sequence[Sequence[Span]]) -> list[Target]:
 
 
 def _asked(words: Words, part: Sequence[Span], base: Question) -> Question:
-    found, target, measures = cues_of(part), words.target(part), values(part, "measure")
+    target, spans = words.target(part), words.said.spans
+    measures = [*values(part, "measure"), *["temperature"] * ("degrees" in cues_of(part))]
     measure = "battery" if "battery" in measures else next(iter(measures), None)
-    measure = measure or ("temperature" if "degrees" in found else None)
     states, is_denied = _states(words, part)
-    states = _of_measure(measure, states) if measure else states
-    manner = base.manner
-    if manner == "whether" and found & {"all", "everything"}:
-        manner = "all"
-    elif manner == "whether" and ("music" in target.kinds or (measure and states == [_DETECTED])):
-        manner = "all" if facts.RESTING & frozenset().union(*states) else "any"
-    bounds, is_listed = None if states else _bounds(part), manner in ("any", "which", "count")
-    doubts = (
-        words.unknown,
-        manner == "count" and not (states or bounds) and not all(_is_idle(words, s) for s in part),
-        base.cues & {"doubt", "future"} or values(part, "level"),
-        "need" in base.cues and states,
-        # With no state said, a sensor may be asked about for its own sake.
-        "sensor" in target.kinds and states and not any(map(states_of, part)),
-        bounds and not (measure or found & cues.UNITS),
-        "not" in base.cues and not (is_denied and is_listed),
-        found & {"or", "advice", *cues.SCALES} and not is_listed,
-        manner == "whether" and not (target.terms or target.cues),
-        any(term.is_misheard for term in target.terms),
-        bounds is None and any(span.number is not None for span in part),
-    )
-    return replace(
+    states = _of_measure(measure, states, target) if measure else states
+    question = replace(
         base,
-        manner=manner,
         states=tuple(states),
         measure=measure,
-        bounds=bounds,
+        bounds=None if states else _bounds(part),
         kinds=tuple(target.kinds),
         is_plural=any(t.is_plural for t in target.terms if t.group != "measure:title"),
-        hints=target_of([span for span in words.said.spans if span not in words.named]).terms,
-        words=tuple(words.said.quote([span]) for span in words.said.spans if not span.cues),
-        is_clear=not any(doubts),
+        hints=target_of([span for span in spans if span not in words.named]).terms,
+        words=tuple(words.said.quote([span]) for span in spans if not span.cues),
     )
+    question = replace(question, manner=_manner(words, part, question))
+    return replace(question, is_clear=_is_clear(words, part, question, is_denied))
 
 
-def _is_idle(words: Words, span: Span) -> bool:
-    return span.is_empty or span in words.named or bool(span.cues & _OF_A_COUNT)
+def _manner(words: Words, part: Sequence[Span], question: Question) -> str:
+    if question.manner == "count" and not (question.states or question.bounds):
+        # All the things of a kind are counted only if no word could have asked for fewer.
+        rest = (span for span in part if not (span.is_empty or span in words.named))
+        is_plain = all(span.cues & _OF_A_COUNT for span in rest) and not question.measure
+        return "count" if is_plain else "which"
+    if question.manner != "whether":
+        return question.manner
+    # Music and alarms are asked about as a whole, whichever things give them.
+    is_mass = "music" in question.kinds or question.states == (_DETECTED,)
+    if cues_of(part) & {"all", "everything"} or (is_mass and question.asked & facts.RESTING):
+        return "all"
+    return "any" if is_mass else "whether"
+
+
+def _is_clear(words: Words, part: Sequence[Span], question: Question, is_denied: bool) -> bool:
+    """Whether every word that may bear on a yes, a no or a count has been taken."""
+    left = cues.of_sort(question.cues, _BEARING)
+    if question.manner in ("any", "which", "count"):
+        left -= {"or", "advice", *cues.SCALES, *["not"] * is_denied}
+    is_bound = question.bounds and (question.measure or cues_of(part) & cues.UNITS)
+    is_numbered = any(span.number is not None for span in part) and not is_bound
+    return not (left or is_numbered or words.unknown or words.target(part).is_misheard)
 
 
 def _states(words: Words, part: Sequence[Span]) -> tuple[_States, bool]:
     """And whether the first was turned into its opposite by a negation just before it."""
-    ranks = {span: _rank(words, span) for span in part if states_of(span)}
-    stating = [span for span, rank in ranks.items() if rank == min(*ranks.values(), _NOUN)]
-    states = list(dict.fromkeys(map(states_of, stating)))
-    if not stating and _LOWERED.intersection(words.target(part).kinds):
-        stating = [span for span in part if span.cues & cues.DIRECTIONS]
-        states = [frozenset(["open" if "up" in span.cues else "closed"]) for span in stating]
-    before = part[: part.index(stating[0])] if stating else ()
-    near = [span for span in before if not (span.is_empty or span.cues & {"to", "verb"})]
-    if is_denied := cues_of(near[-1:]) & {"not", "person"} == {"not"}:
+    kinds = words.target(part).kinds
+    meant = {span: found for span in part if (found := states_of(span))}
+    ranks = {span: _rank(words, span) for span in meant}
+    meant = {span: meant[span] for span in meant if ranks[span] == min(*ranks.values(), _WEAK)}
+    if not meant and _LOWERED.intersection(kinds):
+        meant = {span: _OF_A_WAY[way] for span in part for way in span.cues & cues.DIRECTIONS}
+    states = list(dict.fromkeys(meant.values()))
+    if is_denied := bool(meant) and _is_denied(part[: part.index(next(iter(meant)))]):
         opposites = frozenset(filter(None, map(facts.OPPOSITES.get, states[0])))
         states = [opposites, *states[1:]] if opposites else [*states, frozenset()]
-    if sorted(map(sorted, states)) == [["closed"], ["locked"]] and "or" not in cues_of(part):
-        states = [frozenset({"secure"})]
-    if words.target(part).kinds[-1:] == ["lock"]:
+    if kinds[-1:] == ["lock"]:
         states = [frozenset(_OF_A_LOCK.get(one, one) for one in some) for some in states]
     return states, is_denied
+
+
+def _is_denied(before: Sequence[Span]) -> bool:
+    near = [span for span in before if not (span.is_empty or span.cues & {"to", "verb"})]
+    return cues_of(near[-1:]) & {"not", "person"} == {"not"}
 
 
 def _rank(words: Words, span: Span) -> int:
     if "prep" in span.cues:
         return _NEVER if words.beside(span)[1].cues & {"article", "it"} else _WEAK
-    if span in words.named:
-        is_own = span.is_head or values([span], "measure")
-        if not (is_own and values([span], "state")):
-            return _NOUN if is_own and "verb" in span.cues else _NEVER
+    if span in words.named and not values([span], "state"):
+        return _WEAK if span.is_head and "verb" in span.cues else _NEVER
     is_common = "verb" in span.cues and span.cues & {"start", "play"}
     return _WEAK if is_common or states_of(span) == {"home"} else _PLAIN
 
 
-def _of_measure(measure: str, states: _States) -> _States:
-    """An alarm is asked whether it is set off. Of a value, "on" and "open" tell nothing."""
-    if facts.MEASURES[measure].is_alarm:
-        return (states or [_DETECTED]) if all(s <= {"detected", "clear"} for s in states) else []
-    return [some for some in states if some & {"low", "charging"} and measure == "battery"]
+def _of_measure(measure: str, states: _States, target: Target) -> _States:
+    """An alarm is asked whether it is set off, unless its sensor is asked about for its own sake.
+    Of a value, "on" and "open" tell nothing."""
+    if not facts.MEASURES[measure].is_alarm:
+        return [some for some in states if some & {"low", "charging"} and measure == "battery"]
+    if not states:
+        return [] if "sensor" in target.kinds else [_DETECTED]
+    return states if all(some <= {"detected", "clear"} for some in states) else []
 
 
 def _bounds(spans: Sequence[Span]) -> tuple[float, float] | None:
@@ -170,17 +174,17 @@ def _bounds(spans: Sequence[Span]) -> tuple[float, float] | None:
 
 
 def _check_known(words: Words, spans: Sequence[Span], question: Question) -> None:
-    quote, people = words.said.quote, words.names.of_domains(["person"])
-    is_of_people = "person" in question.cues or not people.isdisjoint(target_of(spans).spelt)
-    is_of_people &= question.asked <= facts.OF_PEOPLE and not question.kinds
-    for span in words.unknown:
+    """A word that may name what is asked about, and names nothing in the home, stops it."""
+    quote, people = words.said.quote, words.names.in_domain["person"]
+    is_of_people = "person" in question.cues or target_of(spans).spelt & people
+    # Where someone is may be any zone, and the answer says which.
+    is_zone = is_of_people and question.asked <= facts.OF_PEOPLE and "glue" in question.cues
+    leads = {"article", "glue", "prep", *["is"] * is_bare(words.target(spans))}
+    skies = [span for span in spans if values([span], "sky") and span not in words.named]
+    for span in () if is_zone else (*words.unknown, *skies):
         before, after = words.beside(span)
-        is_led = before.cues & {"article", "glue", "prep"} or after in words.named
-        is_led = is_led or ("is" in before.cues and is_bare(words.target(spans)))
-        is_qualifier = before in words.named and any(_gist(question))
-        # Where someone is may be any zone, and the answer says which.
-        is_zone = is_of_people and any("glue" in s.cues for s in spans if s.end <= span.start)
-        if (is_led or is_qualifier or not words.named) and not is_zone:
+        is_beside_name = not {before, after}.isdisjoint(words.named)
+        if not words.named or is_beside_name or before.cues & leads:
             raise DeclinedError("unknown", f'nothing in the home is "{quote([span])}"')
     numbers = [span for span in spans if span.number is not None]
     if numbers and not cues_of(spans) & {*cues.UNITS, "setting", "to", "above", "below"}:

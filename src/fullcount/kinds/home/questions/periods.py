@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from itertools import pairwise
 
 from fullcount.commands import cues
 from fullcount.commands.tagging import Span, cues_of
@@ -19,8 +20,11 @@ CUES = frozenset({"day", "weekday", "month", "week", "hours", "weekend", "days",
 
 def of(spans: Sequence[Span], today: date) -> Period | None:
     """From the first day that is named to the last. A part of the day alone is today's."""
-    found = cues_of(spans)
-    named = [*_dates(spans, today)] or [*_relative(spans, today)] or [*_wholes(found, today)]
+    found, way = cues_of(spans), _way(spans)
+    week = _number(found, "week")
+    week = way if week == 0 else week
+    named = [*_dates(spans, today)] or [*_relative(spans, today, way, week)]
+    named = named or [*_wholes(found, today, way, week)]
     parts = values(spans, "hours")
     if not (named or parts):
         return None
@@ -58,8 +62,16 @@ def _is_shift(earlier: Span, before: Span, span: Span, after: Span, later: Span)
         return "week:0" in after.cues or (is_put_off and "next" in later.cues)
     if "about:date" in span.cues:
         return "next" in before.cues or (is_counted and "delay" in lead.cues)
-    is_unit = not span.cues and span.number is None and before.number is not None
-    return is_unit and before.seconds is None and {"glue", "delay"} <= earlier.cues
+    return not span.cues and before.number is not None and {"glue", "delay"} <= earlier.cues
+
+
+def _way(spans: Sequence[Span]) -> int:
+    """-1 for the last such day, week or month, and 1 for the next. A word on either side tells
+    which, or else the past tense."""
+    pairs = (cues_of(pair) for pair in pairwise(spans))
+    beside = frozenset[str]().union(*(pair for pair in pairs if cues.of_sort(pair, CUES)))
+    is_past = any(span.cues & {"when", "ask"} == {"when"} for span in spans)
+    return 1 if "next" in beside else -1 if "previous" in beside or is_past else 0
 
 
 def _next(spans: Sequence[Span], at: int) -> Span:
@@ -94,39 +106,38 @@ def _dates(spans: Sequence[Span], today: date) -> Iterator[Period]:
                 yield Period(found, found)
 
 
-def _relative(spans: Sequence[Span], today: date) -> Iterator[Period]:
-    week = _number(cues_of(spans), "week")
-    monday = today + timedelta(_WEEK * (week or 0) - today.weekday())
+def _relative(spans: Sequence[Span], today: date, way: int, week: int | None) -> Iterator[Period]:
+    monday = today + timedelta(_WEEK * (week or min(way, 0)) - today.weekday())
     for at, span in enumerate(spans):
-        count = span.number if "days" in _next(spans, at).cues else None
-        lead = spans[at - 1].cues if at else frozenset()
         if (ahead := _number(span.cues, "day")) is not None:
-            yield Period(today + timedelta(ahead), today + timedelta(ahead))
+            yield _day(today, ahead)
         elif (weekday := _number(span.cues, "weekday")) is not None:
             ahead = (weekday - today.weekday()) % _WEEK
-            ahead = ahead - _WEEK if "previous" in lead else ahead or _WEEK * ("next" in lead)
-            day = monday + timedelta(weekday) if week else today + timedelta(ahead)
-            yield Period(day, day)
+            ahead = ahead - _WEEK if way < 0 else ahead or _WEEK * way
+            yield _day(monday, weekday) if week else _day(today, ahead)
         elif "weekend" in span.cues:
-            sunday = monday + timedelta(_WEEK - 1 - _WEEK * ("previous" in lead))
-            saturday = sunday - timedelta(1)
+            saturday, sunday = monday + timedelta(_WEEK - 2), monday + timedelta(_WEEK - 1)
             yield Period(sunday if sunday == today else saturday, sunday)
-        elif count and 1 <= count <= _SEARCHED:
-            yield Period(today, today + timedelta(int(count)), is_exact=False)
+        elif "days" in _next(spans, at).cues and 1 <= (count := int(span.number or 0)) <= _SEARCHED:
+            is_single = way < 0 or "delay" in cues_of(spans[max(at - 1, 0) : at + 3])
+            day = _day(today, -count if way < 0 else count)
+            yield day if is_single else Period(today, day.last, is_exact=False)
 
 
-def _wholes(found: frozenset[str], today: date) -> Iterator[Period]:
-    """A week or a month, less the days that are over."""
-    if (week := _number(found, "week")) is not None:
-        monday = today + timedelta(_WEEK * week - today.weekday())
+def _day(start: date, ahead: int) -> Period:
+    return Period(start + timedelta(ahead), start + timedelta(ahead))
+
+
+def _wholes(found: frozenset[str], today: date, way: int, week: int | None) -> Iterator[Period]:
+    """A week or a month, less the days of it that are over."""
+    if week is not None:
         # People who say "this week" late in it often mean the next seven days.
-        last = monday + timedelta(_WEEK - 1) if week else today + timedelta(_WEEK - 1)
-        yield Period(max(monday, today) if week >= 0 else monday, last, is_exact=bool(week))
+        first = today + timedelta(_WEEK * week - today.weekday()) if week else today
+        yield Period(first, first + timedelta(_WEEK - 1), is_exact=bool(week))
     elif "days" in found:
         yield Period(today, today + timedelta(3), is_exact=False)
     elif (month := _number(found, "month")) or "monthly" in found:
-        month = month or (today.month - ("next" not in found)) % 12 + 1
-        coming = [today + timedelta(n) for n in range(366)]
-        start = next(at for at, one in enumerate(coming) if one.month == month)
-        days = [one for one in coming[start : start + _LONGEST_MONTH] if one.month == month]
-        yield Period(days[0], days[-1])
+        ahead = (month - today.month) % 12 - 12 * (way < 0) if month else way
+        starts = (divmod(today.year * 12 + today.month - 1 + ahead + n, 12) for n in (0, 1))
+        first, end = (date(year, index + 1, 1) for year, index in starts)
+        yield Period(first if ahead else today, end - timedelta(1))

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from fullcount.commands import resolver
 from fullcount.commands.resolver import Match
 from fullcount.commands.target import Description, Target
-from fullcount.core.home import Snapshot, Thing
+from fullcount.core.home import Thing
 from fullcount.kinds.home import abilities, groups
-from fullcount.kinds.home.frame import DeclinedError, ForeignError, Question
-from fullcount.kinds.home.names import HouseNames
-from fullcount.kinds.home.questions import findings
-from fullcount.kinds.home.questions.able import Able
+from fullcount.kinds.home.frame import DeclinedError, ForeignError
+from fullcount.kinds.home.questions import summary
+from fullcount.kinds.home.questions.candidates import Candidates
 from fullcount.kinds.home.questions.facts import OF_THE_AIR, SENSORS
-from fullcount.kinds.home.questions.words import is_measure
 
 _HOLDERS = {"weather": "weather", "list": "todo", "calendar": "calendar"}
 _SWITCHED = frozenset({"on", "off", "open", "closed", "locked", "unlocked"})
@@ -22,13 +20,12 @@ _GENERAL = frozenset({"total", "everywhere", "filler", "now", "article", "glue"}
 # More things than this are not all told where only one was asked about.
 _MOST_TOLD = 6
 
+# Each is whether it applies, and the things that come first if so.
+_Preferences = list[tuple[object, set[str]]]
+
 
 @dataclass(frozen=True)
-class Picker:
-    # The names for questions.
-    names: HouseNames
-    snapshot: Snapshot
-    question: Question
+class Picker(Candidates):
     # The id of the speaker's area, and those of the home's usual things.
     speaker: str | None
     usual: Collection[str]
@@ -42,19 +39,13 @@ class Picker:
         for one in (target, *self.question.others):
             found = self._found(one)
             for some in one.without:
-                if not (left_out := resolver.left_out(self.names, some, found.ids)):
-                    raise DeclinedError("unknown", "what is to be left out is not known")
-                found.ids = found.ids - left_out
+                found.ids = found.ids - self.names.left_out(some, found.ids)
             picked += self.names.sorted(self._narrowed(one, found))
         if not (things := groups.members(self.snapshot, picked)):
             raise DeclinedError("unknown", "nothing is left to tell of")
-        if self._able.is_timed() and not all(map(self._able.tells_when, things)):
+        if self.is_timed() and not all(map(self.tells_when, things)):
             raise DeclinedError("unsupported", "only the present is known", reply="only_now")
         return things
-
-    @property
-    def _able(self) -> Able:
-        return Able(self.names, self.snapshot, self.question)
 
     def _holders(self, target: Target) -> set[str]:
         """The lists, calendars or forecast that are named, or else the usual one, or else all."""
@@ -64,19 +55,14 @@ class Picker:
             raise ForeignError("the home has no weather")
         if not every:
             raise DeclinedError("unknown", "the home has none", reply=f"no_{question.topic}")
-        every = every.intersection(target.known.things) or every
         each = [resolver.with_words(names, [term], every) for term in target.terms]
         named = set.intersection(every, *each) or set().union(*each)
-        if question.topic != "list":
-            is_one = question.topic == "weather"
-            return named & self._able.weather() or {min(named)} if is_one else named
-        if target.terms:
-            sizes = {one: min(map(len, names.things.wordings[one])) for one in named}
-            return {one for one in named if sizes[one] == min(sizes.values())}
-        if question.is_plural or question.is_search:
+        if question.topic == "weather":
+            return named & self.weather() or {min(named)}
+        if question.topic == "calendar" or target.terms or question.is_plural or question.is_search:
             return named
         named = named.intersection(self.usual) or named
-        if len(named) > findings.MOST_LISTS and not question.words:
+        if len(named) > summary.MOST_LISTS and not question.words:
             raise DeclinedError("ambiguous", "the home has several lists", names.sorted(named))
         return named
 
@@ -84,22 +70,15 @@ class Picker:
         names, measure, is_wide = self.names, self.question.measure, self._is_wide(target)
         if target.is_empty and target.cues == {"it"} and not (measure or is_wide):
             raise DeclinedError("ambiguous", "no thing has been spoken of")
-        sensors = self._able.sensors(measure) if measure else set()
-        if not is_wide and (found := resolver.match(names, target, sensors & target.spelt)).ids:
-            return found
         ignored = {f"measure:{measure}", "kind:sensor"} if measure else set[str]()
         terms = tuple(term for term in target.terms if term.group not in ignored)
         bare = replace(target, terms=terms, cues=target.cues.union(["all"] * is_wide))
         # "It" is the last thing that was spoken of only if that can answer.
-        for one in [bare] if terms else [bare, replace(bare, known=Description())]:
-            for among in filter(None, self._able.tiers(one)):
+        for one in (bare, replace(bare, known=Description()))[: 1 if terms else 2]:
+            for among in filter(None, self.tiers(one)):
                 if (found := self._match(one, among)).ids:
                     return found
-        # The word for the measure may be part of the name of something else.
-        every, is_part = {*names.home.thing}, terms and any(map(is_measure, target.terms))
-        if is_part and (found := resolver.match(names, target, every - sensors)).ids:
-            return found
-        if measure and (not terms or resolver.match(names, bare, every).ids):
+        if measure and resolver.match(names, bare, names.every).ids:
             raise DeclinedError("unknown", f"nothing there gives its {measure}", reply="no_reading")
         raise DeclinedError("unknown", "nothing in the home fits the question")
 
@@ -110,20 +89,11 @@ class Picker:
         found = resolver.match(names, target, among)
         if "heating" in target.kinds and not (target.spelt or question.is_plural):
             found.ids = found.ids | self._heating(target, among)
-        if not found.ids and target.kinds:
-            found = self._by_rooms_words(target, among)
+        sensors = among & names.of_domains(SENSORS)
         is_named = resolver.places(names, target.terms)[2] or target.known.things
-        if found.ids or question.asked & _SWITCHED or not is_named:
+        if found.ids or question.asked & _SWITCHED or not (is_named and sensors):
             return found
-        return Match(self._sensors_of(target, among & names.of_domains(SENSORS)))
-
-    def _by_rooms_words(self, target: Target, among: set[str]) -> Match:
-        """Each word may be one of the thing's name or of its room's, as an owner's often is."""
-        names, kinds = self.names, tuple(term for term in target.terms if term.kind)
-        for term in (term for term in target.terms if not term.kind):
-            rooms = names.in_places(names.areas.with_all(term.stems))
-            among = resolver.with_words(names, [term], among) | among & rooms
-        return resolver.match(names, replace(target, terms=kinds), among)
+        return Match(self._sensors_of(target, sensors))
 
     def _heating(self, target: Target, among: set[str]) -> set[str]:
         """A thermostat heats too, though only a radiator has the word in its name."""
@@ -135,15 +105,13 @@ class Picker:
     def _sensors_of(self, target: Target, sensors: set[str]) -> set[str]:
         """By the words of their names, or else by the device that they are named after."""
         names = self.names
-        # Water is a word for a valve, and is also what a tank holds.
-        terms = [term for term in target.terms if term.kind != "valve"]
-        if not sensors or (terms and (found := resolver.with_words(names, terms, sensors))):
-            return sensors and found
-        devices = names.sorted(resolver.match(names, target, {*names.home.thing} - sensors).ids)
-        wordings = filter(None, (self._telling(device.name) for device in devices))
+        if target.terms and (found := resolver.with_words(names, target.terms, sensors)):
+            return found
+        devices = names.sorted(resolver.match(names, target, names.every - sensors).ids)
+        wordings = filter(None, (self._own_words(device.name) for device in devices))
         return sensors & set().union(*map(names.things.with_all, wordings))
 
-    def _telling(self, name: str) -> set[str]:
+    def _own_words(self, name: str) -> set[str]:
         """The stems of the words of a name that tell which thing it is."""
         lexicon, found, at = self.names.lexicon, set[str](), 0
         words = [token.text for token in lexicon.tokens(name)]
@@ -160,65 +128,57 @@ class Picker:
     def _is_wide(self, target: Target) -> bool:
         """Whether it is about every thing that fits, and not about one of them."""
         question = self.question
-        is_so = bool(question.states or question.bounds)
         if target.without or target.cues & {"all", "everything"}:
             return True
-        if question.manner in ("which", "count"):
-            return is_so or (question.manner == "count" and not question.measure)
+        if question.manner == "which":
+            return bool(question.states or question.bounds)
         return question.manner != "whether"
 
     def _narrowed(self, target: Target, found: Match) -> set[str]:
-        ids, names, question = found.ids, self.names, self.question
-        here = names.in_places([self.speaker] if self.speaker else [])
-        if question.measure == "title":
-            states = self.snapshot.state
-            playing = {t.id for t in names.sorted(ids) if states(t).value == "playing"}
-            is_open = question.is_plural or found.is_placed or target.cues - {"it", "here"}
-            ids = (
-                (set() if is_open or "where" in question.cues else playing & here) or playing or ids
-            )
-        if "here" in target.cues and self.speaker and not found.is_placed:
+        ids, question, here = found.ids, self.question, self.names.in_room(self.speaker)
+        if "here" in target.cues and self.speaker:
             # A thermostat serves the speaker from anywhere.
             if not (ids & here or question.measure in OF_THE_AIR):
                 raise DeclinedError("unknown", "the speaker's room has none")
             ids = ids & here or ids
-        if len(ids) < 2 or self._is_wide(target) or any(t.is_plural for t in target.terms):
-            return ids
-        for preferred in self._preferences(target, found, here):
+        is_one = len(ids) > 1 and not (self._is_wide(target) or target.is_plural)
+        preferences = self._playing(found, here) if question.measure == "title" else []
+        preferences += self._likeliest(target, found, here) if is_one else []
+        for preferred in (some for applies, some in preferences if applies):
             ids = ids & preferred or ids
-        is_spread = len({thing.area for thing in names.sorted(ids)}) > 1
-        if question.measure not in (None, "title", *(OF_THE_AIR if is_spread else ())):
-            ids = {thing.id for thing in names.sorted(ids) if self._is_plain(thing, target)} or ids
-        is_told = question.states or question.measure in OF_THE_AIR or found.is_placed
-        if len(ids) > _MOST_TOLD and not is_told:
-            raise DeclinedError("ambiguous", "more than one thing fits", names.sorted(ids))
+        if is_one and len(ids) > _MOST_TOLD and not (question.states or found.is_placed):
+            raise DeclinedError("ambiguous", "more than one thing fits", self.names.sorted(ids))
         return ids
 
-    def _preferences(self, target: Target, found: Match, here: set[str]) -> list[set[str]]:
+    def _playing(self, found: Match, here: set[str]) -> _Preferences:
+        """A title is asked of what is playing, and first of what plays in the speaker's room."""
+        question, things = self.question, self.names.sorted(found.ids)
+        playing = {thing.id for thing in things if self.snapshot.state(thing).value == "playing"}
+        is_open = question.is_plural or found.is_placed or "where" in question.cues
+        return [(True, playing), (not is_open, playing & here)]
+
+    def _likeliest(self, target: Target, found: Match, here: set[str]) -> _Preferences:
         """Where one thing is asked about and several fit: which may be meant, the surest first."""
-        names, question, kinds = self.names, self.question, target.kinds
+        names, question, kinds = self.names, self.question, {*target.kinds}
+        things = names.sorted(found.ids)
         # Where no plural shows, the door of the speaker's room must not answer for all the doors.
-        may_be_all = not names.lexicon.wording.has_plurals
-        may_be_all &= any(map(findings.is_way_in, names.sorted(found.ids)))
+        may_be_all = not names.lexicon.wording.has_plurals and any(map(summary.is_way_in, things))
         is_far = found.floors or "everywhere" in target.cues or "total" in question.cues
         is_air = question.measure in OF_THE_AIR and not found.areas
-        table = (
+        is_sensed = question.measure not in (None, "title") and not is_air
+        return [
             *((True, resolver.with_words(names, [hint], found.ids)) for hint in question.hints),
-            (
-                kinds == ["thermostat"] and not found.is_placed,
-                found.ids - names.of_classes(["cooling", "heating"]),
-            ),
-            (not {"light", "heating", "cooling"} >= {*kinds} or not kinds, {*target.spelt}),
+            (kinds == {"thermostat"}, found.ids - names.of_classes(["cooling", "heating"])),
+            (kinds.isdisjoint({"light", "heating", "cooling"}), {*target.spelt}),
             (not kinds and question.asked & {"open", "closed"}, names.entrances),
             (not (is_far or may_be_all), here),
             (not (found.is_placed or question.states), {*self.usual}),
             (is_air and (is_far or not found.ids & here), names.in_domain["climate"]),
-        )
-        return [ids for applies, ids in table if applies]
+            (is_sensed, {t.id for t in things if is_sensed and self._is_plain(t, target)}),
+        ]
 
     def _is_plain(self, thing: Thing, target: Target) -> bool:
         """Whether a name of its says no more than the question did, besides where it is."""
-        said = {stem for term in target.terms for stem in term.stems}
-        said |= self.names.areas.wordings[thing.area][0] if thing.area else set()
+        said = target.stems.union(*self.names.areas.wordings.get(thing.area or "", ()))
         names = (thing.name, *thing.aliases)
-        return thing.kind == "climate" or any(self._telling(name) <= said for name in names)
+        return thing.kind == "climate" or any(self._own_words(name) <= said for name in names)

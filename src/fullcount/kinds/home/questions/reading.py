@@ -1,5 +1,6 @@
 """Read a text as a question on one topic."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import pairwise
@@ -23,8 +24,14 @@ _OF_WEATHER = frozenset({"sky", "about", "measure", *periods.CUES})
 _IN_TITLES = frozenset({"measure", "about"})
 _LEADS = frozenset({"article", "glue", "prep", "at"})
 _OF_TIME = frozenset({"about:clock", "about:date"})
+# Words with these cues count, measure or pick out something, which the time is not.
+_NOT_OF_TIME = frozenset({"howmany", "ordinal", "measure", "sky", "other", "all"})
+_MONTHS = frozenset({"month", "monthly"})
+_WEATHERS = frozenset(name for name, one in facts.MEASURES.items() if "weather" in one.attributes)
 # The first of these cues that a question has gives its manner.
 _MANNERS = {"most": "most", "least": "least", "howmany": "count", "which": "which", "any": "any"}
+
+_Asked = list[tuple[Question, Target]]
 
 
 def frames(words: Words, today: date) -> list[Frame]:
@@ -34,20 +41,16 @@ def frames(words: Words, today: date) -> list[Frame]:
         raise DeclinedError("not_a_command", "no state of the home answers that")
     if words.topic in ("weather", "calendar", "time") and periods.is_shifted(words.said.spans):
         why = "the day that is meant cannot be told"
-        raise (
-            DeclinedError("not_a_command", why) if words.topic == "calendar" else ForeignError(why)
-        )
+        is_own = words.topic == "calendar"
+        raise DeclinedError("not_a_command", why) if is_own else ForeignError(why)
     base = Question(
         words.topic,
         next((manner for cue, manner in _MANNERS.items() if cue in found), "whether"),
         period=periods.of(words.said.spans, today),
         cues=words.said.cues,
-        is_clear=not found & {"not", "or", "doubt"},
+        is_clear=not found & {"not", "or", "doubt", "except"},
     )
-    if words.topic == "time":
-        return [_frame(_of_time(words, base, today), Target())]
-    read = {"state": of_state.read, "weather": _of_weather}.get(words.topic, _of_contents)
-    return [_frame(question, target) for question, target in read(words, base)]
+    return [_frame(question, target) for question, target in _READERS[words.topic](words, base)]
 
 
 def following(words: Words, before: Frame, today: date) -> list[Frame]:
@@ -85,71 +88,75 @@ def is_borne_out(words: Words) -> bool:
         is_more = has_name or words.strangers or cues.of_sort(found, _OF_WEATHER - periods.CUES)
         return "about:calendar" in found or bool(cues.of_sort(found, periods.CUES) and not is_more)
     if words.topic == "weather":
-        own = ["weather" in facts.MEASURES[one].attributes for one in values(spans, "measure")]
-        is_own = all(own) and (own or cues.of_sort(found, periods.CUES))
-        is_about = "about:weather" in found or values(spans, "sky") or (is_own and not has_name)
-    else:
-        is_of_people = "person" in found and ("doubt" in found or any(map(states_of, spans)))
-        is_about = has_name or is_of_people or ("total" in found and values(spans, "measure"))
-    return bool(is_about) and not words.unknown
+        measures = {*values(spans, "measure")}
+        is_own = measures <= _WEATHERS and bool(measures or cues.of_sort(found, periods.CUES))
+        return (_names_the_sky(words) or (is_own and not has_name)) and not words.unknown
+    return (has_name or "person" in found) and not words.unknown
+
+
+def is_only_days(words: Words) -> bool:
+    """Whether it names a day, and has no word that could tell what is asked of that."""
+    rest = [span for span in words.said.spans if not cues.of_sort(span.cues, periods.CUES)]
+    is_idle = all(s.is_empty or s.number or s.cues & {"ask", "is", "on"} for s in rest)
+    return is_idle and not cues.of_sort(words.said.cues, _OF_WEATHER - periods.CUES | {"future"})
+
+
+def _names_the_sky(words: Words) -> bool:
+    return "about:weather" in words.said.cues or bool(values(words.said.spans, "sky"))
 
 
 def _frame(question: Question, target: Target) -> Frame:
     return Frame(Action("ask", question=question), target)
 
 
-def _of_time(words: Words, base: Question, today: date) -> Question:
+def _of_time(words: Words, base: Question) -> _Asked:
     """Only the home's own time is told, and the date of a day that the pack's words name."""
-    spans, found = _without_remark(words.said.spans), words.said.cues
-    weekdays, has_day = [span for span in spans if values([span], "weekday")], values(spans, "day")
-    # A day of the week beside a day that is named otherwise is only a guess at the answer.
-    period = periods.of([s for s in spans if not (has_day and s in weekdays)], today)
-    counts = [span for span in spans if span.number is not None or values([span], "ordinal")]
+    spans, found = words.said.spans, words.said.cues
+    if "remark" in spans[0].cues:
+        spans = spans[next((at for at, one in enumerate(spans[:-1]) if "which" in one.cues), 0) :]
+    dated, is_clock = periods.taken(spans), "about:clock" in found
+    rest = [span for span in spans if span not in dated]
     unanswerable = (
-        {*words.strangers} & {*spans},
-        counts != periods.taken(spans),
-        weekdays and ("monthly" in found or (values(spans, "month") and not counts)),
-        found & {"howmany", "other"} or values(spans, "measure") or values(spans, "sky"),
-        "when" in found and not ("about:clock" in found or has_day),
-        period and period.first != today and "about:clock" in found,
-        not (period or found & _OF_TIME),
+        any(span in words.strangers or span.number is not None for span in rest),
+        cues.of_sort(cues_of(rest), _NOT_OF_TIME),
+        values(spans, "weekday") and cues.of_sort(found, _MONTHS) and not dated,
+        base.period and "day:0" not in found if is_clock else "when" in found and not base.period,
+        not (base.period or found & _OF_TIME),
     )
     if any(unanswerable):
         raise ForeignError("it asks about another place or time")
-    return replace(base, period=period)
+    return [(base, Target())]
 
 
-def _without_remark(spans: list[Span]) -> list[Span]:
-    """Where one about the speaker comes first, and a whole question follows it."""
-    start = next((at for at, span in enumerate(spans[:-1]) if "which" in span.cues), 0)
-    return spans[start:] if "remark" in spans[0].cues else spans
-
-
-def _of_weather(words: Words, base: Question) -> list[tuple[Question, Target]]:
+def _of_weather(words: Words, base: Question) -> _Asked:
     """A temperature or the like with no word for a day or the sky may be that of a room."""
     spans, named = words.said.spans, words.naming("weather")
-    is_ahead, measures = base.period or "future" in base.cues, values(spans, "measure")
-    is_present = not (is_ahead or values(spans, "sky") or "about:weather" in base.cues)
-    for span in words.unknown if is_present else words.strangers:
-        if span not in named and _may_be_place(words, span):
+    is_ahead, measure = base.period or "future" in base.cues, min(values(spans, "measure") or [""])
+    is_present = not (is_ahead or _names_the_sky(words))
+    plain = [s for s in spans if not (s.cues or s.is_value or s in named or _is_outdoors(words, s))]
+    for span in plain:
+        if (span.is_unknown or not is_present) and _may_be_place(words, span):
             raise ForeignError(f'the home has no weather for "{words.said.quote([span])}"')
-    if measures and is_present:
+    if measure and is_present:
         return of_state.read(replace(words, topic="state"), replace(base, topic="state"))
-    if "when" in base.cues and not is_ahead:
-        raise ForeignError("the home does not know what the weather was")
+    if (measure and measure not in _WEATHERS) or ("when" in base.cues and not is_ahead):
+        raise ForeignError("the home's weather does not tell that")
     # An occasion may be on any day, and the sky of a past day or a change in it is not known.
-    plain = (span for span in spans if not (span.cues or _is_outdoors(words, span)))
-    has_occasion = any(words.beside(span)[0].cues & _LEADS for span in plain)
-    is_clear = base.is_clear and not (words.unknown or has_occasion or base.cues & {"when", "stop"})
-    question = replace(base, measure=min(measures, default=None), is_clear=is_clear)
-    return [(question, Target(target_of([span for span in named if not span.cues]).terms))]
+    doubts = [s for s in plain if s in words.unknown or words.beside(s)[0].cues & _LEADS]
+    is_clear = base.is_clear and not (doubts or base.cues & {"when", "stop"})
+    question = replace(base, measure=measure or None, is_clear=is_clear)
+    return [(question, Target(target_of(named).terms))]
 
 
 def _may_be_place(words: Words, span: Span) -> bool:
-    """By what leads to the run of plain words that it is in, and what follows it."""
-    if _is_outdoors(words, span):
-        return False
+    """By what leads to the run of plain words that it is in, and what follows it. A word that
+    questions about the weather have had is one only if it is rare and follows a preposition."""
     before, after = words.beside(span)
+    if span not in words.strangers:
+        lead = words.beside(before)[0] if "article" in before.cues else before
+        is_own = words.said.cues & {"remark", "need", "advice"}
+        is_last = not cues.of_sort(after.cues, _OF_WEATHER - {"day", "weekday"})
+        return "glue" in lead.cues and is_last and not (is_own or words.is_common(span))
     cued = [one for one in words.said.spans if one.cues and one.end <= span.start]
     # An article may tie a place to the word for the weather that follows, as in Chinese.
     later = (one for one in words.said.spans if one.start >= span.end and one.cues - {"article"})
@@ -165,37 +172,56 @@ def _is_outdoors(words: Words, span: Span) -> bool:
     return entry is not None and lexicon.outdoors in (entry.group, *entry.wider)
 
 
-def _of_contents(words: Words, base: Question) -> list[tuple[Question, Target]]:
-    """Of a list or a calendar. The words that name neither may name an item or an event."""
-    spans, is_list = words.said.spans, words.topic == "list"
-    named = words.naming("todo" if is_list else "calendar")
-    kinds = [span for span in spans if target_of([span]).kinds == ["list"]]
-    own = [
-        span
-        for span in spans
-        if span not in (*named, *kinds)
-        and span.number is None
-        and span.cues <= cues.of_sort(span.cues, _IN_TITLES) - _OF_TIME
-    ]
-    for span in words.strangers if is_list and not named else ():
-        if span in own and words.beside(span)[1] in kinds:
-            why = f'no list is called "{words.said.quote([span])}"'
-            raise DeclinedError("unknown", why, reply="no_list")
-    sought = [span for span in own if span in words.strangers or (span.terms and is_list)]
-    if base.cues & {"except", "instead"} == {"except"}:
-        # The words are those of what is not sought, so all is told.
-        own, sought, base = [], [], replace(base, is_clear=False)
+def _of_calendar(words: Words, base: Question) -> _Asked:
+    named = words.naming("calendar")
+    own = _titles(words, named)
+    return [_seeking(words, base, own, any(span in words.strangers for span in own), named)]
+
+
+def _of_list(words: Words, base: Question) -> _Asked:
+    named = words.naming("todo")
+    kinds = [span for span in words.said.spans if target_of([span]).kinds == ["list"]]
+    own = _titles(words, [*named, *kinds])
+    called = [span for span in own if words.beside(span)[1] in kinds]
+    if not named and (strange := [span for span in called if span in words.strangers]):
+        why = f'no list is called "{words.said.quote(strange)}"'
+        raise DeclinedError("unknown", why, reply="no_list")
+    sought = [s for s in own if s not in called and (s.terms or s in words.strangers)]
     # A yes says that an item is on the list, and not that it was bought, removed or is in stock.
     is_held = kinds or target_of(named).spelt or "need" in base.cues
-    is_held = is_held and not base.cues & (cues.ACTING - {"on"})
-    is_whole = all(one.tokens.stop == other.tokens.start for one, other in pairwise(own))
-    is_whole &= sought in ([], own)
-    question = replace(
-        base,
-        is_clear=base.is_clear and bool(not is_list or (is_held and is_whole)),
-        states=tuple(states for states in map(states_of, spans) if "done" in states),
-        words=tuple(words.said.quote([span]) for span in (is_list and sought) or own),
-        is_search=bool(sought),
-        is_plural=any(term.is_plural for term in target_of(kinds).terms),
+    is_whole = sought in ([], own) and all(
+        a.tokens.stop == b.tokens.start for a, b in pairwise(own)
     )
-    return [(question, Target(tuple(term for term in target_of(named).terms if not term.kind)))]
+    is_clear = all((base.is_clear, is_held, is_whole, not base.cues & cues.ACTING - {"on"}))
+    states = tuple(some for some in map(states_of, words.said.spans) if "done" in some)
+    base = replace(base, is_clear=is_clear, states=states, is_plural=target_of(kinds).is_plural)
+    return [_seeking(words, base, sought or own, bool(sought), named)]
+
+
+def _titles(words: Words, named: Sequence[Span]) -> list[Span]:
+    """The spans that may name an item or an event. With an exception, all is told."""
+    if words.said.cues & {"except", "instead"} == {"except"}:
+        return []
+    free = (span for span in words.said.spans if span not in named and span.number is None)
+    return [span for span in free if span.cues <= cues.of_sort(span.cues, _IN_TITLES) - _OF_TIME]
+
+
+def _seeking(
+    words: Words, base: Question, own: Sequence[Span], is_title: bool, named: Sequence[Span]
+) -> tuple[Question, Target]:
+    """Words that are not known are surely a title only where the question is about one. In a
+    request to read everything out, they are more likely wording."""
+    is_asked = words.said.is_asked or base.cues & {"ask", "is"}
+    is_about_one = is_asked and (base.manner != "which" or base.cues & {"when", "where"})
+    said = tuple(words.said.quote([span]) for span in own)
+    question = replace(base, words=said, is_search=bool(is_title and is_about_one))
+    return question, Target(tuple(term for term in target_of(named).terms if not term.kind))
+
+
+_READERS = {
+    "state": of_state.read,
+    "weather": _of_weather,
+    "calendar": _of_calendar,
+    "list": _of_list,
+    "time": _of_time,
+}

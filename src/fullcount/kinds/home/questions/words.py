@@ -1,7 +1,7 @@
 """The words of a question: which are names, which are states, and which are not known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fullcount.commands import resolver
@@ -50,6 +50,11 @@ class Words:
             following = following if span.is_empty else span
         return found
 
+    def is_common(self, span: Span) -> bool:
+        """Whether several questions on some other topic had it too."""
+        others = (replace(self, topic=one) for one in topics.ANSWERED if one != self.topic)
+        return any(span not in other.strangers for other in others)
+
     def beside(self, span: Span) -> tuple[Span, Span]:
         spans = [NO_SPAN, *self.said.spans, NO_SPAN]
         at = spans.index(span)
@@ -75,19 +80,15 @@ class Words:
     def _is_name(self, span: Span, following: Span | None) -> bool:
         """A word that is also wording, or has a meaning of its own, has to lead to a name."""
         (before, after), names = self.beside(span), self.names
-        is_grouped = any(term.group for term in span.terms)
         if any(map(is_measure, span.terms)) or "vague" in span.cues:
             return True
         if span.cues and any(term.kind for term in span.terms):
             return not ("verb" in span.cues and following)
-        if not span.cues:
-            is_whole = span.spelt or names.is_place(tuple(s for t in span.terms for s in t.stems))
-            if is_grouped or is_whole or span in self.strangers or "article" in before.cues:
-                return True
-        if after is not following:
-            return False
-        shared = resolver.with_words(names, [*span.terms, *after.terms], {*names.home.thing})
-        return bool(shared) or (is_grouped and after.is_head)
+        is_known = span.spelt or names.is_place(span.stems) or any(t.group for t in span.terms)
+        if not span.cues and (is_known or span in self.strangers or "article" in before.cues):
+            return True
+        both = [*span.terms, *after.terms]
+        return after is following and bool(resolver.with_words(names, both, names.every))
 
 
 def values(spans: Sequence[Span], name: str) -> list[str]:

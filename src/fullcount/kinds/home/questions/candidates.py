@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, zip_longest
 
 from fullcount.commands import resolver
 from fullcount.commands.target import Target
@@ -19,6 +20,7 @@ _ROVING = ("vacuum", "lawn_mower")
 _DEVICES = (*SWITCHED, *_ROVING, "valve", "alarm_control_panel")
 # What is not meant where no thing or kind is named.
 _UNSPOKEN = {*_DEVICES} - {*EVERYTHING, "switch"}
+_OF_WORK = frozenset({"running", "stopped", "done"})
 # For each state, the things that may be in it, the likeliest first: by their domains, or their
 # classes. A "status" is a sensor whose value is a word, and a "binary_sensor" one with no class.
 _ASKED_OF: dict[str, tuple[tuple[str, ...], ...]] = {
@@ -36,12 +38,15 @@ _ASKED_OF: dict[str, tuple[tuple[str, ...], ...]] = {
     **dict.fromkeys(("heating", "cooling"), (("climate", "water_heater"),)),
     "armed": (("alarm_control_panel",),),
 }
+_ASKED_OF |= {
+    facts.OPPOSITES[one]: some for one, some in _ASKED_OF.items() if one in facts.OPPOSITES
+}
 # What people say for one another.
 _CONFUSED = {"power": "energy", "energy": "power", "co2": "air"}
 
 
 @dataclass(frozen=True)
-class Able:
+class Candidates:
     # The names for questions.
     names: HouseNames
     snapshot: Snapshot
@@ -52,14 +57,14 @@ class Able:
         is_named = bool(resolver.places(self.names, target.terms)[2] or target.known.things)
         if self.question.measure:
             return self._for_measure(target, is_named)
-        return self._for_state(target, is_named)
+        return self._for_named(target) if is_named else self._for_unnamed(target)
 
     def sensors(self, measure: str) -> set[str]:
         """One with no class is known by its unit, or by a word in its name."""
         names, own = self.names, MEASURES[measure]
         classes = ("battery_charging",) if self.question.asked == {"charging"} else own.classes
         called = names.things.with_group(f"measure:{measure}")
-        unclassed = self._things(names.in_class["sensor"] | names.in_class["binary_sensor"])
+        unclassed = self.names.sorted(names.in_class["sensor"] | names.in_class["binary_sensor"])
         units = {thing.id for thing in unclassed if self._unit(thing) in own.units}
         return units | {t.id for t in unclassed if t.id in called} | self._of_sorts(classes)
 
@@ -70,7 +75,7 @@ class Able:
             state = self.snapshot.state(thing)
             return state.value in facts.NOT_KNOWN, not state.rows("forecast")
 
-        ordered = sorted(self._things(self.names.in_domain["weather"]), key=lacks)
+        ordered = sorted(self.names.sorted(self.names.in_domain["weather"]), key=lacks)
         return {thing.id for thing in ordered[:1]}
 
     def is_timed(self) -> bool:
@@ -80,39 +85,43 @@ class Able:
 
     def tells_when(self, thing: Thing) -> bool:
         """Whether it is a sensor whose value is a time or a word, or is named for that day."""
-        times, hints = MEASURES["time"], self.question.hints if self.question.period else ()
-        return thing.kind == "sensor" and (
-            thing.device_class in times.classes
-            or self._unit(thing) in times.units
-            or self._is_status(thing)
-            or any(resolver.with_words(self.names, [hint], {thing.id}) for hint in hints)
-        )
+        hints = self.question.hints if self.question.period else ()
+        is_named = any(resolver.with_words(self.names, [hint], {thing.id}) for hint in hints)
+        is_time = thing.id in self.sensors("time")
+        return thing.kind == "sensor" and (is_time or is_named or self._is_status(thing))
 
-    def _for_state(self, target: Target, is_named: bool) -> Iterator[set[str]]:
+    def _for_named(self, target: Target) -> Iterator[set[str]]:
         names, asked = self.names, self.question.asked
-        if is_named and self.is_timed():
+        if self.is_timed():
             yield self.sensors("time")
+        # A machine's own status tells more than the plug that it is on.
         is_appliance = any(term.is_appliance for term in target.terms)
-        is_of_work = asked & {"running", "stopped", "done"} or (is_appliance and not asked)
-        if is_of_work and not target.kinds:
-            # A machine's own status tells more than the plug that it is on.
-            statuses = self._of_sorts(("status", "running"))
-            things = self._things(statuses)
-            known = {t.id for t in things if facts.is_in(["running"], t, self.snapshot) is not None}
-            is_any = not is_named and "done" not in asked
-            yield known | names.of_domains((*EVERYTHING, *_ROVING) if is_any else ())
-            yield statuses if is_appliance else set()
-        sorts = [_ASKED_OF.get(s) or _ASKED_OF.get(facts.OPPOSITES.get(s, ""), ()) for s in asked]
-        for level in range(max(map(len, sorts), default=0) if is_named else 1):
-            able = self._of_sorts({one for some in sorts if some[level:] for one in some[level]})
-            yield able if is_named else able - names.of_domains(_UNSPOKEN) or able
-        every = {*names.home.thing} - names.of_domains(STARTED)
-        if is_named and not asked:
+        if not target.kinds and (asked & _OF_WORK if asked else is_appliance):
+            yield self._of_sorts(("status", "running")) if is_appliance else self._working()
+        yield from self._by_state()
+        every = names.every - names.of_domains(STARTED)
+        if not asked:
             yield every & target.spelt
             yield every - names.of_domains((*SENSORS, "automation"))
-        is_of_all = target.known.kinds or asked & {"unavailable", "available"}
-        if is_named or is_of_all or (target.terms and not asked):
-            yield every
+        yield every
+
+    def _for_unnamed(self, target: Target) -> Iterator[set[str]]:
+        names, asked = self.names, self.question.asked
+        if asked & _OF_WORK:
+            yield self._working() | names.of_domains((*EVERYTHING, *_ROVING))
+        likeliest = next(self._by_state(), set())
+        yield likeliest - names.of_domains(_UNSPOKEN) or likeliest
+        if target.known.kinds or (asked & {"unavailable", "available"} if asked else target.terms):
+            yield names.every - names.of_domains(STARTED)
+
+    def _by_state(self) -> Iterator[set[str]]:
+        rows = (_ASKED_OF.get(state, ()) for state in self.question.asked)
+        return (self._of_sorts({*chain(*level)}) for level in zip_longest(*rows, fillvalue=()))
+
+    def _working(self) -> set[str]:
+        """The sensors whose values tell whether something runs."""
+        things = self.names.sorted(self._of_sorts(("status", "running")))
+        return {t.id for t in things if facts.is_in(["running"], t, self.snapshot) is not None}
 
     def _for_measure(self, target: Target, is_named: bool) -> Iterator[set[str]]:
         names, measure = self.names, self.question.measure or ""
@@ -123,8 +132,7 @@ class Able:
             yield names.of_domains(own.settings)
         if measure in OF_THE_AIR:
             yield self._of_the_air(target, sensors, devices)
-            said = {stem for term in target.terms for stem in term.stems}
-            if (is_named or any(said.issuperset(one) for one in self._not_air)) and not is_outside:
+            if (is_named or any(map(target.stems.issuperset, self._not_air))) and not is_outside:
                 yield sensors | devices
         else:
             yield from (sensors, devices) if measure == "battery" else (devices, sensors)
@@ -143,7 +151,7 @@ class Able:
             others += [names.things.with_group(outdoors)]
             others += [names.in_places(names.areas.with_group(outdoors))]
         if question.measure == "humidity":
-            things = self._things(devices)
+            things = self.names.sorted(devices)
             devices = {t.id for t in things if facts.measured(question, t, self.snapshot)}
         return (sensors | devices).difference(*others)
 
@@ -162,13 +170,10 @@ class Able:
         for sort in {"door", "window"}.intersection(sorts):
             found |= names.things.with_group(f"kind:{sort}") & names.in_class["binary_sensor"]
         plain = names.in_class["sensor"] | names.in_class["enum"] if "status" in sorts else ()
-        return found | {thing.id for thing in self._things(plain) if self._is_status(thing)}
+        return found | {thing.id for thing in self.names.sorted(plain) if self._is_status(thing)}
 
     def _is_status(self, thing: Thing) -> bool:
         return not self._unit(thing) and facts.number_of(self.snapshot.state(thing).value) is None
 
     def _unit(self, thing: Thing) -> object:
         return self.snapshot.state(thing).attributes.get("unit_of_measurement")
-
-    def _things(self, ids: Collection[str]) -> list[Thing]:
-        return self.names.sorted(ids)

@@ -10,7 +10,7 @@ from sources import EVERY_SORT, NO_COMMAND, Sentence
 from fullcount.commands import cues, lexicon, resolver
 from fullcount.commands.tagging import Tagged, cues_of, target_of
 from fullcount.core.home import Home
-from fullcount.kinds.home import features, network
+from fullcount.kinds.home import network
 from fullcount.kinds.home.names import HouseNames
 from fullcount.language import data
 from fullcount.language.asides import DEVICE, ROOM
@@ -28,7 +28,7 @@ _SAMPLE_ROLES = {
     **dict.fromkeys(("condition", "schedule"), "when"),
     **dict.fromkeys(("negated", "correction", "statement"), None),
 }
-_COMMANDS = frozenset({*features.COMMANDS, "bare"})
+_COMMANDS = frozenset({*network.COMMANDS, "bare"})
 _WEIGHTS = {
     "talk": 14,
     "other": 6,
@@ -264,10 +264,10 @@ class Maker:
         )
         return Example(
             [
-                (features.keys(spelling, ""), features.keys(known, "#"))
+                (network.hashed(spelling, ""), network.hashed(known, "#"))
                 for spelling, known in network.described(said.spans, names, is_asked, follows)
             ],
-            [[not role or one in role.split() for one in features.ROLES] for role in roles],
+            [[not role or one in role.split() for one in network.ROLES] for role in roles],
             [n in first and n > 0 for n in range(len(roles))],
             _narrowed(sentence.verbs, said, roles) if not sentence.starts else sentence.verbs,
             sentence.sorts,

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from examples import Maker
-from fullcount.kinds.home import features, network
+from fullcount.kinds.home import network
 from fullcount.language import pack
 
 WIDTH, HIDDEN, WHOLE = 48, 112, 160
@@ -30,8 +30,8 @@ def arrays(code):
         "lengths": np.array([len(one.keys) for one in made], np.int32),
         "roles": np.array([role for one in made for role in one.roles]),
         "starts": np.array([start for one in made for start in one.starts], np.int64),
-        "verbs": np.array([[v in one.verbs for v in features.VERBS] for one in made]),
-        "sorts": np.array([[s in one.sorts for s in features.SORTS] for one in made]),
+        "verbs": np.array([[v in one.verbs for v in network.VERBS] for one in made]),
+        "sorts": np.array([[s in one.sorts for s in network.SORTS] for one in made]),
     }
 
 
@@ -43,9 +43,9 @@ class Network(nn.Module):
         self.layer0 = nn.Linear(3 * WIDTH, HIDDEN)
         self.layer1, self.layer2 = nn.Linear(3 * HIDDEN, HIDDEN), nn.Linear(3 * HIDDEN, HIDDEN)
         self.context, self.whole = nn.Linear(HIDDEN, HIDDEN), nn.Linear(HIDDEN, WHOLE)
-        self.verbs = nn.Linear(WHOLE, len(features.VERBS))
-        self.sorts = nn.Linear(WHOLE, len(features.SORTS))
-        self.roles, self.starts = nn.Linear(HIDDEN, len(features.ROLES)), nn.Linear(HIDDEN, 2)
+        self.verbs = nn.Linear(WHOLE, len(network.VERBS))
+        self.sorts = nn.Linear(WHOLE, len(network.SORTS))
+        self.roles, self.starts = nn.Linear(HIDDEN, len(network.ROLES)), nn.Linear(HIDDEN, 2)
 
     def forward(self, spans):
         hidden = nn.functional.dropout(spans, 0.1)

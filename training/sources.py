@@ -12,14 +12,14 @@ import home_assistant_intents
 from hassil import Intents, RangeSlotList, TextSlotList, parse_sentence
 from hassil.expression import Alternative, ListReference, Permutation, RuleReference, TextChunk
 
-from fullcount.kinds.home import abilities, expected, features, home_file, templates
+from fullcount.kinds.home import abilities, expected, home_file, network, templates
 from fullcount.kinds.home.verbs import verbs_of
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
 CASES = (ROOT / "benchmarks" / "homes-dev", ROOT / "examples" / "house")
 NO_COMMAND = frozenset({"other", "talk"})
-EVERY_SORT = frozenset(features.SORTS)
+EVERY_SORT = frozenset(network.SORTS)
 
 
 @dataclass
@@ -157,7 +157,7 @@ def _sorts(intent, slots, domain, is_implied):
     sort = _DOMAIN_SORTS.get(domain, domain)
     if intent == "HassLightSet" and "temperature" in slots:
         return frozenset({"tint"})
-    if sort not in features.SORTS or intent == "HassGetState":
+    if sort not in network.SORTS or intent == "HassGetState":
         return EVERY_SORT - {"tint"}
     return frozenset({sort} if is_implied else {sort, "any"})
 

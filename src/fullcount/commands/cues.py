@@ -157,3 +157,8 @@ def value_of(cues: frozenset[str], name: str) -> str | None:
 def of_sort(cues: frozenset[str], names: frozenset[str]) -> frozenset[str]:
     """Those of the cues that have one of the names, with a value or without."""
     return frozenset(cue for cue in cues if cue.partition(":")[0] in names)
+
+
+@functools.lru_cache(_KEPT)
+def has_value(cues: frozenset[str]) -> bool:
+    return any(":" in cue for cue in of_sort(cues, VALUES))

@@ -16,6 +16,7 @@ from fullcount.core.home import Area, Floor, Home, Thing
 # A shorter word is one letter from too many others, and a longer one can spare two.
 _SHORTEST_MISHEARD, _SPARES_TWO = 4, 8
 _SHORTEST_SOUND = 3
+# The word in a brand's name, such as "iKettle".
 _HUMP = re.compile(r"(?<=[a-z])[A-Z][a-z]+")
 
 Stems = tuple[str, ...]
@@ -144,12 +145,11 @@ class Names:
     def _reading(self, name: str) -> tuple[Stems, frozenset[str], list[str], bool]:
         lexicon = self.lexicon
         words = [token.text for token in lexicon.tokens(name.replace("_", " "))]
-        # "iKettle" is a kettle.
-        humps = (lexicon.entry(hump.lower()) for hump in _HUMP.findall(name))
         stems = tuple(map(lexicon.stem, words))
         self.words.update(zip(stems, words, strict=True))
         self.pairs.update(pairwise(stems))
         self.longest = max(self.longest, len(stems))
+        humps = (lexicon.entry(hump.lower()) for hump in _HUMP.findall(name))
         groups = [entry.group for entry in humps if entry and entry.group]
         content, at, is_plural = set(stems), 0, False
         while at < len(words):

@@ -71,7 +71,7 @@ def described(names: Names, target: Target) -> Description | None:
     is_plural = any(term.is_plural for term in rest)
     is_spelt = bool(target.spelt) and (not is_plural or target.spelt <= names.plural_names)
     if is_spelt or not all(term.kind for term in rest):
-        found = match(names, target, set(names.home.thing)).ids
+        found = match(names, target, names.every).ids
         found = found if is_plural and not is_spelt else _closest(names, target, found)
         return Description(sorted(found)) if found else None
     within = {area for area in areas if not floors or names.home.area[area].floor in floors}
@@ -89,7 +89,7 @@ def described(names: Names, target: Target) -> Description | None:
 
 def _closest(names: Names, target: Target, found: set[str]) -> set[str]:
     """Those whose whole name was said, with any word for their kind."""
-    said = {stem for term in target.terms for stem in term.stems}
+    said = target.stems
     kinds = set(map(names.lexicon.stem, names.lexicon.nouns)) if target.kinds else set()
     whole = {one for one in found if any(w <= said | kinds for w in names.things.wordings[one])}
     return found & target.spelt or whole or found

@@ -4,18 +4,20 @@ A span may be several things at once, as "white" is a colour and a word of "Whit
 them it is in its sentence is for each kind's reader to say.
 """
 
+import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fullcount.commands import cues, pauses
+from fullcount.commands import cues
 from fullcount.commands.lexicon import Entry
 from fullcount.commands.names import Names
 from fullcount.commands.target import Target, Term
 from fullcount.language.numbers import Token
 
 QUESTION_MARKS = ("?", "？")
+_PAUSE = re.compile(r"[,;:.!?…()\u2013\u2014，。；！？\n]| - ")
 _NO_CUES = frozenset[str]()
 # These hold a sentence together, so only a whole name may take them for its own.
 _STRUCTURE = frozenset({"article", "glue", "and", "to", "prep", "is", "all", *cues.BARS})
@@ -51,9 +53,7 @@ class Span:
 
     @property
     def is_value(self) -> bool:
-        return self.number is not None or any(
-            ":" in cue for cue in cues.of_sort(self.cues, cues.VALUES)
-        )
+        return self.number is not None or cues.has_value(self.cues)
 
     @property
     def is_noun(self) -> bool:
@@ -209,10 +209,8 @@ class Tagged:
             return self._of_phrase(entry, at, end), end
         if (value := self.tokens[at].value) is not None and not self._is_numbering(at):
             return self._made(at, at + 1, number=value), at + 1
-        terms = (
-            (self._term(at, at + 1, None),) if value is not None or self._is_name_word(at) else ()
-        )
-        return self._made(at, at + 1, terms=terms), at + 1
+        is_term = value is not None or self._is_name_word(at)
+        return self._made(at, at + 1, terms=(self._term(at, at + 1, None),) * is_term), at + 1
 
     def _phrase(self, at: int) -> tuple[Entry | None, int]:
         """A phrase gives way to a name or a length of time that starts inside it and goes on."""
@@ -278,21 +276,15 @@ class Tagged:
 
     def _is_after_pause(self, at: int) -> bool:
         tokens = self.tokens
-        return at > 0 and pauses.between(self.text, tokens[at - 1], tokens[at])
+        return at > 0 and bool(_PAUSE.search(self.text, tokens[at - 1].end, tokens[at].start))
 
     def _made(self, at: int, end: int, **known: Any) -> Span:
         first, last = self.tokens[at], self.tokens[end - 1]
         words = (
             "0" if word[0].isdigit() else self._lexicon.key(word) for word in self._words[at:end]
         )
-        return Span(
-            first.start,
-            last.end,
-            tuple(words),
-            range(at, end),
-            is_after_pause=self._is_after_pause(at),
-            **known,
-        )
+        known["is_after_pause"] = self._is_after_pause(at)
+        return Span(first.start, last.end, tuple(words), range(at, end), **known)
 
     def _name_end(self, at: int) -> int:
         """Where the longest whole name that starts here ends. A number with a unit is no name."""

@@ -19,6 +19,10 @@ class Term(NamedTuple):
         return self.group[5:] if self.group and self.group.startswith("kind:") else None
 
     @property
+    def is_measure(self) -> bool:
+        return (self.group or "").startswith("measure")
+
+    @property
     def is_appliance(self) -> bool:
         return (self.group or "").startswith("appliance")
 

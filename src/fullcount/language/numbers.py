@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from fullcount.core.text import Word, words
@@ -223,18 +224,21 @@ class Numbers(Table, frozen=True, kw_only=True):
         total = group = 0.0
         # The next word must be worth less than this, or else it starts another number.
         room, end = 100, at
-        while end < len(said):
-            value = self.spelt.get(said[end])
-            following = self.spelt.get(said[end + 1], -1) if end + 1 < len(said) else -1
-            opens_scale = said[end] in self.article and end == at and following >= 100
-            joins = said[end] in self.joint and end > at and room == 100 and 0 <= following < 100
-            if value is not None and value < room and (value or end == at):
+        for word, following in pairwise([*said[at:], ""]):
+            value, after = self.spelt.get(word, -1), self.spelt.get(following, -1)
+            if 0 < value < room or (value == 0 and end == at):
                 group, room = group + value, 10 if value >= 20 else 0
             elif value == 100 and group < 100:
                 group, room = (group or 1) * 100, 100
             elif value == 1000 and not total:
                 total, group, room = (group or 1) * 1000, 0, 100
-            elif not (opens_scale or joins):
+            elif not self._links(word, after, is_first=end == at, room=room):
                 break
             end += 1
         return total + group, end
+
+    def _links(self, word: str, after: float, is_first: bool, room: int) -> bool:
+        """Whether it is the article before a hundred, or the joint after one."""
+        if is_first:
+            return word in self.article and after >= 100
+        return word in self.joint and room == 100 and 0 <= after < 100

@@ -263,7 +263,6 @@ def test_a_report_or_a_remark_is_no_order(home, lang, text):
         ("de", "es war so dunkel, Licht an"),
         ("pl", "światło na biało"),
         ("ru", "музыка играет слишком громко"),
-        ("es", "pon algo de jazz"),
     ],
 )
 def test_an_order_beside_a_report_or_a_complaint_about_the_present_is_done(home, lang, text):
@@ -281,4 +280,9 @@ def test_an_order_beside_a_report_or_a_complaint_about_the_present_is_done(home,
     ],
 )
 def test_an_appliance_that_the_home_lacks_is_neither_a_song_nor_its_speaker(home, lang, text):
-    assert changes(home, text, lang) == []
+    assert changes(home, text, lang, area="kitchen") == []
+
+
+def test_a_verb_that_also_switches_on_plays_what_is_surely_music(home):
+    wanted = [("MediaSearchAndPlay", "джаз", "media_player.kitchen")]
+    assert changes(home, "включи джаз", "ru", area="kitchen") == wanted

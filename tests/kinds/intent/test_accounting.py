@@ -16,7 +16,7 @@ from fullcount.commands.refusal import REASONS
 from fullcount.core.context import Context
 from fullcount.core.errors import RecordingError
 from fullcount.core.model import Reply
-from fullcount.kinds.intent import weighing
+from fullcount.kinds.intent import asides
 
 WORKSHOP = Path(__file__).parent / "workshop"
 
@@ -197,8 +197,8 @@ def test_a_servers_reply_is_held_to_the_rule_with_no_fast_stage(monkeypatch, tex
 @pytest.fixture
 def _in_doubt(monkeypatch):
     """Every aside that is not one of the samples is in doubt."""
-    monkeypatch.setitem(weighing._BARS, "aside", (1.9, 1.9))
-    monkeypatch.setattr(weighing, "_DOUBTFUL", -2.0)
+    monkeypatch.setitem(asides._BARS, "aside", (1.9, 1.9))
+    monkeypatch.setattr(asides, "_DOUBTFUL", -2.0)
 
 
 DOUBTED = "my tea has gone cold, turn on the projector"

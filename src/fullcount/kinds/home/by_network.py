@@ -7,7 +7,7 @@ from functools import partial
 from fullcount.commands import clauses, exceptions
 from fullcount.commands.tagging import Span, Tagged, cues_of, target_of
 from fullcount.commands.target import Target
-from fullcount.kinds.home import checks, costs, features, following, framing, patterns
+from fullcount.kinds.home import checks, costs, following, framing, network, patterns
 from fullcount.kinds.home.by_questions import Asking
 from fullcount.kinds.home.frame import DeclinedError, Form, Frame
 from fullcount.kinds.home.intents import TIMERS
@@ -21,7 +21,7 @@ _MOST_FRAMES = 12
 _LEAST_LIKELY = 0.03
 # With no joint to show it, a second command is rare, and a wrong cut gives a wrong action.
 _SURE_START = 0.9
-_OWN_VERBS = (*features.COMMANDS, "bare")
+_OWN_VERBS = (*network.COMMANDS, "bare")
 _ASKING = ("ask", "topic")
 
 _Choice = Sequence[tuple[Command, str]]
@@ -35,7 +35,7 @@ def readings(situation: Situation, whole: Command) -> list[Reading]:
     if mended.spans == said.spans:
         return list(_priced(situation, whole, 0))
     heard = situation.command(mended, mended.spans)
-    is_named = any(term.is_misheard for term in target_of(heard.having("target")).terms)
+    is_named = target_of(heard.having("target")).is_misheard
     return [
         *_priced(situation, heard, prices.misheard),
         *_priced(situation, whole, prices.near_name * is_named),
@@ -57,22 +57,12 @@ def _priced(situation: Situation, whole: Command, price: float) -> Iterator[Read
 
 def _commands(situation: Situation, whole: Command) -> list[Command]:
     """Talk that comes before a command is a remark, and is read with it."""
-    spans, roles = whole.spans, [max(one, key=one.__getitem__) for one in whole.guess.roles]
-    parts = clauses.commands(spans, roles, _starts(whole, roles))
+    roles = [max(one, key=one.__getitem__) for one in whole.guess.roles]
+    parts = clauses.commands(whole.spans, roles, _starts(whole, roles))
     if not 1 < len(parts) <= _MOST_FRAMES:
         return [whole] if len(parts) == 1 else []
-    found, remark = list[Command](), list[Span]()
-    for part in parts:
-        own = situation.command(whole.said, part)
-        if own.verb == "talk" and part is not parts[-1]:
-            remark += part
-            continue
-        if remark:
-            own = situation.command(
-                whole.said, spans[spans.index(remark[0]) : spans.index(part[-1]) + 1]
-            )
-        found, remark = [*found, own], []
-    return found if len(found) > 1 else [whole]
+    found = [situation.command(whole.said, part) for part in parts]
+    return [whole] if any(one.verb == "talk" for one in found[:-1]) else found
 
 
 def _starts(whole: Command, roles: Sequence[str]) -> list[int]:
@@ -100,8 +90,6 @@ def _frames(
     choice: _Choice, excepted: Sequence[Sequence[Span]], situation: Situation
 ) -> list[Frame]:
     said, names, frames = choice[0][0].said, situation.names, list[Frame]()
-    if excepted and all(verb in _ASKING for _, verb in choice):
-        return Asking(situation, situation.command(said, said.spans)).frames()
     without = tuple(_excepted(said, spans) for spans in excepted)
     for command, verb in choice:
         words = said.quote(command.spans)
@@ -122,7 +110,7 @@ def _frames(
         frames.append(read())
     if len(frames) > _MOST_FRAMES:
         raise DeclinedError("not_a_command", f"a text has at most {_MOST_FRAMES} commands")
-    return following.with_kinds(frames, names)
+    return frames
 
 
 def _excepted(said: Tagged, spans: Sequence[Span]) -> Target:

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 from fullcount.commands import clauses, cues
 from fullcount.commands.tagging import Span, Tagged, cues_of
 from fullcount.core.text import fold
-from fullcount.kinds.home.features import COMMANDS
 from fullcount.kinds.home.frame import DeclinedError, ForeignError, Form, Frame
 from fullcount.kinds.home.learned import Command
 from fullcount.kinds.home.names import HouseNames
+from fullcount.kinds.home.network import COMMANDS
 from fullcount.kinds.home.plan import Plan
 from fullcount.kinds.home.questions import reading, topics
 from fullcount.kinds.home.questions.words import Words

@@ -18,6 +18,8 @@ from fullcount.kinds.home.situation import Situation
 from fullcount.kinds.home.verbs import verbs_of
 
 _SETTINGS = {scale.slot for scale in SCALES.values()}
+# A template leaves these out of its slots, though they change what those mean.
+_LEFT_OUT = {*cues.UNITS, *cues.SCALES, "heating", "cooling"}
 # How sure the network must be of a title, after a verb that also switches things on.
 _SURE_TITLE = 0.9
 
@@ -46,11 +48,8 @@ def _closest(read: Callable[[], Frame], said: Tagged, situation: Situation) -> l
     fewer = patterns.own_words(matched.frame) if matched else ""
     if not (matched and fewer and fewer in words):
         return [frame]
-    if "item" in frame.action.slots and "to" in Tagged(words.removeprefix(fewer), names).cues:
-        return [frame]
-    return [
-        Frame(matched.frame.action, matched.frame.target if frame.target.is_empty else frame.target)
-    ]
+    target = matched.frame.target if frame.target.is_empty else frame.target
+    return [Frame(matched.frame.action, target)]
 
 
 def of_template(
@@ -64,13 +63,7 @@ def of_template(
     frame, slots = matched.frame, dict(matched.frame.action.slots)
     if command := slots.pop("conversation_command", None):
         return Delay(slots, command)
-    # A template leaves these out of its slots, though they change what those mean.
-    beside = {*said.cues, *target_of(said.spans).kinds} & {
-        *cues.UNITS,
-        *cues.SCALES,
-        "heating",
-        "cooling",
-    }
+    beside = {*said.cues, *target_of(said.spans).kinds} & _LEFT_OUT
     frame = replace(frame, action=replace(frame.action, cues=frozenset(beside)))
     found = situation.tried(lambda: [frame.marked(forms.of_words(said, frame, matched.has_verb))])
     return found.costing(_price(frame, whole, bool(found.plans), situation) if whole else 0)
@@ -118,9 +111,7 @@ def _keeps_target(frame: Frame, whole: Command) -> bool:
     """A template may take a room's name for the speaker's room, and a thing's number for a value.
     Where a word for closing also serves for lights, it takes any room for its lights."""
     said, known, named = whole.said, frame.target.known, whole.having("target")
-    is_placed = any(
-        said.names.is_place(tuple(s for t in one.terms for s in t.stems)) for one in named
-    )
+    is_placed = any(said.names.is_place(one.stems) for one in named)
     is_moved = is_placed and "here" in frame.target.cues
     is_numbered = _is_setting(frame) and any(span.number for span in named)
     is_numbered &= not said.cues & {"to", *cues.UNITS, *cues.ATTRIBUTES}

@@ -112,12 +112,8 @@ def _as_volume(slots: Mapping[str, Any], state: State) -> tuple[str, dict[str, A
 
 
 def _agree(wanted: Effect, made: Effect, snapshot: Snapshot) -> bool:
-    if (
-        wanted.value in ("up", "down")
-        and wanted.target == made.target
-        and made.value != wanted.value
-    ):
-        return bool(_direction(made, wanted, snapshot) == wanted.value)
+    if wanted.value in ("up", "down") and made.value != wanted.value:
+        return wanted.target == made.target and _direction(made, wanted, snapshot) == wanted.value
     if wanted[:3] != made[:3]:
         return False
     if wanted.slot == "area":
@@ -145,16 +141,10 @@ def _direction(made: Effect, wanted: Effect, snapshot: Snapshot) -> str | None:
         return None
     if present is None or not isinstance(value, int | float):
         return None
-    is_at_end = value == present and present in (0, 100) and (wanted.value == "up") == (present > 0)
-    return (
-        wanted.value
-        if is_at_end
-        else "up"
-        if value > present
-        else "down"
-        if value < present
-        else None
-    )
+    if value != present:
+        return "up" if value > present else "down"
+    # At either end of its scale, a value can go no further.
+    return {0.0: "down", 100.0: "up"}.get(present)
 
 
 def _is_idle(effect: Effect, snapshot: Snapshot) -> bool:

@@ -18,42 +18,32 @@ _SCOPES = frozenset({"all", "everything", "everywhere", "here"})
 
 def answered(turn: Turn, spans: Sequence[Span], names: HouseNames) -> list[Frame] | None:
     """The earlier frames, if the spans only name things, and so answer which were meant."""
-    reply = target_of(spans)
+    reply, at = target_of(spans), turn.open_frame
     others = [span for span in spans if not (span.terms or span.scopes or span.is_empty)]
-    is_leading = all(span.cues & {"prep", "to", "and", "no"} for span in others)
+    is_names = all(span.cues & {"prep", "to", "and", "no"} for span in others)
     labelled = _labelled(turn, spans, names)
-    if turn.open_frame is None or not (is_leading or labelled) or "verb" in cues_of(spans):
+    if at is None or not (is_names or labelled) or "verb" in cues_of(spans):
         return None
-    asked = turn.frames[turn.open_frame]
-    frames = list(turn.frames)
-    if not turn.things:
-        # Nothing was named, and so nothing was offered.
-        frames[turn.open_frame] = replace(asked, target=reply)
-        return frames if reply.terms else None
-    chosen = labelled or _chosen(turn, asked, reply, names)
-    if not chosen:
+    asked = turn.frames[at]
+    if chosen := labelled or _chosen(turn, asked, reply, names):
+        is_plural = asked.target.is_plural or reply.is_plural
+        known = Description(chosen, is_all="all" in reply.cues, is_plural=is_plural)
+        reply = Target((*_lasting(asked.target), *_lasting(reply)), known=known)
+    elif turn.things or not reply.terms:
+        # Only where nothing was offered may any thing be named.
         return None
-    is_room_of_lights = reply.terms and asked.target.kinds in ([], ["light"])
-    is_all = "all" in reply.cues
-    is_plural = any(t.is_plural for t in (*asked.target.terms, *reply.terms))
-    is_plural |= bool(is_room_of_lights) and names.home.thing[chosen[0]].kind == "light"
-    known = Description(chosen, is_all=is_all, is_plural=is_plural)
-    kinds = tuple(term for term in asked.target.terms if term.kind == "music")
-    misheard = tuple(term for term in reply.terms if term.is_misheard)
-    target = Target((*kinds, *misheard), known=known, cues=reply.cues & {"here"})
-    frames[turn.open_frame] = replace(asked, target=target)
-    return frames
+    return [*turn.frames[:at], replace(asked, target=reply), *turn.frames[at + 1 :]]
 
 
 def _labelled(turn: Turn, spans: Sequence[Span], names: HouseNames) -> list[str]:
     """The one that the question gave a number, if that number is said, alone or with its name."""
-    offered = [names.home.thing[one] for one in turn.things if one in names.home.thing]
-    numbers = [span.number for span in spans if span.number is not None]
-    labels = Phrasing(names.home, names.lexicon).labels(offered) if len(numbers) == 1 else []
-    is_name = all(span.terms or span.is_empty or span.number is not None for span in spans)
-    pairs = zip(offered, labels, strict=False)
-    found = [t.id for t, label in pairs if label != t.name and label.endswith(f" {numbers[0]:g}")]
-    return found if is_name and len(found) == 1 and len(offered) == len(turn.things) else []
+    rest = [span.number for span in spans if not (span.terms or span.is_empty)]
+    if len(rest) != 1 or rest[0] is None or not names.every.issuperset(turn.things):
+        return []
+    offered = [names.home.thing[one] for one in turn.things]
+    labels = zip(offered, Phrasing(names.home, names.lexicon).labels(offered), strict=True)
+    found = [thing.id for thing, label in labels if label == f"{thing.name} {rest[0]:g}"]
+    return found if len(found) == 1 else []
 
 
 def _chosen(turn: Turn, asked: Frame, reply: Target, names: HouseNames) -> list[str]:
@@ -61,32 +51,13 @@ def _chosen(turn: Turn, asked: Frame, reply: Target, names: HouseNames) -> list[
     if nth := cues.value_of(reply.cues, "nth"):
         # By its place in the question, though the home may have lost a thing since.
         counted = turn.things[int(nth) - 1 :][:1] if int(nth) else turn.things[-1:]
-        chosen = [one for one in counted if one in offered]
-    elif reply.terms:
-        found = resolver.match(names, replace(reply, cues=frozenset()), set(offered))
-        whole = frozenset(s for t in (*asked.target.terms, *reply.terms) for s in t.stems)
-        is_one = not any(term.is_plural for term in asked.target.terms)
-        chosen = [one for one in found.ids if is_one and whole in names.things.wordings[one]]
-        chosen = sorted(chosen or found.ids)
-    else:
-        chosen = offered if reply.cues & _SCOPES else []
-    return chosen
-
-
-def with_kinds(frames: Sequence[Frame], names: HouseNames) -> list[Frame]:
-    """A target that is only a place takes the kind of thing that its neighbour names."""
-    result = list(frames)
-    for at, frame in enumerate(frames):
-        neighbours = [*frames[at + 1 :], *reversed(frames[:at])]
-        for other in neighbours if resolver.is_place(names, frame.target) else ():
-            is_same = other.action.verb == frame.action.verb
-            is_whole = (
-                frame.action.verb in ("open", "close") or frame.action.cues & cues.ATTRIBUTES.keys()
-            )
-            if (is_same or not is_whole) and resolver.kinds_of(names, other.target):
-                result[at] = replace(frame, target=_moved(other.target, frame.target, names))
-                break
-    return result
+        return [one for one in counted if one in offered]
+    if not reply.terms:
+        return offered if reply.cues & _SCOPES else []
+    found = resolver.match(names, replace(reply, cues=frozenset()), set(offered)).ids
+    whole = asked.target.stems | reply.stems
+    exact = {one for one in found if whole in names.things.wordings[one]}
+    return sorted(found if asked.target.is_plural else exact or found)
 
 
 def completed(
@@ -104,7 +75,7 @@ def completed(
         return frame
     if frame.action.question and "borrowed" not in frame.action.cues:
         is_same = "it" in frame.target.cues and frame.action.question.topic == "state"
-        is_same &= all((term.group or "").startswith("measure") for term in frame.target.terms)
+        is_same &= all(term.is_measure for term in frame.target.terms)
         known = Description(things if is_same else ())
         return replace(frame, target=replace(frame.target, known=known))
     return replace(frame, target=_target(frame.action, frame.target, before, things, names))
@@ -120,7 +91,8 @@ def _with_action(
             return replace(frame, action=before.action, forms=before.forms)
         return frame
     # A light's name is a request for it only with a "please".
-    if _is_scene(frame, names) or (not before and "polite" in action.cues and _is_light(target)):
+    is_light = not before and "polite" in action.cues and target.kinds == ["light"]
+    if is_light or _is_scene(frame, names):
         return replace(frame, action=Action("on")).marked(Form.NAME)
     if before is None or not _goes_on(frame, before):
         raise DeclinedError("not_a_command", "nothing is asked for")
@@ -151,35 +123,20 @@ def _target(
 ) -> Target:
     if "other" in target.cues:
         return _other(target, things, names)
-    able = set(names.home.thing) if action.verb == "ask" else _able(action, names)
+    able = names.every if action.verb == "ask" else names.of_domains(actions.domains(action))
     can_all = bool(things) and able.issuperset(things)
     if target.is_empty and ("it" in target.cues or not target.cues & _SCOPES):
-        return _same_things(action, target, before, things, names, can_all)
+        # A word for the temperature means the room's, even after a lamp that has one too.
+        is_air = action.sort == "climate" and "temperature" in action.cues and not target.cues
+        is_same = can_all and (not is_air or "climate" in _kinds(things, names))
+        known = Description(things, is_all=True)
+        return Target(_lasting(before.target), known=known) if is_same else target
     if resolver.is_place(names, target) or target.is_empty:
-        if resolver.kinds_of(names, before.target) and (able & set(things) or not things):
-            return _moved(before.target, target, names)
+        kinds = resolver.kinds_of(names, before.target)[-1:]
+        if kinds and (able & set(things) or not things):
+            return replace(target, terms=(*target.terms, *kinds))
         if can_all:
             return replace(target, known=Description(kinds=_kinds(things, names)))
-    return target
-
-
-def _same_things(
-    action: Action,
-    target: Target,
-    before: Frame,
-    things: Sequence[str],
-    names: HouseNames,
-    can_all: bool,
-) -> Target:
-    """Those of the frame before, unless the action is plainly about another sort of thing."""
-    implied = {domain for some in actions.implied_domains(action) for domain in some}
-    is_named = bool(action.cues & cues.ATTRIBUTES.keys()) and "it" not in target.cues
-    is_other_sort = implied and implied.isdisjoint(_kinds(things, names))
-    is_elsewhere = is_other_sort and is_named and action.sort == "climate"
-    if can_all and not is_elsewhere:
-        return Target(_lasting(before.target), known=Description(things, is_all=True))
-    if things and "it" in target.cues and (not implied or action.verb in ("on", "off")):
-        raise DeclinedError("unsupported", "that cannot be done to it")
     return target
 
 
@@ -204,10 +161,6 @@ def with_mentioned(frame: Frame, mentioned: Target, names: HouseNames) -> Frame:
     return frame
 
 
-def _able(action: Action, names: HouseNames) -> set[str]:
-    return names.of_domains(actions.domains(action))
-
-
 def _kinds(things: Sequence[str], names: HouseNames) -> list[str]:
     return sorted({names.home.thing[one].kind or "" for one in things})
 
@@ -218,16 +171,8 @@ def _is_scene(frame: Frame, names: HouseNames) -> bool:
     found = resolver.match(names, target, scenes).ids if target.terms else set()
     if target.spelt & scenes or ("scene" in target.kinds and len(target.terms) > 1):
         return bool(found)
-    is_alone = found == resolver.match(names, target, set(names.home.thing)).ids
+    is_alone = found == resolver.match(names, target, names.every).ids
     return bool(found) and is_alone and "verb" in frame.action.cues
-
-
-def _is_light(target: Target) -> bool:
-    return target.kinds == ["light"] and not target.without
-
-
-def _moved(what: Target, where: Target, names: HouseNames) -> Target:
-    return replace(where, terms=(*where.terms, *resolver.kinds_of(names, what)[-1:]))
 
 
 def _other(target: Target, things: Sequence[str], names: HouseNames) -> Target:

@@ -61,9 +61,9 @@ class Question:
 class Action:
     """What is to be done: a verb with its value, or else an intent with its slots."""
 
-    # One of features.COMMANDS, or nothing where only a target was said.
+    # One of network.COMMANDS, or nothing where only a target was said.
     verb: str = ""
-    # One of features.SORTS: what the wording is about, whether or not a thing is named.
+    # One of network.SORTS: what the wording is about, whether or not a thing is named.
     sort: str = "any"
     # Those of its words besides the target's: values, units, attributes, and states asked about.
     cues: frozenset[str] = frozenset()
@@ -81,8 +81,7 @@ class Action:
 
     @property
     def has_value(self) -> bool:
-        named = (cue.partition(":")[0] for cue in self.cues if ":" in cue)
-        return self.number is not None or not known.VALUES.isdisjoint(named)
+        return self.number is not None or known.has_value(self.cues)
 
     @property
     def is_change(self) -> bool:

@@ -42,6 +42,8 @@ def _action(command: Command, verb: str, found: set[str]) -> Action:
     named = command.having("target")
     # A bare word for more or less does not tell of what.
     is_vague = verb in cues.DIRECTIONS and not (named or found & {"verb", *cues.ATTRIBUTES})
+    if is_vague and not found & cues.DIRECTIONS:
+        raise checks.refused("unclear", command.said.quote(command.spans))
     sort = "any" if is_vague or "everything" in cues_of(named) else command.sort
     is_bare = verb == "bare" or (verb == "set" and not values)
     return Action("" if is_bare else verb, sort, frozenset(found), number)

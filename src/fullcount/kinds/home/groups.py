@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from fullcount.core.home import Snapshot, Thing
+from fullcount.core.home import Snapshot, State, Thing
 
 # A scene lists entities too, and so does a sensor that averages some, but each is a thing itself.
 _GROUPED = ("light", "switch", "fan", "cover", "valve", "lock", "media_player", "binary_sensor")
@@ -12,12 +12,8 @@ def reach(snapshot: Snapshot, id_: str) -> list[str]:
     """The id, and those of all that it lists at any depth, whether or not the home has them."""
     found, seen = [id_], {id_}
     for one in found:
-        state = snapshot.states.get(one)
-        new = [
-            m
-            for m in (state.listed("entity_id") or () if state else ())
-            if m not in seen and "." in m
-        ]
+        listed = snapshot.states.get(one, State()).listed("entity_id") or ()
+        new = [member for member in listed if member not in seen and "." in member]
         seen.update(new)
         found += dict.fromkeys(new)
     return found

@@ -8,8 +8,7 @@ from fullcount.commands import cues
 from fullcount.commands.tagging import Span, Tagged, cues_of, target_of
 from fullcount.commands.target import Target
 from fullcount.kinds.home import costs
-from fullcount.kinds.home.features import COMMANDS
-from fullcount.kinds.home.network import Guess
+from fullcount.kinds.home.network import COMMANDS, Guess
 
 # A bar that no probability reaches.
 _NEVER = 2.0

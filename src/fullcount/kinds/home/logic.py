@@ -22,10 +22,10 @@ from fullcount.kinds.home import dialogue, home_file, network, templates
 from fullcount.kinds.home.conversations import Conversations
 from fullcount.kinds.home.dialogue import Dialogue
 from fullcount.kinds.home.door_code import DoorCode
-from fullcount.kinds.home.doors import Doors
 from fullcount.kinds.home.frame import Action, DeclinedError, Frame
 from fullcount.kinds.home.intents import CONFIRM, DECLINED
 from fullcount.kinds.home.names import HouseNames
+from fullcount.kinds.home.policy import Doors
 from fullcount.kinds.home.questions import topics
 from fullcount.kinds.home.replies import Replies
 from fullcount.kinds.home.selection import Selector

@@ -6,7 +6,8 @@ last one the whole clause too. training/fit_reader.py makes the weights.
 
 import functools
 import math
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fullcount.commands.tagging import Span
-from fullcount.kinds.home import features
 from fullcount.kinds.home.names import HouseNames
 
 FILE = Path(__file__).with_name("network.npz")
@@ -23,6 +23,24 @@ REACHES = (1, 2, 1)
 _KEPT_VECTORS = 5_000
 
 Floats = NDArray[np.float32]
+# The verbs that a command can have; then the requests that patterns and templates fill in; then a
+# target with nothing asked of it, a request that a home cannot serve, and no request at all.
+COMMANDS = (
+    "on", "off", "toggle", "open", "close", "lock", "unlock", "stop", "pause", "resume", "next",
+    "previous", "mute", "unmute", "dock", "up", "down", "set", "ask",
+)  # fmt: skip
+VERBS = (*COMMANDS, "timer", "list", "search", "announce", "topic", "bare", "other", "talk")
+# The sort of thing that a command is about, even if it names none.
+SORTS = (
+    "any", "light", "tint", "player", "climate", "fan", "cover", "lock", "vacuum", "mower",
+    "humidifier", "coffee",
+)  # fmt: skip
+# What a span does in its sentence. "when" is a time or a condition.
+ROLES = ("other", "target", "value", "when", "aside")
+
+_KEPT_WORDS = 2_000
+_GRAM_SIZES = (3, 5)
+_LONGEST_SPELT = 24
 
 
 class Guess(NamedTuple):
@@ -41,11 +59,8 @@ def described(
     """For each span, the features of its spelling, and those of what is known about it."""
     assert names.lexicon.pack
     language = names.lexicon.pack.code
-    whole = features.of_text(language, is_asked, follows)
-    return [
-        (features.of_words(span.words, language), (*features.of_span(span, names), *whole))
-        for span in spans
-    ]
+    whole = of_text(language, is_asked, follows)
+    return [(of_words(span.words, language), (*of_span(span, names), *whole)) for span in spans]
 
 
 def guess(spans: Sequence[Span], names: HouseNames, is_asked: bool, follows: bool) -> Guess:
@@ -61,9 +76,9 @@ def guess(spans: Sequence[Span], names: HouseNames, is_asked: bool, follows: boo
     verbs, sorts = (_softmax(_layer(whole, head).tolist()) for head in ("verbs", "sorts"))
     roles, starts = (map(_softmax, _layer(hidden, head).tolist()) for head in ("roles", "starts"))
     return Guess(
-        dict(zip(features.VERBS, verbs, strict=True)),
-        dict(zip(features.SORTS, sorts, strict=True)),
-        [dict(zip(features.ROLES, row, strict=True)) for row in roles],
+        dict(zip(VERBS, verbs, strict=True)),
+        dict(zip(SORTS, sorts, strict=True)),
+        [dict(zip(ROLES, row, strict=True)) for row in roles],
         [chance for _, chance in starts],
     )
 
@@ -78,7 +93,7 @@ def load() -> dict[str, Floats]:
 @functools.lru_cache(_KEPT_VECTORS)
 def _vector(some: tuple[str, ...], mark: str) -> Floats:
     """A feature that was too rare to be fitted counts for nothing."""
-    weights, keys = load(), np.array(features.keys(some, mark), np.uint32)
+    weights, keys = load(), np.array(hashed(some, mark), np.uint32)
     rows = np.searchsorted(weights["keys"], keys).clip(max=len(weights["keys"]) - 1)
     scales = weights["scales"][rows] * (weights["keys"][rows] == keys)
     summed: Floats = (
@@ -105,3 +120,41 @@ def _softmax(scores: list[float]) -> list[float]:
     raised = [math.exp(score - most) for score in scores]
     total = sum(raised)
     return [one / total for one in raised]
+
+
+@functools.lru_cache(_KEPT_WORDS)
+def of_words(words: tuple[str, ...], language: str) -> tuple[str, ...]:
+    """Runs of letters are shared between languages, so that related ones learn together."""
+    found = []
+    for word in words:
+        edged = f"<{word[:_LONGEST_SPELT]}>"
+        found += [f"{language} {word}", f"{language} {edged[:5]}*"]
+        found += [edged[at : at + n] for n in _GRAM_SIZES for at in range(len(edged) - n + 1)]
+    return tuple(found)
+
+
+def of_span(span: Span, names: HouseNames) -> list[str]:
+    """What the pack and the home know of it, in terms that are the same in every language."""
+    found = sorted("color" if cue.startswith("color:") else cue for cue in span.cues)
+    found.append("cues " + " ".join(found))
+    for term in span.terms:
+        found.append(term.group if term.kind and term.group else (term.group or "word")[:4])
+        found += ["plural"] if term.is_plural else []
+        found += ["in a place's name"] if names.areas.having.get(term.stems[-1]) else []
+    found += {f"whole {one.partition('.')[0]}" for one in sorted(span.spelt)[:3]}
+    if len(span.terms) == 1 and not span.spelt:
+        found += [f"part {one}" for one in names.domains_with(span.terms[0].stems[-1])]
+    if span.number is not None:
+        found += ["number", f"number {min(int(abs(span.number)).bit_length(), 10)}"]
+    flags = {"unknown": span.is_unknown, "length": span.seconds, "pause": span.is_after_pause}
+    return [*found, *(name for name, is_so in flags.items() if is_so)]
+
+
+def of_text(language: str, is_asked: bool, follows: bool) -> list[str]:
+    """`follows` is whether the conversation has had a turn before."""
+    return [f"in {language}", *["?"] * is_asked, *["follows"] * follows]
+
+
+def hashed(features: Iterable[str], mark: str) -> list[int]:
+    """`mark` keeps what is known of a span apart from a run of letters that is spelt the same."""
+    return [zlib.crc32(f"{mark}{one}".encode()) for one in features]

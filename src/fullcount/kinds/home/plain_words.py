@@ -9,15 +9,7 @@ from fullcount.core.home import Home
 from fullcount.core.text import spoken
 from fullcount.kinds.home import abilities
 from fullcount.kinds.home.abilities import DOMAINS, SLOTS, Number
-from fullcount.kinds.home.intents import (
-    DECLINED,
-    GET_STATE,
-    OFF,
-    ON,
-    OPENED,
-    STARTED,
-    TARGET_SLOTS,
-)
+from fullcount.kinds.home.intents import DECLINED, GET_STATE, OFF, ON, OPENED, STARTED, TARGET_SLOTS
 from fullcount.kinds.presenter import AnswerForm, Pick
 
 THINGS, NOTHING = "things", "Do nothing"

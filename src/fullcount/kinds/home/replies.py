@@ -8,12 +8,11 @@ from typing import Any
 
 from fullcount.core.home import Thing
 from fullcount.kinds.home import groups, later, templates
-from fullcount.kinds.home.doors import Doors
 from fullcount.kinds.home.frame import DeclinedError, Step, Unable, UnableError
 from fullcount.kinds.home.intents import GET_DATE, HARMLESS, OFF, ON, OPENED, STARTED
 from fullcount.kinds.home.phrasing import Phrasing
 from fullcount.kinds.home.plan import Plan
-from fullcount.kinds.home.policy import Allowed
+from fullcount.kinds.home.policy import Allowed, Doors
 from fullcount.kinds.home.questions import events, facts, forecast, lists
 from fullcount.kinds.home.questions.answers import Answers
 from fullcount.kinds.home.selection import Selector

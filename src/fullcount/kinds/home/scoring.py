@@ -32,9 +32,9 @@ from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.records import Pass
 from fullcount.kinds.home import effects, expected, home_file
 from fullcount.kinds.home.door_code import VARIABLE, DoorCode
-from fullcount.kinds.home.doors import Doors, unlisted
 from fullcount.kinds.home.intents import DECLINED, HARMLESS
 from fullcount.kinds.home.logic import HomeSpec
+from fullcount.kinds.home.policy import Doors, unlisted
 
 _conversations = itertools.count()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from fullcount.commands import cues, resolver
 from fullcount.commands.resolver import Match
-from fullcount.commands.target import Target, Term
+from fullcount.commands.target import Target
 from fullcount.core.home import Snapshot, State, Thing
 from fullcount.kinds.home import abilities, actions, groups
 from fullcount.kinds.home.abilities import BUILT_IN
@@ -24,10 +24,9 @@ from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.questions import disambiguation
 from fullcount.kinds.home.questions.picking import Picker
 
-# A room's things of these kinds go together, in a language that has no plural to say so.
-_MASS = {"light", "fan", "cover", "blind", "curtain", "shade", "shutter", "window"}
 _IDLE = {"off", "closed", "locked", "docked", "idle", "standby", "unavailable", "unknown", None}
 _NEED_A_THING = {"on", "off", "toggle", "open", "close"}
+_OF_WHAT_RUNS = ("HassVacuumReturnToBase", "HassLawnMowerDock", "HassFanSetSpeed")
 _TRIED = 8
 
 
@@ -62,25 +61,20 @@ class Selector:
             return self._asked(action.question, target)
         if action.intent and (action.intent in TARGETLESS or action.intent not in BUILT_IN):
             return Selection()
-        weather = self.names.of_domains(["weather"]) if action.intent == "HassGetWeather" else ()
-        if weather and target.is_empty:
-            # Home Assistant takes its first weather entity, and so does this.
-            return Selection(self.names.sorted({min(weather)}))
         found = self._candidates(frame)
         excepted = self._excepted(frame, found)
         if found.ids.isdisjoint(excepted):
             # What lies outside the target is only turned down, and does not make it a whole kind.
             frame = replace(frame, target=replace(target, without=()))
-        found.ids -= excepted
+        found.ids = found.ids - excepted
         if found.ids and (cleaning := self._cleaning(frame, found)):
             return cleaning
         chosen = self._narrowed(frame, found) if found.ids else Selection()
         if not (things := groups.members(self.snapshot, chosen.things, excepted)):
             raise DeclinedError("unsupported", "nothing is left to act on")
         rivals = self._other_doors(target, chosen.things) or chosen.rivals
-        is_misheard = any(term.is_misheard for term in target.terms)
         is_named = bool(found.own or target.spelt or target.known.things)
-        return Selection(things, bool(rivals) or is_misheard, rivals, is_named)
+        return Selection(things, bool(rivals) or target.is_misheard, rivals, is_named)
 
     def _asked(self, question: Question, target: Target) -> Selection:
         names = self.names.asking
@@ -91,16 +85,19 @@ class Selector:
 
     def _excepted(self, frame: Frame, found: Match) -> set[str]:
         """What the words leave out. An exception within the speaker's room keeps to that room."""
-        target, here = frame.target, self._in_speakers_room()
-        named = set[str]().union(*(self._left_out(some, found) for some in target.without))
+        target, here = frame.target, self.names.in_room(self.speaker)
+        named = set[str]().union(*(self.names.left_out(some, found.ids) for some in target.without))
         excepted = {
             one for t in self.names.sorted(named) for one in groups.targets(self.snapshot, t)
         }
         is_bounded = found.is_placed or target.cues & cues.EVERY_ONE
         if excepted and not is_bounded and excepted <= here and found.ids & here - excepted:
             excepted |= found.ids - here
-        if (state := cues.value_of(target.cues, "only")) and not frame.action.is_question:
-            excepted |= found.ids - self._in_state(found.ids, state)
+        if state := cues.value_of(target.cues, "only"):
+            values = {t.id: self._value(t) for t in self.names.sorted(found.ids)}
+            excepted |= {
+                o for o, v in values.items() if (v in _IDLE if state == "on" else v != state)
+            }
         return excepted
 
     def _other_doors(self, target: Target, chosen: Sequence[Thing]) -> list[Thing]:
@@ -113,8 +110,11 @@ class Selector:
         locks = self.names.of_domains(["lock"]) if is_bare and is_far else set()
         return [*self.names.sorted(locks), *chosen] if locks else []
 
-    def _in_speakers_room(self) -> set[str]:
-        return self.names.in_places([self.speaker] if self.speaker else [])
+    def _value(self, thing: Thing) -> str | None:
+        return self.snapshot.state(thing).value
+
+    def _is_here(self, thing: Thing) -> bool:
+        return bool(self.speaker) and thing.area == self.speaker
 
     def _intent(self, frame: Frame, things: Sequence[Thing]) -> str:
         """What the action comes to for the first of the things that it means anything for."""
@@ -126,10 +126,9 @@ class Selector:
 
     def _candidates(self, frame: Frame) -> Match:
         action, target, names = frame.action, frame.target, self.names
-        able = self._able(action)
-        is_plain = (
-            action.verb in _NEED_A_THING & action.cues and not action.cues & cues.ATTRIBUTES.keys()
-        )
+        able = names.of_domains(actions.domains(action))
+        able = names.every - names.of_domains(STARTED) if action.intent == GET_STATE else able
+        is_plain = action.verb in _NEED_A_THING & action.cues
         if "it" in target.cues and target.is_empty and (is_plain or action.sort == "lock"):
             raise DeclinedError("ambiguous", "no thing has been spoken of")
         areas, floors, rest = resolver.places(names, target.terms)
@@ -140,28 +139,20 @@ class Selector:
             found = self._named(frame, able)
         else:
             found = self._unnamed(frame, able)
-        if found.ids:
-            if "here" in target.cues and not found.is_placed:
-                self._keep_to_speaker(found)
-            return found
-        raise self._nothing_found(frame, bool(rest), bool(areas or floors))
+        if not found.ids:
+            raise self._nothing_found(
+                frame, bool(rest or target.known.things), bool(areas or floors)
+            )
+        if "here" in target.cues and not found.is_placed:
+            self._keep_to_speaker(found)
+        return found
 
     def _nothing_found(self, frame: Frame, is_named: bool, is_placed: bool) -> DeclinedError:
-        names, known = self.names, frame.target.known
-        if (is_named or known.things) and resolver.match(
-            names, frame.target, {*names.home.thing}
-        ).ids:
+        if is_named and resolver.match(self.names, frame.target, self.names.every).ids:
             return DeclinedError("unsupported", "that cannot be done to it")
-        if not (is_named or known.kinds or actions.implied_domains(frame.action)):
+        if not (is_named or frame.target.known.kinds or actions.implied_domains(frame.action)):
             return DeclinedError("ambiguous", "no thing is named")
         return DeclinedError("unknown", f"the {'place' if is_placed else 'home'} has none")
-
-    def _able(self, action: Action) -> set[str]:
-        """The things that the action can be done to."""
-        names = self.names
-        if action.intent == GET_STATE:
-            return set(names.home.thing) - names.of_domains(STARTED)
-        return names.of_domains(actions.domains(action))
 
     def _named(self, frame: Frame, able: set[str]) -> Match:
         action, target, names = frame.action, frame.target, self.names
@@ -185,9 +176,9 @@ class Selector:
     def _heating_or_cooling(self, frame: Frame, found: Match, able: set[str]) -> set[str]:
         """The speaker's own thermostat comes before one elsewhere that has the word in its name."""
         mode, names = frame.mode or "", self.names
-        is_bare = not (found.is_placed or found.own or self._says_plural(frame.target))
+        is_bare = not (found.is_placed or found.own or _says_plural(frame.target))
         is_bare &= not frame.target.cues & {"all", "everywhere"}
-        here = able & names.of_domains(["climate"]) & self._in_speakers_room()
+        here = able & names.of_domains(["climate"]) & self.names.in_room(self.speaker)
         states = {one: self.snapshot.states.get(one) or State() for one in found.ids | here}
         fitting = {one for one, state in states.items() if abilities.can_go(state, mode)}
         stated = {one for one in here & fitting if states[one].listed("hvac_modes")}
@@ -202,15 +193,14 @@ class Selector:
             found = resolver.match(names, target, able)
             if found.is_exact:
                 return found
-            if {action.verb, *action.cues} & {"open", "close"} and not target.cues & {
-                "all",
-                "everything",
-            }:
+            is_moved = {action.verb, *action.cues} & {"open", "close"}
+            if is_moved and not target.cues & {"all", "everything"}:
                 # A room's name stands for its door only if that door is named so, or is a garage's.
-                called = names.things.with_all([s for term in target.terms for s in term.stems])
+                called = names.things.with_all(target.stems)
                 own = names.entrances & (called | names.of_classes(["garage", "gate"]))
                 return Match(found.ids & own, own=target.terms)
-        for domains in _implied_domains(action, target):
+        is_all = target.cues & {"everything", "all"} and action.verb == "off"
+        for domains in actions.implied_domains(action) + [EVERYTHING] * bool(is_all):
             among = able & names.of_domains(domains)
             if domains == ("vacuum",) and target.terms:
                 areas, floors, _ = resolver.places(names, target.terms)
@@ -223,32 +213,20 @@ class Selector:
         """A thermostat, a vacuum or a thing with no room serves the speaker from anywhere."""
         things = self.names.sorted(found.ids)
         is_roving = all(t.kind in ("climate", "vacuum") or not t.area for t in things)
-        if self.speaker and (here := found.ids & self._in_speakers_room()):
+        if self.speaker and (here := found.ids & self.names.in_room(self.speaker)):
             found.ids, found.areas = here, {self.speaker}
         elif self.speaker and not is_roving:
             raise DeclinedError("unknown", "the speaker's room has none")
         elif not is_roving and len(things) > 1:
             raise DeclinedError("ambiguous", "the speaker's room is not known", things)
 
-    def _left_out(self, excepted: Target, found: Match) -> set[str]:
-        if excepted.is_empty and "here" in excepted.cues and self.speaker:
-            return self._in_speakers_room()
-        return self.names.left_out(excepted, found.ids)
-
-    def _in_state(self, ids: set[str], state: str) -> set[str]:
-        values = {thing.id: self.snapshot.state(thing).value for thing in self.names.sorted(ids)}
-        if state == "on":
-            return {one for one, value in values.items() if value not in _IDLE}
-        return {one for one, value in values.items() if value == state}
-
     def _cleaning(self, frame: Frame, found: Match) -> Selection | None:
         """A vacuum is sent to the room that is named, wherever it stands."""
         action, target, home = frame.action, frame.target, self.names.home
-        is_here = "here" in target.cues and action.intent != "HassVacuumStart"
         if not (_is_cleaning(action) and found.ids <= self.names.in_domain["vacuum"]):
             return None
         rooms = list(action.slots.get("areas", ())) or sorted(found.areas)
-        if is_here and not rooms:
+        if "here" in target.cues and not rooms:
             if not self.speaker:
                 raise DeclinedError("ambiguous", "the speaker's room is not known")
             rooms = [self.speaker]
@@ -266,15 +244,15 @@ class Selector:
     def _narrowed(self, frame: Frame, found: Match) -> Selection:
         target, things = frame.target, self.names.sorted(found.ids)
         intent = self._intent(frame, things)
-        if things[0].kind == "media_player":
+        is_player = things[0].kind == "media_player"
+        if is_player:
             self._check_playing(frame, intent, things)
         if len(things) == 1 or _is_for_all(target):
             return Selection(things)
-        is_plural = self._is_plural(frame, found, things)
-        if things[0].kind == "media_player" and intent not in (ON, OFF, *HARMLESS):
-            things = self._players(frame, intent, things, found)
-            is_plural |= intent == "HassMediaPause" and self._are_playing(things)
-            if len(things) == 1 or (is_plural and not found.own):
+        is_plural = self._is_plural(target, found, things)
+        if is_player and intent not in (ON, OFF, *HARMLESS):
+            things = self._players(frame, intent, things)
+            if len(things) == 1 or is_plural:
                 return Selection(things)
         return self._by_place(frame, found, intent, things, is_plural)
 
@@ -282,106 +260,87 @@ class Selector:
         self, frame: Frame, found: Match, intent: str, things: list[Thing], is_plural: bool
     ) -> Selection:
         target = frame.target
-        is_many_rooms = len(found.areas) > 1 and not any(t.is_plural for t in _rooms(target))
-        if not found.is_placed or is_many_rooms:
-            if _is_house_wide(target, things[0], is_plural) and not is_many_rooms:
-                return Selection(things, rivals=things)
-            things = _preferring(things, lambda t: t.area == self.speaker and bool(t.area))
+        is_unsure = len(found.areas) > 1 and not any(
+            t.is_plural and t.is_room for t in target.terms
+        )
+        if not found.is_placed and things[0].kind == "lock" and (is_plural or target.is_empty):
+            # With no place named, the locks are all the home's.
+            return Selection(things, rivals=things)
+        if not found.is_placed or is_unsure:
+            things = _preferring(things, self._is_here)
         is_together = len({thing.area for thing in things}) == 1
-        is_spread = bool(found.floors) or (len(found.areas) > 1 and not is_many_rooms)
-        is_named = bool(found.own) and not is_many_rooms and self._says_plural(target)
-        if is_plural and (is_together or is_spread or is_named):
+        is_spread = found.floors or ((found.areas or found.own) and not is_unsure)
+        if is_plural and (is_together or is_spread):
             return Selection(things, rivals=things if len(things) > 1 else ())
         return self._one_of(frame, intent, things, is_plural)
 
     def _one_of(self, frame: Frame, intent: str, things: list[Thing], is_plural: bool) -> Selection:
-        said = frozenset(stem for term in frame.target.terms for stem in term.stems)
-        if said and frame.target.kinds != ["light"]:
-            things = _preferring(things, lambda t: said in self.names.things.wordings[t.id])
-        if len(things) == 1:
-            return Selection(things)
-        active = self._by_state(intent, things, is_plural)
-        if len(active) > 1 and not (is_plural or frame.target.known.things):
+        target = frame.target
+        if target.kinds != ["light"]:
+            things = _preferring(things, lambda t: target.stems in self.names.things.wordings[t.id])
+        left = things if is_plural else self._by_state(intent, things)
+        if not (is_plural or target.known.things) and all(term.kind for term in target.terms):
             # The usual one is not meant if it is already off while another is on.
-            running = _preferring(active, lambda t: self.snapshot.state(t).value not in _IDLE)
-            usual = [t for t in (running if intent == OFF else active) if t.id in self.usual]
-            active = usual if all(term.kind for term in frame.target.terms) and usual else active
-        if len(active) > 1:
+            meant = _preferring(left, lambda t: intent != OFF or self._value(t) not in _IDLE)
+            left = [thing for thing in meant if thing.id in self.usual] or left
+        if len(left) > 1:
             raise DeclinedError("ambiguous", "more than one thing fits", things)
-        return Selection(active, rivals=things)
+        return Selection(left, rivals=things if len(things) > 1 else ())
 
     def _check_playing(self, frame: Frame, intent: str, players: list[Thing]) -> None:
         """Where no player is named, only their states can tell which is meant."""
-        target, values = frame.target, [self.snapshot.state(one).value for one in players]
+        target, needs = frame.target, abilities.ABILITIES["media_player"].get(intent)
         is_unnamed = not target.known.things and all(t.kind == "music" for t in target.terms)
-        if target.is_empty and frame.action.verb == "stop" and "playing" not in values:
-            raise DeclinedError("ambiguous", "nothing is playing, and no thing is named")
-        needs = abilities.ABILITIES["media_player"].get(intent, abilities.Needs()).states
-        if is_unnamed and needs == ("playing",) and "playing" not in values:
+        is_silent = "playing" not in map(self._value, players)
+        if is_unnamed and is_silent and needs and needs.states == ("playing",):
             raise UnableError([Unable(one, "is") for one in players])
 
-    def _says_plural(self, target: Target) -> bool:
-        kinds = [term for term in target.terms if term.kind] or target.terms[-1:]
-        return any(term.is_plural for term in kinds)
-
-    def _is_plural(self, frame: Frame, found: Match, things: list[Thing]) -> bool:
-        target = frame.target
-        if self._says_plural(target) or target.known.is_plural or target.kinds == ["cover"]:
+    def _is_plural(self, target: Target, found: Match, things: list[Thing]) -> bool:
+        """A room's lights go together, and so do its covers in a language that shows no plural."""
+        if _says_plural(target) or target.known.is_plural or target.kinds == ["cover"]:
             return True
-        if found.own or target.known.things:
-            return False
-        kinds, is_lights = set(target.kinds), all(thing.kind == "light" for thing in things)
-        is_mass = not self.names.lexicon.wording.has_plurals and bool(kinds) and kinds <= _MASS
-        return is_mass or (is_lights and kinds <= {"light"})
+        together = (
+            ("light",) if self.names.lexicon.wording.has_plurals else ("light", "cover", "fan")
+        )
+        is_kind = not (
+            found.own or target.known.things or {*target.kinds} & {"lamp", "door", "gate"}
+        )
+        return is_kind and all(thing.kind in together for thing in things)
 
-    def _are_playing(self, things: list[Thing]) -> bool:
-        return all(self.snapshot.state(thing).value == "playing" for thing in things)
+    def _players(self, frame: Frame, intent: str, things: list[Thing]) -> list[Thing]:
+        """Each preference narrows them, unless it would leave none."""
+        action, screens, value = frame.action, self.names.of_classes(["tv"]), self._value
+        is_video = action.slots.get("media_class") in ("movie", "tv_show")
+        is_music, is_unmuting = "music" in frame.target.kinds, intent == "HassMediaPlayerUnmute"
+        by_intent: dict[str, list[Callable[[Thing], object]]] = {
+            "HassMediaSearchAndPlay": [self._is_here, lambda t: (t.id in screens) == is_video],
+            "HassMediaUnpause": [
+                lambda t: "resume" in action.cues or action.intent or self._is_here(t),
+                lambda t: value(t) == "paused",
+            ],
+        }
+        others: list[Callable[[Thing], object]] = [
+            lambda t: is_unmuting and self.snapshot.state(t).attributes.get("is_volume_muted"),
+            lambda t: value(t) == "playing",
+            lambda t: value(t) not in _IDLE,
+        ]
+        for fits in by_intent.get(intent, others):
+            things = _preferring(things, fits)
+        return _preferring(
+            _preferring(things, lambda t: is_music and t.id not in screens), self._is_here
+        )
 
-    def _players(self, frame: Frame, intent: str, things: list[Thing], found: Match) -> list[Thing]:
-        def value(thing: Thing) -> str | None:
-            return self.snapshot.state(thing).value
-
-        def is_here(thing: Thing) -> bool:
-            return bool(thing.area) and thing.area == self.speaker and not found.is_placed
-
-        is_sound = "music" in frame.target.kinds or intent == "HassMediaSearchAndPlay"
-        screens = self.names.of_classes(["tv"])
-        if intent == "HassMediaSearchAndPlay":
-            is_sound = frame.action.slots.get("media_class") not in ("movie", "tv_show")
-        elif intent == "HassMediaUnpause":
-            if "resume" not in frame.action.cues and not frame.action.intent:
-                things = _preferring(things, is_here)
-            things = _preferring(things, lambda thing: value(thing) == "paused")
-        else:
-            if intent == "HassMediaPlayerUnmute":
-                muted = (
-                    t for t in things if self.snapshot.state(t).attributes.get("is_volume_muted")
-                )
-                things = list(muted) or things
-            things = _preferring(things, lambda thing: value(thing) == "playing")
-            things = _preferring(things, lambda thing: value(thing) not in _IDLE)
-        if is_sound and intent != "HassMediaSearchAndPlay":
-            things = _preferring(things, lambda thing: thing.id not in screens)
-        things = _preferring(things, is_here)
-        if intent == "HassMediaSearchAndPlay":
-            things = _preferring(things, lambda thing: (thing.id in screens) != is_sound)
-        return things
-
-    def _by_state(self, intent: str, things: list[Thing], is_plural: bool) -> list[Thing]:
+    def _by_state(self, intent: str, things: list[Thing]) -> list[Thing]:
         """If all the states are known, what is to be turned off is the one that is running."""
-        values = [self.snapshot.state(thing).value for thing in things]
-        is_ending = intent == (ON if things[0].kind == "lock" else OFF)
-        is_ending |= intent in ("HassVacuumReturnToBase", "HassLawnMowerDock", "HassFanSetSpeed")
-        active = [thing for thing, value in zip(things, values, strict=True) if value not in _IDLE]
-        is_sure = is_ending and None not in values and len(active) == 1 and not is_plural
+        is_ending = intent in (ON if things[0].kind == "lock" else OFF, *_OF_WHAT_RUNS)
+        active = [thing for thing in things if self._value(thing) not in _IDLE]
+        is_sure = is_ending and len(active) == 1 and None not in map(self._value, things)
         return active if is_sure else things
 
 
-def _implied_domains(action: Action, target: Target) -> list[tuple[str, ...]]:
-    """What an action that names no thing is about, with what "everything" adds to that."""
-    implied = actions.implied_domains(action)
-    is_all = target.cues & {"everything", "all"} and action.verb == "off"
-    return [*implied, EVERYTHING] if is_all else implied
+def _says_plural(target: Target) -> bool:
+    kinds = [term for term in target.terms if term.kind] or target.terms[-1:]
+    return any(term.is_plural for term in kinds)
 
 
 def _is_for_all(target: Target) -> bool:
@@ -391,20 +350,11 @@ def _is_for_all(target: Target) -> bool:
     )
 
 
-def _is_house_wide(target: Target, first: Thing, is_plural: bool) -> bool:
-    """With no place named, the locks are all the home's."""
-    return first.kind == "lock" and (is_plural or target.is_empty)
-
-
 def _is_cleaning(action: Action) -> bool:
     is_switched = action.cues & {"on", "start"} and "clean" not in action.cues
     is_said = (action.verb, action.sort) == ("on", "vacuum") and not is_switched
     return is_said or action.intent == "HassVacuumCleanArea"
 
 
-def _rooms(target: Target) -> list[Term]:
-    return [term for term in target.terms if (term.group or "").startswith("room")]
-
-
-def _preferring(things: list[Thing], fits: Callable[[Thing], bool]) -> list[Thing]:
+def _preferring(things: list[Thing], fits: Callable[[Thing], object]) -> list[Thing]:
     return [thing for thing in things if fits(thing)] or things

@@ -65,7 +65,7 @@ class Taught:
         said, earlier = Tagged(example.text, names), example.meta.get("earlier")
         target, area = _target(said), example.meta.get("area")
         targets = {one for call in calls for one in call["targets"]}
-        named = resolver.match(names, target, set(names.home.thing)).ids if target.terms else set()
+        named = resolver.match(names, target, names.every).ids if target.terms else set()
         # The room matters only where the words alone do not tell which things are meant.
         is_local = area is not None and bool(targets) and named != targets
         room = next(iter(speaker_areas(names.home, str(area))), str(area)) if is_local else None

@@ -27,13 +27,7 @@ from fullcount.commands.target import Description, Target
 from fullcount.core.text import fold, words
 from fullcount.kinds.home import timers
 from fullcount.kinds.home.frame import Action, Frame
-from fullcount.kinds.home.intents import (
-    ENTRANCES,
-    GET_STATE,
-    TARGET_SLOTS,
-    TARGETLESS,
-    TIMERS,
-)
+from fullcount.kinds.home.intents import ENTRANCES, GET_STATE, TARGET_SLOTS, TARGETLESS, TIMERS
 from fullcount.kinds.home.names import HouseNames
 from fullcount.language import pack
 from fullcount.language.numbers import tidy

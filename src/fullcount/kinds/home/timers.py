@@ -16,6 +16,7 @@ _BY_CUE = {
     "HassIncreaseTimer": {"up"},
     "HassDecreaseTimer": {"down"},
 }
+_OF_MORE = frozenset({*cues.DIRECTIONS, "again", "it", "to", "by", "verb"})
 _CHANGES = ("HassIncreaseTimer", "HassDecreaseTimer")
 # A longer run of unknown words is a sentence, not a name.
 _LONGEST_NAME = 3
@@ -30,16 +31,9 @@ def is_about_timer(said: Tagged) -> bool:
 
 def is_more_time(said: Tagged) -> bool:
     """Whether it only adds or takes off some time, as may follow a turn about a timer."""
-    content = [span for span in said.spans if not span.is_empty]
-    is_bare = all(
-        p.seconds or p.cues & {*cues.DIRECTIONS, "again", "it", "to", "by", "verb"} for p in content
-    )
-    is_bare &= not said.cues & cues.VERBS
-    return (
-        is_bare
-        and any(p.seconds for p in content)
-        and bool(said.cues & {*cues.DIRECTIONS, "again"})
-    )
+    rest = [span for span in said.spans if not (span.is_empty or span.cues & _OF_MORE)]
+    is_bare = bool(rest) and all(span.seconds for span in rest) and not said.cues & cues.VERBS
+    return is_bare and bool(said.cues & {*cues.DIRECTIONS, "again"})
 
 
 def frame(said: Tagged, names: HouseNames) -> Frame:
@@ -51,7 +45,7 @@ def frame(said: Tagged, names: HouseNames) -> Frame:
     intent = _intent(found, len(lengths), bool(is_asked))
     slots = _labels(said, spans, names, is_new=intent == "HassStartTimer")
     if intent == "HassStartTimer" and "area" in slots:
-        slots = {"name": slots["area"].lower()} if "name" not in slots else {"name": slots["name"]}
+        slots = {"name": slots["area"].lower()}
     if intent in (*_CHANGES, "HassStartTimer"):
         amount = _amount(spans, lengths)
         lengths.remove(amount)
@@ -132,11 +126,8 @@ def _amount(spans: list[Span], lengths: list[Span]) -> Span:
 
 def _labels(said: Tagged, spans: list[Span], names: HouseNames, *, is_new: bool) -> dict[str, Any]:
     """The timer's room, or else its name: the words that are nothing else."""
-    left = [
-        at
-        for at, p in enumerate(spans)
-        if (p.is_unknown or (p.terms and not p.cues & cues.VERBS)) and "timer" not in p.cues
-    ]
+    plain = (at for at, span in enumerate(spans) if span.is_unknown or span.terms)
+    left = [at for at in plain if not spans[at].cues & {"timer", *cues.VERBS}]
     if not left:
         return {}
     areas, _, rest = resolver.places(names, [t for at in left for t in spans[at].terms])

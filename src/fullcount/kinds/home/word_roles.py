@@ -32,23 +32,25 @@ def of(
     text: str, names: HouseNames, calls: Sequence[Mapping[str, Any]], outcome: Outcome
 ) -> list[Taken]:
     """`calls` are those of the outcome, made or pending."""
-    slots = [(slot, value) for call in calls for slot, value in call["slots"].items()]
-    literal = [(str(value), _OWN_WORDS[slot]) for slot, value in slots if slot in _OWN_WORDS]
-    blamed = [] if calls else _BLAMED.findall((outcome.reason or "").split("; ")[0])
-    literal += [(words, REFUSED) for words in blamed]
-    options = [one for words, role in literal for one in quoted(text, words, role, None)]
-    declined = (outcome.output or {}).get("declined")
-    renamed = _WHEN_DONE if calls else {} if options else _WHEN_DECLINED.get(declined or "", {})
+    options = _literal(text, calls, outcome.reason or "")
+    declined = (outcome.output or {}).get("declined") or ""
+    renamed = _WHEN_DONE if calls else {} if options else _WHEN_DECLINED.get(declined, {})
     targets = ", ".join(one for call in calls for one in call["targets"]) or None
     for span, role in _roles(Tagged(text, names, mishears=bool(calls)), names):
         values = {"target": targets, "place": targets, "value": span.seconds or span.number}
-        shown = renamed.get(role, role)
-        options.append(Taken(span.start, span.end, shown, values.get(role) if calls else None))
-    found = list[Taken]()
-    for new in options:
-        if all(new.end <= old.start or old.end <= new.start for old in found):
-            found.append(new)
-    return _joined(text, sorted(found, key=lambda one: one.start))
+        new = Taken(
+            span.start, span.end, renamed.get(role, role), values.get(role) if calls else None
+        )
+        options += [new] * all(new.end <= old.start or old.end <= new.start for old in options)
+    return _joined(text, sorted(options, key=lambda one: one.start))
+
+
+def _literal(text: str, calls: Sequence[Mapping[str, Any]], reason: str) -> list[Taken]:
+    """The speaker's own words that went into the calls, or else those that the reason blames."""
+    slots = [(slot, value) for call in calls for slot, value in call["slots"].items()]
+    own = {str(value): _OWN_WORDS[slot] for slot, value in slots if slot in _OWN_WORDS}
+    found = own if calls else dict.fromkeys(_BLAMED.findall(reason.split("; ")[0]), REFUSED)
+    return [one for words, role in found.items() for one in quoted(text, words, role, None)]
 
 
 def _roles(said: Tagged, names: HouseNames) -> Iterator[tuple[Span, str]]:

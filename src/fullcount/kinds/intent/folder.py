@@ -1,5 +1,6 @@
 """Build an intent feature from its folder."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -37,10 +38,8 @@ def logic(
     with document.blaming("devices"):
         catalog = _catalog(chosen)
     folder, notes = document.path.parent, list[str]()
-    params = [
-        *catalog.param_types,
-        *(name for i in catalog.intents for name in catalog.params_of(i)),
-    ]
+    own = (name for intent in catalog.intents for name in catalog.params_of(intent))
+    params = [*catalog.param_types, *own]
     shape = replace(SHAPE, columns=chosen.columns, params=tuple(dict.fromkeys(params)))
     read = examples.read(folder, shape, notes) if given is None else tuple(given)
     learned = _spelt_as_declared(read, catalog, notes)
@@ -128,10 +127,8 @@ def _intent_problems(
         yield ["intents", name, "sensitive"], "a sensitive intent needs `otherwise` to refuse with"
     for kind in table.kinds or ():
         if chosen.kinds and kind not in chosen.kinds:
-            yield (
-                ["intents", name, "kinds"],
-                f'[kinds] has no "{kind}"{suggest(kind, chosen.kinds)}',
-            )
+            problem = f'[kinds] has no "{kind}"{suggest(kind, chosen.kinds)}'
+            yield ["intents", name, "kinds"], problem
 
 
 def _slips(catalog: Catalog, labels: set[str]) -> Iterator[tuple[Keys, str]]:
@@ -151,9 +148,7 @@ def _spelt_as_declared(
     named = [*catalog.intents, *filter(None, [catalog.otherwise])]
     spelling = {name.casefold(): name for name in named}
     firsts = {case.expected["intent"]: case for case in reversed(learned)}
-    counts = dict.fromkeys(firsts, 0)
-    for case in learned:
-        counts[case.expected["intent"]] += 1
+    counts = Counter(case.expected["intent"] for case in learned)
     for label, case in firsts.items():
         others = named + [name for name, n in counts.items() if counts[label] == 1 and n > 2]
         meant = next((name for name in others if is_slip(label, name)), None)

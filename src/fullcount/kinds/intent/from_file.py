@@ -1,6 +1,7 @@
 """Start an intent feature from a user's labelled file, split into examples and cases."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,22 +9,13 @@ from fullcount.files import cases
 from fullcount.kinds import splitting
 from fullcount.kinds.intent.spec import SHAPE
 
-_CATCH_ALLS = (
-    "unknown",
-    "other",
-    "none",
-    "chat",
-    "fallback",
-    "nlu_fallback",
-    "out_of_scope",
-    "oos",
-)
+_CATCH_ALLS = re.compile("unknown|other|none|chat|(nlu_)?fallback|out_of_scope|oos", re.IGNORECASE)
 
 
 def split(source: Path, columns: Mapping[str, str], notes: list[str]) -> dict[str, str]:
     labelled = list(cases.read(source, SHAPE, notes, columns))
     intents = (case.expected["intent"] for case in labelled)
-    otherwise = next((name for name in intents if name.lower() in _CATCH_ALLS), "unknown")
+    otherwise = next((name for name in intents if _CATCH_ALLS.fullmatch(name)), "unknown")
     return {
         "feature.toml": (
             'kind = "intent"\n'

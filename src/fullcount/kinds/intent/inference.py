@@ -99,10 +99,11 @@ def _check_params(declared: Catalog, examples: Sequence[Case]) -> None:
     problems = []
     for case in examples:
         name = case.expected["intent"]
-        known = declared.intents[name].params if name in declared.intents else None
-        for key in case.expected.get("params", {}) if known is not None else ():
-            if known is not None and key not in known:
-                problems.append(f'{case.where}: {name} has no param "{key}"{suggest(key, known)}')
+        if (known := declared.intents.get(name, Intent()).params) is not None:
+            strange = (key for key in case.expected.get("params", {}) if key not in known)
+            problems += [
+                f'{case.where}: {name} has no param "{k}"{suggest(k, known)}' for k in strange
+            ]
     if problems:
         raise InputError.listing(problems)
 

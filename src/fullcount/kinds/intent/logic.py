@@ -25,7 +25,6 @@ from fullcount.kinds.intent.spec import IntentSpec
 from fullcount.kinds.intent.stages import Answering, Forms
 from fullcount.kinds.intent.understanding import Understanding
 from fullcount.kinds.intent.utterance import Reader
-from fullcount.kinds.intent.weighing import Weigher
 from fullcount.kinds.intent.wording import Usages
 from fullcount.language import pack
 from fullcount.language.pack import Pack
@@ -95,9 +94,7 @@ class IntentLogic(Logic):
         self._vector = functools.lru_cache(_KEPT_VECTORS)(
             lambda t: fits.encoder().encode(t).sentence
         )
-        names = dict.fromkeys(
-            name for intent in catalog.intents for name in catalog.params_of(intent)
-        )
+        names = dict.fromkeys(name for one in catalog.intents for name in catalog.params_of(one))
         prompts = [[m.content for m in prefix.messages] for prefix in self._prefixes.values()]
         self.spec = replace(
             base,
@@ -128,7 +125,7 @@ class IntentLogic(Logic):
         catalog = self._snapshot.catalog
         self._stage(catalog)
         if any(map(catalog.is_guarded, catalog.intents)):
-            self._weigher(self.language)
+            self._asides(self.language)
 
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
         snapshot, own = self._snapshot, pack.for_commands(context.language)
@@ -137,7 +134,7 @@ class IntentLogic(Logic):
         understanding = Understanding(
             reader,
             self._wording,
-            lambda: self._weigher(language),
+            lambda: self._asides(language),
             Guesser(self._stage(snapshot.catalog), reader, self._fits.encoder(), self._quicker())
             if mode.fast
             else None,
@@ -192,13 +189,13 @@ class IntentLogic(Logic):
     def _wording(self) -> Usages:
         return self._once("wording", lambda: wording.learn(self._naming_reader, self._examples))
 
-    def _weigher(self, language: Pack) -> Weigher:
+    def _asides(self, language: Pack) -> asides.Asides:
         encoder = self._fits.encoder()
-        model = self._once(
+        heads = self._once(
             ("asides", encoder.fingerprint, language.code),
             lambda: asides.fit(language.asides, self._wording(), encoder),
         )
-        return Weigher(model, self._vector)
+        return asides.Asides(heads, self._vector)
 
     def _once(self, what: Any, make: Callable[[], Made]) -> Made:
         """Made when first needed, and then kept in memory and on disk."""

@@ -118,20 +118,12 @@ class Answering:
         is_listed = any(one.is_joined for one, _ in each[at:])
         if any(command.overrules(one, is_joined=is_listed) for _, one in each[:at]):
             return Refusal("correction", command.text)
-        before = each[at - 1][0].said if at else None
-        waits = before and part.is_next and any(span.seconds for span in before.spans)
-        return (
-            Refusal("schedule", each[0][1].text)
-            if waits and catalog.is_guarded(command.intent)
-            else None
-        )
+        waits = at and part.is_next and any(span.seconds for span in each[at - 1][0].said.spans)
+        is_put_off = waits and catalog.is_guarded(command.intent)
+        return Refusal("schedule", each[0][1].text) if is_put_off else None
 
     def _one(
-        self,
-        said: Utterance,
-        shown: Utterance,
-        text: str,
-        earlier: Command | None,
+        self, said: Utterance, shown: Utterance, text: str, earlier: Command | None
     ) -> Asking[list[Command] | None]:
         """The fast stage's commands if it is sure, or else the model's.
 
@@ -171,11 +163,7 @@ class Answering:
         return is_backed or not (intent.action and catalog.otherwise)
 
     def _picked(
-        self,
-        said: Utterance,
-        text: str,
-        guess: Guess | None,
-        only: str | None = None,
+        self, said: Utterance, text: str, guess: Guess | None, only: str | None = None
     ) -> Steps:
         """The model's intent and params. With `only`, it chooses between that and the catch-all."""
         if self.mode.compact:

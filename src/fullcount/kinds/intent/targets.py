@@ -17,7 +17,7 @@ from fullcount.kinds.intent.wording import Usages
 
 
 @dataclass(frozen=True)
-class Aim:
+class Targeting:
     """One intent, to be given the targets that a clause names."""
 
     said: Utterance
@@ -59,7 +59,7 @@ class Aim:
         if catalog.intents[self.intent].sensitive:
             areas = self.said.reader.names.areas
             is_near = any(t.is_room and not areas.with_all(t.stems) for t in target.terms)
-            if (is_near and not target.spelt) or any(term.is_misheard for term in target.terms):
+            if (is_near and not target.spelt) or target.is_misheard:
                 return self._refusal("unknown")
             if catalog.slots(self.intent) and target.is_empty:
                 return Refusal("ambiguous", self.said.text)

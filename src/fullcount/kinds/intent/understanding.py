@@ -8,20 +8,17 @@ from fullcount.commands import clauses, resolver
 from fullcount.commands.refusal import Refusal
 from fullcount.commands.tagging import cues_of
 from fullcount.commands.target import Target
-from fullcount.kinds.intent import checks, params, weighing
-from fullcount.kinds.intent.account import Account
+from fullcount.kinds.intent import checks, params
+from fullcount.kinds.intent.asides import Asides, unknown_place
 from fullcount.kinds.intent.commands import Command
+from fullcount.kinds.intent.coverage import Coverage
 from fullcount.kinds.intent.cutting import Excepted
 from fullcount.kinds.intent.guess import Guess, Guesser
 from fullcount.kinds.intent.params import OpenText
-from fullcount.kinds.intent.targets import Aim
+from fullcount.kinds.intent.targets import Targeting
 from fullcount.kinds.intent.utterance import Reader, Utterance
-from fullcount.kinds.intent.weighing import Weigher
 from fullcount.kinds.intent.wording import Usages
 from fullcount.language.asides import REQUEST
-
-# From this score up, a text is so like an intent's examples that an odd word may be a rewording.
-_CLEAR = 0.45
 
 
 @dataclass(frozen=True)
@@ -35,11 +32,6 @@ class Proposal:
     offered: Mapping[str, Any] = field(default_factory=dict)
     is_certain: bool = False
 
-    @property
-    def is_clear(self) -> bool:
-        guess = self.guess
-        return bool(guess and guess.intent == self.intent and guess.sure and guess.score >= _CLEAR)
-
 
 @dataclass(frozen=True)
 class Understanding:
@@ -48,7 +40,7 @@ class Understanding:
     reader: Reader
     # These two are made when first needed, which for a feature with no home may be never.
     wording: Callable[[], Usages]
-    weigher: Callable[[], Weigher]
+    asides: Callable[[], Asides]
     # None where the fast stage is switched off.
     guesser: Guesser | None
     # False where no pack reads the text's language, so that its words cannot be accounted for.
@@ -76,7 +68,7 @@ class Understanding:
         if not (self.reader.catalog.is_guarded(proposal.intent) and self.has_pack):
             found = self._unguarded(said, proposal)
         else:
-            found = self._guarded(self._account(said, proposal), proposal, earlier)
+            found = self._guarded(self._coverage(said, proposal), proposal, earlier)
         return [one for one in found if one.refusal][:1] or found
 
     def stated(self, said: Utterance, proposal: Proposal) -> dict[str, Any]:
@@ -91,8 +83,7 @@ class Understanding:
         is_order = "verb" in cues_of(said.spans[:1])
         if said.things or has_amount or is_order or cues_of(said.spans) & {"it", "later"}:
             return False
-        weigher = self.weigher()
-        rating = weigher.model.rating(said.text.lower(), "after", weigher.vector)
+        rating = self.asides().rating(said.text.lower(), "after")
         return rating.label == REQUEST and rating.harmlessness < 0
 
     def _of_order(self, said: Utterance, whole: Guess) -> Guess | None:
@@ -102,28 +93,26 @@ class Understanding:
         guarded = [name for name in catalog.intents if catalog.is_guarded(name)]
         if not (likeliest := self.guesser.likeliest(whole, guarded)):
             return None
-        account = self._account(said, Proposal(likeliest, whole))
-        order = account.core
-        if not (0 < len(order) < len(said.spans) and self._may_overrule(account, whole)):
+        coverage = self._coverage(said, Proposal(likeliest, whole))
+        order = coverage.core
+        if not (0 < len(order) < len(said.spans) and self._may_overrule(coverage, whole)):
             return None
         guess = self.guesser.guess(said.only(order))
         is_sure = guess.sure or (whole.sure and whole.intent == guess.intent)
         return replace(guess, sure=is_sure) if guess.plausible and guess.intent in guarded else None
 
-    def _may_overrule(self, account: Account, whole: Guess) -> bool:
+    def _may_overrule(self, coverage: Coverage, whole: Guess) -> bool:
         """Against a firm view of the whole text, an order has to stand out from the rest of it."""
-        catalog, said = self.reader.catalog, account.said
-        is_set_off = any(span.is_after_pause for span in said.spans)
-        if whole.barred or is_set_off or not whole.plausible:
+        catalog = self.reader.catalog
+        if whole.barred or any(span.is_after_pause for span in coverage.said.spans):
             return True
-        if catalog.is_guarded(whole.intent):
-            return not whole.sure or (bool(account.asides) and "verb" in cues_of(account.order))
-        is_apart = account.asides or "not" in cues_of(account.order)
-        is_firm = is_apart and (account.named or account.stated.values)
-        return whole.intent == catalog.otherwise and bool(is_firm or not whole.sure)
+        is_apart = coverage.asides or "not" in cues_of(coverage.order)
+        is_firm = is_apart and (coverage.named or coverage.stated.values)
+        is_question = not (catalog.is_guarded(whole.intent) or whole.intent == catalog.otherwise)
+        return bool(is_firm or not whole.sure) and not (is_question and whole.plausible)
 
-    def _account(self, said: Utterance, proposal: Proposal) -> Account:
-        return Account(said, self.wording(), proposal.intent, self._open_text(said, proposal))
+    def _coverage(self, said: Utterance, proposal: Proposal) -> Coverage:
+        return Coverage(said, self.wording(), proposal.intent, self._open_text(said, proposal))
 
     def _open_text(self, said: Utterance, proposal: Proposal) -> OpenText:
         """With no tagger to find open text, a model's value counts where the text has it."""
@@ -134,36 +123,39 @@ class Understanding:
         return lambda: {n: (at, at + len(offered[n])) for n, at in starts.items() if at >= 0}
 
     def _guarded(
-        self, account: Account, proposal: Proposal, earlier: Command | None
+        self, coverage: Coverage, proposal: Proposal, earlier: Command | None
     ) -> list[Command]:
-        said, intent = account.said, account.intent
+        said, intent = coverage.said, coverage.intent
         # A negation that the intent's examples have too is part of its wording.
-        usual = [span for span in account.own if "not" in span.cues]
-        order = said.only([s for s in account.order if s not in usual]).within(said.outer_mood)
+        usual = [span for span in coverage.own if "not" in span.cues]
+        order = said.only([s for s in coverage.order if s not in usual]).within(said.outer_mood)
         if self.reader.catalog.bars(intent, order.mood):
             return [Command(intent, refusal=Refusal.of_mood(order.mood, order.text))]
         # What is offered for a listed value is one of the list. Nothing else is taken on trust.
         listed = {n: v for n, v in proposal.offered.items() if self._is_listed(intent, n)}
-        values = {**self._usual(proposal), **listed, **account.stated.values}
-        aim = Aim(said, self.wording, intent, account.named or account.borrowed, self.speaker_area)
-        found = [aim.command(target, values) for target in _targets(account, earlier)]
-        refusal = checks.first(account) or self._fault(aim, found)
-        refusal = refusal or self._doubt(account, proposal)
-        change, replaces = account.change, account.stated.replaces
+        values = {**self._usual(proposal), **listed, **coverage.stated.values}
+        targeting = Targeting(
+            said, self.wording, intent, coverage.named or coverage.borrowed, self.speaker_area
+        )
+        found = [targeting.command(target, values) for target in _targets(coverage, earlier)]
+        refusal = checks.first(coverage) or self._fault(targeting, found)
+        refusal = refusal or self._doubt(coverage, proposal)
+        change, replaces = coverage.change, coverage.stated.replaces
         return [replace(one, change=change, replaces=replaces, refusal=refusal) for one in found]
 
-    def _fault(self, aim: Aim, found: Sequence[Command]) -> Refusal | None:
-        is_spared = all(aim.spares(one, part) for one in found for part in self.excepted.parts)
+    def _fault(self, targeting: Targeting, found: Sequence[Command]) -> Refusal | None:
+        is_spared = all(
+            targeting.spares(one, part) for one in found for part in self.excepted.parts
+        )
         own = next((one.refusal for one in found if one.refusal), None)
         return own or (None if is_spared else Refusal("exception", self.excepted.words))
 
-    def _doubt(self, account: Account, proposal: Proposal) -> Refusal | None:
-        said, guess = account.said, proposal.guess
-        is_clear = proposal.is_clear and not self.reader.catalog.bars(account.intent, said.mood)
-        refusal = weighing.worst(account, self.weigher(), is_clear)
+    def _doubt(self, coverage: Coverage, proposal: Proposal) -> Refusal | None:
+        said, guess = coverage.said, proposal.guess
+        refusal = self.asides().worst(coverage)
         if proposal.is_certain:
             return None if refusal and refusal.is_doubtful else refusal
-        is_vague = account.left_over or (account.slots and not account.named)
+        is_vague = coverage.left_over or (coverage.slots and not coverage.named)
         is_unsure = is_vague and guess and not guess.sure
         return refusal or (Refusal("unsure", said.text) if is_unsure else None)
 
@@ -177,10 +169,12 @@ class Understanding:
         plain = {name: value for name, value in stated.values.items() if typed[name].declared}
         values = {**self._usual(proposal), **stated.values, **proposal.offered, **plain}
         named = [s for s in said.naming if stated.taken.isdisjoint(s.tokens)] if slots else []
-        aim = Aim(said, self.wording, intent, named, self.speaker_area)
+        targeting = Targeting(said, self.wording, intent, named, self.speaker_area)
         scopes = [span for span in said.spans if span.scopes] if slots else []
         parts = [[*part, *scopes] for part in clauses.listed(said.spans, named)]
-        found = [aim.command(one, values) for one in resolver.completed(self.reader.names, parts)]
+        found = [
+            targeting.command(one, values) for one in resolver.completed(self.reader.names, parts)
+        ]
         refusal = self._unguarded_fault(said, intent)
         return [replace(one, refusal=refusal or one.refusal) for one in found]
 
@@ -192,7 +186,7 @@ class Understanding:
             return Refusal.of_mood(said.mood, said.text)
         # A question about a place that the home lacks is not one about the whole home.
         names_a_place = self.has_pack and catalog.is_home and catalog.slots(intent)
-        return weighing.unknown_place(said, self.weigher) if names_a_place else None
+        return unknown_place(said, self.asides) if names_a_place else None
 
     def _usual(self, proposal: Proposal) -> dict[str, Any]:
         guess = proposal.guess
@@ -203,12 +197,12 @@ class Understanding:
         return param is not None and all(kind in lists for kind in param.types)
 
 
-def _targets(account: Account, earlier: Command | None) -> list[Target]:
+def _targets(coverage: Coverage, earlier: Command | None) -> list[Target]:
     """An order that names nothing takes its target from an aside, or from the command before."""
-    said, nouns = account.said, [span for span in account.named if "verb" not in span.cues]
-    is_named = nouns or account.borrowed or "article" in cues_of(account.order)
+    said, nouns = coverage.said, [span for span in coverage.named if "verb" not in span.cues]
+    is_named = nouns or coverage.borrowed or "article" in cues_of(coverage.order)
     if earlier and not earlier.said_target.is_empty and not is_named:
         return [earlier.said_target]
-    scopes = [span for span in account.order if span.scopes]
-    parts = [[*part, *scopes, *account.borrowed] for part in account.targets]
+    scopes = [span for span in coverage.order if span.scopes]
+    parts = [[*part, *scopes, *coverage.borrowed] for part in coverage.targets]
     return resolver.completed(said.reader.names, parts)

@@ -191,11 +191,7 @@ class Utterance:
             return False
         leads = any(s.tokens.start == span.tokens.stop and not s.is_after_pause for s in next_name)
         before = self.spans[max(at - 1, 0) : at]
-        is_led = (
-            "article" in cues_of(before)
-            or any(one.is_head for one in before)
-            or span.words == ("0",)
-        )
+        is_led = span.words == ("0",) or any("article" in s.cues or s.is_head for s in before)
         return bool(is_led and span.cues <= {"filler"}) or (leads and "verb" not in span.cues)
 
     def _thing(self, at: int) -> Mention | None:
@@ -210,7 +206,7 @@ class Utterance:
         """The pack's word for a room stands for one only before a thing, or after a preposition."""
         span, names = self.spans[at], self.reader.names
         areas, _, rest = resolver.places(names, span.terms)
-        is_own = names.is_place(tuple(stem for term in span.terms for stem in term.stems))
+        is_own = names.is_place(span.stems)
         is_led = cues_of(self.spans[max(at - 2, 0) : at]) & {"glue", "prep"}
         is_placing = is_led or any(one.is_head for one in self.spans[at + 1 : at + 2])
         is_found = is_own or (span.terms[0].is_room and areas and is_placing)

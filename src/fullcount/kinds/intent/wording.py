@@ -42,10 +42,6 @@ class Usage:
     times: Sequence[str]
     is_general: bool = False
 
-    @property
-    def switches_off(self) -> bool:
-        return f"{MEANING}off" in self.uses
-
 
 # Each action's usage, by its name.
 Usages = Mapping[str, Usage]
@@ -130,9 +126,7 @@ def _about(reader: Reader, intent: str) -> tuple[str, str]:
 
 
 def _usage(
-    reader: Reader,
-    intent: str,
-    examples: Sequence[tuple[Utterance, Mapping[str, object]]],
+    reader: Reader, intent: str, examples: Sequence[tuple[Utterance, Mapping[str, object]]]
 ) -> Usage:
     found, asides, objects = _described(reader, intent), list[str](), set[str]()
     counts = found + Counter(word for said, _ in examples for word in set(said.words))

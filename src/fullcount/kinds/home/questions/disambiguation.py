@@ -9,7 +9,6 @@ from fullcount.core.text import plain
 from fullcount.kinds.home.frame import Question
 from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.questions import facts
-from fullcount.kinds.home.questions.words import is_measure
 
 _Asked = tuple[Question, Target]
 
@@ -22,7 +21,7 @@ def of(question: Question, target: Target, names: HouseNames, snapshot: Snapshot
         # Who did something lies in the past.
         return replace(question, cues=found | {"when"}), target
     if measure in ("power", "energy") and (question.period or "now" in found):
-        terms = tuple(term for term in target.terms if not is_measure(term))
+        terms = tuple(term for term in target.terms if not term.is_measure)
         measure = "energy" if question.period else "power"
         return replace(question, measure=measure), replace(target, terms=terms)
     if "playing" in asked and question.manner == "which":

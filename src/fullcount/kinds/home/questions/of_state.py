@@ -13,7 +13,7 @@ from fullcount.commands.tagging import Span, cues_of, target_of
 from fullcount.commands.target import Target
 from fullcount.kinds.home.frame import DeclinedError, Question
 from fullcount.kinds.home.questions import facts
-from fullcount.kinds.home.questions.words import Words, is_bare, is_measure, states_of, values
+from fullcount.kinds.home.questions.words import Words, is_bare, states_of, values
 
 _OF_A_LOCK = {"open": "unlocked", "closed": "locked"}
 # The kinds that are open when they are up.
@@ -43,7 +43,7 @@ def read(words: Words, base: Question) -> list[tuple[Question, Target]]:
         near = [at, *range(at + 1, len(parts)), *reversed(range(at))]
         question = next((questions[n] for n in near if any(_gist(questions[n]))), questions[0])
         target = next((targets[n] for n in near if not is_bare(targets[n])), targets[at])
-        terms = (t for t in target.terms if target is targets[at] or not is_measure(t))
+        terms = (t for t in target.terms if target is targets[at] or not t.is_measure)
         target = replace(target, terms=tuple(terms), without=tuple(map(target_of, excepted)))
         if found and _gist(last := found[-1][0]) == _gist(question):
             found[-1] = replace(last, others=(*last.others, target)), found[-1][1]

@@ -10,14 +10,7 @@ from fullcount.commands.tagging import Span, cues_of, target_of
 from fullcount.commands.target import Target
 from fullcount.kinds.home.frame import Action, DeclinedError, ForeignError, Frame, Question
 from fullcount.kinds.home.questions import facts, of_state, periods
-from fullcount.kinds.home.questions.words import (
-    NO_SPAN,
-    Words,
-    is_bare,
-    is_measure,
-    states_of,
-    values,
-)
+from fullcount.kinds.home.questions.words import NO_SPAN, Words, is_bare, states_of, values
 
 _OF_WEATHER = frozenset({"sky", "about", "measure", *periods.CUES})
 # Words with these cues may be part of an item or an event.
@@ -64,7 +57,7 @@ def following(words: Words, before: Frame, today: date) -> list[Frame]:
         period = periods.of(spans, today) if is_day else None
         return [_frame(replace(question, period=period), before.target)] if period else []
     target = words.target(spans)
-    is_name = {*rest} <= {*words.named} and not any(map(is_measure, target.terms))
+    is_name = {*rest} <= {*words.named} and not any(t.is_measure for t in target.terms)
     if not (is_name and words.said.cues & {"and", "again"}):
         return []
     kinds = () if target.kinds or target.spelt else [t for t in before.target.terms if t.kind]
@@ -130,22 +123,27 @@ def _of_time(words: Words, base: Question) -> _Asked:
 
 def _of_weather(words: Words, base: Question) -> _Asked:
     """A temperature or the like with no word for a day or the sky may be that of a room."""
-    spans, named = words.said.spans, words.naming("weather")
-    is_ahead, measure = base.period or "future" in base.cues, min(values(spans, "measure") or [""])
+    named, measure = words.naming("weather"), min(values(words.said.spans, "measure") or [""])
+    is_ahead = base.period or "future" in base.cues
     is_present = not (is_ahead or _names_the_sky(words))
-    plain = [s for s in spans if not (s.cues or s.is_value or s in named or _is_outdoors(words, s))]
-    for span in plain:
-        if (span.is_unknown or not is_present) and _may_be_place(words, span):
-            raise ForeignError(f'the home has no weather for "{words.said.quote([span])}"')
+    plain = [span for span in words.plain if span not in named and not _is_outdoors(words, span)]
+    _check_is_here(words, [span for span in plain if span.is_unknown] if is_present else plain)
     if measure and is_present:
         return of_state.read(replace(words, topic="state"), replace(base, topic="state"))
-    if (measure and measure not in _WEATHERS) or ("when" in base.cues and not is_ahead):
+    if measure not in ("", *_WEATHERS) or ("when" in base.cues and not is_ahead):
         raise ForeignError("the home's weather does not tell that")
     # An occasion may be on any day, and the sky of a past day or a change in it is not known.
-    doubts = [s for s in plain if s in words.unknown or words.beside(s)[0].cues & _LEADS]
-    is_clear = base.is_clear and not (doubts or base.cues & {"when", "stop"})
+    has_occasion = any(words.beside(span)[0].cues & _LEADS for span in plain)
+    is_clear = base.is_clear and not any(
+        (words.unknown, has_occasion, base.cues & {"when", "stop"})
+    )
     question = replace(base, measure=measure or None, is_clear=is_clear)
     return [(question, Target(target_of(named).terms))]
+
+
+def _check_is_here(words: Words, spans: Sequence[Span]) -> None:
+    if places := [span for span in spans if _may_be_place(words, span)]:
+        raise ForeignError(f'the home has no weather for "{words.said.quote(places)}"')
 
 
 def _may_be_place(words: Words, span: Span) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fullcount.commands.tagging import Span, Tagged
-from fullcount.kinds.home import features
+from fullcount.kinds.home import network
 from fullcount.kinds.home.names import HouseNames
 
 FILE = Path(__file__).with_name("topics.npz")
@@ -31,13 +31,13 @@ def described(said: Tagged, names: HouseNames) -> list[int]:
     assert names.lexicon.pack
     language, tags = names.lexicon.pack.code, [_tags(span, names) for span in said.spans]
     words = ["^", *(word for span in said.spans for word in span.words), "$"]
-    spelling = [*features.of_words(tuple(words[1:-1]), language)]
+    spelling = [*network.of_words(tuple(words[1:-1]), language)]
     spelling += [f"{language} {one} {other}" for one, other in pairwise(words)]
     known = list(dict.fromkeys([*["?"] * said.is_asked, *(tag for some in tags for tag in some)]))
     ordered = pairwise([["^"], *tags, ["$"]])
     known += [f"{a} & {b}" for a, b in combinations(sorted(known[:_MOST_PAIRED]), 2)]
     known += [f"{a} > {b}" for first, second in ordered for a in first for b in second]
-    return sorted({*features.keys(spelling, ""), *features.keys([f"in {language}", *known], "#")})
+    return sorted({*network.hashed(spelling, ""), *network.hashed([f"in {language}", *known], "#")})
 
 
 def guess(said: Tagged, names: HouseNames) -> dict[str, float]:
@@ -51,7 +51,7 @@ def guess(said: Tagged, names: HouseNames) -> dict[str, float]:
 
 
 def word_keys(words: Iterable[str], topic: str, language: str) -> list[int]:
-    return features.keys(words, f"{language} {topic} ")
+    return network.hashed(words, f"{language} {topic} ")
 
 
 def is_wording(words: Sequence[str], topic: str, language: str) -> bool:
@@ -60,7 +60,7 @@ def is_wording(words: Sequence[str], topic: str, language: str) -> bool:
 
 
 def _tags(span: Span, names: HouseNames) -> list[str]:
-    found = (one for one in features.of_span(span, names) if not one.startswith(("cues", "part")))
+    found = (one for one in network.of_span(span, names) if not one.startswith(("cues", "part")))
     return [one.partition(":")[0] if one.startswith(_UNVALUED) else one for one in found]
 
 

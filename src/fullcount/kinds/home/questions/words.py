@@ -6,7 +6,7 @@ from functools import cached_property
 
 from fullcount.commands import resolver
 from fullcount.commands.tagging import Span, Tagged, target_of
-from fullcount.commands.target import Target, Term
+from fullcount.commands.target import Target
 from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.questions import topics
 
@@ -27,13 +27,17 @@ class Words:
     # What is mere wording depends on the topic that the text is taken to have.
     topic: str
 
+    @property
+    def plain(self) -> list[Span]:
+        """Those with no cue."""
+        return [span for span in self.said.spans if not span.cues and span.number is None]
+
     @cached_property
     def strangers(self) -> list[Span]:
-        """Those with no cue, that no question on this topic had when it was fitted."""
+        """The plain ones that no question on this topic had when it was fitted."""
         assert self.names.lexicon.pack
         code = self.names.lexicon.pack.code
-        plain = (span for span in self.said.spans if not span.cues and span.number is None)
-        return [span for span in plain if not topics.is_wording(span.words, self.topic, code)]
+        return [span for span in self.plain if not topics.is_wording(span.words, self.topic, code)]
 
     @cached_property
     def unknown(self) -> list[Span]:
@@ -80,7 +84,7 @@ class Words:
     def _is_name(self, span: Span, following: Span | None) -> bool:
         """A word that is also wording, or has a meaning of its own, has to lead to a name."""
         (before, after), names = self.beside(span), self.names
-        if any(map(is_measure, span.terms)) or "vague" in span.cues:
+        if any(term.is_measure for term in span.terms) or "vague" in span.cues:
             return True
         if span.cues and any(term.kind for term in span.terms):
             return not ("verb" in span.cues and following)
@@ -103,10 +107,6 @@ def states_of(span: Span) -> frozenset[str]:
     )
 
 
-def is_measure(term: Term) -> bool:
-    return (term.group or "").startswith("measure")
-
-
 def is_bare(target: Target) -> bool:
     """Whether it has no more than a word for what is measured."""
-    return all(map(is_measure, target.terms))
+    return all(term.is_measure for term in target.terms)

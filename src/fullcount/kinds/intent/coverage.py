@@ -1,7 +1,6 @@
 """Account for the spans of a clause: which are the intent's own wording, a target or a value.
 
-An action goes out only if all that is left over is harmless, which `checks` and `weighing`
-decide.
+An action goes out only if all that is left over is harmless, which `checks` and `asides` decide.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,7 +23,7 @@ _USUAL = 0.3
 _STRUCTURE = frozenset({"article", "glue", "polite", "opener", "to", "by", "it", "here", "bit"})
 
 
-class Account:
+class Coverage:
     """One clause, read as a request for one action."""
 
     def __init__(self, said: Utterance, wording: Usages, intent: str, open_text: OpenText) -> None:
@@ -71,7 +70,7 @@ class Account:
     @property
     def points(self) -> bool:
         """Whether the order leaves it to the words around it to say what it is done to."""
-        is_wordless = bool(self.slots) and not self.named and not self.stated.values
+        is_wordless = bool(self.slots) and not (self.named or self.stated.values)
         return not self.has_head and ("it" in cues_of(self.order) or is_wordless)
 
     @property
@@ -115,12 +114,10 @@ class Account:
     def _without_wording(self, spans: list[Span]) -> list[Span]:
         """Beside a thing's name, a word for a kind may be a verb, or a part of that thing."""
         things = self.said.things
-        nouns = [s for s in spans if "verb" not in s.cues and (s in things or s not in self.own)]
-        firm = [span for span in nouns if span.spelt or span not in self.own]
-        for some in (firm, nouns):
-            if not self.slots or any(things[s].type != "room" for s in some if s in things):
-                return some
-        return [span for span in spans if span in nouns or span in things]
+        nouns = [span for span in spans if span in things or span not in self.own]
+        firm = [s for s in nouns if "verb" not in s.cues and (s.spelt or s not in self.own)]
+        has_head = any(things[span].type != "room" for span in firm if span in things)
+        return firm if has_head or not self.slots else nouns
 
     def _stated(self, spans: Sequence[Span], open_text: OpenText) -> Stated:
         tokens = range(spans[0].tokens.start, spans[-1].tokens.stop) if spans else range(0)
@@ -132,9 +129,8 @@ class Account:
             clock, words = self.said.grammar.clock, " ".join(span.words)
             is_near = words in self.usage.times or any(p.search(words) for p in clock.day_parts)
             return [words] * is_near
-        if span.cues & _STRUCTURE or (span.number is not None and span.cues):
-            return []
-        return [use for use in uses(self.said, at) if use in self.usage.uses]
+        found = [] if span.cues & _STRUCTURE else uses(self.said, at)
+        return [use for use in found if use in self.usage.uses]
 
     def _is_cue(self, span: Span) -> bool:
         """A word that leaves much to others asks only for an action that has it about as often as

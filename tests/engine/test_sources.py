@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from fullcount.engine import imports
 from fullcount.engine.feature import declaration_of
 from fullcount.engine.sources import source_fingerprint, texts
 from fullcount.kinds.folder import declare
+from fullcount.serve.versions import Versions
 
 FILES = {
     "entry.py": "import json, numpy\nfrom shop_maker import make\nbuilt = make(1)\n"
@@ -88,3 +90,23 @@ def test_an_edit_of_the_same_size_within_a_second_is_what_runs(monkeypatch):
         Path("quick.py").write_text(f"NUMBER = {number}\n")
         os.utime("quick.py", (1e9, 1e9))
         assert imports.find("quick.py:NUMBER", Path()) == number
+
+
+@pytest.mark.parametrize(
+    ("name", "result"),
+    [("shop_maker.py", "broken"), ("entry.py", "loaded"), ("shop_late.py", "loaded")],
+)
+def test_a_server_takes_up_only_code_that_it_will_really_run(name, result):
+    """Of these, only shop_maker.py has been imported by Python, which does not read it again."""
+    Path("replies.json").write_text('{"replies": {}}')
+    Path("feature.toml").write_text(
+        'kind = "structured"\nmodel = "replay:replies.json"\ninstructions = "Go."\n'
+        'schema = {type = "object"}\ntools.run.function = "entry.py:run"\n'
+    )
+    versions, stopping, told = Versions(".", None), threading.Event(), []
+    versions.load()
+    before = versions.declared.logic.spec.parts["code"]
+    Path(name).write_text(FILES[name] + "EDITED = 1\n")
+    versions.follow_edits(stopping, lambda word: (told.append(word), stopping.set()))
+    is_new = versions.declared.logic.spec.parts["code"] != before
+    assert (told, is_new) == ([result], result == "loaded")

@@ -4,6 +4,7 @@ import ast
 import functools
 import importlib.util
 import inspect
+import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,11 +12,14 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
+from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
 from fullcount.engine import imports
 
 _INSTALLED = {"site-packages", "dist-packages"}
 _NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1])
+# Each of the user's Python files, as it was when it was last fingerprinted.
+_last_read: dict[Path, bytes] = {}
 
 
 def source_fingerprint(thing: Any) -> str:
@@ -38,8 +42,23 @@ def texts(paths: Iterable[Path]) -> list[str]:
             source = path.read_bytes()
             found[path] = source.decode(errors="replace")
             if path.suffix == ".py" and _is_own(path):
+                _last_read[path] = source
                 waiting += filter(_is_own, map(Path.resolve, _imported(source, path)))
     return list(found.values())
+
+
+def refuse_edited_imports() -> None:
+    """Python imports a module once, so its old code would run under the new fingerprint."""
+    for path, source in [*_last_read.items()]:
+        if path.is_file() and path.read_bytes() != source and _is_imported(path):
+            raise InputError(f"{path}: was edited after Python imported it; restart to use it")
+
+
+def _is_imported(path: Path) -> bool:
+    """Under its own name. One that is named as "file.py:name" has another, and is read afresh."""
+    name = path.parent.name if path.stem == "__init__" else path.stem
+    namesakes = [one for known, one in [*sys.modules.items()] if known.split(".")[-1] == name]
+    return any(file and file.resolve() == path for file in map(_file_of, namesakes))
 
 
 def _file_of(module: object) -> Path | None:

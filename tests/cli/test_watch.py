@@ -86,6 +86,17 @@ def test_a_server_that_fails_is_not_taken_for_a_quiet_meeting(server, cli):
     assert (done.code, [row["reason"] for row in rows(done.out)]) == (3, ["outage"])
 
 
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_server_that_repeats_the_request_gets_no_speech_into_a_notice(server, cli, status):
+    server.script = lambda _: Status(status, "cannot take: the merger is on friday")
+    folder, said = feature(rules="Alert on friday"), "the merger is on friday"
+    done = cli("watch", folder, transcript((said, 0, 1)))
+    assert f"answered {status}" in done.err
+    assert "merger" not in done.out + done.err
+    asked = cli("ask", folder, said)
+    assert "cannot take" in asked.out + asked.err
+
+
 def test_saving_the_rules_changes_a_running_session_unless_they_are_broken(server, process):
     folder = feature("[timing]\nsilence_s = 0.1\ncooldown_s = 0")
     said = transcript(*[("friday or monday", n / 2, n / 2 + 0.1) for n in range(120)])

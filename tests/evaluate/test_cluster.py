@@ -1,8 +1,10 @@
 """A real scheduler and workers, on loopback."""
 
 import importlib.util
+import io
 import logging
 import socket
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,10 @@ from support.features import needs, write_lines
 from support.real_servers import free_port
 from support.servers import intent
 
+from fullcount.core.context import Context
 from fullcount.core.errors import InputError
+from fullcount.core.outcome import Outcome
+from fullcount.engine.call_log import CallLog
 from fullcount.evaluate.cases import cluster
 from fullcount.evaluate.cases.measurer import Recipe
 from fullcount.evaluate.cases.scoring import Scoring
@@ -114,6 +119,15 @@ def test_a_worker_without_the_features_files_is_sent_them(scripted, tmp_path, mo
             resolve(target)
         recipe = Recipe.of(target, Subject(declared, name, resolve), Scoring(), place)
         cluster._measurer(cluster._Setup(recipe, str(folder)), files).close()
+
+
+def test_a_log_of_calls_in_the_features_folder_is_not_sent(scripted):
+    name = str(scripted([ON]))
+    before = {path.name for path in Path(name).iterdir()}
+    log = CallLog(Path(name, "calls.jsonl.1"))
+    log.add("something private", Context(), Outcome("answered", None, "fast"), "sha256:0", "none")
+    _, _, files = cluster._packed(name, resolve(name))
+    assert set(zipfile.ZipFile(io.BytesIO(files)).namelist()) == before
 
 
 def test_a_scheduler_that_is_down_cannot_be_judged(evaluate, marked, monkeypatch):

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import warnings
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,6 +14,12 @@ from fullcount.core.errors import InputError
 from fullcount.core.outcome import Outcome
 
 FORMAT = 1
+_OPENING = re.compile(rb'\{"format": \d+, "at": "[^"]+", "fingerprint": ')
+
+
+def is_a_log(content: bytes) -> bool:
+    """By its first line, as a log may have any name, and gets another when it is rotated."""
+    return _OPENING.match(content) is not None
 
 
 class CallLog:

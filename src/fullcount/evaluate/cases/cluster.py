@@ -18,6 +18,7 @@ import msgspec
 
 from fullcount.core.errors import FullcountError, InputError, ModelError, OutageError
 from fullcount.core.version import __version__
+from fullcount.engine import call_log
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import records
 from fullcount.evaluate.cases.measurer import Done, LocalMeasurer, Measurer, Recipe, Task, crashed
@@ -241,9 +242,10 @@ def _zipped(folder: Path, pattern: str) -> bytes:
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in sorted(folder.glob(pattern)):
             if path.is_file() and path.name[0] != "." and path.stat().st_size <= _MOST_SENT_BYTES:
-                archive.writestr(
-                    zipfile.ZipInfo(path.name), path.read_bytes(), zipfile.ZIP_DEFLATED
-                )
+                content = path.read_bytes()
+                # What people said in production is private, and no worker needs it.
+                if not call_log.is_a_log(content):
+                    archive.writestr(zipfile.ZipInfo(path.name), content, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
 
 

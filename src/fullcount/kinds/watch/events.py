@@ -128,8 +128,7 @@ class Suggestion:
 
 @dataclass(frozen=True, kw_only=True)
 class Notice:
-    """Something was lost, held back or changed. It quotes nothing that was said, though
-    it passes on a server's error as that came.
+    """Something was lost, held back or changed. It quotes nothing that was said.
 
     `reason` is one word for programs, and `detail` a sentence for people.
     """

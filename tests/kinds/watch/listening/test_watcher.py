@@ -2,6 +2,7 @@ import io
 import os
 import signal
 import threading
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -239,3 +240,19 @@ def test_a_fork_starts_a_worker_of_its_own_and_leaves_its_parents_alone(watcher)
     listened(watcher, said)
     assert in_forks(listen_and_close, [0]) == [[("friday", "friday")]]
     assert watcher._models.worker.is_running
+
+
+def test_a_file_waits_for_a_judge_that_is_slower_than_its_speech(server):
+    server.script = lambda asked: time.sleep(0.3) or keyword_model(asked)
+    said = [(f"Item {n} is due by friday.", n / 5, n / 5 + 0.05) for n in range(4)]
+    timing = "[timing]\nstale_s = 0.25\nqueue = 1\nsilence_s = 0.1\ncooldown_s = 0\n"
+    with fullcount.watch(feature(timing, rules="Alert on friday")) as watcher:
+        got = listened(watcher, transcript(*said))
+    assert (len(only(Alert, got)), len(got)) == (4, 4)
+
+
+def test_a_files_long_cue_is_judged_from_its_first_words(server):
+    talk = "It is due by friday. " + "We went through the figures once more. " * 30
+    with fullcount.watch(feature(rules="Alert on friday")) as watcher:
+        got = listened(watcher, transcript((talk, 0, 120)))
+    assert (len(only(Alert, got)), len(got)) == (1, 1)

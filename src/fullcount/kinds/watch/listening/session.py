@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import ModelError
 from fullcount.core.forks import PerProcess
-from fullcount.kinds.watch.events import Action, Event, Muted, NewRules, Notice, Started
+from fullcount.kinds.watch.events import Action, Event, Job, Muted, NewRules, Notice, Started
 from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import WatchFolder
@@ -108,7 +108,7 @@ class Session:
     def hear_text(self, lines: Iterable[Timed], *, real_time: bool = False) -> Events:
         """`lines` include the silences. They go as fast as they can, unless `real_time`."""
         if not real_time:
-            return self._run(driver.AudioClock(self._until_stopped(lines), self._judge))
+            return self._run_waiting(self._until_stopped(lines))
         clock = LiveClock(self._judge, stopping=self._stopping)
         return self._run_live(clock, (heard for _, heard in clock.paced(lines)))
 
@@ -118,7 +118,7 @@ class Session:
 
         recogniser = self._models.recogniser(lambda: self._rules.current, speakers)
         lines = hearing.recorded(recogniser, self._until_stopped(chunks), lambda: 0)
-        return self._run(driver.AudioClock(lines, self._judge))
+        return self._run_waiting(lines)
 
     def hear_live(
         self, chunks: Iterable[Floats], speakers: Sequence[str] = (), *, hurries: bool = False
@@ -149,6 +149,14 @@ class Session:
             is_whole = True
         finally:
             self._supervisor.end(is_whole=is_whole)
+
+    def _run_waiting(self, lines: Iterable[Timed]) -> Events:
+        """The speech stands still while a window is judged, so a slow judge loses none of it."""
+
+        def at_once(job: Job) -> driver.Answers:
+            return [(event, 0.0) for event, _ in self._judge(job)]
+
+        return self._run(driver.AudioClock(lines, at_once))
 
     def _run_live(self, clock: LiveClock, heard: Iterable[Event]) -> Events:
         self._live = clock

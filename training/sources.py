@@ -13,7 +13,7 @@ from hassil import Intents, RangeSlotList, TextSlotList, parse_sentence
 from hassil.expression import Alternative, ListReference, Permutation, RuleReference, TextChunk
 
 from fullcount.kinds.home import abilities, expected, home_file, network, templates
-from fullcount.kinds.home.verbs import verbs_of
+from fullcount.kinds.home.intents import verbs_of
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"

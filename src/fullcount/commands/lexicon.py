@@ -134,12 +134,6 @@ class Lexicon:
             return entry.group or min(entry.cues & {"open", "unlock"}, default="")
         return "?" if word.isalpha() else ""
 
-    def room_ending(self, word: str) -> list[str]:
-        """The group of the room that a compound ends with: "Gästebad" is a "Bad"."""
-        cuts = range(_SHORTEST_PART, len(word) - 2) if self.wording.compounds else ()
-        groups = ((last.group or "") for cut in cuts if (last := self.entry(word[cut:])))
-        return [group for group in groups if group.startswith("room")]
-
     def _key(self, word: str) -> str:
         return unaccented(self.grammar.moods.bare(word))
 

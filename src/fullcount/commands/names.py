@@ -78,13 +78,8 @@ class Names:
 
     def halves(self, word: str) -> tuple[str, str] | None:
         """Two words of names that were written as one: "livingroom"."""
-        stem = self.lexicon.stem
-        if found := self._joined.get(stem(word)):
-            return self.words[found[0]], self.words[found[1]]
-        for cut in range(_SHORTEST_SOUND, len(word) - 2) if self.lexicon.wording.compounds else ():
-            if stem(word[:cut]) in self.words and stem(word[cut:]) in self.words:
-                return word[:cut], word[cut:]
-        return None
+        found = self._joined.get(self.lexicon.stem(word))
+        return (self.words[found[0]], self.words[found[1]]) if found else None
 
     def of_domains(self, domains: Iterable[str]) -> set[str]:
         return set().union(*(self.in_domain.get(domain, ()) for domain in domains))
@@ -159,7 +154,5 @@ class Names:
                 is_plural |= lexicon.grammar.names.is_plural(words[end - 1])
             elif entry and entry.cues & {"article", "glue"} and at + 1 < len(words):
                 content -= set(stems[at:end])
-            else:
-                groups += lexicon.room_ending(words[at])
             at = end if entry and entry.group else at + 1
         return stems, frozenset(content or stems), groups, is_plural

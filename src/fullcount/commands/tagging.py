@@ -8,6 +8,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from fullcount.commands import cues
@@ -269,9 +270,7 @@ class Tagged:
     def _is_name_word(self, at: int) -> bool:
         """A single character is too little to go by, unless its neighbour is from the name too."""
         stems, names = ["", *self._stems, ""], self.names
-        is_paired = not names.pairs.isdisjoint(
-            [(stems[at], stems[at + 1]), tuple(stems[at + 1 : at + 3])]
-        )
+        is_paired = not names.pairs.isdisjoint(pairwise(stems[at : at + 3]))
         return self._stems[at] in names.words and (len(self._words[at]) > 1 or is_paired)
 
     def _is_after_pause(self, at: int) -> bool:

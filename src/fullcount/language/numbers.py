@@ -12,6 +12,8 @@ from fullcount.language.data import NEVER, NO_WORDS, Pattern, Table, Words
 _DIGITS = re.compile(r"\d{1,15}(?:[.,]\d{1,2}|\.\d{1,15})?|(\d{1,3}(?:,\d{3}){1,4})")
 # In words, for the tables of fractions.
 _LONGEST_PHRASE = 4
+# And for a spelt number under a million.
+_LONGEST_NUMBER = 12
 
 Number = int | float
 
@@ -224,7 +226,7 @@ class Numbers(Table, frozen=True, kw_only=True):
         total = group = 0.0
         # The next word must be worth less than this, or else it starts another number.
         room, end = 100, at
-        for word, following in pairwise([*said[at:], ""]):
+        for word, following in pairwise([*said[at : at + _LONGEST_NUMBER], ""]):
             value, after = self.spelt.get(word, -1), self.spelt.get(following, -1)
             if 0 < value < room or (value == 0 and end == at):
                 group, room = group + value, 10 if value >= 20 else 0

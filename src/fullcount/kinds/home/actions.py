@@ -8,8 +8,7 @@ from fullcount.core.home import State, Thing
 from fullcount.kinds.home import abilities
 from fullcount.kinds.home.abilities import DOMAINS
 from fullcount.kinds.home.frame import Action, DeclinedError, Step
-from fullcount.kinds.home.intents import OFF, ON, OPENED, sort_of
-from fullcount.kinds.home.verbs import INTENTS
+from fullcount.kinds.home.intents import INTENTS, OFF, ON, OPENED, sort_of
 from fullcount.language.numbers import tidy
 
 # The domains that each of the network's sorts is about.
@@ -21,6 +20,7 @@ _SORTS = {
     "mower": ("lawn_mower",),
 }
 _ROVING = {"clean": "vacuum", "mow": "lawn_mower"}
+_OF_SOUND, _OF_MUSIC = {"on": "unmute", "off": "mute"}, {"on": "resume", "off": "pause"}
 
 
 class Scale(NamedTuple):
@@ -96,9 +96,7 @@ def domains(action: Action) -> set[str]:
     if action.has_value or action.verb in ("set", "up", "down"):
         return {domain for domain in SCALES if _can_adjust(action, domain)}
     roving = {domain for cue, domain in _ROVING.items() if cue in action.cues}
-    return {one for one, intents in INTENTS.items() if action.verb in intents} & (
-        roving or {*INTENTS}
-    )
+    return {one for one in roving or INTENTS if action.verb in INTENTS[one]}
 
 
 def step(action: Action, thing: Thing, state: State, kinds: list[str]) -> Step:
@@ -111,12 +109,9 @@ def step(action: Action, thing: Thing, state: State, kinds: list[str]) -> Step:
         if "cooling" in kinds and not action.has_value and "temperature" not in action.cues:
             raise DeclinedError("ambiguous", "turning cooling up may mean colder or warmer")
         return Step(*_adjusted(action, domain, state), thing)
-    if domain == "media_player" and verb in ("on", "off"):
+    if domain == "media_player" and ("volume" in action.cues or "music" in kinds):
         # To turn the sound or the music off leaves the player on.
-        sound = {"on": "unmute", "off": "mute"} if "volume" in action.cues else {}
-        verb = (sound or ({"on": "resume", "off": "pause"} if "music" in kinds else {})).get(
-            verb, verb
-        )
+        verb = (_OF_SOUND if "volume" in action.cues else _OF_MUSIC).get(verb, verb)
     return Step(INTENTS[domain][verb], {}, thing)
 
 
@@ -133,11 +128,8 @@ def _as_given(action: Action, intent: str, thing: Thing, state: State) -> Step:
 
 def _is_tint(action: Action) -> bool:
     """Whether it is about a light's colour temperature, if it is about a light."""
-    is_named = "kelvin" in action.cues or cues.value_of(action.cues, "kelvin") is not None
-    is_warmth = action.sort == "tint" or "temperature" in action.cues
-    return (
-        is_named or is_warmth or ("verb" in action.cues and (action.number or 0) >= _LOWEST_KELVIN)
-    )
+    is_large = "verb" in action.cues and (action.number or 0) >= _LOWEST_KELVIN
+    return is_large or action.sort == "tint" or bool(action.cues & {"kelvin", "temperature"})
 
 
 def _can_adjust(action: Action, domain: str) -> bool:
@@ -228,9 +220,7 @@ def _moved(action: Action, sign: int, domain: str, state: State) -> tuple[str, d
         return (ON if sign > 0 else OFF), {}
     is_nudge = action.is_change and action.number is not None and "to" not in found
     if not isinstance(share, int | float) or is_nudge or ("by" in found and "to" not in found):
-        if not sign:
-            raise DeclinedError("unsupported", "the text says neither up nor down")
-        return scale.intent, {scale.slot: _changed(action.number, sign, domain, state, found)}
+        return _relative(action, sign, domain, state)
     is_goal = "to" in found and not found & {"by", "closed share"}
     is_closing = sign < 0 or "closed share" in found
     return scale.intent, {scale.slot: round(100 - share if is_closing and not is_goal else share)}
@@ -240,7 +230,8 @@ def _setting(number: float, domain: str, state: State, found: frozenset[str]) ->
     """A number as it was said, in the thing's own terms."""
     if domain == "climate":
         ratio = _degree(state, found)
-        return tidy(number if ratio == 1 else _converted(number, ratio))
+        converted = number * ratio + 32 if ratio > 1 else (number - 32) * ratio
+        return tidy(number if ratio == 1 else round(converted, 1))
     is_counted = "percent" not in found and not cues.value_of(found, "level")
     if domain == "fan" and is_counted and 0 < number <= _MOST_SPEEDS:
         count = _speeds(state)
@@ -259,10 +250,6 @@ def _degree(state: State, found: frozenset[str]) -> float:
         unit = "F" if sample > _LOWEST_FAHRENHEIT else "C"
     other, ratio = {"F": ("celsius", 1.8), "C": ("fahrenheit", 1 / 1.8)}.get(unit, ("", 1))
     return ratio if other in found else 1
-
-
-def _converted(degrees: float, ratio: float) -> float:
-    return round(degrees * ratio + 32 if ratio > 1 else (degrees - 32) * ratio, 1)
 
 
 def _speeds(state: State) -> int | None:
@@ -285,11 +272,11 @@ def _changed(
         steps = steps or max(round((size or 0) * count / 100), 1)
         return 100 * int(min(max(round(present * count / 100) + sign * steps, 1), count)) // count
     if size is None:
+        size = scale.step
         # A lamp or a fan that is turned down stays on.
         low = min(present, 1 if domain == "light" else 10) if domain in ("light", "fan") else low
-    size = (
-        scale.step if size is None else size * (_degree(state, found) if domain == "climate" else 1)
-    )
+    elif domain == "climate":
+        size *= _degree(state, found)
     changed = min(max(present + sign * size, low), high)
     return tidy(round(changed, 1)) if domain == "climate" else round(changed)
 

@@ -93,9 +93,7 @@ class Asking:
     @property
     def _is_ahead(self) -> bool:
         """The words of orders have none for asking what is needed, or what is to come."""
-        first = (
-            frozenset() if "verb" in self.command.spans[0].cues else cues_of(self._said.spans[:1])
-        )
+        first = cues_of([] if "verb" in self.command.spans[0].cues else self._said.spans[:1])
         return "ask" in first and bool(first & {"need", "future"})
 
     @cached_property
@@ -185,10 +183,8 @@ class Asking:
         if not (words.said.cues & {"when", "where", "about:date"} and words.strangers):
             return False
         said = {names.lexicon.stem(word) for span in words.strangers for word in span.words}
-        held = (
-            snapshot.state(one).rows("events") for one in names.sorted(names.in_domain["calendar"])
-        )
-        titles = (str(row.get("summary")) for rows in held for row in rows or ())
+        calendars = map(snapshot.state, names.sorted(names.in_domain["calendar"]))
+        titles = (str(row.get("summary")) for one in calendars for row in one.rows("events") or ())
         return any(said <= names.lexicon.stems(title) for title in titles)
 
     def _has_strange_zone(self, plan: Plan) -> bool:

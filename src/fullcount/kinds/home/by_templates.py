@@ -10,12 +10,11 @@ from fullcount.commands.tagging import Tagged, cues_of, target_of
 from fullcount.kinds.home import costs, forms, patterns, templates, timers
 from fullcount.kinds.home.actions import SCALES
 from fullcount.kinds.home.frame import Delay, Frame
-from fullcount.kinds.home.intents import TIMERS
+from fullcount.kinds.home.intents import TIMERS, verbs_of
 from fullcount.kinds.home.learned import Command
 from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.ranking import Reading
 from fullcount.kinds.home.situation import Situation
-from fullcount.kinds.home.verbs import verbs_of
 
 _SETTINGS = {scale.slot for scale in SCALES.values()}
 # A template leaves these out of its slots, though they change what those mean.

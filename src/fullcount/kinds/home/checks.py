@@ -115,16 +115,14 @@ def _check_framing(command: Command) -> None:
 
 
 def _check_bars(command: Command) -> None:
-    quote = command.said.quote
+    said, quote = command.said, command.said.quote
     for at, (span, role) in enumerate(zip(command.spans, command.roles, strict=True)):
         bars = set() if role == "target" else span.cues & cues.BARS.keys()
         bars -= {"not"} if "not" in bars and _denies_something_else(command, at) else set()
         if bars:
             raise refused(cues.BARS[min(bars)], quote([span]))
         if span.seconds is not None or role == "when":
-            is_length = (
-                any(one.seconds for one in command.spans) and "delay" not in command.said.cues
-            )
+            is_length = "delay" not in said.cues and any(one.seconds for one in command.spans)
             reply = "no_duration" if is_length else "no_schedule"
             raise refused("schedule", quote(command.having("when") or [span]), reply)
         if "nevermind" in span.cues and at and role != "target":
@@ -165,7 +163,7 @@ def _check_known(command: Command) -> None:
 
 def _check_wording(command: Command, verb: str, found: set[str]) -> None:
     """The network never overrules a verb of the pack's, unless another word bears it out."""
-    words, firm = command.said.quote(command.spans), cues_of(_ordering(command))
+    words, firm = command.said.quote(command.spans), cues_of(command.ordering)
     if "unwanted" in found and (verb not in ("off", "mute") or firm & {"off", *cues.DIRECTIONS}):
         raise refused("negated", words)
     if verb == "mute" and firm >= {"mute", "off"}:
@@ -200,15 +198,4 @@ def _contrary(command: Command, verb: str, found: set[str]) -> list[Span]:
         return bool(fitting) and not is_led and not any(verb in some for some in fitting)
 
     is_free = verb in ("ask", "topic") or found & {"unwanted", "shut"}
-    return [] if is_free else list(filter(is_against, _ordering(command)))
-
-
-def _ordering(command: Command) -> list[Span]:
-    """The wording that surely belongs to the order, and not to a statement beside it."""
-    parts = clauses.split_at_pauses(command.having("other", "target", "value"))
-    orders = [part for part in parts if "verb" in cues_of(part)]
-    own = [span for part in orders or parts for span in part]
-    loose = {"particle", "is", "complaint"} if orders else {"particle"}
-    stated = {b for a, b in pairwise(own) if "is" in a.cues and orders}
-    wording = set(command.having("other")) - stated
-    return [span for span in clauses.firm(own) if span in wording and not span.cues & loose]
+    return [] if is_free else list(filter(is_against, command.ordering))

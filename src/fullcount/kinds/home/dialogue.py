@@ -74,14 +74,11 @@ class Dialogue:
 
     def _command(self, text: str) -> Answer:
         found = self.understanding.of(text)
-        if not found.declined:
+        if not (error := found.declined):
             return self.given(found.plans, text)
-        answer = self._declined(
-            found.declined, found.question and replace(found.question, text=text)
-        )
-        return answer._replace(
-            is_unread=not found.is_resolved, is_foreign=isinstance(found.declined, ForeignError)
-        )
+        answer = self._declined(error, found.question and replace(found.question, text=text))
+        is_foreign = isinstance(error, ForeignError)
+        return answer._replace(is_unread=not found.is_resolved, is_foreign=is_foreign)
 
     def _after_question(self, text: str, last: Turn, pending: Pending) -> Answer:
         lexicon, said = self.replies.phrasing.lexicon, answers.of(text, self.language)

@@ -86,26 +86,15 @@ def _with_action(
 ) -> Frame:
     action, target = frame.action, frame.target
     if not action.is_empty:
-        is_more = "again" in action.cues and not action.cues & {"verb", *cues.ATTRIBUTES}
-        if before and is_more and not action.has_value and before.action.is_change:
-            return replace(frame, action=before.action, forms=before.forms)
         return frame
     # A light's name is a request for it only with a "please".
     is_light = not before and "polite" in action.cues and target.kinds == ["light"]
     if is_light or _is_scene(frame, names):
         return replace(frame, action=Action("on")).marked(Form.NAME)
-    if before is None or not _goes_on(frame, before):
+    goes_on = target.terms or target.cues & {*_SCOPES, "other"} or "again" in action.cues
+    if before is None or before.action.intent in TIMERS or not goes_on:
         raise DeclinedError("not_a_command", "nothing is asked for")
     return _borrowing(frame, before, things, names)
-
-
-def _goes_on(frame: Frame, before: Frame) -> bool:
-    """Whether a frame with no action asks for the last one again."""
-    action, target = frame.action, frame.target
-    is_nudged = "bit" in action.cues and before.action.is_change
-    is_repeated = ("again" in action.cues or is_nudged) and target.is_empty
-    is_followed = target.terms or target.cues & {*_SCOPES, "other"} or is_repeated
-    return bool(is_followed) and before.action.intent not in TIMERS
 
 
 def _borrowing(frame: Frame, before: Frame, things: Sequence[str], names: HouseNames) -> Frame:

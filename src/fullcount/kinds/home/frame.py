@@ -136,10 +136,8 @@ class Frame:
     @property
     def mode(self) -> str | None:
         """Either "heat" or "cool", where a thermostat was spoken of as doing one of them."""
-        said = {*self.target.kinds, *self.action.cues}
-        return {(True, False): "heat", (False, True): "cool"}.get(
-            ("heating" in said, "cooling" in said)
-        )
+        said = {*self.target.kinds, *self.action.cues} & {"heating", "cooling"}
+        return min(said).removesuffix("ing") if len(said) == 1 else None
 
     @property
     def question(self) -> Question | None:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
-from fullcount.commands import cues
+from fullcount.commands import clauses, cues
 from fullcount.commands.tagging import Span, Tagged, cues_of, target_of
 from fullcount.commands.target import Target
 from fullcount.kinds.home import costs
@@ -40,11 +41,7 @@ class Command:
         is_marked = self.said.is_asked and self.spans[-1] is self.said.spans[-1]
         is_request = found & {"verb", "polite", "ensure"} or self.passed_over
         is_inverted = bool(own) and "is" in own[0].cues and not found & {"complaint", "verb"}
-        return (
-            "ask" in found
-            or is_inverted
-            or (bool(is_marked or "maybe" in found) and not is_request)
-        )
+        return "ask" in found or is_inverted or ((is_marked or "maybe" in found) and not is_request)
 
     @cached_property
     def _is_listed_order(self) -> bool:
@@ -79,6 +76,17 @@ class Command:
         remark = [span for span in self.having("aside") if not span.cues]
         named = [s for s in remark if s.spelt or any(term.group for term in s.terms)]
         return replace(target_of(named), cues=frozenset())
+
+    @cached_property
+    def ordering(self) -> list[Span]:
+        """The wording that surely belongs to the order, and not to a statement beside it."""
+        parts = clauses.split_at_pauses(self.having("other", "target", "value"))
+        orders = [part for part in parts if "verb" in cues_of(part)]
+        own = [span for part in orders or parts for span in part]
+        loose = {"particle", "is", "complaint"} if orders else {"particle"}
+        stated = {b for a, b in pairwise(own) if "is" in a.cues and orders}
+        wording = set(self.having("other")) - stated
+        return [span for span in clauses.firm(own) if span in wording and not span.cues & loose]
 
     def having(self, *roles: str) -> list[Span]:
         return [span for span, role in zip(self.spans, self.roles, strict=True) if role in roles]

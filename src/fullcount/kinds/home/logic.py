@@ -136,10 +136,8 @@ class HomeLogic(Logic):
         snapshot, code = context.home or spec.snapshot, templates.code_of(language)
         names, taught = self.index(snapshot.home, language)
         speaker = next(iter(resolver.speaker_areas(snapshot.home, context.area)), None)
-        things, last = (
-            Selector(names, snapshot, speaker, spec.usual),
-            self.conversations.take(context.conversation),
-        )
+        things = Selector(names, snapshot, speaker, spec.usual)
+        last = self.conversations.take(context.conversation)
         return Dialogue(
             Understanding(Situation(things, code, last), taught),
             Replies(things, Doors(snapshot, (spec.language, language)), code),

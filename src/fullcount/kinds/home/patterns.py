@@ -11,9 +11,8 @@ from fullcount.commands.target import Target
 from fullcount.kinds.home import timers
 from fullcount.kinds.home.conversations import Turn
 from fullcount.kinds.home.frame import Action, Delay, Frame
-from fullcount.kinds.home.intents import TIMERS
+from fullcount.kinds.home.intents import TIMERS, verbs_of
 from fullcount.kinds.home.names import HouseNames
-from fullcount.kinds.home.verbs import verbs_of
 
 _PLAY = "HassMediaSearchAndPlay"
 _SLOTS = {_PLAY: "search_query", "HassBroadcast": "message"}
@@ -55,32 +54,25 @@ def _is_item(spans: Sequence[Span]) -> bool:
     is_list = any(one.startswith("todo.") for span in spans for one in span.spelt)
     is_empty = all(span.is_empty or "it" in span.cues for span in spans)
     # Where a template's verb is optional, its item may have swallowed that and what bars it.
-    has_order = any(
-        "verb" in b.cues and (a.cues & cues.BARS.keys() or b.is_after_pause)
-        for a, b in pairwise(spans)
-    )
+    has_order = _has_order(spans, {*cues.BARS})
     return not (is_empty or has_order or (is_list and "and" in cues_of(spans)))
 
 
 def _is_title(spans: Sequence[Span]) -> bool:
     """Not a second command, a condition, a place, a thing of the home, or nothing at all."""
-    later = spans[1:]
-    is_qualified = any(
-        span.cues & {"if", "later", "retract", *cues.UNITS} or span.seconds for span in later
+    later, rest = cues_of(spans[1:]), target_of(spans[2:])
+    is_timed = later & {"if", "later", "retract", *cues.UNITS} or any(s.seconds for s in spans[1:])
+    is_placed = later & {"glue", "prep"} and any(term.is_room or term.kind for term in rest.terms)
+    own = [span for span in spans if not (span.is_empty or target_of([span]).kinds)]
+    is_general = all(span.cues & {"it", "again", *cues.VERBS} for span in own)
+    is_thing = target_of(spans).spelt and not any(span.is_unknown for span in spans)
+    return not any((is_timed, _has_order(spans, {"and", "so"}), is_placed, is_general, is_thing))
+
+
+def _has_order(spans: Sequence[Span], leads: set[str]) -> bool:
+    return any(
+        "verb" in b.cues and (a.cues & leads or b.is_after_pause) for a, b in pairwise(spans)
     )
-    is_joined = any(
-        (a.cues & {"and", "so"} or b.is_after_pause) and "verb" in b.cues
-        for a, b in zip(spans, later, strict=False)
-    )
-    groups = [term.group or "" for span in later[1:] for term in span.terms]
-    is_placed = any(group.startswith(("room", "storey", "kind")) for group in groups)
-    is_placed &= bool(cues_of(later) & {"glue", "prep"})
-    is_general = all(
-        s.is_empty or s.cues & {"it", "again", *cues.VERBS} or any(t.kind for t in s.terms)
-        for s in spans
-    )
-    is_thing = any(span.spelt for span in spans) and not any(span.is_unknown for span in spans)
-    return not any((is_qualified, is_joined, is_placed, is_general, is_thing))
 
 
 def _nevermind(said: Tagged) -> Frame | None:
@@ -117,8 +109,5 @@ def _free_text(said: Tagged, names: HouseNames) -> Iterator[Frame]:
 def _target(words: str, names: HouseNames) -> Target | None:
     spans = Tagged(words, names, mishears=True).spans
     leads = {"here", "prep", "to", "delay", "on"}
-    named = [span for span in spans if span.terms and not span.is_empty]
-    if any(term.is_misheard for span in named for term in span.terms) and len(named) > 2:
-        return None
     is_name = all(span.terms or span.is_empty or span.cues & leads for span in spans)
     return target_of(spans) if is_name else None

@@ -66,9 +66,8 @@ class Phrasing:
         is_one_name = len({self._sound(thing.name) for thing in things}) == 1
         is_long = len(things) > _MOST_NAMED and len(heard) > 1
         is_by_room = all(rooms) and ((is_one_name and len(heard) == len(rooms) > 1) or is_long)
-        return self.listed(
-            [*heard.values()] if is_by_room else self.labels(things), "or", _MOST_NAMED
-        )
+        labels = [*heard.values()] if is_by_room else self.labels(things)
+        return self.listed(labels, "or", _MOST_NAMED)
 
     def labels(
         self, things: Sequence[Thing], in_home: bool = False, with_rooms: bool = False
@@ -81,11 +80,10 @@ class Phrasing:
         def placed(thing: Thing) -> str:
             room = self._room(thing)
             is_shared = sounds[self._sound(thing.name)] > 1 or (in_home and names[thing.name] > 1)
-            is_wanted = (is_shared or with_rooms) and fold(room) not in fold(thing.name)
-            is_wanted &= is_shared or {*plain(room).split()[:1]}.isdisjoint(
-                plain(thing.name).split()
-            )
-            return f"{room} {thing.name}" if is_wanted else thing.name
+            is_told = fold(room) in fold(thing.name)
+            is_hinted = not {*plain(room).split()[:1]}.isdisjoint(plain(thing.name).split())
+            is_wanted = is_shared or (with_rooms and not is_hinted)
+            return f"{room} {thing.name}" if is_wanted and not is_told else thing.name
 
         labels = list(map(placed, things))
         heard = Counter(map(self._sound, labels))

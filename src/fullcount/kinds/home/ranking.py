@@ -29,11 +29,8 @@ class Reading:
     @property
     def is_resolved(self) -> bool:
         """Whether it found its things, even if they are too many or cannot do what is asked."""
-        return (
-            not self.declined
-            or bool(self.declined.candidates)
-            or isinstance(self.declined, UnableError)
-        )
+        error = self.declined
+        return not error or bool(error.candidates) or isinstance(error, UnableError)
 
     def costing(self, cost: float) -> "Reading":
         prices = costs.load()

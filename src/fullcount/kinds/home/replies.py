@@ -1,7 +1,7 @@
 """Say what was allowed: the calls for Home Assistant, and a short reply that is true."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -118,9 +118,8 @@ class Replies:
                 domain = (step.thing.kind or "") if step.thing else ""
                 key = "" if step.thing and plan.question else step.intent
                 apart = at if step.intent in HARMLESS else step.slots.get("item")
-                alike.setdefault((_BY_DOMAIN.get((key, domain), key), apart), (plan, []))[1].append(
-                    step
-                )
+                key = _BY_DOMAIN.get((key, domain), key)
+                alike.setdefault((key, apart), (plan, []))[1].append(step)
         return [self._sentence(key, plan, steps) for (key, _), (plan, steps) in alike.items()]
 
     def _sentence(self, key: str, plan: Plan, steps: Sequence[Step]) -> str:
@@ -165,14 +164,11 @@ class Replies:
         if (first.intent in HARMLESS and (is_unsure or is_long)) or plan.left_out:
             return None
         written = templates.load(self.code).responses.get(first.intent, {})
-        return self._rendered(written, plan, things, found)
+        source = written.get(plan.frame.response or "default")
+        return None if source is None else self._rendered(source, plan, things, found)
 
     def _rendered(
-        self,
-        written: Mapping[str, str],
-        plan: Plan,
-        things: Sequence[Thing],
-        found: Sequence[bool | None],
+        self, source: str, plan: Plan, things: Sequence[Thing], found: Sequence[bool | None]
     ) -> str | None:
         """`found` tells of each thing whether it is in the state that was asked about."""
         shown = [self._as_state(thing) for thing in things]
@@ -184,8 +180,7 @@ class Replies:
         slots = {**plan.steps[0].slots, "time": now.time(), "date": now.date()}
         slots |= {"name": shown[0].name, **self._places(things[0])} if shown else {}
         try:
-            template = _compiled(written[plan.frame.response or "default"])
-            said = template.render(slots=slots, query=query, state=next(iter(shown), None))
+            said = _compiled(source).render(slots=slots, query=query, state=next(iter(shown), None))
         except Exception:
             # They are written for Home Assistant's own functions, and may raise anything.
             return None

@@ -126,10 +126,8 @@ class HomeScoring(Scoring):
     def mark(self, spec: Spec, case: StoredCase, output: Any) -> dict[str, Any]:
         wanted, snapshot = expected.spelt_out(case.expected), _snapshot(spec, case.meta)
         assert isinstance(spec, HomeSpec)
-        made, doors = (
-            expected.spelt_out(output),
-            Doors(snapshot, (spec.language, case.meta.get("lang"))),
-        )
+        made = expected.spelt_out(output)
+        doors = Doors(snapshot, (spec.language, case.meta.get("lang")))
         found = effects.difference(wanted["calls"], made["calls"], snapshot)
         faults = [
             f"{word} {named(list(map(str, some)))}"
@@ -160,9 +158,8 @@ class HomeScoring(Scoring):
 
     def default_gate(self, header: CaseHeader, planned: Pass, info: ModelInfo | None) -> Applied:
         bars = {f"max_{WRONG_ACTIONS}": 0.01, f"max_{WRONG_SENSITIVE}": 0}
-        return Applied(
-            Gate(bars if header.options.stress else {"accuracy": 0.9, **bars}), kept=bars
-        )
+        gate = Gate(bars if header.options.stress else {"accuracy": 0.9, **bars})
+        return Applied(gate, kept=bars)
 
     def scored_fields(self, header: CaseHeader) -> list[str]:
         return ["calls"]

@@ -27,6 +27,7 @@ from fullcount.kinds.home.questions.picking import Picker
 _IDLE = {"off", "closed", "locked", "docked", "idle", "standby", "unavailable", "unknown", None}
 _NEED_A_THING = {"on", "off", "toggle", "open", "close"}
 _OF_WHAT_RUNS = ("HassVacuumReturnToBase", "HassLawnMowerDock", "HassFanSetSpeed")
+_TOGETHER = {"light", "cover", "fan"}
 _TRIED = 8
 
 
@@ -87,17 +88,13 @@ class Selector:
         """What the words leave out. An exception within the speaker's room keeps to that room."""
         target, here = frame.target, self.names.in_room(self.speaker)
         named = set[str]().union(*(self.names.left_out(some, found.ids) for some in target.without))
-        excepted = {
-            one for t in self.names.sorted(named) for one in groups.targets(self.snapshot, t)
-        }
+        excepted = {m for t in self.names.sorted(named) for m in groups.targets(self.snapshot, t)}
         is_bounded = found.is_placed or target.cues & cues.EVERY_ONE
         if excepted and not is_bounded and excepted <= here and found.ids & here - excepted:
             excepted |= found.ids - here
         if state := cues.value_of(target.cues, "only"):
-            values = {t.id: self._value(t) for t in self.names.sorted(found.ids)}
-            excepted |= {
-                o for o, v in values.items() if (v in _IDLE if state == "on" else v != state)
-            }
+            things = self.names.sorted(found.ids)
+            excepted |= {thing.id for thing in things if not _is_in(self._value(thing), state)}
         return excepted
 
     def _other_doors(self, target: Target, chosen: Sequence[Thing]) -> list[Thing]:
@@ -260,9 +257,8 @@ class Selector:
         self, frame: Frame, found: Match, intent: str, things: list[Thing], is_plural: bool
     ) -> Selection:
         target = frame.target
-        is_unsure = len(found.areas) > 1 and not any(
-            t.is_plural and t.is_room for t in target.terms
-        )
+        rooms = [term for term in target.terms if term.is_room]
+        is_unsure = len(found.areas) > 1 and not any(term.is_plural for term in rooms)
         if not found.is_placed and things[0].kind == "lock" and (is_plural or target.is_empty):
             # With no place named, the locks are all the home's.
             return Selection(things, rivals=things)
@@ -299,13 +295,10 @@ class Selector:
         """A room's lights go together, and so do its covers in a language that shows no plural."""
         if _says_plural(target) or target.known.is_plural or target.kinds == ["cover"]:
             return True
-        together = (
-            ("light",) if self.names.lexicon.wording.has_plurals else ("light", "cover", "fan")
-        )
-        is_kind = not (
-            found.own or target.known.things or {*target.kinds} & {"lamp", "door", "gate"}
-        )
-        return is_kind and all(thing.kind in together for thing in things)
+        if found.own or target.known.things or {*target.kinds} & {"lamp", "door", "gate"}:
+            return False
+        together = {"light"} if self.names.lexicon.wording.has_plurals else _TOGETHER
+        return all(thing.kind in together for thing in things)
 
     def _players(self, frame: Frame, intent: str, things: list[Thing]) -> list[Thing]:
         """Each preference narrows them, unless it would leave none."""
@@ -326,9 +319,8 @@ class Selector:
         ]
         for fits in by_intent.get(intent, others):
             things = _preferring(things, fits)
-        return _preferring(
-            _preferring(things, lambda t: is_music and t.id not in screens), self._is_here
-        )
+        things = _preferring(things, lambda t: is_music and t.id not in screens)
+        return _preferring(things, self._is_here)
 
     def _by_state(self, intent: str, things: list[Thing]) -> list[Thing]:
         """If all the states are known, what is to be turned off is the one that is running."""
@@ -338,6 +330,10 @@ class Selector:
         return active if is_sure else things
 
 
+def _is_in(value: str | None, state: str) -> bool:
+    return value not in _IDLE if state == "on" else value == state
+
+
 def _says_plural(target: Target) -> bool:
     kinds = [term for term in target.terms if term.kind] or target.terms[-1:]
     return any(term.is_plural for term in kinds)
@@ -345,9 +341,7 @@ def _says_plural(target: Target) -> bool:
 
 def _is_for_all(target: Target) -> bool:
     is_by_state = cues.value_of(target.cues, "only")
-    return bool(
-        target.cues & cues.EVERY_ONE or target.without or target.known.is_all or is_by_state
-    )
+    return any((target.cues & cues.EVERY_ONE, target.without, target.known.is_all, is_by_state))
 
 
 def _is_cleaning(action: Action) -> bool:

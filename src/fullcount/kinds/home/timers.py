@@ -71,9 +71,7 @@ def is_whole(slots: Mapping[str, Any], said: Tagged, names: HouseNames) -> bool:
     label = Tagged(str(slots.get("name", "")), names).spans
     is_clause = any(span.cues & {"except", "all", *cues.BARS} or span.seconds for span in label)
     is_empty = bool(label) and all(span.is_empty or span.cues & {"it", "verb"} for span in label)
-    given = sum(
-        size * slots.get(p + unit, 0) for size, unit in _UNITS.items() for p in ("", "start_")
-    )
+    given = sum(n * (slots.get(u, 0) + slots.get(f"start_{u}", 0)) for n, u in _UNITS.items())
     spoken = sum(span.seconds or 0 for span in said.spans)
     return not (is_clause or is_empty) and given >= spoken
 

@@ -70,7 +70,7 @@ class Understanding:
         if not (last and last.frames[-1].action.is_change and own) or said.is_asked:
             return None
         again = Frame(Action(cues=frozenset({"again"})))
-        is_repeat = all("again" in span.cues for span in own)
+        is_repeat = all(span.cues & {"again", "bit"} and "verb" not in span.cues for span in own)
         return self.situation.tried(lambda: [again], may_follow=True) if is_repeat else None
 
     def _ranked(self, said: Tagged) -> Reading:

@@ -110,9 +110,8 @@ def _statement(coverage: Coverage) -> Refusal | None:
     is_inflected = any(said.grammar.names.inflected.search(span.words[0]) for span in acting)
     is_asked_for = coverage.stated.values or "polite" in cues_of(order)
     is_told = (is_inflected and not is_asked_for) or "contracted" in cues_of(coverage.named)
-    is_stated = (coverage.slots and is_told) or (
-        coverage.left_over and clauses.is_infinitive(order)
-    )
+    is_governed = coverage.left_over and clauses.is_infinitive(order)
+    is_stated = is_governed or (coverage.slots and is_told)
     return Refusal("statement", said.quote(order)) if is_stated else None
 
 

@@ -99,9 +99,8 @@ def fit(
         quick_scores = tried.scores[real, : len(intents)]
         bar = max(_as_good_from(quick_scores, scores, truth), margin)
         quick = Quick(ahead, bar, Confidence.fitted(quick_scores, truth))
-    words_tell = familiar.sum() >= _FEWEST_FOR_WORDS and len(examples) >= _FEWEST_AN_INTENT * len(
-        intents
-    )
+    has_enough = len(examples) >= _FEWEST_AN_INTENT * len(intents)
+    words_tell = has_enough and familiar.sum() >= _FEWEST_FOR_WORDS
     # A catch-all that has examples wins its own texts, and needs less help from a floor.
     is_learned = catalog.otherwise in index
     floor = calibration.LOWEST_FLOOR if is_learned else calibration.floor_for(scores, truth)

@@ -155,12 +155,9 @@ def _first_named(catalog: Catalog, mentions: Sequence[Mention]) -> dict[str, str
     """The first device, kind and room that are mentioned, whether or not they go together."""
     named = {m.type: catalog.name_of(m.type, m.value) for m in reversed(mentions) if m.values}
     device = next((catalog.home.thing[m.value] for m in mentions if m.type == "device"), None)
-    own = (
-        {"kind": device.kind, "room": device.area and catalog.name_of("room", device.area)}
-        if device
-        else {}
-    )
-    return named | {kind: name for kind, name in own.items() if name}
+    if device and device.area:
+        named["room"] = catalog.name_of("room", device.area)
+    return named | ({"kind": device.kind} if device and device.kind else {})
 
 
 def _seen_values(
@@ -204,9 +201,8 @@ def _with_habits(intent: Intent, said: Sequence[Said], reader: Reader) -> Intent
             given.get(name) for (_, given), s in zip(said, stated, strict=True) if name not in s
         ]
         # With too few that leave it unsaid, a value that never varies is implied all the same.
-        unsaid = (
-            unsaid if len(unsaid) > 1 else [given.get(name) for _, given in said if len(said) > 4]
-        )
+        if len(unsaid) < 2:
+            unsaid = [given.get(name) for _, given in said if len(said) > 4]
         counts = Counter(map(canonical, unsaid))
         usual = max(unsaid, key=lambda value: counts[canonical(value)], default=None)
         agreed = counts[canonical(usual)] >= max(2, _AGREED * len(unsaid))

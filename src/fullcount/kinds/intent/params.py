@@ -64,10 +64,8 @@ def completed(params: Mapping[str, Param], values: Mapping[str, Any]) -> dict[st
 class _Search:
     def __init__(self, said: Utterance, order: range | None) -> None:
         self._said, self._numbers = said, said.grammar.numbers
-        self._span, self._is_order = (
-            range(len(said.tokens)) if order is None else order,
-            order is not None,
-        )
+        self._span = range(len(said.tokens)) if order is None else order
+        self._is_order = order is not None
         self.found = Stated()
 
     def take_text(self, name: str, characters: tuple[int, int] | None) -> None:
@@ -133,11 +131,8 @@ class _Search:
             is_free = self._is_order and not is_set and before not in numbers.before_old
             downs |= {amount.span.stop} if is_free and after in numbers.taken_off else set()
             is_marked = before in numbers.before_change
-            if (
-                is_marked
-                or (has_unit and after in numbers.after_change)
-                or (is_free and ups | downs)
-            ):
+            is_sized = has_unit and after in numbers.after_change
+            if is_marked or is_sized or (is_free and ups | downs):
                 self._take_change(amount, ups, downs, is_marked)
             else:
                 ranked.append((-(has_unit + is_set), amount.span.start, amount))

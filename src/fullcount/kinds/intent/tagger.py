@@ -154,10 +154,8 @@ class _Group:
         for row, (_, spans) in enumerate(members):
             for index, name in enumerate(names):
                 if span := spans[name]:
-                    gold[row, span[0]], gold[row, span[0] + 1 : span[1]] = (
-                        2 * index + 1,
-                        2 * index + 2,
-                    )
+                    gold[row, slice(*span)] = 2 * index + 2
+                    gold[row, span[0]] = 2 * index + 1
         self._gold = gold[self._present]
         self._gold_moves = np.zeros((len(self.tags), len(self.tags)))
         follows = self._present[:, 1:]

@@ -12,7 +12,7 @@ from fullcount.kinds.home.frame import Question
 from fullcount.kinds.home.intents import EVERYTHING, OPENED, OPENINGS, STARTED, SWITCHED
 from fullcount.kinds.home.names import HouseNames
 from fullcount.kinds.home.questions import facts
-from fullcount.kinds.home.questions.facts import MEASURES, OF_THE_AIR, SENSORS
+from fullcount.kinds.home.questions.facts import MEASURES, OF_THE_AIR, OPPOSITES, SENSORS
 from fullcount.language import pack
 from fullcount.language.home import phrases
 
@@ -38,9 +38,7 @@ _ASKED_OF: dict[str, tuple[tuple[str, ...], ...]] = {
     **dict.fromkeys(("heating", "cooling"), (("climate", "water_heater"),)),
     "armed": (("alarm_control_panel",),),
 }
-_ASKED_OF |= {
-    facts.OPPOSITES[one]: some for one, some in _ASKED_OF.items() if one in facts.OPPOSITES
-}
+_ASKED_OF |= {one: _ASKED_OF[other] for one, other in OPPOSITES.items() if other in _ASKED_OF}
 # What people say for one another.
 _CONFUSED = {"power": "energy", "energy": "power", "co2": "air"}
 

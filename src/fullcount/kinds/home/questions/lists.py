@@ -11,13 +11,6 @@ from fullcount.kinds.home.questions.summary import MOST_LISTS
 
 # Nobody listens to more.
 _MOST_ITEMS = 25
-# By whether the items that are done were asked for, and whether there are any.
-_READ_OUT = {
-    (False, True): "holds",
-    (False, False): "empty",
-    (True, True): "ticked",
-    (True, False): "none",
-}
 
 
 def answer(answers: Answers, question: Question, lists: Sequence[Thing]) -> Iterator[str]:
@@ -45,7 +38,7 @@ def _read_out(answers: Answers, question: Question, thing: Thing, what: str) -> 
     if question.is_clear and not (question.is_search or question.states):
         openings = {"count": "count", "any": "" if question.words else "yes" if items else "no"}
         yield say(key, count=len(items)) if (key := openings.get(question.manner)) else ""
-    key = _READ_OUT[is_done, bool(items)]
+    key = ("ticked" if items else "none") if is_done else "holds" if items else "empty"
     yield say(key, what=what, items=answers.phrasing.listed(items, "and", _MOST_ITEMS))
 
 
@@ -65,10 +58,9 @@ def _of_item(answers: Answers, question: Question, lists: Sequence[Thing]) -> st
     is_near = any(len("".join(some)) > 1 for some in shared)
     if is_near or None in held.values() or not (is_clear and question.is_search):
         return None
-    what, words = phrasing.listed(phrasing.labels(lists), "or", None), question.words
-    return (
-        f"{phrasing.say('no')} {phrasing.say('unlisted', words=phrasing.joined(words), what=what)}"
-    )
+    what = phrasing.listed(phrasing.labels(lists), "or", None)
+    found = phrasing.say("unlisted", words=phrasing.joined(question.words), what=what)
+    return f"{phrasing.say('no')} {found}"
 
 
 def _is_done(row: Row) -> bool:

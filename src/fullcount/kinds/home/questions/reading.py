@@ -43,7 +43,9 @@ def frames(words: Words, today: date) -> list[Frame]:
         cues=words.said.cues,
         is_clear=not found & {"not", "or", "doubt", "except"},
     )
-    return [_frame(question, target) for question, target in _READERS[words.topic](words, base)]
+    readers = {"weather": _of_weather, "calendar": _of_calendar, "list": _of_list, "time": _of_time}
+    read = readers.get(words.topic, of_state.read)
+    return [_frame(question, target) for question, target in read(words, base)]
 
 
 def following(words: Words, before: Frame, today: date) -> list[Frame]:
@@ -134,10 +136,8 @@ def _of_weather(words: Words, base: Question) -> _Asked:
         raise ForeignError("the home's weather does not tell that")
     # An occasion may be on any day, and the sky of a past day or a change in it is not known.
     has_occasion = any(words.beside(span)[0].cues & _LEADS for span in plain)
-    is_clear = base.is_clear and not any(
-        (words.unknown, has_occasion, base.cues & {"when", "stop"})
-    )
-    question = replace(base, measure=measure or None, is_clear=is_clear)
+    is_vague = any((words.unknown, has_occasion, base.cues & {"when", "stop"}))
+    question = replace(base, measure=measure or None, is_clear=base.is_clear and not is_vague)
     return [(question, Target(target_of(named).terms))]
 
 
@@ -214,12 +214,3 @@ def _seeking(
     said = tuple(words.said.quote([span]) for span in own)
     question = replace(base, words=said, is_search=bool(is_title and is_about_one))
     return question, Target(tuple(term for term in target_of(named).terms if not term.kind))
-
-
-_READERS = {
-    "state": of_state.read,
-    "weather": _of_weather,
-    "calendar": _of_calendar,
-    "list": _of_list,
-    "time": _of_time,
-}

@@ -130,7 +130,11 @@ ASKED = {
         what's the date on the Friday after next | not understand
         what's on in three days | birthday, !Dentist, !cloudy
         what was on last Friday | can only see
-        how bright is the sun | !Lamp, !Light
+        how bright is the sun | not understand
+        how hot is the sun | not understand
+        is the back door shut and locked | no, unlocked
+        is anything low | Front Door
+        what time is it and is the front door locked | It is, yes, locked
         bing up my shopping list | milk, eggs, !bing
         set an alarm for 7 | cannot, timer
         remind me to call mum tomorrow | cannot, list

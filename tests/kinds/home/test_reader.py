@@ -286,3 +286,12 @@ def test_an_appliance_that_the_home_lacks_is_neither_a_song_nor_its_speaker(home
 def test_a_verb_that_also_switches_on_plays_what_is_surely_music(home):
     wanted = [("MediaSearchAndPlay", "джаз", "media_player.kitchen")]
     assert changes(home, "включи джаз", "ru", area="kitchen") == wanted
+
+
+def test_every_player_that_plays_is_paused_and_the_speakers_room_can_be_left_out(home, written):
+    for one in written["entities"]:
+        one["state"] = "playing" if one["id"].startswith("media_player") else one.get("state")
+    home.set_home(written)
+    assert len(changes(home, "pause", area=None)) > 1
+    assert ("TurnOff", "light.den") not in (done := changes(home, "all lights off except here"))
+    assert done

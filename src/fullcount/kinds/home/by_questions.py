@@ -72,7 +72,7 @@ class Asking:
             return best
         if (found := self._question) and found.plans and not any(f.question for f in frames):
             return found
-        is_action = any(step.thing for plan in best.plans for step in plan.steps)
+        is_action = any(plan.selection.things and not plan.question for plan in best.plans)
         is_backed = has_verb or not is_action or "borrowed" in frames[0].action.cues
         return best if is_backed else Reading.refusal("it may be a remark or a question")
 

@@ -87,7 +87,10 @@ class Selector:
     def _excepted(self, frame: Frame, found: Match) -> set[str]:
         """What the words leave out. An exception within the speaker's room keeps to that room."""
         target, here = frame.target, self.names.in_room(self.speaker)
-        named = set[str]().union(*(self.names.left_out(some, found.ids) for some in target.without))
+        named = set[str]()
+        for some in target.without:
+            is_here = here and some.is_empty and "here" in some.cues
+            named |= here if is_here else self.names.left_out(some, found.ids)
         excepted = {m for t in self.names.sorted(named) for m in groups.targets(self.snapshot, t)}
         is_bounded = found.is_placed or target.cues & cues.EVERY_ONE
         if excepted and not is_bounded and excepted <= here and found.ids & here - excepted:
@@ -249,7 +252,9 @@ class Selector:
         is_plural = self._is_plural(target, found, things)
         if is_player and intent not in (ON, OFF, *HARMLESS):
             things = self._players(frame, intent, things)
-            if len(things) == 1 or is_plural:
+            # Whatever plays is paused together.
+            is_all = intent == "HassMediaPause" and {*map(self._value, things)} == {"playing"}
+            if len(things) == 1 or is_plural or (is_all and not found.own):
                 return Selection(things)
         return self._by_place(frame, found, intent, things, is_plural)
 

@@ -28,7 +28,8 @@ def of(question: Question, target: Target, names: HouseNames, snapshot: Snapshot
         players = names.sorted(resolver.match(names, target, names.in_domain["media_player"]).ids)
         if len(asked) == 1 or any(facts.is_in(["playing"], one, snapshot) for one in players):
             return replace(question, measure="title", states=(frozenset({"playing"}),)), target
-    return question, target
+    is_battery = asked == {"low"} and not (measure or target.terms)
+    return replace(question, measure="battery") if is_battery else question, target
 
 
 def _of_people(

@@ -22,6 +22,7 @@ _OF_A_WAY = {"up": frozenset({"open"}), "down": frozenset({"closed"})}
 _OF_A_COUNT = frozenset({"ask", "is", "remark", "verb", "everywhere", "here", "total", "person"})
 # Words with these cues may turn what a yes or a no would mean.
 _BEARING = frozenset({"not", "or", "doubt", "future", "level", "need", "advice", *cues.SCALES})
+_SHUT_AND_LOCKED = {frozenset({"closed"}), frozenset({"locked"})}
 _DETECTED = frozenset({"detected"})
 # How surely a word tells the state that is asked about. Only the surest count.
 _PLAIN, _WEAK, _NEVER = range(3)
@@ -137,6 +138,8 @@ def _states(words: Words, part: Sequence[Span]) -> tuple[_States, bool]:
     if is_denied := bool(meant) and _is_denied(part[: part.index(next(iter(meant)))]):
         opposites = frozenset(filter(None, map(facts.OPPOSITES.get, states[0])))
         states = [opposites, *states[1:]] if opposites else [*states, frozenset()]
+    if {*states} == _SHUT_AND_LOCKED and "or" not in cues_of(part):
+        states = [frozenset({"secure"})]
     if kinds[-1:] == ["lock"]:
         states = [frozenset(_OF_A_LOCK.get(one, one) for one in some) for some in states]
     return states, is_denied
@@ -180,8 +183,7 @@ def _check_known(words: Words, spans: Sequence[Span], question: Question) -> Non
     # Where someone is may be any zone, and the answer says which.
     is_zone = is_of_people and question.asked <= facts.OF_PEOPLE and "glue" in question.cues
     leads = {"article", "glue", "prep", *["is"] * is_bare(words.target(spans))}
-    skies = [span for span in spans if values([span], "sky") and span not in words.named]
-    for span in () if is_zone else (*words.unknown, *skies):
+    for span in () if is_zone else words.unknown:
         before, after = words.beside(span)
         is_beside_name = not {before, after}.isdisjoint(words.named)
         if not words.named or is_beside_name or before.cues & leads:

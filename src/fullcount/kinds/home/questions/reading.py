@@ -36,6 +36,8 @@ def frames(words: Words, today: date) -> list[Frame]:
         why = "the day that is meant cannot be told"
         is_own = words.topic == "calendar"
         raise DeclinedError("not_a_command", why) if is_own else ForeignError(why)
+    if _asks_of_the_sky(words):
+        raise ForeignError("the home does not measure the sky")
     base = Question(
         words.topic,
         next((manner for cue, manner in _MANNERS.items() if cue in found), "whether"),
@@ -94,6 +96,14 @@ def is_only_days(words: Words) -> bool:
     rest = [span for span in words.said.spans if not cues.of_sort(span.cues, periods.CUES)]
     is_idle = all(s.is_empty or s.number or s.cues & {"ask", "is", "on"} for s in rest)
     return is_idle and not cues.of_sort(words.said.cues, _OF_WEATHER - periods.CUES | {"future"})
+
+
+def _asks_of_the_sky(words: Words) -> bool:
+    """Whether the sun or the like is itself what a state or a measure is asked of."""
+    skies = [span for span in words.said.spans if values([span], "sky") and span not in words.named]
+    is_subject = any("article" in words.beside(span)[0].cues for span in skies)
+    is_measured = words.topic == "weather" and bool(values(words.said.spans, "measure"))
+    return (bool(skies) and words.topic == "state") or (is_subject and is_measured)
 
 
 def _names_the_sky(words: Words) -> bool:

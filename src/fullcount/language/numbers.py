@@ -112,6 +112,8 @@ class Numbers(Table, frozen=True, kw_only=True):
         """A fraction that follows a unit goes into the number's value and the unit's extent."""
         found, result, at = self._words(text), list[Token](), 0
         said = [word.text for word in found]
+        if not any(map(self._may_count, said)):
+            return [Token(word.text, word.start, word.end) for word in found]
         while at < len(found):
             value, after = self._number(said, at)
             start = found[at].start
@@ -134,6 +136,13 @@ class Numbers(Table, frozen=True, kw_only=True):
     def added(self, said: Sequence[str], at: int) -> tuple[float, int]:
         """The fraction that the words from `at` add to a number, and where they end."""
         return phrase_at(self.added_fractions, said, at)
+
+    def _may_count(self, word: str) -> bool:
+        """Every number has such a word. Most texts have none, and are spared the search."""
+        is_spelt = word in self.spelt or (word,) in _spellings(self.locale)
+        return bool(
+            is_spelt or word[:1].isdigit() or self.unit(word) or self._compound([word], 0)[1]
+        )
 
     def _after_unit(self, said: Sequence[str], at: int) -> tuple[float, int]:
         """The fraction that follows a unit at word `at`, and where it ends; or else 0 and `at`."""

@@ -4,7 +4,7 @@ The features' numbers are those of its `supported_features`. Whatever a home doe
 thing rules nothing out.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -196,8 +196,13 @@ def check(step: Step, thing: Thing, state: State, mode: str | None) -> Unable | 
         return Unable(thing, "unable")
     if needs.states and state.value not in (*needs.states, "unknown", None):
         return Unable(thing, "is")
-    own = _OWN_CHECKS.get(thing.kind or "")
-    return (own(step, thing, state, mode) if own else None) or _check_values(step, thing, state)
+    if thing.kind == "lock" and state.attributes.get("code_format"):
+        # No intent passes on a code.
+        return Unable(thing, "unable")
+    if thing.kind == "light" and _lacks_colour_mode(step, state):
+        return Unable(thing, "unable")
+    unable = _check_climate(step, thing, state, mode) if thing.kind == "climate" else None
+    return unable or _check_values(step, thing, state)
 
 
 def _has_features(step: Step, state: State, needs: Needs) -> bool:
@@ -220,18 +225,15 @@ def _check_values(step: Step, thing: Thing, state: State) -> Unable | None:
     return None
 
 
-def _check_light(step: Step, thing: Thing, state: State, _: str | None) -> Unable | None:
+def _lacks_colour_mode(step: Step, state: State) -> bool:
     modes = set(state.listed("supported_color_modes") or ())
+    whites = {"color_temp"} if step.slots.get("color") == "white" else set()
     lacks = {
         "brightness": modes == {"onoff"} and step.slots.get("brightness") not in (0, 100),
-        "color": modes <= _COLOURLESS - ({"color_temp"} if _is_white(step) else set()),
+        "color": modes <= _COLOURLESS - whites,
         "temperature": modes <= _COLOURLESS - {"color_temp"},
     }
-    return Unable(thing, "unable") if modes and any(map(lacks.get, step.slots)) else None
-
-
-def _is_white(step: Step) -> bool:
-    return step.slots.get("color") == "white"
+    return bool(modes) and any(map(lacks.get, step.slots))
 
 
 def _check_climate(step: Step, thing: Thing, state: State, mode: str | None) -> Unable | None:
@@ -255,17 +257,5 @@ def _check_coming_on(thing: Thing, state: State, mode: str | None) -> Unable | N
     return None
 
 
-def _check_lock(_step: Step, thing: Thing, state: State, _mode: str | None) -> Unable | None:
-    """No intent passes on the code that some locks need."""
-    return Unable(thing, "unable") if state.attributes.get("code_format") else None
-
-
 def _is_within(value: Any, low: float, high: float) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and low <= value <= high
-
-
-_OWN_CHECKS: dict[str, Callable[[Step, Thing, State, str | None], Unable | None]] = {
-    "light": _check_light,
-    "climate": _check_climate,
-    "lock": _check_lock,
-}

@@ -69,9 +69,8 @@ def _reached(call: Mapping[str, Any], snapshot: Snapshot) -> list[str]:
         return groups.targets(snapshot, known[id_]) if id_ in known else [id_]
 
     named = call["targets"] if call["intent"] != "HassGetWeather" else ()
-    return [
-        one for one in dict.fromkeys(m for id_ in named for m in inside(id_)) if not inside(one)[1:]
-    ]
+    members = dict.fromkeys(member for id_ in named for member in inside(id_))
+    return [one for one in members if not inside(one)[1:]]
 
 
 def _of_call(call: Mapping[str, Any], target: str, state: State) -> Iterator[Effect]:
@@ -80,12 +79,14 @@ def _of_call(call: Mapping[str, Any], target: str, state: State) -> Iterator[Eff
     apart = apart - {"area"} if intent == "HassVacuumCleanArea" else apart
     slots = {key: value for key, value in call["slots"].items() if key not in apart}
     slots = _in_seconds(slots) if "Timer" in intent else slots
-    if intent == GET_STATE or intent == "HassRespond":
-        slots = {}
+    slots = {} if intent in (GET_STATE, "HassRespond") else slots
     if intent == "HassToggle" and state.value in ("on", "off"):
         intent = OFF if state.value == "on" else ON
-    if intent == "HassSetVolumeRelative":
-        intent, slots = _as_volume(slots, state) or (intent, slots)
+    step, volume = slots.get("volume_step"), SCALES["media_player"].present(state)
+    if isinstance(step, int | float) and volume is not None:
+        intent, slots = "HassSetVolume", {"volume_level": min(max(volume + step, 0), 100)}
+    elif isinstance(step, str):
+        intent, slots = "HassSetVolume", {"volume_level": step}
     if slots in ({"position": 0}, {"brightness": 0}, {"percentage": 0}, {"position": 100}):
         intent, slots = ON if 100 in slots.values() else OFF, {}
     yield from (Effect(target, intent, slot, value) for slot, value in slots.items())
@@ -99,16 +100,6 @@ def _in_seconds(given: Mapping[str, Any]) -> dict[str, Any]:
         if total := sum(size * slots.pop(prefix + unit, 0) for unit, size in _SECONDS.items()):
             slots[f"{prefix}seconds"] = total
     return slots
-
-
-def _as_volume(slots: Mapping[str, Any], state: State) -> tuple[str, dict[str, Any]] | None:
-    """A step of the volume as the setting that it comes to, where that can be told."""
-    step, present = slots.get("volume_step"), SCALES["media_player"].present(state)
-    if isinstance(step, str):
-        return "HassSetVolume", {"volume_level": step}
-    if present is not None and isinstance(step, int | float):
-        return "HassSetVolume", {"volume_level": min(max(present + step, 0), 100)}
-    return None
 
 
 def _agree(wanted: Effect, made: Effect, snapshot: Snapshot) -> bool:

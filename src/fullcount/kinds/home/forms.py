@@ -70,14 +70,12 @@ def of_words(said: Tagged, frame: Frame, has_verb: bool) -> Form:
 
 
 def _of_setting(said: Tagged) -> Form:
-    places = [span for span in said.spans if span.terms or "here" in span.cues]
-    is_named = any(span.is_head for span in places)
-    is_named |= bool(said.cues & cues.ATTRIBUTES.keys())
-    has_unit = any(p.is_unknown or p.cues & {*cues.UNITS, "to"} for p in said.spans)
-    has_word = any(span.is_value and span.number is None for span in said.spans)
-    has_value = has_unit or any(span.is_value for span in said.spans)
-    is_setting = has_value if is_named else bool(places) and (has_unit or has_word)
-    return Form.SETTING if is_setting else Form.NUMBER
+    """A number with no unit is a value only beside a thing or what is to be set."""
+    is_named = said.cues & cues.ATTRIBUTES.keys() or any(span.is_head for span in said.spans)
+    is_placed = "here" in said.cues or any(span.terms for span in said.spans)
+    values = [span for span in said.spans if span.is_value and (is_named or span.number is None)]
+    has_unit = said.cues & {*cues.UNITS, "to"} or any(span.is_unknown for span in said.spans)
+    return Form.SETTING if (is_named or is_placed) and (values or has_unit) else Form.NUMBER
 
 
 def is_plain(said: Tagged, wording: HomeWording) -> bool:

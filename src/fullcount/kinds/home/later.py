@@ -4,7 +4,8 @@ When a timer is due, Home Assistant hands its words to its own built-in agent, n
 a step is left only with words that the built-in agent's templates read as exactly that step.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 from fullcount.core.home import Area, Floor, Thing
@@ -39,18 +40,14 @@ def _refusal(why: str) -> DeclinedError:
 
 
 def _words_for(step: Step, selector: Selector, code: str) -> str:
-    for target in _ways_to_name(step.thing, selector):
-        for words in templates.sentences(code, step.intent, {**target, **step.slots}):
+    assert step.thing
+    area = selector.names.home.area.get(step.thing.area or "")
+    places = [{}, {"area": area.name}] if area else [{}]
+    for name, place in product((step.thing.name, *step.thing.aliases), places):
+        for words in templates.sentences(code, step.intent, {"name": name, **place, **step.slots}):
             if _is_read_as(words, [step], selector, code):
                 return words
     raise _refusal("Home Assistant would not read that rightly when it is due")
-
-
-def _ways_to_name(thing: Thing | None, selector: Selector) -> Iterator[dict[str, str]]:
-    for name in (thing.name, *thing.aliases) if thing else ():
-        yield {"name": name}
-        if thing and thing.area:
-            yield {"name": name, "area": selector.names.home.area[thing.area].name}
 
 
 def _is_read_as(words: str, steps: Sequence[Step], selector: Selector, code: str) -> bool:
@@ -75,12 +72,9 @@ def _reached(slots: Mapping[str, Any], selector: Selector) -> list[Thing]:
         return []
     found = set(named) or names.of_domains(templates.listed(domains))
     found &= names.in_places(areas, floors) if is_placed else found
-    things = _of_classes([home.thing[one] for one in found], slots.get("device_class"))
+    classes = templates.listed(slots.get("device_class") or ())
+    things = [one for one in names.sorted(found) if not classes or one.device_class in classes]
     return things if not named or len(things) == 1 else []
-
-
-def _of_classes(things: list[Thing], classes: str | Sequence[str] | None) -> list[Thing]:
-    return [one for one in things if not classes or one.device_class in templates.listed(classes)]
 
 
 def _has_rival(table: Mapping[str, Area | Floor], ids: Sequence[str]) -> bool:

@@ -96,23 +96,19 @@ def check_agree(plans: Sequence[Plan], snapshot: Snapshot) -> None:
 def _asking(question: Question, things: Sequence[Thing]) -> list[Step]:
     """Home Assistant's nearest intents. The reply does not depend on what it answers to them."""
 
-    def step(thing: Thing) -> Step:
-        if thing.kind == "weather" or (thing.kind == "climate" and not question.states):
-            return Step(GET_WEATHER if thing.kind == "weather" else GET_TEMPERATURE, {}, thing)
-        state = _spelt(question, thing)
-        return Step(GET_STATE, {"state": state} if state else {}, thing)
-
     if things:
-        return list(map(step, things))
+        return [_asked_of(question, thing) for thing in things]
     is_clock, is_date = (f"about:{one}" in question.cues for one in ("clock", "date"))
     return [Step(GET_TIME)] * is_clock + [Step(GET_DATE)] * (is_date or not is_clock)
 
 
-def _spelt(question: Question, thing: Thing) -> str | None:
-    """The state that is asked about, if the thing has such a one in Home Assistant."""
+def _asked_of(question: Question, thing: Thing) -> Step:
+    """With the state that is asked about, if the thing has such a one in Home Assistant."""
+    if thing.kind == "weather" or (thing.kind == "climate" and not question.states):
+        return Step(GET_WEATHER if thing.kind == "weather" else GET_TEMPERATURE, {}, thing)
     own = _RAW_STATES.get(thing.kind or "", {"on": "on", "off": "off"})
-    found = (own[one] for one in sorted(question.asked) if one in own)
-    return next(found, None) if len(question.states) == 1 else None
+    asked = question.asked & own.keys() if len(question.states) == 1 else ()
+    return Step(GET_STATE, {"state": own[min(asked)]} if asked else {}, thing)
 
 
 def _without_thing(frame: Frame, snapshot: Snapshot, speaker: str | None) -> Step:

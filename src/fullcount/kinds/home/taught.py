@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fullcount.commands import lexicon, resolver
-from fullcount.commands.resolver import speaker_areas
 from fullcount.commands.tagging import Span, Tagged, target_of
 from fullcount.commands.target import Description, Target
 from fullcount.core.case import Case
 from fullcount.core.text import identity
 from fullcount.kinds.home.frame import Action, DeclinedError, Form, Frame
-from fullcount.kinds.home.intents import TARGETLESS, sort_of
+from fullcount.kinds.home.intents import sort_of
 from fullcount.kinds.home.names import HouseNames
 
 _Words = tuple[str, ...]
@@ -68,7 +67,11 @@ class Taught:
         named = resolver.match(names, target, names.every).ids if target.terms else set()
         # The room matters only where the words alone do not tell which things are meant.
         is_local = area is not None and bool(targets) and named != targets
-        room = next(iter(speaker_areas(names.home, str(area))), str(area)) if is_local else None
+        room = (
+            next(iter(resolver.speaker_areas(names.home, str(area))), str(area))
+            if is_local
+            else None
+        )
         after = identity(earlier[-1]) if earlier else None
         self._sentences[_Key(_words(said, with_target=True), room, after)] = example
         is_wording = any(span.is_unknown for span in said.spans) and not earlier
@@ -81,15 +84,11 @@ class Taught:
         if not example.expected["calls"]:
             reason = example.expected["declined"] or "not_a_command"
             raise DeclinedError(reason, "an example says to do nothing")
-        return [self._frame(call) for call in example.expected["calls"]]
-
-    def _frame(self, call: dict[str, Any]) -> Frame:
-        action, targets = _action(call), call["targets"]
-        if any(one not in self._names.home.thing for one in targets):
+        calls = example.expected["calls"]
+        if not all(self._names.every.issuperset(call["targets"]) for call in calls):
             raise DeclinedError("unknown", "an example names a thing that the home no longer has")
-        if call["intent"] in TARGETLESS or not targets:
-            return Frame(action)
-        return Frame(action, Target(known=Description(targets, is_all=True)))
+        targets = (Target(known=Description(call["targets"], is_all=True)) for call in calls)
+        return list(map(Frame, map(_action, calls), targets))
 
 
 def _target(said: Tagged) -> Target:

@@ -24,6 +24,7 @@ from hassil.expression import (
 from hassil.util import remove_skip_words
 
 from fullcount.commands.target import Description, Target
+from fullcount.core.home import Thing
 from fullcount.core.text import fold, words
 from fullcount.kinds.home import timers
 from fullcount.kinds.home.frame import Action, Frame
@@ -74,7 +75,7 @@ def load(code: str) -> Templates:
     written = home_assistant_intents.get_intents(code) or {}
     intents, responses = Intents.from_dict(written), written.get("responses", {})
     # hassil parses and compiles on first use, which no call should have to wait for.
-    recognize_best("x", intents, slot_lists=_lists({}), intent_context={"area": HERE})
+    recognize_best("x", intents, slot_lists=_lists((), {}), intent_context={"area": HERE})
     return Templates(intents, responses.get("intents", {}), responses.get("errors", {}))
 
 
@@ -148,7 +149,7 @@ def _recognized(
     return recognize_best(
         text,
         load(code).intents,
-        slot_lists=_lists(_mentioned(spellings, names)),
+        slot_lists=_lists(spellings, names.home.thing),
         intent_context={"area": HERE},
         language=code,
         best_slot_name="name",
@@ -167,27 +168,21 @@ def _has_verb(found: RecognizeResult, text: str, code: str) -> bool:
     return len(own.encode()) > _LONGEST_ARTICLE
 
 
-def _lists(mentioned: dict[str, list[tuple[str, Any, dict[str, Any]]]]) -> dict[str, SlotList]:
-    return {
-        table: TextSlotList.from_tuples(mentioned.get(table, []), allow_template=False, name=table)
-        for table in ("name", "area", "floor")
-    }
-
-
-def _mentioned(
-    spellings: Iterable[tuple[str, str, str]], names: HouseNames
-) -> dict[str, list[tuple[str, Any, dict[str, Any]]]]:
+def _lists(
+    spellings: Iterable[tuple[str, str, str]], things: Mapping[str, Thing]
+) -> dict[str, SlotList]:
     """Only the names that the text has, so that a large home is matched as quickly as a small."""
     owners: dict[tuple[str, str, str | None, str | None], dict[str, None]] = defaultdict(dict)
     for table, id_, spelling in spellings:
-        thing = names.home.thing[id_] if table == "name" else None
-        kind, device_class = (thing.kind, thing.device_class) if thing else (None, None)
-        owners[table, spelling.lower(), kind, device_class][id_] = None
-    mentioned = defaultdict(list)
+        sort = (things[id_].kind, things[id_].device_class) if table == "name" else (None, None)
+        owners[table, spelling.lower(), *sort][id_] = None
+    rows: dict[str, list[Any]] = {"name": [], "area": [], "floor": []}
     for (table, spelling, kind, device_class), ids in owners.items():
         context = {"domain": kind, "device_class": device_class}
-        mentioned[table].append((spelling, tuple(ids), {k: v for k, v in context.items() if v}))
-    return mentioned
+        rows[table].append((spelling, tuple(ids), {k: v for k, v in context.items() if v}))
+    return {
+        t: TextSlotList.from_tuples(some, allow_template=False, name=t) for t, some in rows.items()
+    }
 
 
 def _written(text: str, names: HouseNames) -> Iterator[tuple[str, str, str]]:

@@ -43,9 +43,7 @@ class Difference(Struct, frozen=True):
         return bool(self.lost or self.unasked)
 
     def actions(self, harmless: Container[str | None]) -> list[Command]:
-        return [
-            one for one in self.unasked if one.intent is not None and one.intent not in harmless
-        ]
+        return [one for one in self.unasked if one.intent and one.intent not in harmless]
 
     def __str__(self) -> str:
         said = [f"did not do {command}" for command in self.lost]

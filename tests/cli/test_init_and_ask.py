@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support.features import EXAMPLES, intent_folder
@@ -15,6 +16,18 @@ def test_a_new_feature_passes_as_it_is_and_is_never_overwritten(cli, evaluate, k
     done = evaluate("new", "--no-latency-gate")
     assert (done.code, done.first["leaked"]) == (0, 0)
     assert cli("init", kind, "new").code == 2
+
+
+def test_a_house_that_was_read_is_saved_for_its_owner_alone(cli, monkeypatch):
+    items = {"items": [{"summary": "a ring", "status": "needs_action"}]}
+    snapshot = {"entities": [{"id": "todo.gifts", "name": "Gifts", "attributes": items}]}
+    house = SimpleNamespace(snapshot=lambda: snapshot, unseen=[])
+    monkeypatch.setattr("fullcount.models.home_assistant.read", lambda source: house)
+    assert cli("init", "home", "mine", "--from", "the house").code == 0
+    assert "a ring" in Path("mine/home.json").read_text()
+    assert Path("mine/home.json").stat().st_mode & 0o777 == 0o600
+    Path("usual").touch()
+    assert Path("mine/feature.toml").stat().st_mode == Path("usual").stat().st_mode
 
 
 def test_one_labelled_file_is_split_without_leaks_or_losses(cli, evaluate):

@@ -3,7 +3,7 @@
 import json
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -43,7 +43,7 @@ def init(
 
     chosen, notes, roles = named(kind.strip().lower()), list[str](), parse_columns(columns or "")
     files = chosen.starter_from(source, roles, notes) if source else chosen.starter()
-    _write_starter(folder, files)
+    _write_starter(folder, files, chosen.private_files if source else ())
     note(notes)
     print(visible(f"Wrote {', '.join(sorted(files))} in {folder}. Next, run:"))
     for step in chosen.next_steps:
@@ -142,14 +142,15 @@ def doctor(feature: shared.FeatureName, models: shared.Models = None) -> None:
     raise typer.Exit(any(finding.state == "mend" for finding in findings))
 
 
-def _write_starter(folder: Path, files: Mapping[str, str]) -> None:
-    """No file is ever replaced."""
+def _write_starter(folder: Path, files: Mapping[str, str], private: Container[str]) -> None:
+    """No file is ever replaced, and a private one is never open to others, even while empty."""
     stems = {Path(name).stem for name in files}
     if folder.is_dir() and (taken := sorted(p.name for p in folder.iterdir() if p.stem in stems)):
         raise InputError(f"{folder}: already holds {', '.join(taken)}; name another folder")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
+            (folder / name).touch(0o600 if name in private else 0o666, exist_ok=False)
             (folder / name).write_text(text, encoding="utf-8")
     except OSError as error:
         raise InputError(f"{folder}: cannot be written: {error.strerror}") from error

@@ -25,6 +25,8 @@ class Kind(ABC):
     gate: ClassVar[type[Bars]] = GateTable
     # The commands that `fullcount init` suggests, with {} for the new folder.
     next_steps: ClassVar[tuple[str, ...]] = ("fullcount eval {}",)
+    # The files that `fullcount init --from` makes readable by their owner alone.
+    private_files: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def declare(self, document: Document) -> Declaration:

@@ -136,6 +136,7 @@ def test_a_users_own_intent_is_learned_beside_the_built_in_ones(folder):
 def test_a_real_house_is_imported_and_obeys_the_calls(house, cli):
     assert cli("init", "home", "mine", "--from", house.url).code == 0
     assert not any(house.token in file.read_text() for file in Path("mine").iterdir())
+    assert Path("mine/home.json").stat().st_mode & 0o777 == 0o600
     assert "light.hidden" not in json.dumps(json.loads(Path("mine/home.json").read_text()))
     assert cli("eval", "mine").code == 0
     home = fullcount.load("mine")

@@ -19,6 +19,8 @@ _NEEDED = ("hassil", "home_assistant_intents", "pypinyin", "rapidfuzz", "websock
 
 class HomeKind(Kind):
     next_steps = ('fullcount ask {} "which lights are on"', "fullcount eval {}")
+    # It holds the house's calendars, lists and who is at home.
+    private_files = ("home.json",)
 
     def declare(self, document: Document) -> Declaration:
         _check_installed()

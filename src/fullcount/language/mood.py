@@ -11,6 +11,8 @@ from fullcount.language.data import NEVER, Pattern, Table
 
 Mood = Literal["plain", "negated", "unwanted", "question", "report"]
 MARKED: tuple[Mood, ...] = ("negated", "unwanted", "question", "report")
+# Those that say that a thing is not to be done.
+REFUSING: tuple[Mood, ...] = ("negated", "unwanted")
 
 
 class Moods(Table, frozen=True, kw_only=True):

@@ -41,10 +41,48 @@ def test_intents_params_and_types_are_inferred(text, intent, params):
     assert (outcome.intent, outcome.params) == (intent, params)
 
 
-def test_without_a_catch_all_the_best_intent_is_always_given():
-    folder = intent_folder(examples=EXAMPLES)
-    (folder / "feature.toml").write_text('kind = "intent"\nmodel = "none"\nencoder = "small"\n')
-    outcome = fullcount.load(folder)("who invented the telescope")
+def without_a_catch_all(examples, settings="", cases=()):
+    folder = intent_folder(cases, examples=examples)
+    head = 'kind = "intent"\nmodel = "none"\nencoder = "small"\n'
+    (folder / "feature.toml").write_text(head + settings)
+    return folder
+
+
+def doors(**params):
+    return [
+        labelled(text.format(verb), verb, **params)
+        for verb in ("lock", "unlock")
+        for text in ("{} the door", "please {} the door", "{} the door now")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "params"),
+    [("[intents.unlock]\naction = true\n", {}), ("", {"thing": "door"})],
+    ids=["marked", "with params"],
+)
+def test_without_a_catch_all_a_refused_action_is_not_the_answer(settings, params):
+    feature = fullcount.load(without_a_catch_all(doors(**params), settings))
+    assert feature("unlock the door").intent == "unlock"
+    outcome = feature("don't unlock the door")
+    declined = outcome.output["declined"]
+    assert (outcome.intent, outcome.params) == ("unknown", {})
+    assert (declined["intent"], declined["reason"]) == ("unlock", "negated")
+
+
+def test_without_a_catch_all_a_refusal_is_no_wrong_action(evaluate):
+    cases = [labelled("don't unlock the door", "lock", thing="door")]
+    done = evaluate(str(without_a_catch_all(doors(thing="door"), cases=cases)))
+    assert (done.first["accuracy"], done.first["wrong_action_rate"]) == (0, 0)
+
+
+def test_without_a_catch_all_bare_labels_describe_a_negated_text_too():
+    feature = fullcount.load(without_a_catch_all(doors()))
+    assert feature("don't unlock the door").output == {"intent": "unlock", "params": {}}
+
+
+def test_without_a_catch_all_a_text_like_no_example_gets_the_best_intent():
+    outcome = fullcount.load(without_a_catch_all(EXAMPLES))("who invented the telescope")
     assert outcome.intent in ("on", "timer", "heat", "play")
     assert not outcome.sure
 

@@ -9,6 +9,8 @@ from fullcount.commands.target import Target
 from fullcount.kinds.intent.scopes import Scoped
 
 Output = dict[str, Any]
+# The intent of a refusal, in a feature that names no catch-all.
+UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,12 @@ class Command:
         return is_same and not is_second and self.params != earlier.params
 
     def output(self, otherwise: str | None) -> Output:
-        """With no catch-all to refuse with, a refused intent stays, and `declined` warns of it."""
-        output: Output = {"intent": self.intent, "params": dict(self.params)}
+        """A refused intent is named only under `declined`, where no program takes it for one."""
         if self.refusal:
             reason, words = self.refusal.reason, self.refusal.words
-            answer = {"intent": otherwise, "params": {}} if otherwise else output
-            return answer | {"declined": {"reason": reason, "words": words, "intent": self.intent}}
+            declined = {"reason": reason, "words": words, "intent": self.intent}
+            return {"intent": otherwise or UNKNOWN, "params": {}, "declined": declined}
+        output: Output = {"intent": self.intent, "params": dict(self.params)}
         if self.target:
             things = [thing.id for thing in self.target.things]
             output["target"] = {"scope": self.target.scope, "things": things}

@@ -15,7 +15,7 @@ from fullcount.kinds.intent import params
 from fullcount.kinds.intent.catalog import HOME_TYPES, PARSED_TYPES, Catalog, Intent, Param
 from fullcount.kinds.intent.mentions import Gazetteer, Mention
 from fullcount.kinds.intent.utterance import Reader, Utterance
-from fullcount.language.mood import MARKED, Mood
+from fullcount.language.mood import MARKED, REFUSING, Mood
 from fullcount.language.pack import Pack
 
 # The share of examples that have to agree before a type, an implied value or a name is believed.
@@ -27,7 +27,6 @@ _QUESTIONS = 0.3
 _RARE = 0.04
 # The most examples that barring a mood may cost, judged by leaving each out in turn.
 _BARRING_COST = 0.001
-_REFUSING: tuple[Mood, ...] = ("negated", "unwanted")
 _MOST_SEEN_VALUES, _MOST_SEEN_WORDS = 1000, 4
 # Enough to tell a param's type.
 _SAMPLE = 60
@@ -231,8 +230,8 @@ def _with_moods(
         # However its requests are put, a negation turns one down unless its examples have one too.
         # In a home, every word of an action is accounted for anyway.
         may_act = name != otherwise and intent.action is not False and not declared.is_home
-        if may_act and not any(moods[name][mood] for mood in _REFUSING):
-            barred = tuple(dict.fromkeys((*barred, *_REFUSING)))
+        if may_act and not any(moods[name][mood] for mood in REFUSING):
+            barred = tuple(dict.fromkeys((*barred, *REFUSING)))
         result[name] = replace(intent, action=name in actions, rare_moods=rare, barred_moods=barred)
     return result
 

@@ -19,6 +19,7 @@ from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Logic, Mode, Policy, Steps
 from fullcount.kinds.intent import asides, fit, inference, json_form, short_form, wording
 from fullcount.kinds.intent.catalog import Catalog
+from fullcount.kinds.intent.commands import UNKNOWN
 from fullcount.kinds.intent.fit import FastStage
 from fullcount.kinds.intent.guess import Guesser
 from fullcount.kinds.intent.spec import IntentSpec
@@ -101,7 +102,8 @@ class IntentLogic(Logic):
             shape=replace(base.shape, labels=tuple(catalog.intents), params=tuple(names)),
             parts={**base.parts, "prompt": fingerprint(prompts)},
             otherwise=catalog.otherwise,
-            harmless=frozenset(name for name, i in catalog.intents.items() if not i.action),
+            harmless=frozenset(name for name, i in catalog.intents.items() if not i.action)
+            | ({catalog.otherwise or UNKNOWN} - catalog.intents.keys()),
             sensitive=frozenset(name for name, i in catalog.intents.items() if i.sensitive),
             has_things=catalog.is_home,
             has_fast_stage=True,

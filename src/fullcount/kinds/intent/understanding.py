@@ -19,6 +19,7 @@ from fullcount.kinds.intent.targets import Targeting
 from fullcount.kinds.intent.utterance import Reader, Utterance
 from fullcount.kinds.intent.wording import Usages
 from fullcount.language.asides import REQUEST
+from fullcount.language.mood import REFUSING
 
 
 @dataclass(frozen=True)
@@ -182,7 +183,10 @@ class Understanding:
         catalog = self.reader.catalog
         if catalog.intents[intent].sensitive:
             return Refusal("language", said.text)
-        if catalog.otherwise and catalog.bars(intent, said.mood):
+        # With no catch-all, bare labels only describe a text, but a command is never to be done
+        # against the speaker's word.
+        may_refuse = catalog.otherwise or (said.mood in REFUSING and catalog.joins_commands)
+        if may_refuse and catalog.bars(intent, said.mood):
             return Refusal.of_mood(said.mood, said.text)
         # A question about a place that the home lacks is not one about the whole home.
         names_a_place = self.has_pack and catalog.is_home and catalog.slots(intent)

@@ -5,6 +5,8 @@ Every cue is a feature for a home's network, and is how one language learns from
 
 import functools
 
+from fullcount.core.errors import suggest
+
 _KEPT = 2_000
 # What is to be done.
 VERBS = frozenset({
@@ -143,9 +145,17 @@ _OTHERS = {
 _PLAIN = {*VERBS, *DIRECTIONS, *ATTRIBUTES, *UNITS, *TOPICS, *BARS, *EMPTY, *_OTHERS}
 
 
-def is_cue(cue: str) -> bool:
-    name, colon, _ = cue.partition(":")
-    return name in (_WITH_VALUE if colon else _PLAIN)
+def problem(cue: str) -> str | None:
+    """What to say of a cue that does not exist; None for one that does."""
+    name, colon, value = cue.partition(":")
+    if name not in (known := _WITH_VALUE if colon else _PLAIN):
+        return f'no cue is "{cue}" (commands/cues.py lists them){suggest(name, sorted(known))}'
+    if name == "kind" and value not in KINDS:
+        return (
+            f'no kind is "{value}". Use one of {", ".join(sorted(KINDS))}; '
+            'or see "Adding a kind of device" in docs/architecture.md'
+        )
+    return None
 
 
 @functools.lru_cache(_KEPT)

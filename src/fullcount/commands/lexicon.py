@@ -176,8 +176,9 @@ class Lexicon:
         for written, some in self.wording.cues.items():
             named = frozenset(written.split())
             kind = cues.value_of(named, "kind")
-            if not all(map(cues.is_cue, named)) or (kind and kind not in cues.KINDS):
-                raise InputError(f'{self.pack and self.pack.folder}: "{written}" is not a cue')
+            if self.pack and (problem := next(filter(None, map(cues.problem, named)), None)):
+                file = "home.toml" if written in self.pack.home.cues else "questions.toml"
+                raise InputError(f'{self.pack.folder / file}: [cues] "{written}": {problem}')
             for phrase in phrases(some):
                 entry = self._add(phrase)
                 entry.cues = named - {f"kind:{kind}"}

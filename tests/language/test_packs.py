@@ -7,8 +7,10 @@ from support.features import ROOT, intent_folder, labelled
 
 import fullcount
 from fullcount import language
+from fullcount.commands import cues, lexicon
 from fullcount.commands.refusal import REASONS
 from fullcount.core.errors import InputError
+from fullcount.kinds.home.intents import SORTS
 from fullcount.kinds.watch import claims, wording
 from fullcount.language import pack
 from fullcount.language.asides import HARMLESS, REQUEST
@@ -28,10 +30,13 @@ exception = "Dit gaan oor {}."
 
 @pytest.fixture
 def afrikaans(tmp_path, monkeypatch):
-    """The pack that docs/languages.md shows."""
+    """The first pack that docs/languages.md shows. Its Swedish one lies beside it."""
     folder = tmp_path / "packs" / "af"
     folder.mkdir(parents=True)
     page = (ROOT / "docs" / "languages.md").read_text(encoding="utf-8")
+    (folder.parent / "sv").mkdir()
+    for name, written in re.findall(r"`(sv/\w+\.toml)`:\n\n```text\n(.*?)```", page, re.DOTALL):
+        (folder.parent / name).write_text(written, encoding="utf-8")
     for name, written in re.findall(r"`(\w+\.toml)`:\n\n```text\n(.*?)```", page, re.DOTALL):
         (folder / name).write_text(written)
     (folder / "rules.toml").write_text(RULES)
@@ -58,6 +63,34 @@ def test_a_new_pack_brings_numbers_and_the_rule_for_actions():
 def test_a_new_pack_reads_a_watchers_rule():
     (trigger,) = wording.read("waarsku my as ek vloek").triggers
     assert claims.plain(trigger) == "Die spreker vloek."
+
+
+@pytest.mark.usefixtures("afrikaans")
+def test_a_new_pack_serves_a_home_with_no_refitting(cli):
+    assert cli("init", "home", "hem").code == 0
+    home, lamp = fullcount.load("hem"), {"id": "light.tak", "name": "Taklampa", "area": "k"}
+    home.set_home({"areas": [{"id": "k", "name": "Kök"}], "entities": [lamp]})
+
+    def calls(text):
+        return [(one["intent"], *one["targets"]) for one in home(text, lang="sv").output["calls"]]
+
+    assert calls("släck ljuset i köket") == [("HassTurnOff", "light.tak")]
+    assert calls("kan du tända taklampan") == [("HassTurnOn", "light.tak")]
+    assert calls("tänd inte taklampan") == calls("tänd taklampan klockan sju") == []
+
+
+@pytest.mark.parametrize(
+    ("key", "advice"),
+    [("of verb", 'did you mean "off"'), ("kind:webcam", "Adding a kind of device")],
+)
+def test_a_wrong_cue_is_refused_with_its_file_and_what_to_do(afrikaans, key, advice):
+    (afrikaans / "home.toml").write_text(f'source = "A test."\n[cues]\n"{key}" = "af"\n')
+    with pytest.raises(InputError, match=rf"home\.toml.*{key}.*{advice}"):
+        lexicon.of("af")
+
+
+def test_every_kind_that_a_pack_may_name_means_something_to_a_home():
+    assert SORTS.keys() == cues.KINDS
 
 
 def test_a_wrong_key_is_refused_with_the_files_name(afrikaans):

@@ -1,4 +1,4 @@
-"""Start a real Ollama or llama-server on loopback. The benchmarks use this too."""
+"""Start a real Ollama or llama-server on loopback."""
 
 import http.client
 import os
@@ -12,6 +12,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 _START_S = 120
+# For a client that sets neither. A tiny model that samples freely may write for minutes.
+_STEADY = "PARAMETER temperature 0\nPARAMETER num_predict 40\n"
 _FOLDERS = {"ollama": "ollama", "llama-server": "llama"}
 
 
@@ -44,7 +46,7 @@ def ollama(gguf_by_name: Mapping[str, Path], threads: int | None = None) -> Iter
             modelfile = Path(home, "Modelfile")
             for name, gguf in gguf_by_name.items():
                 limit = f"PARAMETER num_thread {threads}\n" if threads else ""
-                modelfile.write_text(f"FROM {Path(gguf).resolve()}\n{limit}")
+                modelfile.write_text(f"FROM {Path(gguf).resolve()}\n{_STEADY}{limit}")
                 command = [binary, "create", name, "-f", modelfile]
                 made = subprocess.run(command, env=environment, capture_output=True, text=True)
                 if made.returncode:

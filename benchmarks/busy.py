@@ -10,6 +10,8 @@ import sys
 import time
 from collections.abc import Callable
 
+from measuring import keep
+
 from fullcount.core.model import Call
 from fullcount.models.embedded import source
 from fullcount.models.embedded.kernels import open_engine
@@ -36,9 +38,9 @@ def main(model: str = MODEL) -> None:
             engine.read(list(range(100, 100 + tokens)), Call(math.inf))
 
     stages = {
-        "read 64 tokens": lambda: reading(1, 64),
-        "write 16 tokens": lambda: reading(16, 1),
-        "encode 20 texts": lambda: [encoder.encode("turn the hall lamp on") for _ in range(20)],
+        "read": lambda: reading(1, 64),
+        "write": lambda: reading(16, 1),
+        "encode": lambda: [encoder.encode("turn the hall lamp on") for _ in range(20)],
     }
     for name, work in stages.items():
         work()
@@ -51,7 +53,7 @@ def main(model: str = MODEL) -> None:
                 finally:
                     other.kill()
         quiet, busy = statistics.median(alone), statistics.median(shared)
-        print(f"{name}: {quiet:.2f} s alone, {busy:.2f} s shared, {busy / quiet:.1f} times")
+        keep(f"busy-{name}", {"alone_s": quiet, "shared_s": busy})
 
 
 if __name__ == "__main__":

@@ -9,12 +9,12 @@ from pathlib import Path
 from unittest.mock import patch
 
 from home_people import LANGUAGES, PEOPLE, SPEAKER, changes, commands, judged, rows
+from measuring import ROOT, keep
 
 import fullcount
 from fullcount.core.home import Snapshot
 from fullcount.kinds.home import expected, home_file
 
-ROOT = Path(__file__).resolve().parents[1]
 # For MASSIVE's questions that a house may answer, the domain or intents that an answer comes from.
 ASKED = {
     "weather_query": ("weather.", "climate.", "sensor."),
@@ -61,7 +61,7 @@ def report_written():
         results = list(written(path))
         for case, output, faults in (one for one in results if one[2]):
             print(f"  {case['text']} -> {output['reply']} ({'; '.join(faults)})")
-        print(f"{path.name}: {sum(not faults for *_, faults in results)} of {len(results)} right")
+        keep(path.stem, {"total": len(results), "right": sum(not faults for *_, faults in results)})
 
 
 def furnished(language):
@@ -122,7 +122,7 @@ def declined_commands():
                 feature = features.get(key) or features.setdefault(key, feature_for(language, home))
                 output = feature(case["text"], area=SPEAKER).output
                 if judged(case, changes(output)) == "declined":
-                    yield split, case["text"], output
+                    yield case["text"], output
     for name in ("benchmarks/homes", "benchmarks/homes-dev", "examples/house"):
         folder, features = ROOT / name, {}
         for case in (
@@ -139,7 +139,7 @@ def declined_commands():
                         text, area=case.get("area"), conversation=case["text"]
                     ).output
                 if output["declined"] not in (None, "confirm"):
-                    yield name, case["text"], output
+                    yield case["text"], output
 
 
 def report(split="dev"):
@@ -150,13 +150,7 @@ def report(split="dev"):
                 asked[became] += 1
             else:
                 general["passed" if output.get("pass_on") else became] += 1
-        print(
-            f"{language:6}{(asked['answered'] + asked['passed']) / asked.total():6.1%} of "
-            f"{asked.total()} {dict(sorted(asked.items()))}; general "
-            f"{general['passed'] / general.total():6.1%} of {general.total()} passed on, "
-            f"{general['changed']} changed a device"
-        )
-    declined = Counter((where, "pass_on" in output) for where, _, output in declined_commands())
-    for where in dict.fromkeys(where for where, _ in declined):
-        total = declined[where, True] + declined[where, False]
-        print(f"{where}: {declined[where, True]} of {total} declined commands passed on")
+        keep(f"asked-{language}", {"total": asked.total(), **asked})
+        keep(f"general-{language}", {"total": general.total(), **general})
+    passed = ["pass_on" in output for *_, output in declined_commands()]
+    keep("declined", {"total": len(passed), "passed": sum(passed)})

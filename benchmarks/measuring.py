@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,9 +21,9 @@ WATCHER = ROOT / "examples" / "meeting-watch"
 TRIAGE = ROOT / "examples" / "support-triage"
 # The weights that every engine is timed on.
 MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
-RESULTS = ROOT / ".fullcount" / "benchmarks"
-# The servers are started just as the tests start them.
-sys.path.insert(0, str(ROOT / "tests"))
+DATA = ROOT.parent / "shared" / "data"
+# The variable by which all.py names the file that collects the figures.
+KEEP_IN = "FULLCOUNT_FIGURES"
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,20 @@ def evaluate(*arguments: object, env: dict[str, str] | None = None) -> dict[str,
         return {**saved["results"][0], "peak_mb": usage.peak_mb, "calls": calls}
 
 
-def keep(name: str, figures: dict[str, Any]) -> None:
-    """Print one row, and save it for lead.py."""
-    shown = (f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in figures.items())
-    print(f"{name}: {' '.join(shown)}", flush=True)
-    RESULTS.mkdir(parents=True, exist_ok=True)
-    (RESULTS / f"{name}.json").write_text(json.dumps(figures))
+def keep(name: str, figures: Mapping[str, Any]) -> None:
+    """Print one row of figures, and hand it to all.py if that is running."""
+    short = {k: float(f"{v:.5g}") if isinstance(v, float) else v for k, v in figures.items()}
+    print(f"{name}: {' '.join(f'{key}={value}' for key, value in short.items())}", flush=True)
+    with Path(os.environ.get(KEEP_IN, os.devnull)).open("a") as file:
+        print(json.dumps([name, short]), file=file)
+
+
+def run_mode(usage: str | None, **modes: Callable[..., object]) -> None:
+    """Call the mode that the command line names, with the arguments that follow it."""
+    name, *arguments = sys.argv[1:] or [""]
+    if name not in modes:
+        sys.exit(usage)
+    modes[name](*arguments)
 
 
 def picked(result: dict[str, Any], *more: str) -> dict[str, Any]:

@@ -9,7 +9,6 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 from measuring import keep
 from playwright.sync_api import Page, sync_playwright
@@ -47,7 +46,7 @@ def delays_ms(tab: Page) -> dict[str, float]:
     return {"p50": round(statistics.median(delays)), "most": round(max(delays))}
 
 
-def measure(tab: Page) -> dict[str, Any]:
+def measure(tab: Page) -> None:
     new = delays_ms(tab)
     hear(tab, [FILLER if n % 15 else HIT for n in range(LONG_S // LINE_S)])
     began = time.perf_counter()
@@ -55,8 +54,8 @@ def measure(tab: Page) -> dict[str, Any]:
     tab.locator("#alerts li").first.wait_for()
     reload_s = round(time.perf_counter() - began, 2)
     long = delays_ms(tab)
-    ratio = round(long["p50"] / new["p50"], 2)
-    return {"new_ms": new, "three_hours_ms": long, "ratio": ratio, "reload_s": reload_s}
+    keep("panel-new", new)
+    keep("panel-long", long | {"reload_s": reload_s})
 
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
@@ -72,6 +71,6 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         page = browser.new_page(viewport={"width": 380, "height": 720})
         page.set_default_timeout(600_000)
         page.goto(address)
-        keep("panel", measure(page))
+        measure(page)
     finally:
         process.terminate()

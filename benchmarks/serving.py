@@ -179,7 +179,8 @@ async def correction(http: int) -> None:
         began = time.perf_counter()
         body = {"text": text, "expected": {"intent": "chat"}}
         _, trial = await post(await connect(http), body, "/page/corrections")
-        keep(f"serving-correction-{number}", {"seconds": time.perf_counter() - began, **trial})
+        assert trial["is_live"], trial
+        keep(f"serving-correction-{number}", {"seconds": time.perf_counter() - began})
 
 
 def main() -> None:
@@ -192,7 +193,7 @@ def main() -> None:
             case "clients":
                 asyncio.run(clients(http))
             case "overload":
-                asyncio.run(overload(http, server, float(sys.argv[2]) if sys.argv[2:] else 300))
+                asyncio.run(overload(http, server, float(sys.argv[2]) if sys.argv[2:] else 120))
             case "correction":
                 asyncio.run(correction(http))
 

@@ -1,22 +1,21 @@
 """Triage on real complaints, with default settings, beside TF-IDF with logistic regression.
 
-Usage: tickets.py MODE. The data is at ../shared/data/tickets.
+Usage: tickets.py MODE.
   cases   fitted on the examples and scored on the cases, with time and memory
   splits  whether the promised precision holds, over ten random halvings of all the tickets
   audit   how many of 40 changed labels are among the first 80 suspects, beside cleanlab
-  models  accuracy on every fifteenth case with a language model named, and with none
 """
 
 import csv
 import json
 import random
-import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from measuring import ROOT, evaluate, keep, picked, python
+from measuring import DATA, evaluate, keep, picked, python, run_mode
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
@@ -27,9 +26,7 @@ import fullcount
 from fullcount.engine.fast import promise
 from fullcount.models.encoder.session import remembering
 
-DATA = ROOT.parent / "shared" / "data" / "tickets"
 PRECISIONS = (0.9, 0.95)
-MODELS = ("hf:HuggingFaceTB/SmolLM2-360M-Instruct", "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct")
 
 
 class Ticket(NamedTuple):
@@ -38,7 +35,7 @@ class Ticket(NamedTuple):
 
 
 def read(name: str) -> list[Ticket]:
-    with (DATA / name).open(newline="", encoding="utf-8") as file:
+    with (DATA / "tickets" / name).open(newline="", encoding="utf-8") as file:
         rows = csv.DictReader(file)
         return [Ticket(row["Consumer complaint narrative"], row["Product"]) for row in rows]
 
@@ -148,19 +145,7 @@ def on_audit(folder: Path) -> None:
     keep("tickets-audit", {"fullcount": ours, "cleanlab": theirs})
 
 
-def on_models(folder: Path) -> None:
-    feature(folder, read("examples.csv"), read("cases.csv")[::15])
-    for model in ("none", *MODELS):
-        result = evaluate(folder, "--models", model)
-        name = model.rpartition("/")[2]
-        keep(f"tickets-{name}", picked(result, "automated_rate", "fallbacks", "errors"))
-
-
 if __name__ == "__main__":
-    modes = {"cases": on_cases, "splits": on_splits, "audit": on_audit, "models": on_models}
-    if len(sys.argv) != 2 or sys.argv[1] not in modes:
-        sys.exit(__doc__)
-    if not DATA.exists():
-        sys.exit(f"skipped: the tickets are not at {DATA}")
     with tempfile.TemporaryDirectory() as place:
-        modes[sys.argv[1]](Path(place))
+        modes = {"cases": on_cases, "splits": on_splits, "audit": on_audit}
+        run_mode(__doc__, **{name: partial(mode, Path(place)) for name, mode in modes.items()})

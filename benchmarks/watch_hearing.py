@@ -6,12 +6,11 @@ watch_hearing.py hints    names that are said, and words that only sound like th
 
 import gzip
 import re
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from measuring import WATCHER, keep
+from measuring import WATCHER, keep, run_mode
 from rapidfuzz.distance import Levenshtein
 
 import fullcount
@@ -116,5 +115,4 @@ def hints():
 
 
 if __name__ == "__main__":
-    chosen = {"voices": voices, "hints": hints}.get("".join(sys.argv[1:2]))
-    sys.exit(chosen() if chosen else __doc__)
+    run_mode(__doc__, voices=voices, hints=hints)

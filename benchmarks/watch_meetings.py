@@ -1,8 +1,10 @@
-"""The watcher on the `valid` meetings, against people's labels. Run training/fit_watch.py first.
+"""The watcher on the `valid` meetings, against people's labels.
 
-watch_meetings.py acts     eight rules, each judged by a fit that left its act out; or add `shipped`
-watch_meetings.py hours    the alerts that twelve everyday rules raise in two hours, to be read
-watch_meetings.py talk     how well the written talk stands in for the meetings'
+watch_meetings.py acts [left-out]   eight rules, as shipped or by fits that left their act out
+watch_meetings.py hours             the alerts of twelve everyday rules in two hours, to be read
+watch_meetings.py talk              how well the written talk stands in for the meetings'
+
+`acts left-out` needs what training/fit_watch.py leaves on disk.
 """
 
 import json
@@ -15,11 +17,10 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import numpy as np
-from measuring import ROOT, keep, python
+from measuring import ROOT, keep, python, run_mode
 
 from fullcount.core.speech import Final
 from fullcount.engine.loop import Mode
-from fullcount.evaluate.stats import Rate
 from fullcount.kinds.watch import weights
 from fullcount.kinds.watch.background import tail
 from fullcount.kinds.watch.cascade import Cascade
@@ -39,7 +40,7 @@ MET, UNMET = 150, 450
 LEAST_WORDS = 3
 
 
-def acts(fit="left-out"):
+def acts(fit="shipped"):
     rules = [rule for rule in data.act_rules() if rule.id in RULES]
     rows = [row for row in data.utterances("valid") if len(row["text"].split()) >= LEAST_WORDS]
     rows = list({row["text"]: row for row in rows if data.is_clear(row)}.values())
@@ -48,10 +49,10 @@ def acts(fit="left-out"):
     in_turn = {row["text"]: row for row in chain(*zip_longest(*by_act)) if row}
     unmet = [row for row in rows if row["text"] not in in_turn]
     chosen = [*islice(in_turn.values(), MET), *unmet[:UNMET]]
-    left_out, total = pickle.loads((data.KEPT / "left-out.pickle").read_bytes()), Counter()
+    left_out = fit == "left-out" and pickle.loads((data.KEPT / "left-out.pickle").read_bytes())
     shipped = weights.fitted(), np.load(weights.HEAD_FILE)
     for rule in rules:
-        fitted = shipped if fit == "shipped" else left_out[data.act_of(rule)]
+        fitted = left_out[data.act_of(rule)] if left_out else shipped
         verifier, counts = Cascade(data.proposer(*fitted)), Counter()
         judge = Judge(data.FOLDER.fits.encoder, lambda _, one=verifier: one, Profiles())
         judge.router = data.JUDGE.router
@@ -62,17 +63,12 @@ def acts(fit="left-out"):
             )
             fired = any(one.rule == rule.id and one.decision == "alert" for one in rulings)
             is_met = data.act_of(rule) in row["acts"]
-            where = "false_on_other_acts" if row["text"] in in_turn else "false_on_none"
-            counts.update({"met": is_met, "true" if is_met else where: fired})
-        print(rule.text, dict(counts))
-        total += counts
-    alerts = total.total() - total["met"]
-    rates = {"recall": Rate(total["true"], total["met"]), "precision": Rate(total["true"], alerts)}
-    keep(f"watch-acts-{fit}", {**total, **{name: rate.value for name, rate in rates.items()}})
+            counts.update({"met": is_met, "true" if is_met else "false": fired})
+        keep(f"acts-{rule.id}", {"rule": rule.text, **counts})
 
 
 def hours(split="valid", minutes="120"):
-    """The first 20 minutes of one meeting after another. No window is dropped for being late."""
+    """The first 20 minutes of one meeting after another."""
     rules = scenario.read(ROOT / "benchmarks" / "watch" / "test-ordinary.json", ()).rules
     said = []
     for at, path in enumerate(sorted((data.MEETINGS / split).iterdir())[::2][: int(minutes) // 20]):
@@ -83,15 +79,15 @@ def hours(split="valid", minutes="120"):
             if row["start"] < rows[0]["start"] + 1200
         ]
     with tempfile.TemporaryDirectory() as folder:
-        settings = 'kind = "watch"\n[timing]\nstale_s = 86400\nqueue = 10000\n'
-        Path(folder, "feature.toml").write_text(settings)
+        Path(folder, "feature.toml").write_text('kind = "watch"\n')
         Path(folder, "rules.txt").write_text("\n".join(f"[{r.id}] {r.text}" for r in rules))
         (path := Path(folder, "said.jsonl")).write_text("\n".join(map(json.dumps, said)))
         output = python("-m", "fullcount", "watch", folder, path, "--json").output
     alerts = [one for one in map(json.loads, output.splitlines()) if one["type"] == "alert"]
-    for one in alerts:
-        print(f"{one['rule']:10}{one['score']:6.2f}  {one['quote']}")
-    keep("watch-hours", {"utterances": len(said), "alerts": len(alerts)})
+    quotes = [f"{one['rule']}: {one['quote']}" for one in alerts]
+    print(*quotes, sep="\n", file=sys.stderr)
+    by_rule = Counter(one["rule"] for one in alerts)
+    keep("hours", {"hours": int(minutes) / 60, "utterances": len(said), "alerts": dict(by_rule)})
 
 
 def talk():
@@ -108,4 +104,4 @@ def talk():
 
 
 if __name__ == "__main__":
-    {"acts": acts, "hours": hours, "talk": talk}[sys.argv[1]](*sys.argv[2:])
+    run_mode(__doc__, acts=acts, hours=hours, talk=talk)

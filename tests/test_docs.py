@@ -59,3 +59,11 @@ def test_links_lead_to_a_file_and_heading(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_tables_of_figures_are_those_of_the_last_benchmark_run(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    import tables
+
+    for page in tables.PAGES:
+        assert page.read_text("utf-8") == tables.with_tables(page), "run benchmarks/tables.py"

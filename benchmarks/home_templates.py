@@ -8,6 +8,7 @@ import home_upstream
 from hassil import Alternative, Group, ListReference, RangeSlotList, RuleReference, TextSlotList
 from hassil.expression import Permutation
 from home_peers import Peers
+from measuring import keep
 
 from fullcount.core.context import Context
 from fullcount.kinds.home import effects, expected, home_file
@@ -78,6 +79,7 @@ def lost(code, draws=DRAWS):
 
 
 def report(*codes):
-    for code in codes or home_assistant_intents.get_languages():
-        understood, differing = lost(code)
-        print(f"{code:8}{understood - len(differing):4} of {understood:3}")
+    codes, total, right = codes or home_assistant_intents.get_languages(), 0, 0
+    for understood, differing in map(lost, codes):
+        total, right = total + understood, right + understood - len(differing)
+    keep("templates", {"languages": len(codes), "total": total, "right": right})

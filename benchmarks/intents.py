@@ -1,23 +1,28 @@
-"""Accuracy of the fast stage alone, with no setting but those of a three-line feature.toml."""
+"""The intent kind with no language model.
 
-import argparse
+intents.py public [valid|test]   clinc150 and snips, with a three-line feature.toml; tune on valid
+intents.py example               the smart-home example, on its own sets and on public commands
+"""
+
 import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from measuring import evaluate, keep, picked, python
+from measuring import DATA, EXAMPLE, evaluate, keep, picked, python, run_mode
 
 from fullcount.models import cache
 
+INTENTS = DATA / "intents"
 
-def measure(data: Path, files: list[str], settings: str, every: int) -> dict[str, Any]:
+
+def measure(data: Path, files: list[str], settings: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "feature.toml").write_text(f'kind = "intent"\nmodel = "none"\n{settings}\n')
         shutil.copy(data / "examples.jsonl", folder)
         lines = [line for file in files for line in (data / file).read_text().splitlines()]
-        (folder / "cases.jsonl").write_text("\n".join(lines[::every]))
+        (folder / "cases.jsonl").write_text("\n".join(lines))
         return evaluate(folder)
 
 
@@ -56,25 +61,23 @@ def fit_seconds(data: Path) -> float:
         return python(*asked, env={"FULLCOUNT_CACHE": str(folder / "cache")}).seconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds clinc150/ and snips/")
-    parser.add_argument("--split", default="test", choices=["valid", "test"], help="tune on valid")
-    parser.add_argument("--every", type=int, default=1, help="take every Nth case, to time quickly")
-    options = parser.parse_args()
-    clinc, cases = options.data / "clinc150", [f"{options.split}.jsonl"]
-    part = "" if options.every == 1 else "-sample"
+def public(split: str = "test") -> None:
+    clinc, cases = INTENTS / "clinc150", [f"{split}.jsonl"]
+    keep("clinc150", picked(measure(clinc, cases, "")) | {"fit_s": fit_seconds(clinc)})
+    keep("clinc150-small", picked(measure(clinc, cases, 'encoder = "small"')))
+    result = measure(clinc, [*cases, f"{split}-out-of-scope.jsonl"], 'otherwise = "unknown"')
+    keep("clinc150-out-of-scope", picked(result) | out_of_scope(result))
+    result = measure(INTENTS / "snips", cases, "")
+    keep("snips", picked(result) | params_f1(result))
 
-    default, small = (measure(clinc, cases, s, options.every) for s in ("", 'encoder = "small"'))
-    keep(f"clinc150-small{part}", picked(small))
-    figures = {"times_small": default["mean_ms"] / small["mean_ms"], "fit_s": fit_seconds(clinc)}
-    keep(f"clinc150-default{part}", picked(default) | figures)
-    mixed = [*cases, f"{options.split}-out-of-scope.jsonl"]
-    result = measure(clinc, mixed, 'otherwise = "unknown"', options.every)
-    keep(f"clinc150-out-of-scope{part}", out_of_scope(result))
-    result = measure(options.data / "snips", cases, "", options.every)
-    keep(f"snips{part}", {**picked(result), **params_f1(result)})
+
+def example() -> None:
+    own = {name: EXAMPLE / f"{name}.jsonl" for name in ("cases", "tricky", "dev")}
+    for name, path in {"public": INTENTS / "smart-home" / "cases.jsonl", **own}.items():
+        result = evaluate(EXAMPLE, "--corpus", path, "--models", "none")
+        rates = ("exact_acc", "wrong_action_rate", "wrong_sensitive_rate")
+        keep(f"smart-home-{name}", picked(result, *rates))
 
 
 if __name__ == "__main__":
-    main()
+    run_mode(__doc__, public=public, example=example)

@@ -1,4 +1,4 @@
-"""The same evaluation in pydantic-evals. Usage: peer.py CASES [URL]. Prints cases a second."""
+"""The same evaluation in pydantic-evals. Give it CASES [URL]; it prints cases a second."""
 
 import json
 import sys

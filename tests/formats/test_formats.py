@@ -84,6 +84,18 @@ def test_an_earlier_run_is_exported_in_the_format_of_its_keys(cli):
     assert json.loads(Path("again.json").read_text())["format"] == 1
 
 
+def test_a_home_keeps_its_correction_and_passes_the_cases_that_it_passed(cli, evaluate):
+    taught = json.loads(cli("ask", "home", "zap the desk lamp").out)
+    assert [(call["intent"], call["targets"]) for call in taught["calls"]] == [
+        ("HassTurnOff", ["light.desk"])
+    ]
+    assert cli("export", "home-run", "--out", "then.json").code == 0
+    (then,), now = json.loads(Path("then.json").read_text())["results"], evaluate("home").first
+    assert [(one["correct"], one["total"]) for one in (then, now)] == [(26, 26)] * 2
+    assert cli("correct", "home", "zap the desk lamp", "--undo").code == 0
+    assert "zap" not in Path("home/corrections.jsonl").read_text()
+
+
 def test_a_log_of_calls_opens(cli):
     assert cli("harvest", "calls.jsonl").code == 0
     assert json.loads(Path("review.jsonl").read_text())["text"] == "Gibberish"

@@ -45,7 +45,7 @@ def headlines(figures: Figures) -> Table:
     )
     yield (
         "**[Your own intents](docs/intents.md)**, from ten examples each",
-        f"{clinc['accuracy']:.1%} of people's queries in 150 intents, in {ms(clinc['mean_ms'])}",
+        f"{clinc['accuracy']:.1%} of people's queries in 150 intents, in {ms(clinc['p50_ms'])}",
         "The published record: 94.8%",
     )
     yield (

@@ -36,7 +36,7 @@ def correct(
     ] = None,
     undo: Annotated[bool, Option("--undo", help="Take this text's correction out.")] = False,
     model: shared.Model = None,
-    lang: Annotated[str | None, Option(metavar="CODE", help="The text's language.")] = None,
+    lang: shared.Lang = None,
     area: Annotated[
         str | None, Option(metavar="NAME", help="The speaker's room, in a home.")
     ] = None,

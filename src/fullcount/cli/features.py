@@ -56,7 +56,7 @@ def ask(
     as_json: shared.AsJson = False,
     model: shared.Model = None,
     model_only: Annotated[bool, Option("--model-only", help="Turn the fast stage off.")] = False,
-    lang: Annotated[str | None, Option(metavar="CODE", help="The text's language.")] = None,
+    lang: shared.Lang = None,
     area: Annotated[str | None, Option(metavar="NAME", help="The speaker's room.")] = None,
 ) -> None:
     """Call a feature once. Exits 1 if it gives no answer, or 3 on an outage."""

@@ -93,7 +93,7 @@ def test_a_home_keeps_its_correction_and_passes_the_cases_that_it_passed(cli, ev
     (then,), now = json.loads(Path("then.json").read_text())["results"], evaluate("home").first
     assert [(one["correct"], one["total"]) for one in (then, now)] == [(26, 26)] * 2
     assert cli("correct", "home", "zap the desk lamp", "--undo").code == 0
-    assert "zap" not in Path("home/corrections.jsonl").read_text()
+    assert not Path("home/corrections.jsonl").exists()
 
 
 def test_a_log_of_calls_opens(cli):

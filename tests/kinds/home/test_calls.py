@@ -174,3 +174,13 @@ def test_a_bad_home_is_refused_and_the_old_one_stays(home, home_, problem):
     with pytest.raises(FullcountError, match=problem):
         home.set_home(home_)
     assert done(home("desk lamp off"))
+
+
+@pytest.mark.parametrize("answer", ["kitchen", "in the kitchen"])
+def test_a_room_given_in_answer_means_what_it_means_in_an_order(home, answer):
+    assert home("turn on the light", conversation="c").output["declined"] == "ambiguous"
+    calls = home(answer, conversation="c").output["calls"]
+    assert sorted(call["targets"] for call in calls) == [
+        ["light.counter"],
+        ["light.kitchen_ceiling"],
+    ]

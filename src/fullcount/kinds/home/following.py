@@ -26,7 +26,9 @@ def answered(turn: Turn, spans: Sequence[Span], names: HouseNames) -> list[Frame
         return None
     asked = turn.frames[at]
     if chosen := labelled or _chosen(turn, asked, reply, names):
-        is_plural = asked.target.is_plural or reply.is_plural
+        # As in an order that names the room, its light is all of its lights.
+        is_room_light = asked.target.kinds == ["light"] and resolver.is_place(names, reply)
+        is_plural = asked.target.is_plural or reply.is_plural or is_room_light
         known = Description(chosen, is_all="all" in reply.cues, is_plural=is_plural)
         reply = Target((*_lasting(asked.target), *_lasting(reply)), known=known)
     elif turn.things or not reply.terms:

@@ -17,6 +17,9 @@ from fullcount.core.forks import PerProcess
 
 Result = TypeVar("Result")
 
+# How long a child whose pipe has failed gets to end by itself, and so give its own status.
+_ENDING_S = 2
+
 
 class DiedError(ModelError):
     pass
@@ -60,8 +63,11 @@ class Child:
             answer: Result = pickle.load(process.stdout)
         # A ValueError is a pipe that another thread has closed.
         except (BrokenPipeError, EOFError, pickle.UnpicklingError, ValueError):
-            status = process.wait()
+            # One that has only written something unreadable is still running, and is killed.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_ENDING_S)
             self.close()
+            status = process.wait()
             how = f"signal {signal.Signals(-status).name}" if status < 0 else f"status {status}"
             how = f"gave no answer in {patience_s:g} s" if late.is_set() else f"ended with {how}"
             raise DiedError(f"the engine's process {how}") from None

@@ -48,3 +48,13 @@ def test_a_child_that_dies_or_hangs_is_reported_and_started_again(ask, question,
     with pytest.raises(DiedError, match=how):
         ask(question, patience_s=patience_s)
     assert ask("hello") == "hello"
+
+
+def test_a_child_whose_output_is_unreadable_is_ended(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('Welcome!', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr("fullcount.engine.child._ENDING_S", 0.1)
+    child = Child(dict)
+    with pytest.raises(DiedError, match="SIGKILL"):
+        child.call(len)
+    assert not child.is_running

@@ -1,9 +1,12 @@
 """Audio from a file, a stream of PCM or the microphone, as chunks of 100 ms at 16 kHz."""
 
+import atexit
 import math
 import queue
 import re
+import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import chain, groupby, zip_longest
 from pathlib import Path
 from typing import Any
@@ -165,7 +168,8 @@ def from_microphone(device: str | None = None) -> Iterator[Floats]:
 
     def blocks() -> Iterator[bytes]:
         try:
-            with library.RawInputStream(rate, rate // 10, chosen, 1, "int16", callback=keep):
+            stream = library.RawInputStream(rate, rate // 10, chosen, 1, "int16", callback=keep)
+            with _closed_before_exit(stream):
                 while True:
                     yield waiting.get(timeout=_MICROPHONE_SILENT_S)
         except (library.PortAudioError, queue.Empty) as error:
@@ -174,6 +178,24 @@ def from_microphone(device: str | None = None) -> Iterator[Floats]:
             ) from error
 
     return from_pcm(blocks(), rate)
+
+
+@contextmanager
+def _closed_before_exit(stream: Any) -> Iterator[None]:
+    """PortAudio can hang at exit if a background thread has a stream open, or is closing one."""
+    lock, opened = threading.Lock(), ExitStack()
+
+    def close() -> None:
+        with lock:
+            opened.close()
+
+    opened.enter_context(stream)
+    atexit.register(close)
+    try:
+        yield
+    finally:
+        close()
+        atexit.unregister(close)
 
 
 def _header_first(blocks: Iterable[bytes]) -> Iterator[bytes]:

@@ -125,7 +125,7 @@ def speed():
 
 
 def upstream():
-    for path in sorted(home_upstream.DATA.glob("upstream-*.jsonl")):
+    for path in sorted(home_upstream.SENTENCES.glob("upstream-*.jsonl")):
         total, wrong = home_upstream.score(path)
         keep(path.stem, {"total": total, "right": total - len(wrong)})
 

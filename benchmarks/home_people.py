@@ -8,13 +8,14 @@ import re
 from functools import partial
 
 from home_peers import Peers
-from home_upstream import DATA, feature_for
+from home_upstream import feature_for
+from measuring import DATA
 
 from fullcount.core.context import Context
 from fullcount.kinds.home import expected, home_file
 from fullcount.kinds.home.intents import HARMLESS
 
-PEOPLE, MEETINGS = DATA.parent / "people", DATA.parent / "meetings"
+PEOPLE, MEETINGS = DATA / "people", DATA / "meetings"
 LANGUAGES = ("en", "de", "es", "fr", "nl", "pl", "ru", "zh-CN")
 SPEAKER = "den"
 # MASSIVE's requests that a home may rightly act on.

@@ -122,7 +122,7 @@ def declined_commands():
                 feature = features.get(key) or features.setdefault(key, feature_for(language, home))
                 output = feature(case["text"], area=SPEAKER).output
                 if judged(case, changes(output)) == "declined":
-                    yield case["text"], output
+                    yield output
     for name in ("benchmarks/homes", "benchmarks/homes-dev", "examples/house"):
         folder, features = ROOT / name, {}
         for case in (
@@ -139,7 +139,7 @@ def declined_commands():
                         text, area=case.get("area"), conversation=case["text"]
                     ).output
                 if output["declined"] not in (None, "confirm"):
-                    yield case["text"], output
+                    yield output
 
 
 def report(split="dev"):
@@ -152,5 +152,5 @@ def report(split="dev"):
                 general["passed" if output.get("pass_on") else became] += 1
         keep(f"asked-{language}", {"total": asked.total(), **asked})
         keep(f"general-{language}", {"total": general.total(), **general})
-    passed = ["pass_on" in output for *_, output in declined_commands()]
+    passed = ["pass_on" in output for output in declined_commands()]
     keep("declined", {"total": len(passed), "passed": sum(passed)})

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import home_assistant_intents
+from measuring import DATA
 
 import fullcount
 from fullcount.core.home import Snapshot
@@ -14,7 +15,7 @@ from fullcount.kinds.home import effects, expected, home_file
 from fullcount.kinds.home.abilities import DOMAINS
 from fullcount.kinds.home.intents import GET_STATE, OFF, ON, TARGET_SLOTS, TARGETLESS
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "home"
+SENTENCES = DATA / "home"
 INTENTS = home_assistant_intents.get_intent_info()
 SPEAKER = "Zzyzx"
 # What a test may be about when it names no domain. Only its intent and state are then checked.
@@ -147,7 +148,7 @@ def trials(every):
         calls = expected.spelt_out(feature(sentence, area=SPEAKER).output)["calls"]
         return "right" if is_right(intent, slots, targets, calls, snapshot) else ""
 
-    for path in sorted(DATA.glob("*.jsonl")):
+    for path in sorted(SENTENCES.glob("*.jsonl")):
         count = itertools.count()
         for intent, slots, home, targets, sentences in tests(path):
             if drawn := [one for one in sentences if next(count) % every == 0]:

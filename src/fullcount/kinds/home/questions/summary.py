@@ -14,7 +14,7 @@ _FEW = 4
 MOST_LISTS = 3
 _WAYS_IN = {*OPENINGS, *ENTRANCES, "lock"}
 # How an answer opens where some things are as asked, where some may be, and where none is.
-_OPENINGS = {
+_FIRST_WORDS = {
     "any": ("yes", "", "no"),
     "whether": ("partly", "", "no"),
     "which": ("", "", ""),
@@ -66,7 +66,7 @@ def _decided(
         return Summary("no" if not_so else "not_all_known", [*not_so, *unsure])
     exposed = [thing for thing in not_so if len(every) == 1 or (is_resting and is_way_in(thing))]
     told = [*so, *exposed, *unsure]
-    opening = _OPENINGS[manner][0 if so else 1 if unsure else 2]
+    opening = _FIRST_WORDS[manner][0 if so else 1 if unsure else 2]
     is_rest_known = told == unsure and not any(map(is_way_in, unsure))
     closing = ("no_other_is" if unsure else "none_is") if is_rest_known else ""
     return Summary(opening, told, closing, len(so))

@@ -37,6 +37,17 @@ def test_like_meanings_are_closer_than_unlike(preset, same):
     assert cat @ like > cat @ unlike + 0.3
 
 
+def test_a_text_has_the_same_vector_in_any_company_and_nearly_that_of_a_call(monkeypatch, tmp_path):
+    small = encoder("small")
+    texts = ["the cat sits outside", "tax is due soon", "", "lamp " * 900, "tax is due soon"]
+    monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path / "together"))
+    together = small.sentences(texts)
+    monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path / "apart"))
+    for text, vector in zip(texts, together, strict=True):
+        assert small.sentences([text])[0] == pytest.approx(vector, abs=1e-6)
+        assert small.encode(text).sentence @ vector > 0.98
+
+
 def test_a_fork_gets_the_same_vectors(monkeypatch):
     monkeypatch.setenv("FULLCOUNT_THREADS", "2")
     small = encoder("small")

@@ -11,9 +11,9 @@ Item = TypeVar("Item")
 _SIZE = 32
 
 
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batches(items: Iterable[Item], size: int = _SIZE) -> Iterator[list[Item]]:
     rest = iter(items)
-    return iter(lambda: list(islice(rest, _SIZE)), [])
+    return iter(lambda: list(islice(rest, size)), [])
 
 
 def read_ahead(items: Iterable[Item]) -> Iterator[Item]:

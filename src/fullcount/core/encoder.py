@@ -1,6 +1,6 @@
 """What the fast stage needs from a sentence encoder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -36,7 +36,7 @@ class Encoder(Protocol):
 
     def encode(self, text: str) -> Encoding: ...
 
-    def sentences(self, texts: Sequence[str], known: Mapping[str, Floats] | None = None) -> Floats:
+    def sentences(self, texts: Sequence[str]) -> Floats:
         """One unit vector a text."""
 
     @property

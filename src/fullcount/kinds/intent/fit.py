@@ -76,12 +76,7 @@ def fit(
     targets[np.arange(len(said)), truth] = 1
 
     texts, patterns = [one.general for one in said], [one.pattern for one in said]
-    # The tagger goes first, as the texts that it encodes need not be encoded again.
-    encoded: dict[str, Floats] = {}
-    tagging = _tagger(catalog, examples, said, encoder, encoded)
-    fitted, held_out = classifier.fit(
-        patterns, encoder.sentences(texts, encoded), targets, len(intents)
-    )
+    fitted, held_out = classifier.fit(patterns, encoder.sentences(texts), targets, len(intents))
     real = slice(len(examples))
     scores, word_scores = (s[real, : len(intents)] for s in (held_out.scores, held_out.word_scores))
     truth = truth[real]
@@ -108,7 +103,7 @@ def fit(
         intents=intents,
         values=values,
         classifier=fitted,
-        tagger=tagging,
+        tagger=_tagger(catalog, examples, said, encoder),
         margin=margin,
         sensitive_margin=max(
             2 * margin, calibration.margin_for(scores, truth, _SENSITIVE_PRECISION)
@@ -158,13 +153,8 @@ def _unspelt(catalog: Catalog, case: Case) -> dict[str, Any]:
 
 
 def _tagger(
-    catalog: Catalog,
-    examples: Sequence[Case],
-    said: Sequence[Utterance],
-    encoder: Encoder,
-    encoded: dict[str, Floats],
+    catalog: Catalog, examples: Sequence[Case], said: Sequence[Utterance], encoder: Encoder
 ) -> Tagger | None:
-    """It adds the vector of each text that it encodes to `encoded`."""
     tagged, taken = [], Counter[str]()
     most = min(_MOST_TAGGED_AN_INTENT, max(_MOST_TAGGED // len(catalog.intents), 10))
     for case, one in zip(examples, said, strict=False):
@@ -175,7 +165,6 @@ def _tagger(
             if spans is not None:
                 taken[intent] += 1
                 encoding = encoder.encode(one.text)
-                encoded[one.text] = encoding.sentence
                 tagged.append((Sentence.of(words(one.text), encoding, intent), spans))
     return tagger.fit(tagged) if tagged else None
 

@@ -30,7 +30,8 @@ _PROBES = (
 def convert(source: Path, target: Path, steps: Recipe, *, classifies: bool = False) -> None:
     """Write model.onnx, its weights, the tokenizer and the `steps` into the folder `target`.
 
-    With `classifies`, the model ends in its classifier's scores.
+    With `classifies`, the model ends in its classifier's scores. Without, batch.onnx is written
+    too, which reads many texts at once with the same weights.
     """
     config = read_json(source / "config.json")
     if not layers.is_known(config):
@@ -50,7 +51,11 @@ def convert(source: Path, target: Path, steps: Recipe, *, classifies: bool = Fal
     peaks = _peaks(model, source / "tokenizer.json", draft.linear_inputs)
     with (target / "model.data").open("wb") as data:
         graph = Graph(data, peaks)
-        graph.save(model, layers.build(graph, weights, config, classifies=classifies))
+        results = layers.build(graph, weights, config, classifies=classifies)
+    graph.save(model, results)
+    if not classifies:
+        graph.scale_each_token()
+        graph.save(target / "batch.onnx", results)
     (target / "draft.data").unlink()
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     settings: dict[str, object] = {"pooling": steps.pooling, "most_tokens": layers.MOST_TOKENS}

@@ -35,6 +35,8 @@ class Graph:
         self._data, self._peaks = data, peaks
         self._nodes: list[bytes] = []
         self._constants: list[bytes] = []
+        # The operands of each node that multiplies in integers, by its place among the nodes.
+        self._integer_layers: dict[int, tuple[str, ...]] = {}
 
     def op(
         self, kind: str, *inputs: str, domain: str = "", also: Sequence[str] = (), **attributes: Any
@@ -80,9 +82,26 @@ class Graph:
         return self.op("Add", bulk, exact)
 
     def _integer_linear(self, x: str, weight: Floats, bias: Floats) -> str:
-        packed, scales = quantised(weight)
-        operands = (self.constant(packed), self.constant(scales), "", self.constant(bias))
-        return self.op("DynamicQuantizeMatMul", x, *operands, domain=CONTRIB)
+        levels, by_column = quantised(weight)
+        packed, scales, shift = self.constant(levels), self.constant(by_column), self.constant(bias)
+        self._integer_layers[len(self._nodes)] = (x, packed, scales, shift)
+        return self.op("DynamicQuantizeMatMul", x, packed, scales, "", shift, domain=CONTRIB)
+
+    def scale_each_token(self) -> None:
+        """Rewrite the linear layers, so that the texts of a batch cannot affect one another.
+
+        Each token gets a scale of its own. That takes more nodes, which slow a single text.
+        """
+        step, least = (self.constant(np.array(one, np.float32)) for one in (1 / 127, 1e-12))
+        middle = self.constant(np.array(128, np.uint8))
+        for at, (x, packed, scales, shift) in self._integer_layers.items():
+            peak = self.op("Max", self.op("ReduceMax", self.op("Abs", x), axes=[2]), least)
+            levels = self.op("QuantizeLinear", self.op("Div", x, peak), step, middle)
+            product = self.op(
+                "MatMulIntegerToFloat", levels, packed, step, scales, middle, domain=CONTRIB
+            )
+            rescaled = self.op("Mul", product, peak)
+            self._nodes[at] = wire.node("Add", [rescaled, shift], [f"n{at}"], "")
 
     def norm(self, x: str, weight: Floats, bias: Floats, epsilon: float) -> str:
         scale, shift = self.constant(weight), self.constant(bias)

@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -16,18 +16,26 @@ from fullcount.models import cache, progress
 _BATCH = 200
 
 
-def vectors(texts: Sequence[str], encode: Callable[[str], Floats], path: Path) -> Floats:
+def vectors(
+    texts: Sequence[str],
+    encode: Callable[[Sequence[str]], Iterable[Floats]],
+    width: int,
+    path: Path,
+) -> Floats:
     """Texts are filed by their hash. Where the file cannot be used, all are simply encoded."""
     keys = [hashlib.sha256(well_formed(text).encode()).digest() for text in texts]
-    found = np.empty((len(texts), len(encode(""))), np.float32)
-    missing = _fill(found, keys, path)
+    found = np.empty((len(texts), width), np.float32)
+    missing: dict[str, list[int]] = {}
+    for row in _fill(found, keys, path):
+        missing.setdefault(texts[row], []).append(row)
+    # Texts of a like length are quickest to encode together.
+    new = sorted(missing, key=len)
+    encoded = progress.track(encode(new) if new else (), len(new), "Encoding the examples")
     fresh: list[tuple[bytes, bytes]] = []
-    first: dict[bytes, int] = {}
-    for row in progress.track(missing, len(missing), "Encoding the examples"):
-        same = first.setdefault(keys[row], row)
-        found[row] = encode(texts[row]) if same == row else found[same]
-        fresh.append((keys[row], found[row].tobytes()))
-        if len(fresh) == _BATCH or row == missing[-1]:
+    for text, vector in zip(new, encoded, strict=True):
+        found[missing[text]] = vector
+        fresh.append((keys[missing[text][0]], vector.tobytes()))
+        if len(fresh) == _BATCH or text == new[-1]:
             _store(fresh, path)
             fresh = []
     return found

@@ -1,9 +1,12 @@
 """Run converted encoders. Several act as one, with their vectors side by side."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +14,7 @@ import numpy as np
 from tokenizers import Encoding as Tokens
 from tokenizers import Tokenizer
 
+from fullcount.core.batches import batches
 from fullcount.core.encoder import Encoding, Floats, Passage
 from fullcount.core.fingerprint import fingerprint
 from fullcount.core.forks import PerProcess
@@ -26,6 +30,10 @@ Made = TypeVar("Made")
 _MOST_THREADS = 4
 # No token is this long in practice, so the rest of a text would be cut off anyway.
 _CHARACTERS_A_TOKEN = 16
+# Among this many texts, most find others with as many tokens, and so need no padding.
+_TEXTS_AT_ONCE = 500
+# A batch gains nothing from more.
+_BATCH_TOKENS = 320
 _POOLINGS: dict[str, Callable[[Floats], Floats]] = {
     "mean": lambda states: states.mean(axis=0),
     "max": lambda states: states.max(axis=0),
@@ -77,8 +85,11 @@ class OnnxEncoder:
         return slice(sum(self.document_widths[:at]), sum(self.document_widths[: at + 1]))
 
     def documents(self, texts: Sequence[str]) -> Floats:
+        def encode(new: Sequence[str]) -> Iterator[Floats]:
+            return (self.document(self.passages(text)) for text in new)
+
         path = cache.entry("vectors", [self.fingerprint, cutting.VERSION], ".sqlite")
-        return kept.vectors(texts, lambda text: self.document(self.passages(text)), path)
+        return kept.vectors(texts, encode, sum(self.document_widths), path)
 
     def _once(self, make: Callable[[str], Made], text: str) -> Made:
         if (known := _remembered.get()) is None:
@@ -96,15 +107,19 @@ class OnnxEncoder:
 
     def _encode(self, text: str) -> Encoding:
         parts = [member.encode(text) for member in self._members]
-        joined = np.concatenate([part.sentence for part in parts]) / np.float32(len(parts) ** 0.5)
-        return Encoding(joined, parts[0].tokens, parts[0].spans)
+        return Encoding(_joined([part.sentence for part in parts]), parts[0].tokens, parts[0].spans)
 
-    def sentences(self, texts: Sequence[str], known: Mapping[str, Floats] | None = None) -> Floats:
-        def vector(text: str) -> Floats:
-            return known[text] if known and text in known else self.encode(text).sentence
+    def sentences(self, texts: Sequence[str]) -> Floats:
+        def encode(new: Sequence[str]) -> Iterator[Floats]:
+            return map(_joined, zip(*(one.sentences(new) for one in self._members), strict=True))
 
-        # One at a time: in a batch, texts share a scale, and each would change the others' vectors.
-        return kept.vectors(texts, vector, cache.entry("vectors", self.fingerprint, ".sqlite"))
+        path = cache.entry("vectors", [self.fingerprint, "sentences"], ".sqlite")
+        return kept.vectors(texts, encode, sum(self.document_widths[: len(self._members)]), path)
+
+
+def _joined(vectors: Sequence[Floats]) -> Floats:
+    joined: Floats = np.concatenate(vectors) / np.float32(len(vectors) ** 0.5)
+    return joined
 
 
 class Session:
@@ -139,11 +154,30 @@ class Session:
         spans = tokens.offsets
         if shift := len(self._prefix):
             spans = [(max(start - shift, 0), max(end - shift, 0)) for start, end in spans]
+        return Encoding(self._pooled(states), states, spans)
+
+    def sentences(self, texts: Sequence[str]) -> Iterator[Floats]:
+        """Each text's unit vector, in batches on every core. It is the same in any company."""
+        session = onnx.session(self._folder / "batch.onnx", threads=1, packed=False)
+
+        def read(batch: Sequence[tuple[int, ...]]) -> dict[tuple[int, ...], Floats]:
+            (states,) = session.run(None, {"input_ids": np.array(batch, np.int64)})
+            return dict(zip(batch, map(self._pooled, states), strict=True))
+
+        with ThreadPoolExecutor(cores.available()) as pool:
+            for some in batches(texts, _TEXTS_AT_ONCE):
+                tokens = [tuple(self._tokens(self._prefix + text).ids) for text in some]
+                alike = groupby(sorted(tokens, key=len), key=len)
+                cut = [b for n, same in alike for b in batches(same, _BATCH_TOKENS // max(n, 1))]
+                vectors = ChainMap(*pool.map(read, cut))
+                yield from (vectors[one] for one in tokens)
+
+    def _pooled(self, states: Floats) -> Floats:
         pooled = _POOLINGS[self._pooling](states)
         for weight, bias, has_tanh in self._dense:
             pooled = np.einsum("ij,j->i", weight, pooled) + bias
             pooled = np.tanh(pooled) if has_tanh else pooled
-        return Encoding(pooled / np.linalg.norm(pooled), states, spans)
+        return pooled / np.linalg.norm(pooled)
 
     def token_ends(self, text: str) -> list[int]:
         """Where each token ends, of as many as can be read at once."""
@@ -152,7 +186,10 @@ class Session:
 
     def run(self, text: str, second: str | None = None) -> tuple[list[Floats], Tokens]:
         """The model's outputs for a text or a pair of them, and the tokens that it read."""
-        most = self._most_tokens * _CHARACTERS_A_TOKEN
-        tokens = self._tokenizer.encode(text[:most], second and second[:most])
+        tokens = self._tokens(text, second)
         outputs = self._session.value.run(None, {"input_ids": np.array([tokens.ids], np.int64)})
         return [output[0] for output in outputs], tokens
+
+    def _tokens(self, text: str, second: str | None = None) -> Tokens:
+        most = self._most_tokens * _CHARACTERS_A_TOKEN
+        return self._tokenizer.encode(text[:most], second and second[:most])

@@ -15,9 +15,9 @@ from fullcount.models.encoder import recipe
 from fullcount.models.encoder.recipe import Recipe
 
 # Raise it when the converter's output changes.
-_CONVERTER = 1
-# Raise it when more of a repository's files come to matter.
-_LOOK_UP = 2
+_CONVERTER = 2
+# Raise it then too, and when more of a repository's files come to matter.
+_LOOK_UP = 3
 # After an `hf:` name, this leaves out the model's prefix.
 _BARE = ":bare"
 PRESETS = {

@@ -350,3 +350,11 @@ def test_dropping_params_from_most_cases_never_makes_a_pass(cli, function, marks
         for at, (text, wanted, got) in enumerate(rows)
     ]
     assert cli("eval", function(thinned)).code in (1, 3)
+
+
+def test_a_field_is_wrong_for_a_text_if_it_is_wrong_for_any_copy(evaluate, function):
+    rows = tickets((10, True, True)) * 9 + tickets((5, False, True))
+    function(rows)
+    done = evaluate(stating(gate={"accuracy": 0.1, "fields": {"urgent": {"accuracy": 0.9}}}))
+    assert done.code == 1
+    assert "without 85 repeats, accuracy of urgent is 50.0%" in done.opening

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from fullcount.core.model import ModelInfo
 from fullcount.evaluate.evidence import Evidence
 from fullcount.evaluate.metrics import Metrics
 from fullcount.evaluate.records import Header, Pass
-from fullcount.evaluate.store import HeaderType, Run
+from fullcount.evaluate.store import Run
 from fullcount.evaluate.verdict import EXIT_CODES, Verdict, Word
-
-ScoredPass = TypeVar("ScoredPass")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,7 +55,6 @@ class Result:
     short_title: str
     # What it was measured in, such as "under stress".
     setting: str = ""
-    metrics: Metrics
     verdict: Verdict
     # What weakens the verdict and is the kind's own to say, such as leaks.
     weaknesses: Sequence[str]
@@ -80,6 +77,10 @@ class Result:
     cautions: Sequence[str] = ()
     # The kind's own keys in `--out`.
     details: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def metrics(self) -> Metrics:
+        return self.verdict.count.metrics
 
     @property
     def subject(self) -> str:
@@ -143,21 +144,3 @@ class Report:
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
-
-
-@dataclass(frozen=True)
-class Scored(Generic[HeaderType, ScoredPass]):
-    """A saved run with its passes scored, of which its kind makes a Report."""
-
-    run: Run[HeaderType]
-    finished: bool
-    # One for each of the header's.
-    passes: Sequence[ScoredPass]
-
-    @property
-    def header(self) -> HeaderType:
-        return self.run.header
-
-    @property
-    def headline(self) -> ScoredPass:
-        return self.passes[self.header.lead]

@@ -1,6 +1,7 @@
 """Intervals and tests. Cases are the sample, however many times each was run."""
 
 import math
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,11 @@ class Rate:
     total: int
     # How many of `total` are not repeats of another, where that is fewer.
     distinct: int | None = None
+
+    @classmethod
+    def of(cls, outcomes: Iterable[bool]) -> "Rate":
+        counts = Counter(outcomes)
+        return cls(counts[True], counts.total())
 
     @property
     def sample(self) -> int:
@@ -67,18 +73,11 @@ class Paired:
         return self.broken > self.fixed and self.is_real
 
 
-@dataclass(frozen=True, slots=True)
 class Latency:
-    calls: int
-    p50: float | None
-    p95: float | None
-    mean: float | None
-
-    @classmethod
-    def of(cls, times: Iterable[float]) -> "Latency":
-        ordered = sorted(times)
-        p50, p95 = (percentile(ordered, share) for share in (0.5, 0.95))
-        return cls(len(ordered), p50, p95, sum(ordered) / len(ordered) if ordered else None)
+    def __init__(self, times: Iterable[float]) -> None:
+        self.times = ordered = array("d", sorted(times))
+        self.calls, self.mean = len(ordered), sum(ordered) / len(ordered) if ordered else None
+        self.p50, self.p95 = percentile(ordered, 0.5), percentile(ordered, 0.95)
 
 
 def wilson(rate: float, total: int) -> tuple[float, float]:

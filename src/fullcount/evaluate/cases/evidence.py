@@ -1,13 +1,13 @@
 """What is said of a pass over labelled cases: what it showed and did not, and its other facts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from fullcount.core.fingerprint import short
 from fullcount.core.numbers import counted, milliseconds, percent
 from fullcount.evaluate import evidence
 from fullcount.evaluate.cases import ranking
 from fullcount.evaluate.cases.records import Start
-from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
+from fullcount.evaluate.cases.scored import ScoredPass
 from fullcount.evaluate.cases.scoring import named
 from fullcount.models.names import LIVE_ENGINES
 
@@ -18,27 +18,27 @@ _HOW = {
 }
 
 
-def of(run: ScoredRun, scored: ScoredPass) -> evidence.Evidence:
-    own = (part(run, scored) for part in (_verified, _not_verified, _limits))
+def of(scored: ScoredPass) -> evidence.Evidence:
+    own = (part(scored) for part in (_verified, _not_verified, _limits))
     is_whole = not scored.unrun
-    return evidence.of(run.header, scored.planned, scored.verdict, *own, is_whole=is_whole)
+    return evidence.of(scored.header, scored.planned, scored.verdict, *own, is_whole=is_whole)
 
 
-def _verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
-    header, total = run.header, scored.total
+def _verified(scored: ScoredPass) -> Iterator[str]:
+    header, total = scored.header, scored.total
     if total == scored.unrun:
         yield "nothing, as no case ran"
         return
     repeats = f", {header.options.runs} times each," if header.options.runs > 1 else ""
     yield f"{total - scored.unrun:,} of {counted(total, 'case')} ran{repeats} {_how(scored)}"
-    fields = run.scoring.scored_fields(header)
-    counts = {p: f for p, f in scored.fields.items() if not run.scoring.is_optional(p)}
+    fields = scored.scoring.scored_fields(header)
+    counts = {p: f for p, f in scored.fields.items() if not scored.scoring.is_optional(p)}
     partly = any(one.total < total for one in counts.values())
     on = " on the fields that they list" if partly else f" on {named(fields)}" if fields else ""
     yield f"{scored.accuracy.hits:,} came out right{on} ({percent(scored.accuracy.value)})"
     if partly:
         yield named([f"{path} in {one.right:,} of {one.total:,}" for path, one in counts.items()])
-    yield from run.scoring.verified(header, scored)
+    yield from scored.scoring.verified(header, scored)
     if scored.latency.calls and not scored.tally.concurrent:
         yield f"p95 was {milliseconds(scored.latency.p95)} on {header.machine}"
 
@@ -53,8 +53,8 @@ def _how(scored: ScoredPass) -> str:
     return f"as shipped: {fast.total:,} on the fast stage, and {reached:,} {how}"
 
 
-def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
-    header, engine = run.header, scored.tally.engine
+def _not_verified(scored: ScoredPass) -> Iterator[str]:
+    header, engine = scored.header, scored.tally.engine
     if engine == "replay":
         yield "a live model and its latency, as the replies were recorded"
     elif engine in LIVE_ENGINES and not scored.json_valid.total:
@@ -63,15 +63,15 @@ def _not_verified(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
         yield f"today's prompt on {counted(by_text, 'case')}, replayed by text from format 1"
     if scored.tally.concurrent:
         yield "the latency of a single call, as calls ran concurrently"
-    yield from run.scoring.not_verified(header, scored)
-    if idle := [label for label in header.feature.labels if label not in scored.recall]:
+    yield from scored.scoring.not_verified(header, scored)
+    if idle := [label for label in header.feature.labels if label not in scored.labels]:
         yield f"labels with no case: {named(idle)}"
     if header.options.only_failed:
         yield f"the cases that were right in {header.options.only_failed}"
     yield f"traffic beyond the {counted(scored.total, 'case')} here"
 
 
-def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
+def _limits(scored: ScoredPass) -> Iterator[str]:
     yield from scored.weaknesses
     if scored.unrun:
         yield f"{counted(scored.unrun, 'case')} not run"
@@ -86,7 +86,7 @@ def _limits(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
             f"{counted(scored.leaked, 'case')} leaked from the examples, "
             f"and accuracy without leaks is {percent(scored.without_leaks.value)}"
         )
-    if gone := run.header.cases.gone_from_baseline:
+    if gone := scored.header.cases.gone_from_baseline:
         yield f"{counted(gone, 'case')} removed since the baseline"
     if scored.unrun == scored.total:
         yield "no case was measured"
@@ -117,9 +117,9 @@ def _rarely_reached(scored: ScoredPass) -> Iterator[str]:
         )
 
 
-def facts(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
+def facts(scored: ScoredPass) -> Iterator[tuple[str, str]]:
     """Each under a short name."""
-    header, tally = run.header, scored.tally
+    header, tally = scored.header, scored.tally
     yield "model", _model(scored)
     if tally.answered_as:
         yield "warning", f"the server answered as a different model: {', '.join(tally.answered_as)}"
@@ -135,7 +135,7 @@ def facts(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
     if tally.tokens.total():
         read, written = tally.tokens["prompt_tokens"], tally.tokens["written_tokens"]
         yield "tokens", f"{read:,} in prompts, {written:,} written"
-    yield from run.scoring.facts(header, scored)
+    yield from scored.scoring.facts(header, scored)
     if scored.leaked:
         clean = scored.without_leaks
         without = f"without them: {percent(clean.value)} ({clean.share or 'no cases'})"
@@ -150,15 +150,14 @@ def facts(run: ScoredRun, scored: ScoredPass) -> Iterator[tuple[str, str]]:
         )
     for name, rate in sorted(scored.languages.items()):
         yield f"lang {name}", f"{percent(rate.value)} ({rate.share})"
-    for host, timed in sorted(scored.host_latency.items()):
+    for host, timed in scored.host_latency.items():
         times = f"p50 {milliseconds(timed.p50)}, p95 {milliseconds(timed.p95)}"
         yield f"on {host}", f"{counted(timed.calls, 'call')}, {times}"
-    for name, paired in scored.paired.items():
+    for name, paired in scored.verdict.count.paired.items():
         if name == "accuracy" or paired.fixed or paired.broken:
             shared = f"{paired.total:,} cases shared with {header.options.baseline}"
             heading = "baseline" if name == "accuracy" else f"baseline, {name}"
             yield heading, f"{paired.fixed:,} fixed and {paired.broken:,} broken, of {shared}"
-    yield from _round_trips(run, scored)
 
 
 def _of_start(start: Start) -> Iterator[tuple[str, str]]:
@@ -182,9 +181,10 @@ def _model(scored: ScoredPass) -> str:
     return f"{name} ({known})" if known else name
 
 
-def _round_trips(run: ScoredRun, direct: ScoredPass) -> Iterator[tuple[str, str]]:
+def round_trips(direct: ScoredPass, passes: Sequence[ScoredPass]) -> Iterator[tuple[str, str]]:
+    """More facts: how the same model did through each translator."""
     own = direct.planned.model, direct.planned.subject
-    for trip in run.passes:
+    for trip in passes:
         planned, accuracy = trip.planned, trip.accuracy
         if planned.round_trip and (planned.model, planned.subject) == own and trip is not direct:
             paired = ranking.changes(direct, trip)

@@ -4,9 +4,8 @@ Each scored field is counted on the cases that list it, and each of its values l
 """
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -104,13 +103,13 @@ def held(by_path: Mapping[str, Any]) -> Held:
     return tuple([(path, values(value)) for path, value in by_path.items()])
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Value:
     name: str
     # The cases that expect it and got it, all that expect it, and all that got it.
-    found: int
-    expected: int
-    given: int
+    found: int = 0
+    expected: int = 0
+    given: int = 0
 
     @property
     def precision(self) -> Rate:
@@ -129,54 +128,37 @@ class Value:
         return {"expected": self.expected, "given": self.given, "correct": self.found, **rates}
 
 
-@dataclass
 class Field:
-    right: int = 0
-    total: int = 0
-    _found: Counter[str] = field(default_factory=Counter)
-    _expected: Counter[str] = field(default_factory=Counter)
-    _given: Counter[str] = field(default_factory=Counter)
+    def __init__(self) -> None:
+        self.right = self.total = 0
+        self._values: dict[str, Value] = {}
 
     def add(self, wanted: tuple[str, ...], instead: tuple[str, ...] | None, cases: int) -> None:
         """`instead` is what a wrong answer held."""
         given = wanted if instead is None else instead
         self.total += cases
         self.right += cases * (instead is None)
-        for name in wanted:
-            self._expected[name] += cases
-            self._found[name] += cases * (name in given)
-        for name in given:
-            self._given[name] += cases
+        for name in {*wanted, *given}:
+            value = self._values.setdefault(name, Value(name))
+            value.expected += cases * (name in wanted)
+            value.given += cases * (name in given)
+            value.found += cases * (name in wanted and name in given)
 
     @property
     def accuracy(self) -> Rate:
         return Rate(self.right, self.total)
 
     @cached_property
-    def values(self) -> dict[str, Value]:
+    def values(self) -> list[Value]:
         """Those with the most mistakes first."""
-        found = [
-            Value(name, self._found[name], self._expected[name], self._given[name])
-            for name in {*self._expected, *self._given}
-        ]
-        found.sort(key=lambda one: (2 * one.found - one.expected - one.given, one.name))
-        return {one.name: one for one in found}
+        return sorted(
+            self._values.values(), key=lambda v: (2 * v.found - v.expected - v.given, v.name)
+        )
 
     @property
     def macro_f1(self) -> float:
-        scores = [one.f1 for one in self.values.values() if one.expected]
+        scores = [one.f1 for one in self.values if one.expected]
         return sum(scores) / len(scores)
-
-    def never_found(self, least: int) -> list[tuple[str, int]]:
-        """Of the values that at least so many cases expect, with how many do."""
-        expected = self._expected.items()
-        return [(name, n) for name, n in expected if n >= least and not self._found[name]]
-
-    def beyond_one_value(self) -> int:
-        """If at most one value is ever found: how often any other is expected. Otherwise 0."""
-        found = +self._found
-        missed = (cases for name, cases in self._expected.items() if name not in found)
-        return sum(missed) if len(found) <= 1 else 0
 
     def metric(self, bar: FieldBar) -> Metric:
         """A bar that names no value is for each value that a case expects, so for the worst."""
@@ -186,7 +168,7 @@ class Field:
             return Metric(bar.key, self.macro_f1, is_listed=False)
         each = [
             _of_value(bar._replace(value=one.name), one)
-            for one in self.values.values()
+            for one in self.values
             if (one.expected if bar.value is None else one.name == bar.value)
         ]
         return min(each, key=lambda one: one.value or 0, default=Metric(bar.key, None))
@@ -197,19 +179,8 @@ class Field:
             "correct": self.right,
             "accuracy": self.accuracy.value,
             "macro_f1": self.macro_f1,
-            "values": {name: one.to_json() for name, one in self.values.items()},
+            "values": {one.name: one.to_json() for one in self.values},
         }
-
-
-def count(cases: Iterable[tuple[Held, Held, bool]]) -> dict[str, Field]:
-    """Each case is what it lists, the fields that it had wrong, and whether right ones count."""
-    found: dict[str, Field] = defaultdict(Field)
-    for (listed, missed, has_credit), number in Counter(cases).items():
-        wrong = dict(missed)
-        for path, wanted in listed:
-            if has_credit or path in wrong:
-                found[path].add(wanted, wrong.get(path), number)
-    return dict(found)
 
 
 def _of_value(bar: FieldBar, value: Value) -> Metric:

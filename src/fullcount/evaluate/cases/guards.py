@@ -8,6 +8,7 @@ from fullcount.core.text import clip
 from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.scoring import Share
 from fullcount.evaluate.cases.tally import PASSED_OVER, WRONG
+from fullcount.evaluate.stats import Rate
 from fullcount.evaluate.verdict import Guard
 
 # A feature that finds a value one time in three misses ten in a row in under 2% of runs.
@@ -22,16 +23,20 @@ def of(sample: Sample, gate: Gate) -> list[Guard]:
 
 def _never_found(sample: Sample) -> Iterator[Guard]:
     for path, field in sample.fields.items():
-        values = field.never_found(_ENOUGH_TO_FIND)
+        unfound = [one for one in field.values if not one.found]
+        common = [one for one in unfound if one.expected >= _ENOUGH_TO_FIND]
+        for one in common:
+            keys = FieldBar("recall", path).key, FieldBar("recall", path, one.name).key
+            value = f"{path}={clip(one.name, 40)}"
+            yield Guard(
+                "fail", f"{value} is never found, though {one.expected:,} cases expect it", keys
+            )
         # Each value may be rare, as a name or a number is.
-        if not values and (others := field.beyond_one_value()) >= _ENOUGH_TO_FIND:
+        others = sum(one.expected for one in unfound)
+        if not common and len(field.values) - len(unfound) <= 1 and others >= _ENOUGH_TO_FIND:
             keys = FieldBar("recall", path).key, FieldBar("accuracy", path).key
             how = "is right for one value alone" if field.right else "is never right"
             yield Guard("fail", f"{path} {how}, and {others:,} cases are missed", keys)
-        for name, cases in values:
-            keys = FieldBar("recall", path).key, FieldBar("recall", path, name).key
-            reason = f"{path}={clip(name, 40)} is never found, though {cases:,} cases expect it"
-            yield Guard("fail", reason, keys)
 
 
 def _beyond_accuracy(sample: Sample, gate: Gate) -> Iterator[Guard]:
@@ -40,16 +45,21 @@ def _beyond_accuracy(sample: Sample, gate: Gate) -> Iterator[Guard]:
     A case with a fault that has a bar of its own is left to that bar.
     """
     shares, bar = sample.cases.shares, gate.bars.get("accuracy", 0)
-    gated = sum(
-        flag for flag, share in shares.items() if not gate.bars.keys().isdisjoint(_keys(share))
-    )
-    for flag, share in shares.items():
+    gated = {name for name, share in shares.items() if gate.bars.keys() & _keys(share)}
+
+    def free_of(name: str, leaving_out: set[str]) -> Rate:
+        return sample.rate(
+            lambda grade: name not in grade.flags,
+            among=lambda grade: name in grade.counts_for and not grade.flags & leaving_out,
+        )
+
+    for name, share in shares.items():
         if not share.beyond_accuracy:
             continue
         # A part that only some cases list would otherwise answer for all of their wrong labels.
-        right = sample.free_of(flag, leaving_out=gated | (0 if share.is_leading else WRONG))
-        is_own_fault = sample.free_of(flag, leaving_out=gated | WRONG).value not in (1, None)
-        if is_own_fault and (right.value or 0) < bar:
+        with_right_label = free_of(name, gated | {WRONG})
+        right = free_of(name, gated) if share.is_leading else with_right_label
+        if with_right_label.value not in (1, None) and (right.value or 0) < bar:
             reason = (
                 f"{share.beyond_accuracy} are right in {right.hits:,} of {right.total:,} cases, "
                 f"against at least {percent(bar)}; accuracy's bar holds until {share.key} has one"
@@ -76,11 +86,8 @@ def _seldom_listed(sample: Sample) -> Iterator[Guard]:
 
 def _passed_over(sample: Sample) -> Iterator[Guard]:
     """Params are missed only where the answer has some."""
-    unlisted = sample.rate(lambda flags, _: flags & PASSED_OVER, bool).total
-    shares = sample.cases.shares
-    if unlisted:
-        params = next((flag for flag, share in shares.items() if share.name == "params_acc"), 0)
-        listing = sample.rate(lambda _, counts_for: counts_for & params, bool).total
+    if unlisted := sample.having(PASSED_OVER):
+        listing = sample.rate(lambda grade: "params_acc" in grade.counts_for).hits
         yield from _too_few("params", listing, listing + unlisted)
 
 

@@ -17,7 +17,7 @@ from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import planning, store
 from fullcount.evaluate.cases import records
-from fullcount.evaluate.cases.records import CaseHeader, CasePass, CaseSet, StoredCase
+from fullcount.evaluate.cases.records import UNIT, CaseHeader, CasePass, CaseSet, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.compare import Pairing, check_unit
 from fullcount.evaluate.evaluation import Options, Subject
@@ -26,8 +26,6 @@ from fullcount.evaluate.records import encode, fields
 from fullcount.evaluate.report import Report
 from fullcount.files import cases as case_files
 from fullcount.files.repeats import Repeats
-
-UNIT = "case"
 
 
 @dataclass(frozen=True, kw_only=True)

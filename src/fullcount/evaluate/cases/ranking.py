@@ -1,10 +1,11 @@
 """Which of a run's models to ship."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fullcount.core.numbers import milliseconds, percent
-from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
+from fullcount.evaluate.cases.scored import ScoredPass
 from fullcount.evaluate.report import Table
 from fullcount.evaluate.stats import Paired
 
@@ -13,13 +14,15 @@ _USABLE_JSON = 0.8
 
 @dataclass(frozen=True)
 class Standing:
-    """A model as shipped and alone. What is said of it rests on `basis`, the model alone."""
+    """A pass, and what is said of its model. That rests on the model alone, where it ran alone."""
 
-    shipped: ScoredPass | None
-    basis: ScoredPass
-    # "production", "keep", "drop", "not recommended" or "not judged".
-    word: str
+    scored: ScoredPass
+    # "production", "keep", "drop", "not recommended" or "not judged". Empty for any other pass.
+    word: str = ""
     detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.word}: {self.detail}".strip(": ")
 
 
 @dataclass(frozen=True)
@@ -28,69 +31,52 @@ class Ranking:
     recommended: str | None
     advice: str
 
-    def entries(self) -> list[tuple[ScoredPass, str]]:
-        """Each pass with what is said of its model, which is nothing for a model as shipped."""
-        found = []
-        for standing in self.standings:
-            if standing.shipped and standing.shipped is not standing.basis:
-                found.append((standing.shipped, ""))
-            found.append((standing.basis, f"{standing.word}: {standing.detail}".strip(": ")))
-        return found
-
     def table(self) -> Table:
-        entries = self.entries()
-        has_classes = any(one.verdict.applied.size_class for one, _ in entries)
-        rows = [
-            {
-                "model": one.planned.model,
-                "size": size(one),
-                **({"class": one.verdict.applied.size_class or "own"} if has_classes else {}),
-                "subject": "alone" if one.planned.subject == "model" else "shipped",
-                "accuracy": percent(one.accuracy.value),
-                "95% interval": one.metrics["accuracy"].span,
-                **{name: percent(value) for name, value in own_rates(one).items()},
-                "json_valid": percent(one.json_valid.value),
-                "p50": milliseconds(one.latency.p50),
-                "p95": milliseconds(one.latency.p95),
-                "verdict": one.verdict.word,
-                "judgement": said,
-            }
-            for one, said in entries
-        ]
+        has_classes = any(one.scored.verdict.applied.size_class for one in self.standings)
+        rows = [_cells(one.scored, has_classes) | {"judgement": str(one)} for one in self.standings]
         return Table(tuple(rows[0]), [tuple(row.values()) for row in rows])
 
 
-def own_rates(scored: ScoredPass) -> dict[str, float | None]:
-    """The kind's metrics that stand beside accuracy: those where higher is better."""
-    shares = scored.cases.shares.values()
-    return {one.name: scored.rates[one.name].value for one in shares if not one.is_ceiling}
+def _cells(scored: ScoredPass, has_classes: bool) -> dict[str, str]:
+    return {
+        "model": scored.planned.model,
+        "size": size(scored),
+        **({"class": scored.verdict.applied.size_class or "own"} if has_classes else {}),
+        "subject": "alone" if scored.planned.subject == "model" else "shipped",
+        "accuracy": percent(scored.accuracy.value),
+        "95% interval": scored.metrics["accuracy"].span,
+        **{m.name: percent(m.value) for m in scored.shares.values() if not m.is_ceiling},
+        "json_valid": percent(scored.json_valid.value),
+        "p50": milliseconds(scored.latency.p50),
+        "p95": milliseconds(scored.latency.p95),
+        "verdict": scored.verdict.word,
+    }
 
 
 def size(scored: ScoredPass) -> str:
-    if not (count := scored.parameters):
-        return "-" if scored.tally.engine == "none" else "unknown"
+    if (count := _weight(scored)) in (0, math.inf):
+        return "unknown" if count else "-"
     return f"{count / 1e9:.1f}B" if count >= 1e9 else f"{count / 1e6:.0f}M"
 
 
 def changes(before: ScoredPass, after: ScoredPass) -> Paired:
-    return Paired.of(zip(before.right, after.right, strict=True))
+    pairs = zip(before.tally.grades, after.tally.grades, strict=True)
+    return Paired.of((was.is_right, now.is_right) for was, now in pairs)
 
 
-def rank(run: ScoredRun) -> Ranking | None:
+def rank(passes: Sequence[ScoredPass], headline: ScoredPass) -> Ranking | None:
     """None for a run of one model."""
-    direct = [one for one in run.passes if not one.planned.round_trip]
-    shipped = {one.planned.model: one for one in direct if one.planned.subject == "feature"}
-    bases = {one.planned.model: one for one in direct}
-    if len(bases) < 2:
+    by_model: dict[str, list[ScoredPass]] = {}
+    for one in passes:
+        if not one.planned.round_trip:
+            by_model.setdefault(one.planned.model, []).append(one)
+    if len(by_model) < 2:
         return None
-    incumbent = bases[run.headline.planned.model]
-    standings = [
-        Standing(shipped.get(name), one, *_against(incumbent, one)) for name, one in bases.items()
-    ]
-    passing = [
-        s.basis for s in standings if s.basis.verdict.word == "pass" and s.word != "not recommended"
-    ]
-    if not passing:
+    incumbent, standings = by_model[headline.planned.model][-1], list[Standing]()
+    for *shipped, basis in by_model.values():
+        standings += [*map(Standing, shipped), Standing(basis, *_against(incumbent, basis))]
+    fit = (one.scored for one in standings if one.word not in ("", "not recommended"))
+    if not (passing := [one for one in fit if one.verdict.word == "pass"]):
         advice = "No model passes its gate by itself, so none is recommended."
         return Ranking(standings, None, advice)
     best = min(passing, key=lambda one: (_weight(one), -one.accuracy.hits))
@@ -100,7 +86,9 @@ def rank(run: ScoredRun) -> Ranking | None:
 
 
 def _weight(scored: ScoredPass) -> float:
-    return 0 if scored.tally.engine == "none" else scored.parameters or math.inf
+    return (
+        0 if scored.tally.engine == "none" else (scored.info and scored.info.parameters) or math.inf
+    )
 
 
 def _against(incumbent: ScoredPass, scored: ScoredPass) -> tuple[str, str]:

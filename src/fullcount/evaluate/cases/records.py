@@ -19,6 +19,7 @@ from fullcount.evaluate.records import (
 )
 from fullcount.files.repeats import setting
 
+UNIT = "case"
 Message = dict[str, str]
 
 

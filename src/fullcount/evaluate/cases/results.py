@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from functools import partial
 from typing import Any
 
@@ -10,12 +10,10 @@ from fullcount.core.errors import InputError
 from fullcount.core.numbers import counted, percent
 from fullcount.core.text import clip, well_formed
 from fullcount.evaluate.cases import evidence, ranking, tally
-from fullcount.evaluate.cases.counting import Sample
-from fullcount.evaluate.cases.plan import UNIT
-from fullcount.evaluate.cases.ranking import Ranking
-from fullcount.evaluate.cases.records import Call, StoredCase
-from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
-from fullcount.evaluate.cases.tally import CHANGED, ERROR, FALLBACK, UNRUN, WRONG
+from fullcount.evaluate.cases.ranking import Ranking, Standing
+from fullcount.evaluate.cases.records import UNIT, Call, StoredCase
+from fullcount.evaluate.cases.scored import ScoredPass
+from fullcount.evaluate.cases.tally import CHANGED, ERROR, FALLBACK, UNRUN, Grade
 from fullcount.evaluate.metrics import Metric
 from fullcount.evaluate.report import Page, Report, Result, Row, Table
 from fullcount.evaluate.stats import Rate
@@ -30,57 +28,57 @@ _COLUMNS = (
 _MOST_FIELDS, _MOST_VALUES = 20, 6
 
 
-def report(run: ScoredRun, page: Page) -> Report:
-    ranked, options = ranking.rank(run), run.header.options
-    results = [_result(run, scored, ranked) for scored in run.passes]
+def report(passes: Sequence[ScoredPass], page: Page) -> Report:
+    headline = passes[passes[0].header.lead]
+    ranked, options = ranking.rank(passes, headline), headline.header.options
+    judged = {one.scored: one for one in ranked.standings if one.word} if ranked else {}
     unsteady = [
         (
             f"{counted(one.having(CHANGED), 'answer')} changed between runs on {one.planned.title}",
-            partial(_rows, run, one, CHANGED),
+            partial(_rows, one, {CHANGED}),
         )
-        for one in (run.passes if options.runs > 1 else ())
+        for one in (passes if options.runs > 1 else ())
     ]
-    is_left = not run.finished or any(one.unrun for one in run.passes)
-    own = {share.name: share.key for share in run.headline.cases.shares.values()}
+    is_left = not headline.finished or any(one.unrun for one in passes)
+    own = {metric.name: key for key, metric in headline.shares.items()}
     shared = {"fallbacks": "max_fallback_rate", "p50": "p50_ms", "p95": "p95_ms"}
     return Report(
-        run=run.run,
+        run=headline.run,
         unit=UNIT,
-        finished=run.finished,
-        results=results,
-        tables=[*([ranked.table()] if ranked else []), *_change_table(run)],
-        remarks=list(_remarks(run, ranked)) if ranked else [],
+        finished=headline.finished,
+        results=[_result(one, passes, judged.get(one)) for one in passes],
+        tables=[*([ranked.table()] if ranked else []), *_change_table(headline)],
+        remarks=list(_remarks(ranked, headline)) if ranked else [],
         asides=unsteady,
         compared={"accuracy": "accuracy", **own, **shared},
-        columns=("model", "subject", *_COLUMNS, *_leading(run.headline).values()),
+        columns=("model", "subject", *_COLUMNS, *_leading(headline).values()),
         details={"recommended": ranked and ranked.recommended},
         can_resume=is_left and not options.rescored_from,
         page=page,
-        recordings=partial(_recordings, run),
+        recordings=partial(_recordings, headline),
     )
 
 
-def _by_change(run: ScoredRun, scored: ScoredPass) -> dict[str, list[Metric]]:
+def _by_change(scored: ScoredPass) -> dict[str, list[Metric]]:
     """Under --stress: the metrics that matter most, for each kind of change."""
-    whole, found = Sample.of(scored.tally), {}
-    keys = [
-        share.key for share in whole.cases.shares.values() if share.is_leading or share.is_ceiling
-    ]
-    for change in dict.fromkeys(whole.cases.changes) if run.header.options.stress else ():
-        metrics = whole.of_change(change).count("accuracy", is_paired=False).metrics
-        found[change or ""] = [metrics[key] for key in keys]
-    return found
+    parts = scored.by(lambda grade: grade.change) if scored.header.options.stress else {}
+    return {
+        change: [
+            metric for metric in part.shares.values() if metric.is_leading or metric.is_ceiling
+        ]
+        for change, part in parts.items()
+    }
 
 
-def _change_table(run: ScoredRun) -> Iterator[Table]:
-    if found := _by_change(run, run.headline):
+def _change_table(scored: ScoredPass) -> Iterator[Table]:
+    if found := _by_change(scored):
         head = ("kind of change", *(metric.name for metric in next(iter(found.values()))))
         yield Table(head, [(change, *map(str, metrics)) for change, metrics in found.items()])
 
 
-def _remarks(run: ScoredRun, ranked: Ranking) -> Iterator[str]:
-    for other in (standing.basis for standing in ranked.standings):
-        if (name := other.planned.model) == run.headline.planned.model:
+def _remarks(ranked: Ranking, headline: ScoredPass) -> Iterator[str]:
+    for other in (standing.scored for standing in ranked.standings if standing.word):
+        if (name := other.planned.model) == headline.planned.model:
             continue
         if other.verdict.word == "cannot_judge":
             yield f"{name}: {other.verdict.reasons[0]}"
@@ -89,7 +87,7 @@ def _remarks(run: ScoredRun, ranked: Ranking) -> Iterator[str]:
     yield ranked.advice
 
 
-def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Result:
+def _result(scored: ScoredPass, passes: Sequence[ScoredPass], standing: Standing | None) -> Result:
     planned, accuracy = scored.planned, scored.accuracy
     weaknesses = list(scored.weaknesses)
     if scored.leaked and scored.without_leaks.total and not scored.unrun:
@@ -103,23 +101,22 @@ def _result(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> Resul
         info=scored.info,
         title=planned.title,
         short_title=planned.title,
-        setting="under stress" if run.header.options.stress else "",
-        metrics=scored.metrics,
+        setting="under stress" if scored.header.options.stress else "",
         verdict=scored.verdict,
         weaknesses=weaknesses,
         has_figures=scored.unrun < scored.total,
         breakdown=_breakdown(scored),
-        facts=list(evidence.facts(run, scored)),
-        evidence=evidence.of(run, scored),
+        facts=[*evidence.facts(scored), *evidence.round_trips(scored, passes)],
+        evidence=evidence.of(scored),
         score=f"accuracy={_fraction(accuracy.value)} correct={accuracy.hits}/{accuracy.total} "
         f"fallbacks={scored.fallbacks.hits} errors={scored.errors} verdict={scored.verdict.word}"
         + leading,
-        rows=partial(_rows, run, scored, None),
-        failures=partial(_rows, run, scored, scored.cases.faults),
-        conditions=run.header.feature.parts,
-        lost=sum(map(scored.tally.is_lost, range(scored.total))) if scored.errors else 0,
+        rows=partial(_rows, scored),
+        failures=partial(_rows, scored, scored.cases.faults),
+        conditions=scored.header.feature.parts,
+        lost=scored.rate(lambda grade: grade.is_lost).hits,
         cautions=["was timed with calls running concurrently"] if scored.tally.concurrent else [],
-        details=_details(run, scored, ranked),
+        details=_details(scored, standing),
     )
 
 
@@ -128,7 +125,7 @@ def _breakdown(scored: ScoredPass) -> Table:
     body: list[tuple[str, ...]] = []
     for path, field in itertools.islice(scored.fields.items(), _MOST_FIELDS):
         body.append((path, "", str(field.accuracy), "", "", percent(field.macro_f1)))
-        values = list(field.values.values())
+        values = field.values
         if len(values) > _MOST_VALUES:
             values = [one for one in values[:_MOST_VALUES] if one.f1 < 1]
         body += [
@@ -140,26 +137,24 @@ def _breakdown(scored: ScoredPass) -> Table:
     return Table(("field", "value", "right", "precision", "recall", "F1"), body)
 
 
-def _rows(run: ScoredRun, scored: ScoredPass, only: int | None) -> Iterator[Row]:
-    planned = scored.planned
+def _rows(scored: ScoredPass, only: Set[str] = frozenset()) -> Iterator[Row]:
+    planned, shares, leading = scored.planned, scored.cases.shares, _leading(scored)
     subject = f"through {planned.round_trip}" if planned.round_trip else planned.subject
-    cases, leading = scored.cases, _leading(scored)
     columns = (*_COLUMNS, *leading.values())
-    for at, case, call in run.walk(scored, only):
-        flags = scored.tally.flags[at]
-        why = (call.why if call else None) or _why(scored, flags)
-        details = _case(case, call, flags, why) | {k: not flags & f for f, k in leading.items()}
+    for case, grade, call in scored.walk(only):
+        faults = {name: name in grade.flags for name in shares if name in grade.counts_for}
+        why = (call.why if call else None) or _why(scored, grade)
+        details = _case(case, grade, call, why)
+        details |= {key: name not in grade.flags for name, key in leading.items()}
         yield Row(
             id=case.id,
             text=case.text,
             expected=case.expected,
-            correct=not flags & WRONG,
-            faults={
-                s.name: bool(flags & f) for f, s in cases.shares.items() if f & cases.counts_for[at]
-            },
+            correct=grade.is_right,
+            faults=faults,
             why=why,
-            is_error=bool(flags & ERROR),
-            is_lost=scored.tally.is_lost(at),
+            is_error=ERROR in grade.flags,
+            is_lost=grade.is_lost,
             was_run=call is not None,
             seconds=(details["ms"] or 0) / 1000,
             replies=[str(exchange.reply.text) for exchange in call.exchanges] if call else (),
@@ -168,39 +163,38 @@ def _rows(run: ScoredRun, scored: ScoredPass, only: int | None) -> Iterator[Row]
         )
 
 
-def _why(scored: ScoredPass, flags: int) -> str | None:
+def _why(scored: ScoredPass, grade: Grade) -> str | None:
     """For a fault that the stored call does not explain."""
-    if flags & UNRUN:
+    if UNRUN in grade.flags:
         return "not run"
     shares = scored.cases.shares
-    return "; ".join(share.fault for flag, share in shares.items() if flags & flag) or None
+    return "; ".join(share.fault for name, share in shares.items() if name in grade.flags) or None
 
 
-def _case(case: StoredCase, call: Call | None, flags: int, why: str | None) -> dict[str, Any]:
+def _case(case: StoredCase, grade: Grade, call: Call | None, why: str | None) -> dict[str, Any]:
     return {
         "id": case.id,
         "text": case.text,
-        "correct": not flags & WRONG,
+        "correct": grade.is_right,
         "output": call and call.output,
         "expected": case.expected,
         "reason": why,
         "status": call.status if call else "not_run",
         "stage": call and call.stage,
-        "fallback": bool(flags & FALLBACK),
+        "fallback": FALLBACK in grade.flags,
         "attempts": (call and call.attempts) or 0,
         "tool_calls": (call and call.tool_calls) or 0,
         "confidence": call and call.confidence,
         "ms": call and call.ms,
         "leaked": case.leaked,
-        "changed": bool(flags & CHANGED),
+        "changed": CHANGED in grade.flags,
         **({"meta": case.meta} if case.meta else {}),
         **({"translated": call.translated} if call and call.translated is not None else {}),
     }
 
 
-def _details(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> dict[str, Any]:
-    tally, repeats = scored.tally, run.header.options.runs
-    standing = next((s for s in ranked.standings if s.basis is scored), None) if ranked else None
+def _details(scored: ScoredPass, standing: Standing | None) -> dict[str, Any]:
+    tally, repeats = scored.tally, scored.header.options.runs
     return {
         "fallbacks": scored.fallbacks.hits,
         "errors": scored.errors,
@@ -225,13 +219,13 @@ def _details(run: ScoredRun, scored: ScoredPass, ranked: Ranking | None) -> dict
         "changes": {
             change: {"total": metrics[0].count and metrics[0].count.total}
             | {m.name: m.value for m in metrics}
-            for change, metrics in _by_change(run, scored).items()
+            for change, metrics in _by_change(scored).items()
         },
         "round_trip": scored.planned.round_trip,
         "judgement": standing and {"word": standing.word, "detail": standing.detail},
         "answered_as": list(tally.answered_as),
         "tokens": dict(+tally.tokens),
-        **run.scoring.details(run.header, scored),
+        **scored.scoring.details(scored.header, scored),
     }
 
 
@@ -239,27 +233,26 @@ def _fraction(rate: float | None) -> str:
     return "none" if rate is None else f"{rate:.3f}"
 
 
-def _leading(scored: ScoredPass) -> dict[int, str]:
-    """The flags of the metrics that are given for each case, with the keys that they go under."""
-    shares = scored.cases.shares.items()
-    return {flag: share.name.removesuffix("_acc") for flag, share in shares if share.is_leading}
+def _leading(scored: ScoredPass) -> dict[str, str]:
+    """The shares that are given for each case, with the keys that they go under."""
+    return {m.name: m.name.removesuffix("_acc") for m in scored.shares.values() if m.is_leading}
 
 
 def _rate(rate: Rate) -> dict[str, Any]:
     return {"total": rate.total, "correct": rate.hits, "accuracy": rate.value}
 
 
-def _recordings(run: ScoredRun) -> Iterator[str]:
-    """The headline model's replies for `replay:FILE`, one a line. A repeat keeps its first."""
-    name, start = run.headline.planned.model, run.headline.tally.start
+def _recordings(scored: ScoredPass) -> Iterator[str]:
+    """Its model's replies for `replay:FILE`, one a line. A repeat keeps its first."""
+    name, start = scored.planned.model, scored.tally.start
     if start is None or start.info.engine not in LIVE_ENGINES:
-        raise InputError(f"{run.run.name} ran no live model, so there is nothing to record")
+        raise InputError(f"{scored.run.name} ran no live model, so there is nothing to record")
     model = {key: getattr(start.info, key) for key in ("digest", "parameters", "quantisation")}
     top = {"format": start.keys_format, "model": {"name": name, **model}, "compact": start.compact}
     yield json.dumps(top, indent=1).removesuffix("\n}") + ',\n "requests": ['
-    ids, seen = [case.id for _, case in run.run.cases(StoredCase)], set[str]()
-    for _, call in tally.events(run.run, Call):
-        if not isinstance(call, Call) or run.header.passes[call.number].model != name:
+    ids, seen = [case.id for _, case in scored.run.cases(StoredCase)], set[str]()
+    for _, call in tally.events(scored.run, Call):
+        if not isinstance(call, Call) or scored.header.passes[call.number].model != name:
             continue
         for exchange in (one for one in call.exchanges if one.key not in seen):
             reply, chance = exchange.reply, exchange.reply.probability

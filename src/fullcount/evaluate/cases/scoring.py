@@ -22,7 +22,6 @@ from fullcount.evaluate.records import Pass
 
 if TYPE_CHECKING:
     from fullcount.evaluate.cases.counting import Sample
-    from fullcount.evaluate.cases.figures import Figures
 
 # The shares of the kinds that act on what they are told.
 WRONG_ACTIONS, WRONG_SENSITIVE = "wrong_action_rate", "wrong_sensitive_rate"
@@ -164,20 +163,20 @@ class Scoring:
         scored = header.feature.scored or listed
         return [name for name in scored if name in listed or name.partition(".")[0] in listed]
 
-    def verified(self, header: CaseHeader, figures: "Figures") -> Iterator[str]:
+    def verified(self, header: CaseHeader, sample: "Sample") -> Iterator[str]:
         """What the run showed beyond its accuracy."""
         return iter(())
 
-    def not_verified(self, header: CaseHeader, figures: "Figures") -> Iterator[str]:
+    def not_verified(self, header: CaseHeader, sample: "Sample") -> Iterator[str]:
         scored = {top for name in self.scored_fields(header) for top in (name, name.split(".")[0])}
         if unscored := [name for name in header.feature.fields if name not in scored]:
             yield f"{named(unscored)} (not scored)"
 
-    def facts(self, header: CaseHeader, figures: "Figures") -> Iterator[tuple[str, str]]:
+    def facts(self, header: CaseHeader, sample: "Sample") -> Iterator[tuple[str, str]]:
         """More lines for the views, each under a short name."""
         return iter(())
 
-    def details(self, header: CaseHeader, figures: "Figures") -> dict[str, Any]:
+    def details(self, header: CaseHeader, sample: "Sample") -> dict[str, Any]:
         """More keys for a result in `--out`."""
         return {}
 

@@ -1,12 +1,13 @@
-"""Read a saved run into a few bytes a case, from which every figure is worked out."""
+"""Read a saved run into a grade for each case of each pass. Every figure comes from those."""
 
 import math
-import sys
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Set
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from fullcount.core.batches import read_ahead
 from fullcount.core.errors import InputError
@@ -14,106 +15,137 @@ from fullcount.core.fingerprint import canonical
 from fullcount.core.text import identity
 from fullcount.evaluate.cases.fields import Held, held
 from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, Prompt, Start, StoredCase
-from fullcount.evaluate.cases.scoring import Scoring, Share
+from fullcount.evaluate.cases.scoring import Scoring
 from fullcount.evaluate.records import End, Halt, encode
+from fullcount.evaluate.stats import Latency
 from fullcount.evaluate.store import CASES, RESULTS, Run
 
 # A flag says that something happened in at least one of a case's calls. So a case is right only
-# if it always was. Each of a kind's shares has a flag for its fault, after these.
-WRONG, FALLBACK, ERROR, OUTAGE, UNRUN, REPLIED, UNDECODED, CHANGED, PASSED_OVER, AUTOMATED = (
-    1 << bit for bit in range(10)
-)
-_FIRST_SHARE = AUTOMATED << 1
+# if it always was. The fault of each of a kind's shares is a flag too, under the share's name.
+WRONG, FALLBACK, ERROR, OUTAGE, UNRUN = "wrong", "fallback", "error", "outage", "unrun"
+REPLIED, UNDECODED, CHANGED = "replied", "undecoded", "changed"
+PASSED_OVER, AUTOMATED = "passed over", "automated"
 
 
-@dataclass
-class Cases:
-    """What scoring needs to know of each case."""
+class Grade(Struct, frozen=True, kw_only=True, gc=False):
+    """A case and how it went, without its text. The many cases that are alike share one."""
 
-    # The kind's own metrics, by their flags.
-    shares: dict[int, Share]
-    scoring: Scoring
-    header: CaseHeader
-    # Where each case starts in its file.
-    offsets: "array[int]" = field(default_factory=lambda: array("q"))
-    labels: list[str | None] = field(default_factory=list)
-    # The scored fields that it lists.
-    listed: list[Held] = field(default_factory=list)
-    languages: list[str | None] = field(default_factory=list)
+    label: str | None
+    language: str | None
     # Under --stress: the kind of change that made it.
-    changes: list[str | None] = field(default_factory=list)
-    # The flags of the shares that it counts towards.
-    counts_for: "array[int]" = field(default_factory=lambda: array("I"))
-    leaked: bytearray = field(default_factory=bytearray)
-    # The first case with the same text, language and label, which for most is the case itself.
-    originals: "array[int]" = field(default_factory=lambda: array("I"))
-    # The same, but for a near copy, where it is the case that was copied.
-    families: "array[int]" = field(default_factory=lambda: array("I"))
-    # For a case that the baseline answered: the flags that it was paired on, and those it had.
-    baseline: dict[int, tuple[int, int]] = field(default_factory=dict)
-    _first: dict[int, int] = field(default_factory=dict)
-    _kept: dict[int, tuple[Held, int]] = field(default_factory=dict)
+    change: str | None
+    # The scored fields that it lists, and the names of the shares that it counts towards.
+    listed: Held
+    counts_for: frozenset[str]
+    leaked: bool
+    is_repeat: bool
+    # If the baseline answered it: each flag that it was scored on there, and whether it had it.
+    baseline: tuple[tuple[str, bool], ...]
+
+    flags: frozenset[str] = frozenset()
+    # The flags, and what each wrong field held, of only the calls that met no outage.
+    own_flags: frozenset[str] = frozenset()
+    missed: Held = ()
+    # Of the call that stands for the case: its first fault, if it has any.
+    stage: str | None = None
+    got: str | None = None
 
     @property
-    def faults(self) -> int:
-        """Every flag that makes a case a failure."""
-        return WRONG | sum(self.shares)
+    def is_right(self) -> bool:
+        return WRONG not in self.flags
 
-    def add(self, offset: int, case: StoredCase) -> None:
-        at, language, change = len(self.offsets), None, ""
-        if case.meta:
-            stated, change = case.meta.get("lang"), sys.intern(str(case.meta.get("change", "")))
-            language = None if stated is None else sys.intern(str(stated).strip().lower())
-        self.offsets.append(offset)
-        self.labels.append(_shared(case.label))
-        self.changes.append(change)
-        self.languages.append(language)
-        self.leaked.append(case.leaked)
+    @property
+    def is_lost(self) -> bool:
+        """Whether only an outage or an early end made it wrong."""
+        return WRONG in self.flags and WRONG not in self.own_flags
+
+    def plus(self, flags: Set[str], own_flags: Set[str], missed: Held = ()) -> "Grade":
+        """With what happened in more calls."""
+        both = tuple((dict(missed) | dict(self.missed)).items()) if missed else self.missed
+        return replace(
+            self, flags=self.flags | flags, own_flags=self.own_flags | own_flags, missed=both
+        )
+
+
+class Calls(Struct, frozen=True, gc=False):
+    """What the calls whose times are kept together have in common."""
+
+    stage: str
+    host: str | None
+    is_error: bool
+    # Whether their cases are leaks or repeats.
+    flatters: bool
+
+
+class Cases:
+    """What the passes of a run have in common."""
+
+    def __init__(self, run: Run[CaseHeader], scoring: Scoring) -> None:
+        self.run, self.header, self.scoring = run, run.header, scoring
+        self.shares = {share.name: share for share in scoring.shares(run.header)}
+        # Every flag that makes a case a failure. One with no answer is free of no share's fault.
+        self.faults = {WRONG, *self.shares}
+        self.unanswered = {WRONG, *(name for name, s in self.shares.items() if not s.is_ceiling)}
+        # Each case's grade before any call, and where it starts in its file.
+        self.blanks, self.offsets = list[Grade](), array("q")
+        # For each case, the first with the same text, language and label, which for most is the
+        # case itself. In `families`, a near copy has the case that it copies.
+        self.originals, self.families = array("I"), array("I")
+        self._alike: dict[Grade, Grade] = {}
+        self._first: dict[int, int] = {}
+        self._by_answer: dict[int, tuple[Held, frozenset[str]]] = {}
+        for offset, case in read_ahead(run.cases(StoredCase)):
+            self.offsets.append(offset)
+            self._add(case)
+
+    def shared(self, grade: Grade) -> Grade:
+        return self._alike.setdefault(grade, grade)
+
+    def _add(self, case: StoredCase) -> None:
+        at, stated, change = len(self.blanks), case.meta.get("lang"), case.meta.get("change")
+        language = None if stated is None else str(stated).strip().lower()
+        change = None if change is None else str(change)
         key = hash((identity(case.text), language, change, case.label))
         original = self._first.setdefault(key, at)
         self.originals.append(original)
         first = original if case.near is None or original < at else case.near
         self.families.append(self.families[first] if first < at else at)
-        # Most cases expect what another does.
-        if not (kept := self._kept.get(answer := hash(encode(case.expected)))):
-            flags = sum(flag for flag, share in self.shares.items() if share.applies(case.expected))
-            kept = self._kept[answer] = held(self._listed(case)), flags
-        self.listed.append(kept[0])
-        self.counts_for.append(kept[1])
-        if case.baseline is not None:
-            had = case.baseline_faults or {}
-            before = {flag: had[s.name] for flag, s in self.shares.items() if s.name in had}
-            before[WRONG] = not case.baseline
-            self.baseline[at] = sum(before), sum(flag for flag, has in before.items() if has)
+        listed, counts_for = self._scored_on(case)
+        had = {WRONG: not case.baseline, **(case.baseline_faults or {})}
+        blank = Grade(
+            label=case.label,
+            language=language,
+            change=change,
+            listed=listed,
+            counts_for=counts_for,
+            leaked=case.leaked,
+            is_repeat=first < at,
+            baseline=() if case.baseline is None else tuple(had.items()),
+        )
+        self.blanks.append(self.shared(blank))
 
-    def _listed(self, case: StoredCase) -> Mapping[str, Any]:
-        if self.header.options.rules >= 2:
-            return self.scoring.listed(self.header, case)
-        return {} if case.label is None else {"label": case.label}
+    def _scored_on(self, case: StoredCase) -> tuple[Held, frozenset[str]]:
+        """Worked out once for each answer, as most cases expect what another does."""
+        if (answer := hash(encode(case.expected))) not in self._by_answer:
+            if self.header.options.rules >= 2:
+                listed = self.scoring.listed(self.header, case)
+            else:
+                listed = {} if case.label is None else {"label": case.label}
+            names = (name for name, share in self.shares.items() if share.applies(case.expected))
+            self._by_answer[answer] = held(listed), frozenset(names)
+        return self._by_answer[answer]
 
 
 class Tally:
     """One pass: a model, as shipped or alone, over all the cases."""
 
-    def __init__(self, planned: CasePass, cases: Cases, repeats: int) -> None:
-        count = len(cases.offsets)
-        self.planned, self.cases, self._repeats = planned, cases, repeats
-        self._faults = cases.faults
-        # A case with no answer is wrong, and is not free of any fault either.
-        self._unanswered = WRONG | sum(f for f, s in cases.shares.items() if not s.is_ceiling)
-        self.flags = array("I", [0]) * count
-        # The same, from only those calls that were made and met no outage.
-        self.own_flags = array("I", [0]) * count
-        # Where the call that stands for each case is in the results: its first fault, if any.
+    def __init__(self, planned: CasePass, cases: Cases) -> None:
+        count, self._repeats = len(cases.blanks), cases.header.options.runs
+        self.planned, self.cases, self.grades = planned, cases, list(cases.blanks)
+        # Where the call that stands for each case is in the results.
         self.shown = array("q", [-1]) * count
-        self.stages: list[str | None] = [None] * count
-        self.got: list[str | None] = [None] * count
-        # For a case that had fields wrong in a call that met no outage: what they held.
-        self.missed: dict[int, Held] = {}
-        # Each call's case and time. An outage has no time (NaN); at worst, any error never ends.
-        self.timed_cases, self.times, self.worst_times = array("I"), array("d"), array("d")
-        self.host_times: dict[str, array[float]] = defaultdict(lambda: array("d"))
-        self.stage_times: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        # In milliseconds. An outage or a crash has no time, which is NaN here.
+        self.times: dict[Calls, array[float]] = defaultdict(lambda: array("d"))
         self.tokens, self.answered_as = Counter[str](), Counter[str]()
         self.right_calls = 0
         # The cases that took a recorded reply by its text, as its key was missed.
@@ -123,37 +155,48 @@ class Tally:
         self.start: Start | None = None
         self.concurrent = False
         self.halt: str | None = None
-        self._seen = bytearray(count * repeats)
-        self._answers = array("q", [0]) * (count if repeats > 1 else 0)
+        self._seen = bytearray(count * self._repeats)
+        self._answers = array("q", [0]) * (count if self._repeats > 1 else 0)
 
     @property
     def engine(self) -> str | None:
         return self.start.info.engine if self.start else None
 
-    def is_lost(self, case: int) -> bool:
-        """Whether only an outage or an early end made it wrong."""
-        return bool(self.flags[case] & ~self.own_flags[case] & WRONG)
+    def latency(self, of: Callable[[Calls], bool], errors_never_end: bool = False) -> Latency:
+        """Recorded replies come at once, so their times mean nothing."""
+        times = (
+            math.inf if errors_never_end and calls.is_error else ms
+            for calls, times in self.times.items()
+            if of(calls) and self.engine != "replay"
+            for ms in times
+        )
+        return Latency(ms for ms in times if not math.isnan(ms))
 
     def add(self, offset: int, call: Call, case: StoredCase | None) -> None:
         """`case` is needed where the kind has shares."""
-        at = call.case
+        at, grade = call.case, self.grades[call.case]
         if self._seen[at * self._repeats + call.run]:
             return
         self._seen[at * self._repeats + call.run] = 1
         self.right_calls += call.correct
-        flags, ms = self._faults_of(call, case), call.ms
         if call.stage == "model" or call.exchanges:
             self._note_replies(call)
-        if call.cause == "outage":
-            flags, ms = flags | OUTAGE, None
+        is_outage, flags = call.cause == "outage", self._faults_of(call, case, grade)
+        calls = Calls(call.stage, call.host, ERROR in flags, grade.leaked or grade.is_repeat)
+        self.times[calls].append(math.nan if is_outage or call.ms is None else call.ms)
+        if self.shown[at] < 0 or flags & self.cases.faults - grade.flags:
+            self.shown[at], grade = offset, replace(grade, stage=call.stage, got=call.got)
+        if is_outage:
+            grade = grade.plus(flags | {OUTAGE}, own_flags=set())
         else:
-            flags = self._add_own(call, flags)
-        self.timed_cases.append(at)
-        self.times.append(math.nan if ms is None else ms)
-        self.worst_times.append(math.inf if call.status == "failed" else call.ms or 0)
-        if self.shown[at] < 0 or flags & self._faults & ~self.flags[at]:
-            self.shown[at], self.stages[at], self.got[at] = offset, call.stage, _shared(call.got)
-        self.flags[at] |= flags
+            flags.update(self._traits_of(call))
+            grade = grade.plus(flags, flags, _missed(call, grade.listed))
+        self.grades[at] = self.cases.shared(grade)
+
+    def finish(self) -> None:
+        unrun = {UNRUN, ERROR, *self.cases.unanswered}
+        for at in {call // self._repeats for call, seen in enumerate(self._seen) if not seen}:
+            self.grades[at] = self.cases.shared(self.grades[at].plus(unrun, own_flags=set()))
 
     def _note_replies(self, call: Call) -> None:
         for reply in (exchange.reply for exchange in call.exchanges):
@@ -166,52 +209,41 @@ class Tally:
         if not call.exchanges and call.cause in ("outage", "model"):
             self.model_error = self.model_error or call.why
 
-    def _add_own(self, call: Call, flags: int) -> int:
-        """Count what only a call that met no outage can show. Gives its flags, with those."""
-        at = call.case
-        if call.exchanges:
-            flags |= REPLIED if call.exchanges[0].decodes else REPLIED | UNDECODED
-        if call.ms is not None:
-            self.stage_times[call.stage].append(call.ms)
-            if call.host:
-                self.host_times[call.host].append(call.ms)
-        if self._answers:
-            answer = hash(canonical([call.status, call.output])) or 1
-            flags |= CHANGED if self._answers[at] not in (0, answer) else 0
-            self._answers[at] = answer
-        self.own_flags[at] |= flags
-        if call.missed or not call.correct:
-            self.missed[at] = tuple((self._missed(call) | dict(self.missed.get(at, ()))).items())
+    def _faults_of(self, call: Call, case: StoredCase | None, grade: Grade) -> set[str]:
+        if call.status != "answered":
+            return {*self.cases.unanswered, FALLBACK if call.status == "fell_back" else ERROR}
+        flags, scoring = set() if call.correct else {WRONG}, self.cases.scoring
+        for name in grade.counts_for:
+            if case and self.cases.shares[name].has_fault(case, call):
+                flags.add(name)
+        if scoring.hands_over and scoring.is_automated(call):
+            flags.add(AUTOMATED)
+        if case and scoring.passes_over(case, call):
+            flags.add(PASSED_OVER)
         return flags
 
-    def finish(self) -> None:
-        at = self._seen.find(0)
-        while at >= 0:
-            self.flags[at // self._repeats] |= UNRUN | ERROR | self._unanswered
-            at = self._seen.find(0, at + 1)
+    def _traits_of(self, call: Call) -> Iterator[str]:
+        """The flags that only a call that met no outage can show."""
+        if call.exchanges:
+            yield REPLIED
+            if not call.exchanges[0].decodes:
+                yield UNDECODED
+        if self._answers:
+            answer = hash(canonical([call.status, call.output])) or 1
+            if self._answers[call.case] not in (0, answer):
+                yield CHANGED
+            self._answers[call.case] = answer
 
-    def _missed(self, call: Call) -> dict[str, tuple[str, ...]]:
-        """A call that does not name its wrong fields has only its label to show."""
-        listed = dict(self.cases.listed[call.case])
-        if call.missed is None:
-            given = () if call.got is None else (call.got,)
-            return {path: given for path, wanted in listed.items() if wanted != given}
+
+def _missed(call: Call, listed: Held) -> Held:
+    if call.missed is not None:
         # A wrong value can have the right one's name, as "5" has 5's. It is still not found.
-        return {
-            path: () if given == listed.get(path) else given for path, given in held(call.missed)
-        }
-
-    def _faults_of(self, call: Call, case: StoredCase | None) -> int:
-        if call.status != "answered":
-            return self._unanswered | (FALLBACK if call.status == "fell_back" else ERROR)
-        flags, counts_for = 0 if call.correct else WRONG, self.cases.counts_for[call.case]
-        for flag, share in self.cases.shares.items():
-            if case and flag & counts_for and share.has_fault(case, call):
-                flags |= flag
-        scoring = self.cases.scoring
-        if scoring.hands_over and scoring.is_automated(call):
-            flags |= AUTOMATED
-        return flags | (PASSED_OVER if case and scoring.passes_over(case, call) else 0)
+        return tuple((one[0], ()) if one in listed else one for one in held(call.missed))
+    if call.correct:
+        return ()
+    # A call that does not name its wrong fields has only its label to show.
+    given = () if call.got is None else (call.got,)
+    return tuple((path, given) for path, wanted in listed if wanted != given)
 
 
 def events(
@@ -223,12 +255,8 @@ def events(
 
 def read(run: Run[CaseHeader], scoring: Scoring) -> tuple[list[Tally], bool]:
     """Each pass, and whether the run was finished."""
-    header, event = run.header, None
-    shares = {_FIRST_SHARE << at: share for at, share in enumerate(scoring.shares(header))}
-    cases = Cases(shares, scoring, header)
-    for offset, case in read_ahead(run.cases(StoredCase)):
-        cases.add(offset, case)
-    passes = [Tally(planned, cases, header.options.runs) for planned in header.passes]
+    cases, event = Cases(run, scoring), None
+    passes = [Tally(planned, cases) for planned in run.header.passes]
     try:
         with run.reader(CASES, StoredCase) as case_at:
             for offset, event in read_ahead(events(run, scoring.call)):
@@ -246,8 +274,3 @@ def read(run: Run[CaseHeader], scoring: Scoring) -> tuple[list[Tally], bool]:
     for tally in passes:
         tally.finish()
     return passes, isinstance(event, End)
-
-
-def _shared(name: str | None) -> str | None:
-    """One copy of a name that many cases have."""
-    return name and sys.intern(name)

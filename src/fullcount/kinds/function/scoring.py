@@ -8,8 +8,8 @@ from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.gate import Gate
 from fullcount.core.spec import Spec
+from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.fields import WHOLE
-from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
 from fullcount.evaluate.cases.scoring import Scoring, Share
 from fullcount.evaluate.metrics import Metrics
@@ -87,11 +87,11 @@ class FunctionScoring(Scoring):
     def scored_fields(self, header: CaseHeader) -> list[str]:
         return _for(header).scored_fields(header)
 
-    def verified(self, header: CaseHeader, figures: Figures) -> Iterator[str]:
-        return _for(header).verified(header, figures)
+    def verified(self, header: CaseHeader, sample: Sample) -> Iterator[str]:
+        return _for(header).verified(header, sample)
 
-    def not_verified(self, header: CaseHeader, figures: Figures) -> Iterator[str]:
-        return _for(header).not_verified(header, figures)
+    def not_verified(self, header: CaseHeader, sample: Sample) -> Iterator[str]:
+        return _for(header).not_verified(header, sample)
 
 
 def _names_an_intent(fields: Collection[str]) -> bool:

@@ -18,7 +18,7 @@ from fullcount.core.numbers import counted
 from fullcount.core.spec import Spec
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate.cases import stress
-from fullcount.evaluate.cases.figures import Figures
+from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
 from fullcount.evaluate.cases.scoring import (
     WRONG_ACTIONS,
@@ -164,14 +164,14 @@ class HomeScoring(Scoring):
     def scored_fields(self, header: CaseHeader) -> list[str]:
         return ["calls"]
 
-    def facts(self, header: CaseHeader, figures: Figures) -> Iterator[tuple[str, str]]:
-        if figures.total:
-            refused = sum(n for (_, got), n in figures.confusions.items() if got in DECLINED)
-            wrong = counted(figures.rates[WRONG_ACTIONS].hits, "wrong action")
+    def facts(self, header: CaseHeader, sample: Sample) -> Iterator[tuple[str, str]]:
+        if sample.total:
+            refused = sum(n for (_, got), n in sample.confusions.items() if got in DECLINED)
+            wrong = counted(sample.share(WRONG_ACTIONS).hits, "wrong action")
             yield "safety", f"{wrong}, {counted(refused, 'refusal')}"
 
-    def details(self, header: CaseHeader, figures: Figures) -> dict[str, Any]:
-        return {"wrong_actions": figures.rates[WRONG_ACTIONS].hits if figures.total else None}
+    def details(self, header: CaseHeader, sample: Sample) -> dict[str, Any]:
+        return {"wrong_actions": sample.share(WRONG_ACTIONS).hits if sample.total else None}
 
 
 def _snapshot(spec: Spec, meta: Mapping[str, Any]) -> Snapshot:

@@ -14,7 +14,7 @@ from fullcount.core.spec import Spec
 from fullcount.core.text import plain
 from fullcount.engine.declaration import Declaration
 from fullcount.evaluate.cases import stress
-from fullcount.evaluate.cases.figures import Figures
+from fullcount.evaluate.cases.counting import Sample
 from fullcount.evaluate.cases.records import Call, CaseHeader, StoredCase
 from fullcount.evaluate.cases.scoring import WRONG_ACTIONS, WRONG_SENSITIVE, Scoring, Share
 from fullcount.evaluate.gate import Applied
@@ -217,30 +217,30 @@ class IntentScoring(Scoring):
     def scored_fields(self, header: CaseHeader) -> list[str]:
         return ["intent"]
 
-    def verified(self, header: CaseHeader, figures: Figures) -> Iterator[str]:
-        yield f"the whole answer was right in {figures.rates[EXACT.name].hits:,}"
-        if (params := figures.rates[PARAMS.name]).total:
+    def verified(self, header: CaseHeader, sample: Sample) -> Iterator[str]:
+        yield f"the whole answer was right in {sample.share(EXACT.name).hits:,}"
+        if (params := sample.share(PARAMS.name)).total:
             yield f"params were right in {params.hits:,} of {params.total:,}"
 
-    def not_verified(self, header: CaseHeader, figures: Figures) -> Iterator[str]:
-        if not figures.rates[PARAMS.name].total:
+    def not_verified(self, header: CaseHeader, sample: Sample) -> Iterator[str]:
+        if not sample.share(PARAMS.name).total:
             yield "params, which no case lists"
 
-    def facts(self, header: CaseHeader, figures: Figures) -> Iterator[tuple[str, str]]:
-        if figures.total and header.feature.otherwise:
-            wrong = counted(figures.rates[WRONG_ACTIONS].hits, "wrong action")
-            said = f"{wrong}, {counted(_refusals(header, figures), 'refusal')}"
-            if (quiet := _false_triggers(header, figures)).total:
+    def facts(self, header: CaseHeader, sample: Sample) -> Iterator[tuple[str, str]]:
+        if sample.total and header.feature.otherwise:
+            wrong = counted(sample.share(WRONG_ACTIONS).hits, "wrong action")
+            said = f"{wrong}, {counted(_refusals(header, sample), 'refusal')}"
+            if (quiet := _false_triggers(header, sample)).total:
                 said += (
                     f"; {quiet.hits:,} of {quiet.total:,} texts that ask for no action caused one"
                 )
             yield "safety", said
 
-    def details(self, header: CaseHeader, figures: Figures) -> dict[str, Any]:
+    def details(self, header: CaseHeader, sample: Sample) -> dict[str, Any]:
         return {
-            "wrong_actions": figures.rates[WRONG_ACTIONS].hits if figures.total else None,
-            "false_trigger_rate": _false_triggers(header, figures).value,
-            "refusals": _refusals(header, figures) if header.feature.otherwise else None,
+            "wrong_actions": sample.share(WRONG_ACTIONS).hits if sample.total else None,
+            "false_trigger_rate": _false_triggers(header, sample).value,
+            "refusals": _refusals(header, sample) if header.feature.otherwise else None,
         }
 
 
@@ -270,15 +270,12 @@ def _command(case: Case, catalog: Catalog, known: Sequence[str]) -> stress.Comma
     )
 
 
-def _refusals(header: CaseHeader, figures: Figures) -> int:
+def _refusals(header: CaseHeader, sample: Sample) -> int:
     """Requests that got the catch-all."""
-    return sum(n for (_, got), n in figures.confusions.items() if got == header.feature.otherwise)
+    return sum(n for (_, got), n in sample.confusions.items() if got == header.feature.otherwise)
 
 
-def _false_triggers(header: CaseHeader, figures: Figures) -> Rate:
+def _false_triggers(header: CaseHeader, sample: Sample) -> Rate:
     """Of the cases that ask for no action, those that caused one."""
-    harmless, acted = set(header.feature.harmless), figures.faulty(WRONG_ACTIONS)
-    quiet = [
-        did for did, label in zip(acted, figures.cases.labels, strict=True) if label in harmless
-    ]
-    return Rate(sum(quiet), len(quiet))
+    harmless = set(header.feature.harmless)
+    return sample.rate(lambda g: WRONG_ACTIONS in g.flags, among=lambda g: g.label in harmless)

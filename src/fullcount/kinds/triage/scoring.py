@@ -9,9 +9,8 @@ from fullcount.core.numbers import counted, percent
 from fullcount.core.spec import Spec
 from fullcount.engine.fast import promise
 from fullcount.evaluate.cases.counting import Sample
-from fullcount.evaluate.cases.figures import Figures
 from fullcount.evaluate.cases.records import Call, CaseHeader
-from fullcount.evaluate.cases.tally import AUTOMATED, WRONG
+from fullcount.evaluate.cases.tally import AUTOMATED
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.metrics import Metric, Metrics
 from fullcount.evaluate.records import Pass
@@ -37,8 +36,8 @@ class TriageScoring(StructuredScoring):
         return not call.output["needs_human"]
 
     def metrics(self, sample: Sample) -> Metrics:
-        share = sample.rate(lambda *_: True, lambda flags: flags & AUTOMATED)
-        right = sample.rate(lambda flags, _: flags & AUTOMATED, lambda flags: not flags & WRONG)
+        share = sample.rate(lambda grade: AUTOMATED in grade.flags)
+        right = sample.rate(lambda g: g.is_right, among=lambda g: AUTOMATED in g.flags)
         category = sample.fields.get("category") or sample.fields.get("label")
         return {
             "automated_rate": Metric.of("automated_rate", share),
@@ -58,16 +57,16 @@ class TriageScoring(StructuredScoring):
         if not metrics["automated_rate"].value:
             yield "every ticket was handed over"
 
-    def facts(self, header: CaseHeader, figures: Figures) -> Iterator[tuple[str, str]]:
-        if said := _promise(header, figures.tally.start.fitted if figures.tally.start else {}):
+    def facts(self, header: CaseHeader, sample: Sample) -> Iterator[tuple[str, str]]:
+        if said := _promise(header, sample.tally.start.fitted if sample.tally.start else {}):
             yield "promise", said
 
-    def not_verified(self, header: CaseHeader, figures: Figures) -> Iterator[str]:
-        yield from super().not_verified(header, figures)
+    def not_verified(self, header: CaseHeader, sample: Sample) -> Iterator[str]:
+        yield from super().not_verified(header, sample)
         if header.feature.precision and not _is_promised(header):
             yield "a precision on new tickets, as none is promised"
 
-    def details(self, header: CaseHeader, figures: Figures) -> dict[str, object]:
+    def details(self, header: CaseHeader, sample: Sample) -> dict[str, object]:
         return {
             "promised_precision": header.feature.precision if _is_promised(header) else None,
             "examples_lacking": header.feature.examples_lacking,

@@ -4,51 +4,48 @@
 const PAGE_ROWS = 50;
 const MOST_CELL_CHARACTERS = 220;
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const { texts, flags: F } = data;
-// The kind's own faults. A ceiling counts a harm, which matters beside a wrong answer too.
-const FAULTS = data.faults.map(([bit, name, isHarm]) => ({ bit, name, isHarm }));
-const FAILED = FAULTS.reduce((bits, { bit }) => bits | bit, F.WRONG);
 const grouped = (number) => number.toLocaleString("en-US");
-
-// The arrays' order is that of case_data.py. Most fields are places in `texts`, and 0 is none.
-const cases = data.cases.map(([id, text, expected, label, meta, leaked]) => (
-  { id, text, expected, label, meta, leaked }
-));
-const passes = data.passes.map((all) => all.map((flags, at) => (
-  { case: cases[at], flags, calls: [], shown: {} }
+// The lines that case_data.py wrote. Calls and prompts have the keys of results.jsonl.
+const lines = byId("data").textContent.trim().split("\n").map((line) => JSON.parse(line));
+const all = (type) => lines.filter((line) => line.type === type);
+// The kind's own faults. A ceiling counts a harm, which matters beside a wrong answer too.
+const FAULTS = all("fault");
+const prompts = new Map(all("prompt").map(({ id, messages }) => [id, messages]));
+const cases = all("case");
+const passes = cases[0].flags.map((_, pass) => cases.map((one) => (
+  { case: one, flags: one.flags[pass], calls: [], shown: {} }
 )));
-for (const [pass, at, run, isShown, stage, got, output, why, ms, time, confidence, remarks,
-  translated, exchanges] of data.calls) {
-  const call = { run, stage, got, output, why, ms, time, confidence, remarks, translated, exchanges };
-  const row = passes[pass][at];
-  row.calls[run] ??= call;
-  if (isShown) row.shown = call;
+for (const call of all("call")) {
+  const row = passes[call.pass][call.case];
+  row.calls[call.run] ??= call;
+  if (call.isShown) row.shown = call;
 }
 
+const has = (row, flag) => row.flags.includes(flag);
+const hasFailed = (row) => has(row, "wrong") || FAULTS.some(({ flag }) => has(row, flag));
 const anyExchange = (row, test) => row.calls.some((call) => call.exchanges.some(test));
 const SHOW = {
   "All cases": () => true,
-  "Failures": (row) => row.flags & FAILED,
-  "Right": (row) => !(row.flags & FAILED),
-  ...Object.fromEntries(FAULTS.map(({ bit, name, isHarm }) => [
+  "Failures": hasFailed,
+  "Right": (row) => !hasFailed(row),
+  ...Object.fromEntries(FAULTS.map(({ flag, name, isHarm }) => [
     name[0].toUpperCase() + name.slice(1) + (isHarm ? "s" : ""),
-    (row) => row.flags & bit && (isHarm || !(row.flags & F.WRONG)),
+    (row) => has(row, flag) && (isHarm || !has(row, "wrong")),
   ])),
-  "Fallbacks": (row) => row.flags & F.FALLBACK,
-  "Errors": (row) => row.flags & F.ERROR && !(row.flags & F.UNRUN),
-  "Not run": (row) => row.flags & F.UNRUN,
-  "Rejected replies": (row) => anyExchange(row, ([, , , , , rejection]) => rejection),
-  "Tool calls": (row) => anyExchange(row, ([, , , , , , tool]) => tool),
-  "Changed between runs": (row) => row.flags & F.CHANGED,
+  "Fallbacks": (row) => has(row, "fallback"),
+  "Errors": (row) => has(row, "error") && !has(row, "unrun"),
+  "Not run": (row) => has(row, "unrun"),
+  "Rejected replies": (row) => anyExchange(row, ({ rejection }) => rejection),
+  "Tool calls": (row) => anyExchange(row, ({ tool }) => tool),
+  "Changed between runs": (row) => has(row, "changed"),
   "Also an example": (row) => row.case.leaked,
 };
 // A kind lists its gravest harm first.
 const HARMS = FAULTS.filter(({ isHarm }) => isHarm);
 // Cases that ran and failed say more than those that did not run, and a harm says the most.
-function severity({ flags }) {
-  const harms = HARMS.filter(({ bit }) => flags & bit).length;
-  return flags & F.UNRUN ? 1 : harms ? 3 + harms : flags & F.WRONG ? 3 : flags & FAILED ? 2 : 0;
+function severity(row) {
+  const harms = HARMS.filter(({ flag }) => has(row, flag)).length;
+  return has(row, "unrun") ? 1 : harms || has(row, "wrong") ? 3 + harms : hasFailed(row) ? 2 : 0;
 }
 const ORDERS = {
   failures: (a, b) => severity(b) - severity(a),
@@ -57,10 +54,10 @@ const ORDERS = {
 };
 // The first that applies names the row.
 const RESULTS = [
-  [F.UNRUN, "not run", "not_exercised"], ...HARMS.map(({ bit, name }) => [bit, name, "harm"]),
-  [F.ERROR, "error", "wrong"], [F.FALLBACK, "fell back", "wrong"], [F.WRONG, "wrong", "wrong"],
+  ["unrun", "not run", "not_exercised"], ...HARMS.map(({ flag, name }) => [flag, name, "harm"]),
+  ["error", "error", "wrong"], ["fallback", "fell back", "wrong"], ["wrong", "wrong", "wrong"],
   // A kind lists its broadest fault first, and the narrowest says the most.
-  ...FAULTS.map(({ bit, name }) => [bit, name, "partly"]).reverse(),
+  ...FAULTS.map(({ flag, name }) => [flag, name, "partly"]).reverse(),
 ];
 
 const pickers = document.querySelectorAll("select.picker");
@@ -77,10 +74,10 @@ function make(tag, className, ...children) {
   return element;
 }
 
-/** Named blocks of text. Those with no text are left out. */
+/** Named blocks of text. Those that are absent are left out. */
 function blocks(...entries) {
-  return make("dl", "", ...entries.flatMap(([name, place, tone]) => (
-    place ? [make("dt", "", name), make("dd", tone, texts[place])] : []
+  return make("dl", "", ...entries.flatMap(([name, text, tone]) => (
+    text === undefined ? [] : [make("dt", "", name), make("dd", tone, text)]
   )));
 }
 
@@ -93,33 +90,37 @@ function folded(className, title, build, open = false) {
   return details;
 }
 
-const messageBlocks = (messages) => blocks(...messages.map(([role, text]) => [texts[role], text]));
+const messageBlocks = (messages) => blocks(...messages.map(({ role, content }) => [role, content]));
+const joined = (joint, ...parts) => parts.filter(Boolean).join(joint) || undefined;
 
-function exchangeView(exchange, at, all) {
-  const [prompt, messages, start, reply, remarks, rejection, tool, result, error] = exchange;
-  const [earlierPrompt, earlier, , , , wasRejected] = all[at - 1] ?? [];
+function exchangeView({ prompt, messages, start, reply, rejection, tool, result, error }, at, others) {
+  const earlier = others[at - 1];
   // A retry or a tool's result continues the conversation, so only its last message is new.
-  const continues = prompt === earlierPrompt && messages.length === earlier.length + 2;
-  const prefix = data.prompts[prompt] ?? [];
+  const continues = prompt === earlier?.prompt && messages.length === earlier.messages.length + 2;
+  const prefix = prompts.get(prompt) ?? [];
+  const remarks = joined(", ",
+    reply.text === undefined && "no text", reply.text === "" && "empty", !reply.finished && "cut off",
+    reply.written_tokens && `${grouped(reply.written_tokens)} tokens`,
+    reply.answered_as && `answered as ${reply.answered_as}`);
   return make("div", "exchange",
-    make("h3", "", `Request ${at + 1}${continues && wasRejected ? ", a retry" : ""}`),
+    make("h3", "", `Request ${at + 1}${continues && earlier.rejection ? ", a retry" : ""}`),
     !continues && prefix.length && folded("", "The fixed prompt", () => [messageBlocks(prefix)]),
     messageBlocks(continues ? messages.slice(-1) : messages),
     blocks(
-      ["Reply begun with", start], ["Raw reply", reply], ["About the reply", remarks],
+      ["Reply begun with", start], ["Raw reply", reply.text], ["About the reply", remarks],
       ["Rejected", rejection, "wrong"], ["Tool call", tool], ["Tool result", result],
       ["Tool error", error, "wrong"],
     ));
 }
 
 function callView(call) {
-  const facts = [
-    `${texts[call.stage]} stage`, texts[call.time],
-    call.confidence !== null && `confidence ${call.confidence}`, texts[call.remarks],
-  ];
+  const facts = joined(" · ",
+    `${call.stage} stage`, call.time, "confidence" in call && `confidence ${call.confidence}`,
+    call.sure === false && "the fast stage was unsure", call.cause && `cause: ${call.cause}`,
+    call.host && `on ${call.host}`);
   return [
     blocks(["Translated", call.translated], ["Given", call.output], ["What went wrong", call.why, "wrong"]),
-    make("p", "note", facts.filter(Boolean).join(" · ")),
+    make("p", "note", facts),
     ...call.exchanges.map(exchangeView),
   ];
 }
@@ -128,7 +129,7 @@ function openedView(row) {
   const { text, expected, meta, leaked } = row.case;
   const calls = row.calls.filter(Boolean);
   const repeat = (call) => folded(
-    "repeat", `Run ${call.run + 1}: ${call.why ? clipped(texts[call.why]) : "right"}`,
+    "repeat", `Run ${call.run + 1}: ${call.why ? clipped(call.why) : "right"}`,
     () => callView(call), call === row.shown,
   );
   const cell = make("td", "",
@@ -146,16 +147,16 @@ function clipped(text) {
 
 function rowView(row) {
   const { stage, time, why, got, output } = row.shown;
-  const [, word, tone] = RESULTS.find(([bit]) => row.flags & bit) ?? [0, "right", "right"];
+  const [, word, tone] = RESULTS.find(([flag]) => has(row, flag)) ?? [0, "right", "right"];
   const button = make("button", "link", clipped(row.case.id));
   button.setAttribute("aria-expanded", "false");
   const name = make("th", "", button);
   name.scope = "row";
   const line = make("tr", "case", name,
     make("td", "", make("span", `badge ${tone}`, word)),
-    make("td", "text", clipped(texts[row.case.text])),
-    make("td", why ? "answer" : "answer quiet", clipped(texts[why || got || output] ?? "")),
-    make("td", "number", [texts[stage], texts[time]].filter(Boolean).join(", ")));
+    make("td", "text", clipped(row.case.text)),
+    make("td", why ? "answer" : "answer quiet", clipped(why || got || output || "")),
+    make("td", "number", joined(", ", stage, time)));
   line.addEventListener("click", (event) => {
     if (event.target !== button && !getSelection().isCollapsed) return;
     const wasOpen = button.getAttribute("aria-expanded") === "true";
@@ -169,15 +170,14 @@ function rowView(row) {
 function searchable({ case: { id, text, expected, meta }, calls }) {
   const said = calls.flatMap((call) => [
     call.output, call.why, call.translated,
-    ...call.exchanges.flatMap(([, , , ...replyAndAfter]) => replyAndAfter),
+    ...call.exchanges.flatMap((one) => [one.reply.text, one.rejection, one.tool, one.result, one.error]),
   ]);
-  const places = [...new Set([text, expected, meta, ...said])];
-  return [id, ...places.map((place) => texts[place])].join("\n").toLowerCase();
+  return [id, text, expected, meta, ...said].join("\n").toLowerCase();
 }
 
 function isChosen(row) {
   if (!chosen) return true;
-  const [label, got] = [texts[row.case.label], texts[row.shown.got]];
+  const [label, got] = [row.case.label, row.shown.got];
   if (chosen.got === undefined) return label === chosen.label || got === chosen.label;
   return label === chosen.label && got === chosen.got;
 }
@@ -186,7 +186,7 @@ function filter() {
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const [wanted, stage] = [SHOW[byId("show").value], byId("stage").value];
   matches = rows.filter((row) => wanted(row) && isChosen(row)
-    && (!stage || texts[row.shown.stage] === stage)
+    && (!stage || row.shown.stage === stage)
     && words.every((word) => (row.searchable ??= searchable(row)).includes(word)));
   matches.sort(ORDERS[byId("order").value]);
   const about = !chosen ? ""
@@ -219,7 +219,7 @@ function showPass(number) {
   for (const part of document.querySelectorAll("[data-pass]")) part.hidden = part.dataset.pass !== number;
   const counts = Object.entries(SHOW).map(([name, test]) => [name, rows.filter(test).length]);
   offer(byId("show"), counts.filter(([, n]) => n).map(([name, n]) => [`${name} (${grouped(n)})`, name]));
-  const stages = [...new Set(rows.map((row) => texts[row.shown.stage]))].filter(Boolean).sort();
+  const stages = [...new Set(rows.map((row) => row.shown.stage))].filter(Boolean).sort();
   const offered = stages.length > 1 ? stages : [];
   offer(byId("stage"), [["Any", ""], ...offered.map((stage) => [stage, stage])]);
   byId("stage").parentElement.hidden = !offered.length;

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from fullcount.evaluate.cases.scored import ScoredPass, ScoredRun
+from fullcount.evaluate.cases.ranking import Ranking
+from fullcount.evaluate.cases.scored import ScoredPass
 from fullcount.evaluate.stats import Rate
 
 _BINS_A_DECADE = 10
@@ -89,13 +90,22 @@ def rate_axis(rates: Iterable[float]) -> Axis:
     return Axis(min(math.floor(min(rates, default=0) * 10), 9) / 10, 1)
 
 
+def models_axis(ranked: Ranking) -> Axis:
+    """It reaches every model's interval and every gate."""
+    reach = []
+    for one in (standing.scored for standing in ranked.standings):
+        low = (one.accuracy.interval or (0, 0))[0]
+        reach += [low, one.verdict.applied.gate.bars.get("accuracy", low)]
+    return rate_axis(reach)
+
+
 def histogram(result: ScoredPass) -> Histogram | None:
     """Each stage on one log axis, and scaled to its own tallest bar."""
     if not result.latency.calls:
         return None
     counts = {
-        stage: Counter(math.floor(_log(ms) * _BINS_A_DECADE) for ms in times)
-        for stage, times in sorted(result.tally.stage_times.items())
+        stage: Counter(math.floor(_log(ms) * _BINS_A_DECADE) for ms in timed.times)
+        for stage, timed in result.stage_latency.items()
     }
     gates = [check for check in result.verdict.checks if check.metric.is_time]
     reach = [at / _BINS_A_DECADE for bins in counts.values() for at in bins]
@@ -120,10 +130,10 @@ def histogram(result: ScoredPass) -> Histogram | None:
     )
 
 
-def curve(run: ScoredRun, result: ScoredPass) -> Curve | None:
+def curve(result: ScoredPass) -> Curve | None:
     """Answers of equal confidence enter together, as no threshold could part them."""
-    scoring, answers = run.scoring, []
-    for at, _, call in run.walk(result):
+    scoring, answers = result.scoring, []
+    for _, grade, call in result.walk():
         if call is None or call.confidence is None:
             continue
         if not scoring.hands_over:
@@ -133,7 +143,7 @@ def curve(run: ScoredRun, result: ScoredPass) -> Curve | None:
             is_sure = scoring.is_automated(call)
             is_drawn = is_sure or not call.sure
         if is_drawn:
-            answers.append((call.confidence, result.right[at], is_sure))
+            answers.append((call.confidence, grade.is_right, is_sure))
     if not answers:
         return None
     answers.sort(key=lambda answer: -answer[0])

@@ -72,7 +72,7 @@ def _not_verified(run: ScoredRun, result: ScoredPass) -> Iterator[str]:
 def _limits(run: ScoredRun, result: ScoredPass) -> Iterator[str]:
     bars = {} if result.leaked else result.verdict.applied.gate.bars
     for name, noun in (("precision", "alert"), ("recall", "expected alert")):
-        yield from evidence.certainty(result.count.metrics[name], bars.get(name), noun)
+        yield from evidence.certainty(result.verdict.count.metrics[name], bars.get(name), noun)
     if unreviewed := sum(one.is_unreviewed for one in (run.source.labels or {}).values()):
         yield f"{counted(unreviewed, 'window label')} still marked for review"
     yield "a quote's time is estimated from its place in its phrase"

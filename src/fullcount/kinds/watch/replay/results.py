@@ -17,7 +17,7 @@ from fullcount.kinds.watch.replay import evidence, page, tables
 from fullcount.kinds.watch.replay.page.strips import strips
 from fullcount.kinds.watch.replay.records import UNIT
 from fullcount.kinds.watch.replay.scored import ScoredPass, ScoredRun
-from fullcount.kinds.watch.replay.scoring import CAUSES, Counts, count
+from fullcount.kinds.watch.replay.scoring import CAUSES, Counts
 from fullcount.models import recorded
 from fullcount.models.names import LIVE_ENGINES
 
@@ -68,7 +68,6 @@ def _result(run: ScoredRun, scored: ScoredPass) -> Result:
         title=f"{scored.model} at {scored.level}",
         short_title=f"{scored.model}, {scored.level}",
         setting=f"at {scored.level} sensitivity",
-        metrics=scored.count.metrics,
         verdict=scored.verdict,
         weaknesses=list(_weaknesses(run, scored)),
         has_figures=bool(scored.played.decisions),
@@ -100,10 +99,10 @@ def _weaknesses(run: ScoredRun, scored: ScoredPass) -> Iterator[str]:
     if any(label.is_unreviewed for label in (run.source.labels or {}).values()):
         yield "window labels not reviewed"
     if scored.leaked:
-        rest = count(one for one in scored.blocks if one.id not in scored.leaked)
+        rest = Counts([one for one in scored.blocks if one.id not in scored.leaked])
         without = f"precision is {rest.precision} and recall {rest.recall}"
         leaks = counted(len(scored.leaked), f"leaked {UNIT}")
-        yield f"{leaks}: without them, {without if rest.right.total else 'none is left'}"
+        yield f"{leaks}: without them, {without if rest.accuracy.total else 'none is left'}"
 
 
 def _rows(scored: ScoredPass) -> Iterator[Row]:
@@ -142,8 +141,8 @@ def _details(run: ScoredRun, scored: ScoredPass) -> dict[str, Any]:
         **_counts(scored.counts),
         "fallbacks": failures["invalid"] + failures["timeout"],
         "errors": failures["outage"] + scored.not_run,
-        "json_valid": stats.Rate(sum(valid), len(valid)).value,
-        **{key: scored.count.metrics[key].value for key in ("p50_ms", "p95_ms")},
+        "json_valid": stats.Rate.of(valid).value,
+        **{key: scored.verdict.count.metrics[key].value for key in ("p50_ms", "p95_ms")},
         "common_recall": scored.common_recall.value,
         "common_positives": scored.common_recall.total,
         "invalid_outputs": failures["invalid"],
@@ -171,9 +170,9 @@ def _counts(counts: Counts) -> dict[str, Any]:
         "false_alerts_shown": counts.false_shown,
         "precision": counts.precision.value,
         "recall": counts.recall.value,
-        "total": counts.right.total,
-        "correct": counts.right.hits,
-        "accuracy": counts.right.value,
+        "total": counts.accuracy.total,
+        "correct": counts.accuracy.hits,
+        "accuracy": counts.accuracy.value,
         "rightly_quiet": counts.rightly_quiet.hits,
         "early_alerts": counts.early,
         "miss_causes": {cause: counts.causes[cause] for cause in CAUSES},

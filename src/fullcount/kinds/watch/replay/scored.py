@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 from fullcount.core.errors import InputError, other_format
 from fullcount.core.fingerprint import fingerprint
@@ -13,14 +13,14 @@ from fullcount.core.text import identity
 from fullcount.evaluate import verdict
 from fullcount.evaluate.gate import Applied
 from fullcount.evaluate.metrics import Metric
-from fullcount.evaluate.records import End, Halt, Header
-from fullcount.evaluate.report import Row, Scored
+from fullcount.evaluate.records import End, Header
+from fullcount.evaluate.report import Row
 from fullcount.evaluate.stats import Latency, Paired, Rate
 from fullcount.evaluate.store import RESULTS, Run
-from fullcount.evaluate.verdict import Count, Flattery, Measured, Unanswered, Verdict
+from fullcount.evaluate.verdict import Count, Errors, Leaks, Measured
 from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import FAILURES
-from fullcount.kinds.watch.replay import labels, records, scoring
+from fullcount.kinds.watch.replay import labels, records
 from fullcount.kinds.watch.replay.records import Block, Label, WatchEvent, WatchHeader
 from fullcount.kinds.watch.replay.scoring import Counts, Marked, Played, Source
 from fullcount.kinds.watch.settings import DEFAULT_GATE
@@ -34,75 +34,59 @@ class ScoredPass:
     """One model at one sensitivity."""
 
     def __init__(
-        self,
-        header: WatchHeader,
-        source: Source,
-        planned: records.WatchPass,
-        events: Iterable[WatchEvent],
+        self, header: WatchHeader, source: Source, planned: records.WatchPass, played: Played
     ) -> None:
-        self._header, self._source, self.planned = header, source, planned
-        self.model, self.level = planned.model, planned.sensitivity
-        self.played = Played()
-        self.info: records.JudgeInfo | None = None
-        self.halt: str | None = None
-        for event in events:
-            self._add(event)
-        self.blocks = source.by_block(self.played, self.level)
-        self.counts = scoring.count(self.blocks)
+        self._header, self._source, self.planned, self.played = header, source, planned, played
+        self.model, self.level, self.info = planned.model, planned.sensitivity, played.info
+        self.blocks = source.by_block(played, self.level)
+        self.counts = Counts(self.blocks)
+        self.languages = {
+            name: Counts([one for one in self.blocks if one.language == name])
+            for name in sorted({one.language for one in self.blocks})
+        }
+        windows = source.by_window(played, self.level)
+        self.window_counts = None if windows is None else Counts(windows)
+        # Of the rules that any level expects, those that this one alerted on.
+        self.common_recall = Rate.of(
+            rule in block.alerted
+            for block in self.blocks
+            for rule in set().union(*source.expected[block.id].values())
+        )
         self.leaked = {block.id for block in source.blocks if block.leaked}
-        windows = source.by_window(self.played, self.level)
-        self.window_counts = None if windows is None else scoring.count(windows)
-        self.not_run = sum("unexecuted" in self.played.fates(w.window) for w in source.windows)
-        self.rulings = [ruling for one in self.played.decisions.values() for ruling in one.rulings]
+        self.not_run = sum("unexecuted" in played.fates(w.window) for w in source.windows)
+        self.rulings = [ruling for one in played.decisions.values() for ruling in one.rulings]
         # Rulings that were invalid, timed out or lost to an outage.
         self.failures = Counter[str](r.decision for r in self.rulings if r.decision in FAILURES)
-        dropped = self.played.dropped.values()
-        self.drops = Counter(why for why in dropped if why in ("stale", "queue_full"))
-        self.unshown = Counter(self.played.suppressed.values())
+        self.drops = Counter(w for w in played.dropped.values() if w in ("stale", "queue_full"))
+        self.unshown = Counter(played.suppressed.values())
         # Recorded replies come at once, so no time that depends on the judge is measured.
         self.is_timed = not self.info or self.info.engine != "replay"
-        self._time(self.played.decisions if self.is_timed else {})
+        self._time(played.decisions if self.is_timed else {})
+        outages = self.failures["outage"]
+        measured = Measured(
+            unit=records.UNIT,
+            count=self._count,
+            leaked=len(self.leaked),
+            repeats=len(self.blocks) - len(self._kept("left out")) - len(self.leaked),
+            obstacle=self._obstacle(),
+            unanswered=f"outages on {counted(outages, 'ruling')}" if outages else None,
+        )
+        self.verdict = verdict.decide(header, _DEFAULT, measured)
 
     def _time(self, decided: Mapping[int, records.Decision]) -> None:
         closed = {window.window: window.closed for window in self._source.windows}
-        self.waits = Latency.of(one.began - closed[number] for number, one in decided.items())
-        self.inference = Latency.of(one.at - one.began for one in decided.values())
+        self.waits = Latency(one.began - closed[number] for number, one in decided.items())
+        self.inference = Latency(one.at - one.began for one in decided.values())
         # From the quote to the decision. Alerts that were never shown count too.
         alerts = [alert for one in decided.values() for alert in one.alerts]
-        self.delays = Latency.of(alert.at - alert.end for alert in alerts)
-        self.delays_from_start = Latency.of(alert.at - alert.start for alert in alerts)
+        self.delays = Latency(alert.at - alert.end for alert in alerts)
+        self.delays_from_start = Latency(alert.at - alert.start for alert in alerts)
 
-    @cached_property
-    def languages(self) -> dict[str, scoring.Counts]:
-        names = sorted({one.language for one in self.blocks})
-        return {n: scoring.count(one for one in self.blocks if one.language == n) for n in names}
-
-    @cached_property
-    def common_recall(self) -> Rate:
-        """Of the rules that any level expects, those that this one alerted on."""
-        found = [
-            rule in block.alerted
-            for block in self.blocks
-            for rule in set().union(*self._source.expected[block.id].values())
-        ]
-        return Rate(sum(found), len(found))
-
-    @cached_property
-    def count(self) -> Count:
-        return self._count(self.blocks, self.counts)
-
-    @cached_property
-    def verdict(self) -> Verdict:
-        fresh = [one for one in self._distinct(self.blocks) if one.id not in self.leaked]
-        uncredited = [one for one in self.blocks if one.id not in self.leaked or not one.correct]
-        flattery = Flattery(
-            leaked=len(self.leaked),
-            repeats=len(self.blocks) - len(fresh) - len(self.leaked),
-            strictly=lambda: self._measured(fresh),
-            without_credit=lambda: self._measured(uncredited),
-        )
-        measured = replace(self._measured(self.blocks), obstacle=self._obstacle())
-        return verdict.decide(self._header, _DEFAULT, measured, flattery)
+    def _kept(self, leaks: Leaks) -> list[Marked]:
+        if leaks == "left out":
+            return [one for one in self._distinct(self.blocks) if one.id not in self.leaked]
+        uncredited = self.leaked if leaks == "without credit" else ()
+        return [one for one in self.blocks if one.id not in uncredited or not one.correct]
 
     def _distinct(self, blocks: Sequence[Marked]) -> list[Marked]:
         """Each block once, with its near copies. A copy that went wrong stands for all."""
@@ -115,38 +99,18 @@ class ScoredPass:
                 found[key] = block
         return list(found.values())
 
-    def _add(self, event: WatchEvent) -> None:
-        match event:
-            case records.Start():
-                self.info = event.info
-            case records.Decision():
-                self.played.decisions[event.window] = event
-            case records.StoredNotice(kind="dropped"):
-                self.played.dropped[event.window] = event.reason
-            case records.StoredNotice(kind="suppressed"):
-                self.played.suppressed[event.window, event.rule] = event.reason
-            case records.StoredNotice(kind="worker"):
-                self.halt = event.detail or event.reason
-            case Halt():
-                self.halt = event.reason
-
-    def _measured(self, blocks: Sequence[Marked]) -> Measured:
-        counts = scoring.count(blocks)
-        unanswered = self._outages(blocks, counts) if self.failures["outage"] else None
-        return Measured(unit=records.UNIT, count=self._count(blocks, counts), unanswered=unanswered)
-
-    def _count(self, blocks: Sequence[Marked], counts: Counts) -> Count:
+    def _count(self, leaks: Leaks, errors: Errors) -> Count:
+        supposed = blocks = self._kept(leaks)
+        if errors != "as they went":
+            supposed = [
+                b.at_best() if errors == "at best" else b.at_worst(self.played) for b in blocks
+            ]
+        counts, once, metrics = Counts(supposed), Counts(self._distinct(blocks)), {}
+        for name in ("precision", "recall", "accuracy"):
+            rate = getattr(counts, name)
+            rate = replace(rate, distinct=min(rate.total, getattr(once, name).total))
+            metrics[name] = Metric.of(name, rate, is_listed=name != "accuracy")
         untimed = "was not measured" if self.played.alerts and not self.is_timed else None
-        once = scoring.count(self._distinct(blocks))
-        metrics = {
-            name: Metric.of(name, Rate(rate.hits, rate.total, min(rate.total, distinct.total)))
-            for name, rate, distinct in (
-                ("precision", counts.precision, once.precision),
-                ("recall", counts.recall, once.recall),
-                ("accuracy", counts.right, once.right),
-            )
-        }
-        metrics["accuracy"] = replace(metrics["accuracy"], is_listed=False)
         timed = partial(Metric, is_ceiling=True, is_listed=False)
         for name in ("p50", "p95"):
             delay, took = getattr(self.delays, name), getattr(self.inference, name)
@@ -163,38 +127,27 @@ class ScoredPass:
             return "there are no blocks"
         if not any(block.windows for block in self.blocks):
             return "nothing was heard within any block's span"
-        if self.halt or self.not_run:
+        if self.played.halt or self.not_run:
             left = counted(self.not_run, "window")
-            return f"{self.halt or 'the run is unfinished'}: {left} not run"
+            return f"{self.played.halt or 'the run is unfinished'}: {left} not run"
         return None
-
-    def _outages(self, blocks: Sequence[Marked], counts: Counts) -> Unanswered:
-        """At best each lost ruling was right, and at worst it was a miss or a false alert."""
-        could_be_right = could_be_wrong = could_be_false = 0
-        for block in (one for one in blocks if "outage" in one.troubles):
-            is_right_otherwise = not block.false and {*block.misses.values()} <= {"outage"}
-            could_be_right += is_right_otherwise - block.correct
-            lost = {rule for window in block.windows for rule in self.played.outages(window)}
-            unexpected = lost - {*block.expected, *block.alerted}
-            could_be_false += len(unexpected)
-            could_be_wrong += bool(block.correct and unexpected)
-        found, right = counts.causes["outage"], counts.right
-        at_best = replace(
-            counts, true_alerts=counts.true_alerts + found, misses=counts.misses - found,
-            right=Rate(right.hits + could_be_right, right.total),
-        )  # fmt: skip
-        at_worst = replace(
-            counts, false_alerts=counts.false_alerts + could_be_false,
-            right=Rate(right.hits - could_be_wrong, right.total),
-        )  # fmt: skip
-        extent = f"outages on {counted(self.failures['outage'], 'ruling')}"
-        return Unanswered(extent, self._count(blocks, at_best), self._count(blocks, at_worst))
 
 
 @dataclass(frozen=True)
-class ScoredRun(Scored[WatchHeader, ScoredPass]):
+class ScoredRun:
+    run: Run[WatchHeader]
+    finished: bool
+    passes: Sequence[ScoredPass]
     source: Source
     labelled_by: str | None
+
+    @property
+    def header(self) -> WatchHeader:
+        return self.run.header
+
+    @property
+    def headline(self) -> ScoredPass:
+        return self.passes[self.header.lead]
 
     @property
     def cut_short(self) -> list[str]:
@@ -228,7 +181,7 @@ def score(saved: Run[Header]) -> ScoredRun:
     try:
         source, labelled_by = _source(run)
         passes = [
-            ScoredPass(run.header, source, planned, (e for e in during if e.number == number))
+            ScoredPass(run.header, source, planned, Played(e for e in during if e.number == number))
             for number, planned in enumerate(run.header.passes)
         ]
     except (LookupError, ValueError) as error:

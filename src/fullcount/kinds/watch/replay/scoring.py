@@ -2,16 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
 from fullcount.core.text import words
-from fullcount.evaluate.records import fields
+from fullcount.evaluate.records import Halt, fields
 from fullcount.evaluate.stats import Rate
 from fullcount.kinds.watch.events import FAILURES
 from fullcount.kinds.watch.quotes import sentences, simplified
 from fullcount.kinds.watch.replay.labels import Span, overlap
-from fullcount.kinds.watch.replay.records import Block, Decision, Label, StoredAlert, Window
+from fullcount.kinds.watch.replay.records import (
+    Block,
+    Decision,
+    JudgeInfo,
+    Label,
+    Start,
+    StoredAlert,
+    StoredNotice,
+    WatchEvent,
+    Window,
+)
 
 # Why a rule that should have alerted did not, in the order in which they are looked for.
 CAUSES = {
@@ -40,14 +50,30 @@ class MatchedAlert(StoredAlert, kw_only=True, tag="alert"):
     early: bool
 
 
-@dataclass(frozen=True)
 class Played:
     """What one pass did, by window number."""
 
-    decisions: dict[int, Decision] = field(default_factory=dict)
-    dropped: dict[int | None, str] = field(default_factory=dict)
-    # Why an alert was not shown, by window and rule.
-    suppressed: dict[tuple[int | None, str | None], str] = field(default_factory=dict)
+    def __init__(self, events: Iterable[WatchEvent]) -> None:
+        self.info: JudgeInfo | None = None
+        self.halt: str | None = None
+        self.decisions: dict[int, Decision] = {}
+        self.dropped: dict[int | None, str] = {}
+        # Why an alert was not shown, by window and rule.
+        self.suppressed: dict[tuple[int | None, str | None], str] = {}
+        for event in events:
+            match event:
+                case Start():
+                    self.info = event.info
+                case Decision():
+                    self.decisions[event.window] = event
+                case StoredNotice(kind="dropped"):
+                    self.dropped[event.window] = event.reason
+                case StoredNotice(kind="suppressed"):
+                    self.suppressed[event.window, event.rule] = event.reason
+                case StoredNotice(kind="worker"):
+                    self.halt = event.detail or event.reason
+                case Halt():
+                    self.halt = event.reason
 
     @property
     def alerts(self) -> list[StoredAlert]:
@@ -81,7 +107,8 @@ class Marked:
     windows: Sequence[int]
     expected: Sequence[str]
     alerts: Sequence[MatchedAlert]
-    # Each missed rule's cause.
+    # The rules that alerted and were not expected, and each missed rule's cause.
+    false: Sequence[str]
     misses: Mapping[str, str]
     # What kept it from being judged in full.
     troubles: Sequence[str]
@@ -89,10 +116,6 @@ class Marked:
     @property
     def alerted(self) -> list[str]:
         return sorted({alert.rule for alert in self.alerts})
-
-    @property
-    def false(self) -> list[str]:
-        return [rule for rule in self.alerted if rule not in self.expected]
 
     @property
     def is_lost(self) -> bool:
@@ -111,49 +134,38 @@ class Marked:
         unjudged = f"not judged in full: {', '.join(CAUSES[one] for one in self.troubles)}"
         return None if self.correct else "; ".join(reasons) or unjudged
 
+    def at_best(self) -> "Marked":
+        """Each ruling that an outage took was right."""
+        if "outage" not in self.troubles:
+            return self
+        misses = {rule: cause for rule, cause in self.misses.items() if cause != "outage"}
+        return replace(self, misses=misses, troubles=())
 
-@dataclass(frozen=True)
+    def at_worst(self, played: Played) -> "Marked":
+        """Each was a miss, or else a false alert."""
+        lost = {rule for window in self.windows for rule in played.outages(window)}
+        return replace(self, false=sorted({*self.false, *lost} - {*self.expected}))
+
+
 class Counts:
     """Alerts count once for each block or window and rule, so a wrong rule is false and a miss."""
 
-    true_alerts: int
-    false_alerts: int
-    misses: int
-    true_shown: int
-    false_shown: int
-    early: int
-    right: Rate
-    rightly_quiet: Rate
-    causes: Counter[str]
-
-    @property
-    def precision(self) -> Rate:
-        return Rate(self.true_alerts, self.true_alerts + self.false_alerts)
-
-    @property
-    def recall(self) -> Rate:
-        return Rate(self.true_alerts, self.true_alerts + self.misses)
-
-
-def count(marked: Iterable[Marked]) -> Counts:
-    items = list(marked)
-    shown = [
-        rule in one.expected
-        for one in items
-        for rule in {alert.rule for alert in one.alerts if not alert.suppressed}
-    ]
-    quiet = [one.correct for one in items if not one.expected]
-    return Counts(
-        true_alerts=sum(len(one.expected) - len(one.misses) for one in items),
-        false_alerts=sum(len(one.false) for one in items),
-        misses=sum(len(one.misses) for one in items),
-        true_shown=sum(shown),
-        false_shown=len(shown) - sum(shown),
-        early=sum(len({a.rule for a in one.alerts if a.early}) for one in items),
-        right=Rate(sum(one.correct for one in items), len(items)),
-        rightly_quiet=Rate(sum(quiet), len(quiet)),
-        causes=Counter(cause for one in items for cause in one.misses.values()),
-    )
+    def __init__(self, marked: Sequence[Marked]) -> None:
+        self.causes = Counter(cause for one in marked for cause in one.misses.values())
+        self.misses, expected = self.causes.total(), sum(len(one.expected) for one in marked)
+        self.true_alerts = expected - self.misses
+        self.false_alerts = sum(len(one.false) for one in marked)
+        self.precision = Rate(self.true_alerts, self.true_alerts + self.false_alerts)
+        self.recall = Rate(self.true_alerts, expected)
+        self.accuracy = Rate.of(one.correct for one in marked)
+        self.rightly_quiet = Rate.of(one.correct for one in marked if not one.expected)
+        self.early = sum(len({a.rule for a in one.alerts if a.early}) for one in marked)
+        shown = Counter(
+            rule in one.expected
+            for one in marked
+            for rule in {alert.rule for alert in one.alerts if not alert.suppressed}
+        )
+        self.true_shown, self.false_shown = shown[True], shown[False]
 
 
 @dataclass(frozen=True)
@@ -265,5 +277,6 @@ def _marked(
     return Marked(
         id=item[0], text=item[1], language=item[2], windows=windows,
         expected=expected, alerts=alerts, misses=misses,
+        false=sorted({alert.rule for alert in alerts} - {*expected}),
         troubles=[one for one in ("unexecuted", "dropped", *FAILURES) if one in fates],
     )  # fmt: skip

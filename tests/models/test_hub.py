@@ -111,9 +111,15 @@ def test_a_download_that_does_not_match_its_checksum_is_not_kept(site):
 def test_what_will_be_downloaded_is_said_with_its_size_before_it_starts(site, capsys):
     site.repos["o/x"] = {"x-Q4_0.gguf": LARGE, "x-f16.gguf": LARGE * 2}
     site.repos["o/e"] = {"config.json": b"{}", "tokenizer.json": b"{}", "model.safetensors": LARGE}
-    downloads.announce(["hf:o/e"], ["hf:o/x", "qwen3:1b"])
+    downloads.fetch(["hf:o/e"], ["hf:o/x", "qwen3:1b"])
     said = " ".join(capsys.readouterr().err.split())
-    assert said == "To download from Hugging Face, once: 12 MB 6 MB hf:o/x 6 MB hf:o/e"
+    assert said.startswith("To download from Hugging Face, once: 12 MB 6 MB hf:o/x 6 MB hf:o/e Do")
+    assert source.MODELS.located("hf:o/x").read_bytes() == LARGE
+
+
+def test_nothing_large_is_fetched_ahead_of_a_misspelt_name(site):
+    site.repos["o/y"] = {"y-Q4_0.gguf": LARGE}
+    downloads.fetch(["hf:o/absent"], ["hf:o/y"])
     assert site.sent == []
 
 

@@ -45,7 +45,7 @@ def serving_hub(monkeypatch, folder):
     }.items():
         monkeypatch.setattr(constants, name, value)
     monkeypatch.setattr(hub, "_listings", {})
-    monkeypatch.setattr(downloads, "_announced", set())
+    monkeypatch.setattr(downloads, "_tried", set())
     threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
     try:
         yield server.hub

@@ -55,7 +55,7 @@ class Driver:
 
     def warm(self, *, fast: bool = True) -> None:
         encoders = self.declared.encoders if fast else ()
-        downloads.announce(encoders, [self.model.name] if self.model else [])
+        downloads.fetch(encoders, [self.model.name] if self.model else [])
         if fast:
             self.declared.logic.fit()
         if self.model:

@@ -40,4 +40,5 @@ def warn_once(message: str) -> None:
 
 def say(message: str) -> None:
     if sys.stderr is not None:
-        print(message, file=sys.stderr, flush=True)
+        # In one write, so that two threads' lines stay apart.
+        print(message + "\n", end="", file=sys.stderr, flush=True)

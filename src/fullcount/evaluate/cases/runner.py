@@ -29,7 +29,7 @@ def check_models(asked: RunRequest, planned: Sequence[CasePass]) -> dict[str, st
         return {}  # It is the workers that need the models.
     names, errors = {one.place: one.model for one in planned}, dict[str, FullcountError]()
     is_fitted = any(one.subject == "feature" for one in planned)
-    downloads.announce(asked.declared.encoders if is_fitted else (), list(names))
+    downloads.fetch(asked.declared.encoders if is_fitted else (), list(names))
     for place in names:
         try:
             if model_names.engine_of(place, Path()) == "embedded":

@@ -60,7 +60,7 @@ def parts(names: Sequence[str]) -> dict[str, str]:
     return {"encoder": fingerprint(files)} if files else {}
 
 
-def serving(role: Role) -> sources.Source:
+def serving(role: Role = "encoder") -> sources.Source:
     return sources.Source((role, _LOOK_UP), partial(_on_hub, role), partial(_converted, role))
 
 

@@ -1,7 +1,7 @@
 """Pair the rows of two runs, and name what differed between them."""
 
 import functools
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,9 +16,8 @@ from fullcount.evaluate.stats import Paired
 
 
 class Answer(NamedTuple):
-    """How a row went, by hashes of its text and its label, so that a large run fits in memory."""
+    """How a row went, with a hash for its label, so that a large run fits in memory."""
 
-    text: int
     expected: int
     correct: bool
     faults: tuple[tuple[str, bool], ...]
@@ -27,7 +26,7 @@ class Answer(NamedTuple):
     @classmethod
     def of(cls, row: Row) -> "Answer":
         expected = hash(canonical(row.expected))
-        return cls(_key(row.text), expected, row.correct, _shared(*row.faults.items()), row.is_lost)
+        return cls(expected, row.correct, _shared(*row.faults.items()), row.is_lost)
 
     @property
     def is_faultless(self) -> bool:
@@ -46,21 +45,18 @@ class Pairing:
     """Rows pair by their text, since ids shift when a line is added. Repeats pair in order."""
 
     def __init__(self, earlier: Iterable[Row]) -> None:
-        self._first: dict[int, Answer] = {}
-        self._repeats: dict[int, deque[Answer]] = {}
-        for answer in map(Answer.of, earlier):
-            if self._first.setdefault(answer.text, answer) is not answer:
-                self._repeats.setdefault(answer.text, deque()).append(answer)
+        self._waiting: dict[int, list[Answer]] = defaultdict(list)
+        for row in earlier:
+            self._waiting[hash(identity(row.text))].append(Answer.of(row))
+        for answers in self._waiting.values():
+            answers.reverse()
 
     def take(self, text: str) -> Answer | None:
-        key = _key(text)
-        taken = self._first.pop(key, None)
-        if self._repeats.get(key):
-            self._first[key] = self._repeats[key].popleft()
-        return taken
+        waiting = self._waiting.get(hash(identity(text)))
+        return waiting.pop() if waiting else None
 
     def rest(self) -> list[Answer]:
-        return [*self._first.values(), *(a for waiting in self._repeats.values() for a in waiting)]
+        return [answer for waiting in self._waiting.values() for answer in waiting]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,10 +139,6 @@ def compare(before: Report, after: Report) -> Comparison:
 def _shared(*faults: tuple[str, bool]) -> tuple[tuple[str, bool], ...]:
     """One copy of each combination."""
     return faults
-
-
-def _key(text: str) -> int:
-    return hash(identity(text))
 
 
 def _warnings(

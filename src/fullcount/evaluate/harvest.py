@@ -99,12 +99,18 @@ def against(
     """Those worth labelling beside the `labelled` texts, and whether the log has drifted."""
     older, newest = logged[:-MOST_COMPARED], logged[-MOST_COMPARED:]
     sample = sorted(labelled, key=fingerprint)[:MOST_COMPARED]
-    found = contrast([as_read(one.text) for one in newest], [*map(as_read, sample)], encoder)
-    if found is None:
+    texts = [*(as_read(one.text) for one in newest), *map(as_read, sample)]
+    # Copies of a text count as one.
+    heads, places = np.unique(copies.families(texts), return_inverse=True)
+    is_logged = heads < len(newest)
+    if min(is_logged.sum(), (~is_logged).sum()) < FEWEST:
         return by_doubt(logged), False
-    for one, newness in zip(newest, found.newness, strict=True):
-        one.newness, one.is_new = float(newness), bool(found.has_drifted and newness >= _NEW)
-    return _varied(newest, found.vectors) + by_doubt(older), found.has_drifted
+    encoded = encoder.documents(texts)[:, encoder.passage_columns]
+    vectors = units(encoded - encoded.mean(axis=0))
+    newness, has_drifted = _contrast(vectors[heads], is_logged)
+    for one, own in zip(newest, newness[places], strict=False):
+        one.newness, one.is_new = float(own), bool(has_drifted and own >= _NEW)
+    return _varied(newest, vectors[: len(newest)]) + by_doubt(older), has_drifted
 
 
 def _varied(logged: Sequence[Logged], vectors: Floats) -> list[Logged]:
@@ -137,33 +143,20 @@ def _doubt(call: dict[str, Any]) -> str | None:
     return "declined" if is_declined else None
 
 
-@dataclass(frozen=True)
-class Contrast:
-    # For each logged text: its unit vector, and the share of labelled texts that have fewer logged
-    # neighbours than it has. That is spread evenly from 0 to 1 if the two do not differ.
-    vectors: Floats
-    newness: NDArray[Any]
-    has_drifted: bool
+def _contrast(vectors: Floats, is_logged: NDArray[Any]) -> tuple[NDArray[Any], bool]:
+    """Each text's newness, and whether the logged ones have drifted from the rest.
 
-
-def contrast(logged: Sequence[str], labelled: Sequence[str], encoder: Encoder) -> Contrast | None:
-    """None if either has too few texts. Copies of a text count as one."""
-    texts = [*logged, *labelled]
-    heads, places = np.unique(copies.families(texts), return_inverse=True)
-    is_logged = heads < len(logged)
-    if min(is_logged.sum(), (~is_logged).sum()) < FEWEST:
-        return None
-    found = encoder.documents(texts)[:, encoder.passage_columns]
-    vectors = units(found - found.mean(axis=0))
-    likeness = vectors[heads] @ vectors[heads].T
+    Newness is the share of labelled texts that have fewer logged neighbours than this one has. It
+    is spread evenly from 0 to 1 if the two do not differ.
+    """
+    likeness = vectors @ vectors.T
     np.fill_diagonal(likeness, -np.inf)
     nearest = np.argpartition(-likeness, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
     shares = is_logged[nearest].mean(axis=1)
     newness = np.searchsorted(np.sort(shares[~is_logged]), shares) / (~is_logged).sum()
     random, own = np.random.default_rng(0), _clustering(is_logged, nearest)
     shuffled = (_clustering(random.permutation(is_logged), nearest) for _ in range(_SHUFFLES))
-    has_drifted = sum(one >= own for one in shuffled) <= _MOST_AS_CLUSTERED
-    return Contrast(vectors[: len(logged)], newness[places[: len(logged)]], has_drifted)
+    return newness, sum(one >= own for one in shuffled) <= _MOST_AS_CLUSTERED
 
 
 def _clustering(is_logged: NDArray[Any], nearest: NDArray[Any]) -> float:

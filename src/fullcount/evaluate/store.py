@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import IO, Generic, TypeVar
 
@@ -27,6 +28,7 @@ _LATEST = "latest"
 HeaderType = TypeVar("HeaderType", bound=Header, covariant=True)
 OtherHeader = TypeVar("OtherHeader", bound=Header)
 Line = TypeVar("Line")
+Write = Callable[[Event], None]
 
 
 class StoreError(FullcountError):
@@ -90,15 +92,16 @@ class Run(Generic[HeaderType]):
             yield line_at
 
     @contextmanager
-    def writer(self) -> Iterator["Writer"]:
+    def writer(self) -> Iterator[Write]:
+        """A line that a killed process left unfinished is cut off first."""
         from filelock import FileLock, Timeout
 
+        path = self.folder / RESULTS
         try:
-            with (
-                FileLock(self.folder / ".lock", timeout=0),
-                (self.folder / RESULTS).open("r+b", buffering=0) as file,
-            ):
-                yield Writer(file)
+            with FileLock(self.folder / ".lock", timeout=0), path.open("ab", buffering=0) as file:
+                with path.open("rb") as lines:
+                    file.truncate(sum(len(line) for line in lines if line.endswith(b"\n")))
+                yield partial(_write, file)
         except Timeout:
             raise InputError(f"{self.folder}: another process is still running it") from None
 
@@ -111,31 +114,16 @@ def _decoded_slowly(raw: bytes, record: type[Line], where: str) -> Line:
         raise InputError(f"{where}: the line is damaged") from error
 
 
-class Writer:
-    """Each line goes to the system in one write, so that it outlives the process."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        # A line that a killed process left unfinished is cut off.
-        whole = file.seek(0, os.SEEK_END)
-        while whole:
-            start = file.seek(max(whole - 65_536, 0))
-            newline = file.read(whole - start).rfind(b"\n")
-            whole = start + newline + 1
-            if newline >= 0:
-                break
-        file.truncate(whole)
-        file.seek(whole)
-
-    def add(self, line: Event) -> None:
-        data = encode(line) + b"\n"
-        try:
-            while data:
-                data = data[self._file.write(data) :]
-            if isinstance(line, End):
-                os.fsync(self._file.fileno())
-        except OSError as error:
-            raise StoreError(f"cannot write {self._file.name}: {error.strerror}") from error
+def _write(file: IO[bytes], line: Event) -> None:
+    """Each line goes to the system at once, so that it outlives the process."""
+    data = encode(line) + b"\n"
+    try:
+        while data:
+            data = data[file.write(data) :]
+        if isinstance(line, End):
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise StoreError(f"cannot write {file.name}: {error.strerror}") from error
 
 
 def check_tag(runs: Path, tag: str | None) -> None:

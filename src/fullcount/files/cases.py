@@ -16,7 +16,7 @@ from fullcount.core.case import Case
 from fullcount.core.errors import InputError, suggest
 from fullcount.core.shape import Shape
 from fullcount.files import columns, rows
-from fullcount.files.cells import BadRowError, Cells, as_json
+from fullcount.files.cells import BadRowError, as_json
 from fullcount.files.columns import Layout, squeezed
 from fullcount.files.records import Row
 
@@ -163,14 +163,14 @@ class _Reader:
 
     def _check_columns(self, row: Row, layout: Layout, where: str) -> None:
         """No column that matters is doubled or unused without a word."""
-        self._first, self._is_table = self._first or where, row.is_cells
+        self._first, self._is_table = self._first or where, bool(row.cells)
         self._keys |= dict.fromkeys(row.value)
         idle = [key for key in layout.meta if self._meta_key(key) not in _CONTEXT_KEYS]
         for key in row.value:
             if key.casefold() in row.repeated and key not in idle:
                 raise InputError(f'{where}: two columns are named "{key.casefold()}"')
         # Nothing says which fields such a feature's answers have, so any column could be one.
-        could_be_fields = row.is_cells and not (self._shape.fields or self._shape.label_field)
+        could_be_fields = row.cells and not (self._shape.fields or self._shape.label_field)
         if unscored := [key for key in idle if could_be_fields or columns.looks_like_params(key)]:
             names = ", ".join(f'"{key}"' for key in unscored)
             mend = "name its column expected.NAME" if could_be_fields else 'move it into "expected"'
@@ -190,7 +190,7 @@ class _Reader:
     def _expected(self, row: Row, layout: Layout, where: str) -> Any:
         shape = self._shape
         whole = row.value[layout.expected] if layout.expected else {}
-        if row.is_cells and isinstance(whole, str):
+        if row.cells and isinstance(whole, str):
             whole = as_json(whole, "expected") if whole.startswith("{") else whole or {}
         if not isinstance(whole, dict):
             if not shape.fields and not layout.fields:
@@ -225,9 +225,9 @@ class _Reader:
         if not self._shape.fields:
             return BadRowError('expects nothing; give "expected", or columns named expected.FIELD')
         if layout.expected or layout.fields:
-            place = f'"{layout.expected}" ' if layout.expected and not row.is_cells else ""
+            place = f'"{layout.expected}" ' if layout.expected and not row.cells else ""
             return _UnfilledError(f'{place}has no "{label or "expected"}"')
-        wanted = label if row.is_cells and label else "expected"
+        wanted = label if row.cells and label else "expected"
         return BadRowError(f'has no "{wanted}"{_near(wanted, layout.meta)}')
 
     def _field(self, key: str) -> str:
@@ -241,14 +241,14 @@ class _Reader:
         params = expected.pop("params", None)
         if params is None and layout.all_params:
             params = row.value[layout.all_params]
-        if isinstance(params, str) and row.is_cells:
-            params = Cells(row.has_semicolons).params(params)
+        if isinstance(params, str) and row.cells:
+            params = row.cells.params(params)
         if params not in (None, []) and not isinstance(params, dict):
             raise BadRowError('"params" must be an object of names and values')
         params = dict(params or {})
         for name, key in layout.params.items():
             if (cell := row.value[key]) not in ("", None):
-                params[name] = Cells(row.has_semicolons).param(cell, name) if row.is_cells else cell
+                params[name] = row.cells.param(cell, name) if row.cells else cell
         if params:
             known = {squeezed(name): name for name in self._shape.params}
             expected["params"] = {known.get(squeezed(k), k.strip()): v for k, v in params.items()}
@@ -304,4 +304,4 @@ def _as_text(value: Any, name: str) -> str:
 
 
 def _typed(row: Row, value: Any, kind: str | None, name: str) -> Any:
-    return Cells(row.has_semicolons).value(value, kind, name) if row.is_cells else value
+    return row.cells.value(value, kind, name) if row.cells else value

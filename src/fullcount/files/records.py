@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from fullcount.core.errors import InputError
+from fullcount.files.cells import Cells
 
 # The keys under which a JSON or YAML document may keep its list.
 _LIST_KEYS = ("cases", "examples", "data", "rows", "items", "tests")
@@ -15,8 +16,6 @@ _LIST_KEYS = ("cases", "examples", "data", "rows", "items", "tests")
 Place = tuple[str | int, ...]
 Lines = Mapping[Place, int]
 
-# A table's row before its cells have names: the line that it starts on, and the cells.
-Record = tuple[int, list[str]]
 # How far down a header is looked for, past titles and blank rows.
 HEADER_WITHIN = 30
 # Says whether these cells are a table's header.
@@ -28,16 +27,17 @@ class NoHeaderError(InputError):
 
 
 class Row(Struct, frozen=True):
-    """A record and the line that it starts on; or, with `problem`, why that line is not one."""
+    """A record and the line that it starts on; or, with `problem`, why that line is not one.
+
+    A table's record is a list of cells until its header has named them.
+    """
 
     line: int
     value: Any = None
     problem: str | None = None
-    # A table's cells are all text, whatever they stand for.
-    is_cells: bool = False
     sheet: str = ""
-    # Semicolons part the cells where a comma is the decimal mark.
-    has_semicolons: bool = False
+    # For a table, whose cells are all text: what gives each the value that it stands for.
+    cells: Cells | None = None
     # The names that several columns have, in lower case. That is the row's `problem`, but a reader
     # that uses none of them may take its `value`.
     repeated: tuple[str, ...] = ()

@@ -15,7 +15,7 @@ from typing import Any
 
 from fullcount.core import limits
 from fullcount.files import decode
-from fullcount.files.records import HEADER_WITHIN, IsHeader, Record, Row
+from fullcount.files.records import HEADER_WITHIN, IsHeader, Row
 
 _SEPARATORS = ",\t;|"
 # The unusual ways in which csv.writer can be told to quote.
@@ -29,7 +29,7 @@ _UNUSUAL = [
 Source = Callable[[], Iterable[str]]
 
 
-def read(path: Path, is_header: IsHeader) -> tuple[str, Iterator[Record | Row]]:
+def read(path: Path, is_header: IsHeader) -> tuple[str, Iterator[Row]]:
     """The separator, and each record or else why its line is none."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE.most))
     saved = partial(decode.lines, path, decode.encoding(path))
@@ -69,24 +69,24 @@ def _was_written_in(dialect: dict[str, Any], text: str) -> bool:
 def _header(top: list[str], is_header: IsHeader) -> tuple[str, int, list[str]]:
     """The separator that gives the first and widest header, its line, and its cells."""
     found = [
-        (separator, *record)
+        (separator, record.line, record.value)
         for separator in _SEPARATORS
         for record in _records(lambda: top, 1, {"delimiter": separator, "strict": False})
-        if not isinstance(record, Row) and is_header(record[1])
+        if not record.problem and is_header(record.value)
     ]
     return min(found, key=lambda one: (one[1], -len(one[2])), default=(",", HEADER_WITHIN, [""]))
 
 
-def _records(source: Source, start: int, dialect: dict[str, Any]) -> Iterator[Record | Row]:
+def _records(source: Source, start: int, dialect: dict[str, Any]) -> Iterator[Row]:
     """The lines above `start` are titles, in which a quote means nothing."""
     lines = iter(source())
     for line, title in enumerate(islice(lines, start - 1), 1):
-        yield line, title.strip().split(dialect["delimiter"])
+        yield Row(line, title.strip().split(dialect["delimiter"]))
     reader = csv.reader(lines, **{"skipinitialspace": True, "strict": True, **dialect})
     while True:
         line = start + reader.line_num
         try:
-            yield line, next(reader)
+            yield Row(line, next(reader))
         except StopIteration:
             return
         except csv.Error as error:
@@ -95,22 +95,19 @@ def _records(source: Source, start: int, dialect: dict[str, Any]) -> Iterator[Re
             yield Row(line, problem=f'{cause}; write a quote inside a quoted cell as ""')
 
 
-def _fits(records: Iterable[Record | Row], start: int, width: int) -> bool:
+def _fits(records: Iterable[Row], start: int, width: int) -> bool:
     """Whether every record is whole and no wider than the header, and that has lost its quotes."""
     for record in records:
-        if isinstance(record, Row):
+        if record.problem:
             return False
-        line, cells = record
-        if line == start and all(cell.startswith("'") for cell in cells):
+        if record.line == start and all(cell.startswith("'") for cell in record.value):
             return False
-        if line > start and "".join(cells[width:]).strip():
+        if record.line > start and "".join(record.value[width:]).strip():
             return False
     return True
 
 
-def _without_joined_rows(
-    records: Callable[[], Iterator[Record | Row]], separator: str
-) -> Iterator[Record | Row]:
+def _without_joined_rows(records: Callable[[], Iterator[Row]], separator: str) -> Iterator[Row]:
     """Two stray quotes make one record of several rows, which is refused.
 
     Each of its lines then has all the columns, and a label that its column has in another row.
@@ -118,15 +115,13 @@ def _without_joined_rows(
 
     @cache
     def known() -> set[tuple[int, str]]:
-        return {one for r in records() if not isinstance(r, Row) for one in enumerate(r[1])}
+        return {one for record in records() for one in enumerate(record.value or ())}
 
     for record in records():
-        if not isinstance(record, Row):
-            line, cells = record
-            if (taken := _taken_in(cells, separator)) and not known().isdisjoint(taken):
-                last = line + "".join(cells).count("\n")
-                problem = f"a quote opens here and takes in the rows down to line {last}"
-                record = Row(line, problem=f'{problem}; close it, or write a quote as ""')
+        if (taken := _taken_in(record.value or [], separator)) and taken & known():
+            last = record.line + "".join(record.value).count("\n")
+            problem = f"a quote opens here and takes in the rows down to line {last}"
+            record = Row(record.line, problem=f'{problem}; close it, or write a quote as ""')
         yield record
 
 

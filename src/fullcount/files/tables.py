@@ -7,7 +7,8 @@ from pathlib import Path
 
 from fullcount.core.text import clip
 from fullcount.files import separated
-from fullcount.files.records import HEADER_WITHIN, IsHeader, NoHeaderError, Record, Row
+from fullcount.files.cells import Cells
+from fullcount.files.records import HEADER_WITHIN, IsHeader, NoHeaderError, Row
 
 _NO_HEADER = (
     "no header row names a column for the text{}. "
@@ -17,22 +18,22 @@ _NO_HEADER = (
 
 def read(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
     """The rows under each sheet's header. A CSV file is one sheet, without a title."""
-    has_semicolons, has_header, headless = False, False, dict[str, str]()
-    sheets: Iterable[tuple[str, Iterator[Record | Row]]]
+    separator, has_header, headless = "", False, dict[str, str]()
+    sheets: Iterable[tuple[str, Iterator[Row]]]
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         from fullcount.files import workbooks
 
         sheets = workbooks.sheets(path, notes)
     else:
         separator, records = separated.read(path, is_header)
-        sheets, has_semicolons = [("", records)], separator == ";"
+        sheets = [("", records)]
     for title, records in sheets:
         header, above = _header(records, is_header)
         if header:
             has_header = True
             if passed := clip(" / ".join(above), 60):
                 notes.append(f'{path}: passed over the text above the header: "{passed}"')
-            yield from _named(header, records, title, has_semicolons)
+            yield from _named(header, records, title, Cells(has_semicolons=separator == ";"))
         elif above:
             headless[title] = clip(above[0], 80)
     if headless and not has_header:
@@ -41,11 +42,11 @@ def read(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
     notes += [f'{path}: the sheet "{title}" has no header, and was not read' for title in headless]
 
 
-def _header(records: Iterator[Record | Row], is_header: IsHeader) -> tuple[list[str], list[str]]:
+def _header(records: Iterator[Row], is_header: IsHeader) -> tuple[list[str], list[str]]:
     """Take records up to the header. Gives its cells, if there is one, and the texts above it."""
     above: list[str] = []
     for record in islice(records, HEADER_WITHIN):
-        cells = [record.problem or ""] if isinstance(record, Row) else record[1]
+        cells = [record.problem] if record.problem else record.value
         if is_header(cells):
             return [cell.strip() for cell in cells], above
         text = ", ".join(cell for cell in cells if cell.strip())
@@ -54,19 +55,16 @@ def _header(records: Iterator[Record | Row], is_header: IsHeader) -> tuple[list[
     return [], above
 
 
-def _named(
-    header: list[str], records: Iterable[Record | Row], sheet: str, has_semicolons: bool
-) -> Iterator[Row]:
+def _named(header: list[str], records: Iterable[Row], sheet: str, reader: Cells) -> Iterator[Row]:
     counts = Counter(name.casefold() for name in header if name)
     repeated = tuple(name for name, count in counts.items() if count > 1)
     twice = f'two columns are named "{repeated[0]}"' if repeated else None
     names = [name or f"column {n}" for n, name in enumerate(header, 1)]
     for record in records:
-        if isinstance(record, Row):
+        line, cells = record.line, [cell.strip() for cell in record.value or ()]
+        if record.problem:
             yield record
-            continue
-        line, cells = record[0], [cell.strip() for cell in record[1]]
-        if any(cells[len(header) :]):
+        elif any(cells[len(header) :]):
             problem = (
                 f"has {len(cells)} cells but the header has {len(header)}; "
                 "put quotes around a cell that holds the separator"
@@ -74,4 +72,4 @@ def _named(
             yield Row(line, problem=problem, sheet=sheet)
         elif any(cells) and cells != header:
             value = dict(zip_longest(names, cells[: len(names)], fillvalue=""))
-            yield Row(line, value, twice, True, sheet, has_semicolons, repeated)
+            yield Row(line, value, twice, sheet, reader, repeated)

@@ -13,14 +13,14 @@ from openpyxl.worksheet.cell_range import CellRange
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError
-from fullcount.files.records import Record
+from fullcount.files.records import Row
 
 # The XML inside a workbook is about this many times larger than the file.
 _EXPANSION = 10
 
 
-def sheets(path: Path, notes: list[str]) -> list[tuple[str, Iterator[Record]]]:
-    """Each sheet's title, and its rows with their numbers."""
+def sheets(path: Path, notes: list[str]) -> list[tuple[str, Iterator[Row]]]:
+    """Each sheet's title, and its rows."""
     try:
         return [(title, iter(list(rows))) for title, rows in _sheets(path, notes)]
     except InputError:
@@ -31,7 +31,7 @@ def sheets(path: Path, notes: list[str]) -> list[tuple[str, Iterator[Record]]]:
         raise InputError(f"{path}: not a readable xlsx workbook ({error})") from error
 
 
-def _sheets(path: Path, notes: list[str]) -> Iterator[tuple[str, Iterator[Record]]]:
+def _sheets(path: Path, notes: list[str]) -> Iterator[tuple[str, Iterator[Row]]]:
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist()) // _EXPANSION
     if size > limits.DOCUMENT.most:
@@ -49,7 +49,7 @@ def _sheets(path: Path, notes: list[str]) -> Iterator[tuple[str, Iterator[Record
         book.close()
 
 
-def _rows(sheet: Any, where: str) -> Iterator[Record]:
+def _rows(sheet: Any, where: str) -> Iterator[Row]:
     """A cell that is merged over several rows gives its value to each."""
     starts = _merged_ranges(sheet, where)
     # For each column: the last row of the merged cell that is open in it, and that cell's value.
@@ -60,7 +60,7 @@ def _rows(sheet: Any, where: str) -> Iterator[Record]:
         merged |= {r.min_col: (r.max_row, cells.get(r.min_col, "")) for r in starts.get(line, ())}
         if any(cells.values()):
             cells |= {column: value for column, (last, value) in merged.items() if line <= last}
-        yield line, [cells.get(column, "") for column in range(1, max(cells, default=0) + 1)]
+        yield Row(line, [cells.get(at, "") for at in range(1, max(cells, default=0) + 1)])
 
 
 def _merged_ranges(sheet: Any, where: str) -> dict[int, list[CellRange]]:

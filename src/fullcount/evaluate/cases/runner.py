@@ -15,7 +15,7 @@ from fullcount.evaluate.cases.measurer import ChildMeasurer, LocalMeasurer, Meas
 from fullcount.evaluate.cases.plan import RunRequest
 from fullcount.evaluate.cases.records import Call, CaseHeader, CasePass, Prompt, Start, StoredCase
 from fullcount.evaluate.records import End, Halt
-from fullcount.evaluate.store import Run, StoreError, Writer
+from fullcount.evaluate.store import Run, StoreError, Write
 from fullcount.models import downloads, progress
 from fullcount.models import names as model_names
 
@@ -62,14 +62,14 @@ class Runner:
     def measure(self) -> None:
         """One model after another, each released before the next, so that none slows another."""
         try:
-            with self._run.writer() as writer:
+            with self._run.writer() as write:
                 had_ended = self._catch_up()
                 left = [number for number, done in enumerate(self._done) if not all(done)]
                 for place in dict.fromkeys(self._planned[number].place for number in left):
                     numbers = [n for n in left if self._planned[n].place == place]
-                    self._run_model(place, numbers, writer)
+                    self._run_model(place, numbers, write)
                 if left or not had_ended:
-                    writer.add(End.now())
+                    write(End.now())
         except StoreError as error:
             hint = f"to finish the run: fullcount eval --resume {self._run.folder}"
             raise StoreError(f"{error}\n{hint}") from error
@@ -86,20 +86,20 @@ class Runner:
                 self._prompts.add(event.id)
         return isinstance(event, End)
 
-    def _run_model(self, place: str, numbers: list[int], writer: Writer) -> None:
+    def _run_model(self, place: str, numbers: list[int], write: Write) -> None:
         problem = self._unfit.get(place, "")
         if not problem:
             try:
                 with closing(self._measurer(place)) as measurer:
                     while numbers:
-                        self._run_pass(measurer, numbers[0], writer)
+                        self._run_pass(measurer, numbers[0], write)
                         numbers.pop(0)
             except (StoreError, _ChangedError):
                 raise
             except FullcountError as error:
                 problem = str(error)
         for number in numbers:
-            writer.add(Halt(number=number, reason=problem))
+            write(Halt(number=number, reason=problem))
 
     def _measurer(self, place: str) -> Measurer:
         subject, scoring = self._subject, self._scoring
@@ -113,7 +113,7 @@ class Runner:
             return ChildMeasurer(Recipe.of(subject.target, subject, scoring, place))
         return LocalMeasurer(subject.declared, scoring, place)
 
-    def _run_pass(self, measurer: Measurer, number: int, writer: Writer) -> None:
+    def _run_pass(self, measurer: Measurer, number: int, write: Write) -> None:
         planned = self._planned[number]
         start = measurer.start(number, planned)
         known = self._infos.setdefault(planned.place, start.info)
@@ -130,15 +130,15 @@ class Runner:
             if wants_threads:
                 progress.say(visible(f"note: --jobs does not apply to {planned.model}"))
             finished = measurer.measure_all(planned, tasks)
-        writer.add(start)
+        write(start)
         left = self._done[number].count(0)
         for done in progress.track(finished, left, visible(planned.title)):
             for prefix in done.prefixes:
                 if prefix.digest not in self._prompts:
                     self._prompts.add(prefix.digest)
                     messages = [message.to_json() for message in prefix.messages]
-                    writer.add(Prompt(id=prefix.digest, messages=messages))
-            writer.add(done.call)
+                    write(Prompt(id=prefix.digest, messages=messages))
+            write(done.call)
 
     def _tasks(self, number: int) -> Iterator[Task]:
         # Whole rounds, so that no repeat finds the same text still in the model's cache.

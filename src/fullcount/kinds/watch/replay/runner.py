@@ -22,18 +22,18 @@ def measure(prepared: Prepared) -> None:
     run = prepared.run
     # Live, the judge has half of the cores. With no audio to hear, it has them all.
     alone = run.header.watch.timeline.origin == "script"
-    with run.writer() as writer:
+    with run.writer() as write:
         for number, planned in enumerate(run.header.passes if prepared.windows else ()):
             choice = JudgeChoice(planned.place, planned.sensitivity, planned.subject == "feature")
             with closing(Worker(prepared.folder, choice, alone=alone)) as worker:
                 try:
                     for event in _replayed(prepared, worker, number):
-                        writer.add(event)
+                        write(event)
                 except (InputError, StoreError):
                     raise
                 except FullcountError as error:
-                    writer.add(Halt(number=number, reason=str(error)))
-        writer.add(End.now())
+                    write(Halt(number=number, reason=str(error)))
+        write(End.now())
 
 
 def _replayed(prepared: Prepared, worker: Worker, number: int) -> Iterator[records.WatchEvent]:

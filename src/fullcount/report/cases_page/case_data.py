@@ -15,6 +15,11 @@ from fullcount.evaluate.cases import tally
 from fullcount.evaluate.cases.records import Call, Prompt, StoredCase, StoredExchange
 from fullcount.evaluate.cases.scored import ScoredPass
 
+# The keys of a call that the page takes as results.jsonl has them.
+_AS_STORED = (
+    "type", "pass", "case", "run", "translated", "why", "stage", "confidence", "sure", "cause",
+    "host",
+)  # fmt: skip
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _readable = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -45,14 +50,13 @@ def _records(passes: Sequence[ScoredPass]) -> Iterator[dict[str, Any]]:
         elif isinstance(line, Call):
             scored = passes[line.number]
             ms = line.ms if scored.latency.calls else None
-            yield to_builtins(line) | {
+            yield {key: held for key, held in to_builtins(line).items() if key in _AS_STORED} | {
                 "isShown": scored.tally.shown[line.case] == offset,
                 "got": line.got and visible(line.got),
                 "output": _readable(line.output),
-                "missed": None,
                 "ms": ms,
                 "time": None if ms is None else milliseconds(ms),
-                "exchanges": list(map(_exchange, line.exchanges)),
+                "exchanges": list(map(_exchange, line.exchanges)) or None,
             }
 
 

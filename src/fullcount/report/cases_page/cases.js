@@ -17,6 +17,7 @@ const passes = cases[0].flags.map((_, pass) => cases.map((one) => (
 )));
 for (const call of all("call")) {
   const row = passes[call.pass][call.case];
+  call.exchanges ??= [];
   row.calls[call.run] ??= call;
   if (call.isShown) row.shown = call;
 }

@@ -86,7 +86,7 @@ def test_a_server_that_fails_is_not_taken_for_a_quiet_meeting(server, cli):
     assert (done.code, [row["reason"] for row in rows(done.out)]) == (3, ["outage"])
 
 
-@pytest.mark.parametrize("status", [400, 500])
+@pytest.mark.parametrize("status", [400, 404, 500])
 def test_a_server_that_repeats_the_request_gets_no_speech_into_a_notice(server, cli, status):
     server.script = lambda _: Status(status, "cannot take: the merger is on friday")
     folder, said = feature(rules="Alert on friday"), "the merger is on friday"

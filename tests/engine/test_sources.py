@@ -1,5 +1,6 @@
 """The "code" part of a fingerprint follows the user's own imports."""
 
+import importlib
 import os
 import sys
 import threading
@@ -46,6 +47,7 @@ def changes(fingerprint, name):
 @pytest.mark.parametrize("name", FILES)
 def test_an_edit_counts_in_any_file_that_the_function_imports_and_in_no_other(name):
     function = imports.find("entry.py:run", Path())
+    del sys.modules["shop_maker"]
     assert changes(lambda: source_fingerprint(function), name) == (name != "unused.py")
 
 
@@ -110,3 +112,34 @@ def test_a_server_takes_up_only_code_that_it_will_really_run(name, result):
     versions.follow_edits(stopping, lambda word: (told.append(word), stopping.set()))
     is_new = versions.declared.logic.spec.parts["code"] != before
     assert (told, is_new) == ([result], result == "loaded")
+
+
+def with_tool(folder, reference="entry.py:run"):
+    Path(folder, "feature.toml").write_text(
+        'kind = "structured"\nmodel = "m"\nschema = {type = "object"}\n'
+        f'tools.run.function = "{reference}"\n'
+    )
+    return fullcount.load(folder, lazy=True)
+
+
+@pytest.mark.parametrize("reference", ["entry.py:run", "shop_maker:tool"])
+def test_a_second_load_refuses_an_edited_module_until_it_is_reloaded(reference):
+    code = FILES["shop_maker.py"] + "def tool(text: str): ...\n"
+    Path("shop_maker.py").write_text(code)
+    first = with_tool(".", reference).fingerprint
+    Path("shop_maker.py").write_text(code + "EDITED = 1\n")
+    with pytest.raises(fullcount.FullcountError, match=r"shop_maker\.py: was edited after"):
+        with_tool(".", reference)
+    importlib.reload(sys.modules["shop_maker"])
+    assert with_tool(".", reference).fingerprint != first
+
+
+def test_a_copy_of_a_feature_never_runs_the_originals_module_in_place_of_its_own():
+    Path("copy").mkdir()
+    for name in ("entry.py", "shop_maker.py"):
+        Path("copy", name).write_text(FILES[name])
+    with_tool(".")
+    with_tool("copy")
+    Path("copy/shop_maker.py").write_text("def make(n): ...\n")
+    with pytest.raises(fullcount.FullcountError, match=r"copy/shop_maker\.py: Python has imported"):
+        with_tool("copy")

@@ -24,7 +24,16 @@ class InputError(FullcountError):
 
 
 class ModelError(FullcountError):
-    """A model could not be loaded, or refused a request. Asking again will not help."""
+    """A model could not be loaded, or refused a request. Asking again will not help.
+
+    `said` is the model's or server's own words. They may repeat the request, and so a user's text.
+    """
+
+    def __init__(self, what: str, said: str = "", advice: str = "") -> None:
+        self.what, self.said, ending = what, said, f". {advice}" if advice else ""
+        super().__init__(f"{what}: {said}{ending}" if said else what + ending)
+        # The message without those words.
+        self.discreet = what + ending
 
 
 class OutageError(ModelError):

@@ -47,6 +47,8 @@ class Outcome:
     cause: Cause | None = None
     reason: str | None = None
     ms: float = 0.0
+    # Where `reason` quotes a server, which may repeat the text: the reason without its words.
+    discreet_reason: str | None = None
     # Set where the text may hold a secret: what a log or a page may keep in place of this.
     redacted: "Outcome | None" = None
 

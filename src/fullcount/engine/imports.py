@@ -11,9 +11,7 @@ from typing import Any
 
 from fullcount.core.errors import FullcountError, InputError, suggest
 from fullcount.core.fingerprint import fingerprint, short
-
-# By each object's id. The object is kept too, so that its id is never another's.
-_found_in: dict[int, tuple[object, ModuleType]] = {}
+from fullcount.engine import sources
 
 
 def find(reference: str, folder: Path) -> Any:
@@ -32,13 +30,8 @@ def find(reference: str, folder: Path) -> Any:
     except AttributeError:
         public = [known for known in vars(module) if not known.startswith("_")]
         raise InputError(f'{place} has no "{name}"{suggest(name, public)}') from None
-    _found_in[id(thing)] = (thing, module)
+    sources.named_in[id(thing)] = (thing, module)
     return thing
-
-
-def found_in(thing: object) -> ModuleType | None:
-    """The module in which `find` found it. That may have built it from code defined elsewhere."""
-    return _found_in.get(id(thing), (None, None))[1]
 
 
 def describe(error: BaseException) -> str:
@@ -64,9 +57,12 @@ def _module(place: str, folder: Path) -> ModuleType:
     if str(home) not in sys.path:
         sys.path.insert(0, str(home))
     if not place.endswith(".py"):
+        sources.refuse_namesake(place.partition(".")[0], folder)
         return importlib.import_module(place)
     if not path.is_file():
         raise InputError(f"{folder / place}: no such file")
+    # Before it runs, as it could fail on the old code of a module that it imports.
+    sources.texts([path])
     source = path.read_bytes()
     # Named by its path and content, so that two features can each have a tools.py.
     name = f"{path.stem}_{short(fingerprint([str(path), source.hex()]), 8)}"

@@ -108,7 +108,8 @@ def ask(
             return give_up("fell_back", "deadline", str(error))
         except ModelError as error:
             cause: Cause = "outage" if isinstance(error, OutageError) else "model"
-            return give_up("failed", cause, str(error))
+            failed = give_up("failed", cause, str(error))
+            return replace(failed, discreet_reason=error.discreet) if error.said else failed
 
         exchange = Exchange(request, reply, decodes=False)
         try:

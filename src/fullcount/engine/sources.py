@@ -14,27 +14,32 @@ from typing import Any
 
 from fullcount.core.errors import InputError
 from fullcount.core.fingerprint import fingerprint
-from fullcount.engine import imports
 
 _INSTALLED = {"site-packages", "dist-packages"}
 _NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1])
-# Each of the user's Python files, as it was when it was last fingerprinted.
-_last_read: dict[Path, bytes] = {}
+# Each of the user's Python files as it was last read, and the spec of its module at that time.
+_last_read: dict[Path, tuple[bytes, object]] = {}
+# By its id, each object that a user has named, and the module that has it. That may have built it
+# from code defined elsewhere. The object is kept too, so that its id is never another's.
+named_in: dict[int, tuple[object, object]] = {}
 
 
 def source_fingerprint(thing: Any) -> str:
     """Changes when the file that defines a function or class does, or one that it imports."""
-    named_in = imports.found_in(thing)
+    _, owner = named_in.get(id(thing), (None, None))
     while isinstance(thing, functools.partial):
         thing = thing.func
     thing = inspect.unwrap(thing)
     named = thing if inspect.isroutine(thing) or inspect.isclass(thing) else type(thing)
-    modules = (inspect.getmodule(named), named_in)
+    modules = (inspect.getmodule(named), owner)
     return fingerprint([named.__qualname__, *(texts(filter(None, map(_file_of, modules))) or [""])])
 
 
 def texts(paths: Iterable[Path]) -> list[str]:
-    """The text of each file, and then of each of the user's files that those import."""
+    """The text of each file, and then of each of the user's files that those import.
+
+    A file is refused if Python would run other code in its place.
+    """
     found: dict[Path, str] = {}
     waiting = [path.resolve() for path in paths]
     for path in waiting:
@@ -42,23 +47,35 @@ def texts(paths: Iterable[Path]) -> list[str]:
             source = path.read_bytes()
             found[path] = source.decode(errors="replace")
             if path.suffix == ".py" and _is_own(path):
-                _last_read[path] = source
+                _refuse_if_stale(path, source)
                 waiting += filter(_is_own, map(Path.resolve, _imported(source, path)))
     return list(found.values())
 
 
-def refuse_edited_imports() -> None:
-    """Python imports a module once, so its old code would run under the new fingerprint."""
-    for path, source in [*_last_read.items()]:
-        if path.is_file() and path.read_bytes() != source and _is_imported(path):
-            raise InputError(f"{path}: was edited after Python imported it; restart to use it")
+def refuse_namesake(name: str, folder: Path) -> None:
+    """Python holds one module of each name, so another folder's would run in place of this one."""
+    own, imported = PathFinder.find_spec(name, [str(folder)]), _file_of(sys.modules.get(name))
+    if not (own and own.origin and imported and _is_own(imported.resolve())):
+        return
+    if Path(own.origin).read_bytes() != imported.read_bytes():
+        raise InputError(f"{own.origin}: Python has imported {imported} by that name; rename one")
 
 
-def _is_imported(path: Path) -> bool:
+def _refuse_if_stale(path: Path, source: bytes) -> None:
+    """Python imports a module once. Only a reload, which gives it a new spec, takes up an edit."""
+    spec = _imported_spec(path)
+    earlier, earlier_spec = _last_read.get(path, (source, spec))
+    if spec and source != earlier and (earlier_spec is None or earlier_spec is spec):
+        raise InputError(f"{path}: was edited after Python imported it; restart to use it")
+    _last_read[path] = source, spec
+
+
+def _imported_spec(path: Path) -> object:
     """Under its own name. One that is named as "file.py:name" has another, and is read afresh."""
     name = path.parent.name if path.stem == "__init__" else path.stem
-    namesakes = [one for known, one in [*sys.modules.items()] if known.split(".")[-1] == name]
-    return any(file and file.resolve() == path for file in map(_file_of, namesakes))
+    namesakes = (one for known, one in [*sys.modules.items()] if known.split(".")[-1] == name)
+    own = (one for one in namesakes if (file := _file_of(one)) and file.resolve() == path)
+    return next((module.__spec__ for module in own), None)
 
 
 def _file_of(module: object) -> Path | None:
@@ -99,6 +116,8 @@ def _imported(source: bytes, path: Path) -> Iterator[Path]:
 def _absolute(name: str, beside: Path) -> Iterator[Path]:
     """The files that importing a dotted name runs. Nothing is imported to find them."""
     top, *inner = name.split(".")
+    if str(beside) in sys.path:
+        refuse_namesake(top, beside)
     with suppress(ImportError, ValueError):
         spec = importlib.util.find_spec(top) or PathFinder.find_spec(top, [str(beside)])
         if spec and spec.origin and Path(spec.origin).is_file():

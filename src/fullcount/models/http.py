@@ -26,6 +26,8 @@ from fullcount.models import progress
 from fullcount.models.throttle import Throttle
 
 _CONNECT_S = 5
+# For a request that needs no model.
+CHECK_S = 10.0
 # The pauses before each retry. A busy server is given longer than a broken one.
 _PAUSES_S = (0.05, 0.15)
 _BUSY_PAUSES_S = (0.1, 0.2, 0.4, 0.8)
@@ -40,8 +42,8 @@ _HTTPS_ONLY = re.compile(r"(?i)(?:.*\.)?(?:ollama|openai)\.com\.?")
 class RefusedError(ModelError):
     """The server understood the request and will not serve it."""
 
-    def __init__(self, message: str, status: int, detail: Any) -> None:
-        super().__init__(message)
+    def __init__(self, what: str, said: str, status: int, detail: Any) -> None:
+        super().__init__(what, said)
         self.status, self.detail = status, detail
 
 
@@ -53,17 +55,6 @@ class _Response(NamedTuple):
 
 def means_https(host: str, port: int | None) -> bool:
     return port == 443 or _HTTPS_ONLY.fullmatch(host) is not None
-
-
-def check_not_only_thinking(text: str | None, thinking: Any, url: str) -> None:
-    """A model that thinks can spend all its tokens on it, or have its answer filed as thought."""
-    if thinking and not (text or "").strip():
-        raise ModelError(
-            f"the reply is empty, and its text is in a reasoning field: {url} left the model's "
-            "thinking on. Turn it off in the server, or use a model that does not think."
-        )
-    if thinking:
-        progress.warn_once(f"{url} left the model's thinking on, which makes replies slow")
 
 
 class Server:
@@ -126,6 +117,25 @@ class Server:
             time.sleep(pause)
             retries += 1
 
+    def listing(self, path: str, advice: str) -> dict[str, Any]:
+        """What the server has. `advice` says how to mend one that cannot be reached."""
+        try:
+            return self.call(path, None, time.monotonic() + CHECK_S)
+        except (OutageError, DeadlineError) as error:
+            raise OutageError(error.what, error.said, advice) from error
+
+    def check_not_only_thinking(self, text: str | None, thinking: str | None) -> None:
+        """A model that thinks can spend all its tokens on it, or file its answer as thought."""
+        if not (thinking and thinking.strip()):
+            return
+        cause = f"{self.url} left the model's thinking on"
+        if not (text or "").strip():
+            raise ModelError(
+                f"the reply is empty, and its text is in a reasoning field: {cause}. "
+                "Turn it off in the server, or use a model that does not think."
+            )
+        progress.warn_once(f"{cause}, which makes replies slow")
+
     def close(self) -> None:
         self._idle.value.clear()
 
@@ -139,11 +149,11 @@ class Server:
         said = clip(" ".join(self._hidden(str(said or body)).split()), 300)
         if status == 200:
             what = "failed in mid-reply" if detail else "sent something other than JSON"
-            raise OutageError(f"{self.url} {what}: {said}")
-        message = f"{self.url} answered {status}: {said}"
+            raise OutageError(f"{self.url} {what}", said)
+        what = f"{self.url} answered {status}"
         if status >= 500 or status in _RETRIED:
-            raise OutageError(message)
-        raise RefusedError(message, status, detail)
+            raise OutageError(what, said)
+        raise RefusedError(what, said, status, detail)
 
     def _exchange(
         self, path: str, data: bytes | None, deadline: float, is_abandoned: Callable[[], bool]

@@ -9,13 +9,12 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from fullcount.core.errors import DeadlineError, ModelError, OutageError
+from fullcount.core.errors import ModelError, OutageError
 from fullcount.core.model import Call, Json, ModelInfo, Prefix, Reply, Request
-from fullcount.models import progress
-from fullcount.models.http import RefusedError, Server, check_not_only_thinking, field, means_https
+from fullcount.models import http, progress
+from fullcount.models.http import CHECK_S, RefusedError, Server, field
 
 _PORT = 11434
-_CHECK_S = 10.0
 # A client that gives up makes Ollama stop loading.
 _LOAD_S = 600.0
 _FOR_EVER, _USUAL_STAY = -1, "5m"
@@ -35,7 +34,7 @@ def address(host: str) -> str:
     name, port = re.fullmatch(r"(.*?)(?::(\d*))?", place, re.DOTALL).groups()  # type: ignore[union-attr]
     # The server listens on 0.0.0.0 when told to, but not every system can connect to it.
     name = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}.get(name, name)
-    if means_https(name, int(port) if port else None):
+    if http.means_https(name, int(port) if port else None):
         return f"https://{name}{f':{port}' if port else ''}{slash}{path}"
     return f"http://{name}:{port or _PORT}{slash}{path}"
 
@@ -56,14 +55,11 @@ class OllamaModel:
 
     def describe(self) -> ModelInfo:
         try:
-            listed = self._server.call("/api/tags", None, time.monotonic() + _CHECK_S)
-        except (OutageError, DeadlineError) as error:
-            raise OutageError(
-                f"{error}. Start Ollama with `ollama serve`, or set OLLAMA_HOST."
-            ) from error
+            advice = "Start Ollama with `ollama serve`, or set OLLAMA_HOST."
+            listed = self._server.listing("/api/tags", advice)
         except RefusedError as error:
             variable = "OLLAMA_API_KEY" if error.status in (401, 403) else "OLLAMA_HOST"
-            raise ModelError(f"{error}. Check {variable}.") from error
+            raise ModelError(error.what, error.said, f"Check {variable}.") from error
         for entry in field(listed, list, "models") or []:
             if self._is_mine(field(entry, str, "name") or field(entry, str, "model") or ""):
                 size = _SIZE.match(field(entry, str, "details", "parameter_size") or "")
@@ -87,7 +83,7 @@ class OllamaModel:
         """Load it, and have it stay. Ollama would unload it after five idle minutes."""
         if not (self._kept and self._kept.alive):
             self._note_cloud({})
-            self._kept = weakref.finalize(self, self._keep, _USUAL_STAY, _CHECK_S)
+            self._kept = weakref.finalize(self, self._keep, _USUAL_STAY, CHECK_S)
             self._keep(_FOR_EVER, _LOAD_S)
 
     def reply(self, request: Request, call: Call) -> Reply:
@@ -99,7 +95,7 @@ class OllamaModel:
             if error.status == 404:
                 raise self._missing() from error
             if _OVERFLOW.search(str(error)):
-                raise self._overflow(request, str(error)) from error
+                raise self._overflow(request, error.said) from error
             raise
         read = field(answer, int, "prompt_eval_count")
         if read is not None and read >= self._context:
@@ -109,7 +105,7 @@ class OllamaModel:
             raise OutageError(f"{self._server.url} stopped before the end of its reply")
         self._note_cloud(answer)
         text = field(answer, str, "message", "content")
-        check_not_only_thinking(text, field(answer, str, "message", "thinking"), self._server.url)
+        self._server.check_not_only_thinking(text, field(answer, str, "message", "thinking"))
         answered = field(answer, str, "model")
         return Reply(
             text=text,
@@ -121,7 +117,7 @@ class OllamaModel:
 
     def close(self, *, unload: bool = False) -> None:
         if unload:
-            self._keep(0, _CHECK_S)
+            self._keep(0, CHECK_S)
         if self._kept:
             # Asking a model that was just unloaded to stay would load it again.
             (self._kept.detach if unload else self._kept)()
@@ -161,7 +157,7 @@ class OllamaModel:
     def _is_loaded(self) -> bool | None:
         """None if the server does not say."""
         with suppress(ModelError):
-            running = self._server.call("/api/ps", None, time.monotonic() + _CHECK_S)
+            running = self._server.call("/api/ps", None, time.monotonic() + CHECK_S)
             models = field(running, list, "models") or []
             return any(self._is_mine(field(one, str, "name") or "") for one in models)
         return None
@@ -177,8 +173,9 @@ class OllamaModel:
     def _overflow(self, request: Request, said: str) -> ModelError:
         size = sum(len(message.content) for message in request.conversation)
         return ModelError(
-            f"a prompt of {size:,} characters does not fit the context of {self._context:,} "
-            f"tokens ({said}). Shorten the text, or raise `context`."
+            f"a prompt of {size:,} characters does not fit the context of {self._context:,} tokens",
+            said,
+            "Shorten the text, or raise `context`.",
         )
 
 

@@ -4,18 +4,16 @@ import json
 import math
 import os
 import re
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from fullcount.core import strict_json
-from fullcount.core.errors import DeadlineError, InputError, ModelError, OutageError, suggest
+from fullcount.core.errors import InputError, ModelError, OutageError, suggest
 from fullcount.core.model import Call, Json, ModelInfo, Prefix, Reply, Request
 from fullcount.models import progress
-from fullcount.models.http import RefusedError, Server, check_not_only_thinking, field
+from fullcount.models.http import RefusedError, Server, field
 
-_CHECK_S = 10.0
 # A word between spaces, or three characters of a script that is written without them.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,3}|[^\W\u3040-\u9fff][^\s\u3040-\u9fff]*")
 # Each such word takes a token or more. This leaves a margin, for a tokenizer that joins a few.
@@ -60,12 +58,10 @@ class OpenAIModel:
 
     def describe(self) -> ModelInfo:
         try:
-            listed = self._server.call("/models", None, time.monotonic() + _CHECK_S)
-        except (OutageError, DeadlineError) as error:
-            raise OutageError(f"{error}. Start the server, or mend OPENAI_BASE_URL.") from error
+            listed = self._server.listing("/models", "Start the server, or mend OPENAI_BASE_URL.")
         except RefusedError as error:
             if error.status in (401, 403):
-                raise ModelError(f"{error}. Check OPENAI_API_KEY.") from error
+                raise ModelError(error.what, error.said, "Check OPENAI_API_KEY.") from error
             listed = {}
         served = {field(e, str, "id") or "": e for e in field(listed, list, "data") or []}
         mine = served.get(self._id) or served.get(f"{self._id}:latest")
@@ -102,7 +98,7 @@ class OpenAIModel:
         message = field(answer, dict, "choices", 0, "message")
         text = field(message, str, "content")
         thinking = field(message, str, "reasoning_content") or field(message, str, "reasoning")
-        check_not_only_thinking(text, thinking and thinking.strip(), self._server.url)
+        self._server.check_not_only_thinking(text, thinking)
         asked = request.constraint
         if text and isinstance(asked, Json) and asked.schema and asked.schema != _sent_schema(body):
             text = _unwrapped(text)
@@ -122,7 +118,7 @@ class OpenAIModel:
 
     def _adapt(self, body: dict[str, Any], error: RefusedError) -> bool:
         """Change what the server refused in `body`, for this request and all later ones."""
-        said = str(error).removeprefix(self._server.url)
+        said = error.said
         if "max_tokens" in body and _OTHER_LIMIT_KEY.search(said):
             self._limit_key = "max_completion_tokens"
             return True
@@ -224,11 +220,12 @@ def _explained(error: RefusedError) -> ModelError:
             f"the prompt has {prompt:,} tokens, but the server's context holds {room:,}. "
             "Shorten the text, or start the server with a larger context."
         )
-    if "response_format" in str(error):
-        return ModelError(f"{error}. Try the other `json_mode` in feature.toml.")
+    what, said = error.what, error.said
+    if "response_format" in said:
+        return ModelError(what, said, "Try the other `json_mode` in feature.toml.")
     # These never reached a model, so they say nothing about how good it is.
     if error.status == 404:
-        return OutageError(f"{error}. Check the model's name, and that the address ends in /v1.")
+        return OutageError(what, said, "Check the model's name, and that the address ends in /v1.")
     if error.status in (401, 403):
-        return OutageError(f"{error}. Check OPENAI_API_KEY.")
-    return ModelError(str(error))
+        return OutageError(what, said, "Check OPENAI_API_KEY.")
+    return ModelError(what, said)

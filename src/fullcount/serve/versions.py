@@ -9,7 +9,7 @@ from typing import Any
 
 from fullcount.core.errors import InputError, ModelError
 from fullcount.core.text import visible
-from fullcount.engine import imports, seal, sources
+from fullcount.engine import imports, seal
 from fullcount.engine.declaration import Declaration, opened
 from fullcount.engine.driver import Driver
 from fullcount.engine.feature import Feature
@@ -128,8 +128,6 @@ class Versions:
     def _declare(self, earlier: Declaration | None) -> Declaration:
         """Repacking makes a start slower and every call quicker, which suits a server."""
         with self._declaring:
-            if earlier:
-                sources.refuse_edited_imports()
             found = resolve(self._target)
         if found.in_use:
             found.in_use.close()

@@ -27,6 +27,8 @@ class Ruling:
     # The rule's place among the window's candidates, from 0.
     rank: int = 0
     reason: str | None = None
+    # Where the reason quotes a server: what a notice may say of it.
+    discreet_reason: str | None = None
     replies: Sequence[str | None] = ()
     # How likely the language model held its second opinion to be, where it can say.
     probability: float | None = None

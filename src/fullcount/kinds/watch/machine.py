@@ -175,11 +175,7 @@ class Machine:
             self._earlier = decided
         for ruling in decided.rulings:
             if ruling.decision in events.FAILURES:
-                detail = f"window {job.window.number} has no ruling on {ruling.rule}"
-                yield Notice(
-                    kind="failed", reason=ruling.decision, detail=f"{detail}: {ruling.reason}",
-                    at=now, window=job.window.number, rule=ruling.rule,
-                )  # fmt: skip
+                yield _failed(job.window.number, ruling, now)
         for name, alert in sorted(alerts.items(), key=lambda item: item[1].start):
             if asked[name] in self._rules:
                 yield self._filter.admit(alert)
@@ -195,3 +191,14 @@ def _dropped(window: Window, reason: str, now: float) -> Notice:
     which = f"window {window.number} ({window.start:.0f} to {window.end:.0f} s)"
     detail = f"{which} was not judged: {_WHY_DROPPED[reason]}"
     return Notice(kind="dropped", reason=reason, detail=detail, at=now, window=window.number)
+
+
+def _failed(window: int, ruling: Ruling, now: float) -> Notice:
+    why = ruling.reason
+    if ruling.discreet_reason:
+        why = f"{ruling.discreet_reason.rstrip('.')}; `fullcount ask` shows the whole error"
+    detail = f"window {window} has no ruling on {ruling.rule}: {why}"
+    return Notice(
+        kind="failed", reason=ruling.decision, detail=detail, at=now, window=window,
+        rule=ruling.rule,
+    )  # fmt: skip

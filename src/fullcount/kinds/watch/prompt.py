@@ -116,8 +116,13 @@ class ModelVerifier:
 
 def failure(rule: Rule, outcome: Outcome) -> Ruling:
     """The ruling when the model gave no answer."""
-    decision = _FAILED.get(outcome.cause or "", "outage")
-    return Ruling(rule=rule.id, decision=decision, reason=outcome.reason, replies=outcome.replies)
+    return Ruling(
+        rule=rule.id,
+        decision=_FAILED.get(outcome.cause or "", "outage"),
+        reason=outcome.reason,
+        discreet_reason=outcome.discreet_reason,
+        replies=outcome.replies,
+    )
 
 
 def _question(rule: Rule, said: str) -> Message:

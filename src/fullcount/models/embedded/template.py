@@ -90,7 +90,7 @@ class ChatTemplate:
                 # Some templates have no system turn.
                 joined = Message("user", f"{messages[0].content}\n\n{messages[1].content}")
                 return self._chat([joined, *messages[2:]])
-            raise ModelError(f"the model's chat template refuses the prompt: {error}") from error
+            raise ModelError("the model's chat template refuses the prompt", str(error)) from error
 
     def _begun(self, tokens: list[int]) -> list[int]:
         vocabulary = self._vocabulary

@@ -141,7 +141,7 @@ class Session:
             begin()
             yield Started()
             suggesting = Suggesting(following, self._models.worker)
-            yield from map(_discreet, suggesting.following(driver.drive(machine, suggesting)))
+            yield from suggesting.following(driver.drive(machine, suggesting))
             if self._supervisor.has_given_up:
                 raise ModelError("the judge's worker kept dying, so the watcher stopped")
             if self._source_error:
@@ -169,18 +169,6 @@ class Session:
             yield from itertools.takewhile(lambda _: not self._stopping.is_set(), items)
         except Exception as error:
             self._source_error = error
-
-
-def _discreet(action: Action | Timed) -> Action | Timed:
-    """Notices are logged, and a server's error may repeat the request, with what was said in it.
-
-    A failure reads "what was lost: what the server did: its own words".
-    """
-    if not (isinstance(action, Notice) and action.reason in ("outage", "message")):
-        return action
-    parts = action.detail.split(": ", 2)
-    hint = "; `fullcount ask` shows the whole error" if action.reason == "outage" else ""
-    return replace(action, detail=": ".join(parts[:2]) + hint) if parts[2:] else action
 
 
 class _FollowingRules:

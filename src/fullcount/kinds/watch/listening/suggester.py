@@ -22,7 +22,7 @@ class Suggester:
             if not self._writing.done():
                 return None
             outcome, self._writing = self._writing.result(), None
-            return outcome.output, outcome.reason
+            return outcome.output, outcome.discreet_reason or outcome.reason
         self.halt()
         self._about, self._halted = (rule, quote), threading.Event()
         steps = suggestion.asked(rule, quote, self._language)

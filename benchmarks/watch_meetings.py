@@ -20,14 +20,12 @@ import numpy as np
 from measuring import ROOT, keep, python, run_mode
 
 from fullcount.core.speech import Final
-from fullcount.engine.loop import Mode
 from fullcount.kinds.watch import weights
 from fullcount.kinds.watch.background import tail
 from fullcount.kinds.watch.cascade import Cascade
 from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.judge import Judge
-from fullcount.kinds.watch.strategies import Profiles
 from fullcount.kinds.watch.windows import Window
 
 sys.path.insert(0, str(ROOT / "training"))
@@ -53,14 +51,10 @@ def acts(fit="shipped"):
     shipped = weights.fitted(), np.load(weights.HEAD_FILE)
     for rule in rules:
         fitted = left_out[data.act_of(rule)] if left_out else shipped
-        verifier, counts = Cascade(data.proposer(*fitted)), Counter()
-        judge = Judge(data.FOLDER.fits.encoder, lambda _, one=verifier: one, Profiles())
-        judge.router = data.JUDGE.router
+        judge, counts = Judge(data.ROUTER, Cascade(data.proposer(*fitted))), Counter()
         for row in chosen:
             job = Job(window=Window(1, [Final(row["text"], 0, 0)]), rules=rules)
-            rulings = data.DRIVER.perform(
-                judge.judge(job, "medium", Mode(True, False, False)), None
-            )
+            rulings = data.DRIVER.perform(judge.judge(job, "medium"), None)
             fired = any(one.rule == rule.id and one.decision == "alert" for one in rulings)
             is_met = data.act_of(rule) in row["acts"]
             counts.update({"met": is_met, "true" if is_met else "false": fired})

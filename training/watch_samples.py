@@ -22,6 +22,7 @@ from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.files import scenario
 from fullcount.kinds.watch.folder import open_folder
+from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import Profiles
 from fullcount.kinds.watch.verifier import Candidate
@@ -45,7 +46,7 @@ _QUESTIONS = ("qy", "qw", "qr", "bu", "br")
 
 FOLDER = open_folder(_EXAMPLE)
 DRIVER = Driver(FOLDER.declare(()), weights.fitted().second_opinion, Path())
-JUDGE = DRIVER.declared.logic.judge
+ROUTER = DRIVER.declared.logic.router
 KEPT.mkdir(parents=True, exist_ok=True)
 _SCORES = sqlite3.connect(KEPT / "watch.sqlite", timeout=60, isolation_level=None)
 _SCORES.execute("PRAGMA journal_mode = WAL")
@@ -140,11 +141,13 @@ def all_rules() -> list[Rule]:
 
 @functools.cache
 def all_glosses() -> glosses.Glosses:
-    return {part: glosses.english(part, DRIVER) or "" for part in glosses.wanted(all_rules())}
+    known = glosses.Glosses()
+    glosses.complete(known, all_rules(), DRIVER)
+    return known
 
 
 def alone(rule: Rule, text: str) -> Candidate:
-    return Candidate(rule, (), [text], JUDGE.router.match([text], [rule])[0])
+    return Candidate(rule, (), [text], ROUTER.match([text], [rule])[0])
 
 
 def of_acts() -> Iterator[Sample]:
@@ -170,12 +173,12 @@ def of_meetings() -> Iterator[Sample]:
     rng = random.Random(3)
     texts = rng.sample(sorted({row["text"] for row in utterances("train")}), 16_000)
     if not (path := KEPT / "meetings.npy").exists():
-        np.save(path, JUDGE.router.telling(texts))
+        np.save(path, ROUTER.telling(texts))
     vectors = np.load(path)
     for rule in everyday_rules():
         trigger, *_ = wording.read(rule.text).triggers or [None]
         if trigger and not trigger.words and not trigger.limit:
-            order = list(np.argsort(-(vectors @ JUDGE.router.telling([trigger.text])[0])))
+            order = list(np.argsort(-(vectors @ ROUTER.telling([trigger.text])[0])))
             chosen = [*order[:10], *rng.sample(order[10:800], 8), *rng.sample(order[800:], 4)]
             for at in chosen if _is_foreign(rule) else ():
                 yield Sample("meetings", rule.text, False, [alone(rule, texts[at])])
@@ -268,7 +271,7 @@ def _candidates(
     strategy = Profiles().strategy(Profiles().path(len(rules)), "medium")
     if quotes.has_chinese("".join(rule.text for rule in rules)):
         judging = replace(judging, glosses=all_glosses())
-    found = JUDGE.candidates(job, strategy, cascade.Cascade(judging), settled)
+    found = Judge(ROUTER, cascade.Cascade(judging)).candidates(job, strategy, settled)
     worth = [one for one in found if cascade.is_worth_checking(one, strategy.path == "routed")]
     return {
         rule.id: None if rule.id in settled else [one for one in worth if one.rule == rule]

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -15,10 +15,6 @@ from typer import Argument, Option
 from fullcount.cli import options as shared
 from fullcount.core.errors import InputError
 from fullcount.core.speech import RATE
-
-if TYPE_CHECKING:
-    from fullcount.kinds.watch.folder import WatchFolder
-    from fullcount.serve.panel.inputs import Input
 
 
 def watch(
@@ -72,10 +68,12 @@ def watch(
     from fullcount.kinds.watch.events import Alert, Started
     from fullcount.kinds.watch.files import transcript
     from fullcount.kinds.watch.listening.outlets import Notifying, Outlets
+    from fullcount.kinds.watch.listening.session import Setup
     from fullcount.kinds.watch.listening.terminal import Display
-    from fullcount.kinds.watch.listening.watcher import Source, Watcher, prepared
+    from fullcount.kinds.watch.listening.watcher import Watcher, source_of
 
     _check_options(audio, port, panel=panel, sealed=sealed)
+    source = _standard_input() if audio == "-" else audio
     shown, kept = Display(as_json=as_json, show_text=show_text), None
 
     def show(event: object) -> None:
@@ -90,18 +88,16 @@ def watch(
             with shared.needing_extra("serve"):
                 from fullcount.serve.panel import server
 
-            models, live = prepared(feature, model, sensitivity, rules, me)
-            stack.callback(models.close)
-            first = _first_input(audio, device, rate, models.folder, real_time=real_time)
+            setup = stack.enter_context(closing(Setup(feature, model, sensitivity, rules, me)))
+            first = source_of(source, real_time, rate, device) if audio or device else None
             kept = save_transcript and stack.enter_context(closing(_Kept(save_transcript)))
-            server.run(models, live, outlets, port=port or 0, first=first, on_event=show)
+            server.run(setup, outlets, port=port or 0, first=first, on_event=show)
         else:
             watcher = stack.enter_context(
                 Watcher(
                     feature, model=model, sensitivity=sensitivity, rules=rules, me=me, sealed=sealed
                 )
             )
-            source: Source = _standard_input() if audio == "-" else audio
             events = watcher.events(source, real_time=real_time, rate=rate, device=device)
             stack.push(lambda _, error, __: outlets.stopped(str(error)) if error else None)
             for event in stack.enter_context(closing(events)):
@@ -129,22 +125,6 @@ def _check_options(audio: str | None, port: int | None, *, panel: bool, sealed: 
 def _standard_input() -> io.FileIO:
     """Unbuffered, as a buffer's lock would be held by a reading thread at exit."""
     return io.FileIO(sys.stdin.fileno(), closefd=False)
-
-
-def _first_input(
-    audio: str | None, device: str | None, rate: int, folder: "WatchFolder", *, real_time: bool
-) -> "Input | None":
-    """What the command line tells the panel to listen to at once, if anything."""
-    from fullcount.kinds.watch.listening.watcher import blocks_of
-    from fullcount.serve.panel import inputs
-
-    if audio == "-":
-        return inputs.of_stream(blocks_of(_standard_input(), rate), rate, real_time=real_time)
-    if audio is None:
-        return inputs.of_device(device, folder) if device else None
-    if not (path := Path(audio).expanduser()).exists():
-        raise InputError(f"{path}: no such file")
-    return inputs.of_file(path, real_time=real_time)
 
 
 class _Kept:

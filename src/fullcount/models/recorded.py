@@ -1,10 +1,13 @@
 """Replies from a file, in place of a model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 from fullcount.core.errors import InputError, RecordingError, other_format
 from fullcount.core.fingerprint import file_fingerprint
@@ -15,38 +18,35 @@ from fullcount.files.rows import json_document
 FORMAT = 2
 # What a recording is of, unless it names another job.
 ONLY_JOB = "answer"
-_REPLY_KEYS = {field.name for field in fields(Reply)}
 _AGAIN = "Record again with: fullcount eval FEATURE --record"
 
 
-class RecordedModel:
+class _Recorded(msgspec.Struct):
+    key: str
+    reply: Reply
+    case: str | int | None = None
+    text: str | None = None
+
+
+class _File(msgspec.Struct):
     """`requests` are tied to what was asked. `replies` go by case id, whatever is asked."""
 
+    format: int = 1
+    requests: Sequence[_Recorded] = ()
+    replies: dict[str, list[Any]] = msgspec.field(default_factory=dict)
+    model: Any = None
+    compact: bool = False
+    job: str = ONLY_JOB
+
+
+class RecordedModel:
     def __init__(self, name: str, path: Path) -> None:
-        self.name, self._path = name, path
-        if not path.exists():
-            raise RecordingError(f"{path}: no such file of recordings. {_AGAIN} {path}")
-        document = json_document(path)
-        if not isinstance(document, dict) or not document.keys() & {"requests", "replies"}:
-            raise InputError(f'{path}: recordings are an object with "requests" or "replies"')
-        version = document.get("format", 1)
-        if version not in (1, FORMAT):
-            raise InputError(f"{path}: {other_format(version, FORMAT)}")
-        self.compact = document.get("compact") is True
-        self.job = str(document.get("job", ONLY_JOB))
-        self._by_case, requests = document.get("replies", {}), document.get("requests", [])
-        if not isinstance(self._by_case, dict) or not all(
-            isinstance(replies, list) for replies in self._by_case.values()
-        ):
-            raise InputError(f'{path}: "replies" must map each case id to a list of replies')
-        if not isinstance(requests, list) or not all(map(_is_recording, requests)):
-            raise InputError(f'{path}: each of "requests" must have a "key" and a "reply"')
-        self._by_key = {entry["key"]: Reply(**entry["reply"]) for entry in requests}
-        self._by_text = _ByText(requests if version == 1 else ())
-        self._asked = {
-            entry.get("text") for entry in requests if isinstance(entry.get("text"), str)
-        }
-        self._model = document["model"] if isinstance(document.get("model"), dict) else {}
+        self.name, self._path, file = name, path, _read(path)
+        self.compact, self.job, self._by_case = file.compact, file.job, file.replies
+        self._by_key = {entry.key: entry.reply for entry in file.requests}
+        self._by_text = _ByText(file.requests if file.format == 1 else ())
+        self._asked = {entry.text for entry in file.requests}
+        self._model = file.model if isinstance(file.model, dict) else {}
 
     def describe(self) -> ModelInfo:
         size = self._model.get("parameters")
@@ -65,14 +65,14 @@ class RecordedModel:
         if self._by_key and (recorded := self._by_key.get(request.key)):
             return recorded
         case = f"case {call.case_id}" if call.case_id is not None else "this text"
-        if replies := self._by_case.get(call.case_id):
+        if call.case_id is not None and (replies := self._by_case.get(call.case_id)):
             if call.turn >= len(replies):
                 raise RecordingError(
                     f"{self._path}: the recordings for {case} ran out after {len(replies)}"
                 )
             given = replies[call.turn]
-            if _is_reply(given):
-                return Reply(**given)
+            with suppress(msgspec.ValidationError):
+                return msgspec.convert(given, Reply)
             return Reply(given if isinstance(given, str) else None)
         if migrated := self._by_text.reply(request, call):
             return migrated
@@ -89,6 +89,20 @@ class RecordedModel:
         """Nothing to free."""
 
 
+def _read(path: Path) -> _File:
+    if not path.exists():
+        raise RecordingError(f"{path}: no such file of recordings. {_AGAIN} {path}")
+    document = json_document(path)
+    if not isinstance(document, dict) or not document.keys() & {"requests", "replies"}:
+        raise InputError(f'{path}: recordings are an object with "requests" or "replies"')
+    if document.get("format", 1) not in (1, FORMAT):
+        raise InputError(f"{path}: {other_format(document['format'], FORMAT)}")
+    try:
+        return msgspec.convert(document, _File)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
 class _Entry(NamedTuple):
     case_id: str
     turn: int
@@ -98,13 +112,13 @@ class _Entry(NamedTuple):
 class _ByText:
     """The migration from format 1, whose keys came from prompts that are now worded otherwise."""
 
-    def __init__(self, requests: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(self, requests: Sequence[_Recorded]) -> None:
         self._entries: dict[str, list[_Entry]] = defaultdict(list)
         turns = Counter[str]()
         for entry in requests:
-            case_id, reply = str(entry.get("case")), entry["reply"] | {"found_by_text": True}
-            if isinstance(text := entry.get("text"), str):
-                self._entries[text].append(_Entry(case_id, turns[case_id], Reply(**reply)))
+            case_id, reply = str(entry.case), replace(entry.reply, found_by_text=True)
+            if entry.text is not None:
+                self._entries[entry.text].append(_Entry(case_id, turns[case_id], reply))
             turns[case_id] += 1
 
     def reply(self, request: Request, call: Call) -> Reply | None:
@@ -115,20 +129,3 @@ class _ByText:
             entries = [one for one in entries if one.reply.text in request.constraint.options]
         entries.sort(key=lambda one: (one.case_id != call.case_id, one.turn != call.turn))
         return entries[0].reply if entries else None
-
-
-def _is_recording(entry: Any) -> bool:
-    return (
-        isinstance(entry, dict)
-        and isinstance(entry.get("key"), str)
-        and _is_reply(entry.get("reply"))
-    )
-
-
-def _is_reply(reply: Any) -> bool:
-    return (
-        isinstance(reply, dict)
-        and isinstance(reply.get("text", 0), str | None)
-        and isinstance(reply.get("probability"), int | float | None)
-        and reply.keys() <= _REPLY_KEYS
-    )

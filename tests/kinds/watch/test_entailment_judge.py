@@ -16,7 +16,7 @@ from fullcount.core.speech import Final
 from fullcount.core.text import plain
 from fullcount.engine.loop import Mode
 from fullcount.kinds.watch import folder as folder_module
-from fullcount.kinds.watch import weights
+from fullcount.kinds.watch import glosses, weights
 from fullcount.kinds.watch.background import Background
 from fullcount.kinds.watch.cascade import Cascade
 from fullcount.kinds.watch.entailment import Proposer
@@ -24,6 +24,7 @@ from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.folder import open_folder
 from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.prompt import ModelVerifier
+from fullcount.kinds.watch.routing import Router
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import LEVELS, PATHS, STRATEGIES, Profiles
 from fullcount.kinds.watch.windows import Window
@@ -68,13 +69,13 @@ def proposer(model, glosses=None):
 
 def judged(text, rules=RULES, level="medium", odds=8.0, before=None, opinion=None, usual=-8.0):
     """The rulings, and what a language model that gives `opinion` was asked."""
-    mode, asked = Mode(fast=True, model=bool(opinion), compact=True), []
+    asked = []
     verifier = Cascade(proposer(ByLastWord(odds, usual), ENGLISH if opinion else None), True)
     carried = before and Window(1, [Final(before, 0, 5)])
     job = Job(window=Window(2, [Final(text, 5, 9)]), rules=rules, carried=carried)
-    judge = Judge(ByTopic, lambda _: verifier, Profiles())
-    judge.measure(rules, mode)
-    steps = judge.judge(job, level, mode)
+    judge = Judge(Router(ByTopic), verifier)
+    judge.measure(rules)
+    steps = judge.judge(job, level)
     try:
         while True:
             asked.append(steps.send(opinion if asked else None))
@@ -126,9 +127,8 @@ def test_a_quiet_example_stays_quiet_when_it_is_carried_with_no_full_stop():
 
 
 def test_a_model_that_judges_alone_is_asked_as_its_recordings_hold():
-    judge = Judge(ByTopic, lambda _: ModelVerifier("en", False), Profiles())
-    mode = Mode(fast=True, model=True, compact=False)
-    assert judge.strategy(len(RULES), "medium", mode).name == "routed-stated"
+    judge = Judge(Router(ByTopic), ModelVerifier("en", False))
+    assert judge.strategy(len(RULES), "medium").name == "routed-stated"
     (match,) = judge.router.match(["eggs and hats"], [RULES[4]], is_plain=True)
     assert match.lead == pytest.approx(0.5**0.5 - 0.3)
 
@@ -145,11 +145,11 @@ def test_a_server_that_is_out_is_asked_for_a_gloss_again_later():
 
     mode = Mode(fast=True, model=True, compact=False)
     logic.prepare(Out(), mode)
-    assert logic.unglossed(logic.rules, mode) == ["我道歉"]
+    assert glosses.missing(logic.english, logic.rules) == ["我道歉"]
 
 
 def test_one_clause_of_a_long_chinese_sentence_is_enough_to_reach_its_rule():
-    router = Judge(ByTopic, None, Profiles()).router
+    router = Router(ByTopic)
     matches = router.match(["先说 hats 和 jars 还有 inks,然后我卖 eggs 给你"], RULES)
     assert matches[TOPICS.index("eggs")].lead > 0.5
 
@@ -268,10 +268,10 @@ def test_a_trigger_that_a_recogniser_cut_in_two_is_read_whole(is_recognised, quo
             return super().__call__(said, claim)._replace(odds=odds if "eggs" in claim else -8.0)
 
     first, second = (Window(1, [Final(one, 0, 1, is_recognised)]) for one in ("My eggs.", "Sold."))
-    judge = Judge(ByTopic, lambda _: Cascade(proposer(ByHalves(0))), Profiles())
+    judge = Judge(Router(ByTopic), Cascade(proposer(ByHalves(0))))
     job = Job(window=second, rules=RULES, carried=first)
     with pytest.raises(StopIteration) as done:
-        next(judge.judge(job, "medium", Mode(fast=True, model=False, compact=True)))
+        next(judge.judge(job, "medium"))
     assert [one.quote for one in done.value.value if one.decision == "alert"] == quotes
 
 

@@ -15,15 +15,12 @@ class AlertFilter:
 
     def __init__(self, pace: Pace) -> None:
         self._pace = pace
-        self.muted = frozenset[str]()
         self._cooling: list[Alert] = []
         self._recent: deque[float] = deque(maxlen=pace.cap or 0)
 
     def admit(self, alert: Alert) -> Alert | Notice:
         pace, now = self._pace, alert.at
         self._cooling = [one for one in self._cooling if now - one.at < pace.cooldown_s]
-        if alert.rule in self.muted:
-            return suppressed(alert, "muted", "the rule is muted")
         if alert.delay > pace.stale_s:
             return suppressed(alert, "stale", f"it came {alert.delay:.0f} s after the words")
         if said := next((one for one in self._cooling if _repeats(alert, one)), None):

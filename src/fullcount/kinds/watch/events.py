@@ -77,13 +77,6 @@ class NewRules:
 
 
 @dataclass(frozen=True)
-class Muted:
-    """These rules are still judged, and their alerts are suppressed."""
-
-    rules: frozenset[str]
-
-
-@dataclass(frozen=True)
 class Ended:
     """No more will be heard."""
 
@@ -168,9 +161,7 @@ class Decided:
     alerts: Mapping[str, Alert] = field(default_factory=dict)
 
 
-Event = (
-    Heard | Judged | JudgeLost | JudgeBack | NewRules | Muted | Ended | Tick | Notice | Suggestion
-)
+Event = Heard | Judged | JudgeLost | JudgeBack | NewRules | Ended | Tick | Notice | Suggestion
 Action = Job | Closed | Decided | Alert | Notice | Suggestion
 
 

@@ -15,7 +15,7 @@ from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Mode
 from fullcount.files import settings, toml
 from fullcount.kinds.kind import name_in
-from fullcount.kinds.watch import opinion, quotes, strategies, weights, wording
+from fullcount.kinds.watch import opinion, quotes, recordings, strategies, weights, wording
 from fullcount.kinds.watch.background import Background
 from fullcount.kinds.watch.cascade import Cascade
 from fullcount.kinds.watch.entailment import Proposer
@@ -25,6 +25,7 @@ from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.machine import Machine
 from fullcount.kinds.watch.prompt import ModelVerifier
+from fullcount.kinds.watch.routing import Router
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.settings import WatchSettings
 from fullcount.kinds.watch.strategies import Level, Profiles
@@ -124,24 +125,26 @@ class WatchFolder:
         has_chinese = any(quotes.has_chinese(rule.text) for rule in judged)
         return self.settings.model or (weights.fitted().second_opinion if has_chinese else "none")
 
-    def is_model_alone(self, mode: Mode) -> bool:
-        """Whether a language model judges by itself. A recording is replayed as it was made."""
-        if mode.recorded_job:
-            return mode.recorded_job != opinion.JOB
-        return mode.model and (self.settings.judge.alone or not mode.fast)
-
     def declare(self, rules: Sequence[Rule]) -> Declaration:
-        chosen = self.settings
-        (english, multilingual), glosses = self.verifiers, Glosses()
+        chosen, router, glosses = self.settings, Router(self.fits.encoder), Glosses()
+        english, multilingual = self.verifiers
         fitted = weights.fitted(), weights.head(english.name)
         proposer = Proposer(english, multilingual, Background(english), *fitted)
-        by_entailment, with_opinion = Cascade(proposer), Cascade(replace(proposer, glosses=glosses))
         by_model = ModelVerifier(chosen.language, chosen.messages)
 
-        def verifier_for(mode: Mode) -> Verifier:
-            if self.is_model_alone(mode):
-                return replace(by_model, compact=mode.compact)
-            return replace(with_opinion, compact=mode.compact) if mode.model else by_entailment
+        def judge(mode: Mode) -> Judge:
+            is_alone = mode.model and (chosen.judge.alone or not mode.fast)
+            if mode.recorded_job:
+                # A recording is replayed as it was made, whatever the settings say now.
+                is_alone = mode.recorded_job != opinion.JOB
+            if is_alone:
+                verifier: Verifier = replace(by_model, compact=mode.compact)
+            elif mode.model:
+                verifier = Cascade(replace(proposer, glosses=glosses), mode.compact)
+            else:
+                verifier = Cascade(proposer)
+            judge_type = recordings.judge_type(mode.recorded_job)
+            return judge_type(router, verifier, self.profiles, mode.fast)
 
         behaviour = chosen.model_dump(mode="json", exclude=_NOT_BEHAVIOUR, exclude_defaults=True)
         judges = [] if chosen.judge.alone else [one.name for one in self.classifiers(rules)]
@@ -153,7 +156,6 @@ class WatchFolder:
             "judge": _judge_fingerprint(),
             **encoder_source.parts([*self.fits.names, *models]),
         }
-        judge = Judge(self.fits.encoder, verifier_for, self.profiles)
         spec = Spec(
             kind="watch",
             parts=parts,
@@ -165,7 +167,7 @@ class WatchFolder:
         suggests_in = chosen.language if chosen.messages else None
         return Declaration(
             logic=WatchLogic(
-                spec, judge, rules, chosen.sensitivity, first_prefix, suggests_in, glosses
+                spec, judge, router, rules, chosen.sensitivity, first_prefix, suggests_in, glosses
             ),
             name=self.path.resolve().name,
             folder=self.path,

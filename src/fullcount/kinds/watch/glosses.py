@@ -14,7 +14,7 @@ from fullcount.engine.loop import Performer, Policy, ask
 from fullcount.engine.tools import closed_object
 from fullcount.kinds.watch import quotes, wording
 from fullcount.kinds.watch.rules import Rule
-from fullcount.models import cache
+from fullcount.models import cache, progress
 
 # For each part of a rule, its English. That is empty where the model gave none.
 Glosses = dict[str, str]
@@ -35,16 +35,25 @@ _SCHEMA = Json(closed_object({"english": {"type": "string"}}, required=["english
 _MOST_TOKENS = 96
 
 
-def wanted(rules: Iterable[Rule]) -> list[str]:
-    """The parts of these rules that are in Chinese. Given words are never translated."""
+def complete(known: Glosses, rules: Iterable[Rule], performer: Performer) -> None:
+    """Add what `known` lacks. If the model does not answer, the rest is left for the next time."""
+    parts = missing(known, rules)
+    for part in progress.track(parts, len(parts), "Putting the rules into English, once"):
+        if (found := _english(part, performer)) is None:
+            return
+        known[part] = found
+
+
+def missing(known: Glosses, rules: Iterable[Rule]) -> list[str]:
+    """The rules' Chinese parts that have no English yet. Given words are never translated."""
     parts: list[str] = []
     for read in (wording.read(rule.text) for rule in rules if not rule.off):
         parts += [one.text for one in read.triggers if not one.words]
         parts += [one.text for one in read.exceptions]
-    return list(dict.fromkeys(filter(quotes.has_chinese, parts)))
+    return [part for part in dict.fromkeys(parts) if quotes.has_chinese(part) and part not in known]
 
 
-def english(part: str, performer: Performer) -> str | None:
+def _english(part: str, performer: Performer) -> str | None:
     """None if the model is out or late. One that has a digest is asked only once, ever."""
     try:
         digest = performer.describe().digest

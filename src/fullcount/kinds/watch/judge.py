@@ -1,68 +1,67 @@
 """Judge one window: route, then verify each candidate by itself."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
-from fullcount.core.encoder import Encoder
 from fullcount.core.model import Request
 from fullcount.core.text import words
-from fullcount.engine.loop import Mode
 from fullcount.engine.tools import ToolUse
 from fullcount.kinds.watch import exact, quotes
 from fullcount.kinds.watch.cascade import Cascade
+from fullcount.kinds.watch.entailment import Proposer
 from fullcount.kinds.watch.events import Job, Ruling
 from fullcount.kinds.watch.routing import Match, Router
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import Level, Profiles, Strategy
 from fullcount.kinds.watch.verifier import Candidate, Verifier
 from fullcount.language import pack
-from fullcount.models import recorded
 
 Judging = Generator[Request | ToolUse, Any, list[Ruling]]
 # A longer answer says for itself what it does.
 _MOST_ANSWER_WORDS = 8
 
 
+@dataclass(frozen=True)
 class Judge:
-    def __init__(
-        self,
-        encoder: Callable[[], Encoder],
-        verifier_for: Callable[[Mode], Verifier],
-        profiles: Profiles,
-    ) -> None:
-        self.router, self._verifier_for, self._profiles = Router(encoder), verifier_for, profiles
+    router: Router
+    verifier: Verifier
+    profiles: Profiles = field(default_factory=Profiles)
+    # Routing is the fast stage, so without that every rule is verified.
+    may_route: bool = True
 
-    def strategy(self, rules: int, level: Level, mode: Mode) -> Strategy:
-        """Routing is the fast stage, so without that every rule is verified."""
-        path = self._profiles.path(rules) if mode.fast else "unrouted"
-        return self._profiles.strategy(path, level, is_wide=self._verifier_for(mode).reads_match)
+    @property
+    def proposer(self) -> Proposer | None:
+        """None where a language model judges alone."""
+        return self.verifier.proposer if isinstance(self.verifier, Cascade) else None
 
-    def gives_opinions(self, mode: Mode) -> bool:
+    @property
+    def gives_opinions(self) -> bool:
         """Whether a language model is asked, and only for a second opinion."""
-        return mode.model and isinstance(self._verifier_for(mode), Cascade)
+        return self.proposer is not None and self.proposer.has_model
 
-    def measure(self, rules: Sequence[Rule], mode: Mode) -> None:
+    def strategy(self, rules: int, level: Level) -> Strategy:
+        path = self.profiles.path(rules) if self.may_route else "unrouted"
+        return self.profiles.strategy(path, level, is_wide=self.verifier.reads_match)
+
+    def measure(self, rules: Sequence[Rule]) -> None:
         """Set the bars of the rules that have none yet."""
-        if isinstance(verifier := self._verifier_for(mode), Cascade):
-            verifier.proposer.background.measure(verifier.proposer.claims(rules))
+        if self.proposer:
+            self.proposer.background.measure(self.proposer.claims(rules))
 
-    def measuring_after(self, rules: Sequence[Rule], mode: Mode) -> AbstractContextManager[None]:
+    def measuring_after(self, rules: Sequence[Rule]) -> AbstractContextManager[None]:
         """Within this, such a rule has a cautious bar. Its own is set in the time between."""
-        if isinstance(verifier := self._verifier_for(mode), Cascade):
-            return verifier.proposer.background.measuring_after(verifier.proposer.claims(rules))
+        if self.proposer:
+            return self.proposer.background.measuring_after(self.proposer.claims(rules))
         return nullcontext()
 
-    def judge(self, job: Job, level: Level, mode: Mode) -> Judging:
+    def judge(self, job: Job, level: Level) -> Judging:
         job = replace(job, rules=[rule for rule in job.rules if not rule.off])
-        strategy, verifier = self.strategy(len(job.rules), level, mode), self._verifier_for(mode)
-        # A recording that names no job holds a reply for every rule, with none settled beforehand.
-        settles = () if mode.recorded_job == recorded.ONLY_JOB else job.rules
-        settled = (exact.ruling(rule, job.pieces(rule.id), job.is_mine) for rule in settles)
-        rulings = {ruling.rule: ruling for ruling in settled if ruling}
-        found = self.candidates(job, strategy, verifier, settled=set(rulings))
+        strategy, verifier = self.strategy(len(job.rules), level), self.verifier
+        rulings = self.settled(job)
+        found = self.candidates(job, strategy, settled=set(rulings))
         for candidate in verifier.shortlist(found, strategy.path == "routed"):
             if (earlier := rulings.get(candidate.rule.id)) and earlier.decision != "no_alert":
                 continue
@@ -74,9 +73,12 @@ class Judge:
             rulings[ruling.rule] = replace(ruling, rank=candidate.match.rank, replies=replies)
         return list(rulings.values())
 
-    def candidates(
-        self, job: Job, strategy: Strategy, verifier: Verifier, settled: set[str]
-    ) -> Iterator[Candidate]:
+    def settled(self, job: Job) -> dict[str, Ruling]:
+        """By rule, the rulings that need no model."""
+        found = (exact.ruling(rule, job.pieces(rule.id), job.is_mine) for rule in job.rules)
+        return {ruling.rule: ruling for ruling in found if ruling}
+
+    def candidates(self, job: Job, strategy: Strategy, settled: set[str]) -> Iterator[Candidate]:
         passages = {
             rule.id: [] if rule.id in settled else exact.passages(rule, job.pieces(rule.id))
             for rule in job.rules
@@ -85,20 +87,21 @@ class Judge:
         judged -= set(quotes.sentences(job.window.text))
         for pieces in dict.fromkeys(chain.from_iterable(passages.values())):
             sentences = quotes.sentences(quotes.joined([piece.text for piece in pieces]))
-            for stretch in verifier.stretches(sentences, judged) if sentences else ():
+            for stretch in self.verifier.stretches(sentences, judged) if sentences else ():
                 said = sentences[stretch.start : stretch.stop]
                 before = "".join(sentences[: stretch.start][-1:])
                 after = "".join(sentences[stretch.stop :][:1])
-                matches = self._matches(said, job.rules, strategy, verifier)
+                matches = self._matches(said, job.rules, strategy)
                 for rule, match in zip(job.rules, matches, strict=True):
                     if pieces in passages[rule.id] and strategy.verifies(match.rank):
                         yield Candidate(rule, pieces, said, match, before, after, job.is_mine)
-        if job.after and verifier.reads_match:
-            yield from self._answers(job, strategy, verifier, passages)
+        if job.after and self.verifier.reads_match:
+            yield from self._answers(job, strategy, passages)
 
     def _matches(
-        self, said: Sequence[str], rules: Sequence[Rule], strategy: Strategy, verifier: Verifier
+        self, said: Sequence[str], rules: Sequence[Rule], strategy: Strategy
     ) -> list[Match]:
+        verifier = self.verifier
         if not strategy.candidates and not verifier.reads_match:
             return [Match(0, 0.0)] * len(rules)
         matches = self.router.match(said, rules, is_plain=not verifier.reads_match)
@@ -108,18 +111,14 @@ class Judge:
         ]
 
     def _answers(
-        self,
-        job: Job,
-        strategy: Strategy,
-        verifier: Verifier,
-        passages: Mapping[str, Sequence[exact.Pieces]],
+        self, job: Job, strategy: Strategy, passages: Mapping[str, Sequence[exact.Pieces]]
     ) -> Iterator[Candidate]:
         """A short answer to another's question may do what its own words do not say."""
         first, pieces = quotes.sentences(job.window.text)[:1], tuple(job.window.pieces)
         rules = [rule for rule in job.rules if pieces in passages[rule.id]]
         is_asked = job.after.endswith("?") and pack.of_rule(job.after).rules.claims.answer
         if is_asked and first and len(words(first[0])) <= _MOST_ANSWER_WORDS:
-            matches = self._matches([f"{job.after} {first[0]}"], rules, strategy, verifier)
+            matches = self._matches([f"{job.after} {first[0]}"], rules, strategy)
             for rule, match in zip(rules, matches, strict=True):
                 if strategy.verifies(match.rank):
                     yield Candidate(rule, pieces, first, match, question=job.after)

@@ -1,6 +1,6 @@
 """A watch feature, which can also be called on one text like any other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +14,10 @@ from fullcount.engine.loop import Logic, Mode, Performer, Steps
 from fullcount.kinds.watch import glosses, quotes, suggestion, wording
 from fullcount.kinds.watch.events import Job
 from fullcount.kinds.watch.judge import Judge
+from fullcount.kinds.watch.routing import Router
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import Level
 from fullcount.kinds.watch.windows import Window
-from fullcount.models import progress
 
 _CAUSES: dict[str, Cause] = {"invalid": "invalid", "timeout": "deadline", "outage": "outage"}
 
@@ -25,13 +25,14 @@ _CAUSES: dict[str, Cause] = {"invalid": "invalid", "timeout": "deadline", "outag
 @dataclass(frozen=True)
 class WatchLogic(Logic):
     spec: Spec
-    judge: Judge
+    judge: Callable[[Mode], Judge]
+    router: Router
     rules: Sequence[Rule]
     level: Level
     model_prefix: Prefix
     # The language of the suggestion that follows an alert, if one is wanted.
     suggests_in: str | None
-    # The judge reads these, and `gloss` fills them in.
+    # The judge reads these, and `prepare` fills them in.
     english: glosses.Glosses
 
     def prefix(self, compact: bool) -> Prefix:
@@ -39,30 +40,19 @@ class WatchLogic(Logic):
 
     def fit(self) -> None:
         if wording.need_judge(self.rules):
-            self.judge.router.warm(self.rules)
+            self.router.warm(self.rules)
 
     def prepare(self, performer: Performer, mode: Mode) -> None:
-        self.gloss(self.unglossed(self.rules, mode), performer)
-        self.judge.measure(self.rules, mode)
-
-    def gloss(self, parts: Sequence[str], performer: Performer) -> None:
-        """If the model does not answer, the rest are left for the next time."""
-        for part in progress.track(parts, len(parts), "Putting the rules into English, once"):
-            if (found := glosses.english(part, performer)) is None:
-                return
-            self.english[part] = found
-
-    def unglossed(self, rules: Sequence[Rule], mode: Mode) -> list[str]:
-        """The parts of the rules that the language model has yet to put into English."""
-        wanted = glosses.wanted(rules) if self.judge.gives_opinions(mode) else []
-        return [part for part in wanted if part not in self.english]
+        if (judge := self.judge(mode)).gives_opinions:
+            glosses.complete(self.english, self.rules, performer)
+        judge.measure(self.rules)
 
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
         """The text is one window, with no cool-down and nothing carried."""
         if not self.rules:
             raise InputError("this feature has no rules; write them in rules.txt, one a line")
         job = Job(window=Window(1, [Final(text, 0.0, 0.0)]), rules=self.rules)
-        rulings = yield from self.judge.judge(job, self.level, mode)
+        rulings = yield from self.judge(mode).judge(job, self.level)
         texts = {rule.id: rule.text for rule in self.rules}
         alerts: list[dict[str, Any]] = [
             {
@@ -77,7 +67,7 @@ class WatchLogic(Logic):
             and (quote := quotes.locate(ruling.quote, job.window.pieces))
         ]
         attempts = sum(len(ruling.replies) for ruling in rulings)
-        if self.suggests_in and self.judge.gives_opinions(mode):
+        if self.suggests_in and self.judge(mode).gives_opinions:
             for alert in alerts:
                 asked = suggestion.asked(alert["rule_text"], alert["quote"], self.suggests_in)
                 alert["message"] = (yield from asked).output

@@ -35,7 +35,9 @@ class Machine:
     def __init__(
         self, rules: Sequence[Rule], cuts: Cuts, pace: Pace, me: str | None = None
     ) -> None:
-        self._rules, self._pace, self._me = tuple(rules), pace, me
+        self.rules, self._pace, self._me, self.now = tuple(rules), pace, me, 0.0
+        # These rules are still judged, and their alerts are suppressed.
+        self.muted = frozenset[str]()
         self._buffer, self._filter = windows.Buffer(cuts), AlertFilter(pace)
         self._queue: deque[Window] = deque()
         self._busy: _Busy | None = None
@@ -60,6 +62,7 @@ class Machine:
         return min(filter(None, (self._buffer.deadline, *stale)), default=None)
 
     def receive(self, event: events.Event, now: float) -> list[Action]:
+        self.now = now
         return [
             *self._take(event, now),
             *self._expire(now),
@@ -88,13 +91,11 @@ class Machine:
             case events.JudgeBack():
                 self._lost = None
                 yield Notice(kind="worker", reason="restarted", detail="the judge is back", at=now)
-            case events.NewRules(rules) if tuple(rules) != self._rules:
-                unread = wording.notes(rule for rule in rules if rule not in self._rules)
-                self._rules, self._earlier = tuple(rules), None
+            case events.NewRules(rules) if tuple(rules) != self.rules:
+                unread = wording.notes(rule for rule in rules if rule not in self.rules)
+                self.rules, self._earlier = tuple(rules), None
                 detail = "; ".join([f"the rules changed; there are now {len(rules)}", *unread])
                 yield Notice(kind="rules", reason="changed", detail=detail, at=now)
-            case events.Muted(names):
-                self._filter.muted = names
             case Notice() | events.Suggestion():
                 yield replace(event, at=now)
 
@@ -125,7 +126,7 @@ class Machine:
             yield _dropped(self._queue.popleft(), "stale", now)
         window, earlier, self._earlier = self._queue.popleft(), self._earlier, None
         before, self._last = self._last, window
-        job = Job(window=window, rules=self._rules, is_mine=self._is_mine(window))
+        job = Job(window=window, rules=self.rules, is_mine=self._is_mine(window))
         is_next = before is not None and before.number == window.number - 1
         if before and is_next and before.speaker != window.speaker:
             is_answer = job.is_mine and window.start - before.end <= self._pace.carry_s
@@ -171,16 +172,18 @@ class Machine:
             job=job, began=busy.began, at=now, rulings=tuple(by_rule.values()), alerts=alerts
         )
         yield decided
-        if job.rules is self._rules and (_deferred(decided) or job.window.pieces[-1].closes):
+        if job.rules is self.rules and (_deferred(decided) or job.window.pieces[-1].closes):
             self._earlier = decided
         for ruling in decided.rulings:
             if ruling.decision in events.FAILURES:
                 yield _failed(job.window.number, ruling, now)
         for name, alert in sorted(alerts.items(), key=lambda item: item[1].start):
-            if asked[name] in self._rules:
-                yield self._filter.admit(alert)
-            else:
+            if asked[name] not in self.rules:
                 yield suppressed(alert, "rules_changed", "the rule changed while it was judged")
+            elif name in self.muted:
+                yield suppressed(alert, "muted", "the rule is muted")
+            else:
+                yield self._filter.admit(alert)
 
 
 def _deferred(decided: Decided) -> list[str]:

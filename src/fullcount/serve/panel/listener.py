@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from fullcount.core.errors import FullcountError, InputError
@@ -14,11 +15,9 @@ from fullcount.core.threads import in_background
 from fullcount.kinds.watch.events import Alert, Notice, Started, Suggestion
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.listening.outlets import Outlets
-from fullcount.kinds.watch.listening.rule_file import LiveRules
-from fullcount.kinds.watch.listening.session import Models, Session
+from fullcount.kinds.watch.listening.session import Session, Setup, Source
 from fullcount.models import progress
 from fullcount.serve import threads
-from fullcount.serve.panel.inputs import Input, Valve
 from fullcount.serve.panel.talk import Talk
 
 # Audio or a window that has waited this long is worth telling the user about.
@@ -30,16 +29,14 @@ _SILENT_S = 5.0
 class Listener:
     """All but `_hear` runs on the event loop. `on_event` gets times as the talk counts them."""
 
-    def __init__(
-        self, models: Models, rules: LiveRules, outlets: Outlets, on_event: Callable[[object], None]
-    ) -> None:
-        self.models, self.rules, self.outlets = models, rules, outlets
-        self.talk = Talk()
-        self.input: Input | None = None
+    def __init__(self, setup: Setup, outlets: Outlets, on_event: Callable[[object], None]) -> None:
+        self.setup, self.outlets, self.talk = setup, outlets, Talk()
         self._on_event, self._loop = on_event, asyncio.get_running_loop()
-        self._valve, self._session = Valve(), Session(models, rules)
+        # The one that is running, while there is one.
+        self._session: Session | None = None
         self._task: asyncio.Task[None] | None = None
-        self._has_started, self._problem = False, ""
+        self._has_started, self._is_stopping, self._problem = False, False, ""
+        self._input: dict[str, str] | None = None
         self._news = asyncio.Event()
         outlets.failed = lambda detail: self._loop.call_soon_threadsafe(
             self.take, Notice(kind="failed", reason="delivery", detail=detail, at=0.0)
@@ -47,62 +44,64 @@ class Listener:
 
     @property
     def is_busy(self) -> bool:
-        return self._task is not None
+        return self._session is not None
 
     @property
     def state(self) -> str:
-        if not self._task:
+        if not self._session:
             return "failed" if self._problem else "stopped"
-        if self._valve.is_shut:
+        if self._is_stopping:
             return "finishing"
         if not self._has_started:
             return "loading"
-        if self._valve.is_paused:
+        if self._session.valve.is_paused:
             return "paused"
         lag = max(self._session.unheard_s, self.talk.unjudged_s)
         return "behind" if lag > _BEHIND_S else "listening"
 
     @property
-    def is_reading(self) -> bool:
-        return self.state in ("listening", "behind")
+    def reading(self) -> str | None:
+        """The kind of input that is being read at this moment."""
+        is_reading = self.state in ("listening", "behind")
+        return self._input["kind"] if self._input and is_reading else None
 
     def status(self) -> dict[str, Any]:
-        is_microphone = self.input and self.input.kind in ("browser", "device")
+        valve = self._session.valve if self._session and self.reading else None
+        is_microphone = self.reading in ("browser", "device")
         return {
             "state": self.state,
             "problem": self._problem,
-            "input": self.input and {"kind": self.input.kind, "name": self.input.name},
-            "level": round(self._valve.level, 2) if self.is_reading else 0,
-            "is_silent": self.is_reading and is_microphone and self._valve.silent_s > _SILENT_S,
-            "partial": self.talk.partial if self._task else "",
+            "input": self._input,
+            "level": round(valve.level, 2) if valve else 0,
+            "is_silent": valve and is_microphone and valve.silent_s > _SILENT_S,
+            "partial": self.talk.partial if self._session else "",
         }
 
     def load_early(self) -> None:
         """A session meets any fault again, and reports it."""
 
         def load() -> None:
-            self.models.worker.start_if_stopped(self.rules.current)
-            self.models.recogniser()
+            self.setup.worker.start_if_stopped(self.setup.rules.current)
+            self.setup.recogniser()
 
         in_background(load)
 
-    def start(self, source: Input, then: Callable[[], object] = lambda: None) -> None:
-        if self._task:
+    def start(self, source: Source, then: Callable[[], object] = lambda: None) -> None:
+        if self._session:
             raise InputError("the watcher is already listening; stop it first")
-        self.input, self._has_started, self._problem = source, False, ""
-        self._valve, self._session = Valve(), Session(self.models, self.rules)
+        self._has_started, self._is_stopping, self._problem = False, False, ""
+        self._session, self._input = Session(self.setup, source), _described(source)
         self.talk.begin()
-        self._task = asyncio.ensure_future(self._run(source, then))
+        self._task = asyncio.ensure_future(self._run(self._session, then))
 
-    def pause(self) -> None:
-        self._valve.pause()
-
-    def resume(self) -> None:
-        self._valve.resume()
+    def pause(self, is_paused: bool) -> None:
+        if self._session:
+            self._session.valve.pause(is_paused)
 
     def stop(self) -> None:
-        self._session.stop()
-        self._valve.shut()
+        if self._session:
+            self._is_stopping = True
+            self._session.valve.shut()
 
     async def finish(self) -> None:
         """Stop, and wait until the last words are judged."""
@@ -111,7 +110,7 @@ class Listener:
             await self._task
 
     def forget(self) -> None:
-        if self._task:
+        if self._session:
             raise InputError("stop listening first")
         self.talk, self._problem = Talk(), ""
 
@@ -133,31 +132,42 @@ class Listener:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._news.wait(), within_s)
 
-    async def _run(self, source: Input, then: Callable[[], object]) -> None:
-        before = len(self.talk.entries)
+    async def _run(self, session: Session, then: Callable[[], object]) -> None:
+        before, given = len(self.talk.entries), session.source.given
         try:
-            await threads.apart(lambda: self._hear(source))
-            if source.path and len(self.talk.entries) == before and not self._valve.is_shut:
-                detail = f"{source.name} holds no speech"
+            await threads.apart(lambda: self._hear(session))
+            is_empty = len(self.talk.entries) == before and not self._is_stopping
+            if isinstance(given, Path) and is_empty:
+                detail = f"{given.name} holds no speech"
                 self.take(Notice(kind="failed", reason="empty", detail=detail, at=0.0))
         except Exception as error:
             known = isinstance(error, FullcountError)
             self._problem = str(error) if known else f"the watcher raised {type(error).__name__}"
-            if source.path:
+            if isinstance(given, Path):
                 # A dropped file is known by its name, not by where it was put.
-                self._problem = self._problem.replace(str(source.path), source.name)
+                self._problem = self._problem.replace(str(given), given.name)
             progress.say(f"error: {visible(self._problem)}")
             self.outlets.stopped(self._problem)
         finally:
-            self._valve.shut()
-            self._task = None
+            session.valve.shut()
+            self._session = None
             then()
             self.announce()
 
-    def _hear(self, source: Input) -> None:
-        with closing(source.hear(self._session, self._valve)) as events:
+    def _hear(self, session: Session) -> None:
+        with closing(session.events()) as events:
             for event in events:
                 self._loop.call_soon_threadsafe(self.take, event, time.time())
+
+
+def _described(source: Source) -> dict[str, str]:
+    if isinstance(source.given, Path):
+        return {"kind": "file", "name": source.given.name}
+    if source.given is None:
+        return {"kind": "device", "name": source.device or ""}
+    if callable(source.given):
+        return {"kind": "browser", "name": ""}
+    return {"kind": "stream", "name": "-"}
 
 
 def _later(event: object, by: float) -> object:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -22,11 +23,13 @@ from fullcount.kinds.watch import quotes
 from fullcount.kinds.watch.events import Notice
 from fullcount.kinds.watch.files.rule_edits import EditedElsewhereError
 from fullcount.kinds.watch.listening.outlets import Notifying
+from fullcount.kinds.watch.listening.session import Source
 from fullcount.kinds.watch.rules import Rule
 from fullcount.models import cache
 from fullcount.models.speech import audio
 from fullcount.serve import web
-from fullcount.serve.panel import exports, inputs
+from fullcount.serve.panel import exports
+from fullcount.serve.panel.browser_audio import BrowserAudio
 from fullcount.serve.panel.listener import Listener
 from fullcount.serve.panel.rulebook import Rulebook, reading
 from fullcount.serve.panel.talk import AlertEntry, Line
@@ -87,12 +90,12 @@ class _Settings(Struct):
 class Routes:
     def __init__(self, listener: Listener, closing: asyncio.Event) -> None:
         self._listener, self._closing = listener, closing
-        self._book, self._folder = Rulebook(listener.models, listener.rules), listener.models.folder
-        self._browser, self._sender = inputs.BrowserAudio(), ""
-        self._name, self._tabs = self._folder.path.resolve().name, 0
+        self._setup, folder = listener.setup, listener.setup.folder.path.resolve()
+        self._book, self._name, self._tabs = Rulebook(self._setup), folder.name, 0
+        self._browser, self._sender = BrowserAudio(), ""
         # The text that each line taught each rule.
         self._taught: dict[tuple[int, str], str] = {}
-        self._options = ["panel options", str(self._folder.path.resolve())]
+        self._options = ["panel options", str(folder)]
         # Those that were on last time, with any that the command line has switched on.
         last = cache.recall(self._options) or {}
         listener.outlets.notifying = replace(
@@ -162,7 +165,7 @@ class Routes:
         return {
             "name": self._name,
             "file": self._book.path.name,
-            "sensitivity": self._listener.models.worker.level,
+            "sensitivity": self._setup.worker.level,
             "notifying": self._listener.outlets.notifying,
         }
 
@@ -173,12 +176,17 @@ class Routes:
 
     async def _listen(self, request: Request) -> None:
         asked, listener = await web.body(request, _Listen), self._listener
-        if asked.action != "start":
-            getattr(listener, asked.action)()
-        elif asked.device is None:
-            listener.start(inputs.of_browser(self._browser, self._folder))
-        else:
-            listener.start(inputs.of_device(asked.device or None, self._folder))
+        match asked.action:
+            case "start" if asked.device is None:
+                listener.start(Source(self._browser.chunks))
+            case "start":
+                listener.start(Source(None, device=asked.device or None))
+            case "pause" | "resume":
+                listener.pause(asked.action == "pause")
+            case "stop":
+                listener.stop()
+            case "forget":
+                listener.forget()
         self._sender = ""
 
     async def _audio(self, request: Request) -> None:
@@ -186,7 +194,7 @@ class Routes:
         rate, sender = request.query_params.get("rate", ""), request.query_params.get("tab", "")
         if not rate.isdecimal() or len(rate) > 6 or int(rate) not in _RATES:
             raise InputError(f"rate must be from {_RATES[0]} to {_RATES[-1]}")
-        if not (listener.is_reading and listener.input and listener.input.kind == "browser"):
+        if listener.reading != "browser":
             return
         if self._sender not in ("", sender):
             detail = "nothing was heard while the microphone passed to another tab, or a reload"
@@ -202,13 +210,12 @@ class Routes:
         # Its end, which says what it is, in characters that any system allows in a name.
         name = re.sub(r"[^\w.-]+", " ", given).strip(". ")[-60:] or "recording"
         folder = Path(tempfile.mkdtemp(prefix="fullcount-"))
+        path, remove = folder / name, partial(shutil.rmtree, folder, ignore_errors=True)
         try:
-            path = folder / name
             await _save(request, path)
-            source = inputs.of_file(path, real_time=False)
-            self._listener.start(source, then=lambda: shutil.rmtree(folder, ignore_errors=True))
+            self._listener.start(Source(path), then=remove)
         except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
+            remove()
             raise
 
     async def _rule(self, request: Request) -> None:
@@ -225,9 +232,9 @@ class Routes:
 
     async def _mute(self, request: Request) -> None:
         asked = await web.body(request, _Mute)
-        if all(rule.id != asked.rule for rule in self._listener.rules.current):
+        if all(rule.id != asked.rule for rule in self._setup.rules.current):
             raise InputError(f'there is no rule "{asked.rule}"')
-        self._listener.rules.mute(asked.rule, asked.seconds)
+        self._setup.rules.mute(asked.rule, asked.seconds)
 
     async def _alert(self, request: Request) -> None:
         asked = await web.body(request, _AlertState)
@@ -265,11 +272,11 @@ class Routes:
             cache.note(self._options, asdict(asked.notifying))
 
     async def _export(self, request: Request) -> Response:
-        name, listener = request.path_params["name"], self._listener
+        name, rules = request.path_params["name"], self._setup.rules.current
         if name not in exports.FILES:
             raise HttpError(404, "export", f"the exports are {', '.join(exports.FILES)}")
         subject = exports.Subject(
-            self._name, listener.talk, listener.rules.current, self._book.are_the_features
+            self._name, self._listener.talk, rules, self._book.are_the_features
         )
         headers = {**web.HEADERS, "Content-Disposition": f'attachment; filename="{name}"'}
         return Response(exports.FILES[name](subject), 200, headers, "text/plain")

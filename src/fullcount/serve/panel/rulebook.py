@@ -11,8 +11,7 @@ from fullcount.kinds.watch.events import FAILURES, Job, JudgeLost
 from fullcount.kinds.watch.files import rule_edits
 from fullcount.kinds.watch.files import rules as rule_files
 from fullcount.kinds.watch.folder import level_named
-from fullcount.kinds.watch.listening.rule_file import LiveRules
-from fullcount.kinds.watch.listening.session import Models
+from fullcount.kinds.watch.listening.session import Setup
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.windows import Window
 
@@ -21,16 +20,17 @@ Side = Literal["fires", "quiet"] | None
 
 
 class Rulebook:
-    def __init__(self, models: Models, rules: LiveRules) -> None:
-        assert rules.file
-        self._models, self._rules, self.path = models, rules, rules.file.path
+    def __init__(self, setup: Setup) -> None:
+        assert setup.rules.path
+        self._folder, self._worker = setup.folder, setup.worker
+        self._rules, self.path = setup.rules, setup.rules.path
         # For each rule and text: the side that it was on, and then each correction's, by its entry.
         self._sides: dict[tuple[str, str], dict[int | None, Side]] = {}
         self._deleted: dict[Rule | None, rule_edits.Edit] = {}
 
     @property
     def are_the_features(self) -> bool:
-        return self.path == self._models.folder.rules_file
+        return self.path == self._folder.rules_file
 
     def shown(self) -> list[dict[str, Any]]:
         muted = self._rules.muted()
@@ -51,8 +51,8 @@ class Rulebook:
 
     def set_sensitivity(self, name: str) -> None:
         level = level_named(name)
-        rule_edits.change_setting(self._models.folder.document.path, "sensitivity", level)
-        self._models.worker.level = level
+        rule_edits.change_setting(self._folder.document.path, "sensitivity", level)
+        self._worker.level = level
 
     def teach(self, entry: int, name: str, text: str, side: Side) -> None:
         before = self._move(name, text, side)
@@ -71,11 +71,11 @@ class Rulebook:
         """
         draft = replace(draft, off=False)
         rules = [draft, *(rule for rule in self._rules.current if rule.id != draft.id)]
-        self._models.worker.start_if_stopped(rules)
+        self._worker.start_if_stopped(rules)
         if waits:
-            self._models.worker.measure([draft])
+            self._worker.measure([draft])
         window = Window(0, [Final(text, 0.0, 0.0)])
-        judged, _ = self._models.worker.judge(Job(window=window, rules=rules))
+        judged, _ = self._worker.judge(Job(window=window, rules=rules))
         if isinstance(judged, JudgeLost):
             raise InputError(judged.reason)
         ruling = next((one for one in judged.rulings if one.rule == draft.id), None)

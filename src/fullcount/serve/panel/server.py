@@ -8,18 +8,18 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Callable
+from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from fullcount.core.errors import InputError
 from fullcount.kinds.watch.listening.outlets import Outlets
-from fullcount.kinds.watch.listening.rule_file import LiveRules
-from fullcount.kinds.watch.listening.session import Models
+from fullcount.kinds.watch.listening.session import Setup, Source
 from fullcount.models import progress
 from fullcount.serve import listening, web
-from fullcount.serve.panel.inputs import Input
 from fullcount.serve.panel.listener import Listener
 from fullcount.serve.panel.routes import Routes
 from fullcount.serve.web import HttpError
@@ -28,18 +28,19 @@ _FOLLOW_S = 0.25
 
 
 def run(
-    models: Models,
-    rules: LiveRules,
+    setup: Setup,
     outlets: Outlets,
     *,
     port: int,
-    first: Input | None,
+    first: Source | None,
     on_event: Callable[[object], None],
 ) -> None:
     """Without a `first` input, nothing is heard until the user starts it on the page."""
+    if first and isinstance(first.given, Path) and not first.given.exists():
+        raise InputError(f"{first.given}: no such file")
 
     async def served(socket: socket.socket) -> None:
-        listener = Listener(models, rules, outlets, on_event)
+        listener = Listener(setup, outlets, on_event)
         stop, closing = asyncio.Event(), asyncio.Event()
         routes = [*web.page_files("panel/page", "page"), *Routes(listener, closing).routes()]
         guarded = _SecretPath(Router(routes, redirect_slashes=False))
@@ -54,7 +55,7 @@ def run(
             listener.load_early()
         while not stop.is_set():
             # A session follows the file too. This is for the time between sessions.
-            if notice := rules.refresh():
+            if notice := setup.rules.refresh():
                 listener.take(notice)
             await asyncio.sleep(_FOLLOW_S)
         await listener.finish()

@@ -20,6 +20,7 @@ from fullcount.kinds.watch.events import Alert, Closed, Ended, Judged, Notice, T
 from fullcount.kinds.watch.listening import hearing
 from fullcount.kinds.watch.listening.driver import AudioClock, drive
 from fullcount.kinds.watch.listening.live import LiveClock
+from fullcount.kinds.watch.listening.valve import Valve
 
 
 class Recorded:
@@ -42,7 +43,7 @@ class Recorded:
 
 
 def quick(job):
-    return [(by_keyword(job), 0.0)]
+    return [by_keyword(job)]
 
 
 def shown(actions):
@@ -56,9 +57,9 @@ def test_the_live_clock_and_the_audio_clock_decide_alike():
 
     def slow(job):
         assert all_closed.wait(PATIENCE_S)
-        return quick(job)
+        yield by_keyword(job)
 
-    clock, live = LiveClock(slow, speed=50), []
+    clock, live = LiveClock(slow, Valve(), speed=50), []
     recorded = Recorded(clock)
     clock.listen(event for _, event in clock.paced(said))
     for action in drive(machine(**pace), recorded):
@@ -81,7 +82,7 @@ def test_the_live_clock_and_the_audio_clock_decide_alike():
 
 
 def test_a_hurrying_clock_skips_hours_of_quiet_and_loses_nothing():
-    clock = LiveClock(quick, hurries=True)
+    clock = LiveClock(quick, Valve(), hurries=True)
     said = phrases(*[("friday", 3600 * hour, 3600 * hour + 1) for hour in range(20)])
     clock.listen(event for _, event in clock.paced(said))
     actions = list(drive(machine(), clock))
@@ -90,7 +91,7 @@ def test_a_hurrying_clock_skips_hours_of_quiet_and_loses_nothing():
 
 
 def test_a_fault_on_the_judges_thread_is_raised_and_does_not_hang():
-    clock = LiveClock(lambda job: 1 / 0)
+    clock = LiveClock(lambda job: (1 / 0 for _ in [job]), Valve())
     clock.listen([Final("friday", 0, 1)])
     with pytest.raises(ZeroDivisionError):
         list(drive(machine(), clock))
@@ -98,9 +99,10 @@ def test_a_fault_on_the_judges_thread_is_raised_and_does_not_hang():
 
 
 def test_a_stop_ends_a_source_that_is_blocked():
-    clock, release = LiveClock(quick), threading.Event()
+    valve, release = Valve(), threading.Event()
+    clock = LiveClock(quick, valve)
     clock.listen(event for _, event in clock.paced(iter(release.wait, True)))
-    clock.stopping.set()
+    valve.shut()
     until(lambda: isinstance(clock.wait(None, True)[0], Ended))
     release.set()
 
@@ -130,7 +132,7 @@ def test_a_recogniser_far_behind_skips_to_the_present_and_says_what_it_lost():
         until(lambda: source.sent >= 79)
         return transcribed(samples, is_final)
 
-    heard = source.heard(recogniser(stuck), LiveClock(quick, speed=200), stale_s=5)
+    heard = source.heard(recogniser(stuck), LiveClock(quick, Valve(), speed=200), stale_s=5)
     assert [(one.text, round(one.start)) for one in only(Final, heard)] == [
         ("hello", 0),
         ("friday", 10),
@@ -142,7 +144,7 @@ def test_a_recogniser_far_behind_skips_to_the_present_and_says_what_it_lost():
 
 def test_a_source_that_stalls_is_not_taken_for_a_recogniser_that_is_behind():
     source = Source(sound(("friday", 2), (None, 1)))
-    heard = source.heard(recogniser(), LiveClock(quick, speed=1e6), stale_s=0.8)
+    heard = source.heard(recogniser(), LiveClock(quick, Valve(), speed=1e6), stale_s=0.8)
     assert [one.text for one in only(Final, heard)] == ["friday"]
     assert not only(Notice, heard)
 

@@ -2,29 +2,28 @@
 
 import threading
 from types import SimpleNamespace
+from unittest.mock import Mock
 
-from support.watching import by_keyword, machine, notices, only, phrases, until
+from support.watching import by_keyword, feature, notices, only, transcript, until
 
 from fullcount.core.outcome import Outcome
 from fullcount.kinds.watch.events import Alert, Suggestion
-from fullcount.kinds.watch.listening.driver import AudioClock, drive, once
+from fullcount.kinds.watch.listening.session import Session, Setup, Source
 from fullcount.kinds.watch.listening.suggester import Suggester
-from fullcount.kinds.watch.listening.suggestions import Suggesting
 
 
 def session(answers):
-    worker = SimpleNamespace(suggests=True, suggestion=lambda _: next(answers))
-    said = phrases(("friday", 0, 1), ("price", 3, 4))
-    clock = Suggesting(AudioClock(said, once(lambda job: (by_keyword(job), 0.1))), worker)
-    return list(clock.following(drive(machine(), clock)))
+    setup = Setup(feature())
+    setup.worker = Mock(judge=lambda job: (by_keyword(job), 0), suggestion=lambda _: next(answers))
+    return list(Session(setup, Source(transcript(("friday", 0, 1), ("price", 3, 4)))).events())
 
 
 def test_a_slow_suggestion_holds_up_no_alert():
     actions = session(iter([None] * 6 + [("Wait.", None), ("Ask.", None)]))
     told = only(Alert | Suggestion, actions)
     assert [(one.rule, one.at, one.message) for one in told[:2]] == [
-        ("friday", 1.75, None),
-        ("price", 4.75, None),
+        ("friday", 1.65, None),
+        ("price", 4.65, None),
     ]
     assert [(one.alert.rule, one.alert.message) for one in told[2:]] == [
         ("friday", "Wait."),

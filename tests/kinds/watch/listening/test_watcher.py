@@ -23,9 +23,8 @@ from support.watching import (
 
 import fullcount
 from fullcount import Alert, FullcountError, Rule
-from fullcount.kinds.watch.events import NewRules
 from fullcount.kinds.watch.folder import open_folder
-from fullcount.kinds.watch.listening.rule_file import RuleFile
+from fullcount.kinds.watch.listening.rule_file import LiveRules
 
 
 @pytest.fixture
@@ -54,7 +53,7 @@ def alerted(got):
 
 
 def kill_worker(watcher):
-    os.kill(watcher._models.worker._child._process.value.pid, signal.SIGKILL)
+    os.kill(watcher._setup.worker._child._process.value.pid, signal.SIGKILL)
 
 
 def test_one_watcher_hears_each_kind_of_source_in_turn(watcher):
@@ -128,7 +127,7 @@ def test_a_worker_killed_on_a_window_is_reported_and_later_windows_alert(watcher
 def test_a_worker_killed_between_windows_costs_no_window(watcher):
     def kill(*_):
         kill_worker(watcher)
-        until(lambda: not watcher._models.worker.is_running)
+        until(lambda: not watcher._setup.worker.is_running)
 
     got = listened(watcher, transcript(("friday", 0, 1)), on_text=kill)
     assert notices(got) == [("worker", "died", None), ("worker", "restarted", None)]
@@ -156,7 +155,7 @@ def test_a_callback_that_raises_while_the_judge_works_leaves_no_worker_behind(wa
     with pytest.raises(KeyError):
         listened(watcher, said, on_text=fail, real_time=True)
     until(lambda: not any(thread.name.startswith("judge") for thread in threading.enumerate()))
-    assert not watcher._models.worker.is_running
+    assert not watcher._setup.worker.is_running
 
 
 def test_a_second_listener_is_refused_and_the_first_goes_on(watcher):
@@ -195,20 +194,20 @@ def test_a_rule_keeps_its_id_whatever_its_place_or_spacing():
 )
 def test_a_rules_file_that_is_spoilt_is_reported_once_and_followed_when_mended(spoil):
     folder = feature()
-    followed = RuleFile(open_folder(folder), None)
-    assert followed.change() is None
+    followed = LiveRules(open_folder(folder), None)
+    assert followed.refresh() is None
     spoil(folder / "rules.txt")
-    assert followed.change().reason == "unreadable"
-    assert followed.change() is None
+    assert followed.refresh().reason == "unreadable"
+    assert (followed.refresh(), len(followed.current)) == (None, 2)
     (folder / "rules.txt").write_text("Alert on monday")
-    assert followed.change() == NewRules((Rule("Alert on monday"),))
+    assert (followed.refresh(), followed.current) == (None, (Rule("Alert on monday"),))
 
 
 def test_rules_in_feature_toml_are_followed_too():
     folder = feature('rules = ["Alert on friday"]')
-    followed = RuleFile(open_folder(folder), None)
+    followed = LiveRules(open_folder(folder), None)
     (folder / "feature.toml").write_text('kind = "watch"\nrules = ["Alert on monday"]')
-    assert followed.change() == NewRules((Rule("Alert on monday"),))
+    assert (followed.refresh(), followed.current) == (None, (Rule("Alert on monday"),))
 
 
 def test_a_stop_between_two_listens_cancels_neither(watcher):
@@ -239,7 +238,7 @@ def test_a_fork_starts_a_worker_of_its_own_and_leaves_its_parents_alone(watcher)
 
     listened(watcher, said)
     assert in_forks(listen_and_close, [0]) == [[("friday", "friday")]]
-    assert watcher._models.worker.is_running
+    assert watcher._setup.worker.is_running
 
 
 def test_a_file_waits_for_a_judge_that_is_slower_than_its_speech(server):

@@ -21,17 +21,23 @@ class Clock(Protocol):
         """Have a window judged. The result comes as an event."""
 
 
-def drive(machine: Machine, clock: Clock) -> Iterator[Action | Timed]:
-    """All that is heard and all that the watcher reports, until the speech has been judged."""
+def drive(
+    machine: Machine, clock: Clock, news: Callable[[], Iterable[Event]] = tuple
+) -> Iterator[Action | Timed]:
+    """All that is heard and all that the watcher reports, until the speech has been judged.
+
+    Whatever `news` has is received before the clock's next event.
+    """
     while not machine.is_done:
-        event, now = clock.wait(machine.next_deadline(), machine.is_idle)
-        if isinstance(event, Partial | Final):
-            yield Timed(now, event)
-        for action in machine.receive(event, now):
-            if isinstance(action, Job):
-                clock.submit(action, now)
-            else:
-                yield action
+        coming, now = clock.wait(machine.next_deadline(), machine.is_idle)
+        for event in (*news(), coming):
+            if isinstance(event, Partial | Final):
+                yield Timed(now, event)
+            for action in machine.receive(event, now):
+                if isinstance(action, Job):
+                    clock.submit(action, now)
+                else:
+                    yield action
 
 
 class AudioClock:

@@ -31,10 +31,16 @@ def of_file(path: Path, me: str | None) -> tuple[Iterator[Floats], Sequence[str]
     return audio.from_file(path), ()
 
 
-def of_microphone(device: str | None, folder: WatchFolder) -> Iterator[Floats]:
-    """With `other_device`, it has a channel for each of the folder's `live_speakers`."""
-    own, other = audio.from_microphone(device), folder.settings.speech.other_device
-    return sides.without_echo(own, audio.from_microphone(other)) if other else own
+def microphone(device: str | None, folder: WatchFolder) -> Callable[[], Iterator[Floats]]:
+    """What opens it. With `other_device`, it has a channel for each of the `live_speakers`."""
+
+    def opened() -> Iterator[Floats]:
+        own, other = audio.from_microphone(device), folder.settings.speech.other_device
+        return sides.without_echo(own, audio.from_microphone(other)) if other else own
+
+    # Nothing is recorded yet, but a device that is missing is refused now.
+    opened()
+    return opened
 
 
 class SpeechModel:

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from fullcount.core.threads import in_background
 from fullcount.kinds.watch.events import Ended, Event, Job, Tick
-from fullcount.kinds.watch.listening.driver import Answers
+from fullcount.kinds.watch.listening.valve import Valve
 
 Item = TypeVar("Item")
 # Each wait is cut this short, so that a request to stop is seen.
-_POLL_S = 0.05
+POLL_S = 0.05
 _HURRY_S = 0.001
 
 
@@ -20,24 +21,23 @@ class LiveClock:
     """Its time is the audio's: it holds while the source stalls.
 
     With `hurries`, it also skips ahead while nothing is being worked on, for a source that comes
-    faster than speech. Setting `stopping` ends the source. `speed` is for tests.
+    faster than speech. Shutting `valve` ends the source. `speed` is for tests.
     """
 
     def __init__(
         self,
-        judge: Callable[[Job], Answers],
+        judge: Callable[[Job], Iterable[Event]],
+        valve: Valve,
         *,
-        stopping: threading.Event | None = None,
         hurries: bool = False,
         speed: float = 1.0,
     ) -> None:
-        self._judge, self._hurries, self._speed = judge, hurries, speed
+        self._judge, self._valve, self._hurries, self._speed = judge, valve, hurries, speed
         self._events: queue.Queue[Event | BaseException] = queue.Queue()
         self._judging = ThreadPoolExecutor(1, "judge")
         self._lock = threading.Lock()
         self._origin, self._ceiling = time.monotonic(), 0.0
         self._is_idle, self._newest, self._taken = False, 0.0, 0.0
-        self.stopping = stopping or threading.Event()
 
     def now(self) -> float:
         with self._lock:
@@ -54,14 +54,14 @@ class LiveClock:
             self._events.put(event)
 
     def submit(self, job: Job, now: float) -> None:
-        self._judging.submit(self._post_all, lambda: (event for event, _ in self._judge(job)))
+        self._judging.submit(self._post_all, self._judge(job))
 
     def wait(self, deadline: float | None, is_idle: bool) -> tuple[Event, float]:
         with self._lock:
             self._is_idle = is_idle and self._events.empty()
-        left = _POLL_S if deadline is None else (deadline - self.now()) / self._speed
+        left = POLL_S if deadline is None else (deadline - self.now()) / self._speed
         try:
-            event = self._events.get(timeout=max(min(left, _POLL_S), 0))
+            event = self._events.get(timeout=max(min(left, POLL_S), 0))
         except queue.Empty:
             event = Tick()
         self._is_idle = False
@@ -77,7 +77,7 @@ class LiveClock:
             self._run_until(float("inf"))
             yield Ended()
 
-        threading.Thread(target=self._post_all, args=[all_of], daemon=True).start()
+        in_background(lambda: self._post_all(all_of()))
 
     def paced(self, timed: Iterable[tuple[float, Item]]) -> Iterator[tuple[float, Item]]:
         """Each item once its time has come. The source is read on while an item is worked on."""
@@ -89,7 +89,7 @@ class LiveClock:
                 for at, item in timed:
                     self._run_until(at + 1.0)
                     self._reach(at, lambda: not due.unfinished_tasks)
-                    if self.stopping.is_set():
+                    if self._valve.is_shut:
                         break
                     self._newest = at
                     due.put((at, item))
@@ -97,15 +97,14 @@ class LiveClock:
             except BaseException as error:
                 due.put(error)
 
-        threading.Thread(target=read, daemon=True).start()
+        in_background(read)
         while True:
             try:
-                found = due.get(timeout=_POLL_S)
+                found = due.get(timeout=POLL_S)
             except queue.Empty:
-                if self.stopping.is_set():
-                    found = None
-                else:
+                if not self._valve.is_shut:
                     continue
+                found = None
             if isinstance(found, BaseException):
                 raise found
             if found is None:
@@ -117,16 +116,16 @@ class LiveClock:
 
     def close(self) -> None:
         """It waits for the judge, which a later session must not meet in mid-answer."""
-        self.stopping.set()
+        self._valve.shut()
         self._judging.shutdown(cancel_futures=True)
 
     def _reach(self, at: float, is_free: Callable[[], bool]) -> None:
-        while (left := at - self.now()) > 0 and not self.stopping.is_set():
+        while (left := at - self.now()) > 0 and not self._valve.is_shut:
             if self._hurries and is_free() and self._is_idle:
                 with self._lock:
                     self._origin -= left / self._speed
             else:
-                time.sleep(min(left / self._speed, _HURRY_S if self._hurries else _POLL_S))
+                time.sleep(min(left / self._speed, _HURRY_S if self._hurries else POLL_S))
 
     def _run_until(self, ceiling: float) -> None:
         """Time spent held at the old ceiling is not counted."""
@@ -134,9 +133,9 @@ class LiveClock:
             self._origin = max(self._origin, time.monotonic() - self._ceiling / self._speed)
             self._ceiling = max(self._ceiling, ceiling)
 
-    def _post_all(self, events: Callable[[], Iterable[Event]]) -> None:
+    def _post_all(self, events: Iterable[Event]) -> None:
         try:
-            for event in events():
+            for event in events:
                 self.post(event)
         except BaseException as error:
             self.post(error)

@@ -1,54 +1,83 @@
 """A session: one stretch of speech goes in, as audio or as text, and events come out."""
 
-import itertools
 import logging
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from fullcount.core.encoder import Floats
-from fullcount.core.errors import ModelError
 from fullcount.core.forks import PerProcess
-from fullcount.kinds.watch.events import Action, Event, Job, Muted, NewRules, Notice, Started
+from fullcount.core.speech import RATE
+from fullcount.kinds.watch import wording
+from fullcount.kinds.watch.events import Action, Alert, Event, NewRules, Started
 from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
-from fullcount.kinds.watch.folder import WatchFolder
-from fullcount.kinds.watch.listening import driver
-from fullcount.kinds.watch.listening.live import LiveClock
+from fullcount.kinds.watch.folder import level_named, open_folder
+from fullcount.kinds.watch.listening import driver, suggestions
+from fullcount.kinds.watch.listening.live import POLL_S, LiveClock
 from fullcount.kinds.watch.listening.rule_file import LiveRules
-from fullcount.kinds.watch.listening.suggestions import Suggesting
 from fullcount.kinds.watch.listening.supervisor import Supervisor
-from fullcount.kinds.watch.listening.worker import Worker
+from fullcount.kinds.watch.listening.valve import Valve
+from fullcount.kinds.watch.listening.worker import JudgeChoice, Worker
+from fullcount.kinds.watch.machine import Machine
 from fullcount.kinds.watch.rules import Rule
+from fullcount.models import names as model_names
+from fullcount.models.speech import audio
 
 if TYPE_CHECKING:
     from fullcount.kinds.watch.listening.hearing import AnyRecogniser, SpeechModel
 
-Item = TypeVar("Item")
 Events = Generator[Started | Timed | Action, None, None]
 
 _LOG = logging.getLogger("fullcount")
 
 
-class Models:
-    """What sessions share. Each model is loaded by the first session that needs it."""
+@dataclass(frozen=True)
+class Source:
+    """What a session hears: a file, PCM at `rate`, what opens a microphone, or else `device`."""
 
-    def __init__(self, folder: WatchFolder, worker: Worker) -> None:
-        self.folder, self.worker = folder, worker
+    given: Path | Iterable[bytes] | Callable[[Valve], Iterable[Floats]] | None
+    real_time: bool = False
+    rate: int = RATE
+    device: str | None = None
+
+
+class Setup:
+    """What one folder's sessions share. Each model is loaded by the first that needs it."""
+
+    def __init__(
+        self,
+        path: Path,
+        model: str | None = None,
+        sensitivity: str | None = None,
+        rules: Iterable[Rule | str] | Path | None = None,
+        me: str | None = None,
+    ) -> None:
+        """Each argument replaces what the folder says."""
+        self.folder = folder = open_folder(path).with_me(me)
+        self.rules = LiveRules(folder, rules)
+        own_model = folder.model_for(self.rules.current)
+        place = model_names.place(model or own_model, Path() if model else folder.path)
+        level = level_named(sensitivity or folder.settings.sensitivity)
+        if place == "none" or not folder.settings.judge.alone:
+            for note in (*folder.notes, *wording.notes(self.rules.current)):
+                _LOG.warning("%s", note)
+        self.worker = Worker(folder, JudgeChoice(place, level))
         self._speech: PerProcess[SpeechModel | None] = PerProcess(lambda: None)
         self._loading = PerProcess(threading.Lock)
 
-    def recogniser(
-        self, rules: Callable[[], Sequence[Rule]] = tuple, speakers: Sequence[str] = ()
-    ) -> "AnyRecogniser":
+    def recogniser(self, speakers: Sequence[str] = ()) -> "AnyRecogniser":
         from fullcount.kinds.watch.listening import hearing
 
         with self._loading.value:
             speech = self._speech.value = self._speech.value or hearing.SpeechModel(self.folder)
-        return speech.recogniser(rules, speakers)
+        return speech.recogniser(lambda: self.rules.current, speakers)
 
     def close(self) -> None:
         self.worker.close()
@@ -56,136 +85,96 @@ class Models:
 
 
 class Session:
-    """It hears one source, once. Nothing happens until its events are iterated."""
+    """It hears one source, once. After `valve` is shut, what was heard is still judged."""
 
-    def __init__(self, models: Models, rules: LiveRules) -> None:
-        self._models, self._folder, self._rules = models, models.folder, rules
-        self._stopping = threading.Event()
-        self._supervisor = Supervisor(models.worker, lambda: rules.current, self.stop)
-        self._judge = self._supervisor.answers
-        self._source_error: Exception | None = None
-        self._live: LiveClock | None = None
-        # A file can wait for the rules' bars. Live talk starts at once, on cautious ones.
-        self._waits = False
+    def __init__(self, setup: Setup, source: Source) -> None:
+        self._setup, self._folder, self.source = setup, setup.folder, source
+        self.valve = Valve()
+        self._supervisor = Supervisor(setup.worker, self.valve.shut)
+        self._live = LiveClock(self._supervisor.answers, self.valve, hurries=not source.real_time)
+        # The alerts whose suggestions have yet to be written.
+        self._owed = deque[Alert]()
 
     @property
     def unheard_s(self) -> float:
         """How much live audio is waiting for the recogniser."""
-        return self._live.unheard_s if self._live else 0.0
+        return self._live.unheard_s
 
-    def stop(self) -> None:
-        """Hear no more. What was heard is still judged. It may be called from any thread."""
-        self._stopping.set()
+    def events(self) -> Events:
+        """A source that cannot be opened is refused before any model is loaded."""
+        given = self.source.given
+        if isinstance(given, Path) and given.suffix.lower() in transcript.SUFFIXES:
+            return self._of_transcript(given)
+        return self._of_audio()
 
-    def hear_file(
-        self,
-        path: Path,
-        *,
-        real_time: bool = False,
-        through: Callable[[Iterable[Any]], Iterable[Any]] = iter,
-    ) -> Events:
-        """Audio or a timed transcript. Its chunks or lines pass `through` on their way in."""
-        settings, self._waits = self._folder.settings, True
-        if path.suffix.lower() in transcript.SUFFIXES:
-            notes: list[str] = []
-            said = transcript.read(path, notes, settings.me).lines
-            lines = transcript.with_silences(said, settings.timing.silence_s)
-            for note in notes:
-                _LOG.warning("%s", note)
-            return self.hear_text(through(lines), real_time=real_time)
+    def _of_transcript(self, path: Path) -> Events:
+        settings, notes = self._folder.settings, list[str]()
+        said = transcript.read(path, notes, settings.me).lines
+        for note in notes:
+            _LOG.warning("%s", note)
+        lines = self.valve.holding(transcript.with_silences(said, settings.timing.silence_s))
+        if self.source.real_time:
+            return self._as_live(heard for _, heard in self._live.paced(lines))
+        return self._waiting(lines)
+
+    def _of_audio(self) -> Events:
         from fullcount.kinds.watch.listening import hearing
 
-        chunks, speakers = hearing.of_file(path, settings.me)
-        hear = self.hear_live if real_time else self.hear_recording
-        return hear(through(chunks), speakers)
+        source, valve, timing = self.source, self.valve, self._folder.settings.timing
+        speakers: Sequence[str] = ()
+        if isinstance(source.given, Path):
+            sound, speakers = hearing.of_file(source.given, self._folder.settings.me)
+            chunks = valve.holding(sound)
+        elif callable(source.given):
+            chunks = valve.reopening(partial(source.given, valve), timing.silence_s)
+        elif source.given is not None:
+            chunks = valve.holding(audio.from_pcm(source.given, source.rate))
+        else:
+            if speakers := self._folder.live_speakers:
+                self._folder = self._folder.with_me(speakers[0])
+            opened = hearing.microphone(source.device, self._folder)
+            chunks = valve.reopening(opened, timing.silence_s)
+        recogniser = self._setup.recogniser(speakers)
+        if isinstance(source.given, Path) and not source.real_time:
+            return self._waiting(hearing.recorded(recogniser, chunks, timer=lambda: 0))
+        return self._as_live(hearing.live(recogniser, chunks, self._live, timing.stale_s))
 
-    def hear_device(self, chunks: Iterable[Floats], *, hurries: bool = False) -> Events:
-        """`chunks` come from `hearing.of_microphone`."""
-        if speakers := self._folder.live_speakers:
-            self._folder = self._folder.with_me(speakers[0])
-        return self.hear_live(chunks, speakers, hurries=hurries)
+    def _waiting(self, lines: Iterable[Timed]) -> Events:
+        """The speech stands still while a window is judged, so a slow judge loses none of it."""
+        answers = self._supervisor.answers
+        return self._run(driver.AudioClock(lines, lambda job: [(one, 0) for one in answers(job)]))
 
-    def hear_text(self, lines: Iterable[Timed], *, real_time: bool = False) -> Events:
-        """`lines` include the silences. They go as fast as they can, unless `real_time`."""
-        if not real_time:
-            return self._run_waiting(self._until_stopped(lines))
-        clock = LiveClock(self._judge, stopping=self._stopping)
-        return self._run_live(clock, (heard for _, heard in clock.paced(lines)))
-
-    def hear_recording(self, chunks: Iterable[Floats], speakers: Sequence[str] = ()) -> Events:
-        """Audio that can wait, so that none of it is lost to a slow recogniser."""
-        from fullcount.kinds.watch.listening import hearing
-
-        recogniser = self._models.recogniser(lambda: self._rules.current, speakers)
-        lines = hearing.recorded(recogniser, self._until_stopped(chunks), lambda: 0)
-        return self._run_waiting(lines)
-
-    def hear_live(
-        self, chunks: Iterable[Floats], speakers: Sequence[str] = (), *, hurries: bool = False
-    ) -> Events:
-        """Audio at the pace of speech; with `hurries`, faster whenever the models are idle."""
-        from fullcount.kinds.watch.listening import hearing
-
-        clock = LiveClock(self._judge, stopping=self._stopping, hurries=hurries)
-        recogniser = self._models.recogniser(lambda: self._rules.current, speakers)
-        stale_s = self._folder.settings.timing.stale_s
-        heard = hearing.live(recogniser, self._until_stopped(chunks), clock, stale_s)
-        return self._run_live(clock, heard)
+    def _as_live(self, heard: Iterable[Event]) -> Events:
+        with closing(self._live):
+            yield from self._run(self._live, begin=lambda: self._live.listen(heard))
 
     def _run(self, clock: driver.Clock, begin: Callable[[], None] = lambda: None) -> Events:
-        is_whole = False
-        try:
-            self._supervisor.start(waits=self._waits)
-            following = _FollowingRules(clock, self._rules)
-            machine = self._folder.machine(following.rules)
+        worker, rules = self._setup.worker, self._setup.rules
+        with self._supervisor:
+            worker.start_if_stopped(rules.current)
+            # A file can wait for the rules' bars. Live talk starts at once, on cautious ones.
+            if isinstance(self.source.given, Path):
+                worker.measure(rules.current)
+            machine = self._folder.machine(rules.current)
             begin()
             yield Started()
-            suggesting = Suggesting(following, self._models.worker)
-            yield from suggesting.following(driver.drive(machine, suggesting))
-            if self._supervisor.has_given_up:
-                raise ModelError("the judge's worker kept dying, so the watcher stopped")
-            if self._source_error:
-                raise self._source_error
-            is_whole = True
-        finally:
-            self._supervisor.end(is_whole=is_whole)
+            for action in driver.drive(machine, clock, partial(self._news, machine)):
+                if isinstance(action, Alert) and worker.suggests:
+                    self._owed.append(action)
+                yield action
+            while self._owed:
+                time.sleep(POLL_S)
+                yield from suggestions.written(self._owed, worker, machine.now)
+        if self.valve.error:
+            raise self.valve.error
 
-    def _run_waiting(self, lines: Iterable[Timed]) -> Events:
-        """The speech stands still while a window is judged, so a slow judge loses none of it."""
-
-        def at_once(job: Job) -> driver.Answers:
-            return [(event, 0.0) for event, _ in self._judge(job)]
-
-        return self._run(driver.AudioClock(lines, at_once))
-
-    def _run_live(self, clock: LiveClock, heard: Iterable[Event]) -> Events:
-        self._live = clock
-        with closing(clock):
-            yield from self._run(clock, begin=lambda: clock.listen(heard))
-
-    def _until_stopped(self, items: Iterable[Item]) -> Iterator[Item]:
-        """A source that breaks just ends, so that what came before is still judged."""
-        try:
-            yield from itertools.takewhile(lambda _: not self._stopping.is_set(), items)
-        except Exception as error:
-            self._source_error = error
-
-
-class _FollowingRules:
-    """A clock that reports any change of the rules before the next event."""
-
-    def __init__(self, clock: driver.Clock, live: LiveRules) -> None:
-        self.submit, self._clock, self._live, self.rules = clock.submit, clock, live, live.current
-        self._held: tuple[Event, float] | None = None
-        self._muted = frozenset[str]()
-
-    def wait(self, deadline: float | None, is_idle: bool) -> tuple[Event, float]:
-        event, now = self._held or self._clock.wait(deadline, is_idle)
-        change: Event | None = self._live.refresh()
-        if not change and self.rules is not self._live.current:
-            self.rules = self._live.current
-            change = NewRules(self.rules)
-        if not change and self._muted != (muted := frozenset(self._live.muted())):
-            self._muted, change = muted, Muted(muted)
-        self._held = (event, now) if change else None
-        return change or event, now
+    def _news(self, machine: Machine) -> Iterator[Event]:
+        """Bring it up to date with the rules, and with the suggestions that have been written."""
+        rules = self._setup.rules
+        if notice := rules.refresh():
+            yield notice
+        if rules.current != machine.rules:
+            yield NewRules(rules.current)
+        machine.muted = frozenset(rules.muted())
+        if machine.is_idle:
+            yield from suggestions.written(self._owed, self._setup.worker)

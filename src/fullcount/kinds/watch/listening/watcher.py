@@ -7,23 +7,19 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import BinaryIO, Protocol, Self, runtime_checkable
+from typing import BinaryIO, Self
 
 from fullcount.core.errors import InputError
 from fullcount.core.forks import PerProcess
 from fullcount.core.speech import RATE, Final, Partial
 from fullcount.engine.feature import Feature, check_seal
-from fullcount.kinds.watch import wording
 from fullcount.kinds.watch.events import Alert, Notice, Started, Suggestion
 from fullcount.kinds.watch.files.transcript import Timed
-from fullcount.kinds.watch.folder import level_named, open_folder
-from fullcount.kinds.watch.listening.rule_file import LiveRules, RuleFile
-from fullcount.kinds.watch.listening.session import Events, Models, Session
-from fullcount.kinds.watch.listening.worker import JudgeChoice, Worker
+from fullcount.kinds.watch.folder import open_folder
+from fullcount.kinds.watch.listening.session import Events, Session, Setup, Source
 from fullcount.kinds.watch.rules import Rule
-from fullcount.models import names as model_names
 
-Source = str | os.PathLike[str] | BinaryIO | Iterable[bytes] | None
+Given = str | os.PathLike[str] | BinaryIO | Iterable[bytes] | None
 
 _LOG = logging.getLogger("fullcount")
 
@@ -49,29 +45,29 @@ class Watcher:
         if sealed and (sensitivity or rules is not None):
             raise InputError("a sealed watcher takes no other sensitivity or rules than its own")
         self._is_sealed, rules = sealed, _sealed_rules(path, model) if sealed else rules
-        self._models, self._rules = prepared(path, model, sensitivity, rules, me)
-        self.sensitivity = self._models.worker.level
+        self._setup = Setup(path, model, sensitivity, rules, me)
+        self.sensitivity = self._setup.worker.level
         self._listening = PerProcess(threading.Lock)
         self._session: Session | None = None
 
     @property
     def rules(self) -> tuple[Rule, ...]:
-        return self._rules.current
+        return self._setup.rules.current
 
     def set_rules(self, rules: Iterable[Rule | str]) -> None:
         """Judge by these from the next window on, and no longer follow the folder's file."""
         if self._is_sealed:
             raise InputError("a sealed watcher's rules cannot be changed")
-        self._rules.set(rules)
+        self._setup.rules.set(rules)
 
     def stop(self) -> None:
         """End the `listen` that is running, if any. It judges what was heard, and then returns."""
         if self._session:
-            self._session.stop()
+            self._session.valve.shut()
 
     def listen(
         self,
-        source: Source = None,
+        source: Given = None,
         *,
         on_alert: Callable[[Alert], object],
         on_notice: Callable[[Notice], object] | None = None,
@@ -109,7 +105,7 @@ class Watcher:
 
     def events(
         self,
-        source: Source = None,
+        source: Given = None,
         *,
         real_time: bool = False,
         rate: int = RATE,
@@ -120,24 +116,14 @@ class Watcher:
         if not listening.acquire(blocking=False):
             raise InputError("this watcher is already listening")
         try:
-            self._session = session = Session(self._models, self._rules)
-            if isinstance(source, str | os.PathLike):
-                yield from session.hear_file(Path(source).expanduser(), real_time=real_time)
-                return
-            from fullcount.kinds.watch.listening import hearing
-            from fullcount.models.speech import audio
-
-            if source is None:
-                yield from session.hear_device(hearing.of_microphone(device, self._models.folder))
-            else:
-                chunks = audio.from_pcm(blocks_of(source, rate), rate)
-                yield from session.hear_live(chunks, hurries=not real_time)
+            self._session = Session(self._setup, source_of(source, real_time, rate, device))
+            yield from self._session.events()
         finally:
             listening.release()
 
     def close(self) -> None:
         """Free the models. A later `listen` loads them again."""
-        self._models.close()
+        self._setup.close()
 
     def __enter__(self) -> Self:
         return self
@@ -150,28 +136,17 @@ class Watcher:
 watch = Watcher
 
 
-def prepared(
-    path: Path,
-    model: str | None,
-    sensitivity: str | None,
-    rules: Iterable[Rule | str] | Path | None,
-    me: str | None = None,
-) -> tuple[Models, LiveRules]:
-    """What the sessions of one folder share. Nothing is loaded yet."""
-    folder = open_folder(path).with_me(me)
-    if rules is None or isinstance(rules, Path):
-        file = RuleFile(folder, rules)
-        live = LiveRules(file.first, file)
-    else:
-        live = LiveRules(rules)
-    place = model_names.place(
-        model or folder.model_for(live.current), Path() if model else folder.path
-    )
-    level = level_named(sensitivity or folder.settings.sensitivity)
-    is_proposing = place == "none" or not folder.settings.judge.alone
-    for note in (*folder.notes, *wording.notes(live.current)) if is_proposing else ():
-        _LOG.warning("%s", note)
-    return Models(folder, Worker(folder, JudgeChoice(place, level))), live
+def source_of(given: Given, real_time: bool, rate: int, device: str | None) -> Source:
+    if isinstance(given, str | os.PathLike):
+        return Source(Path(given).expanduser(), real_time)
+    if isinstance(given, io.TextIOBase):
+        raise InputError('a stream must be PCM, opened with "rb"; give a transcript by its path')
+    if isinstance(given, bytes | bytearray):
+        given = [bytes(given)]
+    elif read := getattr(given, "read", None):
+        # 100 ms at a time, and enough for a WAV header.
+        given = iter(lambda: read(max(rate // 10 * 2, 512)), b"")
+    return Source(given, real_time, rate, device)
 
 
 def _sealed_rules(path: Path, model: str | None) -> tuple[Rule, ...]:
@@ -180,19 +155,3 @@ def _sealed_rules(path: Path, model: str | None) -> tuple[Rule, ...]:
     with Feature(folder.declare(rules), model) as feature:
         check_seal(feature)
     return rules
-
-
-@runtime_checkable
-class _Stream(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-
-
-def blocks_of(source: Iterable[bytes], rate: int) -> Iterable[bytes]:
-    if isinstance(source, bytes | bytearray):
-        return [bytes(source)]
-    if isinstance(source, io.TextIOBase):
-        raise InputError('a stream must be PCM, opened with "rb"; give a transcript by its path')
-    if not isinstance(source, _Stream):
-        return source
-    # 100 ms at a time, and enough for a WAV header.
-    return iter(lambda: source.read(max(rate // 10 * 2, 512)), b"")

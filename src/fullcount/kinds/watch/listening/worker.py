@@ -15,7 +15,7 @@ from fullcount.core.model import Model, ModelInfo
 from fullcount.engine.child import Child, DiedError
 from fullcount.engine.driver import Driver
 from fullcount.files.toml import Document
-from fullcount.kinds.watch import opinion, wording
+from fullcount.kinds.watch import glosses, opinion, wording
 from fullcount.kinds.watch.events import Alert, Job, Judged, JudgeLost
 from fullcount.kinds.watch.folder import WatchFolder, of_document
 from fullcount.kinds.watch.listening.suggester import Suggester
@@ -56,8 +56,11 @@ class Worker:
         """`alone` gives it every core, for when no audio is being recognised."""
         threads = cores.available() if alone else judge_threads()
         # The settings go as they were read, so that a restart is not changed by a later edit.
-        make = partial(_JudgeProcess, folder.document, choice)
-        self._child = Child(make, {"FULLCOUNT_THREADS": str(threads)})
+        self._child_for: Callable[[Sequence[Rule]], Child] = lambda rules: Child(
+            partial(_JudgeProcess, folder.document, choice, rules),
+            {"FULLCOUNT_THREADS": str(threads)},
+        )
+        self._child = self._child_for(())
         # Sessions that share the worker take turns.
         self._turn = PerProcess(threading.RLock)
         # It may be changed at any time, and holds from the next window.
@@ -75,7 +78,8 @@ class Worker:
         """Load the models, and say which they are. If it `waits`, each rule then has its bar."""
         with self._turn.value:
             self.close()
-            is_cached = self._child.call(_JudgeProcess.open, rules, patience_s=_START_S)
+            self._child = self._child_for(rules)
+            is_cached = self._child.call(_JudgeProcess.is_cached, patience_s=_START_S)
             patience_s = _START_S if is_cached else _DOWNLOAD_S
             info = self._child.call(_JudgeProcess.load, patience_s=patience_s)
             if waits:
@@ -123,25 +127,24 @@ class Worker:
 class _JudgeProcess:
     """The other end of a Worker, which holds the models."""
 
-    def __init__(self, document: Document, choice: JudgeChoice) -> None:
-        self._folder, self._choice = of_document(document), choice
-
-    def open(self, rules: Sequence[Rule]) -> bool:
-        """Whether every model that it needs is already on this machine."""
-        folder, self._fits = self._folder, self._folder.fits
-        self._driver = driver = Driver(folder.declare(rules), self._choice.place, Path())
-        self._suggester, self._rules = Suggester(driver, folder.settings.language), rules
-        assert isinstance(driver.declared.logic, WatchLogic)
-        self._logic = driver.declared.logic
-        is_alone = folder.is_model_alone(driver.mode(self._choice.fast))
-        if not driver.model and not self._choice.fast:
+    def __init__(self, document: Document, choice: JudgeChoice, rules: Sequence[Rule]) -> None:
+        folder, self._place, self._rules = of_document(document), choice.place, rules
+        self._driver = driver = Driver(folder.declare(rules), choice.place, Path())
+        if not driver.model and not choice.fast:
             raise InputError('--model-only turns the fast stage off, so the model cannot be "none"')
-        routes = self._choice.fast and folder.profiles.path(len(rules)) == "routed"
-        self._needs_encoder = (routes or not is_alone) and wording.need_judge(rules)
-        self._is_alone, self._classifiers = is_alone, () if is_alone else folder.classifiers(rules)
-        is_embedded = model_names.engine_of(self._choice.place, Path()) == "embedded"
+        logic = driver.declared.logic
+        assert isinstance(logic, WatchLogic)
+        self._judge, self._glosses = logic.judge(driver.mode(choice.fast)), logic.english
+        self._suggester, self._fits = Suggester(driver, folder.settings.language), folder.fits
+        routes = self._judge.strategy(len(rules), choice.level).path == "routed"
+        self._needs_encoder = bool(routes or self._judge.proposer) and wording.need_judge(rules)
+        self._classifiers = folder.classifiers(rules) if self._judge.proposer else ()
+
+    def is_cached(self) -> bool:
+        """Whether every model that it needs is already on this machine."""
+        is_embedded = model_names.engine_of(self._place, Path()) == "embedded"
         return all([
-            not is_embedded or embedded_source.located(self._choice.place),
+            not is_embedded or embedded_source.located(self._place),
             *(encoder_source.is_ready(name) for name in self._fits.names if self._needs_encoder),
             *(encoder_source.is_ready(one.name, "entailment") for one in self._classifiers),
         ])  # fmt: skip
@@ -157,34 +160,32 @@ class _JudgeProcess:
         info = ModelInfo("none", "entailment", fingerprint(list(digests.values())), details=digests)
         if driver.model:
             info = driver.model.describe()
-            if not self._is_alone:
+            if self._judge.gives_opinions:
                 self._gloss(self._rules)
                 self._read_rules(driver.model)
-                told = {"job": opinion.JOB, "glosses": self._logic.english}
+                told = {"job": opinion.JOB, "glosses": self._glosses}
                 info = replace(info, details={**info.details, **digests, **told})
-        with self._logic.judge.measuring_after(self._rules, driver.mode(self._choice.fast)):
+        with self._judge.measuring_after(self._rules):
             return {**asdict(info), "threads": cores.available()}
 
     def measure(self, rules: Sequence[Rule]) -> None:
-        judge, mode = self._logic.judge, self._driver.mode(self._choice.fast)
         self._gloss(rules)
-        with judge.measuring_after((), mode):
-            judge.measure(rules, mode)
+        with self._judge.measuring_after(()):
+            self._judge.measure(rules)
 
     def judge(self, job: Job, level: Level) -> Judged:
         self._gloss(job.rules)
-        judge, mode = self._logic.judge, self._driver.mode(self._choice.fast)
-        with judge.measuring_after(job.rules, mode):
-            steps, name = judge.judge(job, level, mode), f"w{job.window.number}"
+        with self._judge.measuring_after(job.rules):
+            steps, name = self._judge.judge(job, level), f"w{job.window.number}"
             return Judged(self._driver.perform(steps, name, before_model=self._suggester.halt))
 
     def suggest(self, alert: Alert) -> tuple[str | None, str | None] | None:
         return self._suggester.answer(alert.rule_text, alert.quote)
 
     def _gloss(self, rules: Sequence[Rule]) -> None:
-        if parts := self._logic.unglossed(rules, self._driver.mode(self._choice.fast)):
+        if self._judge.gives_opinions and glosses.missing(self._glosses, rules):
             self._suggester.halt()
-            self._logic.gloss(parts, self._driver)
+            glosses.complete(self._glosses, rules, self._driver)
 
     def _read_rules(self, model: Model) -> None:
         """Have each rule's prompt read and saved now, rather than when the rule is first met."""

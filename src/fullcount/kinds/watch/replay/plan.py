@@ -174,7 +174,7 @@ def _passes(
         # Now, rather than after minutes of recognition.
         check_model(declared, place)
     mode = Mode(fast=not options.model_only, model=True, compact=False)
-    strategies = {level: logic.judge.strategy(len(logic.rules), level, mode) for level in levels}
+    strategies = {level: logic.judge(mode).strategy(len(logic.rules), level) for level in levels}
     return tuple(
         WatchPass(**fields(one), sensitivity=level, strategy=strategies[level].name)
         for one in planned

@@ -40,10 +40,26 @@ IMPLIED_KINDS = frozenset({"sprinkler", "awning", "cover"})
 # on"), "nth:2" (the second of those offered), "count:2" ("a couple of"). No pack has "listed",
 # which an intent feature gives to the values of its own lists.
 VALUES = frozenset({"color", "kelvin", "level", "mode", "listed"})
-# In questions.toml: "state:open" and "measure:humidity", which a home's questions/facts.py lists;
-# "sky:rain" and "about:calendar"; "day:1" and "week:1" from now; "hours:12-18"; and "ordinal:3".
-_OF_QUESTIONS = {"state", "measure", "sky", "about", "day", "week", "hours", "ordinal"}
-_WITH_VALUE = VALUES | {"kind", "only", "nth", "count", "weekday", "month", *_OF_QUESTIONS}
+# In questions.toml: "day:1" and "week:1" from now, "hours:12-18" and "ordinal:3".
+_OF_DAYS = {"day", "week", "hours", "ordinal", "weekday", "month"}
+# The cues that take one of a few values. All but the first are for questions.toml.
+CHOICES = {
+    "kind": KINDS,
+    "state": frozenset({
+        "on", "off", "open", "closed", "locked", "unlocked", "secure", "running", "stopped", "done",
+        "playing", "paused", "muted", "home", "away", "docked", "cleaning", "charging", "low",
+        "heating", "cooling", "armed", "disarmed", "detected", "clear", "connected", "available",
+        "unavailable",
+    }),
+    "measure": frozenset({
+        "temperature", "humidity", "battery", "power", "energy", "air", "dust", "co2", "pressure",
+        "wind", "uv", "voltage", "signal", "time", "brightness", "volume", "position", "speed",
+        "title", "color", "motion", "moisture", "smoke", "gas",
+    }),
+    "sky": frozenset({"rain", "snow", "sun", "cloud", "storm", "fog"}),
+    "about": frozenset({"weather", "calendar", "clock", "date"}),
+}  # fmt: skip
+_WITH_VALUE = {*VALUES, *CHOICES, *_OF_DAYS, "only", "nth", "count"}
 # A question is read without the phrases of home.toml that have one of these.
 NOT_IN_QUESTIONS = frozenset({
     "ask", "maybe", "weather", "clock", "date", "later", "complaint", "remaining", "unwanted",
@@ -150,11 +166,9 @@ def problem(cue: str) -> str | None:
     name, colon, value = cue.partition(":")
     if name not in (known := _WITH_VALUE if colon else _PLAIN):
         return f'no cue is "{cue}" (commands/cues.py lists them){suggest(name, sorted(known))}'
-    if name == "kind" and value not in KINDS:
-        return (
-            f'no kind is "{value}". Use one of {", ".join(sorted(KINDS))}; '
-            'or see "Adding a kind of device" in docs/architecture.md'
-        )
+    if colon and value not in (choices := CHOICES.get(name, {value})):
+        more = '; or see "Adding a kind of device" in docs/architecture.md' * (name == "kind")
+        return f'no {name} is "{value}". Use one of {", ".join(sorted(choices))}{more}'
     return None
 
 

@@ -16,6 +16,8 @@ _FIRST_VOWEL = re.compile("[aeiou]")
 def _stemmer(name: str) -> Callable[[str], str]:
     import Stemmer
 
+    if name not in Stemmer.algorithms():
+        raise ValueError(f'no stemmer is "{name}"; use one of {", ".join(Stemmer.algorithms())}')
     stem: Callable[[str], str] = Stemmer.Stemmer(name, 0).stemWord
     return stem
 
@@ -38,6 +40,10 @@ class Spelling(Table, frozen=True, kw_only=True):
     same_words: dict[str, str] = {}
     # The ending of a verb's form that gives no order by itself.
     inflected: Pattern = NEVER
+
+    def __post_init__(self) -> None:
+        if self.stemmer:
+            _stemmer(self.stemmer)
 
     def stem(self, word: str) -> str:
         word = _stemmer(self.stemmer)(word) if self.stemmer else word

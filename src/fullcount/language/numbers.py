@@ -105,6 +105,12 @@ class Numbers(Table, frozen=True, kw_only=True):
     # After these, "one" stands for a thing.
     before_pronoun: Words = NO_WORDS
 
+    def __post_init__(self) -> None:
+        try:
+            _spellings(self.locale)
+        except ValueError as error:
+            raise ValueError(f'no locale is "{self.locale}"; use a code such as "it"') from error
+
     def unit(self, word: str) -> str | None:
         return next((name for name, names in self.units.items() if word in names), None)
 
@@ -156,7 +162,7 @@ class Numbers(Table, frozen=True, kw_only=True):
         found = []
         for word in words(text):
             if elided := self.elision.match(word.text):
-                cut = elided.end()
+                cut = len(elided.group().removesuffix("'"))
                 found.append(Word(word.text[:cut], word.start, word.start + cut))
                 word = Word(word.text[cut + 1 :], word.start + cut + 1, word.end)
             for part in self.before_unit:

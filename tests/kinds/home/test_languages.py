@@ -5,6 +5,13 @@ import json
 import pytest
 from support.features import ROOT
 
+from fullcount.commands import lexicon
+from fullcount.commands.tagging import Span
+from fullcount.commands.target import Term
+from fullcount.core.home import Home
+from fullcount.kinds.home import intents, network
+from fullcount.kinds.home.names import HouseNames
+
 
 @pytest.fixture
 def said(home):
@@ -142,3 +149,64 @@ def test_what_may_be_said_to_a_person_shuts_a_door_but_opens_none(
 
 def test_a_door_that_stays_shut_for_its_wording_says_what_to_do(home):
     assert "ask me directly" in home("can I open the garage").output["reply"]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "I like the lights dim"),
+        ("en", "it's nice with the lights dim"),
+        ("en", "I can't see with the lights off"),
+        ("en", "I work better with the music off"),
+        ("en", "I sleep with the fan on"),
+        ("de", "ich mag das Licht gedimmt"),
+        ("de", "ich schlafe mit Licht an"),
+        ("zh", "灯灭了"),
+        ("zh", "灯亮了"),
+    ],
+)
+def test_a_things_state_inside_a_statement_is_no_order(home, lang, text):
+    output = home(text, lang=lang, area="living").output
+    assert (output["calls"], output["declined"]) == ([], "not_a_command")
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "I want the lights dim"),
+        ("en", "I'm off to bed lights off"),
+        ("en", "I'm tired, off with the lights"),
+        ("zh", "把灯灭了"),
+    ],
+)
+def test_a_wish_or_an_order_beside_a_statement_is_one(home, lang, text):
+    assert home(text, lang=lang, area="living").output["calls"]
+
+
+@pytest.mark.parametrize(
+    "text", ["metti un timer di dieci minuti", "metti il termostato a 21 gradi e mezzo"]
+)
+def test_with_no_pack_an_order_that_no_template_fits_is_not_taken_for_a_song(home, text):
+    assert home(text, lang="it", area="kitchen").output["calls"] == []
+
+
+@pytest.mark.parametrize("text", ["metti i Queen", "riproduci la canzone luce dei miei occhi"])
+def test_with_no_pack_a_title_is_still_played(home, text):
+    (call,) = home(text, lang="it", area="kitchen").output["calls"]
+    assert call["intent"] == "HassMediaSearchAndPlay"
+
+
+def test_a_word_that_stands_for_what_is_asked_about_has_to_name_something(home):
+    assert home("which printers are on").output["declined"] == "unknown"
+
+
+def test_a_damper_is_no_blind(home):
+    damper = {"id": "cover.duct", "name": "Duct", "area": "den", "device_class": "damper"}
+    home.set_home({"areas": [{"id": "den", "name": "Den"}], "entities": [damper]})
+    assert home("open the blinds in the den").output["declined"] == "unknown"
+
+
+def test_a_kind_that_the_network_has_never_seen_is_read_like_its_domain(monkeypatch):
+    monkeypatch.setitem(intents.SORTS, "damper", intents.Sort(("cover",), ("damper",), None))
+    span = Span(0, 6, ("damper",), range(1), terms=(Term(("damper",), "kind:damper"),))
+    assert "kind:cover" in network.of_span(span, HouseNames(Home(), lexicon.of("en")))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from fullcount.commands import cues
+from fullcount.commands import cues, resolver
 from fullcount.commands.tagging import Tagged, cues_of, target_of
 from fullcount.kinds.home import costs, forms, patterns, templates, timers
 from fullcount.kinds.home.actions import SCALES
@@ -57,9 +57,12 @@ def of_template(
     """`whole` is the network's view of the text, in a language that has a pack."""
     code, names = situation.code, situation.names
     matched = templates.read(said.text, code, names) if code else None
-    if matched is None or (whole and not _is_faithful(matched.frame, whole, names)):
+    if code is None or matched is None:
         return None
     frame, slots = matched.frame, dict(matched.frame.action.slots)
+    is_sound = _is_faithful(frame, whole, names) if whole else not _may_be_order(frame, said, code)
+    if not is_sound:
+        return None
     if command := slots.pop("conversation_command", None):
         return Delay(slots, command)
     beside = {*said.cues, *target_of(said.spans).kinds} & _LEFT_OUT
@@ -97,13 +100,35 @@ def _is_faithful(frame: Frame, whole: Command, names: HouseNames) -> bool:
     if patterns.own_words(frame):
         return patterns.has_sound_words(frame, names) and not _may_be_thing(frame, whole)
     is_retracted = "nevermind" in cues_of(said.spans[1:]) and action.intent != "HassNevermind"
-    return not is_retracted and _keeps_target(frame, whole) and _keeps_numbers(frame, said)
+    keeps_all = _keeps_kind(frame, said) and _keeps_target(frame, whole)
+    return not is_retracted and keeps_all and _keeps_numbers(frame, said)
+
+
+def _may_be_order(frame: Frame, said: Tagged, code: str) -> bool:
+    """With no pack, the templates' own words must tell a title from an order. After a verb that
+    other intents use too, one of their words or of the home's names is taken for an order."""
+    if not (title := str(frame.action.slots.get("search_query", ""))):
+        return False
+
+    def are_shared(text: str) -> Iterator[bool]:
+        for span in Tagged(text, said.names).spans:
+            if len(words := " ".join(span.words)) >= templates.SHORTEST_WORD:
+                yield bool(span.terms) or words.startswith(templates.words_beside_music(code))
+
+    return all(are_shared(said.text.replace(title, " "))) and any(are_shared(title))
 
 
 def _may_be_thing(frame: Frame, whole: Command) -> bool:
     """Where one verb both switches on and plays, a template takes any thing for a title."""
     is_shared = "search_query" in frame.action.slots and "play" not in whole.said.cues
     return is_shared and whole.chances["search"] < _SURE_TITLE
+
+
+def _keeps_kind(frame: Frame, said: Tagged) -> bool:
+    """A template may take a word for another kind of thing than the pack does, and the home has."""
+    names, named, things = said.names, target_of(said.spans), {*frame.target.known.things}
+    meant = resolver.match(names, named, names.every).ids if named.kinds and things else set()
+    return bool(named.spelt) or not meant or not meant.isdisjoint(things)
 
 
 def _keeps_target(frame: Frame, whole: Command) -> bool:

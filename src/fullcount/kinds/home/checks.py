@@ -36,6 +36,8 @@ _TAKES_VALUE = ("set", "up", "down", "open", "close", "on")
 _LAST_HOUR, _MOST_PERCENT = 24, 100
 # With one of these, words that have a subject are still a request.
 _TELLING = frozenset({"verb", "polite", "complaint", "unwanted"})
+# With one of these before it, a thing is what an order is about.
+_ORDERING = frozenset({"verb", "request", "unwanted", "ensure", *cues.ACTING})
 # After words that are not known, these open what someone else has said or written.
 _QUOTING = re.compile('[:："“„«「]')
 
@@ -169,13 +171,31 @@ def _check_wording(command: Command, verb: str, found: set[str]) -> None:
     if verb == "mute" and firm >= {"mute", "off"}:
         raise refused("unclear", words)
     is_reported = "remark" in found and not found & _TELLING and command.having("value")
-    if is_reported or clauses.is_infinitive(command.spans):
+    if is_reported or clauses.is_infinitive(command.spans) or _only_describes(command):
         raise refused("statement", words)
     against = cues_of(_contrary(command, verb, found))
     is_mere_way = against & cues.DIRECTIONS and not against & {"verb", *cues.VERBS}
     is_switched_on = verb in found and against & cues.VERBS == {"on"} and verb != "off"
     if against and not (is_mere_way or is_switched_on):
         raise refused("unclear", words)
+
+
+def _only_describes(command: Command) -> bool:
+    """Whether its thing and that thing's state are part of a statement: the object of the
+    speaker's own verb, or a circumstance after a preposition."""
+    thing = next(iter(command.having("target")), None)
+    if not (thing and thing.is_head):
+        return False
+    part = next(one for one in clauses.split_at_pauses(command.spans) if thing in one)
+    before, after = part[: part.index(thing)], part[part.index(thing) :]
+    orders = (span.cues for span in before if "complaint" not in span.cues)
+    if "polite" in cues_of(after) or any(some & _ORDERING for some in orders):
+        return False
+    lead = cues_of([span for span in before if "article" not in span.cues][-1:])
+    if "glue" in lead:
+        return "remark" in cues_of(part)
+    has_subject = "remark" in cues_of([one for one in command.having("other") if one in before])
+    return has_subject and "article" in before[-1].cues and not lead & {"and", "so", *_TELLING}
 
 
 def _check_values(command: Command, verb: str, found: set[str]) -> None:

@@ -40,6 +40,8 @@ ENTRANCES = frozenset({"garage", "gate", "door"})
 OPENINGS = ("door", "window", "garage_door", "opening")
 _DOORS = ("lock", "cover", "binary_sensor")
 _SHADING = ("blind", "curtain", "shade", "shutter", "awning")
+# All of Home Assistant's other classes of cover.
+_NOT_SHADING = (*ENTRANCES, "window", "damper")
 
 
 class Sort(NamedTuple):
@@ -60,8 +62,8 @@ SORTS = {
     "fan": Sort(("fan",), is_general=True),
     "switch": Sort(("switch",), is_general=True),
     "plug": Sort(("switch",), ("outlet",)),
-    "cover": Sort(("cover",), _SHADING, (*ENTRANCES, "window")),
-    **{one: Sort(("cover",), (one,), (*ENTRANCES, "window", "awning")) for one in _SHADING},
+    "cover": Sort(("cover",), _SHADING, _NOT_SHADING),
+    **{one: Sort(("cover",), (one,), (*_NOT_SHADING, "awning")) for one in _SHADING},
     "awning": Sort(("cover",), ("awning",), None),
     "window": Sort(("cover", "binary_sensor"), ("window",), None),
     "door": Sort(_DOORS, ("door", "garage", "garage_door", "lock"), None),

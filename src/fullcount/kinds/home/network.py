@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fullcount.commands.tagging import Span
+from fullcount.core.encoder import Floats
+from fullcount.kinds.home import intents
 from fullcount.kinds.home.names import HouseNames
 
 FILE = Path(__file__).with_name("network.npz")
@@ -22,7 +23,6 @@ FILE = Path(__file__).with_name("network.npz")
 REACHES = (1, 2, 1)
 _KEPT_VECTORS = 5_000
 
-Floats = NDArray[np.float32]
 # The verbs that a command can have; then the requests that patterns and templates fill in; then a
 # target with nothing asked of it, a request that a home cannot serve, and no request at all.
 COMMANDS = (
@@ -138,7 +138,7 @@ def of_span(span: Span, names: HouseNames) -> list[str]:
     found = sorted("color" if cue.startswith("color:") else cue for cue in span.cues)
     found.append("cues " + " ".join(found))
     for term in span.terms:
-        found.append(term.group if term.kind and term.group else (term.group or "word")[:4])
+        found.append(_of_kind(term.kind) if term.kind else (term.group or "word")[:4])
         found += ["plural"] if term.is_plural else []
         found += ["in a place's name"] if names.areas.having.get(term.stems[-1]) else []
     found += {f"whole {one.partition('.')[0]}" for one in sorted(span.spelt)[:3]}
@@ -148,6 +148,14 @@ def of_span(span: Span, names: HouseNames) -> list[str]:
         found += ["number", f"number {min(int(abs(span.number)).bit_length(), 10)}"]
     flags = {"unknown": span.is_unknown, "length": span.seconds, "pause": span.is_after_pause}
     return [*found, *(name for name, is_so in flags.items() if is_so)]
+
+
+@functools.cache
+def _of_kind(kind: str) -> str:
+    """A kind that the weights have never seen counts as a known one with the same domains."""
+    sorts, own = intents.SORTS, intents.SORTS[kind]
+    alike = [f"kind:{one}" for one in (kind, *sorts) if sorts[one].domains == own.domains]
+    return next((one for one in alike if hashed([one], "#")[0] in load()["keys"]), alike[0])
 
 
 def of_text(language: str, is_asked: bool, follows: bool) -> list[str]:

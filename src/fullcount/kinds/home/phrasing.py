@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any
 
 from fullcount.commands.lexicon import Lexicon
+from fullcount.core.errors import InputError
 from fullcount.core.home import Home, Thing
 from fullcount.core.text import fold, plain
 from fullcount.language import pack
@@ -25,8 +26,13 @@ class Phrasing:
     lexicon: Lexicon
 
     @property
+    def is_native(self) -> bool:
+        """Whether the language has replies of its own."""
+        return bool(self.lexicon.wording.replies)
+
+    @property
     def _sentences(self) -> dict[str, str]:
-        return (self.lexicon.pack or pack.default()).home.replies
+        return self.lexicon.wording.replies or pack.default().home.replies
 
     def has(self, key: str) -> bool:
         return key in self._sentences
@@ -34,7 +40,12 @@ class Phrasing:
     def say(self, key: str, **values: Any) -> str:
         """English stands in for a sentence that a pack lacks."""
         sentence = self._sentences.get(key) or pack.default().home.replies[key]
-        return sentence.format(**values)
+        try:
+            return sentence.format(**values)
+        except (LookupError, ValueError) as error:
+            file = (self.lexicon.pack or pack.default()).folder / "home.toml"
+            given = ", ".join(f"{{{name}}}" for name in values) or "no values"
+            raise InputError(f'{file}: the reply "{key}" may hold {given}') from error
 
     def state(self, value: str) -> str:
         words = (self.lexicon.pack or pack.default()).home.states
@@ -97,7 +108,7 @@ class Phrasing:
     def listed(self, labels: list[str], joint: str, most: int | None) -> str:
         if most and len(labels) > most:
             labels = [*labels[: most - 1], self.say("more", count=len(labels) - most + 1)]
-        if len(labels) < 2 or not self.lexicon.pack:
+        if len(labels) < 2 or not self.is_native:
             return ", ".join(labels)
         return self.say(joint, first=", ".join(labels[:-1]), last=labels[-1])
 

@@ -35,7 +35,7 @@ _NEEDS_ITS_DATA = ("HassTimerStatus", "HassCancelAllTimers", "HassMediaSearchAnd
 class Replies:
     selector: Selector
     doors: Doors
-    # Home Assistant's code for the language. Its replies serve a language that has no pack.
+    # Home Assistant's code for the language. Its replies serve a language whose pack has none.
     code: str | None
 
     @functools.cached_property
@@ -76,7 +76,7 @@ class Replies:
             key = {"lock": "unlock", "cover": "open"}.get(step.thing.kind or "", "work")
             asked.setdefault(f"confirm_{key}", []).append(step.thing)
         named = {key: self.phrasing.named(some, is_whole=True) for key, some in asked.items()}
-        if self.phrasing.lexicon.pack:
+        if self.phrasing.is_native:
             said = [self.phrasing.say(key, what=what) for key, what in named.items()]
         else:
             said = [f"{text.strip(' .!?')} ({', '.join(named.values())})?"]
@@ -88,7 +88,7 @@ class Replies:
         if isinstance(error, UnableError):
             return self._left_out(error.left_out)
         choices = self.phrasing.choices(error.candidates)
-        if self.code and not self.phrasing.lexicon.pack:
+        if self.code and not self.phrasing.is_native:
             own = templates.load(self.code).errors
             if error.candidates:
                 return f"{own.get('duplicate_targets', '')}: {choices}?"
@@ -151,10 +151,10 @@ class Replies:
         return self.phrasing.say(key, place=area and area.name.lower())
 
     def _own(self, plan: Plan) -> str | None:
-        """Home Assistant's reply, for a language with no pack, where all that it needs is known."""
+        """Home Assistant's reply, where no pack has one and all that it needs is known."""
         first, snapshot = plan.steps[0], self.selector.snapshot
         things, asked = [s.thing for s in plan.steps if s.thing], first.slots.get("state")
-        if not self.code or self.phrasing.lexicon.pack or first.intent in _NEEDS_ITS_DATA:
+        if not self.code or self.phrasing.is_native or first.intent in _NEEDS_ITS_DATA:
             return None
         found = [facts.is_in([asked], thing, snapshot) if asked else True for thing in things]
         is_unsure = None in found or not all(map(self._answers.worded, things))

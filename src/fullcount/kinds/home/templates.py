@@ -25,7 +25,7 @@ from hassil.util import remove_skip_words
 
 from fullcount.commands.target import Description, Target
 from fullcount.core.home import Thing
-from fullcount.core.text import fold, words
+from fullcount.core.text import fold, unaccented, words
 from fullcount.kinds.home import timers
 from fullcount.kinds.home.frame import Action, Frame
 from fullcount.kinds.home.intents import ENTRANCES, GET_STATE, TARGET_SLOTS, TARGETLESS, TIMERS
@@ -42,6 +42,8 @@ _AS_TODO = {
 }
 # In bytes, so that a script with fewer and richer signs needs fewer of them.
 _LONGEST_ARTICLE = 3
+# A shorter word is in every intent's templates, and in most titles.
+SHORTEST_WORD = 4
 
 
 class Matched(NamedTuple):
@@ -117,6 +119,28 @@ def sentences(code: str, intent: str, slots: Mapping[str, Any]) -> Iterator[str]
         for sentence in block.sentences:
             if said := _shortest(sentence.expression, rules, slots).get(frozenset(slots)):
                 yield " ".join(said.split())
+
+
+@functools.cache
+def words_beside_music(code: str) -> tuple[str, ...]:
+    """The words, and starts of words, in the templates of every intent but those for media."""
+    intents, found = load(code).intents, set[str]()
+    for name, intent in intents.intents.items():
+        for block in () if name.startswith("HassMedia") else intent.data:
+            rules = {**intents.expansion_rules, **block.expansion_rules}
+            for sentence in block.sentences:
+                found.update(_chunks(sentence.expression, rules))
+    return tuple(unaccented(fold(word)) for word in found if len(word) >= SHORTEST_WORD)
+
+
+def _chunks(part: Expression, rules: Mapping[str, Sentence]) -> Iterator[str]:
+    if isinstance(part, TextChunk):
+        yield from part.text.split()
+    elif isinstance(part, RuleReference):
+        yield from _chunks(rules[part.rule_name].expression, rules)
+    elif isinstance(part, Group):
+        for item in part.items:
+            yield from _chunks(item, rules)
 
 
 def _shortest(

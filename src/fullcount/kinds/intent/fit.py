@@ -18,7 +18,7 @@ from fullcount.engine.fast.classifier import Classifier
 from fullcount.kinds.intent import tagger
 from fullcount.kinds.intent.catalog import Catalog, Param
 from fullcount.kinds.intent.inference import seen_list
-from fullcount.kinds.intent.tagger import Sentence, Span, Tagger
+from fullcount.kinds.intent.tagger import Extent, Sentence, Tagger
 from fullcount.kinds.intent.utterance import Reader, Utterance
 
 _SENSITIVE_PRECISION = 0.98
@@ -171,10 +171,10 @@ def _tagger(
 
 def _spans(
     one: Utterance, is_open: Mapping[str, Param], given: Mapping[str, Any]
-) -> dict[str, Span | None] | None:
+) -> dict[str, Extent | None] | None:
     """Where each open param's value stands among the words; None if one is not there at all."""
     text = [word.text for word in words(one.text)]
-    spans: dict[str, Span | None] = dict.fromkeys(is_open)
+    spans: dict[str, Extent | None] = dict.fromkeys(is_open)
     wanted = {
         n: [w.text for w in words(str(given[n]))] for n in is_open if given.get(n) is not None
     }

@@ -22,7 +22,8 @@ _ITERATIONS = 80
 # Stands for minus infinity, and keeps exponentials finite.
 _NEVER = -1e4
 
-Span = tuple[int, int]
+# The first word of a value, and the one after its last.
+Extent = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Tagger:
     vector_weights: Floats
     moves: Floats
 
-    def tag(self, sentence: Sentence, params: Sequence[str]) -> dict[str, Span]:
+    def tag(self, sentence: Sentence, params: Sequence[str]) -> dict[str, Extent]:
         """The words of each of `params` that is there. Of several runs, the likeliest counts."""
         if not sentence.words:
             return {}
@@ -78,7 +79,7 @@ class Tagger:
             known = [self.cues[cue] for cue in cues if cue in self.cues]
             scores[row] += self.cue_weights[known].sum(axis=0)[tags]
         path = _best_path(scores, self.moves[np.ix_(tags, tags)])
-        found: dict[str, tuple[float, Span]] = {}
+        found: dict[str, tuple[float, Extent]] = {}
         for start, tag in enumerate(path):
             if tag % 2:
                 end = start + 1
@@ -90,12 +91,12 @@ class Tagger:
         return {name: span for name, (_, span) in found.items()}
 
 
-def fit(examples: Sequence[tuple[Sentence, Mapping[str, Span | None]]]) -> Tagger:
+def fit(examples: Sequence[tuple[Sentence, Mapping[str, Extent | None]]]) -> Tagger:
     """Each example lists all of its intent's open params, with None for those that it lacks."""
     params = sorted({name for _, spans in examples for name in spans})
     count = 2 * len(params) + 1
     cues: dict[str, int] = {}
-    grouped: dict[tuple[str, ...], list[tuple[Sentence, Mapping[str, Span | None]]]] = {}
+    grouped: dict[tuple[str, ...], list[tuple[Sentence, Mapping[str, Extent | None]]]] = {}
     for example in examples:
         grouped.setdefault(tuple(sorted(example[1])), []).append(example)
     groups = [_Group(members, params, cues) for members in grouped.values()]
@@ -136,7 +137,7 @@ class _Group:
 
     def __init__(
         self,
-        members: Sequence[tuple[Sentence, Mapping[str, Span | None]]],
+        members: Sequence[tuple[Sentence, Mapping[str, Extent | None]]],
         params: Sequence[str],
         cues: dict[str, int],
     ) -> None:

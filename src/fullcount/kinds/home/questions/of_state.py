@@ -183,7 +183,7 @@ def _check_known(words: Words, spans: Sequence[Span], question: Question) -> Non
     # Where someone is may be any zone, and the answer says which.
     is_zone = is_of_people and question.asked <= facts.OF_PEOPLE and "glue" in question.cues
     leads = {"article", "glue", "prep", *["is"] * is_bare(words.target(spans))}
-    for span in () if is_zone else words.unknown:
+    for span in () if is_zone else (*words.unknown, *_subjects(words)):
         before, after = words.beside(span)
         is_beside_name = not {before, after}.isdisjoint(words.named)
         if not words.named or is_beside_name or before.cues & leads:
@@ -191,3 +191,12 @@ def _check_known(words: Words, spans: Sequence[Span], question: Question) -> Non
     numbers = [span for span in spans if span.number is not None]
     if numbers and not cues_of(spans) & {*cues.UNITS, "setting", "to", "above", "below"}:
         raise DeclinedError("unknown", f'nothing is numbered "{quote(numbers[:1])}"')
+
+
+def _subjects(words: Words) -> list[Span]:
+    """Where nothing is named, a word between "which" and "are" is a name, and no mere wording."""
+
+    def is_subject(before: Span, after: Span) -> bool:
+        return bool(before.cues & {"which", "howmany"}) and "is" in after.cues
+
+    return [] if words.named else [one for one in words.plain if is_subject(*words.beside(one))]

@@ -10,11 +10,29 @@ from fullcount import language
 from fullcount.commands import cues, lexicon
 from fullcount.commands.refusal import REASONS
 from fullcount.core.errors import InputError
+from fullcount.core.home import Home
+from fullcount.kinds.home import templates
 from fullcount.kinds.home.intents import SORTS
+from fullcount.kinds.home.phrasing import Phrasing
+from fullcount.kinds.home.questions.facts import MEASURES
 from fullcount.kinds.watch import claims, wording
 from fullcount.language import pack
 from fullcount.language.asides import HARMLESS, REQUEST
+from fullcount.language.numbers import Numbers
 
+COMMANDS = """
+source = "A test."
+numbers.spelt = { twee = 2, tien = 10 }
+clock.seconds = { 60 = "minuut minute" }
+"""
+CUES = """
+source = "A test."
+[cues]
+article = "die"
+glue = "in, op, vir"
+not = "nie, nooit"
+polite = "asseblief, kan jy"
+"""
 RULES = r"""
 source = "A test."
 telltale = '\b(?:ek|waarsku)\b'
@@ -30,15 +48,15 @@ exception = "Dit gaan oor {}."
 
 @pytest.fixture
 def afrikaans(tmp_path, monkeypatch):
-    """The first pack that docs/languages.md shows. Its Swedish one lies beside it."""
+    """The smallest pack for intents. The Swedish one of docs/languages.md lies beside it."""
     folder = tmp_path / "packs" / "af"
     folder.mkdir(parents=True)
     page = (ROOT / "docs" / "languages.md").read_text(encoding="utf-8")
     (folder.parent / "sv").mkdir()
     for name, written in re.findall(r"`(sv/\w+\.toml)`:\n\n```text\n(.*?)```", page, re.DOTALL):
         (folder.parent / name).write_text(written, encoding="utf-8")
-    for name, written in re.findall(r"`(\w+\.toml)`:\n\n```text\n(.*?)```", page, re.DOTALL):
-        (folder / name).write_text(written)
+    (folder / "commands.toml").write_text(COMMANDS)
+    (folder / "home.toml").write_text(CUES)
     (folder / "rules.toml").write_text(RULES)
     monkeypatch.setattr(language, "__path__", [*language.__path__, str(folder.parent)])
     pack.having.cache_clear()
@@ -77,11 +95,19 @@ def test_a_new_pack_serves_a_home_with_no_refitting(cli):
     assert calls("släck ljuset i köket") == [("HassTurnOff", "light.tak")]
     assert calls("kan du tända taklampan") == [("HassTurnOn", "light.tak")]
     assert calls("tänd inte taklampan") == calls("tänd taklampan klockan sju") == []
+    assert calls("är taklampan tänd") == [("HassGetState", "light.tak")]
+    assert calls("sätt en timer på tio minuter") == [("HassStartTimer",)]
+    # It has no replies, so Home Assistant's are used, and not English ones.
+    assert home("blubb", lang="sv").output["reply"] == templates.load("sv").errors["no_intent"]
 
 
 @pytest.mark.parametrize(
     ("key", "advice"),
-    [("of verb", 'did you mean "off"'), ("kind:webcam", "Adding a kind of device")],
+    [
+        ("of verb", 'did you mean "off"'),
+        ("kind:webcam", "Adding a kind of device"),
+        ("state:close", "closed"),
+    ],
 )
 def test_a_wrong_cue_is_refused_with_its_file_and_what_to_do(afrikaans, key, advice):
     (afrikaans / "home.toml").write_text(f'source = "A test."\n[cues]\n"{key}" = "af"\n')
@@ -91,11 +117,32 @@ def test_a_wrong_cue_is_refused_with_its_file_and_what_to_do(afrikaans, key, adv
 
 def test_every_kind_that_a_pack_may_name_means_something_to_a_home():
     assert SORTS.keys() == cues.KINDS
+    assert MEASURES.keys() == cues.CHOICES["measure"]
 
 
-def test_a_wrong_key_is_refused_with_the_files_name(afrikaans):
-    (afrikaans / "commands.toml").write_text('source = "A test."\n[words]\ndeterminer = "de"\n')
-    with pytest.raises(InputError, match=r"commands\.toml.*determiner"):
+def test_a_reply_with_a_value_that_it_is_not_given_names_its_file(afrikaans):
+    (afrikaans / "home.toml").write_text('source = "A test."\nreplies.more = "{ding} meer"\n')
+    with pytest.raises(InputError, match=r'home\.toml: the reply "more" may hold \{count\}'):
+        Phrasing(Home(), lexicon.of("af")).say("more", count=2)
+
+
+@pytest.mark.parametrize("pattern", ["^[ld]'", "^[ld](?=')"])
+def test_an_elided_word_is_cut_whether_or_not_the_pattern_has_the_apostrophe(pattern):
+    tokens = Numbers(elision=re.compile(pattern)).tokens("l'avviso")
+    assert [token.text for token in tokens] == ["l", "avviso"]
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ('words.determiner = "de"', "determiner"),
+        ('names.stemmer = "italiano"', '"italiano".*italian,'),
+        ('numbers.locale = "italian"', 'no locale is "italian"'),
+    ],
+)
+def test_a_wrong_key_or_value_is_refused_with_the_files_name(afrikaans, line, named):
+    (afrikaans / "commands.toml").write_text(f'source = "A test."\n{line}\n')
+    with pytest.raises(InputError, match=rf"commands\.toml.*{named}"):
         _ = pack.for_commands("af").grammar
 
 

@@ -65,6 +65,7 @@ class Lexicon:
         cached = functools.lru_cache(_KEPT_WORDS)
         self.key, self.stem, self._forms = cached(self._key), cached(self._stem), cached(self._all)
         self.sound = cached(lambda word: self.grammar.names.sound(unaccented(word)))
+        self._bare_tokens = cached(self._tokens_of_word)
         self._phrases: dict[str, Entry] = {}
         self._fill_cues()
         self._fill_groups()
@@ -243,10 +244,13 @@ class Lexicon:
     def _inflect(self, word: str) -> None:
         self._inflected.setdefault(self.stem(word), []).append(word)
 
+    def _tokens_of_word(self, word: str) -> tuple[str, ...]:
+        return tuple(self.grammar.moods.bare(t.text) for t in self.grammar.numbers.tokens(word))
+
     def _add(self, phrase: str) -> Entry:
         entry = self._root
         for word in phrase.split():
-            forms = [self.grammar.moods.bare(t.text) for t in self.grammar.numbers.tokens(word)]
+            forms = list(self._bare_tokens(word))
             if word.endswith("*"):
                 forms[-1] = unaccented(forms[-1]) + "*"
                 self._prefixes.add(forms[-1])

@@ -2,6 +2,7 @@
 
 import functools
 import mmap
+import os
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from onnxruntime import OrtValue
 
 from fullcount.core.encoder import Floats
+from fullcount.core.threads import in_background, in_flight
 from fullcount.models import cache, cores, onnx
 from fullcount.models.embedded import native
 from fullcount.models.embedded.engine import Engine, Tokens
@@ -30,9 +32,7 @@ class OnnxEngine(Engine):
         lib, shape = native.library(), cache.read_json(folder / "decoder.json")
         wanted = lib.llama_model_default_params()
         wanted.vocab_only = True
-        self.model = native.load_model(path, wanted)
-        self._finalize = weakref.finalize(self, lib.llama_model_free, self.model)
-        self._finalize.atexit = False
+        vocabulary = in_background(lambda: native.load_model(path, wanted))
         self.parameters, self.file_type = shape["parameters"], shape["file_type"]
         self.context, self.threads = min(context, shape["context"]), cores.available()
         self.tokens, self._folder, self._is_packed = [], folder, repack
@@ -51,6 +51,9 @@ class OnnxEngine(Engine):
         self._states: Floats = np.zeros(0, np.float32)
         self._all_scores: Floats | None = None
         self._open()
+        self.model = vocabulary.result()
+        self._finalize = weakref.finalize(self, lib.llama_model_free, self.model)
+        self._finalize.atexit = False
 
     def repack(self) -> None:
         if not self._is_packed:
@@ -78,11 +81,16 @@ class OnnxEngine(Engine):
             file.write(_mark(self.tokens))
 
     def restore(self, path: Path, tokens: Sequence[int]) -> bool:
-        self.tokens = []
+        self.tokens, parts = [], self._used(len(tokens))
+        size = parts[0].nbytes
         try:
             with path.open("rb", buffering=0) as file:
-                for part in self._used(len(tokens)):
-                    file.readinto(part.data)
+
+                def read(at: int) -> int:
+                    return os.preadv(file.fileno(), [parts[at].data], at * size)
+
+                # On every core, as most of the time goes on touching the memory for the first time.
+                file.seek(sum(in_flight(read, range(len(parts)), self.threads)))
                 is_whole = file.read() == _mark(tokens)
         except OSError:
             return False

@@ -28,7 +28,6 @@ from fullcount.evaluate.stats import percentile
 TEXTS = [json.loads(line)["text"] for line in (EXAMPLE / "cases.jsonl").read_text().splitlines()]
 CLIENTS = 32
 OVERLOAD = 10
-# Ten times what a smaller one can take is more than the fast stage can, which every call passes.
 SLOW_MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 Link = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -134,13 +133,14 @@ async def overload(http: int, server: psutil.Process, seconds: float) -> None:
     )
     model_s = statistics.mean(replies[text]["ms"] for text in slow) / 1000
     statuses, memory, chance = list[int](), list[float](), random.Random(0)
+    quick_statuses = list[int]()
 
     async def quick_p95(seconds: float) -> float:
         """Five calls a second, as from a busy household."""
         times, until = [], time.monotonic() + seconds
         while time.monotonic() < until:
             began = time.perf_counter()
-            await post(link, {"text": chance.choice(quick)})
+            quick_statuses.append((await post(link, {"text": chance.choice(quick)}))[0])
             times.append((time.perf_counter() - began) * 1000)
             memory.append(server.memory_info().rss / 1e6)
             await asyncio.sleep(0.2)
@@ -167,6 +167,7 @@ async def overload(http: int, server: psutil.Process, seconds: float) -> None:
     keep("serving-overload", {
         "seconds": seconds, "model_s": model_s, "idle_p95_ms": idle, "loaded_p95_ms": loaded,
         "ratio": loaded / idle, "answered": statuses.count(200), "refused": statuses.count(503),
+        "quick_calls": len(quick_statuses), "quick_refused": quick_statuses.count(503),
         "first_fifth_mb": max(memory[:fifth]), "last_fifth_mb": max(memory[-fifth:]),
     })  # fmt: skip
 

@@ -147,7 +147,7 @@ def serving(figures: Figures) -> Table:
         f"{overload['answered']:,} answered and {overload['refused']:,} refused. Quick calls' p95 "
         f"went from {ms(overload['idle_p95_ms'])} to {ms(overload['loaded_p95_ms'])}, and memory "
         f"from {overload['first_fifth_mb']:,.0f} to {overload['last_fifth_mb']:,.0f} MB",
-        target("3 times as slow", overload["ratio"] <= 3),
+        target("3 times as slow", overload["ratio"] <= 3 and not overload["quick_refused"]),
     )
     yield (
         "A correction, tried on every case",

@@ -1,5 +1,6 @@
 """A slow model, a full queue, clients that leave, edits, and stopping."""
 
+import http.client
 import json
 import math
 import os
@@ -16,6 +17,7 @@ import pytest
 from support.features import ROOT, TINY_MODEL, intent_folder, needs
 from support.house import free_port
 from support.servers import Status, intent
+from support.wyoming import say
 
 from fullcount.core.errors import DeadlineError, OutageError
 from fullcount.core.model import Call
@@ -70,6 +72,30 @@ def test_a_full_queue_refuses_at_once_and_quick_calls_go_by(serve, model, held, 
         held.set()
         assert [one.result().json["stage"] for one in waiting] == ["model"] * 12
     assert (model.most_in_flight, served.metric('fullcount_rejected_total{cause="busy"}')) == (4, 2)
+
+
+def test_a_flood_is_refused_unread_and_a_quick_connection_and_wyoming_go_by(
+    serve, model, held, eventually
+):
+    served = serve(intent_folder(model="tiny"), "--wyoming", 0)
+    regular = http.client.HTTPConnection("127.0.0.1", served.port)
+
+    def on_the_same_connection():
+        regular.request("POST", "/v1/call", json.dumps({"text": SURE}))
+        return json.load(regular.getresponse()).get("stage")
+
+    def is_shed():
+        return served.call(UNSURE).status == served.call(SURE).status == 503
+
+    on_the_same_connection()
+    with ThreadPoolExecutor(12) as clients:
+        for _ in range(12):
+            clients.submit(served.call, UNSURE)
+        eventually(lambda: served.metric("fullcount_queue_length") == 8)
+        eventually(is_shed)
+        assert (on_the_same_connection(), say(served.wyoming, SURE)[0][0]) == ("fast", "intent")
+        held.set()
+    assert served.call(SURE).status == 200
 
 
 def test_the_deadline_covers_the_wait(serve, model, held):

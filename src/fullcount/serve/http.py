@@ -18,6 +18,7 @@ from fullcount.serve import messages, web
 from fullcount.serve.house_link import HouseLink
 from fullcount.serve.page_routes import PageRoutes
 from fullcount.serve.service import ClientLeftError, LoadingError, Service
+from fullcount.serve.shedding import Caller
 from fullcount.serve.telemetry import PastCall
 from fullcount.serve.web import HttpError
 
@@ -103,8 +104,10 @@ class Routes:
     async def _called(self, request: Request, text: str, context: Context) -> PastCall:
         if len(text) > limits.TEXT.most:
             raise HttpError(413, "too_large", f"the text: {limits.TEXT.breach(len(text))}")
+        client = request.client
         # Once the body has been read, all that is left to receive is the client's leaving.
-        return await self._service.call(text, context, request.receive)
+        caller = Caller(("http", client and client.host), client, request.receive)
+        return await self._service.call(text, context, caller)
 
     def _guarded(self, endpoint: Endpoint) -> Endpoint:
         async def checked(request: Request) -> Response:

@@ -12,6 +12,8 @@ from fullcount.core.model import Call, Model, ModelInfo, Prefix, Reply, Request
 
 # The embedded engine uses every core for one call. A server can work on a few.
 _AT_ONCE_ON_A_SERVER = 4
+# How many calls any model has room for, each holding a thread of its caller's.
+MOST_CALLS = _AT_ONCE_ON_A_SERVER + limits.MODEL_QUEUE.most
 _WAS_BUSY = "the model was busy with other calls"
 _LOOK_EVERY_S = 0.02
 # The model's threads give way to quick calls, but still get a quarter of a core that is busy.
@@ -29,6 +31,7 @@ class QueuedModel:
     def __init__(self, model: Model) -> None:
         self._model, self.name, self.compact = model, model.name, model.compact
         self._at_once = 1 if model.compact else _AT_ONCE_ON_A_SERVER
+        self.room = self._at_once + limits.MODEL_QUEUE.most
         self._threads = ThreadPoolExecutor(self._at_once, "model", initializer=_give_way)
         self._lock, self._prepared, self._admitted = threading.Lock(), set[str](), 0
 
@@ -36,13 +39,9 @@ class QueuedModel:
     def waiting(self) -> int:
         return max(self._admitted - self._at_once, 0)
 
-    @staticmethod
-    def most_calls() -> int:
-        """How many calls can be in here at once, each holding a thread of its caller's."""
-        return _AT_ONCE_ON_A_SERVER + limits.MODEL_QUEUE.most
-
     def describe(self) -> ModelInfo:
-        return self._model.describe()
+        """This loads an embedded model, whose own threads then inherit the low priority."""
+        return self._threads.submit(self._model.describe).result()
 
     def prepare(self, prefix: Prefix) -> None:
         """Once for each prompt. Later, a call would wait here for the model, outside the queue."""

@@ -3,7 +3,6 @@
 import asyncio
 import threading
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -17,13 +16,13 @@ from fullcount.engine.call_log import CallLog
 from fullcount.engine.loop import with_fallback
 from fullcount.models import cores
 from fullcount.serve import threads
-from fullcount.serve.model_queue import QueuedModel, QueueFullError
+from fullcount.serve.model_queue import MOST_CALLS, QueuedModel, QueueFullError
+from fullcount.serve.shedding import Caller, Shedding
 from fullcount.serve.telemetry import PastCall, Telemetry
 from fullcount.serve.versions import Version, Versions
 
 # Most calls end sooner than this, and need nobody to watch for their client leaving.
 _QUICK_S = 0.1
-_KEPT_REFUSALS = 256
 # A call that waits for a model ends by itself at its deadline, and gets this long to say so.
 _LATE_S = 0.5
 # The longest that an answer can take, beyond the feature's `timeout_s`.
@@ -48,9 +47,8 @@ class Service:
         self.versions, self._log, self._in_progress = versions, log, 0
         self.telemetry = Telemetry(self._waiting, lambda: self._in_progress)
         # More threads than calls can be waiting for the model, so a quick call always finds one.
-        self._threads = threads.Pool(QueuedModel.most_calls() + cores.available())
-        # The last calls that needed the model when its queue was full.
-        self._turned_away: deque[int] = deque(maxlen=_KEPT_REFUSALS)
+        self._threads = threads.Pool(MOST_CALLS + cores.available())
+        self._shedding = Shedding()
 
     def version(self) -> Version:
         if self.versions.current is None:
@@ -69,16 +67,13 @@ class Service:
         while self._in_progress and time.monotonic() < until:
             await asyncio.sleep(0.02)
 
-    async def call(
-        self, text: str, context: Context, client_left: Callable[[], Awaitable[object]]
-    ) -> PastCall:
-        """`client_left` returns when the client has gone, and the call is then given up."""
+    async def call(self, text: str, context: Context, caller: Caller) -> PastCall:
+        """It is given up if the caller leaves."""
         version, arrived, abandoned = self.version(), time.monotonic(), threading.Event()
         if self._in_progress + self._threads.stuck() >= limits.CALLS.most:
             raise BusyError(f"the server is busy: {limits.CALLS.breach()}")
-        key = hash((id(version), text, context.language, context.area, context.conversation))
-        if key in self._turned_away and self._waiting() >= limits.MODEL_QUEUE.most:
-            # Its retry would cost the fast stage's work again, only to be refused again.
+        model = self._model()
+        if model and self._in_progress - model.room >= self._shedding.allowance(caller):
             raise QueueFullError
         timed = replace(context, deadline=arrived + version.declared.timeout_s, abandoned=abandoned)
         self._in_progress += 1
@@ -87,7 +82,7 @@ class Service:
         work.add_done_callback(self._ended)
         try:
             if not (await asyncio.wait([work], timeout=_QUICK_S))[0]:
-                await _until_over(work, client_left, timed.deadline + _LATE_S)
+                await _until_over(work, caller.left, timed.deadline + _LATE_S)
         finally:
             abandoned.set()
             if not (work.done() or job.cancel()):
@@ -95,8 +90,9 @@ class Service:
         if job.cancelled():
             raise BusyError(_NEVER_BEGAN)
         if work.done() and isinstance(work.exception(), QueueFullError):
-            self._turned_away.append(key)
+            self._shedding.note_refusal(caller)
         outcome = work.result() if work.done() else await self._overdue(version, text, context)
+        self._shedding.note(caller, was_quick=outcome.stage == "fast")
         seconds = time.monotonic() - arrived
         return self.telemetry.add(text, context, outcome, version.presenter, seconds)
 
@@ -137,9 +133,12 @@ class Service:
         if not work.cancelled():
             work.exception()
 
-    def _waiting(self) -> int:
+    def _model(self) -> QueuedModel | None:
         model = self.versions.declared.in_use
-        return model.waiting if isinstance(model, QueuedModel) else 0
+        return model if isinstance(model, QueuedModel) else None
+
+    def _waiting(self) -> int:
+        return model.waiting if (model := self._model()) else 0
 
 
 async def _until_over(

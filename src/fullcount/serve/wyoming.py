@@ -26,6 +26,7 @@ from fullcount.serve import discovery, threads
 from fullcount.serve.house_link import HouseLink
 from fullcount.serve.passing import Passer
 from fullcount.serve.service import Service
+from fullcount.serve.shedding import Caller
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
@@ -92,7 +93,7 @@ class Agent:
                 with suppress(
                     OSError, EOFError, LookupError, TypeError, AttributeError, RecursionError
                 ):
-                    await self._converse(_Bounded(reader), writer, task)
+                    await self._converse(_Bounded(reader, peer), writer, task)
         except asyncio.CancelledError:
             pass
         finally:
@@ -103,9 +104,10 @@ class Agent:
     async def _converse(
         self, reader: Any, writer: asyncio.StreamWriter, task: "asyncio.Task[Any]"
     ) -> None:
-        while not self._is_stopping and (
-            event := await asyncio.wait_for(async_read_event(reader), _IDLE_S)
-        ):
+        while not self._is_stopping:
+            async with asyncio.timeout(_IDLE_S):
+                if not (event := await async_read_event(reader)):
+                    return
             self._answering.add(task)
             replies = await self._replies(event, reader)
             async with asyncio.timeout(_WRITE_S):
@@ -134,7 +136,7 @@ class Agent:
         if self.passer.is_own(context.conversation):
             return [NotHandled(_NOT_UNDERSTOOD).event()]
         try:
-            call = await self._service.call(well_formed(text), context, reader.closed)
+            call = await self._service.call(well_formed(text), context, reader.caller)
         except BusyError:
             return [NotHandled("I am busy. Please try again in a moment.").event()]
         except FullcountError:
@@ -212,8 +214,10 @@ def events(spoken: Spoken) -> list[Event]:
 class _Bounded:
     """The library would read as many bytes as an event says that it has, and drop its version."""
 
-    def __init__(self, reader: asyncio.StreamReader) -> None:
+    def __init__(self, reader: asyncio.StreamReader, peer: str) -> None:
         self._reader, self.header = reader, b""
+        # Home Assistant opens a connection for each sentence, so they count as one.
+        self.caller = Caller(("wyoming", peer), ("wyoming", peer), self.closed)
 
     async def readline(self) -> bytes:
         self.header = await self._reader.readline()

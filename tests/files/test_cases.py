@@ -420,6 +420,13 @@ def test_params_are_scored_for_a_feature_that_declares_no_fields():
     assert found == [("find 7", {"intent": "lookup", "params": {"code": 7}})]
 
 
+@pytest.mark.parametrize("shape", [Shape(), KNOWN])
+@pytest.mark.parametrize("intent", ["Intent", "expected.intent"])
+def test_a_row_of_totals_is_no_case_whether_or_not_the_feature_declares_fields(shape, intent):
+    with pytest.raises(InputError, match=r'c\.csv:3: has no "intent"'):
+        read("c.csv", f"text,{intent},params.level\ndim it,light.on,7\nTotal,,7\n", shape)
+
+
 def test_a_heading_in_capitals_names_a_functions_intent():
     found = read("c.csv", "Text,Expected Intent,Expected Params\na,find,code=7\n", Shape())
     assert found == [("a", {"intent": "find", "params": {"code": 7}})]

@@ -204,6 +204,8 @@ class _Reader:
         label = shape.label_field
         if label and expected.get(label) is not None:
             expected[label] = self._label(_as_text(expected[label], label), where)
+        elif layout.label and layout.label not in expected:
+            raise _UnfilledError(f'has no "{layout.label}"')
         elif shape.has_params or not expected:
             raise self._no_answer(row, layout)
         return expected

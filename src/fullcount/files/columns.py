@@ -30,6 +30,8 @@ class Layout:
     expected: str | None = None
     # The key of each field and param, by its name.
     fields: Mapping[str, str] = field(default_factory=dict)
+    # The field that no row may leave empty, where only the keys' names say what the fields are.
+    label: str | None = None
     all_params: str | None = None
     params: Mapping[str, str] = field(default_factory=dict)
     meta: tuple[str, ...] = ()
@@ -107,9 +109,11 @@ def _open_answer(found: Layout, free: "_Unclaimed", shape: Shape, is_whole: bool
     fields = {**found.fields, **free.named_fields(), **free.take_matching(_ONE_FIELD)}
     fields = {"intent" if squeezed(name) == "intent" else name: key for name, key in fields.items()}
     if fields or found.expected or not (label := free.take("expected", _LABEL)):
-        return replace(found, fields=fields, params=params)
+        intent = "intent" if "intent" in fields and not found.expected else None
+        return replace(found, fields=fields, params=params, label=intent)
     if found.all_params or params:
-        return replace(found, fields={label.casefold(): label}, params=params)
+        name = label.casefold()
+        return replace(found, fields={name: label}, params=params, label=name)
     return replace(found, expected=label)
 
 

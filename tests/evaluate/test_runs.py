@@ -36,6 +36,32 @@ def test_a_deleted_latest_run_is_said_to_be_gone(cli, marked):
     assert (done.code, "the latest run is gone" in done.err) == (2, True)
 
 
+@pytest.mark.parametrize("command", ["export", "report", "rescore"])
+def test_a_view_of_a_saved_run_replaces_none_of_the_files_behind_it(cli, scripted, command):
+    folder = Path(scripted([ON]))
+    shutil.copy(folder / "cases.jsonl", "mine.jsonl")
+    cli("eval", folder, *ALONE, "--corpus", "mine.jsonl", "--tag", "one")
+    for path in [Path("mine.jsonl"), *folder.iterdir(), *(RUNS / "one").glob("[!.]*.json*")]:
+        before = path.read_bytes()
+        assert (cli(command, "one", "--out", path).code, path.read_bytes()) == (2, before)
+
+
+def test_cases_with_one_text_pair_by_what_they_expect_in_any_order(cli, function):
+    cli("eval", function([("off", "hall", "hall"), ("off", "den", "hall")]), "--tag", "one")
+    again = function([("off", "den", "nowhere"), ("off", "hall", "nowhere")])
+    done = cli("eval", again, "--tag", "two", "--baseline", "one")
+    assert "0 fixed and 1 broken, of 2 cases" in done.out
+    assert "0 fixed and 1 broken, of 2 paired" in cli("compare", "one", "two").out
+
+
+def test_an_unfinished_run_is_not_said_to_be_clear_of_its_bar(cli, marked):
+    cli("eval", marked("+" * 40), "--tag", "one")
+    results = RUNS / "one/results.jsonl"
+    results.write_text("".join(results.read_text().splitlines(keepends=True)[:6]))
+    said = cli("export", "one").out
+    assert ("cases not run" in said, "its bar" in said) == (True, False)
+
+
 @pytest.mark.parametrize("name", ["cases.jsonl", "examples.jsonl", "feature.toml"])
 def test_an_output_never_replaces_an_input_nor_leaves_a_run(cli, scripted, name):
     path = scripted([ON]) / name

@@ -13,7 +13,10 @@ from fullcount.core.numbers import milliseconds, percent
 from fullcount.core.text import visible
 
 if TYPE_CHECKING:
+    from fullcount.cli.outputs import Outputs
+    from fullcount.evaluate.records import Header
     from fullcount.evaluate.report import Report
+    from fullcount.evaluate.store import Run
 
 
 def runs(
@@ -42,7 +45,7 @@ def runs(
         cells.append((
             folder.name, header.created[:16].replace("T", " "), header.feature.name,
             result.short_title, report.verdict, percent(right.value), right.share,
-            ", ".join(leading), milliseconds(p95.value), "; ".join(remarks),
+            ", ".join(leading), milliseconds(p95.value), "; ".join(dict.fromkeys(remarks)),
         ))  # fmt: skip
     say(aligned(cells, wants_colour(), "") if folders else [f"No runs under {runs_dir}."])
     if len(folders) > last:
@@ -57,11 +60,9 @@ def report(
     runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
 ) -> None:
     """Write a run as one HTML file that works offline."""
-    from fullcount.cli.outputs import Outputs
-
     found = _scored(run, runs_dir)
     path = out or found.run.folder / "report.html"
-    Outputs(html=path).write(found)
+    _outputs(found.run, html=path).write(found)
     if str(path) != "-":
         print(visible(str(path)))
 
@@ -76,10 +77,8 @@ def export(
     runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
 ) -> None:
     """Write a saved run in another form. With no file named, print it again."""
-    from fullcount.cli.outputs import Outputs
-
-    outputs = Outputs(out=out, junit=junit, markdown=markdown, csv=csv, record=record)
     report = _scored(run, runs_dir)
+    outputs = _outputs(report.run, out=out, junit=junit, markdown=markdown, csv=csv, record=record)
     if outputs.paths:
         outputs.write(report)
     else:
@@ -117,16 +116,16 @@ def rescore(
     runs_dir: shared.RunsDir = shared.DEFAULT_RUNS,
 ) -> None:
     """Hold a saved run against a new gate, without a model."""
-    from fullcount.cli.outputs import Outputs
     from fullcount.evaluate import store
     from fullcount.evaluate.evaluation import Options
     from fullcount.kinds.evaluating import score_again
 
-    outputs = Outputs(out=out)
+    found = store.find(run, runs_dir)
+    outputs = _outputs(found, out=out)
     options = Options(
         min_accuracy=min_accuracy, no_latency_gate=no_latency_gate, tag=tag, runs_dir=runs_dir
     )
-    report = score_again(store.find(run, runs_dir), gate, labels, options)
+    report = score_again(found, gate, labels, options)
     outputs.show(report)
     raise typer.Exit(report.exit_code)
 
@@ -153,3 +152,16 @@ def _scored(name: str, runs_dir: Path) -> "Report":
     from fullcount.kinds.evaluating import score
 
     return score(store.find(name, runs_dir))
+
+
+def _outputs(run: "Run[Header]", **paths: Path | None) -> "Outputs":
+    """None of them may replace a file of the run, of its feature or of its cases."""
+    from fullcount.cli.outputs import Outputs
+    from fullcount.evaluate.planning import spare
+    from fullcount.kinds.evaluating import folder_of
+
+    outputs, feature = Outputs(**paths), folder_of(run)
+    folder = feature.parent if feature and feature.is_file() else feature
+    saved = run.folder / "run.json", *run.folder.glob("*.jsonl")
+    spare(outputs.paths.values(), folder, Path(run.header.cases.source), *saved)
+    return outputs

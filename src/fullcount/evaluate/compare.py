@@ -42,7 +42,7 @@ class Answer(NamedTuple):
 
 
 class Pairing:
-    """Rows pair by their text, since ids shift when a line is added. Repeats pair in order."""
+    """Rows pair by their text, since ids shift when a line is added."""
 
     def __init__(self, earlier: Iterable[Row]) -> None:
         self._waiting: dict[int, list[Answer]] = defaultdict(list)
@@ -51,9 +51,11 @@ class Pairing:
         for answers in self._waiting.values():
             answers.reverse()
 
-    def take(self, text: str) -> Answer | None:
-        waiting = self._waiting.get(hash(identity(text)))
-        return waiting.pop() if waiting else None
+    def take(self, text: str, expected: Any) -> Answer | None:
+        """Of several rows with this text, the first that expects the same, or else the first."""
+        waiting, wanted = self._waiting.get(hash(identity(text)), []), hash(canonical(expected))
+        same = (at for at in reversed(range(len(waiting))) if waiting[at].expected == wanted)
+        return waiting.pop(next(same, -1)) if waiting else None
 
     def rest(self) -> list[Answer]:
         return [answer for waiting in self._waiting.values() for answer in waiting]
@@ -108,7 +110,7 @@ def compare(before: Report, after: Report) -> Comparison:
     paired = added = relabelled = 0
     changes: dict[str, Counter[tuple[bool, bool]]] = defaultdict(Counter)
     for row in new.rows():
-        earlier = pairing.take(row.text)
+        earlier = pairing.take(row.text, row.expected)
         if earlier is None:
             added += 1
         elif not earlier.expects(row.expected):

@@ -1,6 +1,6 @@
 """The parts of a plan that every kind shares: its passes, its header, and its files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +15,11 @@ from fullcount.evaluate import records
 from fullcount.evaluate.evaluation import Options
 from fullcount.evaluate.records import CasesRecord, Header, Pass
 from fullcount.models import names as model_names
+
+_FEATURE_FILES = (
+    "feature.toml", "scenario.json", "scenario.y*ml", "examples.*", "cases.*", "corrections.jsonl",
+    "home.json", "rules.txt", "seal.json", "*.py",
+)  # fmt: skip
 
 
 def passes(declared: Declaration, options: Options) -> list[Pass]:
@@ -77,11 +82,15 @@ def here_or_in(folder: Path, path: Path) -> Path:
 
 
 def spare_inputs(declared: Declaration, outputs: Sequence[Path], *read: Path | None) -> None:
-    """Refuse to write over a file that the feature or the run reads."""
-    own = ("feature.toml", "scenario.json", "examples.*", "corrections.jsonl", "cases.*")
-    inputs = [*filter(None, read), *(path for name in own for path in declared.folder.glob(name))]
+    spare(outputs, declared.folder, *read)
+
+
+def spare(outputs: Iterable[Path], folder: Path | None, *read: Path | None) -> None:
+    """Refuse to write over a file that the feature in `folder`, or the run, reads."""
+    own = (path for name in _FEATURE_FILES if folder for path in folder.glob(name))
+    inputs = {path.resolve() for path in (*read, *own) if path}
     for path in outputs:
-        if any(path.resolve() == one.resolve() for one in inputs):
+        if path.resolve() in inputs:
             raise InputError(f"{path}: is one of this run's inputs; name another file")
 
 

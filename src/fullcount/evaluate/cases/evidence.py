@@ -96,8 +96,8 @@ def _limits(scored: ScoredPass) -> Iterator[str]:
 
 
 def _certainty(scored: ScoredPass) -> Iterator[str]:
-    """With leaks among the cases, their interval settles nothing about the bar."""
-    bar = scored.verdict.applied.gate.bars.get("accuracy")
+    """With leaks or unrun cases, the interval settles nothing about the bar."""
+    bar = None if scored.unrun else scored.verdict.applied.gate.bars.get("accuracy")
     if scored.leaked == scored.total:
         yield "no case is left without the leaks"
     else:
@@ -144,10 +144,7 @@ def facts(scored: ScoredPass) -> Iterator[tuple[str, str]]:
             f"{counted(scored.leaked, 'case')} also among the examples, or nearly; {without}",
         )
     if scored.repeats:
-        yield (
-            "repeats",
-            f"{counted(scored.repeats, 'case')} repeat another, and narrow no interval",
-        )
+        yield "repeats", f"{counted(scored.repeats, 'case')} with an earlier one's text, or nearly"
     for name, rate in sorted(scored.languages.items()):
         yield f"lang {name}", f"{percent(rate.value)} ({rate.share})"
     for host, timed in scored.host_latency.items():

@@ -172,7 +172,7 @@ def _stored(case: Case, label: str | None, baseline: Pairing | None) -> StoredCa
         id=case.id, text=case.text, expected=case.expected, meta=dict(case.meta),
         column=case.column, label=label,
     )  # fmt: skip
-    earlier = baseline.take(case.text) if baseline else None
+    earlier = baseline.take(case.text, case.expected) if baseline else None
     if earlier and not earlier.is_lost and earlier.expects(case.expected):
         line.baseline, line.baseline_faults = earlier.correct, dict(earlier.faults) or None
     return line
@@ -190,7 +190,7 @@ def _failures(earlier: Report) -> Callable[[Case], bool]:
     is_whole = not earlier.run.read_as(CaseHeader).header.options.only_failed
 
     def has_failed(case: Case) -> bool:
-        answer = pairing.take(case.text)
+        answer = pairing.take(case.text, case.expected)
         return not (answer.is_faultless and answer.expects(case.expected)) if answer else is_whole
 
     return has_failed

@@ -30,7 +30,7 @@ const SHOW = {
   "Failures": hasFailed,
   "Right": (row) => !hasFailed(row),
   ...Object.fromEntries(FAULTS.map(({ flag, name, isHarm }) => [
-    name[0].toUpperCase() + name.slice(1) + (isHarm ? "s" : ""),
+    isHarm ? `${name[0].toUpperCase()}${name.slice(1)}s` : `Partly right: ${name}`,
     (row) => has(row, flag) && (isHarm || !has(row, "wrong")),
   ])),
   "Fallbacks": (row) => has(row, "fallback"),

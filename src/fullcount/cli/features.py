@@ -119,11 +119,10 @@ def serve(
     with shared.needing_extra("serve"):
         from fullcount.serve import server
 
-    settings = server.Settings(
-        feature=feature, model=model, host=host, port=port, wyoming=wyoming, house=home_assistant,
+    server.run(
+        feature, model=model, host=host, port=port, wyoming=wyoming, house=home_assistant,
         allow=allow or (), log=log, sealed=sealed,
     )  # fmt: skip
-    server.run(settings)
 
 
 def doctor(feature: shared.FeatureName, models: shared.Models = None) -> None:

@@ -1,8 +1,9 @@
 """What a feature may ask of a language model, and what comes back."""
 
+import json
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Protocol
@@ -42,6 +43,15 @@ class Prefix:
     # Whether the turns are a list of worked examples, each a line and its short answer. An
     # engine may then leave out the chat markup, which is half the tokens of a short text.
     is_list: bool = False
+
+    @classmethod
+    def of(cls, instructions: str, examples: Iterable[tuple[str, object]]) -> "Prefix":
+        """Each example is a question and its answer, which is shown as JSON."""
+        turns = [Message("system", instructions)]
+        for question, answer in examples:
+            reply = json.dumps(answer, ensure_ascii=False)
+            turns += [Message("user", question), Message("assistant", reply)]
+        return cls(tuple(turns))
 
     @cached_property
     def digest(self) -> str:

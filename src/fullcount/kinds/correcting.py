@@ -1,6 +1,7 @@
 """Teach a feature the right answer to a text, but only if that makes it no worse."""
 
 import tempfile
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -46,13 +47,14 @@ class Trial:
 class Corrector:
     """It keeps the last evaluations and the texts' vectors, so that a second trial is quick.
 
-    That makes its times meaningless, so the gate's latency is waived. Use it from one thread.
+    That makes its times meaningless, so the gate's latency is waived.
     """
 
     folder: Path
     # Reads the folder as it is now, on the model that is to be used.
     declare: Callable[[], Declaration]
     _runs: tempfile.TemporaryDirectory[str] = field(default_factory=tempfile.TemporaryDirectory)
+    _measuring: threading.Lock = field(default_factory=threading.Lock)
     _encodings: dict[Any, Any] = field(default_factory=dict)
     _reports: deque[tuple[object, Report]] = field(default_factory=lambda: deque(maxlen=3))
 
@@ -106,8 +108,7 @@ class Corrector:
             file = CorrectionsFile.read(self.folder, current.logic.spec.shape)
             if undone := next((one for one in file.corrections if one.id == id_), None):
                 has_seal = (self.folder / seal.FILE).exists()
-                was = self.declare() if has_seal else None
-                sealed = was and sealing.held(was, self._report(was))
+                sealed = has_seal and sealing.held(was := self.declare(), self._report(was))
                 file.without(lambda one: one.id == id_).write(self.folder)
                 if sealed and not sealing.unfit(after := self._report(now := self.declare())):
                     sealing.write(after, now, renews=sealed)
@@ -123,9 +124,10 @@ class Corrector:
             raise InputError(str(error).replace(f"{path}:", "correction ")) from error
 
     def _report(self, declared: Declaration) -> Report:
-        version = self._version(declared)
-        kept = next((report for seen, report in [*self._reports] if seen == version), None)
-        self._reports.append((version, report := kept or self._evaluated(declared)))
+        with self._measuring:
+            version = self._version(declared)
+            kept = next((report for seen, report in self._reports if seen == version), None)
+            self._reports.append((version, report := kept or self._evaluated(declared)))
         return report
 
     def _version(self, declared: Declaration) -> object:

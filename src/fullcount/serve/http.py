@@ -1,7 +1,5 @@
 """The HTTP routes that programs call, and the checks that every request passes first."""
 
-import traceback
-from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 
 from starlette.applications import Starlette
@@ -20,16 +18,17 @@ from fullcount.serve.page_routes import PageRoutes
 from fullcount.serve.service import ClientLeftError, LoadingError, Service
 from fullcount.serve.shedding import Caller
 from fullcount.serve.telemetry import PastCall
-from fullcount.serve.web import HttpError
-
-Endpoint = Callable[[Request], Awaitable[Response]]
+from fullcount.serve.web import Endpoint, HttpError
 
 _RASA = "/model/parse"
 # What Rasa calls a text that it has no intent for.
 _RASA_FALLBACK = "nlu_fallback"
-_RETRY = {"Retry-After": "1"}
-# nginx's number for a client that left. Nobody receives it.
-_CLIENT_LEFT = 499
+_STATUSES: web.Statuses = {
+    LoadingError: (503, "loading"),
+    BusyError: (503, "busy"),
+    # nginx's number for it. Nobody receives it.
+    ClientLeftError: (499, "client_left"),
+}
 
 
 class Routes:
@@ -46,22 +45,21 @@ class Routes:
             ("GET", "/page/state", own.state),
             ("GET", "/page/house", own.house),
             ("POST", "/page/try", own.try_text),
-            ("POST", "/page/corrections", own.correct),
+            ("POST", "/page/corrections", web.from_body(own.correct)),
             ("DELETE", "/page/corrections/{id}", own.undo),
         ]
-        routes = [Route(path, self._guarded(run), methods=[how]) for how, path, run in guarded]
+        routes = [self._guarded(*one) for one in guarded]
         # These hold nothing of the feature. The page asks its user for the token.
         routes += [Route("/health", self._health), *web.page_files("page")]
         app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
         app.router.redirect_slashes = False
         return app
 
-    async def _call(self, request: Request) -> Response:
+    async def _call(self, request: Request) -> object:
         asked = await web.body(request, messages.CallRequest)
-        call = await self._called(request, asked.text, asked.context())
-        return web.answer(call.outcome.to_json())
+        return (await self._called(request, asked.text, asked.context())).outcome.to_json()
 
-    async def _parse(self, request: Request) -> Response:
+    async def _parse(self, request: Request) -> messages.ParseReply:
         asked = await web.body(request, messages.ParseRequest)
         # Rasa's own client puts it in the body, and others in the address.
         self._check_token(request, asked.token or request.query_params.get("token", ""))
@@ -72,11 +70,11 @@ class Routes:
             raise HttpError(400, "input", "emulation_mode is not supported")
         outcome = (await self._called(request, asked.text, Context())).outcome
         if outcome.status == "failed":
-            raise HttpError(503, outcome.cause or "model", outcome.reason or "no answer", _RETRY)
+            raise HttpError(503, outcome.cause or "model", outcome.reason or "no answer")
         if "commands" in (outcome.output or {}) or version.presenter.spoken(outcome).calls[1:]:
             # Rasa's reply holds one command, and half of a request is worse than none.
             intent = messages.RasaIntent(_RASA_FALLBACK, 1.0)
-            return web.answer(messages.ParseReply(asked.text, intent, [intent], [], {}))
+            return messages.ParseReply(asked.text, intent, [intent], [], {})
         confidence = float(outcome.ok) if outcome.confidence is None else outcome.confidence
         intent = messages.RasaIntent(version.presenter.label(outcome) or _RASA_FALLBACK, confidence)
         entities = [
@@ -84,8 +82,7 @@ class Routes:
             for one in version.presenter.taken(asked.text, Context(), outcome)
             if one.value is not None
         ]
-        reply = messages.ParseReply(asked.text, intent, [intent], entities, outcome.params)
-        return web.answer(reply)
+        return messages.ParseReply(asked.text, intent, [intent], entities, outcome.params)
 
     async def _health(self, _: Request) -> Response:
         """A link that is down is told, but is no reason to restart: most commands still work."""
@@ -93,13 +90,13 @@ class Routes:
         running = versions.declared.logic.spec.fingerprint if versions.current else None
         link = self._link.state if self._link else None
         health = messages.Health(self._service.status(), link, running, versions.is_sealed)
-        return web.answer(health) if health.status == "ready" else web.answer(health, 503, _RETRY)
+        return web.answer(health, 200 if health.status == "ready" else 503)
 
     async def _metrics(self, _: Request) -> Response:
         return Response(self._service.telemetry.metrics(), media_type="text/plain; version=0.0.4")
 
-    async def _openapi(self, _: Request) -> Response:
-        return web.answer(messages.description(has_token=bool(self._token)))
+    async def _openapi(self, _: Request) -> object:
+        return messages.description(has_token=bool(self._token))
 
     async def _called(self, request: Request, text: str, context: Context) -> PastCall:
         if len(text) > limits.TEXT.most:
@@ -109,26 +106,19 @@ class Routes:
         caller = Caller(("http", client and client.host), client, request.receive)
         return await self._service.call(text, context, caller)
 
-    def _guarded(self, endpoint: Endpoint) -> Endpoint:
-        async def checked(request: Request) -> Response:
-            try:
-                # With a token, a name that points here gains nothing, and a proxy may use any.
-                web.check_site(request, any_host=bool(self._token))
-                if request.scope["path"] != _RASA:
-                    self._check_token(request)
-                return await endpoint(request)
-            except Exception as error:
-                return self._refused(request, error)
+    def _guarded(self, method: str, path: str, endpoint: Endpoint) -> Route:
+        async def checked(request: Request) -> object:
+            # With a token, a name that points here gains nothing, and a proxy may use any.
+            web.check_site(request, any_host=bool(self._token))
+            if path != _RASA:
+                self._check_token(request)
+            return await endpoint(request)
 
-        return checked
+        def refused(refusal: HttpError) -> Response:
+            self._service.telemetry.rejected.labels(refusal.cause).inc()
+            return _for_rasa(refusal) if path == _RASA else refusal.response()
 
-    def _refused(self, request: Request, error: Exception) -> Response:
-        refusal = _as_refusal(error)
-        # A frame that holds its own error is a cycle, which would keep the request's body in
-        # memory until the collector came by.
-        traceback.clear_frames(error.__traceback__)
-        self._service.telemetry.rejected.labels(refusal.cause).inc()
-        return _for_rasa(refusal) if request.scope["path"] == _RASA else refusal.response()
+        return Route(path, web.answering(checked, _STATUSES, refused), methods=[method])
 
     def _check_token(self, request: Request, otherwise: str = "") -> None:
         if not self._token:
@@ -138,16 +128,6 @@ class Routes:
         if not web.is_secret(given.strip(), self._token):
             message = "send the server's token as: Authorization: Bearer TOKEN"
             raise HttpError(401, "token", message, {"WWW-Authenticate": "Bearer"})
-
-
-def _as_refusal(error: Exception) -> HttpError:
-    match error:
-        case BusyError():
-            cause = "loading" if isinstance(error, LoadingError) else "busy"
-            return HttpError(503, cause, str(error), _RETRY)
-        case ClientLeftError():
-            return HttpError(_CLIENT_LEFT, "client_left", str(error))
-    return web.as_refusal(error)
 
 
 def _for_rasa(refusal: HttpError) -> Response:

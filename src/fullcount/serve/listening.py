@@ -46,9 +46,10 @@ def address(scheme: str, listener: socket.socket) -> str:
     return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
-def on_stop_signals(stop: asyncio.Event) -> None:
-    """The first SIGTERM or Ctrl-C sets `stop`. A second one has its usual effect."""
-    loop, numbers = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM)
+def stopped_by_signal() -> asyncio.Event:
+    """The first SIGTERM or Ctrl-C sets it. A second one has its usual effect."""
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    numbers = signal.SIGINT, signal.SIGTERM
 
     def asked(*_: object) -> None:
         for number in numbers:
@@ -57,6 +58,7 @@ def on_stop_signals(stop: asyncio.Event) -> None:
 
     for number in numbers:
         signal.signal(number, asked)
+    return stop
 
 
 async def serve(app: ASGIApp, listener: socket.socket, stop: asyncio.Event, grace_s: float) -> None:

@@ -9,8 +9,8 @@ from fullcount.core.context import Context
 from fullcount.core.outcome import Cause, Stage, Status
 from fullcount.core.version import __version__
 
-_Name = Annotated[str, Meta(max_length=limits.NAME.most)]
-_Text = Annotated[str, Meta(extra_json_schema={"maxLength": limits.TEXT.most})]
+Name = Annotated[str, Meta(max_length=limits.NAME.most)]
+Text = Annotated[str, Meta(extra_json_schema={"maxLength": limits.TEXT.most})]
 _ERRORS = {
     "400": "The body is not what the route takes.",
     "401": "The token is missing or wrong.",
@@ -29,10 +29,10 @@ _HEALTH = {
 class CallRequest(Struct, forbid_unknown_fields=True):
     """A text. `area` is the speaker's room, and calls that share a `conversation` follow on."""
 
-    text: _Text
-    lang: _Name | None = None
-    area: _Name | None = None
-    conversation: _Name | None = None
+    text: Text
+    lang: Name | None = None
+    area: Name | None = None
+    conversation: Name | None = None
 
     def context(self) -> Context:
         return Context(language=self.lang, area=self.area, conversation=self.conversation)
@@ -58,7 +58,7 @@ class CallReply(Struct):
 class ParseRequest(Struct):
     """Rasa's request."""
 
-    text: _Text
+    text: Text
     message_id: str | None = None
     token: str | None = None
 
@@ -112,18 +112,6 @@ class Problem(Struct):
 
 class ErrorReply(Struct):
     error: Problem
-
-
-class CorrectionRequest(Struct, forbid_unknown_fields=True):
-    """A text and its right answer: as a line of examples.jsonl has it, or as the page's form gives
-    it, with a label and values for each command. Without `saves`, it is only tried."""
-
-    text: Annotated[str, Meta(min_length=1, max_length=limits.TEXT.most)]
-    expected: dict[str, Any] | list[tuple[str, dict[str, Any]]]
-    lang: _Name | None = None
-    area: _Name | None = None
-    earlier: Annotated[tuple[_Text, ...], Meta(max_length=limits.EARLIER.most)] = ()
-    saves: bool = True
 
 
 def description(*, has_token: bool) -> dict[str, Any]:

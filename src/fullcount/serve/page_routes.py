@@ -6,11 +6,12 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
+from msgspec import Meta
 from starlette.requests import Request
-from starlette.responses import Response
 
+from fullcount.core import limits
 from fullcount.core.context import Context
 from fullcount.core.outcome import HIDDEN, jsonable
 from fullcount.core.text import identity
@@ -19,6 +20,7 @@ from fullcount.kinds.corrections import Correction
 from fullcount.kinds.presenter import Pick, Presenter
 from fullcount.serve import messages, threads, web
 from fullcount.serve.house_link import HouseLink
+from fullcount.serve.messages import Name, Text
 from fullcount.serve.service import Service
 from fullcount.serve.telemetry import PastCall
 from fullcount.serve.web import HttpError
@@ -41,11 +43,11 @@ class PageRoutes:
         # By id, when each correction was saved here.
         self._saved_at: dict[str, float] = {}
 
-    async def state(self, _: Request) -> Response:
+    async def state(self, _: Request) -> object:
         version = self._service.version()
         if self._versions.can_learn and not self._getting_ready:
             # A correction meets any fault again, and reports it.
-            self._getting_ready = in_background(self._versions.get_ready_to_correct)
+            self._getting_ready = in_background(self._versions.corrector.get_ready)
 
         def described() -> dict[str, Any]:
             declared, presenter = version.declared, version.presenter
@@ -64,29 +66,36 @@ class PageRoutes:
                 "recent": [self._shown(call) for call in self._service.telemetry.recent()],
             }
 
-        return web.answer(await threads.apart(described))
+        return await threads.apart(described)
 
-    async def house(self, _: Request) -> Response:
-        return web.answer(await threads.apart(self._service.version().presenter.house))
+    async def house(self, _: Request) -> object:
+        return await threads.apart(self._service.version().presenter.house)
 
-    async def try_text(self, request: Request) -> Response:
+    async def try_text(self, request: Request) -> object:
         asked = await web.body(request, messages.CallRequest)
         call = await self._call(request, asked.text, asked.context())
-        return web.answer(await threads.apart(lambda: self._shown(call.kept())))
+        return await threads.apart(lambda: self._shown(call.kept()))
 
-    async def correct(self, request: Request) -> Response:
-        asked = await web.body(request, messages.CorrectionRequest)
-        presenter, given = self._learning(), asked.expected
-        expected = (
-            given if isinstance(given, dict) else presenter.expected([Pick(*p) for p in given])
-        )
-        correction = Correction(asked.text, expected, asked.lang, asked.area, asked.earlier)
+    async def correct(
+        self,
+        text: Annotated[str, Meta(min_length=1, max_length=limits.TEXT.most)],
+        expected: dict[str, Any] | list[tuple[str, dict[str, Any]]],
+        lang: Name | None = None,
+        area: Name | None = None,
+        earlier: Annotated[tuple[Text, ...], Meta(max_length=limits.EARLIER.most)] = (),
+        saves: bool = True,
+    ) -> object:
+        """`expected` is as in examples.jsonl, or each command's label and values from the form."""
+        presenter = self._learning()
+        if isinstance(expected, list):
+            expected = presenter.expected([Pick(*one) for one in expected])
+        correction = Correction(text, expected, lang, area, earlier)
         async with self._correcting:
-            trial = await threads.apart(lambda: self._versions.correct([correction], asked.saves))
-        if is_live := asked.saves and not trial.reasons:
+            trial = await threads.apart(lambda: self._versions.correct([correction], saves))
+        if is_live := saves and not trial.reasons:
             self._saved_at[trial.added[0].id] = time.time()
         broken = trial.broken[:_MOST_LISTED]
-        return web.answer({
+        return {
             "id": trial.added[0].id,
             "is_live": is_live,
             "reasons": list(map(presenter.reworded, trial.reasons)),
@@ -95,15 +104,15 @@ class PageRoutes:
             "broken": [{"text": r.text, "why": presenter.reworded(r.why or "")} for r in broken],
             "fixed": len(trial.fixed),
             "others": [{"text": text, "picks": presenter.picks(new)} for text, new in trial.others],
-        })  # fmt: skip
+        }
 
-    async def undo(self, request: Request) -> Response:
+    async def undo(self, request: Request) -> object:
         self._learning()
         async with self._correcting:
             undone = await threads.apart(lambda: self._versions.undo(request.path_params["id"]))
         if undone is None:
             raise HttpError(404, "correction", "there is no such correction")
-        return web.answer(undone.to_json())
+        return undone.to_json()
 
     def _learning(self) -> Presenter:
         presenter = self._service.version().presenter

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fullcount.core.context import Context
 from fullcount.core.errors import FullcountError
@@ -65,11 +65,7 @@ class Passer:
         self._passed.add(text)
         asking = asyncio.ensure_future(threads.apart(lambda: self._asked(agent, text, context)))
         asking.add_done_callback(lambda _: self._passed.discard(text))
-        ends: list[asyncio.Future[Any]]
-        ends = [asyncio.ensure_future(one) for one in (client_left(), self._stopping.wait())]
-        await asyncio.wait([asking, *ends], return_when=asyncio.FIRST_COMPLETED)
-        for one in ends:
-            one.cancel()
+        await threads.first_of(asking, client_left(), self._stopping.wait())
         return asking.result() if asking.done() else None
 
     def _asked(self, agent: str, text: str, context: Context) -> Answer | None:

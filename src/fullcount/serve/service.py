@@ -3,10 +3,8 @@
 import asyncio
 import threading
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from fullcount.core import limits
 from fullcount.core.context import Context
@@ -82,7 +80,11 @@ class Service:
         work.add_done_callback(self._ended)
         try:
             if not (await asyncio.wait([work], timeout=_QUICK_S))[0]:
-                await _until_over(work, caller.left, timed.deadline + _LATE_S)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(timed.deadline + _LATE_S - time.monotonic()):
+                        await threads.first_of(work, caller.left())
+                    if not work.done():
+                        raise ClientLeftError("the client left")
         finally:
             abandoned.set()
             if not (work.done() or job.cancel()):
@@ -139,16 +141,3 @@ class Service:
 
     def _waiting(self) -> int:
         return model.waiting if (model := self._model()) else 0
-
-
-async def _until_over(
-    work: "asyncio.Future[Outcome]", client_left: Callable[[], Awaitable[object]], deadline: float
-) -> None:
-    leaving: asyncio.Future[Any] = asyncio.ensure_future(client_left())
-    try:
-        left = deadline - time.monotonic()
-        await asyncio.wait([work, leaving], timeout=left, return_when=asyncio.FIRST_COMPLETED)
-        if leaving.done() and not work.done():
-            raise ClientLeftError("the client left")
-    finally:
-        leaving.cancel()

@@ -4,7 +4,7 @@ import asyncio
 import ctypes
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from queue import SimpleQueue
@@ -87,3 +87,13 @@ class Pool:
 async def apart(work: Callable[[], Result]) -> Result:
     """As `asyncio.to_thread`, on a thread of its own."""
     return await asyncio.wrap_future(in_background(work))
+
+
+async def first_of(work: "asyncio.Future[Any]", *ends: Awaitable[object]) -> None:
+    """Wait for `work`, unless one of the `ends` comes first. The work then goes on."""
+    waits = [asyncio.ensure_future(one) for one in ends]
+    try:
+        await asyncio.wait([work, *waits], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for one in waits:
+            one.cancel()

@@ -49,8 +49,7 @@ class Versions:
         self._changing = threading.RLock()
         self._home: Mapping[str, Any] | None = None
         self._setting_home = threading.Lock()
-        # A correction is checked beside the next version, so that no edit waits for the check.
-        self._correcting, self._declaring = threading.Lock(), threading.Lock()
+        self._declaring = threading.Lock()
         place = Path(target).expanduser()
         self._is_folder, self._folder = place.exists(), place if place.is_dir() else place.parent
         # Always taken before the files are read, so that an edit in between is not missed.
@@ -58,7 +57,7 @@ class Versions:
         self.declared = self._declare(None)
         if sealed:
             seal.check(self.declared)
-        self._corrector = Corrector(self.declared.folder, lambda: self._declare(self.declared))
+        self.corrector = Corrector(self.declared.folder, lambda: self._declare(self.declared))
 
     @property
     def can_learn(self) -> bool:
@@ -85,14 +84,9 @@ class Versions:
             Feature(self.declared, None).set_home(home)
             self._home = home
 
-    def get_ready_to_correct(self) -> None:
-        """Run the cases now, while a person is still reading, so that their correction is quick."""
-        with self._correcting:
-            self._corrector.get_ready()
-
     def correct(self, added: Sequence[Correction], saves: bool = True) -> Trial:
-        with self._correcting:
-            trial = self._corrector.add(added, self._home, saves)
+        """It is checked beside the next version, so that no edit waits for the check."""
+        trial = self.corrector.add(added, self._home, saves)
         if saves and not trial.reasons:
             self._take_up("it is saved, but does not act yet")
         return trial
@@ -102,7 +96,7 @@ class Versions:
             current = self._declare(self.declared)
         except InputError as error:
             raise InputError(f"nothing is undone, as the folder has a fault: {error}") from error
-        if undone := self._corrector.undo(current, id_):
+        if undone := self.corrector.undo(current, id_):
             self._take_up("it is out of the file, but still acts")
         return undone
 
@@ -146,7 +140,7 @@ class Versions:
         if engine in LIVE_ENGINES and (error := driver.warm_up()):
             raise ModelError(f"the model does not answer: {error}")
         presenter = kind.of(declared).presenter(declared)
-        taught = self._corrector.saved(declared) if self.can_learn else []
+        taught = self.corrector.saved(declared) if self.can_learn else []
         with self._setting_home:
             if self._home is not None:
                 Feature(declared, None).set_home(self._home)

@@ -1,10 +1,11 @@
 """What every HTTP server here shares: who may call, how a body is read, and how errors look."""
 
 import asyncio
+import inspect
 import ipaddress
 import secrets
 import traceback
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -20,8 +21,13 @@ from fullcount.evaluate.records import encode
 from fullcount.models import progress
 
 Body = TypeVar("Body")
+# It gives a Response, or what is to be sent as JSON.
+Endpoint = Callable[[Request], Awaitable[Any]]
+# The status and cause that each type of error is answered with. The first that fits holds.
+Statuses = Mapping[type[Exception], tuple[int, str]]
 
 _BODY_S = 10
+_STATUSES: Statuses = {InputError: (400, "input"), FullcountError: (503, "model")}
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _PAGE_HEADERS = {
@@ -40,21 +46,53 @@ class HttpError(Exception):
         self, status: int, cause: str, message: str, headers: Mapping[str, str] | None = None
     ) -> None:
         super().__init__(message)
-        self.status, self.cause, self.headers = status, cause, headers or {}
+        self.status, self.cause, self.headers = status, cause, headers
 
     def response(self) -> Response:
         error = {"cause": self.cause, "message": str(self)}
         return answer({"error": error}, self.status, self.headers)
 
 
-def as_refusal(error: Exception) -> HttpError:
-    match error:
-        case HttpError():
-            return error
-        case InputError():
-            return HttpError(400, "input", str(error))
-        case FullcountError():
-            return HttpError(503, "model", str(error), {"Retry-After": "1"})
+def answering(
+    endpoint: Endpoint,
+    statuses: Statuses,
+    refused: Callable[[HttpError], Response] = HttpError.response,
+) -> Callable[[Request], Awaitable[Response]]:
+    """Whatever `endpoint` gives or raises becomes a response."""
+
+    async def answered(request: Request) -> Response:
+        try:
+            result = await endpoint(request)
+        except Exception as error:
+            # A frame that holds its own error is a cycle, which would keep the request's body in
+            # memory until the collector came by.
+            traceback.clear_frames(error.__traceback__)
+            return refused(_as_refusal(error, {**statuses, **_STATUSES}))
+        return result if isinstance(result, Response) else answer(result)
+
+    return answered
+
+
+def from_body(action: Callable[..., Awaitable[Any]]) -> Endpoint:
+    """An endpoint that calls `action`. The body has its arguments, and its types check them."""
+    fields: list[Any] = [
+        (one.name, one.annotation, msgspec.NODEFAULT if one.default is one.empty else one.default)
+        for one in inspect.signature(action).parameters.values()
+    ]
+    shape = msgspec.defstruct("Arguments", fields, forbid_unknown_fields=True)
+
+    async def endpoint(request: Request) -> Any:
+        return await action(**msgspec.structs.asdict(await body(request, shape)))
+
+    return endpoint
+
+
+def _as_refusal(error: Exception, statuses: Statuses) -> HttpError:
+    if isinstance(error, HttpError):
+        return error
+    for kind, (status, cause) in statuses.items():
+        if isinstance(error, kind):
+            return HttpError(status, cause, str(error))
     # Where it happened and not what it said, since its message may quote the text.
     frame = traceback.extract_tb(error.__traceback__)[-1]
     progress.say(f"error: a call raised {type(error).__name__} at {frame.filename}:{frame.lineno}")
@@ -62,7 +100,8 @@ def as_refusal(error: Exception) -> HttpError:
 
 
 def answer(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(encode(value), status, {**HEADERS, **(headers or {})}, "application/json")
+    sent = {**HEADERS, **({"Retry-After": "1"} if status == 503 else {}), **(headers or {})}
+    return Response(encode(value), status, sent, "application/json")
 
 
 def page_files(*folders: str) -> list[Route]:

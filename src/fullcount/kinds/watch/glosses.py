@@ -3,9 +3,7 @@
 That model is the stronger one by far, also on Chinese speech, but it cannot read a Chinese claim.
 """
 
-import json
 from collections.abc import Iterable
-from itertools import chain
 from typing import Any
 
 from fullcount.core.errors import OutageError, RejectedError
@@ -26,12 +24,8 @@ _WORKED = {
     "我说别人的孩子不听话": "I say that someone else's child is naughty",
 }
 _INSTRUCTIONS = "Translate each phrase into plain English, in the present tense."
-_TURNS = (
-    (Message("user", said), Message("assistant", json.dumps({"english": english})))
-    for said, english in _WORKED.items()
-)
-PREFIX = Prefix((Message("system", _INSTRUCTIONS), *chain.from_iterable(_TURNS)))
-_SCHEMA = Json(closed_object({"english": {"type": "string"}}, required=["english"]))
+PREFIX = Prefix.of(_INSTRUCTIONS, ((said, {"english": one}) for said, one in _WORKED.items()))
+_SCHEMA = Json(closed_object({"english": {"type": "string"}}))
 _MOST_TOKENS = 96
 
 

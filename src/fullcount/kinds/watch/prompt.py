@@ -54,15 +54,15 @@ def prefix(message_language: str | None) -> Prefix:
     instructions = _INSTRUCTIONS
     if message_language:
         instructions += f' Add "message", one short sentence in {LANGUAGES[message_language]}.'
-    turns = [Message("system", instructions)]
+    shown = []
     for rule, said, answer, *messages in _WORKED:
         reply = {"decision": answer}
         if messages:
             reply = {"decision": "alert", "certainty": answer, "quote": said}
             if message_language:
                 reply["message"] = dict(zip(LANGUAGES, messages, strict=True))[message_language]
-        turns += [_question(Rule(rule), said), Message("assistant", _json(reply))]
-    return Prefix(tuple(turns))
+        shown.append((_question(Rule(rule), said).content, reply))
+    return Prefix.of(instructions, shown)
 
 
 @dataclass(frozen=True)

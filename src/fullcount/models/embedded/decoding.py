@@ -10,7 +10,7 @@ import numpy as np
 
 from fullcount.core.encoder import Floats
 from fullcount.core.errors import ModelError
-from fullcount.core.model import Call, Json
+from fullcount.core.model import Call
 from fullcount.models.embedded.engine import Engine, Tokens
 from fullcount.models.embedded.vocabulary import Vocabulary
 
@@ -118,12 +118,12 @@ def _without_sets(schema: Any) -> Any:
 class Writer:
     """Greedy decoding under a JSON Schema."""
 
-    def __init__(self, vocabulary: Vocabulary, constraint: Json) -> None:
+    def __init__(self, vocabulary: Vocabulary, schema: Mapping[str, Any] | None) -> None:
         from llguidance import LLMatcher
 
         try:
-            schema = json.dumps(_without_sets(constraint.schema or {"type": "object"}))
-            grammar = LLMatcher.grammar_from_json_schema(schema, overrides=_JSON_LAYOUT)  # type: ignore[arg-type]
+            plain = json.dumps(_without_sets(schema or {"type": "object"}))
+            grammar = LLMatcher.grammar_from_json_schema(plain, overrides=_JSON_LAYOUT)  # type: ignore[arg-type]
         except ValueError as error:
             raise ModelError(f"the embedded engine cannot enforce this schema: {error}") from error
         self._vocabulary = vocabulary

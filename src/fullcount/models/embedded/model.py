@@ -1,6 +1,7 @@
 """The embedded model, as a feature sees it."""
 
 import functools
+import json
 import math
 import os
 import threading
@@ -8,9 +9,8 @@ import time
 from pathlib import Path
 
 from fullcount.core.errors import DeadlineError, ModelError
-from fullcount.core.fingerprint import canonical
 from fullcount.core.forks import PerProcess
-from fullcount.core.model import Call, Choice, Json, ModelInfo, Prefix, Reply, Request
+from fullcount.core.model import Call, Choice, ModelInfo, Prefix, Reply, Request
 from fullcount.models import cache, progress
 from fullcount.models.embedded import decoding, kernels, native, source
 from fullcount.models.embedded.engine import Engine
@@ -86,13 +86,15 @@ class _Loaded:
     def __init__(self, name: str, path: Path, engine: Engine) -> None:
         lib = native.library()
         self.engine = engine
-        self._vocabulary = Vocabulary(engine.model)
+        self._vocabulary = vocabulary = Vocabulary(engine.model)
         template = lib.llama_model_chat_template(engine.model, None)
         self._template = ChatTemplate(template and template.decode(), self._vocabulary)
         self._fixed_tokens = functools.lru_cache(_KEPT_GRAMMARS)(self._template.fixed)
         self.prepared: Prefix | None = None
         self.has_replied = self.is_repacked = False
-        self._writers: dict[str, decoding.Writer] = {}
+        self._writer = functools.lru_cache(_KEPT_GRAMMARS)(
+            lambda schema: decoding.Writer(vocabulary, json.loads(schema))
+        )
         self.info = ModelInfo(
             name=name,
             engine="embedded",
@@ -154,7 +156,8 @@ class _Loaded:
             spellings = {option: self._spelling(option, request) for option in live}
             option, probability, steps = decoding.choose(reader, spellings, constraint.options)
             return Reply(option, True, len(prompt), steps, probability=probability)
-        written, finished = self._writer(constraint).write(reader, request.max_tokens)
+        writer = self._writer(json.dumps(constraint.schema))
+        written, finished = writer.write(reader, request.max_tokens)
         return Reply(self._vocabulary.decode(written), finished, len(prompt), len(written))
 
     def _spelling(self, option: str, request: Request) -> list[int]:
@@ -163,14 +166,6 @@ class _Loaded:
             return [*self._vocabulary.continuing(option), self._vocabulary.end]
         spaced = option if request.start else f" {option}"
         return [*self._vocabulary.continuing(spaced), *self._vocabulary.continuing("\n")]
-
-    def _writer(self, constraint: Json) -> decoding.Writer:
-        key = canonical(constraint.schema)
-        if key not in self._writers:
-            if len(self._writers) >= _KEPT_GRAMMARS:
-                del self._writers[next(iter(self._writers))]
-            self._writers[key] = decoding.Writer(self._vocabulary, constraint)
-        return self._writers[key]
 
     def _check_room(self, prompt: int, reply: int) -> None:
         if prompt + reply > self.engine.context:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
@@ -33,9 +33,8 @@ from fullcount.serve.panel.browser_audio import BrowserAudio
 from fullcount.serve.panel.listener import Listener
 from fullcount.serve.panel.rulebook import Rulebook, reading
 from fullcount.serve.panel.talk import AlertEntry, Line
-from fullcount.serve.web import HttpError
+from fullcount.serve.web import Endpoint, HttpError
 
-Endpoint = Callable[[Request], Awaitable[Any]]
 Kind = TypeVar("Kind", Line, AlertEntry)
 
 # How often the meter moves.
@@ -43,48 +42,6 @@ _TICK_S = 0.1
 # A browser opens six connections to one server at most, and each tab's updates take one for good.
 _MOST_TABS = 4
 _RATES = range(4_000, 384_001)
-
-
-class _Listen(Struct):
-    action: Literal["start", "pause", "resume", "stop", "forget"]
-    # A microphone's name. Without one, it is the browser's.
-    device: str | None = None
-
-
-class _Edit(Struct):
-    was: Rule | None = None
-    now: Rule | None = None
-
-
-class _Trial(Struct):
-    rule: Rule
-    text: Annotated[str, Meta(max_length=limits.UTTERANCE.most)] = ""
-
-
-class _Mute(Struct):
-    rule: str
-    seconds: Annotated[float, Meta(ge=0, le=86_400)]
-
-
-class _AlertState(Struct):
-    alert: int
-    state: Literal["open", "dismissed", "wrong"]
-
-
-class _Line(Struct):
-    line: int
-
-
-class _Miss(_Line):
-    rule: str
-    # Which of the line's teachable texts is meant.
-    part: Annotated[int, Meta(ge=0)] = 0
-    undo: bool = False
-
-
-class _Settings(Struct):
-    sensitivity: str | None = None
-    notifying: Notifying | None = None
 
 
 class Routes:
@@ -103,30 +60,28 @@ class Routes:
         )
 
     def routes(self) -> list[Route]:
-        posted: dict[str, Endpoint] = {
-            "listen": self._listen, "audio": self._audio, "recording": self._recording,
-            "rule": self._rule, "try": self._try, "mute": self._mute, "alert": self._alert,
-            "teachable": self._teachable, "miss": self._miss, "settings": self._settings,
+        actions: dict[str, Callable[..., Awaitable[Any]]] = {
+            "listen": self._listen, "rule": self._rule, "try": self._try, "mute": self._mute,
+            "alert": self._alert, "teachable": self._teachable, "miss": self._miss,
+            "settings": self._settings,
         }  # fmt: skip
-        got = {"events": self._events, "devices": self._devices, "export/{name}": self._export}
         return [
-            Route(f"/{name}", self._guarded(endpoint), methods=[method])
-            for method, endpoints in (("POST", posted), ("GET", got))
-            for name, endpoint in endpoints.items()
+            *(self._route("POST", name, web.from_body(one)) for name, one in actions.items()),
+            self._route("POST", "audio", self._audio),
+            self._route("POST", "recording", self._recording),
+            self._route("GET", "events", self._events),
+            self._route("GET", "devices", self._devices),
+            self._route("GET", "export/{name}", self._export),
         ]
 
-    def _guarded(self, endpoint: Endpoint) -> Endpoint:
-        async def checked(request: Request) -> Response:
-            try:
-                result = await endpoint(request)
-            except EditedElsewhereError as error:
-                return HttpError(409, "edited_elsewhere", str(error)).response()
-            except Exception as error:
-                return web.as_refusal(error).response()
+    def _route(self, method: str, name: str, endpoint: Endpoint) -> Route:
+        async def announced(request: Request) -> object:
+            result = await endpoint(request)
             self._listener.announce()
-            return result if isinstance(result, Response) else web.answer(result or {})
+            return result or {}
 
-        return checked
+        answered = web.answering(announced, {EditedElsewhereError: (409, "edited_elsewhere")})
+        return Route(f"/{name}", answered, methods=[method])
 
     async def _events(self, _: Request) -> Response:
         return StreamingResponse(self._updates(), 200, web.HEADERS, "text/event-stream")
@@ -174,15 +129,20 @@ class Routes:
             return {"devices": await asyncio.to_thread(audio.microphones)}
         return {"devices": []}
 
-    async def _listen(self, request: Request) -> None:
-        asked, listener = await web.body(request, _Listen), self._listener
-        match asked.action:
-            case "start" if asked.device is None:
+    async def _listen(
+        self,
+        action: Literal["start", "pause", "resume", "stop", "forget"],
+        device: str | None = None,
+    ) -> None:
+        """`device` is a microphone's name. Without one, it is the browser's."""
+        listener = self._listener
+        match action:
+            case "start" if device is None:
                 listener.start(Source(self._browser.chunks))
             case "start":
-                listener.start(Source(None, device=asked.device or None))
+                listener.start(Source(None, device=device or None))
             case "pause" | "resume":
-                listener.pause(asked.action == "pause")
+                listener.pause(action == "pause")
             case "stop":
                 listener.stop()
             case "forget":
@@ -218,58 +178,54 @@ class Routes:
             remove()
             raise
 
-    async def _rule(self, request: Request) -> None:
-        asked = await web.body(request, _Edit)
-        self._book.change(asked.was, asked.now)
+    async def _rule(self, was: Rule | None = None, now: Rule | None = None) -> None:
+        self._book.change(was, now)
 
-    async def _try(self, request: Request) -> Any:
-        asked = await web.body(request, _Trial)
-        read = {"read": reading(asked.rule)}
-        if not asked.text:
-            return read
+    async def _try(
+        self, rule: Rule, text: Annotated[str, Meta(max_length=limits.UTTERANCE.most)] = ""
+    ) -> object:
         waits = not self._listener.is_busy
-        return read | await asyncio.to_thread(self._book.tried, asked.rule, asked.text, waits=waits)
+        tried = await asyncio.to_thread(self._book.tried, rule, text, waits=waits) if text else {}
+        return {"read": reading(rule), **tried}
 
-    async def _mute(self, request: Request) -> None:
-        asked = await web.body(request, _Mute)
-        if all(rule.id != asked.rule for rule in self._setup.rules.current):
-            raise InputError(f'there is no rule "{asked.rule}"')
-        self._setup.rules.mute(asked.rule, asked.seconds)
+    async def _mute(self, rule: str, seconds: Annotated[float, Meta(ge=0, le=86_400)]) -> None:
+        if all(one.id != rule for one in self._setup.rules.current):
+            raise InputError(f'there is no rule "{rule}"')
+        self._setup.rules.mute(rule, seconds)
 
-    async def _alert(self, request: Request) -> None:
-        asked = await web.body(request, _AlertState)
-        alert = self._entry(asked.alert, AlertEntry)
-        if asked.state == "wrong":
-            self._book.teach(alert.id, alert.rule, alert.sentences, "quiet")
-        elif alert.state == "wrong":
-            self._book.unteach(alert.id, alert.rule, alert.sentences)
-        alert.state = asked.state
-        self._listener.talk.changed(alert)
+    async def _alert(self, alert: int, state: Literal["open", "dismissed", "wrong"]) -> None:
+        entry = self._entry(alert, AlertEntry)
+        if state == "wrong":
+            self._book.teach(alert, entry.rule, entry.sentences, "quiet")
+        elif entry.state == "wrong":
+            self._book.unteach(alert, entry.rule, entry.sentences)
+        entry.state = state
+        self._listener.talk.changed(entry)
 
-    async def _teachable(self, request: Request) -> Any:
-        return {"texts": _parts(self._entry((await web.body(request, _Line)).line, Line))}
+    async def _teachable(self, line: int) -> object:
+        return {"texts": _parts(self._entry(line, Line))}
 
-    async def _miss(self, request: Request) -> None:
-        asked = await web.body(request, _Miss)
-        line = self._entry(asked.line, Line)
-        if not asked.undo:
-            if asked.part >= len(parts := _parts(line)):
+    async def _miss(
+        self, line: int, rule: str, part: Annotated[int, Meta(ge=0)] = 0, undo: bool = False
+    ) -> None:
+        """`part` says which of the line's teachable texts should have fired."""
+        entry = self._entry(line, Line)
+        if not undo:
+            if part >= len(parts := _parts(entry)):
                 raise HttpError(404, "entry", "that is not part of this line")
-            self._book.teach(line.id, asked.rule, parts[asked.part], "fires")
-            self._taught[line.id, asked.rule] = parts[asked.part]
-        elif asked.rule in line.missed:
-            self._book.unteach(line.id, asked.rule, self._taught[line.id, asked.rule])
-        line.missed = [rule for rule in line.missed if rule != asked.rule]
-        line.missed += [] if asked.undo else [asked.rule]
-        self._listener.talk.changed(line)
+            self._book.teach(line, rule, parts[part], "fires")
+            self._taught[line, rule] = parts[part]
+        elif rule in entry.missed:
+            self._book.unteach(line, rule, self._taught[line, rule])
+        entry.missed = [one for one in entry.missed if one != rule] + ([] if undo else [rule])
+        self._listener.talk.changed(entry)
 
-    async def _settings(self, request: Request) -> None:
-        asked = await web.body(request, _Settings)
-        if asked.sensitivity:
-            self._book.set_sensitivity(asked.sensitivity)
-        if asked.notifying:
-            self._listener.outlets.notifying = asked.notifying
-            cache.note(self._options, asdict(asked.notifying))
+    async def _settings(self, sensitivity: str = "", notifying: Notifying | None = None) -> None:
+        if sensitivity:
+            self._book.set_sensitivity(sensitivity)
+        if notifying:
+            self._listener.outlets.notifying = notifying
+            cache.note(self._options, asdict(notifying))
 
     async def _export(self, request: Request) -> Response:
         name, rules = request.path_params["name"], self._setup.rules.current

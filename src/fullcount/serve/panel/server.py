@@ -41,10 +41,9 @@ def run(
 
     async def served(socket: socket.socket) -> None:
         listener = Listener(setup, outlets, on_event)
-        stop, closing = asyncio.Event(), asyncio.Event()
+        stop, closing = listening.stopped_by_signal(), asyncio.Event()
         routes = [*web.page_files("panel/page", "page"), *Routes(listener, closing).routes()]
         guarded = _SecretPath(Router(routes, redirect_slashes=False))
-        listening.on_stop_signals(stop)
         serving = asyncio.ensure_future(listening.serve(guarded, socket, closing, grace_s=1))
         base = listening.address("http", socket)
         progress.say(f"The panel is at {base}/{guarded.secret}/")

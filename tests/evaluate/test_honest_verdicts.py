@@ -1,6 +1,7 @@
 """Nothing but right answers to new texts turns a verdict into a pass."""
 
 import json
+import sys
 import time
 from pathlib import Path
 
@@ -166,6 +167,8 @@ def test_a_run_is_not_resumed_after_a_file_that_the_function_imports_changed(cli
     cli("eval", "f.py:f", "--tag", "run")
     cut_short("run")
     Path("table_of_answers.py").write_text("ONE = 'no'\n")
+    # A real resume is a new process, which has not imported it yet.
+    del sys.modules["table_of_answers"]
     done = cli("eval", "--resume", "run")
     assert (done.code, "its code changed" in done.err) == (2, True)
 

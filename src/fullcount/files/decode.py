@@ -1,6 +1,7 @@
 """Open a user's text file, however it was saved."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -12,6 +13,8 @@ from fullcount.core.errors import InputError
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # With what Windows saves in the languages that have a pack, and in Japanese.
 _ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "gb18030", "cp932")
+# It reads alike in all of those, and many would outweigh a few lines in another language.
+_PLAIN_LINE = re.compile(rb"(?m)^[\t -~]*\r?\n")
 _NO_TEXT = "is not text that can be read; save the file as UTF-8"
 
 
@@ -38,7 +41,8 @@ def encoding(path: Path) -> str:
         raise InputError(f"{path}: is a pipe, but has to be read twice; save it to a file")
     with _explained(path), path.open("rb") as file:
         size = min(path.stat().st_size, limits.DOCUMENT.most) + 1
-        found = chardet.detect(file.read(size), max_bytes=size, include_encodings=_ENCODINGS)
+        telling = _PLAIN_LINE.sub(b"", file.read(size)) or b" "
+    found = chardet.detect(telling, max_bytes=size, include_encodings=_ENCODINGS)
     if not found["encoding"]:
         raise InputError(f"{path}: {_NO_TEXT}")
     _note_guess(path, found["encoding"])

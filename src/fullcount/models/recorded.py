@@ -71,8 +71,9 @@ class RecordedModel:
                     f"{self._path}: the recordings for {case} ran out after {len(replies)}"
                 )
             given = replies[call.turn]
-            with suppress(msgspec.ValidationError):
-                return msgspec.convert(given, Reply)
+            if isinstance(given, dict):
+                with suppress(msgspec.ValidationError):
+                    return msgspec.convert(given, Reply)
             return Reply(given if isinstance(given, str) else None)
         if migrated := self._by_text.reply(request, call):
             return migrated

@@ -97,6 +97,7 @@ def test_a_new_pack_serves_a_home_with_no_refitting(cli):
     assert calls("tänd inte taklampan") == calls("tänd taklampan klockan sju") == []
     assert calls("är taklampan tänd") == [("HassGetState", "light.tak")]
     assert calls("sätt en timer på tio minuter") == [("HassStartTimer",)]
+    assert "Taklampa" in home("vilka lampor är tända", lang="sv").output["reply"]
     # It has no replies, so Home Assistant's are used, and not English ones.
     assert home("blubb", lang="sv").output["reply"] == templates.load("sv").errors["no_intent"]
 

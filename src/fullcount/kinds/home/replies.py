@@ -164,7 +164,9 @@ class Replies:
         if (first.intent in HARMLESS and (is_unsure or is_long)) or plan.left_out:
             return None
         written = templates.load(self.code).responses.get(first.intent, {})
-        source = written.get(plan.frame.response or "default")
+        # Only a template knows which of a question's replies answers it.
+        usual = "" if plan.frame.action.question else "default"
+        source = written.get(plan.frame.response or usual)
         return None if source is None else self._rendered(source, plan, things, found)
 
     def _rendered(

@@ -19,7 +19,7 @@ from fullcount.kinds.watch.events import Action, Alert, Event, NewRules, Started
 from fullcount.kinds.watch.files import transcript
 from fullcount.kinds.watch.files.transcript import Timed
 from fullcount.kinds.watch.folder import level_named, open_folder
-from fullcount.kinds.watch.listening import driver, suggestions
+from fullcount.kinds.watch.listening import driver
 from fullcount.kinds.watch.listening.live import POLL_S, LiveClock
 from fullcount.kinds.watch.listening.rule_file import LiveRules
 from fullcount.kinds.watch.listening.supervisor import Supervisor
@@ -164,7 +164,8 @@ class Session:
                 yield action
             while self._owed:
                 time.sleep(POLL_S)
-                yield from suggestions.written(self._owed, worker, machine.now)
+                for written in self._suggestions():
+                    yield from machine.receive(written, machine.now)
         if self.valve.error:
             raise self.valve.error
 
@@ -177,4 +178,10 @@ class Session:
             yield NewRules(rules.current)
         machine.muted = frozenset(rules.muted())
         if machine.is_idle:
-            yield from suggestions.written(self._owed, self._setup.worker)
+            yield from self._suggestions()
+
+    def _suggestions(self) -> Iterator[Event]:
+        """Those that are done. Asking starts the next, so ask only while the judge is idle."""
+        while self._owed and (written := self._setup.worker.suggestion(self._owed[0])):
+            self._owed.popleft()
+            yield written

@@ -16,9 +16,9 @@ from fullcount.engine.child import Child, DiedError
 from fullcount.engine.driver import Driver
 from fullcount.files.toml import Document
 from fullcount.kinds.watch import glosses, opinion, wording
-from fullcount.kinds.watch.events import Alert, Job, Judged, JudgeLost
+from fullcount.kinds.watch.events import Alert, Job, Judged, JudgeLost, Notice, Suggestion
 from fullcount.kinds.watch.folder import WatchFolder, of_document
-from fullcount.kinds.watch.listening.suggester import Suggester
+from fullcount.kinds.watch.listening.suggester import Suggester, unwritten
 from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.strategies import Level
@@ -104,10 +104,10 @@ class Worker:
         result = self._if_running(_JudgeProcess.judge, job, self.level, patience_s=self._patience_s)
         return result, time.perf_counter() - began
 
-    def suggestion(self, alert: Alert) -> tuple[str | None, str | None] | None:
-        """The message or why there is none; or None while it is being written. Ask again then."""
+    def suggestion(self, alert: Alert) -> Suggestion | Notice | None:
+        """None while it is being written. Ask again then."""
         found = self._if_running(_JudgeProcess.suggest, alert, patience_s=_GRACE_S)
-        return (None, found.reason) if isinstance(found, JudgeLost) else found
+        return unwritten(alert, found.reason) if isinstance(found, JudgeLost) else found
 
     def close(self) -> None:
         self._child.close()
@@ -179,8 +179,8 @@ class _JudgeProcess:
             steps, name = self._judge.judge(job, level), f"w{job.window.number}"
             return Judged(self._driver.perform(steps, name, before_model=self._suggester.halt))
 
-    def suggest(self, alert: Alert) -> tuple[str | None, str | None] | None:
-        return self._suggester.answer(alert.rule_text, alert.quote)
+    def suggest(self, alert: Alert) -> Suggestion | Notice | None:
+        return self._suggester.answer(alert)
 
     def _gloss(self, rules: Sequence[Rule]) -> None:
         if self._judge.gives_opinions and glosses.missing(self._glosses, rules):

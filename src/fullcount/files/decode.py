@@ -13,8 +13,9 @@ from fullcount.core.errors import InputError
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # With what Windows saves in the languages that have a pack, and in Japanese.
 _ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "gb18030", "cp932")
-# It reads alike in all of those, and many would outweigh a few lines in another language.
-_PLAIN_LINE = re.compile(rb"(?m)^[\t -~]*\r?\n")
+# A line of ASCII reads alike in all of those, and many would outweigh a few in another language.
+# Those at the start are kept, as one accented word alone could be of any language.
+_PLAIN_LINE, _START_BYTES = re.compile(rb"(?<=\n)[\t -~]+\r?\n"), 100
 _NO_TEXT = "is not text that can be read; save the file as UTF-8"
 
 
@@ -41,7 +42,7 @@ def encoding(path: Path) -> str:
         raise InputError(f"{path}: is a pipe, but has to be read twice; save it to a file")
     with _explained(path), path.open("rb") as file:
         size = min(path.stat().st_size, limits.DOCUMENT.most) + 1
-        telling = _PLAIN_LINE.sub(b"", file.read(size)) or b" "
+        telling = file.read(_START_BYTES) + _PLAIN_LINE.sub(b"", file.read(size))
     found = chardet.detect(telling, max_bytes=size, include_encodings=_ENCODINGS)
     if not found["encoding"]:
         raise InputError(f"{path}: {_NO_TEXT}")

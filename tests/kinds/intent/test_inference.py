@@ -1,9 +1,13 @@
 """A feature.toml of three lines: everything else comes from the examples."""
 
+from functools import partial
+
 import pytest
 from support.features import intent_folder, labelled
 
 import fullcount
+from fullcount.kinds.intent import asides
+from fullcount.models import cache
 
 EXAMPLES = [
     labelled("hall lamp on", "on", entity="light", location="hall"),
@@ -107,3 +111,20 @@ def test_a_damaged_fit_in_the_cache_is_made_again():
     for path in {*cache.root().glob("fits/*.npz")} - before | {newest}:
         path.write_bytes(path.read_bytes()[:100])
     assert fullcount.load(folder)("timer for twelve minutes").params == {"seconds": 720}
+
+
+def test_a_new_example_has_the_asides_fitted_again_only_if_it_has_one(monkeypatch, tmp_path):
+    monkeypatch.setattr(cache, "entry", partial(entry_with_fits_in, tmp_path, cache.entry))
+    fitted = []
+    monkeypatch.setattr(asides, "fit", lambda samples, _: fitted.append(samples) or {})
+    for text in ("porch lamp on", "shed lamp on", "shed lamp on, i am feeding the hens"):
+        examples = [*EXAMPLES, labelled(text, "on", entity="light")]
+        folder = intent_folder(settings="[intents.on]\naction = true\n", examples=examples)
+        fullcount.load(folder).warm()
+    has_hens = [any("hens" in one.text for one in samples) for samples in fitted]
+    assert has_hens == [False, True]
+
+
+def entry_with_fits_in(folder, entry, shelf, *rest):
+    found = entry(shelf, *rest)
+    return folder / shelf / found.name if shelf == "fits" else found

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -100,13 +100,18 @@ class Asides:
         return Refusal(reason, words, may_ask and harmlessness >= _DOUBTFUL)
 
 
-def fit(samples: Sequence[Sample], wording: Usages, encoder: Encoder) -> dict[str, Head]:
-    """From a language pack's samples, and the asides in the feature's own examples."""
-    own = [aside.split(" ", 1) for usage in wording.values() for aside in usage.asides]
+def own_samples(wording: Usages) -> list[Sample]:
+    """The asides in a feature's own examples, which are harmless as those are orders."""
+    found = (aside.split(" ", 1) for usage in wording.values() for aside in usage.asides)
+    samples = (Sample(text, cast(Place, place), HARMLESS) for place, text in found)
+    return [one for one in samples if len(one.text.split()) >= _FEWEST_WORDS]
+
+
+def fit(samples: Sequence[Sample], encoder: Encoder) -> dict[str, Head]:
+    """Of two samples with the same words and place, the later one counts."""
     heads: dict[str, Head] = {}
     for place in PLACES:
-        labelled = {t: HARMLESS for p, t in own if p == place and len(t.split()) >= _FEWEST_WORDS}
-        labelled |= {sample.text: sample.label for sample in samples if sample.place == place}
+        labelled = {sample.text: sample.label for sample in samples if sample.place == place}
         labels = sorted(set(labelled.values()))
         if HARMLESS in labels and len(labels) > 1:
             targets = np.eye(len(labels), dtype=np.float32)[

@@ -28,6 +28,7 @@ from fullcount.kinds.intent.understanding import Understanding
 from fullcount.kinds.intent.utterance import Reader
 from fullcount.kinds.intent.wording import Usages
 from fullcount.language import pack
+from fullcount.language.asides import Sample
 from fullcount.language.pack import Pack
 
 Made = TypeVar("Made")
@@ -191,19 +192,28 @@ class IntentLogic(Logic):
     def _wording(self) -> Usages:
         return self._once("wording", lambda: wording.learn(self._naming_reader, self._examples))
 
+    @functools.cached_property
+    def _own_asides(self) -> list[Sample]:
+        return asides.own_samples(self._wording())
+
     def _asides(self, language: Pack) -> asides.Asides:
-        encoder = self._fits.encoder()
+        encoder, own = self._fits.encoder(), self._own_asides
         heads = self._once(
             ("asides", encoder.fingerprint, language.code),
-            lambda: asides.fit(language.asides, self._wording(), encoder),
+            lambda: asides.fit([*own, *language.asides], encoder),
+            # Few edits of the examples change these, so most need no new fit.
+            basis=own,
         )
         return asides.Asides(heads, self._vector)
 
-    def _once(self, what: Any, make: Callable[[], Made]) -> Made:
-        """Made when first needed, and then kept in memory and on disk."""
+    def _once(self, what: Any, make: Callable[[], Made], basis: object = None) -> Made:
+        """Made when first needed, and then kept in memory and on disk.
+
+        `basis` is all that it takes from the catalog and the examples, if that is not the whole.
+        """
         with self._making.value:
             if what not in self._made:
-                key = [what, self._key, self.language.code]
+                key = [what, self._key if basis is None else basis, self.language.code]
                 self._made[what] = self._fits.remember(key, make)
             made: Made = self._made[what]
             return made

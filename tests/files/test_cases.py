@@ -417,6 +417,14 @@ def test_a_repeated_column_that_nothing_uses_does_no_harm():
     assert read("c.csv", table) == [("lamp on", {"intent": "light.on"})]
 
 
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_a_few_control_characters_do_not_make_a_table_binary(encoding):
+    pasted = "\x1b[31mERROR\x1b[0m in the " + ("hall" if encoding == "ascii" else "café")
+    texts = [*(f"turn on the lamp in room {n}" for n in range(40)), pasted]
+    table = "text,intent\n" + "".join(f"{text},light.on\n" for text in texts)
+    assert [text for text, _ in read("c.csv", table.encode(encoding))] == texts
+
+
 def test_params_are_scored_for_a_feature_that_declares_no_fields():
     found = read("c.csv", "text,Intent,params\nfind 7,lookup,code=7\n", Shape())
     assert found == [("find 7", {"intent": "lookup", "params": {"code": 7}})]

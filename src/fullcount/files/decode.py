@@ -42,12 +42,14 @@ def encoding(path: Path) -> str:
         raise InputError(f"{path}: is a pipe, but has to be read twice; save it to a file")
     with _explained(path), path.open("rb") as file:
         size = min(path.stat().st_size, limits.DOCUMENT.most) + 1
-        telling = file.read(_START_BYTES) + _PLAIN_LINE.sub(b"", file.read(size))
-    found = chardet.detect(telling, max_bytes=size, include_encodings=_ENCODINGS)
-    if not found["encoding"]:
-        raise InputError(f"{path}: {_NO_TEXT}")
-    _note_guess(path, found["encoding"])
-    return found["encoding"]
+        whole = file.read(size)
+    telling = whole[:_START_BYTES] + _PLAIN_LINE.sub(b"", whole[_START_BYTES:])
+    # Without the plain lines, a few control characters can look like a binary file.
+    for data in (telling, whole):
+        if found := chardet.detect(data, max_bytes=size, include_encodings=_ENCODINGS)["encoding"]:
+            _note_guess(path, found)
+            return found
+    raise InputError(f"{path}: {_NO_TEXT}")
 
 
 def _cleaned(text: str, path: Path, line: int) -> str:

@@ -35,7 +35,8 @@ def _files():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
     yield
-    sys.modules.pop("shop_maker", None)
+    for name in ("shop_maker", "shop", "shop.limits"):
+        sys.modules.pop(name, None)
 
 
 def changes(fingerprint, name):
@@ -143,3 +144,23 @@ def test_a_copy_of_a_feature_never_runs_the_originals_module_in_place_of_its_own
     Path("copy/shop_maker.py").write_text("def make(n): ...\n")
     with pytest.raises(fullcount.FullcountError, match=r"copy/shop_maker\.py: Python has imported"):
         with_tool("copy")
+
+
+def test_nor_a_module_in_the_originals_package():
+    for folder, answer in ((".", 1), ("copy", 2)):
+        Path(folder, "shop").mkdir(parents=True, exist_ok=True)
+        Path(folder, "shop/__init__.py").touch()
+        Path(folder, "shop/limits.py").write_text(f"def tool(text: str):\n    return {answer}\n")
+    with_tool(".", "shop.limits:tool")
+    with pytest.raises(fullcount.FullcountError, match=r"copy/shop/.*: Python has imported"):
+        with_tool("copy", "shop.limits:tool")
+
+
+def test_a_reload_also_serves_for_a_module_that_was_imported_after_the_first_load():
+    first = with_tool(".").fingerprint
+    late = importlib.import_module("shop.limits")
+    Path("shop/limits.py").write_text("EDITED = 1\n")
+    with pytest.raises(fullcount.FullcountError, match=r"limits\.py: was edited after"):
+        with_tool(".")
+    importlib.reload(late)
+    assert with_tool(".").fingerprint != first

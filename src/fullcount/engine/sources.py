@@ -57,8 +57,14 @@ def refuse_namesake(name: str, folder: Path) -> None:
     own, imported = PathFinder.find_spec(name, [str(folder)]), _file_of(sys.modules.get(name))
     if not (own and own.origin and imported and _is_own(imported.resolve())):
         return
-    if Path(own.origin).read_bytes() != imported.read_bytes():
+    if not imported.samefile(own.origin) and _code(Path(own.origin)) != _code(imported):
         raise InputError(f"{own.origin}: Python has imported {imported} by that name; rename one")
+
+
+def _code(module: Path) -> dict[Path, bytes]:
+    """A package stands for every module in it."""
+    files = module.parent.rglob("*.py") if module.stem == "__init__" else [module]
+    return {file.relative_to(module.parent): file.read_bytes() for file in files}
 
 
 def _refuse_if_stale(path: Path, source: bytes) -> None:
@@ -66,6 +72,7 @@ def _refuse_if_stale(path: Path, source: bytes) -> None:
     spec = _imported_spec(path)
     earlier, earlier_spec = _last_read.get(path, (source, spec))
     if spec and source != earlier and (earlier_spec is None or earlier_spec is spec):
+        _last_read[path] = earlier, spec
         raise InputError(f"{path}: was edited after Python imported it; restart to use it")
     _last_read[path] = source, spec
 

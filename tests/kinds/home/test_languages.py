@@ -176,6 +176,7 @@ def test_a_things_state_inside_a_statement_is_no_order(home, lang, text):
         ("en", "I want the lights dim"),
         ("en", "I'm off to bed lights off"),
         ("en", "I'm tired, off with the lights"),
+        ("en", "I left the lights on turn them off"),
         ("zh", "把灯灭了"),
     ],
 )

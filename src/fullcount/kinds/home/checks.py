@@ -189,7 +189,9 @@ def _only_describes(command: Command) -> bool:
     part = next(one for one in clauses.split_at_pauses(command.spans) if thing in one)
     before, after = part[: part.index(thing)], part[part.index(thing) :]
     orders = (span.cues for span in before if "complaint" not in span.cues)
-    if "polite" in cues_of(after) or any(some & _ORDERING for some in orders):
+    # Recognised speech has no comma before an order that refers back to the thing.
+    is_ordered = any("verb" in verb.cues and "it" in then.cues for verb, then in pairwise(after))
+    if is_ordered or "polite" in cues_of(after) or any(some & _ORDERING for some in orders):
         return False
     lead = cues_of([span for span in before if "article" not in span.cues][-1:])
     if "glue" in lead:

@@ -370,9 +370,7 @@ def test_a_cell_that_ends_in_a_line_end_is_read():
         ("gbk", ["打开客厅的灯", "请把卧室的台灯打开"]),
     ],
 )
-@pytest.mark.parametrize("english_rows", [0, 40])
-def test_a_table_that_windows_saved_reads_in_any_packs_language(encoding, texts, english_rows):
-    texts = [*(f"turn on the lamp in room {n}" for n in range(english_rows)), *texts]
+def test_a_table_that_windows_saved_reads_in_any_packs_language(encoding, texts):
     table = "text;intent\n" + "".join(f"{text};light.on\n" for text in texts)
     assert [text for text, _ in read("c.csv", table.encode(encoding))] == texts
 

@@ -1,7 +1,6 @@
 """Open a user's text file, however it was saved."""
 
 import logging
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -13,9 +12,6 @@ from fullcount.core.errors import InputError
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # With what Windows saves in the languages that have a pack, and in Japanese.
 _ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "gb18030", "cp932")
-# A line of ASCII reads alike in all of those, and many would outweigh a few in another language.
-# Those at the start are kept, as one accented word alone could be of any language.
-_PLAIN_LINE, _START_BYTES = re.compile(rb"(?<=\n)[\t -~]+\r?\n"), 100
 _NO_TEXT = "is not text that can be read; save the file as UTF-8"
 
 
@@ -42,14 +38,11 @@ def encoding(path: Path) -> str:
         raise InputError(f"{path}: is a pipe, but has to be read twice; save it to a file")
     with _explained(path), path.open("rb") as file:
         size = min(path.stat().st_size, limits.DOCUMENT.most) + 1
-        whole = file.read(size)
-    telling = whole[:_START_BYTES] + _PLAIN_LINE.sub(b"", whole[_START_BYTES:])
-    # Without the plain lines, a few control characters can look like a binary file.
-    for data in (telling, whole):
-        if found := chardet.detect(data, max_bytes=size, include_encodings=_ENCODINGS)["encoding"]:
-            _note_guess(path, found)
-            return found
-    raise InputError(f"{path}: {_NO_TEXT}")
+        found = chardet.detect(file.read(size), max_bytes=size, include_encodings=_ENCODINGS)
+    if not found["encoding"]:
+        raise InputError(f"{path}: {_NO_TEXT}")
+    _note_guess(path, found["encoding"])
+    return found["encoding"]
 
 
 def _cleaned(text: str, path: Path, line: int) -> str:

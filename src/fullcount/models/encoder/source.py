@@ -1,6 +1,7 @@
 """What a preset, an `hf:` name or a path stands for as an encoder or a classifier."""
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -102,7 +103,9 @@ def _converted(role: Role, name: str, folder: Path) -> Path:
         # In a process of its own, so that the memory it takes is all given back.
         module = [sys.executable, "-P", "-m", f"{__package__}.convert"]
         command = [*module, str(folder), str(draft), role, json.dumps(steps)]
-        done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+        # NumPy's products round otherwise on more threads, and 8-bit layers magnify that.
+        env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False, env=env)
         if done.returncode:
             raise FullcountError(done.stdout.strip() or f"{folder}: converting the encoder failed")
 

@@ -19,7 +19,9 @@ STYLE = (
 
 
 def terminal(run: str) -> str:
-    text = python("-m", "fullcount", "export", run, env={"FORCE_COLOR": "1"}).output
+    """The verdict and the figures, which are its first two paragraphs."""
+    whole = python("-m", "fullcount", "export", run, env={"FORCE_COLOR": "1"}).output
+    text = "\n\n".join(whole.split("\n\n")[:2])
     coloured = re.sub(
         r"\x1b\[(\d+)m(.*?)\x1b\[0m",
         lambda match: f'<b style="color:{COLOURS[match[1]]}">{match[2]}</b>',
@@ -35,9 +37,10 @@ def main(run: str) -> None:
         report = Path(folder, "report.html")
         python("-m", "fullcount", "report", run, "--out", report)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page = browser.new_page(viewport={"width": 1100, "height": 1000})
+        page = browser.new_page(viewport={"width": 720, "height": 1000})
         page.set_content(terminal(run))
         page.locator("pre").screenshot(path=images / "terminal.png")
+        page.set_viewport_size({"width": 1100, "height": 1000})
         page.goto(report.as_uri())
         page.screenshot(path=images / "report.png")
 

@@ -1,6 +1,6 @@
 """The parts of a plan that every kind shares: its passes, its header, and its files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -79,10 +79,6 @@ def header(
 def here_or_in(folder: Path, path: Path) -> Path:
     """A relative path is looked for here, and then in the feature's folder."""
     return folder / path if not path.exists() and (folder / path).exists() else path
-
-
-def spare_inputs(declared: Declaration, outputs: Sequence[Path], *read: Path | None) -> None:
-    spare(outputs, declared.folder, *read)
 
 
 def spare(outputs: Iterable[Path], folder: Path | None, *read: Path | None) -> None:

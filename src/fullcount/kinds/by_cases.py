@@ -27,7 +27,7 @@ class CaseEvaluation(Evaluation):
         asked = RunRequest(subject, self.scoring, options)
         passes = plan.passes(asked)
         corpus = plan.corpus_path(subject.declared, options.corpus, stress=asked.own.stress)
-        planning.spare_inputs(subject.declared, options.outputs, corpus)
+        planning.spare(options.outputs, subject.declared.folder, corpus)
         unfit = runner.check_models(asked, passes)
         run = plan.begin(asked, corpus, passes)
         return Plan(run, runner.Runner(run, asked, unfit).measure)

@@ -42,16 +42,7 @@ def run(
     Everything that can be wrong with the command is found before anything listens.
     """
     token, allowed = os.environ.get(TOKEN, "").strip() or None, _networks(allow)
-    if token and not (token.isascii() and token.isprintable()):
-        raise InputError(f"{TOKEN} is sent in a header, so it may hold only printable ASCII")
-    if not web.is_loopback(host):
-        if not token:
-            raise InputError(f"to listen on {host}, set {TOKEN} to a long random secret")
-        if wyoming is not None and not (house or allowed):
-            raise InputError(
-                "Wyoming has no password, so say who may use it: "
-                "--home-assistant URL, or --allow ADDRESS"
-            )
+    _check_access(host, token, is_voice_open=wyoming is not None and not (house or allowed))
     versions = Versions(feature, model, sealed=sealed)
     declared = versions.declared
     presenter = kind.of(declared).presenter(declared)
@@ -96,6 +87,21 @@ def run(
     asyncio.run(serve())
     if versions.current and versions.current.driver.model:
         versions.current.driver.model.close()
+
+
+def _check_access(host: str, token: str | None, *, is_voice_open: bool) -> None:
+    """Beyond loopback, HTTP needs a token, and Wyoming has to be told who may use it."""
+    if token and not (token.isascii() and token.isprintable()):
+        raise InputError(f"{TOKEN} is sent in a header, so it may hold only printable ASCII")
+    if web.is_loopback(host):
+        return
+    if not token:
+        raise InputError(f"to listen on {host}, set {TOKEN} to a long random secret")
+    if is_voice_open:
+        raise InputError(
+            "Wyoming has no password, so say who may use it: "
+            "--home-assistant URL, or --allow ADDRESS"
+        )
 
 
 def _load(

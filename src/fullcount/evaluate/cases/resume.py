@@ -19,7 +19,7 @@ def check(run: Run[CaseHeader], asked: RunRequest) -> None:
     header, declared, options, scoring = run.header, asked.declared, asked.options, asked.scoring
     changed = [*_of_feature(header, declared), *_of_options(header, asked)]
     source = plan.corpus_path(declared, options.corpus or Path(header.cases.source))
-    planning.spare_inputs(declared, options.outputs, source)
+    planning.spare(options.outputs, declared.folder, source)
     digest = hashlib.sha256()
     cases = plan.read_cases(source, asked.spec, scoring, header.options.columns, [])
     cases = scoring.stressed(declared, cases) if header.options.stress else cases

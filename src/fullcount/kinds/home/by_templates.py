@@ -127,8 +127,10 @@ def _may_be_thing(frame: Frame, whole: Command) -> bool:
 def _keeps_kind(frame: Frame, said: Tagged) -> bool:
     """A template may take a word for another kind of thing than the pack does, and the home has."""
     names, named, things = said.names, target_of(said.spans), {*frame.target.known.things}
-    meant = resolver.match(names, named, names.every).ids if named.kinds and things else set()
-    return bool(named.spelt) or not meant or not meant.isdisjoint(things)
+    if named.spelt or not (named.kinds and things):
+        return True
+    meant = resolver.match(names, named, names.every).ids
+    return not meant or not meant.isdisjoint(things)
 
 
 def _keeps_target(frame: Frame, whole: Command) -> bool:

@@ -188,16 +188,21 @@ def _only_describes(command: Command) -> bool:
         return False
     part = next(one for one in clauses.split_at_pauses(command.spans) if thing in one)
     before, after = part[: part.index(thing)], part[part.index(thing) :]
-    orders = (span.cues for span in before if "complaint" not in span.cues)
-    # Recognised speech has no comma before an order that refers back to the thing.
-    is_ordered = any("verb" in verb.cues and "it" in then.cues for verb, then in pairwise(after))
-    if is_ordered or "polite" in cues_of(after) or any(some & _ORDERING for some in orders):
+    if _is_ordered(before, after):
         return False
     lead = cues_of([span for span in before if "article" not in span.cues][-1:])
     if "glue" in lead:
         return "remark" in cues_of(part)
     has_subject = "remark" in cues_of([one for one in command.having("other") if one in before])
     return has_subject and "article" in before[-1].cues and not lead & {"and", "so", *_TELLING}
+
+
+def _is_ordered(before: Sequence[Span], after: Sequence[Span]) -> bool:
+    """Whether the words on either side of a thing ask for something to be done to it."""
+    leading = cues_of([span for span in before if "complaint" not in span.cues])
+    # Recognised speech has no comma before an order that refers back to the thing.
+    refers_back = any("verb" in verb.cues and "it" in then.cues for verb, then in pairwise(after))
+    return bool(leading & _ORDERING) or refers_back or "polite" in cues_of(after)
 
 
 def _check_values(command: Command, verb: str, found: set[str]) -> None:

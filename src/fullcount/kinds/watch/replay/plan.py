@@ -70,7 +70,7 @@ def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOp
     notes = list(declared.logic.spec.notes)
     passes = _passes(folder, declared, options, watching.sensitivity)
     inputs = (scenario.path, folder.rules_file, *watching.files)
-    planning.spare_inputs(declared, options.outputs, *inputs)
+    planning.spare(options.outputs, declared.folder, *inputs)
     baseline = _baseline(options.baseline) if options.baseline else None
     heard = timeline.make(folder, scenario, rules, watching, notes)
     timing = folder.settings.timing

@@ -1,9 +1,12 @@
 """Find the pack for a language. docs/languages.md says how to add one."""
 
 import functools
+import re
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from fullcount import language
 from fullcount.core.text import words
@@ -84,6 +87,18 @@ class Pack:
         return self.exception_claim(exception)
 
 
+class StandIn(Pack):
+    """The default pack, reading commands in a language of which only the negations are known."""
+
+    def __init__(self, negation: data.Pattern) -> None:
+        super().__init__(default().folder)
+        own = default().grammar
+        negated = rf"(?<!\S)(?:{negation.pattern})(?!\S)|{own.moods.negated.pattern}"
+        # A word that only leads in to an English request may negate one in this language.
+        moods = replace(own.moods, negated=re.compile(negated), lead_in=data.NEVER)
+        self.grammar = replace(own, moods=moods)
+
+
 def fallbacks(code: str) -> Iterator[str]:
     """The code, then each wider one: "zh_Hant-TW" gives "zh-hant-tw", "zh-hant" and "zh"."""
     parts = code.lower().replace("_", "-").split("-")
@@ -100,6 +115,14 @@ def having(file: str) -> dict[str, Pack]:
 def for_commands(code: str | None) -> Pack | None:
     """The pack that reads commands in this language, if there is one."""
     return with_file("commands.toml", code)
+
+
+def for_negations(code: str | None) -> Pack | None:
+    """The language's own pack, or a stand-in. None if nothing could tell "do" from "do not"."""
+    if own := for_commands(code):
+        return own
+    known = _negations()
+    return next((_stand_in(known[one]) for one in fallbacks(code or DEFAULT) if one in known), None)
 
 
 def with_file(file: str, code: str | None) -> Pack | None:
@@ -119,6 +142,14 @@ def of_rule(text: str) -> Pack:
     """The pack for the language that a rule, or a part of one, is written in."""
     told = (pack for pack in for_rules() if pack.rules.telltale.search(text))
     return next(told, default())
+
+
+_stand_in = functools.cache(StandIn)
+
+
+@functools.cache
+def _negations() -> dict[str, data.Pattern]:
+    return data.read(Path(__file__).with_name("negations.toml"), dict[str, data.Pattern])
 
 
 @functools.cache

@@ -243,6 +243,26 @@ def test_a_language_that_nothing_reads_gets_no_sensitive_action(shop):
     assert shop("unlock the north gate", lang="en-GB").intent == "unlock"
 
 
+ITALIAN = {
+    "light.on": ["accendi la luce", "accendi la lampada", "luce accesa", "puoi accendere la luce"],
+    "weather.get": ["che tempo fa", "piove oggi", "farà freddo domani", "com'è il meteo"],
+}
+
+
+def test_with_no_pack_an_action_is_not_done_against_the_speakers_word():
+    examples = [labelled(text, intent) for intent, texts in ITALIAN.items() for text in texts]
+    settings = 'language = "it"\n[intents."light.on"]\naction = true\n'
+    feature = fullcount.load(intent_folder(settings=settings, examples=examples))
+    assert feature("accendi la luce per favore").intent == "light.on"
+    assert feature("non accendere la luce").output["declined"]["reason"] == "negated"
+
+
+def test_a_language_whose_negations_are_unknown_gets_answers_but_no_action():
+    feature = fullcount.load(intent_folder(settings='[intents."light.on"]\naction = true\n'))
+    assert feature("turn on the light", lang="tlh").output["declined"]["reason"] == "language"
+    assert feature("will it rain", lang="tlh").intent == "weather.get"
+
+
 @pytest.mark.parametrize(
     ("lang", "intent"), [("fi", "light.on"), ("fi_FI", "light.on"), ("fil", "weather.get")]
 )

@@ -76,16 +76,7 @@ class Asides:
         harmless = scores.pop(HARMLESS)
         return Rating(harmless - sum(scores.values()), max(scores, key=scores.__getitem__))
 
-    def worst(self, coverage: Coverage) -> Refusal | None:
-        """The worst of what is left over, unless all of it is harmless."""
-        unclear = Refusal("unclear", coverage.said.text)
-        if len(coverage.left_over) > _MOST_PHRASES:
-            return unclear
-        faults = filter(None, (self._fault(coverage, one) for one in coverage.left_over))
-        found = min(faults, key=lambda fault: fault.is_doubtful, default=None)
-        return found if coverage.has_cue or (found and not found.is_doubtful) else unclear
-
-    def _fault(self, coverage: Coverage, phrase: Phrase) -> Refusal | None:
+    def fault(self, coverage: Coverage, phrase: Phrase) -> Refusal | None:
         words, sort = coverage.said.quote(phrase.spans), _sort(coverage, phrase)
         if sort == "filler" and phrase.place not in self.heads:
             return None
@@ -121,6 +112,19 @@ def fit(samples: Sequence[Sample], encoder: Encoder) -> dict[str, Head]:
             fitted, _ = classifier.fit(texts, encoder.sentences([*labelled]), targets, len(labels))
             heads[place] = Head(labels, fitted, {plain(t): label for t, label in labelled.items()})
     return heads
+
+
+def worst(coverage: Coverage, asides: Callable[[], Asides]) -> Refusal | None:
+    """The worst of what is left over, unless all of it is harmless.
+
+    Most orders have nothing left over, and then neither the classifier nor its encoder is loaded.
+    """
+    unclear = Refusal("unclear", coverage.said.text)
+    if len(coverage.left_over) > _MOST_PHRASES:
+        return unclear
+    faults = filter(None, (asides().fault(coverage, one) for one in coverage.left_over))
+    found = min(faults, key=lambda fault: fault.is_doubtful, default=None)
+    return found if coverage.has_cue or (found and not found.is_doubtful) else unclear
 
 
 def unknown_place(said: Utterance, asides: Callable[[], Asides]) -> Refusal | None:

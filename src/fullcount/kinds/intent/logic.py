@@ -76,7 +76,7 @@ class IntentLogic(Logic):
         self.options, self._fits, self._examples = options, fits, base.examples
         self._quick_fits = fits.quick if len(base.examples) >= _FEWEST_FOR_QUICK else None
         self._key = fingerprint([declared.as_declared(), base.parts["examples"]])
-        self.language = pack.for_commands(options.language) or pack.default()
+        self.language = pack.for_negations(options.language) or pack.default()
         self._made: dict[Any, Any] = {}
         self._making = PerProcess(threading.RLock)
         self.knowledge = self._once(
@@ -131,7 +131,7 @@ class IntentLogic(Logic):
             self._asides(self.language)
 
     def run(self, text: str, context: Context, mode: Mode) -> Steps:
-        snapshot, own = self._snapshot, pack.for_commands(context.language)
+        snapshot, own = self._snapshot, pack.for_negations(context.language)
         language = own or self.language
         reader = snapshot.reader(language)
         understanding = Understanding(
@@ -142,14 +142,15 @@ class IntentLogic(Logic):
             if mode.fast
             else None,
             # Words can be accounted for only against examples in the same language.
-            has_pack=own in (self.language, pack.default()),
+            has_pack=pack.for_commands(context.language) in (self.language, pack.default()),
+            sees_negations=own is not None,
             speaker_area=context.area,
         )
         return Answering(understanding, snapshot.forms, mode, self._openers).answer(text)
 
     def reader(self, language: str | None) -> Reader:
         """Reads a text against the home as it is now."""
-        return self._snapshot.reader(pack.for_commands(language) or self.language)
+        return self._snapshot.reader(pack.for_negations(language) or self.language)
 
     def known_words(self, language: Pack) -> frozenset[str]:
         """Words that are what they seem, and so never a name misheard."""
@@ -213,7 +214,7 @@ class IntentLogic(Logic):
         """
         with self._making.value:
             if what not in self._made:
-                key = [what, self._key if basis is None else basis, self.language.code]
+                key = [what, self._key if basis is None else basis, self.options.language]
                 self._made[what] = self._fits.remember(key, make)
             made: Made = self._made[what]
             return made

@@ -9,7 +9,7 @@ from fullcount.commands.refusal import Refusal
 from fullcount.commands.tagging import cues_of
 from fullcount.commands.target import Target
 from fullcount.kinds.intent import checks, params
-from fullcount.kinds.intent.asides import Asides, unknown_place
+from fullcount.kinds.intent.asides import Asides, unknown_place, worst
 from fullcount.kinds.intent.commands import Command
 from fullcount.kinds.intent.coverage import Coverage
 from fullcount.kinds.intent.cutting import Excepted
@@ -46,6 +46,8 @@ class Understanding:
     guesser: Guesser | None
     # False where no pack reads the text's language, so that its words cannot be accounted for.
     has_pack: bool = True
+    # False where not even that language's negations are known.
+    sees_negations: bool = True
     speaker_area: str | None = None
     excepted: Excepted = field(default_factory=Excepted)
 
@@ -153,7 +155,7 @@ class Understanding:
 
     def _doubt(self, coverage: Coverage, proposal: Proposal) -> Refusal | None:
         said, guess = coverage.said, proposal.guess
-        refusal = self.asides().worst(coverage)
+        refusal = worst(coverage, self.asides)
         if proposal.is_certain:
             return None if refusal and refusal.is_doubtful else refusal
         is_vague = coverage.left_over or (coverage.slots and not coverage.named)
@@ -181,7 +183,8 @@ class Understanding:
 
     def _unguarded_fault(self, said: Utterance, intent: str) -> Refusal | None:
         catalog = self.reader.catalog
-        if catalog.intents[intent].sensitive:
+        is_unreadable = catalog.is_guarded(intent) and not self.sees_negations
+        if catalog.intents[intent].sensitive or is_unreadable:
             return Refusal("language", said.text)
         # With no catch-all, bare labels only describe a text, but a command is never to be done
         # against the speaker's word.

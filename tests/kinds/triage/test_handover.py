@@ -9,6 +9,7 @@ from support.tickets import CATEGORIES, TOPICS, desk, rows, ticket
 import fullcount
 from fullcount.core.errors import DeadlineError, ModelError, OutageError
 from fullcount.core.model import Reply
+from fullcount.kinds.triage.summaries import Summaries
 
 CLEAR = "The courier lost my parcel and the tracking shows no delivery, please help"
 
@@ -159,6 +160,35 @@ def test_a_model_that_is_no_better_on_the_examples_only_writes_the_summary(monke
     assert model.requests[-1].constraint.schema["properties"]["category"] == {
         "enum": [outcome.output["category"]]
     }
+
+
+@pytest.mark.parametrize("examples", [180, 30])
+def test_a_summary_that_copies_an_example_gives_way_to_the_tickets_opening(monkeypatch, examples):
+    class Copier(Scripted):
+        def reply(self, request, call):
+            shown = json.loads(request.prefix.messages[-1].content)
+            return Reply(json.dumps(shown | {"summary": request.prefix.messages[-2].content[:60]}))
+
+    whole = {"priority": 1, "summary": "A request", "needs_human": False}
+    learned = [row | {"expected": row["expected"] | whole} for row in rows(examples)]
+    driver, _ = driven(desk(model="m", examples=learned), monkeypatch)
+    driver.model = Copier([])
+    outcome = driver.run("Where is my box?")
+    assert (outcome.ok, outcome.output["summary"]) == (True, "Where is my box?")
+
+
+@pytest.mark.parametrize(
+    ("summary", "is_kept"),
+    [
+        ("Double billing for order A-17", True),
+        ("Customer asks for their money back after a double charge", True),
+        ("Double billing for order A-18", False),
+        ("Customer asks for a new password", False),
+    ],
+)
+def test_a_summary_may_have_its_own_words_but_not_its_own_facts(summary, is_kept):
+    shown = Summaries(["I cannot log in", '{"summary": "Customer asks for a new password"}'])
+    assert shown.is_faithful(summary, "I paid twice for order A-17") == is_kept
 
 
 def test_a_model_that_wins_on_the_examples_decides_close_calls_and_no_others(monkeypatch):

@@ -21,6 +21,7 @@ from fullcount.kinds.structured.forms import Form
 from fullcount.kinds.structured.logic import StructuredLogic
 from fullcount.kinds.triage import handover, trial
 from fullcount.kinds.triage.cleaning import cleaned
+from fullcount.kinds.triage.summaries import Summaries
 from fullcount.models import cache
 
 # Text takes at least this many bytes a token, unless it is mostly digits.
@@ -60,6 +61,7 @@ class TriageLogic(StructuredLogic):
         prompt = sum(len(message.content.encode()) for message in self._prefix.messages)
         room = _BYTES_A_TOKEN * (context - form.settings.max_tokens) - prompt * 2 // 3
         self._room = max(room, _SHOT_BYTES)
+        self._summaries = Summaries(message.content for message in self._prefix.messages[1:])
 
     def fitted(self) -> dict[str, float]:
         """The bar, or where there is none, the highest precision that would have one."""
@@ -101,6 +103,15 @@ class TriageLogic(StructuredLogic):
         if outcome.cause in ("outage", "tool"):
             return replace(outcome, output=output | {"needs_human": True}, sure=alone.sure)
         return replace(alone, output=output, exchanges=outcome.exchanges, reason=outcome.reason)
+
+    def _asked(self, text: str, likely: Mapping[str, Sequence[Any]], tool: str | None) -> Steps:
+        """A summary that is not of this ticket gives way to the ticket's opening."""
+        outcome = yield from super()._asked(text, likely, tool)
+        looked_up = [str(one.tool["result"]) for one in outcome.exchanges if one.tool]
+        source = "\n".join([text, *looked_up])
+        if not outcome.ok or self._summaries.is_faithful(outcome.output["summary"], source):
+            return outcome
+        return replace(outcome, output=outcome.output | {"summary": self.fallback(text)["summary"]})
 
     def _for_model(self, text: str) -> str:
         return _shortened(text, self._room)

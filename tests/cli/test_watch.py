@@ -163,6 +163,18 @@ def test_profiles_follows_a_features_own_choices(cli):
     assert line.split()[:2] == ["medium", "certain"]
 
 
+def test_profiles_shows_the_narrower_routing_of_a_model_that_judges_alone(cli):
+    printed = json.loads(cli("profiles", feature(), "--json").out)
+    assert printed["routed"]["medium"]["name"] == "routed-stated"
+
+
+def test_doctor_lists_no_judge_for_rules_that_only_name_words(cli):
+    folder = feature(rules='Alert when I say "guarantee".')
+    (folder / "feature.toml").write_text('kind = "watch"')
+    found = cli("doctor", folder).out
+    assert ("whisper" in found, "deberta" in found.lower()) == (True, False)
+
+
 def test_profiles_refuses_a_strategy_of_the_other_path(cli):
     done = cli("profiles", feature('[profiles.routed]\nmedium = "certain"'))
     assert done.code == 2

@@ -133,6 +133,20 @@ def test_a_watchers_recording_gives_each_rule_its_own_reply(evaluate):
     assert (result["true_alerts"], result["false_alerts"], result["misses"]) == (2, 0, 0)
 
 
+def test_a_rule_whose_quiet_example_is_said_still_takes_its_recorded_reply(evaluate):
+    rules = Path("watch-model/rules.txt")
+    rules.write_text(rules.read_text().replace('".\n', '".\n  quiet: It ships on Friday.\n'))
+    result = evaluate("watch-model", "--source-text", "--models", "replay:replies.json").first
+    assert (result["true_alerts"], result["false_alerts"], result["misses"]) == (2, 0, 0)
+
+
+def test_an_earlier_watch_runs_replies_are_exported_as_those_of_every_rule(cli):
+    results = Path("watch-run/results.jsonl")
+    results.write_text(results.read_text().replace('"engine":"entailment"', '"engine":"openai"'))
+    assert cli("export", "watch-run", "--record", "again.json").code == 0
+    assert "job" not in json.loads(Path("again.json").read_text())
+
+
 def test_a_watch_folder_takes_its_stored_timeline_and_labels(evaluate, monkeypatch):
     SetJudge(monkeypatch).decide = lambda *_: "no_alert"
     stored = ("--transcript", "watch-run/transcript.jsonl", "--labels", "watch-run/labels.jsonl")

@@ -15,7 +15,7 @@ from fullcount.engine.fast.store import FitStore
 from fullcount.engine.loop import Mode
 from fullcount.files import settings, toml
 from fullcount.kinds.kind import name_in
-from fullcount.kinds.watch import opinion, quotes, recordings, strategies, weights, wording
+from fullcount.kinds.watch import opinion, quotes, strategies, weights, wording
 from fullcount.kinds.watch.background import Background
 from fullcount.kinds.watch.cascade import Cascade
 from fullcount.kinds.watch.entailment import Proposer
@@ -25,12 +25,14 @@ from fullcount.kinds.watch.judge import Judge
 from fullcount.kinds.watch.logic import WatchLogic
 from fullcount.kinds.watch.machine import Machine
 from fullcount.kinds.watch.prompt import ModelVerifier
+from fullcount.kinds.watch.recordings import AsksEveryRule
 from fullcount.kinds.watch.routing import Router
 from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.settings import WatchSettings
 from fullcount.kinds.watch.strategies import Level, Profiles
 from fullcount.kinds.watch.verifier import Verifier
 from fullcount.models import names as model_names
+from fullcount.models import recorded
 from fullcount.models.encoder import source as encoder_source
 from fullcount.models.encoder.entailment import Entailment
 
@@ -143,7 +145,7 @@ class WatchFolder:
                 verifier = Cascade(replace(proposer, glosses=glosses), mode.compact)
             else:
                 verifier = Cascade(proposer)
-            judge_type = recordings.judge_type(mode.recorded_job)
+            judge_type = AsksEveryRule if mode.recorded_job == recorded.ONLY_JOB else Judge
             return judge_type(router, verifier, self.profiles, mode.fast)
 
         behaviour = chosen.model_dump(mode="json", exclude=_NOT_BEHAVIOUR, exclude_defaults=True)
@@ -216,7 +218,8 @@ def of_document(document: toml.Document) -> WatchFolder:
         ]
     if problems:
         raise document.error(problems)
-    return WatchFolder(document, chosen, Profiles(chosen.judge.route_from, mapping))
+    is_alone = chosen.judge.alone and chosen.model not in (None, "none")
+    return WatchFolder(document, chosen, Profiles(chosen.judge.route_from, mapping, not is_alone))
 
 
 def level_named(name: str) -> Level:

@@ -44,7 +44,7 @@ class Judge:
 
     def strategy(self, rules: int, level: Level) -> Strategy:
         path = self.profiles.path(rules) if self.may_route else "unrouted"
-        return self.profiles.strategy(path, level, is_wide=self.verifier.reads_match)
+        return replace(self.profiles, is_wide=self.verifier.reads_match).strategy(path, level)
 
     def measure(self, rules: Sequence[Rule]) -> None:
         """Set the bars of the rules that have none yet."""

@@ -63,12 +63,13 @@ class Profiles:
 
     route_from: int = 8
     chosen: Mapping[Path, Mapping[Level, str]] = field(default_factory=dict)
+    # False for a language model that judges alone, which is too slow for the wide strategies.
+    is_wide: bool = True
 
     def path(self, rules: int) -> Path:
         return "routed" if rules >= self.route_from else "unrouted"
 
-    def strategy(self, path: Path, level: Level, *, is_wide: bool = True) -> Strategy:
-        """A language model that judges alone is too slow for the wide ones."""
-        routed = "wide-" if is_wide else "routed-"
+    def strategy(self, path: Path, level: Level) -> Strategy:
+        routed = "wide-" if self.is_wide else "routed-"
         default = (routed if path == "routed" else "") + _DEFAULTS[level]
         return STRATEGIES[self.chosen.get(path, {}).get(level, default)]

@@ -45,13 +45,17 @@ def as_markdown(subject: Subject) -> str:
     said = [
         f"{clock(one.start)} *{escaped(one.detail)}*\n"
         if isinstance(one, NoticeEntry)
-        else f"{clock(one.start)} {escaped(one.text)}"
+        else f"{clock(one.start)} {escaped(_with_speaker(one))}"
         + (f" *(should have fired: {escaped(', '.join(one.missed))})*\n" if one.missed else "\n")
         for one in entries
         if not isinstance(one, AlertEntry)
     ]
     heading = f"# {escaped(subject.name)}\n\n## Alerts\n"
     return "\n".join([heading, *(alerts or ["None."]), "\n## Transcript\n", *said])
+
+
+def _with_speaker(line: Line) -> str:
+    return f"{line.speaker}: {line.text}" if line.speaker else line.text
 
 
 def as_json(subject: Subject) -> str:
@@ -107,8 +111,11 @@ def as_scenario(subject: Subject) -> str:
     about = [f"The watcher's own decisions, but for {corrected} that its user corrected."]
     if left_out := [rule.id for rule in in_force if rule not in rules]:
         about.append(f"Left out, as they were not in force throughout: {', '.join(left_out)}.")
-    if unlabelled := len(passages) - len(blocks):
+    by_speaker = sum(one.depends_on_speaker and not _is_corrected(one) for one in passages)
+    if unlabelled := len(passages) - len(blocks) - by_speaker:
         about.append(f"Left out, as not judged by every rule: {counted(unlabelled, 'window')}.")
+    if by_speaker:
+        about.append(f"Left out, as they depend on who spoke: {counted(by_speaker, 'window')}.")
     return _json({
         "format": scenario.FORMAT,
         "labels": " ".join(about),
@@ -130,23 +137,26 @@ def _labelled_rules(subject: Subject) -> list[Rule]:
 
 
 def _blocks(talk: Talk, known: set[str]) -> Iterator[dict[str, Any]]:
-    """One for each window. One that was neither judged nor corrected has no label to give."""
+    """One for each window that was corrected, or whose decisions hold for its words alone."""
     for number, passage in enumerate(talk.passages, 1):
         missed, wrong = _missed(passage), _wrong(passage)
-        has_words = any(words(line.text) for line in passage.lines)
-        if has_words and (
-            missed or wrong or (passage.met is not None and known <= passage.judged_by)
-        ):
+        is_judged = passage.met is not None and known <= passage.judged_by
+        has_label = _is_corrected(passage) or (is_judged and not passage.depends_on_speaker)
+        if has_label and any(words(line.text) for line in passage.lines):
             pauses = [0.0] * (len(passage.lines) - 1) + [_BLOCK_PAUSE_S]
             yield {
                 "id": f"window-{number}",
-                "corrected": bool(missed or wrong),
+                "corrected": _is_corrected(passage),
                 "expected_rules": sorted(((passage.met or set()) - wrong | missed) & known),
                 "parts": [
                     {"text": line.text, "pause_after": pause}
                     for line, pause in zip(passage.lines, pauses, strict=True)
                 ],
             }
+
+
+def _is_corrected(passage: Passage) -> bool:
+    return bool(_missed(passage) or _wrong(passage))
 
 
 def _missed(passage: Passage) -> set[str]:

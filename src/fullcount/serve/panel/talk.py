@@ -72,6 +72,8 @@ class Passage(Struct):
     # The rules that were in force then.
     judged_by: frozenset[str] = frozenset()
     alerts: list[AlertEntry] = field(default_factory=list)
+    # Whether they are someone else's words, or an answer to someone else's question.
+    depends_on_speaker: bool = False
 
 
 class Talk:
@@ -118,8 +120,9 @@ class Talk:
             case Decided(job=job):
                 self._decided = event
                 self._waiting.pop(job.window.number, None)
+                passage = self._windows[job.window.number]
+                passage.depends_on_speaker = not job.is_mine or job.after.endswith("?")
                 if not any(ruling.decision in FAILURES for ruling in event.rulings):
-                    passage = self._windows[job.window.number]
                     passage.met = set(event.alerts)
                     passage.judged_by = frozenset(rule.id for rule in job.rules if not rule.off)
             case Alert():

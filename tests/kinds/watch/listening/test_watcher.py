@@ -250,8 +250,15 @@ def test_a_file_waits_for_a_judge_that_is_slower_than_its_speech(server):
     assert (len(only(Alert, got)), len(got)) == (4, 4)
 
 
-def test_a_files_long_cue_is_judged_from_its_first_words(server):
-    talk = "It is due by friday. " + "We went through the figures once more. " * 30
-    with fullcount.watch(feature(rules="Alert on friday")) as watcher:
-        got = listened(watcher, transcript((talk, 0, 120)))
-    assert (len(only(Alert, got)), len(got)) == (1, 1)
+def test_a_line_that_lasts_minutes_alerts_on_each_sentence_at_about_its_own_time():
+    filler = "We went through the figures once more. " * 15
+    talk = f"I guarantee the date. {filler}I guarantee the price. {filler}"
+    Path("turns.vtt").write_text(f"WEBVTT\n\n00:00.000 --> 02:00.000\n<v Ann>{talk}\n")
+    folder = feature(rules='Alert when I say "guarantee".')
+    with fullcount.watch(folder, model="none") as watcher:
+        got = listened(watcher, "turns.vtt")
+    assert notices(got) == []
+    assert [(alert.speaker, alert.quote, round(alert.start)) for alert in got] == [
+        ("Ann", "I guarantee the date", 0),
+        ("Ann", "I guarantee the price", 60),
+    ]

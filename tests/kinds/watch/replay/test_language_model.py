@@ -1,9 +1,10 @@
 """The real worker and prompt, with a stand-in server for the model."""
 
 import json
+from pathlib import Path
 
 import pytest
-from support.replaying import CHAT, SCRIPT, block, causes, counts, row, talk
+from support.replaying import CHAT, SCRIPT, SetJudge, block, causes, counts, row, talk
 from support.servers import Status, serving
 
 RULE = {"secret-id": "Alert when I promise a date."}
@@ -83,3 +84,13 @@ def test_a_recording_keeps_its_order_with_given_words_and_passages_cut_by_an_exa
     done = evaluate(folder, "--source-text", "--models", "replay:replies.json")
     assert counts(live.first) == counts(done.first) == (2, 0, 0)
     assert len(server.asked) == 4
+
+
+def test_each_pass_stores_the_strategy_that_its_own_judge_used(evaluate, server, monkeypatch):
+    SetJudge(monkeypatch)
+    Path("alone.json").write_text('{"replies": {}, "job": "judge"}')
+    Path("opinions.json").write_text('{"replies": {}, "job": "second opinion"}')
+    folder = talk(block("a", CHAT), model=server.model, settings="[judge]\nroute_from = 2")
+    models = f"{server.model},none,replay:alone.json,replay:opinions.json"
+    found = evaluate(folder, *SCRIPT, "--models", models).results
+    assert [one["strategy"] for one in found] == ["routed-stated", "wide-stated"] * 2

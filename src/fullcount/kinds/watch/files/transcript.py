@@ -4,15 +4,17 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fullcount.core import limits
 from fullcount.core.errors import InputError, other_format, suggest
-from fullcount.core.speech import Final, Heard, Partial, Silence, start_of
+from fullcount.core.speech import Cuts, Final, Heard, Partial, Silence, start_of
 from fullcount.core.text import clip, fold, well_formed, words
 from fullcount.files import decode, rows
 from fullcount.files.records import NoHeaderError, Row
+from fullcount.kinds.watch import quotes
 from fullcount.kinds.watch.files import speakers
 
 FORMAT = 1
@@ -47,8 +49,10 @@ def read(path: Path, notes: list[str], me: str | None = None) -> Transcript:
     lines, header = _as_written(path, notes)
     if not any(heard.text for _, heard in lines):
         notes.append(f"{path}: holds no speech")
-    # One with a header is our own, so it is in seconds and has its speakers apart.
-    lines = lines if header else _with_speakers(_in_seconds(path, lines, notes))
+    # One with a header is our own, and is played just as it was written.
+    if not header:
+        named = _with_speakers(_in_seconds(path, lines, notes))
+        lines = [part for line in named for part in _in_sentences(*line)]
     known = _speakers(lines)
     if me and not known:
         notes.append(f'{path}: names no speakers, so all of it counts as said by "{me}"')
@@ -124,6 +128,23 @@ def _in_seconds(path: Path, lines: list[_Line], notes: list[str]) -> list[_Line]
         return lines
     notes.append(f"{path}: its times were read as milliseconds")
     return [(at / 1000, replace(h, start=h.start / 1000, end=h.end / 1000)) for at, h in lines]
+
+
+def _in_sentences(at: float, heard: Partial | Final) -> list[_Line]:
+    """A line that outlasts a window is cut, as if it were spoken at an even pace.
+
+    Whole, it would raise one alert a rule at most, and one on its first words would be stale.
+    """
+    length = heard.end - heard.start
+    is_long = isinstance(heard, Final) and not heard.closes and length > Cuts.longest_s
+    if not is_long or len(said := quotes.sentences(heard.text)) < 2:
+        return [(at, heard)]
+    offsets = list(accumulate(map(len, said), initial=0))
+    times = (heard.start + length * offset / offsets[-1] for offset in offsets)
+    return [
+        (end + (at - heard.end), replace(heard, text=text, start=start, end=end))
+        for text, (start, end) in zip(said, pairwise(times), strict=True)
+    ]
 
 
 def _rows(path: Path, notes: list[str]) -> Iterator[Row]:

@@ -83,5 +83,5 @@ def _findings(declared: Declaration) -> Iterator[Finding]:
         yield Finding("note", "voice", "speaking a Chinese scenario needs espeak-ng")
     for name in reversed(speech.models):
         yield of_download("recogniser", name, whisper_source.RECOGNISERS.is_ready(name))
-    for verifier in folder.verifiers if is_proposing else ():
+    for verifier in folder.classifiers(rules) if is_proposing else ():
         yield of_download("verifier", verifier.name, source.is_ready(verifier.name, "entailment"))

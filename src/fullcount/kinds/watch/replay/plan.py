@@ -17,7 +17,7 @@ from fullcount.evaluate import planning, store
 from fullcount.evaluate.compare import check_unit
 from fullcount.evaluate.evaluation import Options
 from fullcount.evaluate.leaks import Marker
-from fullcount.evaluate.records import CasesRecord, fields, readable
+from fullcount.evaluate.records import CasesRecord, Pass, fields, readable
 from fullcount.evaluate.report import Report
 from fullcount.kinds.watch.events import Closed, Judged
 from fullcount.kinds.watch.files import rules as rule_files
@@ -35,6 +35,7 @@ from fullcount.kinds.watch.rules import Rule
 from fullcount.kinds.watch.settings import Pace
 from fullcount.kinds.watch.strategies import LEVELS, Level
 from fullcount.models import names as model_names
+from fullcount.models.recorded import RecordedModel
 
 _SCENARIOS = ("scenario.json", "scenario.yaml", "scenario.yml")
 # A window that shares less than this with a block only brushes its edge.
@@ -173,13 +174,22 @@ def _passes(
     if len(planned) == 1 and model_names.engine_of(place, Path()) not in ("none", "embedded"):
         # Now, rather than after minutes of recognition.
         check_model(declared, place)
-    mode = Mode(fast=not options.model_only, model=True, compact=False)
-    strategies = {level: logic.judge(mode).strategy(len(logic.rules), level) for level in levels}
+    judges = [logic.judge(_mode(one)) for one in planned]
     return tuple(
-        WatchPass(**fields(one), sensitivity=level, strategy=strategies[level].name)
-        for one in planned
+        WatchPass(
+            **fields(one), sensitivity=level, strategy=judge.strategy(len(logic.rules), level).name
+        )
+        for one, judge in zip(planned, judges, strict=True)
         for level in levels
     )
+
+
+def _mode(planned: Pass) -> Mode:
+    """As far as it decides which judge the pass gets."""
+    place, job = planned.place, None
+    if model_names.engine_of(place, Path()) == "replay":
+        job = RecordedModel(place, Path(place.removeprefix("replay:"))).job
+    return Mode(planned.subject == "feature", place != "none", compact=False, recorded_job=job)
 
 
 def _levels(names: str) -> list[Level]:

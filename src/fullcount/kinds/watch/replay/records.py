@@ -65,6 +65,11 @@ class Watched(Record, kw_only=True):
     # For each level of the baseline run, whether each of its blocks was right.
     baseline: dict[str, dict[str, bool]] | None
 
+    @property
+    def asked_every_rule(self) -> bool:
+        """The first runs settled no rule without the model. Their timing has no `by_phrase`."""
+        return "by_phrase" not in self.timing
+
 
 class WatchHeader(Header, kw_only=True):
     feature: WatchFeature

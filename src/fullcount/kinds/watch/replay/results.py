@@ -199,9 +199,11 @@ def _recordings(run: ScoredRun) -> Iterator[str]:
         for number, one in scored.played.decisions.items()
     }
     model = {"name": scored.model, "parameters": info.parameters}
-    whole = {"format": recorded.FORMAT, "model": model, "replies": replies, "job": prompt.JOB}
+    whole = {"format": recorded.FORMAT, "model": model, "replies": replies}
     if info.details.get("job") == opinion.JOB:
         glosses = info.details.get("glosses", {}).items()
         replies |= {part: [json.dumps({"english": english})] * 2 for part, english in glosses}
         whole |= {"job": opinion.JOB, "compact": info.engine == "embedded"}
+    elif not run.header.watch.asked_every_rule:
+        whole |= {"job": prompt.JOB}
     yield json.dumps(whole, indent=1) + "\n"

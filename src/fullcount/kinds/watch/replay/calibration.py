@@ -129,7 +129,7 @@ def _widest(run: ScoredRun) -> ScoredPass:
 
 
 def _gaps(result: ScoredPass) -> int:
-    return result.drops.total() + result.failures.total()
+    return result.played.drops.total() + result.played.failures.total()
 
 
 def _reclassified(run: ScoredRun, result: ScoredPass, strategy: Strategy) -> set[tuple[str, str]]:

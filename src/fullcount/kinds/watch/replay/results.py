@@ -133,8 +133,8 @@ def _rows(scored: ScoredPass) -> Iterator[Row]:
 
 
 def _details(run: ScoredRun, scored: ScoredPass) -> dict[str, Any]:
-    failures = scored.failures
-    valid = [len(r.replies) == 1 and r.decision != "invalid" for r in scored.rulings if r.replies]
+    failures, rulings = scored.played.failures, scored.played.rulings
+    valid = [len(r.replies) == 1 and r.decision != "invalid" for r in rulings if r.replies]
     return {
         "sensitivity": scored.level,
         "strategy": scored.planned.strategy,
@@ -149,12 +149,12 @@ def _details(run: ScoredRun, scored: ScoredPass) -> dict[str, Any]:
         "timeouts": failures["timeout"],
         "outages": failures["outage"],
         "windows": len(run.source.windows),
-        "dropped": dict(scored.drops),
+        "dropped": dict(scored.played.drops),
         "not_run": scored.not_run,
-        "never_shown": dict(scored.unshown),
-        "queue_wait_s": _spread(scored.waits),
-        "delay_s": _spread(scored.delays),
-        "delay_from_quote_start_s": _spread(scored.delays_from_start),
+        "never_shown": dict(scored.played.unshown),
+        "queue_wait_s": _spread(scored.times.waits),
+        "delay_s": _spread(scored.times.delays),
+        "delay_from_quote_start_s": _spread(scored.times.delays_from_start),
         "languages": {name: _counts(one) for name, one in scored.languages.items()},
         "window_level": scored.window_counts and _counts(scored.window_counts),
         "not_measured": evidence.NOT_MEASURED,

@@ -19,7 +19,6 @@ from fullcount.evaluate.stats import Latency, Paired, Rate
 from fullcount.evaluate.store import RESULTS, Run
 from fullcount.evaluate.verdict import Count, Errors, Leaks, Measured
 from fullcount.kinds.watch import wording
-from fullcount.kinds.watch.events import FAILURES
 from fullcount.kinds.watch.replay import labels, records
 from fullcount.kinds.watch.replay.records import Block, Label, WatchEvent, WatchHeader
 from fullcount.kinds.watch.replay.scoring import Counts, Marked, Played, Source
@@ -28,6 +27,20 @@ from fullcount.kinds.watch.settings import DEFAULT_GATE
 _DEFAULT = Applied(
     Gate(DEFAULT_GATE), kept={key: DEFAULT_GATE[key] for key in ("precision", "recall")}
 )
+
+
+class Times:
+    """How long each window waited and was judged, and how late each alert was, shown or not."""
+
+    def __init__(
+        self, decided: Mapping[int, records.Decision], windows: Iterable[records.Window]
+    ) -> None:
+        closed = {window.window: window.closed for window in windows}
+        self.waits = Latency(one.began - closed[number] for number, one in decided.items())
+        self.inference = Latency(one.at - one.began for one in decided.values())
+        alerts = [alert for one in decided.values() for alert in one.alerts]
+        self.delays = Latency(alert.at - alert.end for alert in alerts)
+        self.delays_from_start = Latency(alert.at - alert.start for alert in alerts)
 
 
 class ScoredPass:
@@ -40,30 +53,34 @@ class ScoredPass:
         self.model, self.level, self.info = planned.model, planned.sensitivity, played.info
         self.blocks = source.by_block(played, self.level)
         self.counts = Counts(self.blocks)
-        self.languages = {
+        windows = source.by_window(played, self.level)
+        self.window_counts = None if windows is None else Counts(windows)
+        self.leaked = {block.id for block in source.blocks if block.leaked}
+        self.not_run = sum("unexecuted" in played.fates(w.window) for w in source.windows)
+        # Recorded replies come at once, so no time that depends on the judge is measured.
+        self.is_timed = not self.info or self.info.engine != "replay"
+        self.times = Times(played.decisions if self.is_timed else {}, source.windows)
+        self.verdict = verdict.decide(header, _DEFAULT, self._measured())
+
+    @property
+    def languages(self) -> dict[str, Counts]:
+        return {
             name: Counts([one for one in self.blocks if one.language == name])
             for name in sorted({one.language for one in self.blocks})
         }
-        windows = source.by_window(played, self.level)
-        self.window_counts = None if windows is None else Counts(windows)
-        # Of the rules that any level expects, those that this one alerted on.
-        self.common_recall = Rate.of(
+
+    @property
+    def common_recall(self) -> Rate:
+        """Of the rules that any level expects, those that this one alerted on."""
+        return Rate.of(
             rule in block.alerted
             for block in self.blocks
-            for rule in set().union(*source.expected[block.id].values())
+            for rule in set().union(*self._source.expected[block.id].values())
         )
-        self.leaked = {block.id for block in source.blocks if block.leaked}
-        self.not_run = sum("unexecuted" in played.fates(w.window) for w in source.windows)
-        self.rulings = [ruling for one in played.decisions.values() for ruling in one.rulings]
-        # Rulings that were invalid, timed out or lost to an outage.
-        self.failures = Counter[str](r.decision for r in self.rulings if r.decision in FAILURES)
-        self.drops = Counter(w for w in played.dropped.values() if w in ("stale", "queue_full"))
-        self.unshown = Counter(played.suppressed.values())
-        # Recorded replies come at once, so no time that depends on the judge is measured.
-        self.is_timed = not self.info or self.info.engine != "replay"
-        self._time(played.decisions if self.is_timed else {})
-        outages = self.failures["outage"]
-        measured = Measured(
+
+    def _measured(self) -> Measured:
+        outages = self.played.failures["outage"]
+        return Measured(
             unit=records.UNIT,
             count=self._count,
             leaked=len(self.leaked),
@@ -71,16 +88,6 @@ class ScoredPass:
             obstacle=self._obstacle(),
             unanswered=f"outages on {counted(outages, 'ruling')}" if outages else None,
         )
-        self.verdict = verdict.decide(header, _DEFAULT, measured)
-
-    def _time(self, decided: Mapping[int, records.Decision]) -> None:
-        closed = {window.window: window.closed for window in self._source.windows}
-        self.waits = Latency(one.began - closed[number] for number, one in decided.items())
-        self.inference = Latency(one.at - one.began for one in decided.values())
-        # From the quote to the decision. Alerts that were never shown count too.
-        alerts = [alert for one in decided.values() for alert in one.alerts]
-        self.delays = Latency(alert.at - alert.end for alert in alerts)
-        self.delays_from_start = Latency(alert.at - alert.start for alert in alerts)
 
     def _kept(self, leaks: Leaks) -> list[Marked]:
         if leaks == "left out":
@@ -113,7 +120,7 @@ class ScoredPass:
         untimed = "was not measured" if self.played.alerts and not self.is_timed else None
         timed = partial(Metric, is_ceiling=True, is_listed=False)
         for name in ("p50", "p95"):
-            delay, took = getattr(self.delays, name), getattr(self.inference, name)
+            delay, took = getattr(self.times.delays, name), getattr(self.times.inference, name)
             metrics[f"{name}_delay_s"] = timed(f"{name}_delay_s", delay, "s", not_measured=untimed)
             metrics[f"{name}_ms"] = timed(f"{name}_ms", took and round(1000 * took, 3), "ms")
         if (baseline := self._header.watch.baseline) is None:

@@ -61,19 +61,27 @@ class Played:
         # Why an alert was not shown, by window and rule.
         self.suppressed: dict[tuple[int | None, str | None], str] = {}
         for event in events:
-            match event:
-                case Start():
-                    self.info = event.info
-                case Decision():
-                    self.decisions[event.window] = event
-                case StoredNotice(kind="dropped"):
-                    self.dropped[event.window] = event.reason
-                case StoredNotice(kind="suppressed"):
-                    self.suppressed[event.window, event.rule] = event.reason
-                case StoredNotice(kind="worker"):
-                    self.halt = event.detail or event.reason
-                case Halt():
-                    self.halt = event.reason
+            self._take(event)
+        self.rulings = [ruling for one in self.decisions.values() for ruling in one.rulings]
+        # Rulings that were invalid, timed out or lost to an outage.
+        self.failures = Counter[str](r.decision for r in self.rulings if r.decision in FAILURES)
+        self.drops = Counter(why for why in self.dropped.values() if why in ("stale", "queue_full"))
+        self.unshown = Counter(self.suppressed.values())
+
+    def _take(self, event: WatchEvent) -> None:
+        match event:
+            case Start():
+                self.info = event.info
+            case Decision():
+                self.decisions[event.window] = event
+            case StoredNotice(kind="dropped"):
+                self.dropped[event.window] = event.reason
+            case StoredNotice(kind="suppressed"):
+                self.suppressed[event.window, event.rule] = event.reason
+            case StoredNotice(kind="worker"):
+                self.halt = event.detail or event.reason
+            case Halt():
+                self.halt = event.reason
 
     @property
     def alerts(self) -> list[StoredAlert]:

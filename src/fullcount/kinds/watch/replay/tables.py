@@ -37,15 +37,15 @@ def sections(run: ScoredRun) -> list[Table]:
         found.append(Table(("by window", *titles), _counted(by_window)))
     chain = [
         row("windows judged", lambda r: f"{len(r.played.decisions)}/{len(run.source.windows)}"),
-        row("dropped", lambda r: _itemised(r.drops)),
+        row("dropped", lambda r: _itemised(r.played.drops)),
         row("never run", lambda r: r.not_run),
-        row("invalid outputs", lambda r: r.failures["invalid"]),
-        row("time-outs", lambda r: r.failures["timeout"]),
-        row("outages", lambda r: r.failures["outage"]),
-        row("decided, never shown", lambda r: _itemised(r.unshown)),
-        row("queue wait p50, p95", lambda r: _spread(r, r.waits)),
-        row("inference p50, p95", lambda r: _spread(r, r.inference)),
-        row("alert delay p50, p95", lambda r: _spread(r, r.delays)),
+        row("invalid outputs", lambda r: r.played.failures["invalid"]),
+        row("time-outs", lambda r: r.played.failures["timeout"]),
+        row("outages", lambda r: r.played.failures["outage"]),
+        row("decided, never shown", lambda r: _itemised(r.played.unshown)),
+        row("queue wait p50, p95", lambda r: _spread(r, r.times.waits)),
+        row("inference p50, p95", lambda r: _spread(r, r.times.inference)),
+        row("alert delay p50, p95", lambda r: _spread(r, r.times.delays)),
     ]
     return [*found, Table(("the chain", *titles), chain)]
 

@@ -164,3 +164,65 @@ def test_a_reload_also_serves_for_a_module_that_was_imported_after_the_first_loa
         with_tool(".")
     importlib.reload(late)
     assert with_tool(".").fingerprint != first
+
+
+def test_an_edit_after_a_reload_is_refused_too():
+    with_tool(".")
+    Path("shop_maker.py").write_text(FILES["shop_maker.py"] + "EDITED = 1\n")
+    importlib.reload(sys.modules["shop_maker"])
+    Path("shop_maker.py").write_text(FILES["shop_maker.py"] + "EDITED = 22\n")
+    with pytest.raises(fullcount.FullcountError, match=r"shop_maker\.py: was edited after"):
+        with_tool(".")
+
+
+def test_so_is_one_between_the_users_own_import_and_the_first_load(monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    monkeypatch.syspath_prepend(Path.cwd())
+    module = importlib.import_module("shop_maker")
+    Path("shop_maker.py").write_text(FILES["shop_maker.py"] + "EDITED = 1\n")
+    with pytest.raises(fullcount.FullcountError, match=r"shop_maker\.py: was edited after"):
+        with_tool(".")
+    importlib.reload(module)
+    assert with_tool(".").fingerprint
+
+
+def test_a_file_that_was_only_touched_since_its_import_is_taken(monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    monkeypatch.syspath_prepend(Path.cwd())
+    importlib.import_module("shop_maker")
+    os.utime("shop_maker.py", (4e9, 4e9))
+    assert with_tool(".").fingerprint
+
+
+def test_a_named_file_runs_the_reloaded_code_of_what_it_imports():
+    assert imports.find("entry.py:built", Path())("") == 1
+    Path("shop_maker.py").write_text("def make(n):\n    return lambda text: n + 1\n")
+    importlib.reload(sys.modules["shop_maker"])
+    assert imports.find("entry.py:built", Path())("") == 2
+
+
+def test_a_module_that_still_holds_a_reloaded_ones_old_code_is_refused():
+    Path("shop/limits.py").write_text("from shop_maker import make\ndef tool(text: str): ...\n")
+    with_tool(".", "shop.limits:tool")
+    Path("shop_maker.py").write_text(FILES["shop_maker.py"] + "EDITED = 1\n")
+    importlib.reload(sys.modules["shop_maker"])
+    with pytest.raises(fullcount.FullcountError, match=r'limits\.py: still has the "make"'):
+        with_tool(".", "shop.limits:tool")
+    importlib.reload(sys.modules["shop.limits"])
+    assert with_tool(".", "shop.limits:tool").fingerprint
+
+
+def test_a_server_takes_up_an_edit_of_a_file_that_is_named_in_another_folder():
+    Path("replies.json").write_text('{"replies": {}}')
+    Path("shop/schema.json").write_text('{"type": "object"}')
+    Path("feature.toml").write_text(
+        'kind = "structured"\nmodel = "replay:replies.json"\nschema = "shop/schema.json"\n'
+    )
+    versions, stopping, told = Versions(".", None), threading.Event(), []
+    versions.load()
+    Path("shop/schema.json").write_text('{"type": "object", "required": []}')
+    giving_up = threading.Timer(20, stopping.set)
+    giving_up.start()
+    versions.follow_edits(stopping, lambda word: (told.append(word), stopping.set()))
+    giving_up.cancel()
+    assert told == ["loaded"]

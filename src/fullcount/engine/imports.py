@@ -62,10 +62,10 @@ def _module(place: str, folder: Path) -> ModuleType:
     if not path.is_file():
         raise InputError(f"{folder / place}: no such file")
     # Before it runs, as it could fail on the old code of a module that it imports.
-    sources.texts([path])
-    source = path.read_bytes()
-    # Named by its path and content, so that two features can each have a tools.py.
-    name = f"{path.stem}_{short(fingerprint([str(path), source.hex()]), 8)}"
+    texts, source = sources.texts([path]), path.read_bytes()
+    # Named by its path, so that two features can each have a tools.py; and by its text and its
+    # imports', so that an edit of any of them runs it again.
+    name = f"{path.stem}_{short(fingerprint([str(path), source.hex(), texts]), 8)}"
     spec = importlib.util.spec_from_file_location(name, path)
     if name not in sys.modules and spec:
         sys.modules[name] = importlib.util.module_from_spec(spec)

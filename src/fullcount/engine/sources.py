@@ -4,12 +4,15 @@ import ast
 import functools
 import importlib.util
 import inspect
+import marshal
+import os
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from importlib.machinery import PathFinder
+from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from fullcount.core.errors import InputError
@@ -17,11 +20,38 @@ from fullcount.core.fingerprint import fingerprint
 
 _INSTALLED = {"site-packages", "dist-packages"}
 _NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1])
-# Each of the user's Python files as it was last read, and the spec of its module at that time.
-_last_read: dict[Path, tuple[bytes, object]] = {}
+# The bytes before the code in a .pyc file, by PEP 552.
+_BYTECODE_HEADER = 16
+# Each of the user's Python files that has been read: its text when Python last imported it.
+_imported_text: dict[Path, bytes] = {}
+# What each file's module held, by name, before a reload took up an edit.
+_superseded: list[tuple[Path, str, object]] = []
 # By its id, each object that a user has named, and the module that has it. That may have built it
 # from code defined elsewhere. The object is kept too, so that its id is never another's.
 named_in: dict[int, tuple[object, object]] = {}
+
+
+class _ImportWitness:
+    """A finder that finds nothing. Python keeps no record of the text that a module was run from,
+    so this notes it whenever a file that has been read here is imported or reloaded."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> None:
+        if name.rpartition(".")[2] not in map(_module_name, list(_imported_text)):
+            return
+        spec = target.__spec__ if target else PathFinder.find_spec(name, path)
+        file = Path(spec.origin).resolve() if spec and spec.origin else None
+        if file not in _imported_text or not file.is_file():
+            return
+        if (source := file.read_bytes()) != _imported_text[file]:
+            _imported_text[file] = source
+            held = vars(target).items() if target else ()
+            _superseded.extend((file, key, was) for key, was in held if not key.startswith("__"))
+
+
+sys.meta_path.insert(0, _ImportWitness)
 
 
 def source_fingerprint(thing: Any) -> str:
@@ -68,21 +98,45 @@ def _code(module: Path) -> dict[Path, bytes]:
 
 
 def _refuse_if_stale(path: Path, source: bytes) -> None:
-    """Python imports a module once. Only a reload, which gives it a new spec, takes up an edit."""
-    spec = _imported_spec(path)
-    earlier, earlier_spec = _last_read.get(path, (source, spec))
-    if spec and source != earlier and (earlier_spec is None or earlier_spec is spec):
-        _last_read[path] = earlier, spec
+    """Python imports a module once, and a reload does not reach what others imported from it."""
+    if not (module := _module_of(path)):
+        _imported_text[path] = source
+        return
+    if path not in _imported_text:
+        is_edited = _ran_other_code(module, path, source)
+        _imported_text[path] = b"(an earlier text)" if is_edited else source
+    if _imported_text[path] != source:
         raise InputError(f"{path}: was edited after Python imported it; restart to use it")
-    _last_read[path] = source, spec
+    for origin, name, was in _superseded:
+        is_held = origin != path and vars(module).get(name, module) is was
+        if is_held and getattr(_module_of(origin), name, was) is not was:
+            raise InputError(f'{path}: still has the "{name}" of an older {origin}; reload it too')
 
 
-def _imported_spec(path: Path) -> object:
+def _ran_other_code(module: ModuleType, path: Path, source: bytes) -> bool:
+    """Of a module that was imported before it was first read here, going by its cached bytecode."""
+    spec = module.__spec__
+    if sys.dont_write_bytecode or not (spec and type(spec.loader) is SourceFileLoader):
+        return False
+    with suppress(OSError, EOFError, ValueError, SyntaxError):
+        cached = Path(str(spec.cached))
+        # Where Python could not write it, it may be left over from before this process.
+        if os.access(cached.parent, os.W_OK) and cached.stat().st_mtime <= path.stat().st_mtime:
+            ran = marshal.loads(cached.read_bytes()[_BYTECODE_HEADER:])
+            return bool(ran != compile(source, path, "exec", dont_inherit=True))
+    return False
+
+
+def _module_name(path: Path) -> str:
+    return path.parent.name if path.stem == "__init__" else path.stem
+
+
+def _module_of(path: Path) -> ModuleType | None:
     """Under its own name. One that is named as "file.py:name" has another, and is read afresh."""
-    name = path.parent.name if path.stem == "__init__" else path.stem
+    name = _module_name(path)
     namesakes = (one for known, one in [*sys.modules.items()] if known.split(".")[-1] == name)
     own = (one for one in namesakes if (file := _file_of(one)) and file.resolve() == path)
-    return next((module.__spec__ for module in own), None)
+    return next(own, None)
 
 
 def _file_of(module: object) -> Path | None:

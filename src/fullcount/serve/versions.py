@@ -1,5 +1,6 @@
 """The version of a feature that is being served, and how the next one takes its place."""
 
+import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -25,6 +26,8 @@ from fullcount.serve.model_queue import QueuedModel
 _LOOK_EVERY_S = 0.5
 # What a feature can be made of. A log or a report that is written into its folder is none of these.
 _READ_BY_FEATURES = ("*.toml", "*.py", "*.json", "*.txt", "examples.*", "corrections.jsonl")
+# A file that feature.toml names, such as "data/orders.json" or "lib/tools.py:find".
+_NAMED_FILE = re.compile(r"""["']([^"'\n\0]+?\.\w+)["':]""")
 
 
 @dataclass(frozen=True)
@@ -148,9 +151,12 @@ class Versions:
         self.problem = None
 
     def _stamp(self) -> list[tuple[str, int, int]]:
+        paths = {path for pattern in _READ_BY_FEATURES for path in self._folder.glob(pattern)}
+        with suppress(OSError):
+            settings = (self._folder / "feature.toml").read_text("utf-8", "replace")
+            paths.update(self._folder / name for name in _NAMED_FILE.findall(settings))
         stamps = []
-        for pattern in _READ_BY_FEATURES:
-            for path in sorted(self._folder.glob(pattern)):
-                with suppress(OSError):
-                    stamps.append((path.name, path.stat().st_mtime_ns, path.stat().st_size))
+        for path in sorted(paths):
+            with suppress(OSError):
+                stamps.append((str(path), path.stat().st_mtime_ns, path.stat().st_size))
         return stamps

@@ -25,8 +25,15 @@ _readable = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def lines(passes: Sequence[ScoredPass]) -> Iterator[str]:
-    """With no "<" in them, nothing can close their script element or open a comment."""
-    return (_compact(_spelt_out(one)).replace("<", "\\u003c") + "\n" for one in _records(passes))
+    """Each has only the keys that differ from the line before, with null for one that has gone.
+
+    With no "<" in them, nothing can close their script element or open a comment.
+    """
+    before: dict[str, Any] = {}
+    for one in map(_spelt_out, _records(passes)):
+        changed = {key: one.get(key) for key in one | before if one.get(key) != before.get(key)}
+        yield _compact(changed).replace("<", "\\u003c") + "\n"
+        before = one
 
 
 def _records(passes: Sequence[ScoredPass]) -> Iterator[dict[str, Any]]:

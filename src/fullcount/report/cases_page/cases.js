@@ -6,7 +6,11 @@ const MOST_CELL_CHARACTERS = 220;
 const byId = (id) => document.getElementById(id);
 const grouped = (number) => number.toLocaleString("en-US");
 // The lines that case_data.py wrote. Calls and prompts have the keys of results.jsonl.
-const lines = byId("data").textContent.trim().split("\n").map((line) => JSON.parse(line));
+const lines = [];
+for (const changes of byId("data").textContent.trim().split("\n")) {
+  const held = Object.entries({ ...lines.at(-1), ...JSON.parse(changes) });
+  lines.push(Object.fromEntries(held.filter(([, value]) => value !== null)));
+}
 const all = (type) => lines.filter((line) => line.type === type);
 // The kind's own faults. A ceiling counts a harm, which matters beside a wrong answer too.
 const FAULTS = all("fault");

@@ -130,6 +130,7 @@ def test_what_a_home_declined_is_harvested_with_its_room(cli):
     for text in (*declined, "turn on the desk lamp", "unlock the back door"):
         house(text, area="kitchen", conversation=text)
     assert cli("harvest", "calls.jsonl").code == 0
+    assert Path("review.jsonl").stat().st_mode & 0o777 == 0o600
     found = map(json.loads, Path("review.jsonl").read_text().splitlines())
     assert [(one["text"], one["why"], one["area"]) for one in found] == [
         (text, "declined", "kitchen") for text in declined

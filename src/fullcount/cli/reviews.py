@@ -97,9 +97,9 @@ def _write(path: Path, entries: Sequence[dict[str, Any]], first: Sequence[str] =
     if path.suffix.lower() == ".csv":
         columns = list(dict.fromkeys([*first, *(key for entry in entries for key in entry)]))
         rows = (spreadsheet.row(entry.get(key) for key in columns) for entry in entries)
-        writing.write(path, [spreadsheet.heading(columns), *rows])
+        writing.write_private(path, [spreadsheet.heading(columns), *rows])
     else:
-        writing.write(path, map(_json_line, entries))
+        writing.write_private(path, map(_json_line, entries))
 
 
 def _json_line(entry: dict[str, Any]) -> str:

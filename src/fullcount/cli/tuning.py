@@ -61,12 +61,9 @@ def label(
     replayed = scored.score(found)
     source, rules = replayed.source, replayed.header.rules
     lines = list(labels.draft(source.windows, source.blocks, source.expected, rules))
-    text = records.readable(lines).decode()
+    writing.write_private(out, [records.readable(lines).decode()])
     if str(out) == "-":
-        writing.write(out, [text])
         return
-    with writing.private(out) as file:
-        file.write(text)
     doubts = sum("review" in line for line in lines)
     print(
         visible(f'Wrote {counted(len(lines) - 1, "label")} in {out}; {doubts} have a "review" key.')

@@ -16,10 +16,8 @@ from fullcount.evaluate.evaluation import Options
 from fullcount.evaluate.records import CasesRecord, Header, Pass
 from fullcount.models import names as model_names
 
-_FEATURE_FILES = (
-    "feature.toml", "scenario.json", "scenario.y*ml", "examples.*", "cases.*", "corrections.jsonl",
-    "home.json", "rules.txt", "seal.json", "*.py",
-)  # fmt: skip
+# An exported table can be read back as one of these.
+_LABELLED_FILES = ("examples.*", "cases.*")
 
 
 def passes(declared: Declaration, options: Options) -> list[Pass]:
@@ -82,8 +80,8 @@ def here_or_in(folder: Path, path: Path) -> Path:
 
 
 def spare(outputs: Iterable[Path], folder: Path | None, *read: Path | None) -> None:
-    """Refuse to write over a file that the feature in `folder`, or the run, reads."""
-    own = (path for name in _FEATURE_FILES if folder for path in folder.glob(name))
+    """Refuse to write over the files that are `read`, or the labelled texts in `folder`."""
+    own = (path for name in _LABELLED_FILES if folder for path in folder.glob(name))
     inputs = {path.resolve() for path in (*read, *own) if path}
     for path in outputs:
         if path.resolve() in inputs:

@@ -62,6 +62,4 @@ def _tag(row: Row) -> str | None:
 
 
 def _quoted(text: str) -> str:
-    from xml.sax.saxutils import quoteattr  # It imports urllib, which every command would wait for.
-
-    return quoteattr(visible(text))
+    return f'"{escape(visible(text))}"'

@@ -33,6 +33,13 @@ def private(path: Path) -> TextIO:
     return os.fdopen(number, "w", encoding="utf-8", buffering=1)
 
 
+def write_private(path: Path, chunks: Iterable[str]) -> None:
+    """As `write`, to a new `private` file."""
+    if str(path) != "-":
+        private(path).close()
+    write(path, chunks)
+
+
 def write(path: Path, chunks: Iterable[str], *, append: bool = False) -> None:
     """A path of "-" is standard output."""
     if str(path) == "-":
@@ -45,10 +52,10 @@ def write(path: Path, chunks: Iterable[str], *, append: bool = False) -> None:
         final.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("a", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                if not in_place and final.exists():
+                    shutil.copymode(final, draft)
                 file.writelines(chunks)
             if not in_place:
-                if final.exists():
-                    shutil.copymode(final, draft)
                 draft.replace(final)
         finally:
             if not in_place:

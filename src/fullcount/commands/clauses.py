@@ -79,6 +79,11 @@ def firm(spans: Sequence[Span]) -> list[Span]:
     ]
 
 
+def last_cues(spans: Sequence[Span]) -> frozenset[str]:
+    """Of the last word that is more than a filler, and so may govern what follows."""
+    return cues_of([span for span in spans if "filler" not in span.cues][-1:])
+
+
 def without_joints(spans: Sequence[Span]) -> list[Span]:
     """At either end."""
     return _stripped(spans, {"and", "except"})

@@ -6,7 +6,7 @@ them it is in its sentence is for each kind's reader to say.
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -19,6 +19,9 @@ from fullcount.language.numbers import Token
 
 QUESTION_MARKS = ("?", "？")
 _PAUSE = re.compile(r"[,;:.!?…()\u2013\u2014，。；！？\n]| - ")
+_ELLIPSIS = re.compile(r"\.\.\.|…")
+# No phrase ends with one of these.
+_LEADING = frozenset({"to", "article", "not", "unwanted", "except"})
 _NO_CUES = frozenset[str]()
 # These hold a sentence together, so only a whole name may take them for its own.
 _STRUCTURE = frozenset({"article", "glue", "and", "to", "prep", "is", "all", *cues.BARS})
@@ -189,9 +192,17 @@ class Tagged:
         return bool(entry and entry.cues & {*_STRUCTURE, "verb"})
 
     def _cut(self) -> Iterator[Span]:
-        at = 0
+        """To hesitate in the middle of a phrase is not to pause, however it is punctuated."""
+        at, is_unfinished, has_hesitated = 0, False, False
         while at < len(self.tokens):
+            gap = self.text[self.tokens[at - 1].end : self.tokens[at].start] if at else ""
             span, at = self._span(at)
+            is_filler = "filler" in span.cues
+            if is_unfinished and (is_filler or has_hesitated or _ELLIPSIS.search(gap)):
+                span = replace(span, is_after_pause=False)
+            if not is_filler:
+                is_unfinished = bool(span.cues & _LEADING) and not span.cues & {"no", *cues.ACTING}
+            has_hesitated = is_filler
             yield span
 
     def _span(self, at: int) -> tuple[Span, int]:

@@ -177,11 +177,50 @@ def test_a_things_state_inside_a_statement_is_no_order(home, lang, text):
         ("en", "I'm off to bed lights off"),
         ("en", "I'm tired, off with the lights"),
         ("en", "I left the lights on turn them off"),
+        ("en", "I'm done with the tv, switch it off"),
         ("zh", "把灯灭了"),
     ],
 )
 def test_a_wish_or_an_order_beside_a_statement_is_one(home, lang, text):
     assert home(text, lang=lang, area="living").output["calls"]
+
+
+@pytest.mark.parametrize("hesitation", [", uh, ", ", um... ", "... ", " er, "])
+@pytest.mark.parametrize(
+    ("lang", "start", "end"),
+    [
+        ("en", "I don't want", "the desk lamp on"),
+        ("en", "I don't want you to", "turn off the tv"),
+        ("en", "I wouldn't", "turn off the tv"),
+        ("en", "I'm going to", "turn off the tv"),
+        ("en", "turn off all the lights except", "the desk lamp"),
+    ],
+)
+def test_to_hesitate_within_a_phrase_brings_no_other_action(home, lang, start, end, hesitation):
+    fluent, halting = (home(start + gap + end, lang=lang).output for gap in (" ", hesitation))
+    assert halting["calls"] in (fluent["calls"], [])
+
+
+@pytest.mark.parametrize("text", ["turn on, uh, off the tv", "turn the desk lamp on, uh, off"])
+def test_an_action_that_was_corrected_is_not_done(home, text):
+    assert "HassTurnOn" not in [call["intent"] for call in home(text).output["calls"]]
+
+
+@pytest.mark.parametrize(
+    ("lang", "texts"),
+    [
+        ("en", ["turn off the other light"]),
+        ("en", ["turn off all the other lights"]),
+        ("en", ["turn off the lights in the other room"]),
+        ("en", ["turn on the floor lamp", "turn off the lights in the other room"]),
+        ("de", ["mach das Licht im anderen Zimmer aus"]),
+        ("es", ["apaga la otra luz"]),
+        ("fr", ["éteins l'autre lumière"]),
+    ],
+)
+def test_other_lights_are_not_the_speakers_own(home, lang, texts):
+    *_, last = (home(text, lang=lang, area="living", conversation="c") for text in texts)
+    assert last.output["calls"] == []
 
 
 @pytest.mark.parametrize(

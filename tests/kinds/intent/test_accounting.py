@@ -243,6 +243,18 @@ def test_a_language_that_nothing_reads_gets_no_sensitive_action(shop):
     assert shop("unlock the north gate", lang="en-GB").intent == "unlock"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm going to, uh, stop the conveyor",
+        "I don't want... the conveyor off",
+        "stop the conveyor, but not yet",
+    ],
+)
+def test_a_hesitation_or_an_afterthought_hides_no_refusal(shop, text):
+    assert shop(text).intent == "other"
+
+
 ITALIAN = {
     "light.on": ["accendi la luce", "accendi la lampada", "luce accesa", "puoi accendere la luce"],
     "weather.get": ["che tempo fa", "piove oggi", "farà freddo domani", "com'è il meteo"],

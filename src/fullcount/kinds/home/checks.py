@@ -32,6 +32,7 @@ _FITS = {
     "mute": {"mute"},
     "unmute": {"unmute"},
 }
+_OPPOSITES = ({"on", "off"}, {"up", "down"}, {"open", "close"}, {"lock", "unlock"})
 _TAKES_VALUE = ("set", "up", "down", "open", "close", "on")
 _LAST_HOUR, _MOST_PERCENT = 24, 100
 # With one of these, words that have a subject are still a request.
@@ -75,6 +76,7 @@ def check(command: Command, verb: str, found: set[str]) -> None:
     if command.is_question:
         raise refused("question", command.said.quote(command.spans))
     _check_framing(command)
+    _check_slips(command)
     _check_bars(command)
     _check_known(command)
     _check_wording(command, verb, found)
@@ -114,6 +116,17 @@ def _check_framing(command: Command) -> None:
         is_quoting = _QUOTING.search(said.text, one.end, following.start)
         if is_quoting and any(span.is_unknown for span in spans[:at]):
             raise refused("statement", said.quote(spans[:at]))
+
+
+def _check_slips(command: Command) -> None:
+    """An action that breaks off for its opposite was a slip of the tongue."""
+    spans = [span for span in command.spans if "filler" not in span.cues]
+    for one, following in pairwise(spans):
+        breaks_off = following.is_after_pause or following.tokens.start > one.tokens.stop
+        actions = (one.cues ^ following.cues) & cues.ACTING
+        is_reversed = actions in _OPPOSITES and one.cues & actions and following.cues & actions
+        if breaks_off and is_reversed and "verb" not in following.cues:
+            raise refused("correction", command.said.quote([one, following]))
 
 
 def _check_bars(command: Command) -> None:
@@ -161,12 +174,24 @@ def _check_known(command: Command) -> None:
     own = target_of(command.having("target"))
     if "it" in own.cues and own.is_empty and subjects and subjects[0].is_unknown:
         raise unknown(quote(subjects[:1]))
+    if place := _other_place(command):
+        raise unknown(quote(place))
+
+
+def _other_place(command: Command) -> Sequence[Span]:
+    """The words that put a thing in another place, and do not say which."""
+    spans = [span for span in command.spans if not span.cues & {"article", "all"} or span.is_head]
+    for at, (lead, span) in enumerate(pairwise(spans), 1):
+        if "glue" in lead.cues and "other" in span.cues and any(s.is_head for s in spans[:at]):
+            return spans[at : at + 2]
+    return []
 
 
 def _check_wording(command: Command, verb: str, found: set[str]) -> None:
     """The network never overrules a verb of the pack's, unless another word bears it out."""
     words, firm = command.said.quote(command.spans), cues_of(command.ordering)
-    if "unwanted" in found and (verb not in ("off", "mute") or firm & {"off", *cues.DIRECTIONS}):
+    is_change_unwanted = firm & {"off", *cues.DIRECTIONS} and not _gives_a_reason(command)
+    if "unwanted" in found and (verb not in ("off", "mute") or is_change_unwanted):
         raise refused("negated", words)
     if verb == "mute" and firm >= {"mute", "off"}:
         raise refused("unclear", words)
@@ -178,6 +203,13 @@ def _check_wording(command: Command, verb: str, found: set[str]) -> None:
     is_switched_on = verb in found and against & cues.VERBS == {"on"} and verb != "off"
     if against and not (is_mere_way or is_switched_on):
         raise refused("unclear", words)
+
+
+def _gives_a_reason(command: Command) -> bool:
+    """Whether what is unwanted is a thing, and an order about that thing follows a pause."""
+    reason, *rest = clauses.split_at_pauses(command.spans)
+    is_ordered = any("verb" in part[0].cues and "it" in cues_of(part) for part in rest)
+    return is_ordered and reason[-1].is_head and not cues_of(reason) & cues.ACTING
 
 
 def _only_describes(command: Command) -> bool:

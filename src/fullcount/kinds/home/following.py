@@ -73,6 +73,8 @@ def completed(
     was_set = before and (before.action.number is not None or "brightness" in before.action.slots)
     if was_set and Form.NUMBER in frame.forms and frame.target.is_empty:
         frame = replace(frame, forms=frame.forms - {Form.NUMBER} | {Form.AMENDMENT})
+    if before is None:
+        _check_needs_no_earlier(frame)
     if before is None or frame.action.intent in ("HassBroadcast", "HassMediaSearchAndPlay"):
         return frame
     if frame.action.question and "borrowed" not in frame.action.cues:
@@ -81,6 +83,15 @@ def completed(
         known = Description(things if is_same else ())
         return replace(frame, target=replace(frame.target, known=known))
     return replace(frame, target=_target(frame.action, frame.target, before, things, names))
+
+
+def _check_needs_no_earlier(frame: Frame) -> None:
+    """Nothing tells which things are the other ones, unless an exception does."""
+    target = frame.target
+    is_other = "other" in target.cues and (target.kinds or target.spelt) and not target.without
+    # Other music is the next track.
+    if is_other and not (frame.action.is_question or frame.action.verb == "next"):
+        raise DeclinedError("ambiguous", "no thing has been spoken of")
 
 
 def _with_action(

@@ -29,7 +29,7 @@ def first(coverage: Coverage) -> Refusal | None:
         placed = _beside(coverage, phrase) if phrase.is_apart else _inside(coverage, left)
         if reason := _amount(coverage, left) or placed:
             return Refusal(reason, coverage.said.quote(phrase.spans))
-    checks = (_statement, _listed_wording, _odd_value, _late_value)
+    checks = (_empty_exception, _statement, _listed_wording, _odd_value, _late_value)
     return next(filter(None, (check(coverage) for check in checks)), None)
 
 
@@ -74,7 +74,7 @@ def _beside(coverage: Coverage, aside: Phrase) -> str | None:
     if coverage.is_sensitive and (reason := _reason(_BESIDE_SENSITIVE, aside.spans)):
         return reason
     runs_on = aside.place == "before" and not coverage.order[0].is_after_pause
-    if runs_on and aside.spans[-1].cues & {"not", "said", "to"}:
+    if runs_on and clauses.last_cues(aside.spans) & {"not", "said", "to"}:
         return "negated" if "not" in found else "statement"
     lent = (span for span in aside.spans if span in coverage.borrowed)
     if _has_only_value(coverage, aside) or not all(_may_lend(coverage, span) for span in lent):
@@ -100,6 +100,16 @@ def _may_lend(coverage: Coverage, span: Span) -> bool:
     if any(thing.values == own.values for one, own in said.things.items() if one in coverage.order):
         return True
     return not coverage.is_sensitive if thing.type == "room" else not coverage.has_head
+
+
+def _empty_exception(coverage: Coverage) -> Refusal | None:
+    """A last word of exception that names nothing to leave out can only take the order back."""
+    spans = coverage.said.spans
+    at = max((at for at, span in enumerate(spans) if not span.is_empty), default=0)
+    is_taken_back = (
+        "except" in spans[at].cues and spans[at + 1 :] and spans[at] not in coverage.taken
+    )
+    return Refusal("exception", coverage.said.quote(spans[at:])) if is_taken_back else None
 
 
 def _statement(coverage: Coverage) -> Refusal | None:

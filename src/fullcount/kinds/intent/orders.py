@@ -80,7 +80,7 @@ def _phrases(spans: Sequence[Span]) -> list[list[Span]]:
     for at, span in enumerate(spans[1:], 1):
         last = parts[-1]
         has_verb = cues_of(last) & {"verb", "polite"}
-        is_governed = has_verb or last[-1].cues & _GOVERNING
+        is_governed = has_verb or clauses.last_cues(last) & _GOVERNING
         opens_order = span.cues & {"verb", "polite"} and not is_governed
         if opens_order or _opens_aside(spans, at):
             parts.append([])

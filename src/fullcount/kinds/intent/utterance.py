@@ -123,7 +123,8 @@ class Utterance:
         if mood not in ("report", "unwanted") or not 1 < len(last) < len(self.tokens):
             return mood
         opening = next((span for span in self.spans if span.start > comma), self.spans[-1])
-        return mood if opening.cues & {"article", "glue", "it", "remark", "if"} else moods.of(last)
+        goes_on = opening.cues & {"article", "glue", "it", "remark", "if"}
+        return moods.of(last) if opening.is_after_pause and not goes_on else mood
 
     @cached_property
     def opener(self) -> str:

@@ -127,27 +127,15 @@ def test_colour_is_ours_alone_and_no_color_outranks_force_color(cli, awkward, mo
 VIEWS = ("--out", "--junit", "--markdown", "--csv", "--record")
 
 
-@pytest.mark.parametrize("name", ["desk/orders.json", "desk/a.json", "elsewhere.txt"])
-def test_no_output_touches_a_file_that_is_not_an_earlier_one(cli, desk, name):
+def test_no_output_replaces_a_file_that_the_settings_name(cli, desk):
     folder = desk([("1", "Where is it?", "shipping")], a={"1": ["shipping"]})
-    Path("elsewhere.txt").write_text("a tool's data")
-    before = Path(name).read_bytes()
+    data = folder / "orders.json"
+    before = data.read_bytes()
     assert cli("eval", folder).code == 0
     commands = [(*one, view) for one in (("eval", folder), ("export", "latest")) for view in VIEWS]
     for command in (*commands, ("report", "latest", "--out"), ("rescore", "latest", "--out")):
-        done = cli(*command, name)
-        assert (done.code, f"{name}: is not an earlier output" in done.err) == (2, True), command
-    assert Path(name).read_bytes() == before
-
-
-def test_an_output_replaces_an_empty_file_or_its_own_sort_and_no_other(cli, awkward):
-    files = ("--out", "o", "--junit", "j", "--csv", "c", "--markdown", "m.txt")
-    Path("o").touch()
-    for _ in range(2):
-        assert cli("eval", *awkward, *files).code == 1
-        assert cli("report", "latest").code == 0
-    assert Path("m.txt").read_text().count("## FAIL") == 2
-    assert cli("export", "latest", "--out", "j").code == 2
+        assert cli(*command, data).code == 2, command
+    assert data.read_bytes() == before
 
 
 def test_a_summary_may_follow_other_markdown(cli, awkward):

@@ -155,13 +155,13 @@ def _scored(name: str, runs_dir: Path) -> "Report":
 
 
 def _outputs(run: "Run[Header]", **paths: Path | None) -> "Outputs":
-    """None of them may replace a file of the run, or its labelled texts."""
+    """None of them may replace a file of the run, of its feature or of its cases."""
     from fullcount.cli.outputs import Outputs
     from fullcount.evaluate.planning import spare
     from fullcount.kinds.evaluating import folder_of
 
     outputs, feature = Outputs(**paths), folder_of(run)
     folder = feature.parent if feature and feature.is_file() else feature
-    saved = run.folder.glob("*.jsonl")
+    saved = run.folder / "run.json", *run.folder.glob("*.jsonl")
     spare(outputs.paths.values(), folder, Path(run.header.cases.source), *saved)
     return outputs

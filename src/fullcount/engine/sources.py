@@ -51,9 +51,6 @@ class _ImportWitness:
             _superseded.extend((file, key, was) for key, was in held if not key.startswith("__"))
 
 
-sys.meta_path.insert(0, _ImportWitness)
-
-
 def source_fingerprint(thing: Any) -> str:
     """Changes when the file that defines a function or class does, or one that it imports."""
     _, owner = named_in.get(id(thing), (None, None))
@@ -99,6 +96,8 @@ def _code(module: Path) -> dict[Path, bytes]:
 
 def _refuse_if_stale(path: Path, source: bytes) -> None:
     """Python imports a module once, and a reload does not reach what others imported from it."""
+    if _ImportWitness not in sys.meta_path:
+        sys.meta_path.insert(0, _ImportWitness)
     if not (module := _module_of(path)):
         _imported_text[path] = source
         return

@@ -14,10 +14,13 @@ from fullcount.engine.declaration import Declaration
 from fullcount.evaluate import records
 from fullcount.evaluate.evaluation import Options
 from fullcount.evaluate.records import CasesRecord, Header, Pass
+from fullcount.files import named
 from fullcount.models import names as model_names
 
-# An exported table can be read back as one of these.
-_LABELLED_FILES = ("examples.*", "cases.*")
+_FEATURE_FILES = (
+    "feature.toml", "scenario.json", "scenario.y*ml", "examples.*", "cases.*", "corrections.jsonl",
+    "home.json", "rules.txt", "seal.json", "*.py",
+)  # fmt: skip
 
 
 def passes(declared: Declaration, options: Options) -> list[Pass]:
@@ -80,9 +83,10 @@ def here_or_in(folder: Path, path: Path) -> Path:
 
 
 def spare(outputs: Iterable[Path], folder: Path | None, *read: Path | None) -> None:
-    """Refuse to write over the files that are `read`, or the labelled texts in `folder`."""
-    own = (path for name in _LABELLED_FILES if folder for path in folder.glob(name))
-    inputs = {path.resolve() for path in (*read, *own) if path}
+    """Refuse to write over a file that the feature in `folder`, or the run, reads."""
+    own = (path for name in _FEATURE_FILES if folder for path in folder.glob(name))
+    listed = named.files(folder) if folder else ()
+    inputs = {path.resolve() for path in (*read, *own, *listed) if path}
     for path in outputs:
         if path.resolve() in inputs:
             raise InputError(f"{path}: is one of this run's inputs; name another file")

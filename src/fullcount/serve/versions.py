@@ -1,6 +1,5 @@
 """The version of a feature that is being served, and how the next one takes its place."""
 
-import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +13,7 @@ from fullcount.engine import imports, seal
 from fullcount.engine.declaration import Declaration, opened
 from fullcount.engine.driver import Driver
 from fullcount.engine.feature import Feature
+from fullcount.files import named
 from fullcount.kinds import kind
 from fullcount.kinds.correcting import Corrector, Trial, can_learn
 from fullcount.kinds.corrections import Correction
@@ -26,8 +26,6 @@ from fullcount.serve.model_queue import QueuedModel
 _LOOK_EVERY_S = 0.5
 # What a feature can be made of. A log or a report that is written into its folder is none of these.
 _READ_BY_FEATURES = ("*.toml", "*.py", "*.json", "*.txt", "examples.*", "corrections.jsonl")
-# A file that feature.toml names, such as "data/orders.json" or "lib/tools.py:find".
-_NAMED_FILE = re.compile(r"""["']([^"'\n\0]+?\.\w+)["':]""")
 
 
 @dataclass(frozen=True)
@@ -152,11 +150,8 @@ class Versions:
 
     def _stamp(self) -> list[tuple[str, int, int]]:
         paths = {path for pattern in _READ_BY_FEATURES for path in self._folder.glob(pattern)}
-        with suppress(OSError):
-            settings = (self._folder / "feature.toml").read_text("utf-8", "replace")
-            paths.update(self._folder / name for name in _NAMED_FILE.findall(settings))
         stamps = []
-        for path in sorted(paths):
+        for path in sorted(paths | named.files(self._folder)):
             with suppress(OSError):
                 stamps.append((str(path), path.stat().st_mtime_ns, path.stat().st_size))
         return stamps

@@ -174,7 +174,9 @@ class Understanding:
         named = [s for s in said.naming if stated.taken.isdisjoint(s.tokens)] if slots else []
         targeting = Targeting(said, self.wording, intent, named, self.speaker_area)
         scopes = [span for span in said.spans if span.scopes] if slots else []
-        parts = [[*part, *scopes] for part in clauses.listed(said.spans, named)]
+        # Tagging is most of a call's own work, and an intent with no target can do without it.
+        listed = clauses.listed(said.spans, named) if named else [[]]
+        parts = [[*part, *scopes] for part in listed]
         found = [
             targeting.command(one, values) for one in resolver.completed(self.reader.names, parts)
         ]

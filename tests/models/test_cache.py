@@ -29,6 +29,12 @@ def test_an_entry_with_a_damaged_file_is_built_again(damage):
     assert file.read_text() == "whole"
 
 
+def test_a_new_cache_is_for_its_owner_alone(monkeypatch, tmp_path):
+    monkeypatch.setenv("FULLCOUNT_CACHE", str(tmp_path / "new"))
+    cache.note("key", "words from an example")
+    assert (tmp_path / "new").stat().st_mode & 0o777 == 0o700
+
+
 def test_an_entry_with_no_record_of_its_files_is_built_again():
     (path := cache.entry("shelf", 1)).parent.mkdir()
     path.write_text("half")

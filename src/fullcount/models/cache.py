@@ -13,9 +13,15 @@ from fullcount.core.fingerprint import file_fingerprint, fingerprint, short
 
 
 def root() -> Path:
+    """It is made for its owner alone, as fits and prompt states hold the words of examples."""
     if chosen := os.environ.get("FULLCOUNT_CACHE"):
-        return Path(chosen).expanduser()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fullcount"
+        folder = Path(chosen).expanduser()
+    else:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fullcount"
+    # Whatever has to write there reports a failure.
+    with suppress(OSError):
+        folder.mkdir(0o700, parents=True)
+    return folder
 
 
 def entry(shelf: str, key: object, suffix: str = "") -> Path:

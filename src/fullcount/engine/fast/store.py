@@ -28,7 +28,7 @@ _FITTING_CODE = (
     "engine/fast/*.py",
     "kinds/*/*.py",
     "language/**/*.py",
-    "language/*/*.toml",
+    "language/**/*.toml",
 )
 # Features that name the same encoder share it, as do a served feature and its next version.
 _LOADED = weakref.WeakValueDictionary[tuple[Path, ...], Encoder]()

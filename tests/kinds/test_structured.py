@@ -146,3 +146,44 @@ def test_a_fallback_that_raises_is_a_failed_call(monkeypatch, text, cause):
     outcome = driven(trips(fallback=lambda _: 1 / 0), monkeypatch, "no", "no")[0].run(text)
     assert (outcome.status, outcome.cause, outcome.output) == ("failed", cause, None)
     assert "the fallback raised ZeroDivisionError" in outcome.reason
+
+
+def phone_book():
+    """A feature whose prompt shows one contact's record."""
+    Path("book").mkdir()
+    Path("book/book.json").write_text('{"ann": {"phone": "555-0113"}, "bo": {"phone": "555-0113"}}')
+    Path("book/feature.toml").write_text(
+        'kind = "structured"\nmodel = "m"\ninstructions = "Give the number, or say unlisted."\n'
+        'schema.properties.say.type = "string"\n'
+        '[tools.find]\ndata = "book.json"\nparameters = { who = "str" }\n'
+    )
+    record = {"phone": "555-0113", "street": ["Elm Row"], "fax": "unlisted", "note": "no idea"}
+    call = {"tool": "find", "arguments": {"who": "ann"}, "result": record}
+    shots = [
+        {"text": "ring ann", "expected": {"say": "555-0113"}, "tool_calls": [call]},
+        {"text": "ring", "expected": {"say": "no idea"}},
+    ]
+    write_lines(Path("book/examples.jsonl"), shots)
+    return fullcount.load("book", lazy=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "said", "is_kept"),
+    [
+        ("ring cy", "cy", "555-0113", False),
+        ("ring cy", "cy", "Try 555 0113.", False),
+        ("ring cy", "cy", "elm row", False),
+        ("ring bo", "bo", "555-0113", True),
+        ("ring cy on 555-0113", "cy", "555-0113", True),
+        ("ring cy", "cy", "unlisted", True),
+        ("ring cy", "cy", "no idea", True),
+    ],
+)
+def test_an_examples_record_is_no_answer_to_another_text(
+    monkeypatch, tmp_path, text, name, said, is_kept
+):
+    monkeypatch.chdir(tmp_path)
+    reply = json.dumps({"say": said})
+    outcome = driven(phone_book(), monkeypatch, use("find", who=name), reply, reply)[0].run(text)
+    assert (outcome.output, outcome.attempts) == (({"say": said}, 1) if is_kept else (None, 2))
+    assert said not in (outcome.reason or "")

@@ -90,7 +90,7 @@ def ask(
     request: Request, accept: Callable[[Any], Any], fallback: Callable[[], Any], policy: Policy
 ) -> Steps:
     """Ask until `accept` takes a decoded reply. It returns the output or raises RejectedError."""
-    exchanges: list[Exchange] = []
+    exchanges, results = list[Exchange](), list[Any]()
     attempts = tool_calls = 0
     text = request.messages[-1].content
 
@@ -117,6 +117,7 @@ def ask(
             exchange = Exchange(request, reply, as_it_came)
             if not policy.tools.is_call(value):
                 output = accept(value)
+                policy.tools.check_answer(value, [text, *results])
                 return Outcome(
                     "answered", output, "model", reply.probability, attempts=attempts + 1,
                     tool_calls=tool_calls, exchanges=(*exchanges, exchange),
@@ -144,6 +145,7 @@ def ask(
                 exchanges.append(replace(exchange, tool={**ran, "error": str(error)}))
                 return give_up("failed", "tool", str(error))
             exchanges.append(replace(exchange, tool={**ran, "result": result}))
+            results.append(result)
             follow_up = Message("tool", json.dumps(result, ensure_ascii=False), use.tool.name)
         said = Message("assistant", request.start + (reply.text or ""))
         request = replace(request, messages=(*request.messages, said, follow_up))

@@ -12,6 +12,7 @@ from typing import Any, get_type_hints
 from fullcount.core import limits
 from fullcount.core.errors import InputError, RejectedError
 from fullcount.core.outcome import jsonable
+from fullcount.core.text import plain
 from fullcount.core.threads import in_background
 from fullcount.engine.imports import describe
 from fullcount.engine.schemas import inlined
@@ -78,6 +79,16 @@ class Toolbox:
     budget: int = 3
     # False where an answer has a field of its own that is named "tool".
     expects_calls: bool = True
+    # The `texts` that tools gave for the prompt's examples, which are other people's records.
+    shown: frozenset[str] = frozenset()
+
+    def check_answer(self, answer: Any, known: list[Any]) -> None:
+        """Refuse one that takes from `shown` what this call's text and results, `known`, lack."""
+        given, own = texts(answer), " ".join(texts(known))
+        # A value with four digits, such as a phone number, is no coincidence even in a sentence.
+        given |= {s for s in self.shown if s in " ".join(given) and sum(map(str.isdigit, s)) >= 4}
+        if any(one not in own for one in given & self.shown):
+            raise RejectedError("it repeats what a tool gave for another text")
 
     def is_call(self, value: Any) -> bool:
         return self.expects_calls and isinstance(value, dict) and "tool" in value
@@ -201,3 +212,10 @@ def finished(value: Any) -> Any:
     import asyncio
 
     return asyncio.run(value)
+
+
+def texts(value: Any) -> set[str]:
+    """The strings anywhere in a JSON value, without letter case or punctuation."""
+    if isinstance(value, dict | list):
+        return set().union(*map(texts, value.values() if isinstance(value, dict) else value))
+    return {plain(value)} if isinstance(value, str) else set()

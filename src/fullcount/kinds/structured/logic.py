@@ -44,6 +44,8 @@ class StructuredLogic(Logic):
         self._fitting = PerProcess(threading.Lock)
         self._open = Json(self._reply_schema({}) if form.with_schema else None)
         messages = structured_prompt.messages(form, self._shown(base), list(choices), self._as_shot)
+        shown = structured_prompt.looked_up(form, base.examples, messages)
+        self._policy = replace(form.policy, tools=replace(form.policy.tools, shown=shown))
         self._prefix = Prefix(messages, base.parts.get("examples", "") if self._learned else "")
         prompt = fingerprint([[message.content for message in messages], self._open.schema])
         self.spec = replace(
@@ -104,7 +106,7 @@ class StructuredLogic(Logic):
             constraint = Json(self._reply_schema(likely, tool), wider=self._open)
         said = Message("user", self._for_model(text))
         request = Request(self._prefix, (said,), constraint, form.settings.max_tokens)
-        return ask(request, form.accept, lambda: form.fallback(text), form.policy)
+        return ask(request, form.accept, lambda: form.fallback(text), self._policy)
 
     def _for_model(self, text: str) -> str:
         return text

@@ -9,7 +9,9 @@ from fullcount.core.case import Case
 from fullcount.core.errors import RejectedError
 from fullcount.core.fingerprint import canonical, fingerprint
 from fullcount.core.model import Message
+from fullcount.core.text import plain
 from fullcount.engine import schemas
+from fullcount.engine.tools import texts
 from fullcount.kinds.structured.forms import Form
 
 _SHOTS_A_TOOL = 2
@@ -25,6 +27,14 @@ def messages(
     turns = _shots(form, examples, labelled)
     shots = (Message("user", shown(one.content)) if one.role == "user" else one for one in turns)
     return (Message("system", _system(form)), *shots)
+
+
+def looked_up(form: Form, examples: Sequence[Case], prompt: Sequence[Message]) -> frozenset[str]:
+    """What the prompt's tool results hold, unless an answer may have it without a tool."""
+    results = texts([json.loads(one.content) for one in prompt if one.role == "tool"])
+    unaided = texts([case.expected for case in examples if not case.meta.get("tool_calls")])
+    stated = plain(f"{prompt[0].content} {_line(form.schema)}")
+    return frozenset(one for one in results - unaided if one not in stated)
 
 
 def _system(form: Form) -> str:

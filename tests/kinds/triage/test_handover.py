@@ -85,7 +85,7 @@ def test_labels_that_cannot_be_learned_automate_nothing(evaluate):
     done = evaluate(desk("[gate]\naccuracy = 0.1\n", examples=rows(0, 160), cases=rows(0, 20, 500)))
     assert (done.first["automated_rate"], done.first["automated_precision"]) == (0, None)
     assert "every ticket was handed over" in done.opening
-    assert "no bar shows 95.0% on these examples" in done.out
+    assert "these examples cannot show a precision of 95.0%" in done.out
 
 
 def test_copies_of_a_few_examples_promise_nothing(evaluate):

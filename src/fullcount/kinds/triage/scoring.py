@@ -90,8 +90,8 @@ def _promise(header: CaseHeader, fitted: Mapping[str, float]) -> str | None:
         return None
     if (highest := fitted.get("highest_precision")) is not None:
         instead = f"precision = {highest:g} would automate some" if highest else "nor any other"
-        return f"no bar shows {percent(precision)} on these examples; {instead}"
+        return f"these examples cannot show a precision of {percent(precision)}; {instead}"
     return (
         f"{percent(precision)} of automated tickets are right, with {promise.CERTAINTY:.0%} "
-        f"certainty, if they are like the examples; the bar is {fitted['bar']:.3f}"
+        f"certainty, if they are like the examples; they need a confidence of {fitted['bar']:.3f}"
     )

@@ -47,7 +47,7 @@ def harvest(
         f"Of a new sort: {sum(one.is_new for one in found):,}."
     )
     wrote = (
-        f'Wrote {len(found):,} texts to {out}. Fill in "expected" for each; '
+        f'Wrote {counted(len(found), "text")} to {out}. Fill in "expected" for each; '
         "then teach them with: fullcount correct FEATURE --from FILE"
     )
     say([drifted, wrote] if has_drifted else [wrote], to_stderr=str(out) == "-")
@@ -96,7 +96,8 @@ def _write(path: Path, entries: Sequence[dict[str, Any]], first: Sequence[str] =
 
     if path.suffix.lower() == ".csv":
         columns = list(dict.fromkeys([*first, *(key for entry in entries for key in entry)]))
-        rows = (spreadsheet.row(entry.get(key) for key in columns) for entry in entries)
+        # The file is read back once it is labelled, so a text keeps its lines.
+        rows = (spreadsheet.row(map(entry.get, columns), kept="\t\r\n") for entry in entries)
         writing.write_private(path, [spreadsheet.heading(columns), *rows])
     else:
         writing.write_private(path, map(_json_line, entries))

@@ -72,9 +72,9 @@ def subject(text: str) -> str:
     return found.group()
 
 
-def visible(text: str) -> str:
-    """`text` on one line, with control characters spelt out so that they do nothing."""
-    return _CONTROL.sub(lambda match: match.group().encode("unicode_escape").decode(), text)
+def visible(text: str, kept: str = "") -> str:
+    """`text` with line ends and other control characters spelt out, but for those in `kept`."""
+    return _CONTROL.sub(lambda c: c[0] if c[0] in kept else ascii(c[0])[1:-1], text)
 
 
 def clip(text: str, most: int) -> str:

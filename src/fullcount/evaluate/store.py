@@ -145,7 +145,7 @@ def create(runs: Path, header: OtherHeader, files: Mapping[str, IO[bytes]]) -> R
     header = msgspec.structs.replace(header, created=now.isoformat(timespec="milliseconds"))
     draft = runs / f".{secrets.token_hex(8)}"
     try:
-        draft.mkdir(parents=True)
+        draft.mkdir(0o700, parents=True)  # It holds a copy of every case.
         written = json.dumps(msgspec.to_builtins(header), indent=1) + "\n"
         (draft / "run.json").write_text(written, encoding="utf-8")
         (draft / RESULTS).touch()

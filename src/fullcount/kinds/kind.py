@@ -26,7 +26,7 @@ class Kind(ABC):
     # The commands that `fullcount init` suggests, with {} for the new folder.
     next_steps: ClassVar[tuple[str, ...]] = ("fullcount eval {}",)
     # The files that `fullcount init --from` makes readable by their owner alone.
-    private_files: ClassVar[tuple[str, ...]] = ()
+    private_files: ClassVar[tuple[str, ...]] = ("examples.jsonl", "cases.jsonl")
 
     @abstractmethod
     def declare(self, document: Document) -> Declaration:

@@ -22,14 +22,14 @@ def heading(names: Iterable[str]) -> str:
     return "\ufeff" + row(names)
 
 
-def row(values: Iterable[Any]) -> str:
+def row(values: Iterable[Any], kept: str = "") -> str:
     line = io.StringIO()
     # All quoted, so that a spreadsheet set to split at semicolons cannot cut a formula out of one.
-    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(_cell, values))
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(_cell(value, kept) for value in values)
     return line.getvalue()
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, kept: str) -> str:
     if not isinstance(value, str):
         return "" if value is None else visible(json.dumps(value, ensure_ascii=False))
-    return "'" * value.lstrip().startswith(_FORMULA_STARTS) + visible(value)
+    return "'" * value.lstrip().startswith(_FORMULA_STARTS) + visible(value, kept)

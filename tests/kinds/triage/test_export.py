@@ -6,6 +6,8 @@ import pytest
 from support.features import write_lines
 from support.tickets import rows
 
+import fullcount
+
 
 def export(head, more=(), count=60):
     with Path("export.csv").open("w", newline="", encoding="utf-8") as file:
@@ -78,3 +80,25 @@ def test_a_body_that_the_first_ticket_lacks_is_still_read(cli):
     ]
     cli("init", "triage", "desk", "--from", write_lines("issues.jsonl", tickets))
     assert {row["text"] for row in written()} == {"Bare", "Crash\n\nOn start"}
+
+
+def test_a_ticket_keeps_the_id_that_the_desk_gave_it(cli):
+    head = ["Ticket ID", "Subject", "Description", "Group", "Priority", "Email"]
+    cli("init", "triage", "desk", "--from", export(head))
+    assert sorted(int(row["id"]) for row in written()) == list(range(60))
+
+
+def test_harvested_tickets_are_taught_as_they_were_written_and_stay_private(cli):
+    cli("init", "triage", "desk", "--from", export(["id", "subject", "body", "group", "a", "b"]))
+    texts = {'Qwerty zorp\n\nblim\tflorp, "x"', "5 zorps\nblim", "'tis a=b in C:\\new"}
+    with fullcount.load("desk", log="calls.jsonl") as desk:
+        assert all(desk(text).output["needs_human"] for text in sorted(texts))
+    assert cli("harvest", "calls.jsonl", "--out", "review.csv").code == 0
+    drafted = Path("review.csv").read_text(encoding="utf-8")
+    Path("review.csv").write_text(drafted.replace('","","",', '","billing","",'), encoding="utf-8")
+    assert cli("correct", "desk", "--from", "review.csv").code == 0
+    taught = Path("desk/corrections.jsonl").read_text().splitlines()
+    assert {json.loads(line)["text"] for line in taught} == texts
+    cli("eval", "desk", "--tag", "run", "--runs-dir", "kept")
+    holders = [*Path("desk").glob("*.jsonl"), Path("kept/run")]
+    assert [path.stat().st_mode & 0o077 for path in holders] == [0] * 4

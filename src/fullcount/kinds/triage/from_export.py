@@ -45,6 +45,8 @@ def files(source: Path, named: Mapping[str, str], notes: list[str]) -> dict[str,
     keys = _lengths(source)
     is_whole = "expected" in map(squeezed, keys)
     columns = {**({} if is_whole else _guessed(source, keys, named, notes)), **named}
+    if "id" not in columns and (own_id := _first(keys, ["id"])):
+        columns["id"] = own_id
     # A desk's own priority is on a scale of its own, and its summary is the subject.
     fields = {
         name: kind for name, kind in FIELDS.items() if is_whole or name in (*columns, "needs_human")

@@ -80,6 +80,43 @@ def test_an_order_is_told_from_its_negation_with_no_pack(language):
     assert (mood(language, order), mood(language, negated)) == ("plain", "negated")
 
 
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("ar", "لاتشغل الضوء"),
+        ("ar", "متشغلش النور"),
+        ("az", "yandırma işığı"),
+        ("he", "שלא תדליק את האור"),
+        ("hi", "light mat jalao"),
+        ("id", "gausah nyalain lampu"),
+        ("ja", "温度を変えないで"),
+        ("ja", "電気をつけてはいけません"),
+        ("kk", "шамды қоспаңызшы"),
+        ("ko", "불 켤 필요 없어"),
+        ("ml", "ലൈറ്റ് ഇടല്ലേ"),
+        ("ms", "janganlah pasang lampu"),
+        ("te", "లైట్ ఆపకు"),
+        ("tr", "açma ışığı"),
+        ("tr", "ışığı kapatma şimdi"),
+        ("tr", "ışığı açmayalım"),
+    ],
+)
+def test_a_negation_is_seen_in_its_spoken_forms(language, text):
+    assert mood(language, text) == "negated"
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("ar", "ما حالة الطقس"),
+        ("ja", "すみません電気をつけていただけませんか"),
+        ("tr", "çalışma odasının ışığını aç"),
+    ],
+)
+def test_what_only_looks_like_a_negation_is_none(language, text):
+    assert mood(language, text) == "plain"
+
+
 def test_english_within_another_language_is_still_negated():
     assert mood("it", "please don't turn on the light") == "negated"
 

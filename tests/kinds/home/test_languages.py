@@ -216,11 +216,45 @@ def test_an_action_that_was_corrected_is_not_done(home, text):
         ("de", ["mach das Licht im anderen Zimmer aus"]),
         ("es", ["apaga la otra luz"]),
         ("fr", ["éteins l'autre lumière"]),
+        ("en", ["turn off the lights in the next room"]),
+        ("en", ["turn off the lights in another room"]),
+        ("en", ["turn on the floor lamp", "turn off the remaining lights"]),
+        ("fr", ["éteins le reste des lumières"]),
+        ("zh", ["把其他的灯关了"]),
     ],
 )
 def test_other_lights_are_not_the_speakers_own(home, lang, texts):
     *_, last = (home(text, lang=lang, area="living", conversation="c") for text in texts)
     assert last.output["calls"] == []
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "stop switching off the lights"),
+        ("en", "stop muting the tv"),
+        ("de", "hör auf das Licht auszuschalten"),
+        ("fr", "arrête d'éteindre la lumière"),
+        ("nl", "hou op met het licht uitdoen"),
+        ("zh", "停止关灯"),
+        ("en", "I'm done with the lights, turn them down"),
+        ("en", "turn off all the lights leaving the floor lamp"),
+        ("en", "turn off every light that's not in the kitchen"),
+        ("en", "turn down the music so I can hear the tv"),
+        ("es", "apaga una de las luces"),
+        ("nl", "doe een van de lampen uit"),
+    ],
+)
+def test_what_the_speaker_wants_spared_is_not_changed(home, lang, text):
+    assert home(text, lang=lang, area="living").output["calls"] == []
+
+
+@pytest.mark.parametrize("remark", ["we're going upstairs", "I'm going to the office"])
+def test_lights_go_off_where_the_speaker_is_and_not_where_they_are_going(home, remark):
+    bare, told = (
+        home(f"{lead}turn off the lights", area="living").output for lead in ("", f"{remark}, ")
+    )
+    assert told["calls"] == bare["calls"] != []
 
 
 @pytest.mark.parametrize(

@@ -141,3 +141,7 @@ def test_what_is_no_plain_order_for_a_known_thing_is_not_done(home, text):
 def test_an_exception_is_declined_whole(home, text):
     outcome = home(text)
     assert (done(outcome), "declined" in outcome.output) == ("chat", True)
+
+
+def test_to_turn_the_volume_off_is_not_to_turn_the_thing_off(home):
+    assert home("turn the tv volume off").intent != "device.off"

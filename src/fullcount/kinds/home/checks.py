@@ -77,8 +77,10 @@ def check(command: Command, verb: str, found: set[str]) -> None:
         raise refused("question", command.said.quote(command.spans))
     _check_framing(command)
     _check_slips(command)
+    _check_ceasing(command, verb)
     _check_bars(command)
-    _check_known(command)
+    _check_known(command, verb)
+    _check_one_target(command)
     _check_wording(command, verb, found)
     _check_values(command, verb, found)
 
@@ -129,6 +131,17 @@ def _check_slips(command: Command) -> None:
             raise refused("correction", command.said.quote([one, following]))
 
 
+def _check_ceasing(command: Command, verb: str) -> None:
+    """To be told to stop doing something is no order to do it. What moves can be stopped."""
+    ceased = {"off"} if verb in ("stop", "dock") else {"off", "down", verb}
+    for part in clauses.split_at_pauses(command.spans):
+        words = [span for span in part if not span.is_empty]
+        is_ceasing = "stop" in cues_of(words[:1]) and cues_of(words[1:]) & ceased
+        refers_back = any(span.is_head for span in words) and "it" in cues_of(words)
+        if is_ceasing and not refers_back and command.sort != "cover":
+            raise refused("negated", command.said.quote(part))
+
+
 def _check_bars(command: Command) -> None:
     said, quote = command.said, command.said.quote
     for at, (span, role) in enumerate(zip(command.spans, command.roles, strict=True)):
@@ -166,7 +179,7 @@ def _is_in_statement(command: Command, negation: Span) -> bool:
     return has_subject or (is_ahead and any(not one.is_empty for one in before))
 
 
-def _check_known(command: Command) -> None:
+def _check_known(command: Command, verb: str) -> None:
     quote = command.said.quote
     if strange := [s for s in command.having("target") if s.is_unknown or s.number is not None]:
         raise unknown(quote(strange))
@@ -174,23 +187,39 @@ def _check_known(command: Command) -> None:
     own = target_of(command.having("target"))
     if "it" in own.cues and own.is_empty and subjects and subjects[0].is_unknown:
         raise unknown(quote(subjects[:1]))
-    if place := _other_place(command):
+    if place := _other_place(command, verb):
         raise unknown(quote(place))
 
 
-def _other_place(command: Command) -> Sequence[Span]:
+def _other_place(command: Command, verb: str) -> Sequence[Span]:
     """The words that put a thing in another place, and do not say which."""
     spans = [span for span in command.spans if not span.cues & {"article", "all"} or span.is_head]
+    elsewhere = {"other", "next", "previous"} - {verb}
     for at, (lead, span) in enumerate(pairwise(spans), 1):
-        if "glue" in lead.cues and "other" in span.cues and any(s.is_head for s in spans[:at]):
+        if "glue" in lead.cues and span.cues & elsewhere and any(s.is_head for s in spans[:at]):
             return spans[at : at + 2]
     return []
+
+
+def _check_one_target(command: Command) -> None:
+    """Names narrow one target down, unless other words may set some of its things apart."""
+    spans, named = command.spans, command.having("target")
+    if any(span.is_head for span in named) and cues_of(command.ordering) & {"remaining", "rest"}:
+        raise refused("unclear", command.said.quote(spans))
+    for first, second in pairwise(span for span in named if span.terms):
+        between = spans[spans.index(first) + 1 : spans.index(second)]
+        found, is_unlike = cues_of(between), first.terms[-1].group != second.terms[-1].group
+        may_except = "all" in cues_of(named) and any(span.is_unknown for span in between)
+        is_apart = may_except or (is_unlike and found & {"remark", "so"})
+        is_another = first.is_head and second.is_head and is_apart
+        if "and" not in found and ("not" in found or is_another):
+            raise refused("unclear", command.said.quote([first, second]))
 
 
 def _check_wording(command: Command, verb: str, found: set[str]) -> None:
     """The network never overrules a verb of the pack's, unless another word bears it out."""
     words, firm = command.said.quote(command.spans), cues_of(command.ordering)
-    is_change_unwanted = firm & {"off", *cues.DIRECTIONS} and not _gives_a_reason(command)
+    is_change_unwanted = firm & cues.DIRECTIONS or ("off" in firm and not _gives_a_reason(command))
     if "unwanted" in found and (verb not in ("off", "mute") or is_change_unwanted):
         raise refused("negated", words)
     if verb == "mute" and firm >= {"mute", "off"}:

@@ -13,6 +13,8 @@ from fullcount.kinds.home.network import COMMANDS, Guess
 
 # A bar that no probability reaches.
 _NEVER = 2.0
+# The cues of a word that leads to a destination. "Going" is listed as "on", and is no preposition.
+_GOING = ({"to"}, {"on"})
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,11 @@ class Command:
 
     @property
     def mentioned(self) -> Target:
-        """What a remark names, which the command may then mean."""
-        remark = [span for span in self.having("aside") if not span.cues]
+        """What a remark names, which the command may then mean. Where someone is going is not
+        where they want things off."""
+        aside = [span for span in self.having("aside") if "article" not in span.cues]
+        goals = [b for a, b in pairwise(aside) if a.cues in _GOING and not b.is_head]
+        remark = [s for s in aside if not s.cues and not (self.verb == "off" and s in goals)]
         named = [s for s in remark if s.spelt or any(term.group for term in s.terms)]
         return replace(target_of(named), cues=frozenset())
 

@@ -60,7 +60,8 @@ def _inside(coverage: Coverage, left: Sequence[Span]) -> str | None:
         return "statement"
     is_switched = coverage.slots and cues_of(left) & {"on", "off"}
     is_other_verb = any(span.cues & cues.ACTING and "verb" in span.cues for span in left)
-    return "unclear" if is_switched or is_other_verb else None
+    is_part_off = cues_of(left) & cues.ATTRIBUTES.keys() and "off" in cues_of(coverage.order)
+    return "unclear" if is_switched or is_other_verb or is_part_off else None
 
 
 def _names_something(span: Span) -> bool:

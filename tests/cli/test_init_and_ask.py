@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -28,6 +29,14 @@ def test_a_house_that_was_read_is_saved_for_its_owner_alone(cli, monkeypatch):
     assert Path("mine/home.json").stat().st_mode & 0o777 == 0o600
     Path("usual").touch()
     assert Path("mine/feature.toml").stat().st_mode == Path("usual").stat().st_mode
+
+
+@pytest.mark.parametrize(("lang", "language"), [("de-DE", "de-DE"), ("en-GB", None), ("", None)])
+def test_a_files_language_becomes_that_of_calls_that_name_none(cli, lang, language):
+    rows = (f"{text},{intent},{lang}" for intent, texts in EXAMPLES.items() for text in texts)
+    Path("all.csv").write_text("text,intent,lang\n" + "\n".join(rows))
+    assert cli("init", "intent", "new", "--from", "all.csv").code == 0
+    assert tomllib.loads(Path("new/feature.toml").read_text()).get("language") == language
 
 
 def test_one_labelled_file_is_split_without_leaks_or_losses(cli, evaluate):

@@ -85,6 +85,15 @@ def test_without_a_catch_all_bare_labels_describe_a_negated_text_too():
     assert feature("don't unlock the door").output == {"intent": "unlock", "params": {}}
 
 
+def test_one_negated_example_does_not_let_every_negation_through():
+    texts = ["delete my list", "erase the list", "remove my shopping list", "clear the list"]
+    examples = [labelled(text, "remove") for text in (*texts, "don't keep the old list")]
+    examples += [labelled(text, "weather") for text in ("will it rain", "is it cold outside")]
+    feature = fullcount.load(intent_folder(examples=examples))
+    assert feature("do not delete my shopping list").output["declined"]["reason"] == "negated"
+    assert feature("don't keep my shopping list").intent == "remove"
+
+
 def test_without_a_catch_all_a_text_like_no_example_gets_the_best_intent():
     outcome = fullcount.load(without_a_catch_all(EXAMPLES))("who invented the telescope")
     assert outcome.intent in ("on", "timer", "heat", "play")

@@ -49,6 +49,8 @@ class Intent:
     # The moods that its examples are not in, and those of them that bar it even when unguarded.
     rare_moods: tuple[str, ...] = ()
     barred_moods: tuple[str, ...] = ()
+    # Where a few of an action's examples are negated: their verbs, which alone may be negated.
+    negated_verbs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ _AGREED = 0.8
 _NEEDED = 0.9
 # An intent is a question when this share of its examples are.
 _QUESTIONS = 0.3
+# And it is one of turning something down, such as a dislike, when this share are negated.
+_NEGATED = 0.3
 # An intent whose examples are in some mood this rarely is never meant in that mood.
 _RARE = 0.04
 # The most examples that barring a mood may cost, judged by leaving each out in turn.
@@ -233,6 +235,9 @@ def _with_moods(
         if may_act and not any(moods[name][mood] for mood in REFUSING):
             barred = tuple(dict.fromkeys((*barred, *REFUSING)))
         result[name] = replace(intent, action=name in actions, rare_moods=rare, barred_moods=barred)
+        verbs = [one.verb for one, _ in by_intent[name] if one.mood in REFUSING]
+        if name in actions and len(verbs) < _NEGATED * moods[name].total():
+            result[name] = replace(result[name], negated_verbs=tuple(sorted({*verbs})))
     return result
 
 

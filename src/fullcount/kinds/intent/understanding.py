@@ -191,7 +191,9 @@ class Understanding:
         # With no catch-all, bare labels only describe a text, but a command is never to be done
         # against the speaker's word.
         may_refuse = catalog.otherwise or (said.mood in REFUSING and catalog.joins_commands)
-        if may_refuse and catalog.bars(intent, said.mood):
+        verbs = catalog.intents[intent].negated_verbs
+        is_turned_down = said.mood in REFUSING and verbs and said.verb not in verbs
+        if may_refuse and (is_turned_down or catalog.bars(intent, said.mood)):
             return Refusal.of_mood(said.mood, said.text)
         # A question about a place that the home lacks is not one about the whole home.
         names_a_place = self.has_pack and catalog.is_home and catalog.slots(intent)

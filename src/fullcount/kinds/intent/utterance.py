@@ -132,6 +132,12 @@ class Utterance:
         text = " ".join(token.text for token in self.tokens)
         return text[self.grammar.moods.lead_in_length(text) :].partition(" ")[0]
 
+    @property
+    def verb(self) -> str:
+        """In an order, the first word that is no courtesy, subject or negation."""
+        leading = {"not", "unwanted", "remark", "to"}
+        return next((s.words[0] for s in self.spans if not (s.is_empty or s.cues & leading)), "")
+
     @cached_property
     def pattern(self) -> list[str]:
         """Its words with names and numbers replaced by what they are, so that an example about one

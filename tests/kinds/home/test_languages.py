@@ -241,12 +241,26 @@ def test_other_lights_are_not_the_speakers_own(home, lang, texts):
         ("en", "turn off all the lights leaving the floor lamp"),
         ("en", "turn off every light that's not in the kitchen"),
         ("en", "turn down the music so I can hear the tv"),
+        ("en", "turn off all the lights, the kitchen can stay"),
+        ("en", "turn off the lights downstairs, I still need the kitchen"),
+        ("en", "I still need the kitchen, turn off all the lights"),
         ("es", "apaga una de las luces"),
         ("nl", "doe een van de lampen uit"),
     ],
 )
 def test_what_the_speaker_wants_spared_is_not_changed(home, lang, text):
     assert home(text, lang=lang, area="living").output["calls"] == []
+
+
+@pytest.mark.parametrize("afterthought", ["in the kitchen", "the kitchen ones", "just the kitchen"])
+def test_a_place_alone_after_a_pause_narrows_the_order(home, afterthought):
+    calls = home(f"turn off all the lights, {afterthought}", area="living").output["calls"]
+    assert [call["targets"] for call in calls] == [["light.counter"], ["light.kitchen_ceiling"]]
+
+
+@pytest.mark.parametrize("whose", ["her", "their", "that"])
+def test_the_word_for_any_room_is_not_a_part_of_the_living_rooms_name(home, whose):
+    assert home(f"turn off the light in {whose} room", area="den").output["declined"] == "unknown"
 
 
 @pytest.mark.parametrize("remark", ["we're going upstairs", "I'm going to the office"])
@@ -282,5 +296,11 @@ def test_a_damper_is_no_blind(home):
 
 def test_a_kind_that_the_network_has_never_seen_is_read_like_its_domain(monkeypatch):
     monkeypatch.setitem(intents.SORTS, "damper", intents.Sort(("cover",), ("damper",), None))
-    span = Span(0, 6, ("damper",), range(1), terms=(Term(("damper",), "kind:damper"),))
-    assert "kind:cover" in network.of_span(span, HouseNames(Home(), lexicon.of("en")))
+    names = HouseNames(Home(), lexicon.of("en"))
+    new, known = (
+        Span(0, 6, ("damper",), range(1), terms=(Term(("damper",), f"kind:{kind}"),))
+        for kind in ("damper", "cover")
+    )
+    assert network.guess([new], names, False, False) == network.guess([known], names, False, False)
+    # The next fit still learns it by its own name.
+    assert "kind:damper" in network.of_span(new, names)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fullcount.commands import clauses, cues
+from fullcount.commands import clauses, cues, resolver
 from fullcount.commands.refusal import Refusal
 from fullcount.commands.tagging import Span, Tagged, cues_of, target_of
 from fullcount.kinds.home import costs
@@ -39,6 +39,8 @@ _LAST_HOUR, _MOST_PERCENT = 24, 100
 _TELLING = frozenset({"verb", "polite", "complaint", "unwanted"})
 # With one of these before it, a thing is what an order is about.
 _ORDERING = frozenset({"verb", "request", "unwanted", "ensure", *cues.ACTING})
+# These may stand beside a name without making a sentence of it.
+_BESIDE_A_NAME = frozenset({"filler", "article", "prep", "and", "request"})
 # After words that are not known, these open what someone else has said or written.
 _QUOTING = re.compile('[:："“„«「]')
 
@@ -81,6 +83,7 @@ def check(command: Command, verb: str, found: set[str]) -> None:
     _check_bars(command)
     _check_known(command, verb)
     _check_one_target(command)
+    _check_places_beside(command)
     _check_wording(command, verb, found)
     _check_values(command, verb, found)
 
@@ -214,6 +217,20 @@ def _check_one_target(command: Command) -> None:
         is_another = first.is_head and second.is_head and is_apart
         if "and" not in found and ("not" in found or is_another):
             raise refused("unclear", command.said.quote([first, second]))
+
+
+def _check_places_beside(command: Command) -> None:
+    """A place in a sentence beside the order may be what is to be spared. It narrows the order only
+    as a bare afterthought, or where that sentence says what is there or how it is."""
+    named = command.having("target")
+    for part in clauses.split_at_pauses(command.spans):
+        wording = cues_of(part)
+        if wording & {"glue", "is", "complaint", *cues.ACTING} or set(named) <= set(part):
+            continue
+        is_sentence = any(span not in named and not span.cues & _BESIDE_A_NAME for span in part)
+        own = target_of([span for span in part if span in named])
+        if is_sentence and resolver.is_place(command.said.names, own):
+            raise refused("unclear", command.said.quote(part))
 
 
 def _check_wording(command: Command, verb: str, found: set[str]) -> None:

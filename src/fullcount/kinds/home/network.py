@@ -66,6 +66,7 @@ def described(
 def guess(spans: Sequence[Span], names: HouseNames, is_asked: bool, follows: bool) -> Guess:
     """`spans` is not empty, and `names` are in a language that has a pack."""
     both = described(spans, names, is_asked, follows)
+    both = [(spelling, tuple(map(_as_fitted, known))) for spelling, known in both]
     hidden = np.array([_vector(spelling, "") + _vector(known, "#") for spelling, known in both])
     for layer, reach in enumerate(REACHES):
         found = _convolved(hidden, reach, f"layer{layer}")
@@ -138,7 +139,7 @@ def of_span(span: Span, names: HouseNames) -> list[str]:
     found = sorted("color" if cue.startswith("color:") else cue for cue in span.cues)
     found.append("cues " + " ".join(found))
     for term in span.terms:
-        found.append(_of_kind(term.kind) if term.kind else (term.group or "word")[:4])
+        found.append(f"kind:{term.kind}" if term.kind else (term.group or "word")[:4])
         found += ["plural"] if term.is_plural else []
         found += ["in a place's name"] if names.areas.having.get(term.stems[-1]) else []
     found += {f"whole {one.partition('.')[0]}" for one in sorted(span.spelt)[:3]}
@@ -151,8 +152,10 @@ def of_span(span: Span, names: HouseNames) -> list[str]:
 
 
 @functools.cache
-def _of_kind(kind: str) -> str:
+def _as_fitted(feature: str) -> str:
     """A kind that the weights have never seen counts as a known one with the same domains."""
+    if (kind := feature.removeprefix("kind:")) == feature:
+        return feature
     sorts, own = intents.SORTS, intents.SORTS[kind]
     alike = [f"kind:{one}" for one in (kind, *sorts) if sorts[one].domains == own.domains]
     return next((one for one in alike if hashed([one], "#")[0] in load()["keys"]), alike[0])

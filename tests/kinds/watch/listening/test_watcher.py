@@ -262,3 +262,10 @@ def test_a_line_that_lasts_minutes_alerts_on_each_sentence_at_about_its_own_time
         ("Ann", "I guarantee the date", 0),
         ("Ann", "I guarantee the price", 60),
     ]
+
+
+def test_a_line_is_cut_by_the_features_own_window():
+    said = transcript(("I guarantee the date. I guarantee the time.", 0, 12))
+    folder = feature("[timing]\nwindow_s = 5", rules='Alert when I say "guarantee".')
+    with fullcount.watch(folder, model="none") as watcher:
+        assert [round(alert.start) for alert in listened(watcher, said)] == [0, 6]

@@ -44,7 +44,9 @@ class Transcript(NamedTuple):
     header: dict[str, Any]
 
 
-def read(path: Path, notes: list[str], me: str | None = None) -> Transcript:
+def read(
+    path: Path, notes: list[str], me: str | None = None, window_s: float = Cuts.longest_s
+) -> Transcript:
     """One that names its speakers is refused if `me` is not among them."""
     lines, header = _as_written(path, notes)
     if not any(heard.text for _, heard in lines):
@@ -52,7 +54,7 @@ def read(path: Path, notes: list[str], me: str | None = None) -> Transcript:
     # One with a header is our own, and is played just as it was written.
     if not header:
         named = _with_speakers(_in_seconds(path, lines, notes))
-        lines = [part for line in named for part in _in_sentences(*line)]
+        lines = [part for line in named for part in _in_sentences(*line, window_s)]
     known = _speakers(lines)
     if me and not known:
         notes.append(f'{path}: names no speakers, so all of it counts as said by "{me}"')
@@ -130,13 +132,13 @@ def _in_seconds(path: Path, lines: list[_Line], notes: list[str]) -> list[_Line]
     return [(at / 1000, replace(h, start=h.start / 1000, end=h.end / 1000)) for at, h in lines]
 
 
-def _in_sentences(at: float, heard: Partial | Final) -> list[_Line]:
+def _in_sentences(at: float, heard: Partial | Final, window_s: float) -> list[_Line]:
     """A line that outlasts a window is cut, as if it were spoken at an even pace.
 
     Whole, it would raise one alert a rule at most, and one on its first words would be stale.
     """
     length = heard.end - heard.start
-    is_long = isinstance(heard, Final) and not heard.closes and length > Cuts.longest_s
+    is_long = isinstance(heard, Final) and not heard.closes and length > window_s
     if not is_long or len(said := quotes.sentences(heard.text)) < 2:
         return [(at, heard)]
     offsets = list(accumulate(map(len, said), initial=0))

@@ -109,7 +109,7 @@ class Session:
 
     def _of_transcript(self, path: Path) -> Events:
         settings, notes = self._folder.settings, list[str]()
-        said = transcript.read(path, notes, settings.me).lines
+        said = transcript.read(path, notes, settings.me, settings.timing.window_s).lines
         for note in notes:
             _LOG.warning("%s", note)
         lines = self.valve.holding(transcript.with_silences(said, settings.timing.silence_s))

@@ -52,7 +52,7 @@ def make(
     if origin.source_text or not scenario.blocks:
         made = _of_script(scenario.blocks, origin.speaking_rate or WORDS_A_MINUTE)
     elif origin.transcript:
-        made = _of_file(origin.transcript, scenario, folder.settings.me, notes)
+        made = _of_file(origin.transcript, scenario, folder, notes)
     else:
         has_chinese = any(quotes.has_chinese(block.text) for block in scenario.blocks)
         if has_chinese and "zh" not in folder.settings.speech.languages:
@@ -94,8 +94,9 @@ def _of_script(blocks: Sequence[Block], words_a_minute: float) -> Timeline:
     return Timeline(lines, spans, Origin(origin="script", words_a_minute=words_a_minute))
 
 
-def _of_file(path: Path, scenario: Scenario, me: str | None, notes: list[str]) -> Timeline:
-    lines, header = transcript.read(path, notes, me)
+def _of_file(path: Path, scenario: Scenario, folder: WatchFolder, notes: list[str]) -> Timeline:
+    settings = folder.settings
+    lines, header = transcript.read(path, notes, settings.me, settings.timing.window_s)
     if "spans" not in header:
         return Timeline(lines, _own_spans(scenario, "--transcript"), Origin(origin="transcript"))
     if header.get("script") != script_fingerprint(scenario.blocks):

@@ -86,6 +86,18 @@ def test_csv_holds_no_formula_and_no_control_character(cli, echo):
     assert {row["correct"] for row in rows} == {"false"}
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o644])
+def test_a_view_is_as_private_as_the_cases_that_it_quotes(cli, echo, mode):
+    arguments = echo([{"text": "my password is hunter2", "expected": "calm"}])
+    Path(arguments[-1]).chmod(mode)
+    Path("usual").touch(0o666 if mode == 0o644 else 0o600)
+    cli("eval", *arguments, "--out", "a.json", "--markdown", "a.md")
+    cli("export", "latest", "--csv", "a.csv", "--junit", "a.xml")
+    cli("report", "latest", "--out", "a.html")
+    modes = [path.stat().st_mode for path in Path().glob("a.*")]
+    assert modes == [Path("usual").stat().st_mode] * 5
+
+
 def test_export_writes_what_eval_would_have(cli, awkward):
     views = ("junit", "markdown", "csv")
     cli("eval", *awkward, *(f"--{view}=eval.{view}" for view in views))

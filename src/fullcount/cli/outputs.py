@@ -37,8 +37,10 @@ class Outputs:
             raise InputError("two outputs name the same file")
 
     def write(self, report: Report) -> None:
+        is_public = report.run.header.is_public
         for view, path in self.paths.items():
-            writing.write(path, _VIEWS[view](report), append=view == "markdown")
+            chunks = _VIEWS[view](report)
+            writing.write(path, chunks, append=view == "markdown", is_public=is_public)
 
     def show(self, report: Report) -> None:
         """Where a view goes to standard output, the text for people goes to standard error."""

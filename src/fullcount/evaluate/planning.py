@@ -1,5 +1,6 @@
 """The parts of a plan that every kind shares: its passes, its header, and its files."""
 
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
@@ -45,9 +46,14 @@ def header(
     options: Options,
     cases: CasesRecord,
     notes: list[str],
+    read: Iterable[Path | None] = (),
 ) -> Header:
-    """What every run says of itself. An evaluation adds its passes and its own keys."""
+    """What every run says of itself. An evaluation adds its passes and its own keys.
+
+    `read` are the files that it reads besides the cases and the feature's own.
+    """
     spec, source = declared.logic.spec, Path(cases.source)
+    inputs = filter(Path.is_file, _inputs(declared.folder, source, *read))
     return Header(
         version=__version__,
         target=target,
@@ -74,6 +80,7 @@ def header(
         format=records.FORMAT,
         tag=options.tag,
         created="",
+        is_public=all(path.stat().st_mode & stat.S_IROTH for path in inputs),
     )
 
 
@@ -84,12 +91,16 @@ def here_or_in(folder: Path, path: Path) -> Path:
 
 def spare(outputs: Iterable[Path], folder: Path | None, *read: Path | None) -> None:
     """Refuse to write over a file that the feature in `folder`, or the run, reads."""
-    own = (path for name in _FEATURE_FILES if folder for path in folder.glob(name))
-    listed = named.files(folder) if folder else ()
-    inputs = {path.resolve() for path in (*read, *own, *listed) if path}
+    inputs = _inputs(folder, *read)
     for path in outputs:
         if path.resolve() in inputs:
             raise InputError(f"{path}: is one of this run's inputs; name another file")
+
+
+def _inputs(folder: Path | None, *read: Path | None) -> set[Path]:
+    own = (path for name in _FEATURE_FILES if folder for path in folder.glob(name))
+    listed = named.files(folder) if folder else ()
+    return {path.resolve() for path in (*read, *own, *listed) if path}
 
 
 def _place(name: str, feature_folder: Path) -> str:

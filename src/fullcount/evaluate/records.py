@@ -119,6 +119,8 @@ class Header(Record, kw_only=True):
     format: int
     tag: str | None
     created: str
+    # Whether anyone could read every file that it was made from. If not, its views are private.
+    is_public: bool = False
 
     @property
     def judges_production(self) -> bool:

@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 
 from fullcount.core.text import clip
-from fullcount.files import separated
+from fullcount.files import formulas, separated
 from fullcount.files.cells import Cells
 from fullcount.files.records import HEADER_WITHIN, IsHeader, NoHeaderError, Row
 
@@ -26,7 +26,7 @@ def read(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
         sheets = workbooks.sheets(path, notes)
     else:
         separator, records = separated.read(path, is_header)
-        sheets = [("", records)]
+        sheets = [("", map(_unmarked, records))]
     for title, records in sheets:
         header, above = _header(records, is_header)
         if header:
@@ -40,6 +40,10 @@ def read(path: Path, is_header: IsHeader, notes: list[str]) -> Iterator[Row]:
         first = f" (the first row is: {next(iter(headless.values()))})"
         raise NoHeaderError(f"{path}:1: {_NO_HEADER.format(first)}")
     notes += [f'{path}: the sheet "{title}" has no header, and was not read' for title in headless]
+
+
+def _unmarked(record: Row) -> Row:
+    return record if record.problem else Row(record.line, [*map(formulas.unmarked, record.value)])
 
 
 def _header(records: Iterator[Row], is_header: IsHeader) -> tuple[list[str], list[str]]:

@@ -102,8 +102,7 @@ class CorrectionsFile:
     def write(self, folder: Path) -> None:
         path = folder / examples.CORRECTIONS
         if self.corrections:
-            write = writing.write if path.exists() else writing.write_private
-            write(path, (line for line, _ in self.lines))
+            writing.write(path, (line for line, _ in self.lines))
         else:
             path.unlink(missing_ok=True)
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from fullcount.core.text import visible
 from fullcount.evaluate.report import Report
-
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+from fullcount.files import formulas
 
 
 def chunks(report: Report) -> Iterator[str]:
@@ -32,4 +31,4 @@ def row(values: Iterable[Any], kept: str = "") -> str:
 def _cell(value: Any, kept: str) -> str:
     if not isinstance(value, str):
         return "" if value is None else visible(json.dumps(value, ensure_ascii=False))
-    return "'" * value.lstrip().startswith(_FORMULA_STARTS) + visible(value, kept)
+    return formulas.mark(value) + visible(value, kept)

@@ -40,8 +40,10 @@ def write_private(path: Path, chunks: Iterable[str]) -> None:
     write(path, chunks)
 
 
-def write(path: Path, chunks: Iterable[str], *, append: bool = False) -> None:
-    """A path of "-" is standard output."""
+def write(
+    path: Path, chunks: Iterable[str], *, append: bool = False, is_public: bool = False
+) -> None:
+    """A path of "-" is standard output. A new file is its owner's alone unless it `is_public`."""
     if str(path) == "-":
         sys.stdout.writelines(chunks)
         return
@@ -51,6 +53,8 @@ def write(path: Path, chunks: Iterable[str], *, append: bool = False) -> None:
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         try:
+            if not in_place or not final.exists():
+                draft.touch(0o666 if is_public and not final.exists() else 0o600)
             with draft.open("a", encoding="utf-8", errors="backslashreplace", newline="") as file:
                 if not in_place and final.exists():
                     shutil.copymode(final, draft)

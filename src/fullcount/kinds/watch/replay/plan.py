@@ -104,7 +104,7 @@ def prepare(folder: WatchFolder, model: str, options: Options, watching: WatchOp
         timeline=heard.about,
         baseline=baseline,
     )
-    base = planning.header(declared, str(folder.path), options, cases, notes)
+    base = planning.header(declared, str(folder.path), options, cases, notes, inputs)
     feature = records.WatchFeature(**fields(base.feature), sensitivity=folder.settings.sensitivity)
     header = WatchHeader(**fields(base, feature=feature, passes=passes), watch=watched)
     written = {name: io.BytesIO(readable(content)) for name, content in files.items()}

@@ -78,7 +78,7 @@ class Lexicon:
         self.parts = cached(self._parts)
         self.front = [self.stem(word) for word in self.wording.front]
         self.garage = [self.stem(word) for word in self.wording.garage]
-        # The stems of the words for any room, which end the phrases for "this room".
+        # The last words of the phrases for "here", such as the "room" of "this room".
         here = phrases(self.wording.cues.get("here", ""))
         self.any_room = {self.stem(phrase.split()[-1]) for phrase in here}
 

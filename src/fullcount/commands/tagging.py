@@ -279,12 +279,14 @@ class Tagged:
         return entry.cues if self._misheard.isdisjoint(range(at, end)) else _NO_CUES
 
     def _is_name_word(self, at: int) -> bool:
-        """A single character, or a word for any room, is too little to go by, unless its neighbour
-        is from the name too."""
-        stems, names = ["", *self._stems, ""], self.names
+        """A single character is too little to go by, unless its neighbour is from the name too. So
+        is a word for any room, unless the text has another word of that room's name."""
+        stem, stems, names = self._stems[at], ["", *self._stems, ""], self.names
         is_paired = not names.pairs.isdisjoint(pairwise(stems[at : at + 3]))
-        is_telling = len(self._words[at]) > 1 and self._stems[at] not in self._lexicon.any_room
-        return self._stems[at] in names.words and (is_telling or is_paired)
+        if stem in self._lexicon.any_room and not is_paired:
+            rooms = (names.areas.wordings[one] for one in names.areas.with_all([stem]))
+            return any(len(name.intersection(stems)) > 1 for room in rooms for name in room)
+        return stem in names.words and (len(self._words[at]) > 1 or is_paired)
 
     def _is_after_pause(self, at: int) -> bool:
         tokens = self.tokens

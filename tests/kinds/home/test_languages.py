@@ -243,6 +243,8 @@ def test_other_lights_are_not_the_speakers_own(home, lang, texts):
         ("en", "turn down the music so I can hear the tv"),
         ("en", "turn off all the lights, the kitchen can stay"),
         ("en", "turn off the lights downstairs, I still need the kitchen"),
+        ("en", "turn off all the lights, I need the light in the kitchen"),
+        ("en", "turn off all the lights, mum is in the kitchen"),
         ("en", "I still need the kitchen, turn off all the lights"),
         ("es", "apaga una de las luces"),
         ("nl", "doe een van de lampen uit"),
@@ -256,6 +258,26 @@ def test_what_the_speaker_wants_spared_is_not_changed(home, lang, text):
 def test_a_place_alone_after_a_pause_narrows_the_order(home, afterthought):
     calls = home(f"turn off all the lights, {afterthought}", area="living").output["calls"]
     assert [call["targets"] for call in calls] == [["light.counter"], ["light.kitchen_ceiling"]]
+
+
+@pytest.mark.parametrize("text", ["dim the lights, kitchen to 30%", "all lights, kitchen at 30%"])
+def test_a_place_and_a_value_after_a_pause_are_part_of_the_order(home, text):
+    calls = home(text, area="living").output["calls"]
+    assert [call["targets"] for call in calls] == [["light.counter"], ["light.kitchen_ceiling"]]
+
+
+@pytest.mark.parametrize(
+    ("lang", "room", "text"),
+    [
+        ("en", "Room 2", "turn on the lights in the second room"),
+        ("fr", "Salle de bain", "allume la lumière salle bain"),
+        ("pl", "Pokój dla gości", "włącz światło w pokoju gości"),
+    ],
+)
+def test_the_word_for_any_room_counts_beside_another_word_of_the_name(home, lang, room, text):
+    light = {"id": "light.a", "name": "Zorp", "area": "a"}
+    home.set_home({"areas": [{"id": "a", "name": room}], "entities": [light]})
+    assert [call["targets"] for call in home(text, lang=lang).output["calls"]] == [["light.a"]]
 
 
 @pytest.mark.parametrize("whose", ["her", "their", "that"])

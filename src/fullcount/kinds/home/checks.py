@@ -40,7 +40,7 @@ _TELLING = frozenset({"verb", "polite", "complaint", "unwanted"})
 # With one of these before it, a thing is what an order is about.
 _ORDERING = frozenset({"verb", "request", "unwanted", "ensure", *cues.ACTING})
 # These may stand beside a name without making a sentence of it.
-_BESIDE_A_NAME = frozenset({"filler", "article", "prep", "and", "request"})
+_BESIDE_A_NAME = frozenset({"filler", "article", "glue", "prep", "and"})
 # After words that are not known, these open what someone else has said or written.
 _QUOTING = re.compile('[:："“„«「]')
 
@@ -83,7 +83,7 @@ def check(command: Command, verb: str, found: set[str]) -> None:
     _check_bars(command)
     _check_known(command, verb)
     _check_one_target(command)
-    _check_places_beside(command)
+    _check_names_beside(command)
     _check_wording(command, verb, found)
     _check_values(command, verb, found)
 
@@ -219,17 +219,18 @@ def _check_one_target(command: Command) -> None:
             raise refused("unclear", command.said.quote([first, second]))
 
 
-def _check_places_beside(command: Command) -> None:
-    """A place in a sentence beside the order may be what is to be spared. It narrows the order only
-    as a bare afterthought, or where that sentence says what is there or how it is."""
-    named = command.having("target")
-    for part in clauses.split_at_pauses(command.spans):
-        wording = cues_of(part)
-        if wording & {"glue", "is", "complaint", *cues.ACTING} or set(named) <= set(part):
-            continue
-        is_sentence = any(span not in named and not span.cues & _BESIDE_A_NAME for span in part)
-        own = target_of([span for span in part if span in named])
-        if is_sentence and resolver.is_place(command.said.names, own):
+def _check_names_beside(command: Command) -> None:
+    """Where an order says how far it reaches, a name in a sentence beside it may be what is to be
+    spared. Only a bare afterthought, a complaint or more of the order narrows it."""
+    named, names = command.having("target"), command.said.names
+    parts = clauses.split_at_pauses(command.spans)
+    orders = [part for part in parts if cues_of(part) & {"verb", "complaint", *cues.ACTING}]
+    own = target_of([span for part in orders for span in part if span in named])
+    areas, floors, _ = resolver.places(names, own.terms)
+    for part in parts if areas or floors or own.cues & cues.EVERY_ONE else ():
+        wording = [span for span in part if span not in named and not span.cues & _BESIDE_A_NAME]
+        is_sentence = wording and part not in orders and not any(s.is_value for s in wording)
+        if is_sentence and any(span.terms for span in part if span in named):
             raise refused("unclear", command.said.quote(part))
 
 

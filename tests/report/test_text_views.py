@@ -3,6 +3,7 @@
 import csv
 import os
 import sys
+import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -86,16 +87,24 @@ def test_csv_holds_no_formula_and_no_control_character(cli, echo):
     assert {row["correct"] for row in rows} == {"false"}
 
 
-@pytest.mark.parametrize("mode", [0o600, 0o644])
-def test_a_view_is_as_private_as_the_cases_that_it_quotes(cli, echo, mode):
-    arguments = echo([{"text": "my password is hunter2", "expected": "calm"}])
-    Path(arguments[-1]).chmod(mode)
-    Path("usual").touch(0o666 if mode == 0o644 else 0o600)
-    cli("eval", *arguments, "--out", "a.json", "--markdown", "a.md")
-    cli("export", "latest", "--csv", "a.csv", "--junit", "a.xml")
-    cli("report", "latest", "--out", "a.html")
-    modes = [path.stat().st_mode for path in Path().glob("a.*")]
-    assert modes == [Path("usual").stat().st_mode] * 5
+@pytest.mark.parametrize(
+    ("of_folder", "of_cases", "is_public"),
+    [(0o755, 0o644, True), (0o755, 0o600, False), (0o700, 0o644, False)],
+)
+def test_a_view_is_as_private_as_its_cases(cli, echo, monkeypatch, of_folder, of_cases, is_public):
+    # No other user can enter the folders that pytest makes.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, monkeypatch.context() as inside:
+        inside.chdir(folder)
+        arguments = echo([{"text": "my password is hunter2", "expected": "calm"}])
+        Path(folder).chmod(of_folder)
+        Path(arguments[-1]).chmod(of_cases)
+        for earlier in ("usual", "a.md", "a.csv"):
+            Path(earlier).touch()
+        cli("eval", *arguments, "--out", "a.json", "--markdown", "a.md")
+        cli("export", "latest", "--csv", "a.csv", "--junit", "a.xml")
+        cli("report", "latest", "--out", "a.html")
+        wanted = Path("usual").stat().st_mode & 0o777 if is_public else 0o600
+        assert [path.stat().st_mode & 0o777 for path in Path().glob("a.*")] == [wanted] * 5
 
 
 def test_export_writes_what_eval_would_have(cli, awkward):

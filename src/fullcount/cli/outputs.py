@@ -37,10 +37,10 @@ class Outputs:
             raise InputError("two outputs name the same file")
 
     def write(self, report: Report) -> None:
-        is_public = report.run.header.is_public
+        is_private = not report.run.header.is_public
         for view, path in self.paths.items():
             chunks = _VIEWS[view](report)
-            writing.write(path, chunks, append=view == "markdown", is_public=is_public)
+            writing.write(path, chunks, append=view == "markdown", is_private=is_private)
 
     def show(self, report: Report) -> None:
         """Where a view goes to standard output, the text for people goes to standard error."""

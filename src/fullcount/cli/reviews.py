@@ -96,11 +96,10 @@ def _write(path: Path, entries: Sequence[dict[str, Any]], first: Sequence[str] =
 
     if path.suffix.lower() == ".csv":
         columns = list(dict.fromkeys([*first, *(key for entry in entries for key in entry)]))
-        # The file is read back once it is labelled, so a text keeps its lines.
-        rows = (spreadsheet.row(map(entry.get, columns), kept="\t\r\n") for entry in entries)
-        writing.write_private(path, [spreadsheet.heading(columns), *rows])
+        rows = (spreadsheet.row(map(entry.get, columns), is_read_back=True) for entry in entries)
+        writing.write_new(path, [spreadsheet.heading(columns), *rows])
     else:
-        writing.write_private(path, map(_json_line, entries))
+        writing.write_new(path, map(_json_line, entries))
 
 
 def _json_line(entry: dict[str, Any]) -> str:

@@ -61,7 +61,7 @@ def label(
     replayed = scored.score(found)
     source, rules = replayed.source, replayed.header.rules
     lines = list(labels.draft(source.windows, source.blocks, source.expected, rules))
-    writing.write_private(out, [records.readable(lines).decode()])
+    writing.write_new(out, [records.readable(lines).decode()])
     if str(out) == "-":
         return
     doubts = sum("review" in line for line in lines)

@@ -80,7 +80,7 @@ def header(
         format=records.FORMAT,
         tag=options.tag,
         created="",
-        is_public=all(path.stat().st_mode & stat.S_IROTH for path in inputs),
+        is_public=all(map(_is_public, inputs)),
     )
 
 
@@ -101,6 +101,11 @@ def _inputs(folder: Path | None, *read: Path | None) -> set[Path]:
     own = (path for name in _FEATURE_FILES if folder for path in folder.glob(name))
     listed = named.files(folder) if folder else ()
     return {path.resolve() for path in (*read, *own, *listed) if path}
+
+
+def _is_public(path: Path) -> bool:
+    is_reachable = all(folder.stat().st_mode & stat.S_IXOTH for folder in path.parents)
+    return is_reachable and bool(path.stat().st_mode & stat.S_IROTH)
 
 
 def _place(name: str, feature_folder: Path) -> str:

@@ -49,6 +49,7 @@ def copy(
         original_gate=was.original_gate if was.rescored_from else run.header.gate,
     )
     header = replace(run.header, gate=gate and gate.to_json(), options=changed, tag=options.tag)
+    header = replace(header, is_public=header.is_public and not added)
     try:
         with ExitStack() as stack:
             files: dict[str, IO[bytes]] = {

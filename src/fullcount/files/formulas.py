@@ -1,15 +1,16 @@
-"""The apostrophe that keeps a spreadsheet from running a cell of a CSV file as a formula."""
+"""Keep a spreadsheet from running a cell of a CSV file as a formula."""
 
 import re
 
-# A text that has apostrophes there already gets one more, so that it too is read back whole.
-_LIKE_A_FORMULA = re.compile(r"'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+# For a file that is read back. People do start a text with an apostrophe alone: '+' does nothing.
+MARK = "' "
+# A text that has the mark already gets one more, so that it too is read back whole.
+_FORMULA = re.compile(rf"(?:{MARK})*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
-def mark(text: str) -> str:
-    """What goes before the text in its cell."""
-    return "'" if _LIKE_A_FORMULA.match(text) else ""
+def looks_like_one(text: str) -> bool:
+    return bool(_FORMULA.match(text))
 
 
 def unmarked(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and mark(cell) else cell
+    return cell.removeprefix(MARK) if looks_like_one(cell) else cell

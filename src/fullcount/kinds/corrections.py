@@ -102,7 +102,7 @@ class CorrectionsFile:
     def write(self, folder: Path) -> None:
         path = folder / examples.CORRECTIONS
         if self.corrections:
-            writing.write(path, (line for line, _ in self.lines))
+            writing.write(path, (line for line, _ in self.lines), is_private=not path.exists())
         else:
             path.unlink(missing_ok=True)
 

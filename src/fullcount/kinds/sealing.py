@@ -61,7 +61,7 @@ def write(report: Report, declared: Declaration, renews: Seal | None = None) -> 
         run=evidence,
     )
     path = declared.folder / seal.FILE
-    writing.write(path, [json.dumps(msgspec.to_builtins(made), indent=1), "\n"], is_public=True)
+    writing.write(path, [json.dumps(msgspec.to_builtins(made), indent=1), "\n"])
     return path
 
 

@@ -5,10 +5,13 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 from fullcount.core.errors import InputError
+
+_OWNER_ONLY = 0o600
 
 
 def check(path: Path) -> None:
@@ -26,37 +29,40 @@ def private(path: Path) -> TextIO:
     """A new file that only its owner may read, as it holds what someone said. Lines go at once."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        number = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        number = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _OWNER_ONLY)
     except OSError as error:
         cause = "is there already; name a new file" if path.exists() else error.strerror
         raise InputError(f"{path}: {cause}") from error
     return os.fdopen(number, "w", encoding="utf-8", buffering=1)
 
 
-def write_private(path: Path, chunks: Iterable[str]) -> None:
-    """As `write`, to a new `private` file."""
+def write_new(path: Path, chunks: Iterable[str]) -> None:
+    """As `write`, to a `private` file that is not there yet."""
     if str(path) != "-":
         private(path).close()
-    write(path, chunks)
+    write(path, chunks, is_private=True)
 
 
 def write(
-    path: Path, chunks: Iterable[str], *, append: bool = False, is_public: bool = False
+    path: Path, chunks: Iterable[str], *, append: bool = False, is_private: bool = False
 ) -> None:
-    """A path of "-" is standard output. A new file is its owner's alone unless it `is_public`."""
+    """A path of "-" is standard output. A file keeps its mode, unless the text `is_private`."""
     if str(path) == "-":
         sys.stdout.writelines(chunks)
         return
     in_place = append or (path.exists() and not path.is_file())
     final = path if in_place else path.resolve()
     draft = final if in_place else final.with_name(f".{final.name}.{secrets.token_hex(4)}")
+    opener = partial(os.open, mode=_OWNER_ONLY if is_private or final.exists() else 0o666)
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         try:
-            if not in_place or not final.exists():
-                draft.touch(0o666 if is_public and not final.exists() else 0o600)
-            with draft.open("a", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                if not in_place and final.exists():
+            with open(
+                draft, "a", encoding="utf-8", errors="backslashreplace", newline="", opener=opener
+            ) as file:
+                if is_private and draft.is_file():
+                    draft.chmod(_OWNER_ONLY)
+                elif not in_place and final.exists():
                     shutil.copymode(final, draft)
                 file.writelines(chunks)
             if not in_place:

@@ -91,7 +91,7 @@ def test_a_ticket_keeps_the_id_that_the_desk_gave_it(cli):
 def test_harvested_tickets_are_taught_as_they_were_written_and_stay_private(cli):
     cli("init", "triage", "desk", "--from", export(["id", "subject", "body", "group", "a", "b"]))
     texts = {'Qwerty zorp\n\nblim\tflorp, "x"', "5 zorps\nblim", "'tis a=b in C:\\new"}
-    texts |= {"-5 zorps", "@zorp blim", "'=florp"}
+    texts |= {"-5 zorps", "@zorp blim", "' =florp", "'+' zorps"}
     with fullcount.load("desk", log="calls.jsonl") as desk:
         assert all(desk(text).output["needs_human"] for text in sorted(texts))
     assert cli("harvest", "calls.jsonl", "--out", "review.csv").code == 0

@@ -52,6 +52,7 @@ def acts(fit="shipped"):
     for rule in rules:
         fitted = left_out[data.act_of(rule)] if left_out else shipped
         judge, counts = Judge(data.ROUTER, Cascade(data.proposer(*fitted))), Counter()
+        judge.measure([rule])
         for row in chosen:
             job = Job(window=Window(1, [Final(row["text"], 0, 0)]), rules=rules)
             rulings = data.DRIVER.perform(judge.judge(job, "medium"), None)

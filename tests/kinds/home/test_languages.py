@@ -246,6 +246,10 @@ def test_other_lights_are_not_the_speakers_own(home, lang, texts):
         ("en", "turn off all the lights, I need the light in the kitchen"),
         ("en", "turn off all the lights, mum is in the kitchen"),
         ("en", "I still need the kitchen, turn off all the lights"),
+        ("en", "turn off the lights, the kitchen can stay"),
+        ("en", "turn off the lights, I need the floor lamp"),
+        ("en", "turn off the lights, mum is in the kitchen"),
+        ("en", "turn on the lights, the baby is sleeping in the kitchen"),
         ("es", "apaga una de las luces"),
         ("nl", "doe een van de lampen uit"),
     ],
@@ -257,6 +261,19 @@ def test_what_the_speaker_wants_spared_is_not_changed(home, lang, text):
 @pytest.mark.parametrize("afterthought", ["in the kitchen", "the kitchen ones", "just the kitchen"])
 def test_a_place_alone_after_a_pause_narrows_the_order(home, afterthought):
     calls = home(f"turn off all the lights, {afterthought}", area="living").output["calls"]
+    assert [call["targets"] for call in calls] == [["light.counter"], ["light.kitchen_ceiling"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm cooking in the kitchen, turn on the lights",
+        "we're done in the kitchen, turn off the lights",
+        "turn on the lights, the kitchen is dark",
+    ],
+)
+def test_a_remark_before_an_order_or_a_complaint_says_where(home, text):
+    calls = home(text, area="living").output["calls"]
     assert [call["targets"] for call in calls] == [["light.counter"], ["light.kitchen_ceiling"]]
 
 

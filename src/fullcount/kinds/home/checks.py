@@ -220,18 +220,29 @@ def _check_one_target(command: Command) -> None:
 
 
 def _check_names_beside(command: Command) -> None:
-    """Where an order says how far it reaches, a name in a sentence beside it may be what is to be
-    spared. Only a bare afterthought, a complaint or more of the order narrows it."""
-    named, names = command.having("target"), command.said.names
-    parts = clauses.split_at_pauses(command.spans)
-    orders = [part for part in parts if cues_of(part) & {"verb", "complaint", *cues.ACTING}]
-    own = target_of([span for part in orders for span in part if span in named])
-    areas, floors, _ = resolver.places(names, own.terms)
-    for part in parts if areas or floors or own.cues & cues.EVERY_ONE else ():
+    """A name in a sentence beside an order may be what is to be spared. Only a bare afterthought,
+    a complaint or more of the order narrows it."""
+    named = command.having("target")
+    for part in _beside_the_order(command):
         wording = [span for span in part if span not in named and not span.cues & _BESIDE_A_NAME]
-        is_sentence = wording and part not in orders and not any(s.is_value for s in wording)
+        is_sentence = wording and not any(span.is_value for span in wording)
         if is_sentence and any(span.terms for span in part if span in named):
             raise refused("unclear", command.said.quote(part))
+
+
+def _beside_the_order(command: Command) -> list[Sequence[Span]]:
+    """The parts that an order does not need for its target: all the others if it says how far it
+    reaches, and those after it if it names its thing. A remark that comes first sets the scene."""
+    named = command.having("target")
+    parts = clauses.split_at_pauses(command.spans)
+    orders = [part for part in parts if cues_of(part) & {"verb", "complaint", *cues.ACTING}]
+    own = [span for part in orders for span in part if span in named]
+    target = target_of(own)
+    areas, floors, _ = resolver.places(command.said.names, target.terms)
+    if areas or floors or target.cues & cues.EVERY_ONE:
+        return [part for part in parts if part not in orders]
+    following = parts[parts.index(orders[0]) :] if any(span.is_head for span in own) else []
+    return [part for part in following if part not in orders]
 
 
 def _check_wording(command: Command, verb: str, found: set[str]) -> None:
